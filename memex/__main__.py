@@ -1,0 +1,19 @@
+"""The `memex` program."""
+
+import sys
+
+
+def main() -> None:
+    # A hook runs on every tool call and cannot afford to load the command-line library.
+    if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2 and "--help" not in sys.argv:
+        from memex.hooks.client import main as hook
+
+        hook(sys.argv[2:])
+    else:
+        from memex.cli.main import main as cli
+
+        cli()
+
+
+if __name__ == "__main__":
+    main()

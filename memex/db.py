@@ -1,0 +1,148 @@
+"""SQLite as every memex database uses it: WAL, versioned migrations, and failures with a next step."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex import files
+from memex.errors import CorruptDatabase, StorageError
+
+Migration = Callable[[sqlite3.Connection], None]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Migrations only add, because an older server is often still running after an upgrade.
+
+    A migration runs inside a transaction, so it uses `execute` and never `executescript`.
+    `oldest_reader` is the lowest schema version whose code can still use the result.
+    """
+
+    migrations: Sequence[Migration]
+    oldest_reader: int = 1
+
+
+@contextmanager
+def connect(path: Path, schema: Schema, *, timeout: float = 30.0) -> Iterator[sqlite3.Connection]:
+    """An up-to-date database in autocommit mode, closed afterwards. Write inside `transaction`."""
+    with explained(path), closing(open_database(path, schema, timeout=timeout)) as connection:
+        yield connection
+
+
+def open_database(path: Path, schema: Schema, *, timeout: float = 30.0) -> sqlite3.Connection:
+    """For a connection that outlives one call. Open it and use it inside `explained`."""
+    # Closing any descriptor of a database drops this process's locks on it, so open only a new file.
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    connection = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+    try:
+        if _version(connection) == 0:
+            _start_wal(connection, timeout)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        _migrate(connection, path, schema)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    # Taking the write lock first lets SQLite wait for it; upgrading from a read fails at once.
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's failures on `path` into StorageError, and set a damaged file aside."""
+    before = _identity(path)
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            set_aside(path, before)
+            raise CorruptDatabase(f"{path} was damaged and is set aside as {path.name}.corrupt-*. Try again.") from None
+        if "no such module: fts5" in str(error):
+            raise StorageError(
+                "This Python's SQLite has no FTS5, which search needs. "
+                "Install memex with a Python from python.org, Homebrew or `uv python install`."
+            ) from None
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise StorageError(f"{path} is locked by another process. Try again when it is done.") from None
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR):
+            raise StorageError(f"Cannot use {path}: {error}. Free some space, or set MEMEX_HOME.") from None
+        raise
+
+
+def set_aside(path: Path, identity: int | None) -> None:
+    """Rename the database whose inode is `identity`, unless another process has already replaced it."""
+    with files.locked(path.with_name(f"{path.name}.lock")):
+        if identity is None or _identity(path) != identity:
+            return
+        aside = f"{path}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}-{identity}"
+        for ending in ("-wal", "-shm", ""):
+            with suppress(FileNotFoundError):
+                os.rename(f"{path}{ending}", f"{aside}{ending}")
+
+
+def _identity(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _start_wal(connection: sqlite3.Connection, timeout: float) -> None:
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            # SQLite does not wait for the lock when it changes the journal mode.
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _migrate(connection: sqlite3.Connection, path: Path, schema: Schema) -> None:
+    known = len(schema.migrations)
+    if _version(connection) < known:
+        with transaction(connection):
+            if pending := schema.migrations[_version(connection) :]:
+                for migration in pending:
+                    migration(connection)
+                connection.execute("CREATE TABLE IF NOT EXISTS compatibility (oldest_reader INTEGER NOT NULL)")
+                connection.execute("DELETE FROM compatibility")
+                connection.execute("INSERT INTO compatibility VALUES (?)", (schema.oldest_reader,))
+                connection.execute(f"PRAGMA user_version = {known}")
+    if (found := _version(connection)) > known and _oldest_reader(connection, found) > known:
+        raise StorageError(
+            f"{path} was written by a newer memex (format {found}; this one reads up to {known}). "
+            "Run `memex upgrade`, or restart the agent if you already have."
+        )
+
+
+def _oldest_reader(connection: sqlite3.Connection, version: int) -> int:
+    try:
+        row = connection.execute("SELECT oldest_reader FROM compatibility").fetchone()
+    except sqlite3.OperationalError:
+        return version
+    return int(row[0]) if row else version

@@ -1,0 +1,99 @@
+"""Run logs: `exec/<ref>/` holds a run's script, its exact stdout and stderr, and `run.json`."""
+
+import dataclasses
+import json
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex import files, paths
+from memex.errors import NotFound
+from memex.store import refs
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    ref: str
+    project: str
+    command: str
+    started: float
+    source: str = ""
+    """The label that search shows for this output."""
+    exit_code: int | None = None
+    finished: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return paths.data_dir() / "exec" / self.ref
+
+    @property
+    def stdout(self) -> Path:
+        return self.folder / "stdout"
+
+    @property
+    def stderr(self) -> Path:
+        return self.folder / "stderr"
+
+    @property
+    def streams(self) -> list[Path]:
+        """The files whose contents, one after the other, are this run's output."""
+        return [path for path in (self.stdout, self.stderr) if path.exists()]
+
+
+def start(project: str, command: str, *, source: str = "") -> Run:
+    """Make the folder for a new run. Raises OSError where the data folder cannot be written."""
+    parent = paths.private_dir("exec")
+    ref = refs.allocate(refs.RUN, lambda ref: (parent / ref).mkdir(mode=0o700))
+    run = Run(ref, project, command[:2000], time.time(), source)
+    try:
+        _describe(run)
+    except OSError:
+        shutil.rmtree(run.folder, ignore_errors=True)
+        raise
+    return run
+
+
+def finish(run: Run, exit_code: int | None) -> Run:
+    run = dataclasses.replace(run, exit_code=exit_code, finished=True)
+    _describe(run)
+    return run
+
+
+def load(ref: str) -> Run:
+    """The run of a ref that `refs.parse` gave."""
+    try:
+        stored = json.loads((paths.data_dir() / "exec" / ref / "run.json").read_bytes())
+        names = {field.name for field in dataclasses.fields(Run)} - {"ref"}
+        return Run(ref, **{name: value for name, value in stored.items() if name in names})
+    except (OSError, ValueError, TypeError, AttributeError):
+        if refs.is_retired(ref):
+            raise NotFound(f"The log {ref} has expired or was purged. Run the command again.") from None
+        raise NotFound(f"Nothing is stored under the ref {ref}. Check it against the reply that gave it.") from None
+
+
+def every_ref() -> list[str]:
+    with suppress(OSError):
+        return [entry.name for entry in (paths.data_dir() / "exec").iterdir() if len(entry.name) == refs.LENGTH]
+    return []
+
+
+def every_run() -> Iterator[Run]:
+    for ref in every_ref():
+        with suppress(NotFound):
+            yield load(ref)
+
+
+def delete(doomed: Iterable[str]) -> None:
+    for ref in doomed:
+        with suppress(OSError):  # a full disk is one reason to delete
+            refs.retire([ref])
+        shutil.rmtree(paths.data_dir() / "exec" / ref, ignore_errors=True)
+
+
+def _describe(run: Run) -> None:
+    files.write_atomic(run.folder / "run.json", json.dumps({"version": VERSION, **dataclasses.asdict(run)}).encode())

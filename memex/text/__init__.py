@@ -1,0 +1,1 @@
+"""Bytes to text and text to size: encodings, budgets, lines and secrets."""
