@@ -1,0 +1,125 @@
+"""Output of any size in, the lines that matter out, within a byte budget and with no model call."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from memex.digest import binary
+from memex.digest.frame import Frame
+from memex.digest.request import Body, Request
+from memex.digest.settings import SMALLEST_BUDGET
+from memex.errors import BadInput
+from memex.text import encoding, lines
+from memex.text.budget import size
+
+__all__ = ["Digest", "check_budget", "digest", "passes_whole"]
+
+_HELD_BYTES = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Digest:
+    text: str
+    ref: str | None
+    bytes_in: int
+    bytes_out: int
+
+
+def digest(
+    output: lines.Output | Iterator[bytes],
+    *,
+    budget: int = 4096,
+    intent: str = "",
+    command: str = "",
+    name: str = "",
+    exit_code: int | None = None,
+    ref: str | None = None,
+    note: str = "",
+    shell: bool = False,
+) -> Digest:
+    """`output` in at most `budget` bytes, with `note`, the exit status and the way to read `ref` included.
+
+    Output that fits comes back whole. An iterator is for output that could not be stored; it is read once.
+    """
+    check_budget(budget)
+    frame = Frame(budget, exit_code, note, ref, shell)
+    rest: Iterator[bytes] = iter(())
+    if isinstance(output, Iterator):
+        output, rest = _hold(output), output
+    bytes_in = len(output) if isinstance(output, bytes) else sum(path.stat().st_size for path in output)
+    whole = _whole(output, frame) if bytes_in <= 4 * budget + 8 else None
+    if whole is not None:
+        return Digest(whole, ref, bytes_in, size(whole))
+
+    # Most output fits, and is spared the time that it takes to load these.
+    from memex.digest import log, shapes
+
+    more = next(rest, b"")
+    request = Request(max(0, frame.room(2**40 if more else bytes_in)), intent, command, name, exit_code)
+    if more:
+        sizes: list[int] = []
+        chunks = itertools.chain(*lines.streams(output), _measured(itertools.chain([more], rest), sizes))
+        body = log.condense(lines.stream_blocks([chunks]), request)
+        bytes_in += sum(sizes)
+    elif kind := _binary_kind(output):
+        body = _beside_binary(kind, output, request)
+    else:
+        body = shapes.condense(output, request)
+    text = frame.around(body, bytes_in)
+    return Digest(text, ref, bytes_in, size(text))
+
+
+def check_budget(budget: int) -> None:
+    if budget < SMALLEST_BUDGET:
+        raise BadInput(f"A budget of {budget} bytes cannot hold the status and the ref. Use {SMALLEST_BUDGET} or more.")
+
+
+def passes_whole(output: bytes, *, budget: int, exit_code: int | None = None, note: str = "") -> bool:
+    """Whether the digest would hold every byte of `output`, so that there is nothing to keep."""
+    whole = _whole(output, Frame(budget, exit_code, note, None, False)) if len(output) <= budget else None
+    return whole is not None and whole.encode().endswith(output)
+
+
+def _whole(output: lines.Output, frame: Frame) -> str | None:
+    if _binary_kind(output):
+        return None
+    if isinstance(output, bytes):
+        parts = [encoding.decode(output)]
+    else:
+        parts = [encoding.decode(data) for path in output if (data := path.read_bytes())]
+    text = "".join(part if part.endswith("\n") else f"{part}\n" for part in parts[:-1]) + "".join(parts[-1:])
+    text = frame.status + text if frame.exit_code or frame.note else text
+    return text if size(text) <= frame.budget else None
+
+
+def _binary_kind(output: lines.Output) -> str | None:
+    return binary.kind(next(lines.streams(output)[0], b"")) if output else None
+
+
+def _beside_binary(kind: str, output: lines.Output, request: Request) -> Body:
+    """One line for binary stdout, and then whatever the command said on stderr."""
+    from memex.digest import log
+
+    text = f"Binary output: {kind}.\n"
+    said = [] if isinstance(output, bytes) or _binary_kind(output[1:]) else output[1:]
+    if not any(path.stat().st_size for path in said):
+        return Body(text, 0)
+    start = 0
+    for block in lines.blocks(output[:1]):
+        start = block.last
+    blocks = (lines.Block(block.first + start, block.data) for block in lines.blocks(said))
+    body = log.condense(blocks, request.with_room(request.room - size(text)))
+    return Body(text + body.text, body.lines, body.shown)
+
+
+def _hold(chunks: Iterator[bytes]) -> bytes:
+    held = bytearray()
+    while len(held) < _HELD_BYTES and (chunk := next(chunks, None)) is not None:
+        held += chunk
+    return bytes(held)
+
+
+def _measured(chunks: Iterator[bytes], sizes: list[int]) -> Iterator[bytes]:
+    for chunk in chunks:
+        sizes.append(len(chunk))
+        yield chunk

@@ -1,0 +1,58 @@
+"""`memex digest` and `memex read`."""
+
+import dataclasses
+import sys
+from pathlib import Path
+
+import click
+
+from memex.cli import common
+from memex.text.budget import size
+from memex.tools import read as reading
+from memex.tools import usage
+from memex.tools.digest import keep_and_digest
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(allow_dash=True, readable=False))
+@click.option("--intent", default="", metavar="TEXT", help="What you are looking for; those lines come first.")
+@click.option("--budget", type=int, metavar="BYTES", help="The most that the whole reply may take (4096).")
+@click.option("--command", default="", metavar="TEXT", help="The command that printed the output.")
+@click.option("--exit-code", type=int, metavar="N", help="Its exit status, to show in the digest.")
+@common.json_option
+def digest(
+    file: str | None, intent: str, budget: int | None, command: str, exit_code: int | None, as_json: bool
+) -> None:
+    """Keep FILE or standard input, and print the lines that matter."""
+    if file is None and sys.stdin.isatty():
+        raise click.UsageError("Give a FILE, or pipe output in.")
+    caller = common.caller()
+    output = sys.stdin.buffer if file is None or file == "-" else Path(file)
+    result = keep_and_digest(
+        caller, output, budget=budget, intent=intent, command=command, exit_code=exit_code, always_keep=as_json
+    )
+    if as_json:
+        common.say_json(dataclasses.asdict(result))
+    else:
+        common.write(result.text)
+    if result.ref:
+        usage.note_digest(caller, result, command=command or "memex digest")
+
+
+@click.command()
+@click.argument("ref")
+@click.option("--lines", metavar="A-B", help="Only these lines, as a digest numbers them.")
+@click.option("--grep", metavar="REGEX", help="Only the lines that match, with their numbers.")
+@click.option("--offset", type=click.IntRange(min=0), metavar="N", help="Start N bytes in, as the last page says.")
+@click.option("--raw", is_flag=True, help="Write all stored bytes, exactly.")
+def read(ref: str, lines: str | None, grep: str | None, offset: int | None, raw: bool) -> None:
+    """Print the exact text that is stored under REF."""
+    caller = common.caller()
+    if raw:
+        if lines or grep or offset:
+            raise click.UsageError("--raw writes everything: leave out --lines, --grep and --offset.")
+        sys.stdout.buffer.writelines(reading.raw(caller, ref))
+        return
+    text = reading.read(caller, ref, lines=lines, grep=grep, offset=offset)
+    common.write(text)
+    usage.note_read(caller, ref, size(text))
