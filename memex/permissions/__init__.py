@@ -1,8 +1,11 @@
-"""What the user's host forbids, in a form that no host's name appears in."""
+"""What the user's host forbids, in a form that no host's name appears in.
 
-from dataclasses import dataclass
+A host's reader turns its settings into rules, for example:
 
+    Permissions(commands=(Rule("deny", "rm *", text="Bash(rm:*)", file=str(settings)),), cwd=cwd)
+"""
 
-@dataclass(frozen=True)
-class Permissions:
-    pass
+from memex.permissions.policy import Permissions, merge
+from memex.permissions.rules import Decision, Rule, Ruling, prefix_pattern
+
+__all__ = ["Decision", "Permissions", "Rule", "Ruling", "merge", "prefix_pattern"]

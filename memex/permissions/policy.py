@@ -1,0 +1,91 @@
+"""All that a host forbids, and the questions that memex's tools ask of it."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from memex.permissions.commands import named_files, spellings
+from memex.permissions.rules import Rule, Ruling, judge, strictest
+from memex.shell.patterns import command_matches, host_matches, path_matches
+
+
+@dataclass(frozen=True)
+class Permissions:
+    """Each question gets None if no rule objects."""
+
+    commands: tuple[Rule, ...] = ()
+    """Patterns such as `git push *`."""
+    reads: tuple[Rule, ...] = ()
+    writes: tuple[Rule, ...] = ()
+    """Absolute globs such as `/home/me/app/**/.env`. One that matches a folder covers all in it."""
+    urls: tuple[Rule, ...] = ()
+    """Host names such as `example.com`, `*.example.com` or `*`."""
+    read_only: bool = False
+    no_network: bool = False
+    """For code that memex runs."""
+    cwd: Path = Path()
+    """Where relative paths start."""
+    others: tuple["Permissions", ...] = ()
+    """Judged apart, so that one host's exceptions lift nothing of another's. See `merge`."""
+
+    def command(self, text: str) -> Ruling | None:
+        """The strictest ruling on any segment of the shell command, or on a file that it plainly opens."""
+        rulings = [other.command(text) for other in self.others]
+        if self.commands:
+            rulings.append(strictest(map(self._segment, dict.fromkeys(spellings(text)))))
+            # A rule may spell out a whole pipeline, as in `curl * | sh`.
+            compound = [rule for rule in self.commands if _spans_segments(rule)]
+            whole = " ".join(text.split())
+            rulings.append(judge(compound, whole, partial(command_matches, command=whole)))
+        if self.reads or self.writes:
+            for path, written in dict.fromkeys(named_files(text, self.cwd)):
+                rulings.append(self._path(self.writes if written else self.reads, path))
+        return strictest(rulings)
+
+    def read(self, path: Path | str) -> Ruling | None:
+        return strictest((self._path(self.reads, path), *(other.read(path) for other in self.others)))
+
+    def write(self, path: Path | str) -> Ruling | None:
+        return strictest((self._path(self.writes, path), *(other.write(path) for other in self.others)))
+
+    def url(self, url: str) -> Ruling | None:
+        own = judge(self.urls, url, partial(host_matches, url=url))
+        return strictest((own, *(other.url(url) for other in self.others)))
+
+    @property
+    def unreadable(self) -> tuple[str, ...]:
+        """Absolute globs for the sandbox, which cannot ask and so closes `ask` paths too."""
+        return _closed(self.reads, (other.unreadable for other in self.others))
+
+    @property
+    def unwritable(self) -> tuple[str, ...]:
+        return _closed(self.writes, (other.unwritable for other in self.others))
+
+    def _segment(self, text: str) -> Ruling | None:
+        return judge(self.commands, text, partial(command_matches, command=text))
+
+    def _path(self, rules: tuple[Rule, ...], path: Path | str) -> Ruling | None:
+        if not rules:
+            return None
+        whole = (self.cwd / os.path.expanduser(path)).absolute()
+        return judge(rules, str(whole), partial(path_matches, path=whole))
+
+
+def merge(*several: Permissions) -> Permissions:
+    """Forbids whatever any of them forbids."""
+    return Permissions(
+        read_only=any(one.read_only for one in several),
+        no_network=any(one.no_network for one in several),
+        others=several,
+    )
+
+
+def _spans_segments(rule: Rule) -> bool:
+    return isinstance(rule.pattern, str) and (rule.pattern == "*" or any(mark in rule.pattern for mark in "|;&<>'\"`"))
+
+
+def _closed(rules: tuple[Rule, ...], others: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    own = [rule.pattern for rule in rules if rule.decision != "allow" and isinstance(rule.pattern, str)]
+    return tuple(dict.fromkeys((*own, *(pattern for other in others for pattern in other))))

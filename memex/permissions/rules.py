@@ -1,0 +1,65 @@
+"""One rule of the user's, and what it says about one call."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Decision = Literal["deny", "ask", "allow"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    decision: Decision
+    """`allow` grants nothing: it only makes an exception to rules of lower priority."""
+    pattern: str | re.Pattern[str]
+    """A wildcard of `memex.shell.patterns`, or a regular expression to search the command, path or URL for."""
+    text: str = ""
+    """The rule as the user wrote it."""
+    file: str = ""
+    priority: float = 0
+    """Of the rules that match, the highest priority decides; among equals, the strictest."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    decision: Literal["deny", "ask"]
+    rule: str
+    file: str
+    subject: str
+    """The segment, path or URL that the rule matched."""
+
+    @property
+    def message(self) -> str:
+        subject = self.subject if len(self.subject) <= 120 else f"{self.subject[:119]}…"
+        source = f"the user's rule {self.rule}" + (f" in {self.file}" if self.file else "")
+        if self.decision == "deny":
+            return f"`{subject}` is denied by {source}. Only the user can change that."
+        return f"`{subject}` needs approval under {source}. Use the host's own tool, which can ask for it."
+
+
+def prefix_pattern(words: Sequence[str]) -> str:
+    """The pattern for every command that starts with exactly these words."""
+    return " ".join((*(word.replace("*", "\\*") for word in words), "*"))
+
+
+def judge(rules: Sequence[Rule], subject: str, matches: Callable[[str], bool]) -> Ruling | None:
+    """What `rules` say about `subject`. `matches` tests a wildcard against it."""
+    matching = [
+        rule
+        for rule in rules
+        if (matches(rule.pattern) if isinstance(rule.pattern, str) else rule.pattern.search(subject))
+    ]
+    rule = max(matching, key=lambda rule: (rule.priority, ("allow", "ask", "deny").index(rule.decision)), default=None)
+    if rule is None or rule.decision == "allow":
+        return None
+    return Ruling(rule.decision, rule.text or str(rule.pattern), rule.file, subject)
+
+
+def strictest(rulings: Iterable[Ruling | None]) -> Ruling | None:
+    asked = None
+    for ruling in rulings:
+        if ruling and ruling.decision == "deny":
+            return ruling
+        asked = asked or ruling
+    return asked

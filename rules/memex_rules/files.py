@@ -1,0 +1,64 @@
+"""Finding and reading versioned rule files, the user's and the built-in ones."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+VERSION = 1
+BUILT_IN = Path(__file__).parent
+
+
+class RuleError(Exception):
+    """A rule file that cannot be used. The message names the file, the fault and the next step."""
+
+
+@dataclass(frozen=True, eq=False)
+class RuleFile:
+    """The same object is returned until its file changes, so it can key a cache of compiled rules."""
+
+    path: Path
+    tables: dict[str, Any]
+
+    def entries(self, table: str) -> list[dict[str, Any]]:
+        """The file's `[[table]]` entries."""
+        found = self.tables.get(table, [])
+        if not isinstance(found, list) or not all(isinstance(entry, dict) for entry in found):
+            raise self.error(f"`{table}` must be written as [[{table}]]")
+        return found
+
+    def error(self, fault: str) -> RuleError:
+        return RuleError(f"{self.path}: {fault}. Correct the file or remove it.")
+
+
+def _read_utf8(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")
+
+
+def rule_paths(kind: str, user_dir: Path | None = None) -> list[Path]:
+    """`user_dir/kind/*.toml`, then the built-in files of that kind, each in order of name."""
+    folders = [BUILT_IN] if user_dir is None else [user_dir, BUILT_IN]
+    return [path for folder in folders for path in sorted((folder / kind).glob("[!.]*.toml")) if path.is_file()]
+
+
+def load_files(kind: str, user_dir: Path | None = None, read: Callable[[Path], str] = _read_utf8) -> list[RuleFile]:
+    """Every rule file of `kind`, the user's first so that theirs win. `read` decodes a file."""
+    files = []
+    for path in rule_paths(kind, user_dir):
+        status = path.stat()
+        files.append(_load(path, read, status.st_mtime_ns, status.st_size))
+    return files
+
+
+@lru_cache(maxsize=256)
+def _load(path: Path, read: Callable[[Path], str], _mtime: int, _size: int) -> RuleFile:
+    try:
+        file = RuleFile(path, tomllib.loads(read(path)))
+    except (OSError, ValueError) as error:
+        raise RuleError(f"{path} cannot be read as TOML: {error}. Correct the file or remove it.") from None
+    version = file.tables.get("version", 1)
+    if not isinstance(version, int) or version > VERSION:
+        raise RuleError(f"{path} has version {version!r}, and this memex reads {VERSION}. Run `memex upgrade`.")
+    return file
