@@ -1,0 +1,1 @@
+"""HTML to Markdown: find the content, give it a plain structure, convert it."""

@@ -1,0 +1,79 @@
+"""Code blocks: their exact text and their language."""
+
+import re
+from itertools import islice
+
+from memex.fetch.html.dom import Element, classes, drop, raw_text, select, text
+from memex.fetch.page import fenced
+
+_GUTTERS = {
+    *("linenos", "lineno", "linenodiv", "line-number", "linenumber", "line-numbers-rows", "line-numbers-wrapper"),
+    *("gutter", "rouge-gutter", "ln", "lnt", "hljs-ln-numbers", "react-syntax-highlighter-line-number"),
+}
+_NAMED = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourcecode\s+|src-)([\w+#-]+)")
+_BARE = re.compile(r"bash|c|cpp|css|go|html|java|javascript|js|json|python|ruby|rust|sh|shell|sql|toml|xml|yaml")
+_ALIASES = {"python3": "python", "py": "python", "default": "", "none": "", "plain": "", "plaintext": "text"}
+
+
+def strip_line_numbers(content: Element) -> None:
+    for element in select(content, ".//*[@class]"):
+        if not _GUTTERS.isdisjoint(classes(element)) and re.fullmatch(r"[\d\s]*", raw_text(element)):
+            drop(element)
+    for block in select(content, ".//td[following-sibling::td//pre]//pre"):
+        if not text(block).strip("0123456789 "):
+            drop(block)
+
+
+def code_blocks(pre: Element) -> str:
+    """`pre` as fenced Markdown. Several `code` children are one sample in several dialects."""
+    parts = [child for child in pre if child.tag == "code" and _language_of(child)]
+    if len(parts) < 2 or "".join(text(pre).split()) != "".join("".join(text(part) for part in parts).split()):
+        parts = [pre]
+    samples = [(_exact_text(part), _language(part)) for part in parts]
+    return "\n\n".join(fenced(code, language) for code, language in samples if code.strip())
+
+
+def _exact_text(block: Element) -> str:
+    pieces: list[str] = []
+
+    def end_line() -> None:
+        if pieces and not pieces[-1].endswith("\n"):
+            pieces.append("\n")
+
+    def add(piece: str | None) -> None:
+        if piece:
+            pieces.append(piece)
+
+    def walk(element: Element) -> None:
+        add("\n" if element.tag == "br" else element.text)
+        for child in element:
+            # Highlighters put each line in an element, with or without a line end of its own.
+            is_line = child.tag in ("div", "p", "tr", "li") or "line" in classes(child)
+            if is_line:
+                end_line()
+            before = len(pieces)
+            walk(child)
+            if is_line and not (child.tail or "").startswith("\n"):
+                if len(pieces) == before:
+                    add("\n")
+                end_line()
+            add(child.tail)
+
+    walk(block)
+    return re.sub(r"\A(?:[ \t]*\n)+", "", "".join(pieces)).rstrip("\n")
+
+
+def _language(block: Element) -> str:
+    for element in (*islice(block.iter("code"), 1), block, *islice(block.iterancestors("div", "figure", "pre"), 3)):
+        if name := _language_of(element):
+            return _ALIASES.get(name, name)
+    return ""
+
+
+def _language_of(element: Element) -> str:
+    stated = element.get("data-language") or element.get("data-lang") or element.get("language") or ""
+    if re.fullmatch(r"[\w+#-]+", stated):
+        return stated.lower()
+    if named := _NAMED.search(" ".join(classes(element))):
+        return named[1]
+    return next((name for name in classes(element) if _BARE.fullmatch(name)), "")

@@ -1,0 +1,178 @@
+"""Telling a page's content from the navigation around it.
+
+Landmarks and names only raise suspicion. What an element holds decides, because a wrapper may be
+called `has-sidebar` and a chapter `navigation`.
+"""
+
+import re
+
+from memex.fetch.html.dom import HEADINGS, Element, classes, drop, holds, inside, select, text, weigh
+
+_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "canvas", "select", "input", "dialog")
+_CONTAINERS = ("div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td")
+_BLOCKS = {*_CONTAINERS, "aside", "details", "dl", "footer", "header", "menu", "nav", "ol", "p", "ul"}
+_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"}
+_FURNITURE = re.compile(
+    r"\b(nav ?(header|footer|bar)|footer|breadcrumbs?|pagination|pager|masthead|tagline|top ?bar|skip|modal|consent"
+    r"|cookie (banner|bar|notice)|newsletter|advert\w*|ads|feedback|edit (this )?page|last updated|toc ?mobile)\b"
+)
+_LINK_LISTS = re.compile(
+    r"\b(\w*nav|navigation|\w*menu|\w*sidebar|\w?toc|contents|header|related|share|social|prev|next|toolbar|search)\b"
+)
+_UNSEEN = {"sr-only", "visually-hidden", "screen-reader-text", "hideme", "viewcode-link", "mw-editsection", "tooltip"}
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_CONTROL = re.compile(r"\W*((\[?(source|src|edit)\]?|skip (to|nav).*|(back|go) to top|edit (this page|on \w+))\W*)", re.I)
+LEAST_PROSE = 200
+
+
+def strip_unseen(body: Element) -> None:
+    """Remove what a reader of the page would not see as text."""
+    for formula in list(body.iter("math")):
+        tex = formula.get("alttext") or formula.findtext(".//annotation")
+        drop(formula, f"${tex.strip()}$" if tex else text(formula))
+    for element in list(body.iter(*_NEVER_TEXT)):
+        drop(element)
+    for element in list(body.iter("button", "noscript")):
+        is_content = len(text(element)) > LEAST_PROSE or element.get("role") == "tab" or _is_whole_heading(element)
+        if is_content:
+            element.tag = "span" if inside(element, *HEADINGS) else "div"
+        else:
+            drop(element)
+    for element in select(body, ".//*[@hidden or @aria-hidden='true' or @style or @class]"):
+        if _is_hidden(element) and not holds(element, "pre", "main"):
+            drop(element)
+
+
+def _is_whole_heading(button: Element) -> bool:
+    return any(text(heading) == text(button) for heading in button.iterancestors(*HEADINGS))
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
+        return False
+    if element.get("hidden") is not None or _HIDING_STYLE.search(element.get("style", "")):
+        # Pages that stream in, or fold their chapters, hide real content until a script shows it.
+        return not (holds(element, *HEADINGS) and weigh(element)[0] > LEAST_PROSE)
+    if element.get("aria-hidden") == "true":
+        return True
+    return not _UNSEEN.isdisjoint(classes(element)) and len(text(element)) < 80
+
+
+def find_content(body: Element) -> Element:
+    """The element that holds the content, with the navigation inside it removed."""
+    prose = weigh(body)[0]
+    landmark = max(select(body, ".//main | .//*[@role='main']"), key=lambda main: sum(weigh(main)), default=None)
+    if landmark is not None and sum(weigh(landmark)) > prose * 0.1:
+        content = landmark
+        _prune(content, weigh(content)[0])
+    else:
+        content = body
+        _prune(content, prose)
+        _shed_margins(content)
+    for link in list(content.iter("a")):
+        if _is_control(link):
+            drop(link)
+    return content
+
+
+def _is_control(link: Element) -> bool:
+    parent = link.getparent()
+    if parent is None or not _CONTROL.fullmatch(text(link)) or inside(link, "pre", "td", "li"):
+        return False
+    return bool(link.get("class")) or text(parent) == text(link)
+
+
+def _prune(content: Element, prose: int) -> None:
+    pending, doomed = list(content), []
+    while pending:
+        element = pending.pop()
+        if _is_navigation(element, prose):
+            doomed.append(element)
+        elif element.tag != "pre":
+            pending.extend(element)
+    # On a manual's front page, the table of contents is the content.
+    is_index = prose - sum(weigh(element)[0] for element in doomed) < LEAST_PROSE
+    for element in doomed:
+        if not (is_index and re.search(r"\b(toc|contents)\b", _names(element)) and not _stays_on_page(element)):
+            drop(element)
+
+
+def _names(element: Element) -> str:
+    """The words of an element's tag, class and id. An id that repeats the heading names a topic, not a role."""
+    names = f"{element.tag!s} {element.get('class', '')}"
+    if name := element.get("id", ""):
+        heading = next(element.iter(*HEADINGS), None)
+        if heading is None or not (element.tag == "section" or "sect" in names or _words(name) in _words(text(heading))):
+            names += f" {name}"
+    # Utility classes such as `mt-(--navbar-height)` say how it looks, not what it is.
+    return _words(re.sub(r"\S*[\[(:]\S*", "", names))
+
+
+def _words(names: str) -> str:
+    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", names).lower()))
+
+
+def _is_navigation(element: Element, prose: int) -> bool:
+    tag = str(element.tag)
+    if tag not in _BLOCKS and "-" not in tag:
+        return False
+    if tag in ("tr", "td", "tbody") and any(holds(table, "th") for table in element.iterancestors("table")):
+        return False
+    names = _names(element)
+    certain = tag == "nav" or element.get("role") in _ROLES
+    furniture = certain or (_FURNITURE.search(names) and not inside(element, "blockquote", "figure", "table"))
+    listing = tag == "aside" or element.get("role") == "complementary" or _LINK_LISTS.search(names)
+    if not (furniture or listing or tag in ("ul", "ol")) or holds(element, "pre"):
+        return False
+    plain, linked = weigh(element)
+    if plain > max(prose / 2, LEAST_PROSE):
+        return False
+    if furniture:
+        return bool(certain) or not _holds_title(element)
+    if listing:
+        if tag == "header" and not inside(element, "main", "article", "section"):
+            return not _holds_title(element)
+        return linked >= plain and not _holds_title(element) and not _is_linked_heading(element)
+    return len(element) > 3 and linked > plain * 4 and _stays_on_page(element) and not inside(element, "li", "td")
+
+
+def _holds_title(element: Element) -> bool:
+    titles = select(element, "//h1")
+    return len(titles) == 1 and holds(element, "h1")
+
+
+def _is_linked_heading(element: Element) -> bool:
+    return any(text(heading) == text(element) for heading in element.iter(*HEADINGS))
+
+
+def _stays_on_page(element: Element) -> bool:
+    return all(link.get("href", "#").startswith("#") for link in element.iter("a"))
+
+
+def _shed_margins(body: Element) -> None:
+    """With no landmark to trust, follow the prose inwards and drop the lists of links beside it."""
+    core, prose = body, weigh(body)[0]
+    while prose >= LEAST_PROSE:
+        inner = next((child for child in core if child.tag in _CONTAINERS and weigh(child)[0] > prose * 0.8), None)
+        if inner is None or (inner.tag == "table" and holds(inner, "th")):
+            break
+        if inner.tag in ("tr", "td") and not holds(inner, *HEADINGS, "p"):
+            break
+        # Below a heading, a list of links belongs to that heading.
+        titled = False
+        for sibling in list(core):
+            titled = titled or sibling.tag in HEADINGS
+            if sibling is not inner and not titled and _is_mostly_links(sibling):
+                drop(sibling)
+        core = inner
+    for end in (list(core), [child for child in reversed(core) if child.tag not in ("ul", "ol")][:2]):
+        for child in end:
+            if _is_mostly_links(child) and (len(select(child, ".//a[@href]")) > 2 or holds(child, "form")):
+                drop(child)
+            elif text(child):
+                break
+
+
+def _is_mostly_links(element: Element) -> bool:
+    plain, linked = weigh(element)
+    return linked > plain * 1.5 and not holds(element, "pre", "th", *HEADINGS[:2])

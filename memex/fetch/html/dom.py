@@ -1,0 +1,81 @@
+"""Parsing HTML, and small questions about its elements."""
+
+import re
+
+from lxml import etree
+
+from memex.text.budget import utf8
+
+Element = etree._Element
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_VOID = re.compile(r"<(?:wbr|source|track|embed)\b[^<>]*>|</(?:body|html)\s*>", re.I)
+# lxml refuses to hold these, and the private-use pair marks set-aside blocks.
+_UNUSABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0\ufdd1\ufffe\uffff]")
+
+
+def parse(html: str) -> Element:
+    """The `html` element, always with a `body`."""
+    # libxml2 takes HTML5's void tags for containers, and drops what follows an early </html>.
+    html = _VOID.sub("", _UNUSABLE.sub("", html.lstrip("\ufeff"))).replace("\r\n", "\n").replace("\r", "\n")
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = etree.fromstring(utf8(html), parser) if html.strip() else None
+    if root is None:
+        root = etree.Element("html")
+    for element in root.iter():
+        # Character references such as &#1; bring the same characters back.
+        if element.text and _UNUSABLE.search(element.text):
+            element.text = _UNUSABLE.sub("", element.text)
+        if element.tail and _UNUSABLE.search(element.tail):
+            element.tail = _UNUSABLE.sub("", element.tail)
+    body = root.find("body")
+    if body is None:
+        body = etree.SubElement(root, "body")
+    # It also leaves tags that it does not know, such as <main>, in a head that was never closed.
+    body[:0] = select(root, "head/*[not(self::title or self::meta or self::link or self::base)]")
+    return root
+
+
+def select(element: Element, path: str) -> list[Element]:
+    found = element.xpath(path)
+    return [item for item in found if isinstance(item, Element)] if isinstance(found, list) else []
+
+
+def raw_text(element: Element) -> str:
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def text(element: Element) -> str:
+    return " ".join(raw_text(element).split())
+
+
+def classes(element: Element) -> list[str]:
+    return element.get("class", "").lower().split()
+
+
+def holds(element: Element, *tags: str) -> bool:
+    return next(element.iter(*tags), None) is not None
+
+
+def inside(element: Element, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
+
+
+def weigh(element: Element) -> tuple[int, int]:
+    """How many characters, spaces aside, stand outside links and inside them."""
+    total = len("".join(raw_text(element).split()))
+    linked = sum(len("".join(raw_text(link).split())) for link in element.iter("a") if link.get("href") is not None)
+    return max(total - linked, 0), linked
+
+
+def drop(element: Element, leaving: str = "") -> None:
+    """Remove `element`, but not the text that follows it."""
+    parent, previous = element.getparent(), element.getprevious()
+    if parent is None:
+        return
+    if tail := leaving + (element.tail or ""):
+        if previous is None:
+            parent.text = (parent.text or "") + tail
+        else:
+            previous.tail = (previous.tail or "") + tail
+    parent.remove(element)

@@ -1,0 +1,23 @@
+"""What is read from a URL."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Page(NamedTuple):
+    title: str
+    markdown: str
+    """A heading that can be linked to ends in `{#anchor}`."""
+    links: Sequence[str] = ()
+    """Every link, those in the navigation too."""
+    places: Mapping[str, Sequence[str]] = {}
+    """For an id that is no heading's anchor: the anchor of its section, and the words that follow it."""
+    obstacle: str = ""
+    """`login`, `script`, `robot` or `refresh`, if this only stands in front of the real page."""
+
+
+def fenced(code: str, language: str = "") -> str:
+    """`code` between fences that nothing in it can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
+    return f"{fence}{language}\n{code}\n{fence}"
