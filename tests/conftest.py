@@ -4,11 +4,13 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.hosts import loopback_only
 from tests.support.programs import git
 
 settings.register_profile(
@@ -48,6 +50,14 @@ def home(monkeypatch):
     monkeypatch.chdir(top / "elsewhere")
     yield folder
     shutil.rmtree(top, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def network(request):
+    """A test that runs a real host has only loopback."""
+    real_host = request.node.get_closest_marker("hosts") or request.node.get_closest_marker("openclaw")
+    with loopback_only() if real_host else nullcontext():
+        yield
 
 
 @pytest.fixture
