@@ -1,0 +1,68 @@
+"""A line as a person would read it: no colours, stamps or redraws, and no longer than it need be."""
+
+import re
+
+# Some log viewers write the escape character as `^[`.
+_ESCAPE = re.compile(r"(?:\x1b|\^\[)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,300}(?:\x07|\x1b\\)|\([AB0])|\x1b[@-Z78=>]?")
+_RED = re.compile(r"(?:\x1b|\^\[)\[(?:\d+;)*(?:31|91|41)(?:;\d)?m *[^\x1b^ ]")
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_RUNNER_STAMP = re.compile(rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t)?\ufeff?\d{{4}}-\d\d-\d\dT{_CLOCK}Z(?: |$)")
+_STAMP = re.compile(
+    rf"\[?(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{{2}} [ \d]\d )?{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d)?\]?:? "
+)
+# BuildKit, Compose and monorepo runners say which job printed each line.
+_JOB = re.compile(r"#\d+ (?:\d+\.\d+ |(?=[a-zA-Z]))|[\w.-]+[-_]\d+ +\| |[\w@/.-]+:(?:build|test|lint|typecheck)\S*: ")
+_EDGE_RULE = re.compile(r"^([-=_*#~─━═⎯])\1{3,}|([-=_*#~─━═⎯])\2{3,}+$")
+_LONG_RUN = re.compile(r"([^\w\s])\1{7,}")
+_SPACES = re.compile(r"[ \t]{3,}")
+_DEEPEST_INDENT = 4
+
+
+def is_red(raw: str) -> bool:
+    return "1" in raw and _RED.search(raw) is not None
+
+
+def drawings(raw: str) -> list[str]:
+    """What was written on the line each time that it was drawn, without escape codes."""
+    text = raw.rstrip("\r")
+    if "\x1b" in text or "^[" in text:
+        text = _ESCAPE.sub("", text)
+    if text.isprintable():
+        return [text]
+    return [_CONTROL.sub(lambda found: " " * (found[0] == "\0"), part) for part in text.split("\r")]
+
+
+def split_stamp(text: str) -> tuple[str, str]:
+    """The time at which the program logged `text`, and the rest. A CI runner's stamp is the time only if alone."""
+    runner = _RUNNER_STAMP.match(text)
+    text = text[runner.end() :] if runner else text
+    if own := _STAMP.match(text):
+        return own[0], text[own.end() :]
+    return runner[0].rpartition("\t")[2].lstrip("\ufeff") if runner else "", text
+
+
+def without_job(text: str) -> str:
+    job = _JOB.match(text)
+    return text[job.end() :] if job else text
+
+
+def tidy(text: str) -> str:
+    """`text` with less padding. Its words stay as they are."""
+    words = text.strip()
+    indent = min(len(text[: text.find(words[:1])].expandtabs(2)), _DEEPEST_INDENT)
+    words = _SPACES.sub("  ", words)
+    if len(words) > 100:
+        words = _LONG_RUN.sub(r"\1\1\1", words)
+    return " " * indent + _EDGE_RULE.sub(lambda rule: rule[0][:3], words)
+
+
+def shorten(text: str, width: int, focus: int = 0) -> str:
+    """About `width` characters of `text`: its start, and the part at `focus` or else its end."""
+    if len(text) <= width + width // 8:
+        return text
+    if focus < width * 0.6:
+        return f"{text[: width - width // 6]}…{text[-(width // 6) :]}"
+    start = max(width // 4, min(focus - width // 5, len(text) - width * 3 // 4))
+    end = start + width * 3 // 4
+    return f"{text[: width // 4]}{'…' * (start > width // 4)}{text[start:end]}{'…' * (end < len(text))}"

@@ -1,0 +1,41 @@
+"""Which lines say the same thing with other numbers or names."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+_NUMBER = re.compile(r"\d[\da-f]*(?:[.,:-][\da-f]+)*")
+_QUOTED = re.compile(r"\"[^\"]{0,80}\"|(?<!\w)['`‘][^'`’]{0,80}['`’]")
+_NAME = re.compile(r"(?<!\S)\S*?(?:[/\\_]|::|\w\.\w|[a-f]#)\S*")
+_WIDTH = 240
+_CROWD = 6
+
+
+def form(text: str) -> str:
+    """`text` with its numbers masked."""
+    return _NUMBER.sub("#", text[:_WIDTH]).strip()
+
+
+def families(forms: Sequence[str]) -> list[str]:
+    """For each form, a key that it shares with those that differ from it only in names."""
+    words = {form: _NAME.sub("*", _QUOTED.sub("*", form)).split() for form in dict.fromkeys(forms)}
+    crowds = defaultdict(list)
+    for form, masked in words.items():
+        crowds[masked[0] if masked else "", len(masked)].append(form)
+    keys: dict[str, str] = {}
+    for crowd in crowds.values():
+        keys.update(zip(crowd, _templates([words[form] for form in crowd]), strict=True))
+    return [keys[form] for form in forms]
+
+
+def _templates(rows: list[list[str]]) -> list[str]:
+    """Among lines of one length and opening, a word that few have in its place is a name."""
+    if len(rows) < _CROWD:
+        return [" ".join(row) for row in rows]
+    usual = max(3, min(len(rows) // 10, 200))
+    columns = [Counter(column) for column in zip(*rows, strict=True)]
+    templates = []
+    for row in rows:
+        kept = [word if column[word] >= usual else "" for word, column in zip(row, columns, strict=True)]
+        templates.append(" ".join(word or "*" for word in kept) if kept.count("") * 2 <= len(row) else " ".join(row))
+    return templates

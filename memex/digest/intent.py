@@ -1,0 +1,88 @@
+"""The words of an intent, and how well a line answers it."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+_STOP = frozenset(
+    ["a", "about", "all", "an", "and", "any", "are", "as", "at", "be", "been", "by", "can", "did", "do", "does", "each", "find", "for", "from", "get", "give", "had", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "line", "lines", "list", "log", "logs", "look", "looking", "many", "me", "mention", "mentions", "much", "my", "need", "of", "on", "or", "our", "out", "output", "please", "see", "show", "so", "tell", "than", "that", "the", "their", "them", "there", "these", "they", "this", "to", "us", "want", "was", "we", "were", "what", "when", "where", "whether", "which", "who", "why", "will", "with", "happened", "happen", "go", "went", "going"]
+)
+# The ranker looks for these anyway, under many more spellings.
+_ABOUT_FAILURE = frozenset(
+    ["error", "errors", "fail", "fails", "failed", "failing", "failure", "failures", "broke", "broken", "break", "wrong", "cause", "caused", "root", "reason", "problem", "problems", "issue", "issues"]
+)
+_ABOUT_ANY_RUN = frozenset(["build", "test", "tests", "run", "job", "ci", "command", "step", "first", "result", "results"])
+_TERM = re.compile(r"\w+(?:[./:@-]+\w+)*")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ed|es|est|ly|e|y)$|(?<=\w\w[^s])s$")
+_MOST_TERMS = 12
+
+
+class Hit(NamedTuple):
+    relevance: float
+    """From 0 to 1, the best line having 1."""
+    focus: str
+    """The rarest term in the line."""
+
+
+class Intent:
+    def __init__(self, text: str) -> None:
+        lower = text[:1000].lower()
+        words = _TERM.findall(_UNSPACED.sub(" ", lower))
+        self.asks_about_failure = not _ABOUT_FAILURE.isdisjoint(words)
+        ignored = _STOP | _ABOUT_FAILURE | (_ABOUT_ANY_RUN if self.asks_about_failure else frozenset())
+        terms = [_ENDING.sub("", word) if word.isalpha() else word for word in words if word not in ignored]
+        terms += [run[at : at + 2] for run in _UNSPACED.findall(lower) for at in range(max(1, len(run) - 1))]
+        terms += [part for term in terms if not term.isalnum() for part in re.findall(r"[^\W_]{3,}", term)]
+        self.terms = [term for term in dict.fromkeys(terms) if len(term) > 1 or term.isdigit()][:_MOST_TERMS]
+        self.patterns = {term: re.compile(_whole(term)) for term in self.terms}
+        self.byte_patterns = {term: re.compile(_any_case(term).encode()) for term in self.terms}
+        """For text that `bytes.lower` has been through."""
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
+
+    def found_in(self, text: str) -> list[str]:
+        lower = text.lower()
+        return [term for term in self.terms if term in lower and self.patterns[term].search(lower)]
+
+    def hits(self, texts: Iterable[str], elsewhere: Mapping[str, int] | None = None, total: int = 0) -> dict[int, Hit]:
+        """The texts that answer, by index. For a sample, `elsewhere` counts each term in all `total` lines."""
+        found = [self.found_in(text) for text in texts] if self else []
+        counts = {
+            term: max(sum(term in terms for terms in found), (elsewhere or {}).get(term, 0)) for term in self.terms
+        }
+        total = max(total, len(found))
+        weights = {term: math.log(1.05 + total / (count + 1)) for term, count in counts.items()}
+        scores = {index: sum(weights[term] for term in terms) for index, terms in enumerate(found) if terms}
+        best = max(scores.values(), default=1.0)
+        return {
+            index: Hit(score / best, max(found[index], key=weights.__getitem__))
+            for index, score in scores.items()
+            if score >= best * 0.4
+        }
+
+    def best(self, texts: Sequence[str]) -> list[int]:
+        """The indices of the texts that answer best, best first."""
+        hits = self.hits(texts)
+        return sorted(
+            (index for index in hits if hits[index].relevance > 0.7), key=lambda index: -hits[index].relevance
+        )
+
+
+def _whole(term: str) -> str:
+    """A number or a short word must stand alone. The literal comes first so that the search stays quick."""
+    literal = re.escape(term)
+    if term[0].isdigit():
+        literal += rf"(?<![0-9]{literal})"
+    elif len(term) < 4 and term.isascii():
+        literal += rf"(?<![a-z]{literal})"
+    return literal + "(?![0-9])" * term[-1].isdigit()
+
+
+def _any_case(term: str) -> str:
+    if term.isascii():
+        return _whole(term)
+    spellings = (spelling.encode().lower().decode() for spelling in (term, term.capitalize(), term.upper()))
+    return "|".join(map(re.escape, dict.fromkeys(spellings)))

@@ -1,0 +1,106 @@
+"""What one line is, taken alone."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memex import paths
+from memex.digest import clean, wording
+from memex.errors import ConfigError
+from memex.text.encoding import read_text
+from memex.text.lines import decode
+from memex_rules import RuleError, load_files
+from memex_rules.output import Role, Roles, roles
+
+FAILING = 0.7
+"""The strength from which a line counts as a failure."""
+
+_JUDGED_WIDTH = 400
+_MEMORY = 50_000
+_LAST_DRAWINGS = 6
+_AS_ONES = bytes.maketrans(b"23456789", b"11111111")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+_PLACE = re.compile(r"[\w)\]]\.[A-Za-z]\w{0,5}(?::\d+|\(\d+[,)]|:\[\d+|\"?,? (?:on )?line \d+)")
+_COMPARISON = re.compile(r"(?:[#+-] *)?(?:expected|actual|received|got|want(?:ed)?|left|right|but (?:was|got))\b", re.I)
+_COUNT = re.compile(r"\b\d+ (?:\w+ )?(?:passed|failed|failures?|errors?|tests|warnings?|problems?)\b", re.I)
+_STRENGTHS = {Role.VERDICT: 1.0, Role.FAILURE: 1.0}
+_UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.NOISE)
+
+
+class Sense(NamedTuple):
+    role: Role | None = None
+    strength: float = 0.0
+    """How surely the line reports a failure, from 0 to 1."""
+    word: str = ""
+    has_place: bool = False
+    is_blank: bool = False
+    """Empty, or only a rule or an underline."""
+
+
+@dataclass(slots=True)
+class Line:
+    number: int
+    text: str
+    stamp: str
+    sense: Sense
+    starts_step: bool = False
+    is_red: bool = False
+    unread_twins: int = 0
+    """Lines of the same form that a huge log's sample left out."""
+
+
+class Judge:
+    def __init__(self) -> None:
+        self._roles = known_roles()
+        self._senses: dict[bytes, Sense] = {}
+
+    def line(self, number: int, data: bytes) -> Line:
+        raw = decode(data)
+        *earlier, last = clean.drawings(raw)
+        stamp, text = clean.split_stamp(last)
+        sense = self._sense(text)
+        line = Line(number, text, stamp, sense, sense.role in (Role.BOUNDARY, Role.STEP), clean.is_red(raw))
+        for drawing in reversed(earlier[-_LAST_DRAWINGS:]):
+            self._uncover(line, clean.split_stamp(drawing)[1])
+        return line
+
+    def _uncover(self, line: Line, covered: str) -> None:
+        """A redraw must not hide a failure, nor an empty one what stood there before."""
+        sense = self._sense(covered)
+        line.starts_step |= sense.role is Role.BOUNDARY
+        if not line.text.strip() or (line.sense.role in _UNSEEN and sense.role not in _UNSEEN and not sense.is_blank):
+            line.text, line.sense = covered, sense
+        elif sense.strength >= FAILING > line.sense.strength:
+            line.text, line.sense = f"{covered} {line.text}", sense
+
+    def _sense(self, text: str) -> Sense:
+        # Lines that differ only in digits other than 0 mean the same, and most lines of a long log do.
+        key = text.encode().translate(_AS_ONES)
+        if (sense := self._senses.get(key)) is None:
+            sense = self._read(clean.without_job(text).strip())
+            if len(self._senses) < _MEMORY and len(key) < _JUDGED_WIDTH:
+                self._senses[key] = sense
+        return sense
+
+    def _read(self, text: str) -> Sense:
+        if not _ALPHANUMERIC.search(text):
+            return Sense(is_blank=True)
+        role = self._roles.of(text[:_JUDGED_WIDTH])
+        if role not in (None, Role.SUMMARY, Role.FAILURE, Role.VERDICT, Role.DETAIL):
+            return Sense(role)
+        strength, word = wording.trouble(text)
+        if role is None and wording.ends_in_success(text) and strength < wording.CERTAIN:
+            return Sense(Role.PASSED)
+        if role is None and _COMPARISON.match(text):
+            role = Role.DETAIL
+        elif role is None and strength >= FAILING and len(text) < 160 and _COUNT.search(text):
+            role = Role.SUMMARY
+        strength = _STRENGTHS.get(role, strength) if role else strength
+        return Sense(role, strength, word, _PLACE.search(text, 0, _JUDGED_WIDTH) is not None)
+
+
+def known_roles() -> Roles:
+    try:
+        return roles(tuple(load_files("output", paths.config_dir() / "rules", read_text)))
+    except RuleError as error:
+        raise ConfigError(str(error)) from None

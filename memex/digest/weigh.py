@@ -1,0 +1,181 @@
+"""What each line is worth, given where it stands in the log and how common its like are."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from memex.digest import clean, families
+from memex.digest.judge import FAILING, Line, Sense
+from memex_rules.output import Role
+
+_LONGEST_ECHO = 600
+_ELSEWHERE = 0.4
+_CROWD = 60
+_LETTERS = re.compile(r"[^\W\d_]{3,}")
+_WORDS = re.compile(r"\w+")
+_ROLE_WORTH = {Role.DETAIL: 0.45, Role.FRAME: 0.2, Role.SUMMARY: 0.5, Role.PASSED: 0.02, Role.LIBRARY: 0.02}
+UNSEEN = (Role.BOUNDARY, Role.OUTPUT)
+
+
+@dataclass
+class Weighed:
+    lines: list[Line]
+    forms: list[str]
+    families: list[str]
+    family_sizes: Counter[str]
+    worth: list[float]
+    endings: list[int]
+    """The last line of each failed step, or of the output: what leads up to it matters, whatever its words."""
+    failed: bool
+
+
+def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
+    _spread_library_frames(lines)
+    forms = [families.form(clean.without_job(line.text)) for line in lines]
+    keys = families.families(forms)
+    sizes: Counter[str] = Counter()
+    for line, key in zip(lines, keys, strict=True):
+        sizes[key] += 1 + line.unread_twins
+    worth = [_alone(line, sizes[key]) for line, key in zip(lines, keys, strict=True)]
+    _favour_the_odd(lines, forms, worth)
+
+    steps = _steps(lines)
+    verdicts = {step: _last_verdict(lines, step) for step in steps}
+    endings = {step: verdict for step, verdict in verdicts.items() if verdict is not None}
+    failed = bool(endings or exit_code) or (exit_code is None and any(ln.sense.strength > 0.9 for ln in lines))
+    if not endings:
+        steps = [range(len(lines))]
+        endings = {steps[0]: next((at for at in reversed(steps[0]) if _is_said(lines[at].sense)), len(lines) - 1)}
+    for step in steps:
+        _place(lines, worth, step, endings.get(step))
+    for step in endings:
+        _favour_firsts(lines, keys, worth, step)
+    for index, line in enumerate(lines):
+        if line.sense.role is Role.TITLE:
+            worth[index] = 0.8
+    if len(steps) == 1:
+        _keep_bearings(lines, keys, sizes, worth, failed)
+    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), failed)
+
+
+def _is_said(sense: Sense) -> bool:
+    return not sense.is_blank and sense.role not in UNSEEN
+
+
+def _alone(line: Line, family_size: int) -> float:
+    role, strength, _, has_place, is_blank = line.sense
+    if is_blank or role in UNSEEN:
+        return 0.0
+    if role is Role.NOISE:
+        return 0.01
+    if role in (Role.PASSED, Role.LIBRARY):
+        return _ROLE_WORTH[role]
+    if line.is_red:
+        strength = max(min(1.0, strength + 0.1), 0.45)
+    if strength < FAILING:
+        strength /= 1 + 0.2 * math.log(family_size)
+    if has_place:
+        strength = strength + 0.1 if strength > 0.3 else max(strength, 0.2)
+    if role is Role.SUMMARY and strength >= FAILING:
+        return 1.1
+    return max(strength, _ROLE_WORTH.get(role, 0.0) if role else 0.0, 0.14 / family_size**0.5)
+
+
+def _favour_the_odd(lines: list[Line], forms: list[str], worth: list[float]) -> None:
+    """Where failures are everywhere, or no two lines are alike, the one that is unlike the rest matters."""
+    failures = [index for index, line in enumerate(lines) if line.sense.strength >= FAILING]
+    if len(failures) < _CROWD:
+        return
+    words = {index: set(_LETTERS.findall(forms[index])) for index in failures}
+    counts = Counter(word for found in words.values() for word in found)
+    views: list[Sequence[Hashable]] = [
+        [lines[index].sense.word for index in failures],
+        [_WORDS.sub("", forms[index]) for index in failures],
+        [index if any(counts[word] <= 2 for word in words[index]) else None for index in failures],
+    ]
+    for view in views:
+        seen = Counter(view)
+        odd = [index for index, key in zip(failures, view, strict=True) if seen[key] <= 2]
+        if len(odd) <= min(12, len(failures) // 20):
+            for index in odd:
+                worth[index] += 0.25
+
+
+def _steps(lines: list[Line]) -> list[range]:
+    starts = sorted({0, *(index for index, line in enumerate(lines) if line.starts_step)})
+    return [range(start, end) for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)]
+
+
+def _last_verdict(lines: list[Line], step: range) -> int | None:
+    return next((index for index in reversed(step) if lines[index].sense.role is Role.VERDICT), None)
+
+
+def _place(lines: list[Line], worth: list[float], step: range, ending: int | None) -> None:
+    """Weigh a step's lines by whether it failed, and by how near they are to its end."""
+    echo_end = step.start
+    if lines[step.start].sense.role is Role.STEP:
+        echo_end = next((at for at in step[:_LONGEST_ECHO] if lines[at].sense.role is Role.OUTPUT), step.start)
+    for index in range(step.start, echo_end):
+        # A script that could print an error has not printed one.
+        lines[index].sense = lines[index].sense._replace(strength=0.0)
+        worth[index] = min(worth[index], 0.14)
+    if ending is None:
+        for index in step:
+            worth[index] *= _ELSEWHERE
+        return
+    for index in range(ending + 1, step.stop):
+        worth[index] *= _ELSEWHERE
+    distance = 0.0
+    for index in range(ending, step.start - 1, -1):
+        distance += min(1.0, worth[index] * 5)
+        worth[index] *= 0.72 + 0.28 * math.exp(-distance / 120)
+    first_cause = next((at for at in step if lines[at].sense.strength > 0.9), None)
+    if first_cause is not None:
+        worth[first_cause] += 0.15
+    if lines[step.start].starts_step:
+        name = next((at for at in step if _is_said(lines[at].sense) and lines[at].sense.role is not Role.NOISE), ending)
+        worth[name] = max(worth[name], 0.7)
+    if _is_said(lines[ending].sense):
+        worth[ending] = max(worth[ending], 0.8)
+
+
+def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step: range) -> None:
+    """Of failures that are alike, the first is the likeliest cause, and the commonest message the most typical."""
+    kin = defaultdict(list)
+    for index in step:
+        if lines[index].sense.strength >= FAILING or lines[index].sense.role is Role.DETAIL:
+            kin[keys[index]].append(index)
+    for members in kin.values():
+        best = max(worth[index] for index in members)
+        messages = [lines[index].text.partition(": ")[2] for index in members]
+        commonest, count = Counter(messages).most_common(1)[0]
+        if count >= 3:
+            worth[members[messages.index(commonest)]] = best * 1.05
+        worth[members[0]] = best * (1.15 if len(members) > 1 else 1.0)
+
+
+def _keep_bearings(lines: list[Line], keys: list[str], sizes: Counter[str], worth: list[float], failed: bool) -> None:
+    """Show how the output starts, and one of each kind of line that makes up much of it."""
+    said = [index for index, line in enumerate(lines) if _is_said(line.sense)]
+    for rank, index in enumerate(said[:10]):
+        worth[index] = max(worth[index], (0.12 if failed else 0.45) * 0.85**rank)
+    bulk = {key for key, size in sizes.most_common(6) if size > max(10, sizes.total() / 20)}
+    for index in said:
+        if keys[index] in bulk:
+            bulk.remove(keys[index])
+            worth[index] = max(worth[index], 0.12 if failed else 0.4)
+
+
+def _spread_library_frames(lines: list[Line]) -> None:
+    """The source line that a traceback quotes under a frame belongs to that frame."""
+    for frame, line in zip(lines, lines[1:], strict=False):
+        quoted = frame.sense.role in (Role.LIBRARY, Role.FRAME) and line.sense.role is None and not line.sense.is_blank
+        if quoted and indent(line) > indent(frame) and not frame.text.endswith((":", "{")):
+            line.sense = Sense(frame.sense.role)
+
+
+def indent(line: Line) -> int:
+    text = clean.without_job(line.text)
+    return len(text) - len(text.lstrip())
