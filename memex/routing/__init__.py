@@ -1,0 +1,20 @@
+"""What to do with an agent's call before it runs: pass, hint, rewrite or block."""
+
+from memex.routing.questions import is_bulk_file, is_raw, never_ends, trigger_words, wants_exact_text
+from memex.routing.router import route, route_fetch
+from memex.routing.settings import ExcludeSettings, RoutingSettings
+from memex.routing.verdict import Abilities, Verdict
+
+__all__ = [
+    "Abilities",
+    "ExcludeSettings",
+    "RoutingSettings",
+    "Verdict",
+    "is_bulk_file",
+    "is_raw",
+    "never_ends",
+    "route",
+    "route_fetch",
+    "trigger_words",
+    "wants_exact_text",
+]

@@ -10,10 +10,14 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 
+def literal(text: str | Path) -> str:
+    """A glob that matches only `text`, such as a folder named `[id]`."""
+    return re.sub(r"[*?[]", r"[\g<0>]", str(text))
+
+
 def command_matches(pattern: str, command: str) -> bool:
     """`*` is any text and `\\*` a star. A final ` *` also matches nothing: `ls *` covers `ls`, but not `lsof`."""
-    pieces = (re.sub(r"[*?[]", r"[\g<0>]", piece.replace("\\*", "*")) for piece in re.split(r"(?<!\\)\*", pattern))
-    glob = "*".join(pieces)
+    glob = "*".join(literal(piece.replace("\\*", "*")) for piece in re.split(r"(?<!\\)\*", pattern))
     return fnmatchcase(command, glob) or (glob.endswith(" *") and fnmatchcase(command, glob[:-2]))
 
 
@@ -26,7 +30,7 @@ def path_matches(pattern: str, path: Path) -> bool:
         return False
     parts = Path(os.path.normpath(pattern)).parts
     fixed = list(takewhile(lambda part: not re.search(r"[*?[]", part), parts))
-    resolved = [re.sub(r"[*?[]", r"[\g<0>]", part) for part in Path(os.path.realpath(Path(*fixed))).parts]
+    resolved = Path(literal(os.path.realpath(Path(*fixed)))).parts
     globs = {parts, (*resolved, *parts[len(fixed) :])}
     names = {Path(os.path.abspath(path)).parts, Path(os.path.realpath(path)).parts}
     return any(_covers(glob, name) for glob in globs for name in names)

@@ -1,0 +1,62 @@
+"""Which of a command's programs the agent will see the output of."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from memex.routing.call import Call
+from memex.routing.checks import files
+from memex.routing.rulebook import Rulebook
+from memex.routing.rules import Rule
+from memex.shell import Segment
+
+_FOREVER = re.compile(r"\bwhile\s+(true\b|:|sleep\b|\[ 1 \])|\bfor\s*\(\(\s*;\s*;")
+
+
+class Flow:
+    def __init__(self, segments: Sequence[Segment], book: Rulebook) -> None:
+        self._book = book
+        self.calls = [book.call(segment) for segment in segments]
+
+    def matches(self) -> list[tuple[Call, Rule]]:
+        """Each call with its first rule, if its output reaches the agent unbounded or the rule needs no output."""
+        whole = self._reaching(lambda reader: any(not rule.narrows for rule in self._book.matching("filter", reader)))
+        narrowed = self._reaching(lambda reader: self._book.first("filter", reader) is not None)
+        found = []
+        for call in self.calls:
+            rule = self._book.first("rule", call)
+            if rule and call.segment in (whole if rule.listing else narrowed):
+                found.append((call, rule))
+        return found
+
+    def shows_exact_text(self) -> bool:
+        def prints(reader: Call) -> bool:
+            return reader.program in ("head", "tail", "sed", "awk") or self._book.first("filter", reader) is not None
+
+        shown = self._reaching(prints)
+        return any(call.segment in shown and self._is_view(call) for call in self.calls)
+
+    def endless(self) -> list[tuple[Call, Rule]]:
+        return [(call, rule) for call in self.calls if (rule := self._book.first("endless", call))]
+
+    def repeats_for_ever(self, command: str) -> bool:
+        if any("watch" in call.segment.wrapper_names for call in self.calls):
+            return True
+        looped = {call.program for call in self.calls if call.segment.repeated}
+        return bool(looped) and not looped & {"break", "exit", "return"} and bool(_FOREVER.search(command))
+
+    def _is_view(self, call: Call) -> bool:
+        for rule in self._book.matching("view", call):
+            if rule.check not in ("names-files", "names-only-files") or not all(map(self._book.is_bulk, files(call))):
+                return True
+        return False
+
+    def _reaching(self, passes_on: Callable[[Call], bool]) -> set[Segment]:
+        reaching: set[Segment] = set()
+        relays: set[Segment] = set()
+        for call in reversed(self.calls):
+            segment = call.segment
+            if segment.stdout == "screen" or (segment.stdout == "pipe" and not relays.isdisjoint(segment.readers)):
+                reaching.add(segment)
+                if segment.piped and passes_on(call):
+                    relays.add(segment)
+        return reaching

@@ -1,0 +1,46 @@
+"""What hooks ask about a command besides its verdict."""
+
+from pathlib import Path
+
+from memex.routing.flow import Flow
+from memex.routing.rulebook import load_rulebook
+from memex.shell import segments
+
+_RAW = "MEMEX_RAW=1"
+
+
+def trigger_words() -> frozenset[str]:
+    """A command passes if none of these is among its words, a word being a run of `[A-Za-z0-9_]`."""
+    return load_rulebook().trigger_words
+
+
+def is_raw(command: str) -> bool:
+    """Whether the agent asked, with `MEMEX_RAW=1`, that this command and its output be left alone."""
+    if "MEMEX_RAW=" not in command:
+        return False
+    found = segments(command)
+    if found is None:
+        return _RAW in command
+    return any(_RAW in (each.args if each.program == "export" else each.assignments) for each in found)
+
+
+def wants_exact_text(command: str) -> bool:
+    """Whether the output holds source or a diff that the agent asked to see."""
+    return _flow(command).shows_exact_text()
+
+
+def never_ends(command: str) -> bool:
+    """Whether it watches, follows or serves until something stops it."""
+    flow = _flow(command)
+    timed = {"timeout", "gtimeout"}
+    untimed = any(timed.isdisjoint(call.segment.wrapper_names) for call, _ in flow.endless())
+    return untimed or flow.repeats_for_ever(command)
+
+
+def is_bulk_file(path: Path | str) -> bool:
+    """Whether its name marks a log, data, lock or minified file, which nobody edits by its exact text."""
+    return load_rulebook().is_bulk(str(path))
+
+
+def _flow(command: str) -> Flow:
+    return Flow(segments(command) or [], load_rulebook())

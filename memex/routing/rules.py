@@ -1,0 +1,116 @@
+"""One entry of a rule file, and whether it matches a call."""
+
+import re
+from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from memex.routing.call import Call, plain_name
+from memex.routing.checks import CHECKS
+from memex.routing.verdict import Kind
+from memex_rules import RuleFile
+
+WORD = re.compile(r"[A-Za-z0-9_]+")
+_ASKS_FOR_HELP = ("--help", "--version", "-version", "-help")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """docs/routing.md describes each key."""
+
+    file: Path
+    name: str = ""
+    commands: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    args: str = ""
+    unless_args: str = ""
+    limit: tuple[str, ...] = ()
+    at_most: int = 500
+    check: str = ""
+    verdict: Kind = "rewrite"
+    advice: str = ""
+    narrows: bool = False
+    listing: bool = False
+    bulk: bool = False
+    triggers: tuple[str, ...] = ()
+    match: tuple[str, ...] = ()
+    no_match: tuple[str, ...] = ()
+
+    def matches(self, call: Call) -> bool:
+        if not any(_starts(call, command) for command in self.commands) or _asks_for_help(call):
+            return False
+        if (self.when and not call.has(*self.when)) or call.has(*self.unless):
+            return False
+        counts = [value.lstrip("-") for value in call.values(*self.limit)]
+        if any(count.isdecimal() and len(count) < 9 and int(count) <= self.at_most for count in counts):
+            return False
+        text = " ".join(call.segment.args)[:2000]
+        if (self.args and not re.search(self.args, text)) or (self.unless_args and re.search(self.unless_args, text)):
+            return False
+        return not self.check or CHECKS[self.check](call)
+
+    @property
+    def trigger_words(self) -> set[str] | None:
+        """Words of which one is in every command that this matches; None if there are no such words."""
+        if self.triggers:
+            return set(self.triggers)
+        found = set()
+        for command in self.commands:
+            # Not a word that a wildcard could lengthen.
+            whole = (re.search(r"(?<![\w*?\]])\w++(?![*?\[])", word, re.ASCII) for word in command.split())
+            if not (first := next(filter(None, whole), None)):
+                return None
+            found.add(first[0])
+        return found
+
+
+def _starts(call: Call, command: str) -> bool:
+    program, *subcommands = command.split()
+    if not fnmatchcase(call.program, plain_name(program)):
+        return False
+    operands = [word for word in call.operands[:8] if not word.startswith("+")]
+    given = [word for word in subcommands if not word.startswith("-")]
+    return (
+        len(operands) >= len(given)
+        and all(map(fnmatchcase, operands, given))
+        and all(call.has(word) for word in subcommands if word.startswith("-"))
+    )
+
+
+def _asks_for_help(call: Call) -> bool:
+    return any(word in _ASKS_FOR_HELP for word in call.segment.args) or call.segment.args in (("-h",), ("-V",))
+
+
+def read_rule(entry: dict[str, Any], file: RuleFile) -> Rule:
+    """Keys that this release does not know are refused: a misspelt `unless` would widen the rule."""
+    where = f"in the rule {entry['name']!r}" if "name" in entry else "in a rule"
+    defaults = {field.name: field.default for field in fields(Rule)[1:]}
+    values = {}
+    for key, value in entry.items():
+        if key not in defaults:
+            raise file.error(f"{where}, `{key}` is not one of {', '.join(defaults)}")
+        if isinstance(defaults[key], tuple):
+            items = [value] if isinstance(value, str) else value
+            if not isinstance(items, list) or not all(isinstance(item, str) and item.strip() for item in items):
+                raise file.error(f"{where}, `{key}` must be a list of strings")
+            value = tuple(items)
+        elif type(value) is not type(defaults[key]):
+            raise file.error(f"{where}, `{key}` must be a value like {str(defaults[key] or 'text').lower()}")
+        values[key] = value
+    rule = Rule(file.path, **values)
+    if not rule.name or not rule.commands:
+        raise file.error(f"{where}, `name` and `commands` are needed")
+    if rule.verdict not in ("pass", "hint", "rewrite", "block"):
+        raise file.error(f"{where}, `verdict` must be pass, hint, rewrite or block")
+    if rule.check and rule.check not in CHECKS:
+        raise file.error(f"{where}, `check` must be one of {', '.join(CHECKS)}")
+    if not all(map(WORD.fullmatch, rule.triggers)):
+        raise file.error(f"{where}, each of `triggers` must be one word of letters, digits and `_`")
+    for pattern in filter(None, (rule.args, rule.unless_args)):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise file.error(f"{where}, {pattern!r} is not a regular expression: {error}") from None
+    return rule
