@@ -15,6 +15,8 @@ class Page(NamedTuple):
     """For an id that is no heading's anchor: the anchor of its section, and the words that follow it."""
     obstacle: str = ""
     """`login`, `script`, `robot` or `refresh`, if this only stands in front of the real page."""
+    name: str = ""
+    """A file name, if the text is kept as it came and is not Markdown."""
 
 
 def fenced(code: str, language: str = "") -> str:

@@ -8,7 +8,7 @@ import re
 
 from memex.fetch.html.dom import HEADINGS, Element, classes, drop, holds, inside, select, text, weigh
 
-_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "canvas", "select", "input", "dialog")
+_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "canvas", "select", "input", "dialog", "hr")
 _CONTAINERS = ("div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td")
 _BLOCKS = {*_CONTAINERS, "aside", "details", "dl", "footer", "header", "menu", "nav", "ol", "p", "ul"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"}
@@ -21,7 +21,9 @@ _LINK_LISTS = re.compile(
 )
 _UNSEEN = {"sr-only", "visually-hidden", "screen-reader-text", "hideme", "viewcode-link", "mw-editsection", "tooltip"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_CONTROL = re.compile(r"\W*((\[?(source|src|edit)\]?|skip (to|nav).*|(back|go) to top|edit (this page|on \w+))\W*)", re.I)
+_CONTROL = re.compile(
+    r"\W*((\[?(source|src|edit)\]?|skip (to|nav).*|(back|go) to top|edit (this page|on \w+))\W*)", re.I
+)
 LEAST_PROSE = 200
 
 
@@ -31,7 +33,7 @@ def strip_unseen(body: Element) -> None:
         tex = formula.get("alttext") or formula.findtext(".//annotation")
         drop(formula, f"${tex.strip()}$" if tex else text(formula))
     for element in list(body.iter(*_NEVER_TEXT)):
-        drop(element)
+        drop(element, " " if element.tag == "hr" else "")
     for element in list(body.iter("button", "noscript")):
         is_content = len(text(element)) > LEAST_PROSE or element.get("role") == "tab" or _is_whole_heading(element)
         if is_content:
@@ -72,14 +74,21 @@ def find_content(body: Element) -> Element:
     for link in list(content.iter("a")):
         if _is_control(link):
             drop(link)
+    _drop_logo(content)
     return content
+
+
+def _drop_logo(content: Element) -> None:
+    for link in select(content, "(.//a[img])[1]"):
+        if not text(link) and not link.xpath("preceding::text()[normalize-space()][ancestor::body]"):
+            drop(link)
 
 
 def _is_control(link: Element) -> bool:
     parent = link.getparent()
     if parent is None or not _CONTROL.fullmatch(text(link)) or inside(link, "pre", "td", "li"):
         return False
-    return bool(link.get("class")) or text(parent) == text(link)
+    return text(parent) == text(link) or (bool(link.get("class")) and not inside(link, "p"))
 
 
 def _prune(content: Element, prose: int) -> None:
@@ -102,7 +111,9 @@ def _names(element: Element) -> str:
     names = f"{element.tag!s} {element.get('class', '')}"
     if name := element.get("id", ""):
         heading = next(element.iter(*HEADINGS), None)
-        if heading is None or not (element.tag == "section" or "sect" in names or _words(name) in _words(text(heading))):
+        if heading is None or not (
+            element.tag == "section" or "sect" in names or _words(name) in _words(text(heading))
+        ):
             names += f" {name}"
     # Utility classes such as `mt-(--navbar-height)` say how it looks, not what it is.
     return _words(re.sub(r"\S*[\[(:]\S*", "", names))

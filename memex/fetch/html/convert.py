@@ -28,6 +28,7 @@ def convert(html: str, url: str) -> Page:
     obstacle = kinds.confirmed_obstacle(suspected, empty_mount, main)
     article = article and not kinds.is_reference(main)
     code.strip_line_numbers(main)
+    headings.lift_above_badges(main)
     tables.settle_tables(main)
     places, anchors = headings.places(main), _anchors(main)
     title = title or next(iter(anchors), "")
@@ -61,6 +62,8 @@ def _article(html: str, url: str, anchors: dict[str, str], least: int) -> str:
 def _titled(markdown: str, title: str) -> str:
     if not markdown:
         return ""
-    if title and not re.search(r"(?m)^#{1,6} ", markdown[:300]):
-        markdown = f"# {title}\n\n" + markdown.removeprefix(f"{title}\n\n")
+    if markdown.startswith(f"{title}\n\n"):
+        markdown = f"# {markdown}"
+    elif title and not re.search(r"(?m)^#{1,6} ", markdown[:300]):
+        markdown = f"# {title}\n\n{markdown}"
     return f"{markdown}\n"

@@ -10,7 +10,7 @@ Element = etree._Element
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _VOID = re.compile(r"<(?:wbr|source|track|embed)\b[^<>]*>|</(?:body|html)\s*>", re.I)
-# lxml refuses to hold these, and the private-use pair marks set-aside blocks.
+# lxml refuses to hold these, and the two noncharacters mark set-aside blocks.
 _UNUSABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0\ufdd1\ufffe\uffff]")
 
 

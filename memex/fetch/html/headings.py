@@ -32,6 +32,15 @@ def settle_anchors(content: Element) -> None:
         heading.set("id", quote(unquote(anchor), safe="!$&'()*+,/:;=?@[]") if re.search(r"[\s{}]", anchor) else anchor)
 
 
+def lift_above_badges(content: Element) -> None:
+    """A version shown beside a heading often comes first in the source, which would put it in the section before."""
+    for heading in list(content.iter(*HEADINGS)):
+        parent, before = heading.getparent(), list(heading.itersiblings(preceding=True))
+        is_badged = before and all(badge.tag in ("span", "a") and len(text(badge)) < 60 for badge in before)
+        if is_badged and parent is not None and heading.getnext() is None and not (heading.tail or "").strip():
+            parent.insert(0, heading)
+
+
 def strip_permalinks(content: Element) -> None:
     for link in select(content, ".//a[contains(@href, '#')]"):
         if _PERMALINK.fullmatch(text(link)) and not len(link) and not inside(link, "pre"):
@@ -47,7 +56,7 @@ def _own_anchor(element: Element) -> str:
 
 def _inner_anchor(heading: Element) -> str:
     for element in heading.iterdescendants():
-        if "indexterm" not in classes(element) and (anchor := _own_anchor(element)):
+        if element.tag != "button" and "indexterm" not in classes(element) and (anchor := _own_anchor(element)):
             return anchor
         if element.get("href", "").startswith("#") and _PERMALINK.fullmatch(text(element)):
             return element.get("href", "")[1:]

@@ -38,7 +38,7 @@ def render(content: Element, base: str) -> str:
     blocks = _set_aside(content)
     _simplify(content, base)
     html = etree.tostring(content, method="html", encoding="unicode", with_tail=False)
-    pieces = _MARK.split(converter.convert(html, _OPTIONS).content or "")
+    pieces = _MARK.split(converter.convert(re.sub(r"[ \t]*\n\s*", " ", html), _OPTIONS).content or "")
     parts = (blocks[int(piece)] if position % 2 else _tidy(piece) for position, piece in enumerate(pieces))
     return "\n\n".join(part for part in parts if part)
 
@@ -95,7 +95,8 @@ def _simplify(content: Element, base: str) -> None:
         element.attrib.clear()
         for name, value in kept.items():
             is_link = name in ("href", "src") and not value.startswith("#")
-            element.set(name, absolute(base, value) if is_link else value)
+            target = absolute(base, value) if is_link else value
+            element.set(name, target.removeprefix(base) if target.startswith(f"{base}#") else target)
     for link in list(content.iter("a")):
         target = link.get("href", "")
         if target in ("", "#") or target.lower().startswith(("javascript:", "data:")) or not (text(link) or len(link)):

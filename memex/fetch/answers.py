@@ -1,0 +1,73 @@
+"""Which sections of a stored page a fragment and some questions ask for."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile, zip_longest
+from urllib.parse import unquote
+
+from memex import kb
+from memex.fetch.page import Page, fenced
+from memex.fetch.reply import Passage
+
+HITS = 4
+_WEAKEST = 0.4
+"""A further hit is shown if it scores this share of the best."""
+
+
+def for_questions(document: kb.Document, questions: Sequence[str]) -> tuple[list[Passage], list[str]]:
+    """Every question's best passage, then the second best, and so on; and the questions that matched nothing."""
+    scope = kb.Scope(projects=(document.project,), refs=(document.ref,))
+    ranked = {question: kb.search(question, scope, limit=HITS) for question in questions}
+    found: dict[str, Passage] = {}
+    for rank, hits in enumerate(zip_longest(*ranked.values())):
+        for question, hit in zip(ranked, hits, strict=True):
+            if hit is None or (rank and hit.score < ranked[question][0].score * _WEAKEST):
+                continue
+            if (same := found.get(hit.ref)) and rank:
+                continue
+            # Two questions about one long section each get their own excerpt of it.
+            text = kb.read(hit.ref).text
+            if not same or len(text) > 1000:
+                weight = 0.5 / rank if rank else 1.0
+                found[hit.ref + question * bool(same)] = Passage(
+                    hit.ref, hit.heading, hit.origin, text, question, hit.snippet, weight
+                )
+    return list(found.values()), [question for question, hits in ranked.items() if not hits]
+
+
+def for_fragment(document: kb.Document, page: Page, fragment: str) -> Passage | None:
+    link = f"{document.origin}#{fragment}"
+    if span := re.fullmatch(r"L([1-9]\d{0,8})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?", fragment):
+        first, last = int(span[1]), int(span[2] or int(span[1]) + 30)
+        if lines := page.markdown.split("\n")[first - 1 : last]:
+            heading = f"lines {first}-{first + len(lines) - 1}"
+            return Passage(document.ref, heading, link, fenced("\n".join(lines)), weight=2.0)
+    sections = kb.outline(document.ref)
+    start, words = _find(sections, fragment), ""
+    if start is None and (place := next((at for name, at in page.places.items() if unquote(name) == fragment), None)):
+        anchor, words = place
+        start = _find(sections, unquote(anchor)) if anchor else None
+        if start is None:
+            return next(iter(for_questions(document, [words])[0]), None) if words else None
+    if start is None:
+        return None
+    section = sections[start]
+    # A section includes those below it, and goes on under further refs if it is very long.
+    rest = takewhile(
+        lambda below: below.heading.startswith(section.heading) and below.level >= section.level, sections[start:]
+    )
+    last = max(below.last_line for below in rest if below.level > section.level or below.heading == section.heading)
+    text = "\n".join(kb.read(document.ref).text.split("\n")[section.first_line - 1 : last])
+    return Passage(section.ref, section.heading, link, text, words, words, weight=2.0)
+
+
+def _find(sections: Sequence[kb.Section], fragment: str) -> int | None:
+    """By its anchor, else by the anchor that a site would make from its heading."""
+    wanted = _slug(fragment.removeprefix("user-content-"))
+    exact = (index for index, section in enumerate(sections) if unquote(section.anchor) == fragment)
+    alike = (index for index, section in enumerate(sections) if wanted and wanted == _slug(section.title))
+    return next(exact, next(alike, None))
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.lower())

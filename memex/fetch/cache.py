@@ -1,0 +1,69 @@
+"""Pages as they were last read, for revalidating and for answering offline.
+
+It holds masked text and never a raw body or URL. Each project has its own folder, so that a purge
+of one leaves the others. Losing any of it costs only a download.
+"""
+
+import hashlib
+import json
+import shutil
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memex import __version__, files, paths
+from memex.fetch.page import Page
+
+FOLDER = "fetch-cache"
+VERSION = 1
+
+
+class Copy(NamedTuple):
+    url: str
+    """Where the redirects ended, masked."""
+    page: Page
+    checked: float
+    """When the server last confirmed it."""
+    validators: dict[str, str]
+    """The headers that ask whether it has changed."""
+
+
+def _name(key: str) -> str:
+    return hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32]
+
+
+def load(project: str, key: str) -> Copy | None:
+    try:
+        saved = json.loads(zlib.decompress((paths.data_dir() / FOLDER / _name(project) / _name(key)).read_bytes()))
+        if saved["version"] != VERSION:
+            return None
+        url, page, checked, validators = saved["copy"]
+        # Another release may extract the same page better, so it asks for the body again.
+        return Copy(url, Page(*page), checked, validators if saved["memex"] == __version__ else {})
+    except (OSError, zlib.error, ValueError, LookupError, TypeError):
+        return None
+
+
+def save(project: str, key: str, copy: Copy) -> None:
+    data = zlib.compress(json.dumps({"version": VERSION, "memex": __version__, "copy": copy}).encode(), 1)
+    with suppress(OSError):
+        files.write_atomic(paths.private_dir(FOLDER, _name(project)) / _name(key), data)
+
+
+def trim(limit: int) -> None:
+    """Drop the copies that were confirmed longest ago until the rest fit in `limit` bytes."""
+    found: list[tuple[float, int, Path]] = []
+    for file in (paths.data_dir() / FOLDER).glob("*/*"):
+        with suppress(OSError):
+            status = file.stat()
+            found.append((status.st_mtime, max(status.st_size, 4096), file))
+    for _, size, file in sorted(found, reverse=True):
+        if (limit := limit - size) < 0:
+            with suppress(OSError):
+                file.unlink()
+
+
+def clear(project: str | None = None) -> None:
+    """Forget one project's pages, or all."""
+    shutil.rmtree(paths.data_dir() / FOLDER / (_name(project) if project else ""), ignore_errors=True)

@@ -1,0 +1,138 @@
+"""A GET with its redirects and retries, each hop checked before it is made."""
+
+import base64
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+
+import httpx
+
+from memex import __version__
+from memex.errors import BadInput, Refused
+from memex.fetch import addresses, compression, transport, urls
+from memex.fetch.deadline import Deadline
+from memex.fetch.errors import FetchError, Unreachable
+from memex.fetch.settings import FetchSettings
+
+AGENT = "memex"
+_HEADERS = {
+    "User-Agent": f"{AGENT}/{__version__}",
+    "Accept": "text/markdown, text/html;q=0.9, application/json;q=0.8, text/plain;q=0.8, */*;q=0.5",
+    "Accept-Encoding": compression.ACCEPTED,
+}
+_RETRIES = 2
+
+
+class Throttled(FetchError):
+    """The server asks for a pause that does not fit in the time limit."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    url: httpx.URL
+    """Where the redirects ended."""
+    headers: httpx.Headers
+    body: bytes
+    unchanged: bool = False
+
+
+class Client:
+    """For one fetch or one crawl. Once it has been to a public address, it goes to no private one."""
+
+    def __init__(self, settings: FetchSettings, check: Callable[[str], None], start: urls.Target) -> None:
+        """`check` raises if a URL must not be requested. The login of `start` goes to that server alone."""
+        self.settings = settings
+        self.check = check
+        self._start = start
+        self._cookies = httpx.Cookies()
+        self._public_only = False
+
+    def get(
+        self, url: httpx.URL, deadline: Deadline, validators: Callable[[httpx.URL], Mapping[str, str]] | None = None
+    ) -> Answer:
+        self.check(str(url))
+        url = urls.raw_file(url)
+        visited: list[httpx.URL] = []
+        # A site may send a visitor round once, to set a cookie.
+        while visited.count(url) < 2:
+            if len(visited) > self.settings.redirects:
+                raise Refused(
+                    f"it redirects more than the limit of {self.settings.redirects} times. "
+                    "Use the final URL, or raise `redirects` under [fetch]."
+                )
+            visited.append(url)
+            conditions = validators(url) if validators else {}
+            response, body = self._patiently(url, conditions, deadline)
+            if response.is_success or (response.status_code == 304 and conditions):
+                return Answer(url, response.headers, body, unchanged=response.status_code == 304)
+            if not response.has_redirect_location:
+                raise _status_error(response)
+            url = redirected(url, response.headers["location"])
+        raise FetchError("its redirects go round in a loop. It may need a login: open it in a browser.")
+
+    def _patiently(
+        self, url: httpx.URL, conditions: Mapping[str, str], deadline: Deadline
+    ) -> tuple[httpx.Response, bytes]:
+        retries = _RETRIES
+        while True:
+            response, body = self._once(url, conditions, deadline)
+            pause = _retry_after(response)
+            if pause is None or not retries or pause + 0.5 > deadline.left:
+                return response, body
+            retries -= 1
+            time.sleep(pause)
+
+    def _once(self, url: httpx.URL, conditions: Mapping[str, str], deadline: Deadline) -> tuple[httpx.Response, bytes]:
+        self.check(str(url))
+        if not deadline.left:
+            raise deadline.passed("following redirects")
+        route = addresses.route(url, public_only=self._public_only, seconds=deadline.left)
+        self._public_only |= route.public
+        request = httpx.Request("GET", url, headers={**_HEADERS, **conditions}, cookies=self._cookies)
+        if self._start.login and urls.same_server(self._start.url, url):
+            request.headers["Authorization"] = (
+                f"Basic {base64.b64encode(':'.join(self._start.login).encode()).decode()}"
+            )
+        response, body = transport.send(request, route, self.settings, deadline)
+        response.request = request
+        self._cookies.extract_cookies(response)
+        return response, body
+
+
+def redirected(url: httpx.URL, location: str) -> httpx.URL:
+    try:
+        return urls.parse(str(url.join(location))).url
+    except (BadInput, httpx.InvalidURL, ValueError):
+        raise Refused("it redirects to something that is not an http or https URL. Open it in a browser.") from None
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    value = response.headers.get("retry-after", "").strip()
+    if response.status_code not in (429, 503):
+        return None
+    if value.isdecimal():
+        return float(value[:12])
+    try:
+        date = parsedate_tz(value)
+        return max(mktime_tz(date) - time.time(), 0.0) if date else None
+    except (OverflowError, ValueError):
+        return None
+
+
+def _status_error(response: httpx.Response) -> FetchError:
+    status = response.status_code
+    answered = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
+    pause = _retry_after(response)
+    if status == 429 or pause is not None:
+        return Throttled(f"{answered}. Try again {f'in {pause:.0f} s' if pause else 'later'}.")
+    if status in (502, 503, 504):
+        return Unreachable(f"{answered}. Try again later.")
+    advice = {
+        401: "The page needs a login: use a tool that has one, or save the page from a browser and index the file.",
+        403: "The page needs a login or turns programs away: save it from a browser and index the file.",
+        404: "Check the URL, or fetch the site's index to find where the page is.",
+        407: "Put the proxy's login in the proxy variable.",
+        410: "Fetch the site's index to find what replaced the page.",
+    }
+    return FetchError(f"{answered}. {advice.get(status, 'Try again later.' if status >= 500 else 'Check the URL.')}")

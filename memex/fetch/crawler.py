@@ -1,0 +1,122 @@
+"""Reading a whole manual politely: one request at a time, with pauses, where robots.txt allows."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+
+import httpx
+
+from memex.errors import MemexError, Refused
+from memex.fetch import charsets, loader, robots, urls
+from memex.fetch.client import AGENT, Client, Throttled
+from memex.fetch.deadline import Deadline
+from memex.fetch.errors import FetchError, Unreachable
+from memex.fetch.frontier import Frontier, is_listing
+from memex.fetch.settings import FetchSettings
+
+_SITEMAPS = 20
+_FAILURES_IN_A_ROW = 20
+
+
+class Crawler:
+    def __init__(self, settings: FetchSettings, check: Callable[[str], None], project: str, start: urls.Target) -> None:
+        """Reads the start, and raises if that fails."""
+        self.skipped: list[tuple[str, str]] = []
+        """Each URL that gave no page, and why."""
+        self.stopped = ""
+        self._project, self._start, self._robots = project, start, robots.Robots()
+        self._client = Client(settings, check, start)
+        self.first = loader.load(self._client, project, start)
+        # The origin is masked, so its query may be of no use for a request.
+        home = urls.parse(self.first.origin).url.copy_with(query=None)
+        self.frontier = Frontier(home, self.first.page.links)
+        self._user_check = check
+
+    def pages(self) -> Iterator[loader.Loaded]:
+        """The start, what llms.txt and sitemaps list, then whatever those pages link to."""
+        is_list = is_listing(self._start.url)
+        if not is_list or self._start.url.path.endswith("llms.txt"):
+            yield self.first
+        try:
+            self._read_robots()
+            self._client.check = self._check
+            self._discover(is_list)
+            yield from self._follow()
+        except (Throttled, Unreachable) as error:
+            self.stopped = str(error)
+
+    def _follow(self) -> Iterator[loader.Loaded]:
+        origins, failures = {self.first.origin}, 0
+        while self.frontier:
+            url = self.frontier.pop()
+            try:
+                loaded = self._load(url)
+            except Throttled:
+                raise
+            except MemexError as error:
+                self.skipped.append((urls.shown(str(url)), str(error)))
+                failures += isinstance(error, FetchError)
+                if failures >= _FAILURES_IN_A_ROW:
+                    self.stopped = f"{failures} pages in a row failed."
+                    return
+                continue
+            failures = 0
+            self.frontier.add(loaded.page.links)
+            if loaded.origin not in origins:
+                origins.add(loaded.origin)
+                yield loaded
+
+    def _check(self, url: str) -> None:
+        self._user_check(url)
+        if not (on_site := self.frontier.on_site([url])):
+            raise Refused("it leads to another site.")
+        if not self._robots.allows(on_site[0].raw_path.decode()):
+            raise Refused("robots.txt asks crawlers to keep out.")
+
+    def _pause(self) -> None:
+        if self._robots.delay > self._client.settings.timeout:
+            raise Throttled(
+                f"robots.txt asks for {self._robots.delay:g} s between requests. Fetch single pages instead."
+            )
+        time.sleep(max(self._client.settings.crawl_delay, self._robots.delay))
+
+    def _load(self, url: httpx.URL) -> loader.Loaded:
+        self._check(str(url))
+        self._pause()
+        return loader.load(self._client, self._project, urls.Target(url, login=self._start.login))
+
+    def _read_robots(self) -> None:
+        self._pause()
+        try:
+            answer = self._client.get(self.frontier.start.join("/robots.txt"), Deadline(self._client.settings.timeout))
+        except (Throttled, Unreachable):
+            raise
+        except MemexError:
+            return
+        self._robots = robots.parse(charsets.decode(answer.body, ""), AGENT)
+
+    def _discover(self, from_list: bool) -> None:
+        links, start = self.first.page.links, self.frontier.start
+        if from_list:
+            self._read_listings(links, anywhere=True)
+            return
+        folders = dict.fromkeys((self.frontier.folder, "/"))
+        guides = [str(start.copy_with(path=f"{folder}llms.txt")) for folder in folders]
+        sitemaps = [str(start.copy_with(path=f"{folder}sitemap.xml")) for folder in folders]
+        self._read_listings(guides)
+        self.frontier.add(links)
+        self._read_listings([*self._robots.sitemaps, *sitemaps], named=self._robots.sitemaps)
+
+    def _read_listings(self, links: Sequence[str], *, named: tuple[str, ...] = (), anywhere: bool = False) -> None:
+        pending, read = deque(self.frontier.on_site(links)), 0
+        while pending:
+            url = pending.popleft()
+            if not (is_listing(url) or str(url) in named or (url.path.endswith((".xml", ".xml.gz")))):
+                self.frontier.add([str(url)], anywhere=anywhere)
+            elif self.frontier.is_new(url) and (read := read + 1) <= _SITEMAPS:
+                try:
+                    pending.extend(self.frontier.on_site(self._load(url).page.links))
+                except Throttled:
+                    raise
+                except MemexError:
+                    continue  # most sites have no such list

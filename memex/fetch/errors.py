@@ -1,0 +1,11 @@
+"""Why a page could not be had. A message never repeats the URL: whoever shows it adds that, masked."""
+
+from memex.errors import MemexError
+
+
+class FetchError(MemexError):
+    """The server answered, but not with something to read."""
+
+
+class Unreachable(FetchError):
+    """No answer came from the server, so an earlier copy is the best there is."""

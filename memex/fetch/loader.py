@@ -1,0 +1,114 @@
+"""From a URL to a page that is fit to keep: through the cache, the client and extraction."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import httpx
+
+from memex.fetch import cache, urls
+from memex.fetch.client import Answer, Client, redirected
+from memex.fetch.deadline import Deadline
+from memex.fetch.errors import FetchError, Unreachable
+from memex.fetch.extraction import extract
+from memex.fetch.page import Page
+from memex.text.secrets import mask
+
+_OBSTACLES = {
+    "login": "it is a login page. Use a tool that is signed in, or save the page from a browser and index the file.",
+    "script": (
+        "it is an empty shell that JavaScript fills in. "
+        "Try the site's /llms.txt, its API or its source repository, or use a browser tool."
+    ),
+    "robot": "the site checks for a real browser. Save the page from a browser and index the file.",
+    "refresh": "its redirects go round in a loop. Open it in a browser.",
+}
+_LOGIN_PATH = re.compile(r"/(log-?in|sign[_-]?in|sso|saml2?|authorize)\b", re.I)
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+_REFRESHES = 3
+
+
+@dataclass(frozen=True)
+class Loaded:
+    origin: str
+    page: Page
+    offline: str = ""
+    """Why this is an earlier copy, and how old it is."""
+
+
+def load(client: Client, project: str, target: urls.Target) -> Loaded:
+    key = f"{target.url} {target.login}"
+    earlier = cache.load(project, key)
+    try:
+        copy, may_keep = _download(client, target, earlier)
+    except Unreachable as error:
+        if not earlier:
+            raise
+        client.check(earlier.url)
+        cause = re.split(r"\. [A-Z]", str(error))[0]
+        note = f"Offline: {cause}. This is the cached copy from {age(earlier.checked)} ago."
+        return Loaded(_origin(target, earlier.url), earlier.page, note)
+    if may_keep:
+        cache.save(project, key, copy)
+    return Loaded(_origin(target, copy.url), copy.page)
+
+
+def age(moment: float) -> str:
+    seconds = max(time.time() - moment, 0)
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds // length:.0f} {unit}s"
+    return "1 second" if seconds < 2 else f"{seconds:.0f} seconds"
+
+
+def _origin(target: urls.Target, final: str) -> str:
+    """Two ways to one page are one document. But a signed address never comes twice, and a raw file has no anchors."""
+    return target.origin if "?" in final or urls.raw_file(target.url) != target.url else final
+
+
+def _download(client: Client, target: urls.Target, earlier: cache.Copy | None) -> tuple[cache.Copy, bool]:
+    def validators(url: httpx.URL) -> Mapping[str, str]:
+        return earlier.validators if earlier and earlier.url == urls.masked(str(url)) else {}
+
+    deadline, url = Deadline(client.settings.timeout), target.url
+    for _ in range(min(_REFRESHES, client.settings.redirects) + 1):
+        answer = client.get(url, deadline, validators)
+        if answer.unchanged and earlier:
+            return earlier._replace(checked=time.time()), True
+        page = extract(answer.body, answer.headers.get("content-type", ""), str(answer.url), deadline)
+        if page.obstacle != "refresh":
+            break
+        url = redirected(answer.url, page.links[0])
+    _require_content(page, target, answer)
+    found = {ask: answer.headers.get(told, "") for told, ask in _VALIDATORS.items()}
+    usable = {ask: value for ask, value in found.items() if value and value.isascii()}
+    secrets = target.secrets + urls.Target(answer.url).secrets
+    copy = cache.Copy(urls.masked(str(answer.url)), _masked(page, secrets), time.time(), usable)
+    return copy, "no-store" not in answer.headers.get("cache-control", "").lower()
+
+
+def _require_content(page: Page, target: urls.Target, answer: Answer) -> None:
+    sent_to_login = _LOGIN_PATH.search(answer.url.path) and not _LOGIN_PATH.search(target.url.path)
+    if obstacle := "login" if sent_to_login and len(page.markdown) < 1500 else page.obstacle:
+        raise FetchError(_OBSTACLES[obstacle])
+    if not page.markdown.strip():
+        raise FetchError("the page has no text. Check the URL, or open it in a browser.")
+
+
+def _masked(page: Page, secrets: list[str]) -> Page:
+    def hide(text: str) -> str:
+        for secret in secrets:
+            text = text.replace(secret, "[masked]")
+        return text
+
+    markdown = mask(hide(page.markdown))
+    # The opening words of a place may end in the middle of a secret, where no pattern would know it.
+    has_secrets = markdown != page.markdown
+    return page._replace(
+        title=mask(hide(page.title)),
+        name=mask(page.name),
+        markdown=markdown,
+        links=[link for link in page.links if urls.masked(hide(link)) == link],
+        places={name: (anchor, "" if has_secrets else words) for name, (anchor, words) in page.places.items()},
+    )
