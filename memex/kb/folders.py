@@ -1,0 +1,140 @@
+"""Keeping files in step with the index. They are indexed in place, under their absolute paths."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memex import config
+from memex.errors import MemexError
+from memex.kb import catalogue, database, entries
+from memex.kb.model import FILE, Document
+from memex.kb.settings import SearchSettings
+from memex.kb.tables import Entry
+from memex.kb.walk import walk
+
+Progress = Callable[[int, int], None]
+"""Told how many files are done, and how many there are."""
+
+
+@dataclass
+class Synced:
+    indexed: list[Document] = field(default_factory=list)
+    """The files that were new or had changed."""
+    unchanged: int = 0
+    sections: int = 0
+    """In all the files, changed or not."""
+    removed: int = 0
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why, by path."""
+
+    @property
+    def documents(self) -> int:
+        return len(self.indexed) + self.unchanged
+
+
+def sync_folder(
+    folder: Path,
+    *,
+    project: str,
+    source: str,
+    kind: str = FILE,
+    worktree: str = "",
+    keep: Callable[[Path], bool] | None = None,
+    progress: Progress | None = None,
+) -> Synced:
+    """Index what is new or changed under `folder`, and drop what is no longer there or no longer kept."""
+    folder = Path(os.path.abspath(folder))
+    found = [path for path in walk(folder) if keep is None or keep(Path(path))]
+    return sync_files(
+        found, project=project, source=source, kind=kind, worktree=worktree, under=folder, progress=progress
+    )
+
+
+def sync_files(
+    paths: Iterable[Path | str],
+    *,
+    project: str,
+    source: str,
+    kind: str = FILE,
+    worktree: str = "",
+    under: Path | None = None,
+    relabel: bool = True,
+    progress: Progress | None = None,
+) -> Synced:
+    """Index these files, and drop those of them that are gone. With `under`, drop all others in that folder.
+
+    Without `relabel`, a file that is already indexed keeps its source.
+    """
+    origins = list(dict.fromkeys(map(os.path.abspath, paths)))
+    source, max_bytes = entries.label(source), config.load(SearchSettings).max_file_bytes
+
+    def work(connection: sqlite3.Connection) -> Synced:
+        synced = Synced()
+        known = _known(connection, project, kind, origins, under)
+
+        def changed() -> Iterator[Entry]:
+            for done, origin in enumerate(origins, 1):
+                _, stamp, old_source, old_worktree, sections = known.get(origin, ("", "", source, "", 0))
+                name = source if relabel else old_source
+                try:
+                    if (stamp, old_source, old_worktree) == (entries.stamp(os.stat(origin)), name, worktree):
+                        synced.unchanged += 1
+                        synced.sections += sections
+                    else:
+                        yield entries.from_file(
+                            origin, project=project, kind=kind, source=name, worktree=worktree, max_bytes=max_bytes
+                        )
+                    known.pop(origin, None)
+                except (OSError, MemexError) as error:
+                    synced.skipped[origin] = (getattr(error, "strerror", None) or str(error)).rstrip(".")
+                if progress:
+                    progress(done, len(origins))
+
+        for batch in database.batches(changed(), lambda entry: entry.size):
+            synced.indexed += database.store(connection, batch)
+        synced.sections += sum(document.sections for document in synced.indexed)
+        synced.removed = catalogue.remove_refs(connection, [ref for ref, *_ in known.values()])
+        return synced
+
+    return database.use(work)
+
+
+def is_stale(document: Document) -> bool:
+    try:
+        return document.in_place and entries.stamp(os.stat(document.origin)) != document.stamp
+    except OSError:
+        return True
+
+
+def refresh(connection: sqlite3.Connection, documents: Iterable[Document]) -> bool:
+    """Index again those of `documents` whose files have changed, and drop those that are gone. True if any."""
+    stale, gone = list(filter(is_stale, documents)), []
+
+    def reread() -> Iterator[Entry]:
+        for document in stale:
+            try:
+                yield entries.reread(document, config.load(SearchSettings).max_file_bytes)
+            except (OSError, MemexError):
+                gone.append(document.ref)
+
+    for batch in database.batches(reread(), lambda entry: entry.size):
+        database.store(connection, batch)
+    catalogue.remove_refs(connection, gone)
+    return bool(stale)
+
+
+def _known(
+    connection: sqlite3.Connection, project: str, kind: str, origins: Sequence[str], under: Path | None
+) -> dict[str, tuple[str, str, str, str, int]]:
+    select = "SELECT origin, ref, stamp, source, worktree, sections FROM documents WHERE project = ? AND +kind = ?"
+    if under:
+        prefix = os.fsencode(os.path.join(under, "")).decode(errors="replace")
+        rows = connection.execute(f"{select} AND origin > ? AND origin < ?", (project, kind, prefix, f"{prefix[:-1]}0"))
+    else:
+        rows = connection.execute(
+            f"{select} AND origin IN (SELECT value FROM json_each(?))", (project, kind, json.dumps(origins))
+        )
+    return {row[0]: row[1:] for row in rows}

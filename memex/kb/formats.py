@@ -1,0 +1,38 @@
+"""Files whose text is not what a reader would see: HTML, notebooks, and JSON with escaped characters."""
+
+import json
+import os
+import re
+
+from memex.fetch import html_to_markdown
+
+HTML = (".html", ".htm", ".xhtml")
+NOTEBOOK = ".ipynb"
+_ESCAPED = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+
+
+def readable(name: str, text: str) -> tuple[str, str]:
+    """A file's title, if its format has one, and the text to index."""
+    suffix = os.path.splitext(name)[1].lower()
+    if suffix in HTML:
+        page = html_to_markdown(text)
+        # A template or an application's shell has no content but its markup.
+        return (page.title, page.markdown) if page.markdown.strip() else ("", text)
+    if suffix == NOTEBOOK:
+        return "", _notebook(text)
+    if suffix in (".json", ".jsonl", ".ndjson", ".jsonc") and "\\u" in text:
+        return "", _ESCAPED.sub(lambda found: found[0] if found[0] == "\\\\" else json.loads(f'"{found[0]}"'), text)
+    return "", text
+
+
+def is_converted(name: str) -> bool:
+    """Whether line numbers in the index differ from those in the file."""
+    return name.lower().endswith((*HTML, NOTEBOOK))
+
+
+def _notebook(text: str) -> str:
+    try:
+        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text)["cells"]]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return text
+    return "".join(f"````\n{source}\n````\n\n" if kind == "code" else f"{source}\n\n" for kind, source in cells)

@@ -1,0 +1,144 @@
+"""From what a person typed to terms. Every term reaches FTS5 inside quotes, so no query is a syntax error."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from memex.kb import languages, terms
+from memex.kb.languages import ENGLISH
+from memex.text.budget import utf8
+
+MAX_CHARACTERS = 2000
+MAX_TERMS = 96
+
+_PIECE = re.compile(r'(?<![^\s(])(-?)["“„«]([^"“”»]+)["”“»]|([^\s"“”]+)')
+WORD = re.compile(f"(?:(?!_)[{terms.LETTER}])+")
+_COMPOUND = re.compile(r"-{0,2}[^\W_]+(?:(?:[-_./]|::|__|->)[^\W_]+)+|--?[^\W_]+|_+[^\W_]+_*")
+
+
+class Shape(Enum):
+    WORD = auto()
+    """Matches the word's other forms too."""
+    LITERAL = auto()
+    """An identifier, flag or phrase: its words in order."""
+    GRAM = auto()
+    """A character or two of a script that is written without spaces."""
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    """Folded."""
+    shape: Shape
+    expression: str
+    """For FTS5."""
+    weight: float = 1.0
+    language: str = ENGLISH
+    root: str = ""
+    """What a word's other forms begin with."""
+    forms: tuple[str, ...] = ()
+    """Other words that count as this one."""
+
+
+@dataclass(frozen=True)
+class Query:
+    terms: tuple[Term, ...]
+    required: tuple[Term, ...] = ()
+    excluded: tuple[Term, ...] = ()
+
+
+def parse(text: str, flags: frozenset[str] = frozenset()) -> Query:
+    """`"a phrase"` must occur, and `-word` must not, unless it is one of `flags` or too short to be a word."""
+    text = re.sub(r"[\x00-\x1f]", " ", utf8(text[:MAX_CHARACTERS]).decode())
+    wanted: list[str] = []
+    required: list[Term] = []
+    excluded: list[Term] = []
+    for minus, phrase, piece in _PIECE.findall(text):
+        if phrase and WORD.search(terms.fold(phrase)):
+            (excluded if minus else required).append(_literal(phrase))
+            wanted += [] if minus else [phrase]
+        elif _is_exclusion(piece) and terms.fold(piece[1:]) not in flags:
+            excluded.append(_literal(piece[1:]))
+        else:
+            wanted.append(piece)
+    if not WORD.search(" ".join(wanted)):
+        wanted, excluded = [f"-{term.text}" for term in excluded], []
+    language = languages.detect(WORD.findall(" ".join(wanted)))
+    found = [term for piece in wanted for term in _terms(piece, language)]
+    filler = languages.FILLER.get(language, frozenset())
+    telling = [term for term in found if term.shape is not Shape.WORD or term.text not in filler]
+    if not any(term.shape is not Shape.LITERAL for term in telling):
+        telling = found
+    unique = {term.expression: term for term in [*telling, *required]}
+    return Query(tuple(unique.values())[:MAX_TERMS], tuple(required[:8]), tuple(excluded[:8]))
+
+
+def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
+    text = terms.fold(word)
+    if language == ENGLISH and word.isascii():
+        forms = languages.irregular_forms(text)
+        root = text[: terms.shared_start(text, languages.stem(text, language))]
+        return Term(
+            text, Shape.WORD, " OR ".join(map(quoted, dict.fromkeys([text, *forms]))), weight, language, root, forms
+        )
+    # The index stems English only. In other languages, a word's forms are found by how they begin.
+    stem = terms.fold(languages.stem(word.lower(), language))
+    root = text[: min(max(terms.shared_start(text, stem), 3 if text >= "\u0600" else 4), 6)]
+    if language == "vietnamese" or len(root) < 3 or text[-1].isdigit():
+        return Term(text, Shape.WORD, quoted(text), weight, language, text)
+    forms = (stem,) if language == "arabic" and len(stem) > 2 and not text.startswith(stem) else ()
+    expression = " OR ".join([quoted(text), *(f"{quoted(start)}*" for start in (root, *forms))])
+    return Term(text, Shape.WORD, expression, weight, language, root, forms)
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', " ") + '"'
+
+
+def _is_exclusion(piece: str) -> bool:
+    shortest = 2 if terms.UNSPACED.match(piece[1:]) else 4
+    return len(piece) >= shortest and piece[0] == "-" and piece[1].isalpha() and bool(terms.fold(piece[1]).strip())
+
+
+def _literal(text: str, weight: float = 1.0) -> Term:
+    folded = " ".join(terms.fold(text).split())
+    star = (
+        "*"
+        if terms.UNSPACED.match(folded[-1:]) and len(terms.characters(terms.UNSPACED.findall(folded)[-1])) == 1
+        else ""
+    )
+    expression = quoted(terms.signed_names(text).get(text) or terms.phrase_text(text)) + star
+    return Term(folded, Shape.LITERAL, expression, weight)
+
+
+def _terms(piece: str, language: str) -> Iterator[Term]:
+    for name in terms.signed_names(piece):
+        yield _literal(name)
+        piece = piece.replace(name, " ")
+    if not piece.isascii():
+        for run in terms.UNSPACED.findall(folded := terms.fold(piece)):
+            yield from _grams(run)
+        piece = terms.UNSPACED.sub(" ", folded) if terms.UNSPACED.search(folded) else terms.compose(piece)
+    compounds = _COMPOUND.findall(piece)
+    for compound in compounds:
+        term = _literal(compound)
+        joined = "".join(WORD.findall(term.text))
+        # `max_retries` is also maxRetries, and "re-run" is also "rerun".
+        yield replace(term, expression=f"{term.expression} OR {quoted(joined)}")
+    for word in WORD.findall(piece):
+        if WORD.search(terms.fold(word)):
+            yield word_term(word, language, 0.6 if compounds else 1.0)
+        if len(parts := terms.parts(word)) > 1:
+            yield from (word_term(part, weight=0.8 / len(parts)) for part in parts if len(part) > 1)
+
+
+def _grams(run: str) -> Iterator[Term]:
+    for stretch in languages.UNSPACED_FILLER.sub(" ", run).split() or [run]:
+        units = terms.characters(stretch)
+        for pair in terms.pairs(stretch):
+            yield Term(pair, Shape.GRAM, quoted(pair), 0.3 if re.fullmatch("[ぁ-ゖ]+", pair) else 0.6)
+        # An ideograph means something by itself; a letter of kana or Thai does not.
+        for unit in units:
+            if len(units) == 1 or "\u3400" <= unit < "\uac00":
+                yield Term(unit, Shape.GRAM, f"{quoted(unit)}*", 0.45)

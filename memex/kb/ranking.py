@@ -1,0 +1,83 @@
+"""Scoring a passage: BM25 over its heading path and text, plus how closely the query's terms stand together."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memex.kb.matching import Match
+
+K1, B = 1.0, 0.6
+HEADING_WEIGHT = 3.0
+WINDOWS = ((120, 0.3), (400, 0.5))
+"""Widths in characters, and what the best window of each width adds."""
+ADJACENT = 0.2
+
+
+class Score(NamedTuple):
+    value: float
+    coverage: float
+
+
+def rarity(frequency: float, total: int) -> float:
+    """Inverse document frequency that stays above zero for a term that is everywhere."""
+    frequency = min(frequency, total)
+    return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+
+
+def score(
+    weights: Sequence[float], heading: Sequence[Match], body: Sequence[Match], relative_length: float, density: float
+) -> Score:
+    """`density` is how much more a character says in this script than in English."""
+    in_heading = strongest(heading)
+    in_body = strongest(body)
+    counts = dict.fromkeys(in_body, 0.0)
+    for _, term, strength in body:
+        counts[term] += strength
+    damping = 1 - B + B * relative_length
+    value = covered = 0.0
+    for term in in_body.keys() | in_heading.keys():
+        best = max(in_body.get(term, 0.0), in_heading.get(term, 0.0))
+        count = (counts.get(term, 0.0) / damping + HEADING_WEIGHT * in_heading.get(term, 0.0)) / best
+        value += weights[term] * best * count * (K1 + 1) / (count + K1)
+        covered += weights[term] * best
+    for width, share in WINDOWS:
+        value += share * _best_window(weights, in_heading, body, width / density)
+    value += ADJACENT * adjacency(weights, body, 20 / density)
+    return Score(value, covered / (sum(weights) or 1))
+
+
+def strongest(matches: Sequence[Match]) -> dict[int, float]:
+    best: dict[int, float] = {}
+    for _, term, strength in matches:
+        if strength > best.get(term, 0.0):
+            best[term] = strength
+    return best
+
+
+def adjacency(weights: Sequence[float], matches: Sequence[Match], reach: float) -> float:
+    """The weight of the terms that follow one another here as they do in the query."""
+    last: dict[int, int] = {}
+    found: dict[int, float] = {}
+    for start, term, _ in matches:
+        if start - last.get(term - 1, -math.inf) <= reach:
+            found[term] = (weights[term] + weights[term - 1]) / 2
+        last[term] = start
+    return sum(found.values())
+
+
+def _best_window(weights: Sequence[float], given: dict[int, float], matches: Sequence[Match], width: float) -> float:
+    """The most weight that one stretch of text adds to the terms `given` by its heading."""
+    best = total = sum(weights[term] * strength for term, strength in given.items())
+    gains = [(start, term, weights[term] * strength) for start, term, strength in matches if term not in given]
+    inside: dict[int, tuple[int, float]] = {}
+    first = 0
+    for start, term, gain in gains:
+        total += gain - inside.get(term, (0, 0.0))[1]
+        inside[term] = start, gain
+        while gains[first][0] < start - width:
+            left, leaving, _ = gains[first]
+            if leaving in inside and inside[leaving][0] == left:
+                total -= inside.pop(leaving)[1]
+            first += 1
+        best = max(best, total)
+    return best

@@ -1,0 +1,24 @@
+"""The [search] table."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from memex import config
+
+
+@dataclass(frozen=True)
+class SearchSettings(config.Section):
+    table: ClassVar[str] = "search"
+
+    limit: int = config.project_may(5, config.replace)
+    budget: int = config.project_may(4096, config.replace)
+    snippet_words: int = config.project_may(64, config.replace)
+    max_file_bytes: int = 50 * 2**20
+    max_run_bytes: int = 8 * 2**20
+    semantic: bool = False
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+    def __post_init__(self) -> None:
+        for name, least in (("limit", 1), ("budget", 512), ("snippet_words", 8), ("max_run_bytes", 1024)):
+            if getattr(self, name) < least:
+                raise ValueError(f"{name} must be at least {least}")

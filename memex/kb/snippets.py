@@ -1,0 +1,128 @@
+"""The window of a passage that most likely holds the answer.
+
+Each sentence gets a likelihood from the query terms in it. The snippet is the window, as long as the
+limits allow, that covers the most likelihood.
+"""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+from memex.kb import ranking, terms
+from memex.kb.matching import Match, Matcher
+
+CHARACTERS_PER_WORD = 8
+SHARPNESS = 5.0
+FOLLOWING = 0.15
+CUT_SENTENCE = 0.85
+
+_SENTENCE_END = re.compile(r"[.!?;؟।](?<!\b[A-Z]\.)[\"'”)\]]*[ \t]+(?![a-z])|[。！？；][”」）]?|\n\s*\n|\n(?![a-z])")
+_IDEOGRAPH = re.compile(f"[{terms.IDEOGRAPHS}]")
+_THAI = re.compile(f"[{terms.THAI_LIKE}]")
+_THAI_PAUSE = re.compile(f"(?<=[{terms.THAI_LIKE}]{{12}}) (?=[{terms.THAI_LIKE}]{{4}})")
+
+
+def snippet(text: str, matcher: Matcher, weights: Sequence[float], words: int) -> str:
+    text = re.sub(r"[ \t]+\n", "\n", re.sub(r"(?<=\S)[ \t]{3,}", "  ", text)).strip("\n").rstrip()
+    if _reach(text, words) == len(text):
+        return text
+    ends = _SENTENCE_END.finditer(text), _THAI_PAUSE.finditer(text if _THAI.search(text) else "")
+    bounds = sorted({0, *(end.end() for found in ends for end in found), len(text)})
+    found = _matches_by_sentence(text, bounds, matcher)
+    likelihoods = _likelihoods(found, weights)
+    best = sorted(range(len(found)), key=lambda index: -likelihoods[index])[:3]
+
+    windows: set[tuple[int, int]] = set()
+    for index in best:
+        starts = {*bounds[max(0, index - 2) : index + 1], *(bounds[index] + match.start for match in found[index][:12])}
+        for start in starts:
+            start = start if start in bounds else _word_start(text, start, bounds[index], words)
+            windows.add((start, start + _reach(text[start : start + words * CHARACTERS_PER_WORD + 1], words)))
+        for end in bounds[index + 1 : index + 3]:
+            windows.add((end - _reach(text[max(0, end - words * CHARACTERS_PER_WORD - 1) : end][::-1], words), end))
+
+    def worth(window: tuple[int, int]) -> tuple[float, bool, int]:
+        start, end = window
+        total = 0.0
+        for index in range(bisect_right(bounds, start) - 1, bisect_left(bounds, end)):
+            first, last = bounds[index], bounds[index + 1]
+            total += likelihoods[index] * _share(found[index], weights, last - first, start - first, end - first)
+        return round(total, 6), start in bounds, -start
+
+    return _shown(text, *max(windows, key=worth), bounds)
+
+
+def _matches_by_sentence(text: str, bounds: Sequence[int], matcher: Matcher) -> list[list[Match]]:
+    """Each sentence's matches, placed from its own start. Folding may change a length, so it is done by sentence."""
+    sentences = [terms.unaccent(text[start:end]) for start, end in pairwise(bounds)]
+    starts = [0, *accumulate(map(len, sentences))]
+    found: list[list[Match]] = [[] for _ in sentences]
+    for start, term, strength in matcher.find("".join(sentences), most=400):
+        index = min(bisect_right(starts, start), len(sentences)) - 1
+        scale = (bounds[index + 1] - bounds[index]) / max(1, len(sentences[index]))
+        found[index].append(Match(int((start - starts[index]) * scale), term, strength))
+    return found
+
+
+def _likelihoods(found: Sequence[Sequence[Match]], weights: Sequence[float]) -> list[float]:
+    present = [ranking.strongest(matches) for matches in found]
+    # A term that is all over the passage says little about where in it the answer is.
+    spread = Counter(term for sentence in present for term in sentence)
+    local = [math.sqrt(weight / max(1, spread[term])) for term, weight in enumerate(weights)]
+    scores = [
+        sum(local[term] * strength for term, strength in sentence.items()) + 0.3 * ranking.adjacency(local, matches, 20)
+        for sentence, matches in zip(present, found, strict=True)
+    ]
+    top = max(scores) or 1.0
+    own = [math.exp(SHARPNESS * (score / top - 1)) for score in scores]
+    # An answer often follows the sentence that names its subject.
+    return [value + FOLLOWING * before for value, before in zip(own, [0.0, *own], strict=False)]
+
+
+def _share(matches: Sequence[Match], weights: Sequence[float], length: int, start: int, end: int) -> float:
+    """How much of a sentence's likelihood lies between `start` and `end`."""
+    if start <= 0 and end >= length - 2:
+        return 1.0
+    by_length = (min(end, length) - max(start, 0)) / length
+    total = sum(weights[term] * strength for term, strength in ranking.strongest(matches).items())
+    inside = ranking.strongest([match for match in matches if start <= match.start < end - 4])
+    by_terms = sum(weights[term] * strength for term, strength in inside.items()) / total if total else by_length
+    return CUT_SENTENCE * (by_length + by_terms) / 2
+
+
+def _limit(text: str, words: int) -> int:
+    """The characters that a snippet of `text` may have, less two for the marks of a cut."""
+    if not text.isascii():
+        for script, per_word in ((_IDEOGRAPH, 2), (_THAI, 6)):
+            if len(script.findall(text)) * 12 > len(text):
+                return words * per_word - 2
+    return words * CHARACTERS_PER_WORD - 2
+
+
+def _reach(text: str, words: int) -> int:
+    """How many characters from the start of `text` fit a snippet."""
+    counted = re.match(rf"(?:\s*+\S++){{0,{words}}}", text[: words * CHARACTERS_PER_WORD + 1])
+    end = min(counted.end() if counted else 0, words * CHARACTERS_PER_WORD - 2)
+    end = min(end, _limit(text[:end], words))
+    end = min(end, _limit(text[:end], words))  # what is left may be in another script
+    if end < len(text) and not text[end].isspace():
+        partial = re.search(r"\s[^\s\u0e00-\u9fff]{1,30}\Z", text[max(0, end - 31) : end])
+        end -= len(partial[0]) if partial else 0
+    return end
+
+
+def _word_start(text: str, match: int, floor: int, words: int) -> int:
+    """A place to begin, a little before a match."""
+    start = max(floor, match - _limit(text[match : match + 80], words) // 4)
+    space = text.find(" ", start, min(match, start + 20))
+    return space + 1 if start > floor and space >= 0 else start
+
+
+def _shown(text: str, start: int, end: int, bounds: Sequence[int]) -> str:
+    body = text[start:end]
+    opens = start in bounds or start + len(body) - len(body.lstrip()) in bounds
+    closes = end in bounds or not text[end : bounds[bisect_left(bounds, end)]].strip()
+    return f"{'' if opens else '…'}{body.strip()}{'' if closes else '…'}"

@@ -1,0 +1,84 @@
+"""The files of a folder, as git would see them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memex import paths, project
+from memex.text.encoding import read_text
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_NEVER = frozenset(
+    {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"}
+)
+_Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
+
+
+def walk(folder: Path) -> Iterator[str]:
+    """Paths of the files under `folder` that no ignore file excludes. Links to folders are not followed."""
+    top, git_dir = project.locate(folder)
+    rules: _Rules = []
+    if git_dir:
+        rules = [*_rules(top, paths.config_home() / "git/ignore"), *_rules(top, git_dir / "info/exclude")]
+        for parent in reversed(folder.parents):
+            if parent.is_relative_to(top):
+                rules = [*rules, *_rules(parent, parent / ".gitignore")]
+        # Whoever names an ignored folder wants what is in it.
+        if any(_is_ignored(f"{above}/", rules) for above in (folder, *folder.parents)):
+            rules = []
+    data = os.path.realpath(paths.data_dir())
+    pending = [(str(folder), rules)]
+    while pending:
+        current, rules = pending.pop()
+        found: list[os.DirEntry[str]] = []
+        with suppress(OSError):
+            found = sorted(os.scandir(current), key=lambda entry: entry.name)
+        if any(entry.name == ".gitignore" for entry in found):
+            rules = [*rules, *_rules(Path(current), Path(current, ".gitignore"))]
+        for entry in found:
+            if entry.name in _NEVER:
+                continue
+            if not entry.is_dir(follow_symlinks=False):
+                if not _is_ignored(entry.path, rules) and not (entry.is_symlink() and os.path.isdir(entry.path)):
+                    yield entry.path
+            elif entry.path != data and not _is_ignored(f"{entry.path}/", rules) and not _is_foreign(entry.path):
+                pending.append((entry.path, rules))
+
+
+def _rules(base: Path, file: Path) -> _Rules:
+    try:
+        lines = read_text(file).splitlines() if file.is_file() else []
+    except OSError:
+        return []
+    if not lines:
+        return []
+    from pathspec import GitIgnoreSpec
+
+    valid = []
+    for line in lines:
+        with suppress(ValueError):  # git passes over a pattern that it cannot use
+            valid += GitIgnoreSpec.from_lines([line]).patterns
+    return [(os.path.join(base, ""), GitIgnoreSpec(valid))]
+
+
+def _is_ignored(path: str, rules: _Rules) -> bool:
+    for base, spec in reversed(rules):
+        if (
+            path.startswith(base)
+            and path != base
+            and (verdict := spec.check_file(path[len(base) :]).include) is not None
+        ):
+            return verdict
+    return False
+
+
+def _is_foreign(folder: str) -> bool:
+    """True of a virtual environment, and of another worktree kept inside this one."""
+    marker = Path(folder, ".git")
+    with suppress(OSError):
+        return Path(folder, "pyvenv.cfg").exists() or (marker.is_file() and b"/worktrees/" in marker.read_bytes())
+    return False
