@@ -8,14 +8,14 @@ from pathlib import Path
 from memex.shell import Segment, segments
 from memex.shell.segment import Words, program_name
 from memex.shell.syntax import unquote
-from memex.shell.wrappers import SHELLS
+from memex.shell.wrappers import SHELLS, skip_global_options
 
 _READERS = re.compile(
     r"cat|tac|nl|head|tail|less|more|bat|sed|g?awk|[ef]?grep|rg|cut|sort|uniq|diff|jq|yq|xxd|od|hexdump|strings"
     r"|base64|source|\.|cp|mv"
 )
 _WRITERS = re.compile(r"tee|touch|truncate|rm|mv")
-_GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
+_SUBCOMMANDS = ("git", "docker", "kubectl", "helm", "npm", "pnpm", "yarn", "terraform", "aws")
 # How much of an unreadable command, from each word on, a rule is tried against.
 _WINDOW = 24
 
@@ -49,7 +49,7 @@ def named_files(command: str, cwd: Path) -> Iterator[tuple[Path, bool]]:
         if segment.program == "cp":
             read, written = operands[:-1], operands[-1:]
         yield from ((_path(word, cwd), False) for word in (*segment.reads, *read))
-        yield from ((_path(word, cwd), True) for word in (*segment.writes, *written))
+        yield from ((_path(word, cwd), True) for word in (*segment.writes, *written) if word != "/dev/null")
 
 
 def _path(word: str, cwd: Path) -> Path:
@@ -62,11 +62,8 @@ def _spellings(argv: Words) -> Iterator[str]:
     program, args = program_name(argv[0]), argv[1:]
     yield " ".join(argv)
     yield " ".join((program, *args))
-    if program == "git":
-        at = 0
-        while at < len(args) and args[at].startswith("-"):
-            at += 2 if args[at] in _GIT_VALUED else 1
-        yield " ".join((program, *args[at:]))
+    if program in _SUBCOMMANDS:
+        yield " ".join((program, *skip_global_options(args)))
 
 
 def _runs_unseen_text(segment: Segment) -> bool:

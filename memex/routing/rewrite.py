@@ -20,22 +20,25 @@ def rewrite(command: str, parts: Sequence[Segment], floods: Sequence[Segment], p
     if names & _UNWRAPPABLE or command.rstrip().endswith("\\") or "$!" in command:
         return None
     label = re.sub(r"[^\w ./=:@,+-]", "", " ".join(floods[0].argv), flags=re.ASCII)[:80].strip()
-    arguments = f"--command={shlex.quote(label)}"
     if fresh and _is_plain_list(command, parts, floods):
-        return _piped(command, parts[-1], f"{shlex.quote(program)} digest {arguments}")
-    digest = f"{shlex.quote(program)} digest {arguments}"
+        merge = " 2>&1" if parts[-1].stderr == "screen" else ""
+        return f"set -o pipefail; {command}{merge} | {digest_stage(program)} {shlex.quote(label)}"
+    digest = f"{shlex.quote(program)} digest --command={shlex.quote(label)}"
     return _through_fifo(command, digest, may_exit=bool(names & _MAY_EXIT) or "${" in command)
+
+
+def digest_stage(program: str) -> str:
+    """The fixed start of the short form's last stage. No words after it can run or read anything, so it can be allowed.
+
+    It is `sh -c` because Claude Code asks for approval of any `{ … }` or `( … )`.
+    """
+    return shlex.join(["sh", "-c", f'{shlex.quote(program)} digest --command="$0" || cat'])
 
 
 def _is_plain_list(command: str, parts: Sequence[Segment], floods: Sequence[Segment]) -> bool:
     """Whether a pipe added at the end takes all of the flood, and pipefail changes nothing else."""
     bare = re.sub(r"""'[^']*'|"[^"\\$`]*"|&&|\d?>&\d""", "x", command)
-    return list(floods) == [parts[-1]] and not re.search(r"""[|&#(){}`!'"\n]|<<|;\s*$|\b(done|fi|esac)\b""", bare)
-
-
-def _piped(command: str, last: Segment, digest: str) -> str:
-    merge = " 2>&1" if last.stderr == "screen" else ""
-    return f"set -o pipefail; {command}{merge} | {digest}"
+    return list(floods) == [parts[-1]] and not re.search(r"""[|&#(){}`!'"\n]|<<|;\s*$|\b(done|fi|esac|eval)\b""", bare)
 
 
 def _through_fifo(command: str, digest: str, *, may_exit: bool) -> str:

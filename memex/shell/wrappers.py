@@ -86,6 +86,10 @@ _WRAPPERS = {
     "ssh": Wrapper("-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W", operands=1, joins=True, remote=True),
     "kubectl exec": Wrapper("-n --namespace -c --container --context", operands=1, remote=True),
 }
+_GLOBAL_VALUED = re.compile(
+    r"-[CcfFHn]|--(git-dir|work-tree|namespace|context|kubeconfig|file|env-file|profile|project(-name)?|filter|prefix"
+    r"|dir(ectory)?|cwd)"
+)
 _PYTHON = re.compile(r"(python|pypy)[\d.]*|py")
 
 
@@ -96,10 +100,19 @@ def inner_commands(argv: Words, stdin: str | None = None) -> list[Inner]:
         return _shell(argv[1:], stdin)
     if _PYTHON.fullmatch(program):
         return _python_module(argv[1:])
-    for length in (3, 2, 1):
-        if wrapper := _WRAPPERS.get(" ".join((program, *argv[1:length]))):
-            return _unwrap(wrapper, argv[length:])
-    return []
+    name, args = program, argv[1:]
+    for _ in range(2):
+        if name not in _WRAPPERS and (args := skip_global_options(args)):
+            name, args = f"{name} {args[0]}", args[1:]
+    return _unwrap(_WRAPPERS[name], args) if name in _WRAPPERS else []
+
+
+def skip_global_options(args: Words) -> Words:
+    """From the subcommand on, as in `git -C lib push` or `kubectl -n prod exec`."""
+    at = 0
+    while at < len(args) and args[at].startswith("-"):
+        at += 2 if _GLOBAL_VALUED.fullmatch(args[at]) else 1
+    return args[at:]
 
 
 def side_commands(argv: Words) -> list[Inner]:
