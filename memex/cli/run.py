@@ -1,0 +1,43 @@
+"""`memex run`."""
+
+import dataclasses
+import sys
+
+import click
+
+from memex.cli import common
+from memex.digest import Digest
+from memex.text.encoding import decode
+from memex.tools import usage
+from memex.tools.execution import languages
+from memex.tools.execution.run import Request, run_and_reply
+from memex.tools.execution.settings import PROFILES
+
+
+@click.command()
+@click.argument("code")
+@click.option("--lang", default="shell", metavar="L", help="shell (the default), python, javascript or typescript.")
+@click.option("--intent", default="", metavar="TEXT", help="What you are looking for; those lines come first.")
+@click.option("--budget", type=int, metavar="BYTES", help="The most that the whole reply may take (4096).")
+@click.option("--timeout", type=float, metavar="S", help="Seconds until the run is ended (120).")
+@click.option("--sandbox", type=click.Choice(PROFILES), help="The profile for this run.")
+@common.json_option
+def run(
+    code: str, lang: str, intent: str, budget: int | None, timeout: float | None, sandbox: str | None, as_json: bool
+) -> int:
+    """Run CODE (- for standard input) in the sandbox, keep its output, and print the lines that matter.
+
+    Exits as the code did, or with 124 on a time-out.
+    """
+    caller = common.caller()
+    language = languages.named(lang)
+    code = decode(sys.stdin.buffer.read()).replace("\r\n", "\n") if code == "-" else code
+    result = run_and_reply(
+        caller, Request(language, code, timeout=timeout, sandbox=sandbox), intent=intent, budget=budget
+    )
+    if as_json:
+        common.say_json(dataclasses.asdict(result))
+    else:
+        common.write(result.text)
+    usage.note_digest(caller, Digest(result.text, result.ref, result.bytes_in, result.bytes_out), command=code)
+    return result.exit_code

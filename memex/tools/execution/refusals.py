@@ -1,0 +1,120 @@
+"""Telling the sandbox's refusals from ordinary failures, so that an agent does not debug the wrong thing."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from memex.tools.confinement import Confinement
+from memex.tools.execution.rules import LIFT_WRITE
+from memex_sandbox import Access
+
+_REFUSED = (
+    "read-only file system",
+    "permission denied",
+    "operation not permitted",
+    "resource busy",
+    "is a directory",
+    "erofs",
+    "eacces",
+    "eperm",
+)
+_MISSING = ("no such file", "enoent")
+_OFFLINE = re.compile(
+    r"network is unreachable|could not resolve|name resolution|name or service not known|connection refused"
+    r"|(?:couldn't|failed to|could not) connect|enetunreach|eai_again|econnrefused|enotfound|operation not permitted"
+)
+_PATH = re.compile(r"""['"‘`]([^'"’`\n]{1,1000})['"’`]|: ([~./][^:\n]{0,1000}):|([^\s'"‘’`:,()\[\]]+)(?=:|\)?$)""")
+_MOST_LINES = 40
+
+
+def explain(confinement: Confinement, cwd: Path, code: str, stdout: str, stderr: str, *, failed: bool) -> str:
+    """What the sandbox refused, as far as the output shows, and the setting that lifts it."""
+    if confinement.backend is None:
+        return ""
+    for text, is_complaint in ((stderr, True), (stdout, failed)):
+        for line in _lines_with(text, (*_REFUSED, *_MISSING)):
+            for name in _names(line):
+                # A command that succeeded may only be showing another program's log.
+                if (is_complaint or os.path.basename(name) in code) and (why := _why(confinement, cwd, name, line)):
+                    return why
+    said = f"{stderr}\n{stdout if failed or len(stdout) < 2000 else ''}".lower()
+    if not confinement.policy.network and _OFFLINE.search(said):
+        return f"the sandbox has no network: {confinement.why_offline}"
+    if "read-only file system" in said:
+        return f"the sandbox refused a write: {_outside(confinement, cwd, cwd)}"
+    return "the sandbox could not start: try another [sandbox] backend" if stderr.startswith("bwrap: ") else ""
+
+
+def dropped_variables(dropped: Collection[str], code: str, complaint: str) -> str:
+    names = [name for name in sorted(dropped) if re.search(rf"\b{re.escape(name)}\b(?!=)", f"{code}\n{complaint}")]
+    if not names:
+        return ""
+    return f"the sandbox dropped {', '.join(names[:3])} as secret; [sandbox] env in memex's config.toml passes it on"
+
+
+def _why(confinement: Confinement, cwd: Path, name: str, line: str) -> str:
+    path = Path(os.path.realpath(cwd / os.path.expanduser(name.replace("\0", ""))))
+    rule, said = confinement.policy.rule_for(path), line.lower()
+    reason = confinement.reasons.get(rule.path) if rule else None
+    shown = name if len(name) <= 100 else f"…{name[-99:]}"
+    if rule and rule.access is Access.NONE:
+        return f"the sandbox hides {shown}: {reason}" if os.path.lexists(rule.path) or rule.reserve else ""
+    if not any(words in said for words in _REFUSED):
+        return ""
+    if confinement.policy.access(path) is Access.WRITE:
+        return _beside_a_guard(confinement, path, shown) if "permission denied" in said or "eacces" in said else ""
+    if ("is a directory" in said and not (rule and rule.reserve)) or not _user_could_write(path):
+        return ""
+    return f"the sandbox does not let code write {shown}: {reason or _outside(confinement, cwd, path)}"
+
+
+def _beside_a_guard(confinement: Confinement, path: Path, shown: str) -> str:
+    """Landlock leaves a path out by granting its neighbours, so one made during the run has no grant."""
+    if confinement.backend and confinement.backend.NAME == "landlock":
+        for rule in confinement.policy.guards():
+            is_hole = rule.firm or (rule.access is Access.NONE and os.path.lexists(rule.path))
+            if is_hole and not confinement.existed_before(path):
+                return (
+                    f"the sandbox refused {shown}: Landlock closes new entries beside the guarded {rule.path}; "
+                    "use an existing subfolder, run again, or install bubblewrap"
+                )
+    return ""
+
+
+def _outside(confinement: Confinement, cwd: Path, path: Path) -> str:
+    if confinement.why_read_only and confinement.policy.access(cwd) < Access.WRITE and confinement.is_in_project(path):
+        return confinement.why_read_only
+    return f"use the project or $TMPDIR; {LIFT_WRITE}"
+
+
+def _user_could_write(path: Path) -> bool:
+    nearest = next(one for one in (path, *path.parents) if os.path.exists(one))
+    with suppress(OSError):
+        return os.access(nearest, os.W_OK) and not nearest.is_relative_to("/proc")
+    return False
+
+
+def _names(line: str) -> Iterator[str]:
+    """What may be a path in an error message, likeliest first. The first word is the program that complains."""
+    found = [match for match in _PATH.finditer(line) if match.start() or line.count(": ") < 2]
+    for match in sorted(reversed(found), key=lambda match: ("/" not in match[0], not match[1])):
+        name = match[1] or match[2] or match[3]
+        if match[1] or "/" in name or line[match.end() :].lower().startswith(tuple(f": {w}" for w in _REFUSED)):
+            yield name
+
+
+def _lines_with(text: str, phrases: tuple[str, ...]) -> list[str]:
+    lower = text.lower()
+    present = [phrase for phrase in phrases if phrase in lower]
+    if not present:
+        return []
+    lines = text.splitlines()
+    found: list[str] = []
+    for number, line in enumerate(lines):
+        if len(line) < 2000 and any(phrase in line.lower() for phrase in present):
+            # cargo and others name the path a few lines before the cause.
+            has_path = "/" in line or "'" in line or line.count(": ") > 1
+            found.append(line if has_path else f"{' '.join(lines[max(0, number - 3) : number])[-1000:]} {line}")
+    return list(dict.fromkeys(found[:_MOST_LINES] + found[-_MOST_LINES:]))

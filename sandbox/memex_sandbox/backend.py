@@ -1,0 +1,61 @@
+"""What a back end is: a module that turns a policy into a way to start a program."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from memex_sandbox.policy import Access, Policy
+
+# CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE. None can undo confinement.
+_ROOT_KEEPS = (0, 1, 3, 4, 5, 6, 7, 10)
+_DAC_OVERRIDE = 1
+
+_ACCELERATORS = ("/dev/dri", "/dev/kfd", "/dev/dxg")
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]
+    placeholders: Sequence[str] = ()
+    """Paths that must exist, if only as empty folders, for as long as the program runs."""
+    landlock: dict[str, Any] | None = None
+    """The arguments of `supervisor.kernel.restrict`."""
+
+
+class Backend(Protocol):
+    NAME: str
+
+    def problem(self) -> str | None:
+        """Why this back end cannot be used here, or None if it can."""
+
+    def launch(self, policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
+        """How to run `argv` under `policy`."""
+
+    def unenforced(self, policy: Policy) -> list[Path]:
+        """The paths that `policy` closes to writing and this back end cannot."""
+
+    def gaps(self) -> list[str]:
+        """What a policy asks for and this back end does not enforce here."""
+
+
+def kept_capabilities(policy: Policy) -> list[int]:
+    """The Linux capabilities that confined code keeps. Root overrides file modes only in another user's folder."""
+    if os.geteuid() != 0:
+        return []
+    foreign = any(rule.access is Access.WRITE and _owner(rule.path) for rule in policy.rules)
+    return [number for number in _ROOT_KEEPS if foreign or number != _DAC_OVERRIDE]
+
+
+def accelerators() -> list[str]:
+    """The graphics and compute devices of this machine, which builds and tests may need."""
+    devices = [f"/dev/{name}" for name in os.listdir("/dev")]
+    return [device for device in devices if device in _ACCELERATORS or device.startswith("/dev/nvidia")]
+
+
+def _owner(path: Path) -> int | None:
+    try:
+        return path.stat().st_uid
+    except OSError:
+        return None

@@ -1,0 +1,102 @@
+"""bubblewrap: the policy as a tree of mounts, in process and network namespaces of its own."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from memex_sandbox.backend import Launch, accelerators, kept_capabilities
+from memex_sandbox.policy import Access, Policy
+
+NAME = "bubblewrap"
+
+# Never PATH: it can lead to a folder that confined code writes, such as the project's virtualenv.
+_SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin:/home/linuxbrew/.linuxbrew/bin"
+_CAPABILITIES = {
+    0: "CHOWN",
+    1: "DAC_OVERRIDE",
+    3: "FOWNER",
+    4: "FSETID",
+    5: "KILL",
+    6: "SETGID",
+    7: "SETUID",
+    10: "NET_BIND_SERVICE",
+}
+_ROOT = Path("/")
+
+
+@cache
+def _program() -> str:
+    return shutil.which("bwrap", path=_SYSTEM_PATH) or ""
+
+
+@cache
+def problem() -> str | None:
+    if not _program():
+        return "bwrap is not installed"
+    # Many systems forbid the namespaces, and only trying tells.
+    trial = [_program(), "--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/", "--proc", "/proc"]
+    trial += ["--perms", "0", "--tmpfs", "/dev", "/bin/sh", "-c", ":"]
+    try:
+        done = subprocess.run(trial, input=b"", capture_output=True)
+    except OSError as error:
+        return f"bwrap cannot be started: {error.strerror}"
+    return (done.stderr.decode(errors="replace").strip() or "bwrap failed") if done.returncode else None
+
+
+def unenforced(policy: Policy) -> list[Path]:
+    return [rule.path for rule in policy.guards() if not rule.reserve and not os.path.exists(rule.path)]
+
+
+def gaps() -> list[str]:
+    return [
+        "a protected path that is a symbolic link can be replaced, and one that is absent and not reserved can be made",
+        "local services can be reached through Unix sockets other than the hidden ones",
+    ]
+
+
+def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
+    # Not --die-with-parent: the supervisor ends the namespace, after a last moment for pipelines to drain.
+    arguments = [_program(), "--unshare-pid", "--unshare-ipc", *([] if policy.network else ["--unshare-net"])]
+    if os.geteuid() == 0:
+        arguments += ["--cap-drop", "ALL"]
+        for number in kept_capabilities(policy):
+            arguments += ["--cap-add", f"CAP_{_CAPABILITIES[number]}"]
+    arguments += ["--bind" if policy.access(_ROOT) is Access.WRITE else "--ro-bind", "/", "/"]
+    arguments += ["--dev", "/dev", "--proc", "/proc"]
+    for device in accelerators():
+        arguments += ["--dev-bind-try", device, device]
+    mounts, placeholders = _mounts(policy)
+    return Launch([*arguments, *mounts, "--chdir", str(cwd), "--", *argv], placeholders)
+
+
+def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
+    steps: dict[Path, list[str]] = {}
+    placeholders, seals = [], []
+    for rule, outer in policy.boundaries():
+        name = str(rule.path)
+        # bwrap's own /dev covers the real one, so a folder such as /dev/shm/project needs mounting again.
+        if rule.path == _ROOT or (rule.access is outer and outer is not Access.WRITE and not name.startswith("/dev/")):
+            continue
+        if rule.reserve and outer is Access.WRITE:
+            placeholders.append(name)
+            if not os.path.exists(name):
+                steps[rule.path] = ["--ro-bind-try", name, name]
+        if not os.path.exists(name):
+            continue
+        if rule.access is not Access.NONE:
+            steps[rule.path] = ["--bind-try" if rule.access is Access.WRITE else "--ro-bind-try", name, name]
+        elif os.path.isdir(name):
+            # Refusing is better than looking empty: git would take the files in it for deleted.
+            is_passage = any(rule.path in inner.path.parents for inner in policy.rules if inner.access)
+            steps[rule.path] = ["--perms", "0111" if is_passage else "0", "--tmpfs", name]
+            seals += ["--remount-ro", name]
+        else:
+            # The mount forbids devices, so opening this one fails.
+            steps[rule.path] = ["--ro-bind", "/dev/null", name]
+    for folder in policy.pinned():
+        if any(folder in path.parents for path in steps):
+            steps[folder] = ["--bind-try", str(folder), str(folder)]
+    return [*(word for path in sorted(steps) for word in steps[path]), *seals], placeholders

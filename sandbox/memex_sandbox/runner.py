@@ -1,0 +1,245 @@
+"""Running one job: its output is passed on as it comes, and a limit or a cancel ends its whole process tree."""
+
+import marshal
+import os
+import selectors
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from memex_sandbox.backend import Backend, Launch
+from memex_sandbox.policy import Policy
+from memex_sandbox.supervisor import MARK, VERSION
+
+Sink = Callable[[bytes], object]
+Stop = Literal["time", "output", "memory", "processes", "cancel"]
+
+_START = "import sys; sys.path.append(sys.argv[2]); from supervisor.main import main; main()"
+_CHUNK = 1 << 16
+_TICK = 0.05
+_THREADS_PER_PROCESS = 8
+_LONGEST_CLEANUP = 15.0
+
+
+class SandboxError(Exception):
+    """The program could not be started."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Zero means no limit. Memory is what all the processes really use together, in bytes."""
+
+    seconds: float = 0
+    output: int = 0
+    memory: int = 0
+    processes: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    stdin: bytes = b""
+    """All the input there is. There is no terminal, so a prompt meets the end of the file at once."""
+    limits: Limits = Limits()
+    scratch: Path | None = None
+    """A folder that the caller removes afterwards. It is removed for a caller that dies first."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    """As a shell reports it: 128 plus the number of a fatal signal."""
+    stopped: Stop | None = None
+    lingered: bool = False
+    """The program exited by itself and left processes running, which were ended."""
+
+
+def run(
+    job: Job,
+    stdout: Sink,
+    stderr: Sink | None = None,
+    *,
+    confined: tuple[Backend, Policy] | None = None,
+    cancel: threading.Event | None = None,
+) -> Outcome:
+    """Run `job` to its end. When this returns or raises, or this process dies, none of its processes is left."""
+    mark = os.urandom(8).hex()
+    channel, far_end = socket.socketpair()
+    with channel:
+        with far_end:
+            supervisor = _start_supervisor(far_end.fileno())
+        report: dict[str, Any] = {}
+        with supervisor:
+            try:
+                launch = confined[0].launch(confined[1], job.argv, job.cwd) if confined else Launch(job.argv)
+                plan = _plan(job, launch, mark)
+                with suppress(ConnectionError):
+                    channel.sendall(len(plan).to_bytes(8) + plan)
+                watch = _Watch(job.limits, supervisor.pid, mark, cancel)
+                report = _pump(supervisor, channel, job.stdin, (stdout, stderr or stdout), watch)
+            finally:
+                _hang_up(channel)
+                if not report:
+                    _recover(supervisor, mark)
+    if report.get("error"):
+        raise SandboxError(report["error"])
+    code = report.get("exit_code")
+    code = -9 if code is None else code
+    return Outcome(code if code >= 0 else 128 - code, watch.stopped, bool(report.get("lingered")) and not watch.stopped)
+
+
+def _start_supervisor(channel: int) -> "subprocess.Popen[bytes]":
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-I", "-S", "-Xutf8", "-c", _START, str(channel), os.path.dirname(__file__)],
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            bufsize=0,
+            cwd="/",
+            env={name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")},
+            pass_fds=[channel],
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise SandboxError(f"{sys.executable}: {error.strerror}") from None
+
+
+def _plan(job: Job, launch: Launch, mark: str) -> bytes:
+    psutil = find_spec("psutil")
+    return marshal.dumps(
+        {
+            "version": VERSION,
+            # As bytes, because the supervisor's locale may not be this process's.
+            "argv": [os.fsencode(word) for word in launch.argv],
+            "env": {os.fsencode(name): os.fsencode(value) for name, value in {**job.env, MARK: mark}.items()},
+            "cwd": os.fsencode(job.cwd),
+            "mark": mark,
+            "tasks": job.limits.processes * _THREADS_PER_PROCESS,
+            "placeholders": list(launch.placeholders),
+            "landlock": launch.landlock,
+            "import_path": [str(Path(psutil.origin).parents[1])] if psutil and psutil.origin else [],
+            "remove_if_abandoned": [str(job.scratch)] if job.scratch else [],
+        }
+    )
+
+
+class _Watch:
+    """Measures a run against its limits."""
+
+    def __init__(self, limits: Limits, supervisor: int, mark: str, cancel: threading.Event | None) -> None:
+        self.stopped: Stop | None = None
+        self._limits, self._supervisor, self._mark, self._cancel = limits, supervisor, mark, cancel
+        self._started = time.monotonic()
+        self._next_census = self._started + 2 * _TICK
+        self._output = 0
+
+    def admit(self, chunk: bytes) -> bytes:
+        """The part of `chunk` that is within the limit on output."""
+        room = self._limits.output - self._output if self._limits.output else len(chunk)
+        if len(chunk) > room:
+            self.stopped = self.stopped or "output"
+            chunk = chunk[:room]
+        self._output += len(chunk)
+        return chunk
+
+    def check(self) -> Stop | None:
+        now = time.monotonic()
+        if self.stopped:
+            return self.stopped
+        if self._cancel and self._cancel.is_set():
+            self.stopped = "cancel"
+        elif self._limits.seconds and now - self._started >= self._limits.seconds:
+            self.stopped = "time"
+        elif now >= self._next_census and (self._limits.memory or self._limits.processes):
+            self.stopped = self._census()
+        return self.stopped
+
+    def _census(self) -> Stop | None:
+        from memex_sandbox.supervisor import tree
+
+        before = time.thread_time()
+        processes = tree.members(self._supervisor, self._mark)
+        if 0 < self._limits.processes < len(processes):
+            return "processes"
+        if self._limits.memory and tree.uses_more_than(processes, self._limits.memory):
+            return "memory"
+        # A machine with many processes is looked at less often, to spend at most a twentieth of a core.
+        self._next_census = time.monotonic() + min(1.0, max(_TICK, 20 * (time.thread_time() - before)))
+        return None
+
+
+def _pump(
+    supervisor: "subprocess.Popen[bytes]", channel: socket.socket, stdin: bytes, sinks: tuple[Sink, Sink], watch: _Watch
+) -> dict[str, Any]:
+    """Move input and output until the supervisor reports. The report is empty if it died or hung."""
+    assert supervisor.stdin and supervisor.stdout and supervisor.stderr
+    report: bytes | None = None
+    unsent = memoryview(stdin)
+    give_up = float("inf")
+    with selectors.PollSelector() as selector:
+        selector.register(supervisor.stdout, selectors.EVENT_READ, sinks[0])
+        selector.register(supervisor.stderr, selectors.EVENT_READ, sinks[1])
+        selector.register(channel, selectors.EVENT_READ)
+        os.set_blocking(supervisor.stdin.fileno(), False)
+        selector.register(supervisor.stdin, selectors.EVENT_WRITE)
+        while time.monotonic() < give_up:
+            ready = selector.select(0 if report else _TICK)
+            if report and not ready:
+                break
+            for key, _events in ready:
+                if key.fileobj is channel:
+                    report = b""
+                    with suppress(ConnectionError):
+                        report = channel.recv(_CHUNK)
+                    selector.unregister(channel)
+                    give_up = min(give_up, time.monotonic() + _LONGEST_CLEANUP) if report else 0
+                elif key.fileobj is supervisor.stdin:
+                    if not (unsent := _feed(supervisor.stdin, unsent)):
+                        selector.unregister(supervisor.stdin)
+                        supervisor.stdin.close()
+                elif not (chunk := os.read(key.fd, _CHUNK)):
+                    selector.unregister(key.fileobj)
+                elif chunk := watch.admit(chunk):
+                    key.data(chunk)
+            if report is None and give_up == float("inf") and watch.check():
+                _hang_up(channel)
+                give_up = time.monotonic() + _LONGEST_CLEANUP
+    return dict(marshal.loads(report)) if report else {}
+
+
+def _feed(pipe: IO[bytes], unsent: memoryview) -> memoryview:
+    try:
+        return unsent[pipe.write(unsent[:_CHUNK]) or 0 :]
+    except BrokenPipeError:
+        return unsent[:0]
+
+
+def _hang_up(channel: socket.socket) -> None:
+    with suppress(OSError):
+        channel.shutdown(socket.SHUT_WR)
+
+
+def _recover(supervisor: "subprocess.Popen[bytes]", mark: str) -> None:
+    """Let the supervisor finish, and do its work if it cannot: unconfined code is able to kill or stop it."""
+    from memex_sandbox.supervisor import tree
+
+    with suppress(subprocess.TimeoutExpired):
+        if supervisor.wait(2) == 0:
+            return
+    for _attempt in range(20):
+        if not (alive := tree.marked(mark)):
+            break
+        tree.kill(alive)
+    supervisor.kill()

@@ -1,0 +1,10 @@
+"""The small process that stands between the caller and a program, and cleans up even if the caller is killed.
+
+It starts once for every run, so it is loaded as a package of its own and imports next to nothing.
+"""
+
+VERSION = 1
+"""Of the plan that the caller sends. An upgrade can put a new supervisor under an old caller."""
+
+MARK = "MEMEX_RUN_ID"
+"""The environment variable that tells which run a process belongs to."""
