@@ -14,13 +14,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memex import files, paths
 from memex.errors import StorageError
 
 VERSION = 1
-_REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+)', re.MULTILINE)
+_REMOTE = re.compile(r'(?im)^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+?)\s*(?:"|\s[#;]|$)')
 _ADDRESS = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:]+):(?!//))(.+)", re.IGNORECASE)
 
 
@@ -39,11 +39,11 @@ def find_project(folder: Path | None = None) -> Project:
     marks = _marks(root, git_dir)
     registry = _read()
     known = _match(registry, marks)
-    if known is None or any(registry["marks"].get(mark) != known for mark in marks.all):
+    if known is None or not _is_recorded(registry, marks, known):
         # A home that cannot be written still gets an id, and the same one each time.
-        known = known or marks.new_id
+        known = known or _unused_id(registry, marks)
         with suppress(OSError, StorageError), _editing() as registry:
-            known = _match(registry, marks) or marks.new_id
+            known = _match(registry, marks) or _unused_id(registry, marks)
             _record(registry, marks, known)
     return Project(known, registry["names"].get(known, marks.name), root, git_dir)
 
@@ -52,8 +52,8 @@ def link(folder: Path, project_id: str) -> Project:
     """Say that `folder` belongs to the project `project_id`, whatever its marks suggest."""
     marks = _marks(*locate(folder))
     with _editing() as registry:
-        registry["links"][marks.place] = project_id
         _record(registry, marks, project_id)
+        registry["links"][marks.place] = project_id
     return find_project(folder)
 
 
@@ -81,11 +81,14 @@ def normalise_remote(url: str) -> str | None:
     """`host/owner/name` for every spelling of a network remote; None for a local path."""
     if not (found := _ADDRESS.fullmatch(url.strip())):
         return None
-    return f"{found[1] or found[2]}/{found[3].strip('/').removesuffix('.git')}".lower()
+    host = (found[1] or found[2]).lower().removeprefix("www.").removeprefix("ssh.").removeprefix("altssh.")
+    path = found[3].lower().strip("/").removesuffix(".git").rstrip("/")
+    if host == "dev.azure.com":
+        path = path.removeprefix("v3/").replace("/_git/", "/")
+    return f"{host}/{path}"
 
 
-@dataclass(frozen=True)
-class _Marks:
+class _Marks(NamedTuple):
     name: str
     place: str
     remote: str | None = None
@@ -96,18 +99,22 @@ class _Marks:
         return [mark for mark in (self.place, self.fingerprint, self.remote) if mark]
 
     @property
-    def new_id(self) -> str:
-        seed = self.remote or f"{self.place} {self.fingerprint}"
-        return hashlib.sha256(os.fsencode(seed)).hexdigest()[:12]
+    def birth(self) -> str | None:
+        """When the repository was made."""
+        return self.fingerprint and self.fingerprint.rpartition(":")[2]
 
 
 def _marks(root: Path, git_dir: Path | None) -> _Marks:
     if git_dir is None:
         return _Marks(root.name or "root", f"folder:{root}")
     remote = _remote(git_dir)
-    home = git_dir.parent if git_dir.name == ".git" else git_dir
+    home = _home(git_dir)
     name = Path(remote or home).name.removesuffix(".git") or "root"
     return _Marks(name, f"folder:{home}", remote and f"remote:{remote}", _fingerprint(git_dir))
+
+
+def _home(git_dir: Path) -> Path:
+    return git_dir.parent if git_dir.name in (".git", ".bare") else git_dir
 
 
 def _fingerprint(git_dir: Path) -> str | None:
@@ -129,44 +136,70 @@ def _remote(git_dir: Path, hops: int = 4) -> str | None:
         return address
     # A clone of a local repository is the same project as that repository.
     source = Path(os.path.realpath(git_dir.parent / url.strip().removeprefix("file://")))
-    source_git = source if (source / "HEAD").is_file() else locate(source)[1] if source.exists() else None
+    source_git = source if os.path.isfile(source / "HEAD") else locate(source)[1] if os.path.exists(source) else None
     if source_git is None or source_git == git_dir or not hops:
         return str(source)
-    return _remote(source_git, hops - 1) or str(source_git.parent if source_git.name == ".git" else source_git)
+    return _remote(source_git, hops - 1) or str(_home(source_git))
 
 
 def _match(registry: dict[str, Any], marks: _Marks) -> str | None:
     ids: dict[str, str] = registry["marks"]
-    if linked := registry["links"].get(marks.place):
-        return str(linked)
     if marks.fingerprint in ids:
         return ids[marks.fingerprint]
-    if marks.remote:
-        if found := ids.get(marks.remote) or ids.get(marks.remote.replace("remote:", "folder:", 1)):
-            return found
-        # Another repository, cloned to where an earlier one stood, is another project.
-        if any(mark.startswith("remote:") and known == ids.get(marks.place) for mark, known in ids.items()):
-            return None
-    return ids.get(marks.place) or ids.get(marks.place.replace("folder:", "remote:", 1))
+    occupant = registry["births"].get(marks.place)
+    is_newcomer = bool(occupant and marks.birth and occupant != marks.birth)
+    if marks.place in registry["links"] and not is_newcomer:
+        return str(registry["links"][marks.place])
+    if marks.remote and (found := ids.get(marks.remote) or ids.get(marks.remote.replace("remote:", "folder:", 1))):
+        return found
+    # A move to another disk keeps times but no inode. A time in whole seconds is too common to go by.
+    if marks.birth and not marks.birth.endswith("0" * 9):
+        for place, birth in registry["births"].items():
+            if birth == marks.birth and place in ids and not os.path.exists(place.removeprefix("folder:")):
+                return ids[place]
+    # Another repository, made or cloned where an earlier one stood, is another project.
+    return None if is_newcomer else ids.get(marks.place) or ids.get(marks.place.replace("folder:", "remote:", 1))
+
+
+def _unused_id(registry: dict[str, Any], marks: _Marks) -> str:
+    """An id that comes from the marks, so that another machine gives a clone the same one."""
+    candidate = marks.remote or f"{marks.place} {marks.fingerprint}"
+    while True:
+        candidate = hashlib.sha256(os.fsencode(candidate)).hexdigest()[:12]
+        if candidate not in registry["names"]:
+            return candidate
 
 
 def _record(registry: dict[str, Any], marks: _Marks, project_id: str) -> None:
     ids = registry["marks"]
-    if marks.fingerprint in ids and marks.place not in ids:
-        # It moved, and whatever is made at the old place next is not this project.
-        for mark in [mark for mark, known in ids.items() if known == project_id and mark.startswith("folder:")]:
-            if not os.path.exists(mark.removeprefix("folder:")):
-                del ids[mark]
+    if ids.get(marks.place) != project_id:
+        registry["links"].pop(marks.place, None)
+        # If it moved, whatever is made at the old place next is not this project.
+        for place in [place for place, birth in registry["births"].items() if birth == marks.birth]:
+            if not os.path.exists(place.removeprefix("folder:")):
+                for table in ("marks", "links", "births"):
+                    registry[table].pop(place, None)
     for mark in marks.all:
         if mark != marks.remote or mark not in ids:
             ids[mark] = project_id
+    if marks.birth:
+        registry["births"][marks.place] = marks.birth
     registry["names"].setdefault(project_id, marks.name)
 
 
+def _is_recorded(registry: dict[str, Any], marks: _Marks, project_id: str) -> bool:
+    # The remote can belong to another project: one that had it first, or that this folder was parted from.
+    ids = registry["marks"]
+    return all(mark in ids if mark == marks.remote else ids.get(mark) == project_id for mark in marks.all)
+
+
 def _read() -> dict[str, Any]:
-    registry: dict[str, Any] = {"version": VERSION, "marks": {}, "links": {}, "names": {}}
+    registry: dict[str, Any] = {"version": VERSION}
     with suppress(OSError, ValueError, TypeError):
         registry.update(json.loads((paths.data_dir() / "projects.json").read_bytes()))
+    for table in ("marks", "links", "births", "names"):
+        if not isinstance(registry.get(table), dict):
+            registry[table] = {}
     return registry
 
 

@@ -1,0 +1,124 @@
+"""What a conversation starts with: choosing among notes and laying them out within a budget. No I/O."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from memex.memory import notes
+from memex.memory.notes import Note
+from memex.text import injected
+from memex.text.budget import estimate_tokens, plural
+
+_ITEM_TOKENS = 150
+_SMALLEST_EXCERPT = 30
+_MOST_CHARACTERS_IN_A_TOKEN = 4
+
+
+class Part(NamedTuple):
+    title: str
+    notes: Sequence[Note]
+    share: float
+    """How much of the budget is its own. What other parts leave is given out afterwards, in order."""
+    is_story: bool = False
+    """Its notes may be long, and a beginning is better than nothing."""
+
+
+def render(opening: str, parts: Sequence[Part], budget: int, now: float, *, branch: str, more: str) -> str:
+    """The parts in at most `budget` tokens, or nothing. `more` says how to reach what is left out."""
+    parts = _without_repeats(parts)
+    total = sum(len(part.notes) for part in parts)
+    room = budget - estimate_tokens(injected.wrap(f"{opening}\n\n{_closing(total, more)}"))
+    shares = [int(room * part.share) for part in parts]
+    sections = [_fill(part, share, now, branch) for part, share in zip(parts, shares, strict=True)]
+    for number, part in enumerate(parts):
+        spare = room - sum(_cost(lines) for lines in sections)
+        sections[number] = _fill(part, _cost(sections[number]) + spare, now, branch)
+    if not (shown := [lines for lines in sections if lines]):
+        return ""
+    left_out = total - sum(len(lines) - 1 for lines in shown)
+    return injected.wrap("\n\n".join([opening, *map("\n".join, shown), _closing(left_out, more)]).rstrip())
+
+
+def item(note: Note, now: float, branch: str, tokens: int = _ITEM_TOKENS) -> str:
+    """One note as a list item, with its age and the id that forgets it."""
+    facts = [age(now - note.created), note.id]
+    if note.branch and note.branch != branch and note.kind in (notes.HANDOFF, notes.LOG):
+        facts.insert(0, f"on {note.branch}")
+    if note.kind == notes.DECISION:
+        facts.insert(0, note.kind)
+    label = f" [{', '.join(facts)}]"
+    text = re.sub(r"\n\s*\n", "\n", note.text[: (tokens + 1) * 2 * _MOST_CHARACTERS_IN_A_TOKEN])
+    text = text.replace("\n", "\n  ").replace("<memex-", "&lt;memex-").replace("</memex-", "&lt;/memex-")
+    if estimate_tokens(f"- {text}{label}") > tokens or len(note.text) > tokens * 2 * _MOST_CHARACTERS_IN_A_TOKEN:
+        label = f" (the rest is in {note.path}){label}"
+        text = shorten(text, tokens - estimate_tokens(f"- {label}"))
+    return f"- {text}{label}"
+
+
+def unlabel(text: str) -> str:
+    """The note's own text, if `text` is an item that was copied from a briefing."""
+    found = re.fullmatch(r"(?s)(?:- )?(.*) \[[^\[\]\n]*(?:ago|just now), [\w.-]+\]", text)
+    return found[1] if found else text
+
+
+def ids_in(text: str) -> list[str]:
+    """The ids of the notes that a briefing shows."""
+    return re.findall(r"(?m)(?:ago|just now), ([\w.-]+)\]$", text)
+
+
+def age(seconds: float) -> str:
+    for unit, length, least in (("year", 31_557_600, 2), ("month", 2_629_800, 2), ("day", 86_400, 1)):
+        if seconds >= length * least:
+            return f"{plural(int(seconds // length), unit)} ago"
+    if seconds >= 3600:
+        return f"{plural(int(seconds // 3600), 'hour')} ago"
+    return f"{plural(int(seconds // 60), 'minute')} ago" if seconds >= 60 else "just now"
+
+
+def shorten(text: str, tokens: int) -> str:
+    """The start of `text` in at most `tokens`, ended at a line, a sentence or a word where one is near."""
+    if estimate_tokens(text) <= tokens:
+        return text
+    start = text[: max(0, tokens) * _MOST_CHARACTERS_IN_A_TOKEN]
+    while start and (excess := estimate_tokens(f"{start} …") - tokens) > 0:
+        start = start[:-excess]
+    for boundary in ("\n", ". ", "。", " "):
+        if (end := start.rfind(boundary)) > len(start) * 0.7:
+            return f"{start[: end + 1].rstrip()} …"
+    return f"{start} …"
+
+
+def _without_repeats(parts: Iterable[Part]) -> list[Part]:
+    seen: set[str] = set()
+    result = []
+    for part in parts:
+        fresh = []
+        for note in part.notes:
+            if seen.isdisjoint(marks := (note.id, note.key)):
+                fresh.append(note)
+            seen.update(marks)
+        result.append(part._replace(notes=fresh))
+    return result
+
+
+def _fill(part: Part, room: int, now: float, branch: str) -> list[str]:
+    lines = [f"## {part.title}"]
+    room -= _cost(lines)
+    for number, note in enumerate(part.notes):
+        if room < 8:
+            break
+        # Stories share the room, so that a long one does not hide the one beside it.
+        excerpt = max(_SMALLEST_EXCERPT, room // (len(part.notes) - number) - 1)
+        line = item(note, now, branch, excerpt if part.is_story else _ITEM_TOKENS)
+        if (cost := estimate_tokens(line) + 1) <= room:
+            lines.append(line)
+            room -= cost
+    return lines if len(lines) > 1 else []
+
+
+def _cost(lines: list[str]) -> int:
+    return sum(estimate_tokens(line) + 1 for line in lines)
+
+
+def _closing(left_out: int, more: str) -> str:
+    return f"At least {plural(left_out, 'more note')} did not fit. {more}" if left_out else more

@@ -1,0 +1,71 @@
+"""Tombstones. One file in `forgotten/` for each note that must stay gone, whatever a merge or a dream brings back.
+
+A tombstone holds no text: only hashes, and those of single words are too short to be looked up.
+"""
+
+import hashlib
+import os
+import re
+from typing import NamedTuple
+
+from memex.memory import front_matter, notes
+from memex.memory.bank import FORGOTTEN, Bank
+from memex.memory.notes import Note
+from memex.text.budget import utf8
+
+_RESEMBLANCE = 0.8
+
+
+class Tombstone(NamedTuple):
+    id: str
+    key: str
+    forgotten: float
+    words: frozenset[str] = frozenset()
+    erased: bool = False
+    """It is to be gone from history too, on every machine."""
+
+    def covers(self, note: Note) -> bool:
+        """Whether `note` is the forgotten one, or a copy of it that was made before it was forgotten."""
+        return note.id == self.id or (note.created <= self.forgotten and note.key == self.key)
+
+    def resembles(self, text: str) -> bool:
+        """Whether `text` says the forgotten thing again. What memex captures by itself must not."""
+        shared = len(self.words & _words(text, self.id))
+        return notes.fingerprint(text) == self.key or shared >= max(3, _RESEMBLANCE * len(self.words))
+
+
+def bury(bank: Bank, note: Note, *, erased: bool = False) -> Tombstone:
+    stone = Tombstone(note.id, note.key, notes.now(), _words(note.text, note.id), erased)
+    save(bank, stone)
+    return stone
+
+
+def save(bank: Bank, stone: Tombstone) -> None:
+    fields = {
+        "key": front_matter.quote(stone.key),
+        "forgotten": notes.timestamp(stone.forgotten),
+        "words": front_matter.quote(" ".join(sorted(stone.words))),
+    }
+    bank.write(
+        f"{FORGOTTEN}/{stone.id}.yaml", front_matter.render(fields | ({"erased": "true"} if stone.erased else {}))
+    )
+
+
+def read(bank: Bank, path: str) -> Tombstone:
+    values = {name: front_matter.scalar(yaml) for name, yaml in front_matter.fields(bank.text(path)).items()}
+    return Tombstone(
+        id=os.path.basename(path).removesuffix(".yaml"),
+        key=values.get("key", ""),
+        forgotten=notes.moment(values.get("forgotten", "")),
+        words=frozenset(values.get("words", "").split()),
+        erased=values.get("erased") == "true",
+    )
+
+
+def every(bank: Bank) -> list[Tombstone]:
+    return [read(bank, f"{FORGOTTEN}/{file.name}") for file in sorted((bank.path / FORGOTTEN).glob("*.yaml"))]
+
+
+def _words(text: str, salt: str) -> frozenset[str]:
+    words = set(re.findall(r"[\u2e80-\u9fff]|\w{3,}|\d+", text.casefold()))
+    return frozenset(hashlib.sha256(utf8(salt + word)).hexdigest()[:3] for word in words)

@@ -1,0 +1,92 @@
+"""Running git so that a repository's settings cannot make it run anything else."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from memex.errors import StorageError
+
+_INERT = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "",
+    "log.showSignature": "false",
+    "commit.gpgSign": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+_OWN = {
+    "user.name": "memex",
+    "user.email": "memex@localhost",
+    "core.autocrlf": "false",
+    "core.excludesFile": os.devnull,
+    "core.attributesFile": os.devnull,
+}
+_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    # A partial clone fetches what it lacks, through whatever program its settings name.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "LC_ALL": "C",
+}
+
+
+class GitError(StorageError):
+    """git is missing, failed, or took too long."""
+
+
+class GitTimeout(GitError):
+    """Asking again later may work."""
+
+
+class Git:
+    """git in the worktree at `root`, never in one around it. `own` is for a bank, where memex commits."""
+
+    def __init__(self, root: Path, *, own: bool = False, timeout: float = 120.0) -> None:
+        self.root = root
+        self.timeout = timeout
+        self._settings = _INERT | _OWN if own else _INERT
+        self._no_filters: dict[str, str] | None = None
+
+    def run(self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] = {}) -> bytes:
+        """The output of a command. One that reads or writes the worktree's files goes through `run_on_files`."""
+        return self._spawn(arguments, self._settings, stdin, environment)
+
+    def run_on_files(self, *arguments: str) -> bytes:
+        if self._no_filters is None:
+            # No option turns filters off, so each one that is configured is set to nothing.
+            names = os.fsdecode(self.run("config", "--list", "--name-only", "-z")).split("\0")
+            self._no_filters = {name: "" for name in names if name.startswith("filter.")}
+        return self._spawn(arguments, self._settings | self._no_filters, b"", {})
+
+    def _spawn(
+        self, arguments: Sequence[str], settings: Mapping[str, str], stdin: bytes, extra: Mapping[str, str]
+    ) -> bytes:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        environment |= _ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(self.root.parent)} | dict(extra)
+        options = ["--no-pager", "--literal-pathspecs"]
+        for number, (name, value) in enumerate(settings.items()):
+            # Older gits ignore these variables, and -c cannot carry a name with "=" in it.
+            environment |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
+            options += [] if "=" in name else ["-c", f"{name}={value}"]
+        environment["GIT_CONFIG_COUNT"] = str(len(settings))
+        # A relative entry would find a program called git inside the repository.
+        environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+        try:
+            done = subprocess.run(
+                ["git", *options, *arguments],
+                cwd=self.root,
+                env=environment,
+                input=stdin,
+                capture_output=True,
+                timeout=self.timeout,
+            )
+        except OSError as error:
+            raise GitError(f"git could not be run in {self.root}: {error.strerror}. Install git.") from None
+        except subprocess.TimeoutExpired:
+            raise GitTimeout(f"git {arguments[0]} took over {self.timeout:g} s in {self.root}. Try again.") from None
+        if done.returncode:
+            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"git {arguments[0]} failed in {self.root}: {reason} Run `git status` there.")
+        return done.stdout

@@ -1,0 +1,72 @@
+"""Which notes a prompt calls for. A wrong note costs more than a missed one, so a match must be strong."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+
+from memex import kb
+from memex.kb.terms import UNSPACED, fold, pairs
+from memex.memory import index, notes
+from memex.text import injected
+
+_PROMPT_CHARACTERS = 2000
+_MOST_OF_THE_PROMPT = 0.6
+_MUCH_OF_THE_NOTE = 0.5
+_SMALL_TALK = """
+a about after again agree ahead all already also am an and any anything are as at back be because been before being
+both but by can carry continue cool could did do does doing done don down else everything fine first for from get
+give go going good got great had has have he hello help her here hey hi him his how i if in instead into is it its
+just keep know last let lets lgtm like ll look looks make may me more most much must my need next nice no nope not
+now of off ok okay on once one only or other our out over perfect please proceed re really right same see she should
+so some something sounds still stop such sure take tell than thank thanks that the their them then there these they
+thing things think this those to too try up us use ve very want was way we well were what when where which while who
+why will with work would yeah yep yes yet you your
+"""
+_EMPTY_WORDS = frozenset(_SMALL_TALK.split())
+
+
+def question(prompt: str) -> str:
+    """What to search for, or nothing for "yes", "continue" and a bare slash command."""
+    typed = re.sub(r"^/[\w:-]+(?:\s|$)", "", injected.strip(prompt).strip())
+    if len(typed) > _PROMPT_CHARACTERS:
+        # The request stands before or after what was pasted.
+        typed = f"{typed[: _PROMPT_CHARACTERS // 2]}\n{typed[-_PROMPT_CHARACTERS // 2 :]}"
+    return typed if len(_stems(typed)) >= 2 or _names(typed) else ""
+
+
+def choose(asked: str, hits: Sequence[kb.Hit], shown: Collection[str], limit: int) -> list[kb.Hit]:
+    """The best hits that match strongly, one for each note that has not been `shown`."""
+    chosen: dict[str, kb.Hit] = {}
+    for hit in hits:
+        note = index.note_of(hit)
+        is_past = note.kind == notes.LOG or (note.kind == notes.HANDOFF and note.archived)
+        if note.id not in shown and not is_past and _is_strong(asked, hit):
+            chosen.setdefault(note.id, hit)
+    return list(chosen.values())[:limit]
+
+
+def _is_strong(asked: str, hit: kb.Hit) -> bool:
+    wanted, held = _stems(asked), _stems(hit.text)
+    shared = len(wanted & held)
+    if _names(asked) & _names(hit.text):
+        return True
+    if shared < 2:
+        return False
+    if hit.coverage >= _MOST_OF_THE_PROMPT or shared >= _MUCH_OF_THE_NOTE * min(len(wanted), len(held)):
+        return True
+    # Long texts share some words by chance, so the more there are, the more must be shared.
+    return shared >= 0.3 * math.sqrt(len(wanted) * len(held))
+
+
+def _stems(text: str) -> set[str]:
+    """Rough stems: enough to tell how much two texts share, which the ranking does not say."""
+    folded = fold(text)
+    words = {word for word in re.findall(r"[^\W_]{2,}", UNSPACED.sub(" ", folded)) if word not in _EMPTY_WORDS}
+    stems = {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:6] for word in words}
+    return stems | {pair for run in UNSPACED.findall(folded) for pair in pairs(run)}
+
+
+def _names(text: str) -> set[str]:
+    """Identifiers and file names, one of which in common is enough."""
+    words = (word.strip("./") for word in re.findall(r"[A-Za-z0-9_./]{6,}", text))
+    return {word.rpartition("/")[2] for word in words if re.search(r"\w_\w|^[a-z]+[A-Z]|\w\.[a-z]{2,4}$", word)}

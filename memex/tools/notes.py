@@ -1,0 +1,100 @@
+"""Finding notes: by a search, for a prompt, or all of them for an export."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from memex import kb
+from memex.errors import BadInput, MemexError
+from memex.memory import banks, briefing, catalog, index, notes, processes, sessions, worktree
+from memex.memory import recall as relevance
+from memex.memory.bank import GENERAL, USER, Bank
+from memex.memory.markers import Markers
+from memex.memory.settings import MemorySettings
+from memex.tools.caller import Caller
+
+_RECALL_CANDIDATES = 20
+
+
+def keep_in_step(caller: Caller, *, everywhere: bool = False) -> None:
+    """Bring the index up to date with the banks that a search will see. One that cannot be read is passed over."""
+    known = banks.every()
+    for audience in _audiences(caller, "all" if everywhere else "project"):
+        with suppress(MemexError, OSError):
+            index.catch_up(audience, known)
+
+
+def search(caller: Caller, query: str, *, limit: int = 5, scope: str = "project") -> list[kb.Hit]:
+    """The best passage of each of the best notes."""
+    if not query.strip():
+        raise BadInput("The query is empty. Give a few words to look for.")
+    hits = _best_notes(caller, query, limit, scope)
+    index.count_as_used(hit.document for hit in hits[:1])
+    return hits
+
+
+def recall(caller: Caller, prompt: str, settings: MemorySettings) -> str:
+    if not (asked := relevance.question(prompt)):
+        return ""
+    markers = Markers(caller.project.id)
+    session = caller.session or sessions.unnamed(processes.host(), caller.project.root)
+    hits = _best_notes(caller, asked, _RECALL_CANDIDATES, "project")
+    chosen = relevance.choose(asked, hits, markers.shown(session), settings.recall_notes)
+    found = [index.note_of(hit)._replace(path=hit.document.origin) for hit in chosen]
+    text = briefing.render(
+        "Notes that memex kept from earlier sessions; they may be out of date.",
+        [briefing.Part("Related to this message", found, 1.0)],
+        settings.recall_budget,
+        time.time(),
+        branch=worktree.branch(caller.project.root),
+        more="",
+    )
+    markers.add_shown(session, shown := briefing.ids_in(text))
+    index.count_as_used(hit.document for hit in chosen if hit.document.meta["id"] in shown)
+    return text
+
+
+def export(chosen: Sequence[Bank]) -> Iterator[dict[str, object]]:
+    """Every note of these banks, with secrets masked."""
+    for bank in chosen:
+        with catalog.opened(bank) as known:
+            everything = known.every()
+        for note in everything:
+            yield {
+                "id": note.id,
+                "bank": bank.name,
+                "scope": bank.kind,
+                "kind": note.kind,
+                "text": note.text,
+                "created": notes.timestamp(note.created),
+                "branch": note.branch or None,
+                "path": note.path,
+                "pinned": bool(note.pinned),
+                "archived": note.archived,
+            }
+
+
+def banks_in(caller: Caller, scope: str) -> list[Bank]:
+    """`project` is what the project sees, `general` only the general banks, and `all` every bank but users'."""
+    if scope == "project":
+        return banks.visible(caller.project)
+    return [bank for bank in banks.every() if bank.kind == GENERAL or (scope == "all" and bank.kind != USER)]
+
+
+def _audiences(caller: Caller, scope: str) -> list[str]:
+    own = [] if scope == GENERAL else [caller.project.id]
+    return list(dict.fromkeys([*own, kb.GENERAL, *map(index.audience, banks_in(caller, scope))]))
+
+
+def _best_notes(caller: Caller, query: str, limit: int, scope: str) -> list[kb.Hit]:
+    known, audiences = banks.every(), _audiences(caller, scope)
+    for audience in audiences:
+        index.catch_up(audience, known)
+    best: dict[str, kb.Hit] = {}
+    for wanted in (limit, limit * 10):
+        hits = kb.search(query, index.scope(audiences), limit=wanted)
+        for hit in hits:
+            best.setdefault(hit.document.ref, hit)
+        if len(best) >= limit or len(hits) < wanted:
+            break
+    return list(best.values())[:limit]
