@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memex.digest import binary
 from memex.digest.frame import Frame
-from memex.digest.request import Body, Request
+from memex.digest.request import Request
 from memex.digest.settings import SMALLEST_BUDGET
 from memex.errors import BadInput
 from memex.text import encoding, lines
@@ -45,15 +45,18 @@ def digest(
     frame = Frame(budget, exit_code, note, ref, shell)
     rest: Iterator[bytes] = iter(())
     if isinstance(output, Iterator):
-        output, rest = _hold(output), output
+        rest = output
+        output = _hold(rest)
     bytes_in = len(output) if isinstance(output, bytes) else sum(path.stat().st_size for path in output)
     whole = _whole(output, frame) if bytes_in <= 4 * budget + 8 else None
     if whole is not None:
         return Digest(whole, ref, bytes_in, size(whole))
 
     # Most output fits, and is spared the time that it takes to load these.
-    from memex.digest import log, shapes
+    from memex.digest import judge, log, shapes
 
+    if fault := judge.known_roles().fault:
+        frame = replace(frame, note="; ".join(filter(None, [note, fault])))
     more = next(rest, b"")
     request = Request(max(0, frame.room(2**40 if more else bytes_in)), intent, command, name, exit_code)
     if more:
@@ -61,8 +64,6 @@ def digest(
         chunks = itertools.chain(*lines.streams(output), _measured(itertools.chain([more], rest), sizes))
         body = log.condense(lines.stream_blocks([chunks]), request)
         bytes_in += sum(sizes)
-    elif kind := _binary_kind(output):
-        body = _beside_binary(kind, output, request)
     else:
         body = shapes.condense(output, request)
     text = frame.around(body, bytes_in)
@@ -81,7 +82,7 @@ def passes_whole(output: bytes, *, budget: int, exit_code: int | None = None, no
 
 
 def _whole(output: lines.Output, frame: Frame) -> str | None:
-    if _binary_kind(output):
+    if binary.kind_of(output):
         return None
     if isinstance(output, bytes):
         parts = [encoding.decode(output)]
@@ -90,26 +91,6 @@ def _whole(output: lines.Output, frame: Frame) -> str | None:
     text = "".join(part if part.endswith("\n") else f"{part}\n" for part in parts[:-1]) + "".join(parts[-1:])
     text = frame.status + text if frame.exit_code or frame.note else text
     return text if size(text) <= frame.budget else None
-
-
-def _binary_kind(output: lines.Output) -> str | None:
-    return binary.kind(next(lines.streams(output)[0], b"")) if output else None
-
-
-def _beside_binary(kind: str, output: lines.Output, request: Request) -> Body:
-    """One line for binary stdout, and then whatever the command said on stderr."""
-    from memex.digest import log
-
-    text = f"Binary output: {kind}.\n"
-    said = [] if isinstance(output, bytes) or _binary_kind(output[1:]) else output[1:]
-    if not any(path.stat().st_size for path in said):
-        return Body(text, 0)
-    start = 0
-    for block in lines.blocks(output[:1]):
-        start = block.last
-    blocks = (lines.Block(block.first + start, block.data) for block in lines.blocks(said))
-    body = log.condense(blocks, request.with_room(request.room - size(text)))
-    return Body(text + body.text, body.lines, body.shown)
 
 
 def _hold(chunks: Iterator[bytes]) -> bytes:

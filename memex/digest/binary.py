@@ -1,6 +1,6 @@
 """Telling binary data from text, and saying what it is."""
 
-from memex.text import encoding
+from memex.text import encoding, lines
 
 _SAMPLE = 8192
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
@@ -33,8 +33,9 @@ _INNER_MAGIC = {
 }
 
 
-def kind(head: bytes) -> str | None:
-    """What data that starts with `head` is, or None if it is text. A few zero bytes do not spoil a log."""
+def kind_of(output: lines.Output) -> str | None:
+    """What `output` is, or None if it is text. A few zero bytes do not spoil a log."""
+    head = next(lines.streams(output)[0], b"") if output else b""
     for magic, name in _MAGIC.items():
         if head.startswith(magic):
             return name

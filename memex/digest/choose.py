@@ -5,7 +5,7 @@ grows into its block, and lowers the worth of lines that would say the same agai
 """
 
 import heapq
-import os
+import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -18,12 +18,12 @@ from memex.text.budget import size
 from memex_rules.output import Role
 
 _WIDTH, _FULL_WIDTH = 200, 700
-_FLOOR = 0.07
+_FLOOR, _USUAL_ROOM = 0.07, 4096
 _CANDIDATES = 3000
 _REACH = 80
 _WORD = re.compile(r"[^\W_]+")
 # The share of a line's worth that reaches a neighbour of each role.
-_CARRIES = {Role.DETAIL: 0.97, Role.FRAME: 0.82, Role.PASSED: 0.16, Role.NOISE: 0.12}
+_CARRIES = {Role.DETAIL: 0.97, Role.FRAME: 0.82, Role.PASSED: 0.05, Role.NOISE: 0.05}
 _INSIDE, _DOWN, _UP, _UP_FROM_END = 0.93, 0.82, 0.66, 0.94
 _ENDING = 50
 
@@ -43,6 +43,7 @@ class Chooser:
         self._lines = log.lines
         self._at_least = "" if counts_are_exact else "≥"
         self._width = max(40, min(_WIDTH, room // 4))
+        self._plenty = max(1.0, room / _USUAL_ROOM)
         self._own = list(log.worth)
         self._lent: dict[int, float] = {}
         self._rising: dict[int, float] = {}
@@ -73,7 +74,7 @@ class Chooser:
             negated, index, widen = heapq.heappop(self._queue)
             if widen:
                 self._widen(index)
-            elif index not in self._texts and (gain := self._gain(index)) >= _FLOOR:
+            elif index not in self._texts and (gain := self._gain(index)) >= _FLOOR / self._plenty:
                 if self._priority(index, gain) < -negated * 0.97:
                     self._push(index)
                 else:
@@ -89,7 +90,7 @@ class Chooser:
     def _candidates(self) -> list[int]:
         """The best lines, of which no one family may be a great share."""
         counts: Counter[str] = Counter()
-        found = []
+        found: list[int] = []
         for index in sorted(range(len(self._own)), key=self._own.__getitem__, reverse=True):
             if self._own[index] < _FLOOR or len(found) >= _CANDIDATES:
                 break
@@ -114,15 +115,25 @@ class Chooser:
             return lent * 0.45 if len(text) < 50 and twins < 3 else 0.0
         if index in self._hits:
             return own / (1 + 0.08 * kin)
-        if line.sense.strength < FAILING and twins >= 3 and self._log.family_sizes[self._log.families[index]] > 30:
+        is_common = self._log.family_sizes[self._log.families[index]] > 12
+        if (
+            is_common
+            and twins >= (3 if line.sense.strength >= FAILING else 1) * self._plenty
+            and not self._is_explaining(index)
+        ):
             return 0.0
-        own *= (0.45 + 0.55 * min(1.0, new * 2.5)) / (1 + 0.22 * kin + 0.5 * twins)
+        if index in self._log.firsts:
+            kin = twins = 0
+        own *= (0.45 + 0.55 * min(1.0, new * 2.5)) / (1 + 0.22 * kin + (1.2 if is_common else 0.4) * twins)
         if line.sense.strength >= FAILING:
             own /= 1 + 0.02 * self._failures[line.sense.word]
-        lent *= (0.75 + 0.25 * min(1.0, new * 2.5)) / (1 + 0.1 * kin + 0.2 * twins)
-        if line.sense.role is Role.LIBRARY:
-            lent *= 0.3
+        lent *= (0.75 + 0.25 * min(1.0, new * 2.5)) / (1 + 0.1 * kin + (0.6 if is_common else 0.2) * twins)
         return max(own, lent) + 0.25 * min(own, lent)
+
+    def _is_explaining(self, index: int) -> bool:
+        """Whether the line is a place or a value in the block of a failure that is shown."""
+        sense = self._lines[index].sense
+        return sense.role in (Role.DETAIL, Role.FRAME) and self._lent.get(index, 0.0) > 0.4
 
     def _take(self, index: int, gain: float) -> None:
         line, (text, words) = self._lines[index], self._draft(index)
@@ -200,6 +211,11 @@ class Chooser:
 
     def _carry(self, start: int, index: int, share: float) -> float:
         line = self._lines[index]
+        if start in self._log.endings and index == start - 1:
+            return share  # where a step hangs or dies, its last line says what it was doing
+        if line.sense.role is Role.LIBRARY:
+            is_nearest = abs(index - start) == 1 and self._lines[start].sense.role is not Role.LIBRARY
+            return 0.25 if is_nearest else 0.0
         if line.sense.role in _CARRIES:
             return _CARRIES[line.sense.role]
         if line.sense.strength < 0.45 and self._log.family_sizes[self._log.families[index]] > 40:
@@ -227,7 +243,7 @@ class Chooser:
         text, words = self._drafts[index]
         if len(text) > 2 * _ENDING and (other := self._endings.get(text[-_ENDING:], text)) != text:
             # One long message after each of many names is needed once.
-            shared = len(os.path.commonprefix([text[::-1], other[::-1]]))
+            shared = len(list(itertools.takewhile(bool, map(str.__eq__, reversed(text), reversed(other)))))
             text = text[: len(text) - shared + _ENDING // 2] + "…"
         return text, words
 

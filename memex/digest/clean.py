@@ -16,7 +16,7 @@ _JOB = re.compile(r"#\d+ (?:\d+\.\d+ |(?=[a-zA-Z]))|[\w.-]+[-_]\d+ +\| |[\w@/.-]
 _EDGE_RULE = re.compile(r"^([-=_*#~─━═⎯])\1{3,}|([-=_*#~─━═⎯])\2{3,}+$")
 _LONG_RUN = re.compile(r"([^\w\s])\1{7,}")
 _SPACES = re.compile(r"[ \t]{3,}")
-_DEEPEST_INDENT = 4
+_DEEPEST_INDENT = 6
 
 
 def is_red(raw: str) -> bool:
@@ -50,7 +50,7 @@ def without_job(text: str) -> str:
 def tidy(text: str) -> str:
     """`text` with less padding. Its words stay as they are."""
     words = text.strip()
-    indent = min(len(text[: text.find(words[:1])].expandtabs(2)), _DEEPEST_INDENT)
+    indent = min((len(text[: text.find(words[:1])].expandtabs(4)) + 1) // 2, _DEEPEST_INDENT)
     words = _SPACES.sub("  ", words)
     if len(words) > 100:
         words = _LONG_RUN.sub(r"\1\1\1", words)

@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-_STOP = frozenset(
-    ["a", "about", "all", "an", "and", "any", "are", "as", "at", "be", "been", "by", "can", "did", "do", "does", "each", "find", "for", "from", "get", "give", "had", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "line", "lines", "list", "log", "logs", "look", "looking", "many", "me", "mention", "mentions", "much", "my", "need", "of", "on", "or", "our", "out", "output", "please", "see", "show", "so", "tell", "than", "that", "the", "their", "them", "there", "these", "they", "this", "to", "us", "want", "was", "we", "were", "what", "when", "where", "whether", "which", "who", "why", "will", "with", "happened", "happen", "go", "went", "going"]
-)
+_STOP = """a about all an and any are as at be been by can did do does each find for from get give had has have how i if
+    in into is it its line lines list log logs look looking many me mention mentions much my need of on or our out
+    output please see show so tell than that the their them there these they this to us want was we were what when
+    where whether which who why will with happened happen go went going"""
 # The ranker looks for these anyway, under many more spellings.
-_ABOUT_FAILURE = frozenset(
-    ["error", "errors", "fail", "fails", "failed", "failing", "failure", "failures", "broke", "broken", "break", "wrong", "cause", "caused", "root", "reason", "problem", "problems", "issue", "issues"]
-)
-_ABOUT_ANY_RUN = frozenset(["build", "test", "tests", "run", "job", "ci", "command", "step", "first", "result", "results"])
+_ABOUT_FAILURE = """error errors fail fails failed failing failure failures broke broken break wrong cause caused root
+    reason problem problems issue issues"""
+_ABOUT_ANY_RUN = "build test tests run job ci command step first result results"
 _TERM = re.compile(r"\w+(?:[./:@-]+\w+)*")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ed|es|est|ly|e|y)$|(?<=\w\w[^s])s$")
@@ -30,8 +30,8 @@ class Intent:
     def __init__(self, text: str) -> None:
         lower = text[:1000].lower()
         words = _TERM.findall(_UNSPACED.sub(" ", lower))
-        self.asks_about_failure = not _ABOUT_FAILURE.isdisjoint(words)
-        ignored = _STOP | _ABOUT_FAILURE | (_ABOUT_ANY_RUN if self.asks_about_failure else frozenset())
+        self.asks_about_failure = not set(words).isdisjoint(_ABOUT_FAILURE.split())
+        ignored = f"{_STOP} {_ABOUT_FAILURE} {_ABOUT_ANY_RUN * self.asks_about_failure}".split()
         terms = [_ENDING.sub("", word) if word.isalpha() else word for word in words if word not in ignored]
         terms += [run[at : at + 2] for run in _UNSPACED.findall(lower) for at in range(max(1, len(run) - 1))]
         terms += [part for term in terms if not term.isalnum() for part in re.findall(r"[^\W_]{3,}", term)]
@@ -62,13 +62,6 @@ class Intent:
             for index, score in scores.items()
             if score >= best * 0.4
         }
-
-    def best(self, texts: Sequence[str]) -> list[int]:
-        """The indices of the texts that answer best, best first."""
-        hits = self.hits(texts)
-        return sorted(
-            (index for index in hits if hits[index].relevance > 0.7), key=lambda index: -hits[index].relevance
-        )
 
 
 def _whole(term: str) -> str:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from memex import paths
 from memex.digest import clean, wording
-from memex.errors import ConfigError
 from memex.text.encoding import read_text
 from memex.text.lines import decode
 from memex_rules import RuleError, load_files
@@ -51,7 +50,7 @@ class Line:
 
 class Judge:
     def __init__(self) -> None:
-        self._roles = known_roles()
+        self._roles = known_roles().roles
         self._senses: dict[bytes, Sense] = {}
 
     def line(self, number: int, data: bytes) -> Line:
@@ -99,8 +98,14 @@ class Judge:
         return Sense(role, strength, word, _PLACE.search(text, 0, _JUDGED_WIDTH) is not None)
 
 
-def known_roles() -> Roles:
+class Knowledge(NamedTuple):
+    roles: Roles
+    fault: str = ""
+    """Why the user's rules are not in use. A slip in one must not cost them the output that was already read."""
+
+
+def known_roles() -> Knowledge:
     try:
-        return roles(tuple(load_files("output", paths.config_dir() / "rules", read_text)))
+        return Knowledge(roles(tuple(load_files("output", paths.config_dir() / "rules", read_text))))
     except RuleError as error:
-        raise ConfigError(str(error)) from None
+        return Knowledge(roles(tuple(load_files("output"))), f"your output rules were skipped: {error}")

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from memex.digest import sieve
 from memex.digest.choose import Chooser
 from memex.digest.intent import Intent
+from memex.digest.matches import ANSWERS, NO_ANSWER
 from memex.digest.request import Body, Request
 from memex.digest.weigh import weigh
 from memex.text.budget import size
 from memex.text.lines import Block
 
-_ANSWERS, _OTHERS = "For the intent:\n", "Also:\n"
-NO_ANSWER = "Nothing matches the intent.\n"
+_OTHERS = "Also:\n"
 
 
 def condense(blocks: Iterable[Block], request: Request) -> Body:
@@ -22,7 +22,7 @@ def condense(blocks: Iterable[Block], request: Request) -> Body:
         return Body("", 0, 0)
     hits = intent.hits((line.stamp + line.text for line in lines), sample.term_counts, sample.total)
     hits = {index: hit for index, hit in hits.items() if lines[index].text.strip()}
-    opening = _ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
+    opening = ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
     room = request.room - size(opening) - (size(_OTHERS) if hits else 0)
     choice = Chooser(weigh(lines, request.exit_code), hits, room, sample.counts_are_exact).choose()
 
@@ -30,8 +30,7 @@ def condense(blocks: Iterable[Block], request: Request) -> Body:
         return "".join(f"{lines[at].number}: {choice.texts[at]}{choice.remarks[at]}\n" for at in sorted(indices))
 
     answers, others = quote(choice.answers), quote(choice.texts.keys() - choice.answers)
-    if answers:
-        text = opening + answers + (_OTHERS + others if others else "")
-    else:
-        text = others if hits else opening + others
+    if hits and not answers:
+        opening = ""
+    text = opening + answers + (_OTHERS if answers and others else "") + others
     return Body(text, sample.total, len(choice.texts))

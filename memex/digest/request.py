@@ -1,6 +1,9 @@
 """What a digest is asked for, and what a shape makes of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+
+from memex.text.budget import size
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,14 @@ class Body:
     """How many the output has."""
     shown: int | None = None
     """How many of them `text` quotes; None if it describes the output instead."""
+
+
+def fitting(lines: Iterable[str], room: int) -> list[str]:
+    """The first of `lines` that fit in `room` bytes, each with its line end."""
+    kept = []
+    for line in lines:
+        room -= size(line) + 1
+        if room < 0:
+            break
+        kept.append(f"{line}\n")
+    return kept

@@ -1,9 +1,48 @@
-"""Choosing how to condense."""
+"""Choosing how to condense output, by the look of its start."""
 
-from memex.digest import log
+import itertools
+from collections.abc import Iterator
+
+from memex.digest import binary, clean, document, listing, log, records, webpage
+from memex.digest.abridge import closed_blocks
+from memex.digest.intent import Intent
 from memex.digest.request import Body, Request
 from memex.text import lines
+from memex.text.budget import size
+
+_HEAD_LINES, _HEAD_BLOCKS = 200, 8
 
 
 def condense(output: lines.Output, request: Request) -> Body:
-    return log.condense(lines.blocks(output), request)
+    """A shape describes stdout alone. What the command said on stderr follows it, ranked as a log."""
+    main, said = (output, ()) if isinstance(output, bytes) else (output[:1], output[1:])
+    reserved = min(sum(path.stat().st_size for path in said) * 2, request.room // 3)
+    shaped = _shaped(main, request.with_room(request.room - reserved))
+    if shaped is None:
+        return log.condense(lines.blocks(output), request)
+    if not reserved:
+        return shaped
+    rest = log.condense(_after(main, said), request.with_room(request.room - size(shaped.text)))
+    return Body(shaped.text + rest.text, rest.lines)
+
+
+def _shaped(output: lines.Output, request: Request) -> Body | None:
+    if kind := binary.kind_of(output):
+        return Body(f"Binary output: {kind}.\n", 0)
+    opening = list(itertools.islice(lines.blocks(output), _HEAD_BLOCKS))
+    start = lines.decode(opening[0].data) if opening else ""
+    rows = (row for block in closed_blocks(opening, Intent("")) for row in block.data[:-1].split(b"\n"))
+    head = [clean.drawings(lines.decode(row))[-1] for row in itertools.islice(rows, _HEAD_LINES)]
+    if webpage.opens_like_html(start):
+        return webpage.condense(output, request)
+    layout = records.layout_of(head)
+    if document.opens_like_json(start) and not (layout and start.startswith("{")):
+        return document.condense(output, request)
+    if pattern := listing.pattern_for(head, request):
+        return listing.condense(output, pattern, request)
+    return records.condense(output, layout, request) if layout else None
+
+
+def _after(main: lines.Output, said: lines.Output) -> Iterator[lines.Block]:
+    before = max((block.last for block in lines.blocks(main)), default=0)
+    return (lines.Block(block.first + before, block.data) for block in lines.blocks(said))

@@ -16,6 +16,7 @@ from memex.digest import wording
 from memex.digest.abridge import abridge, closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.judge import Judge, Line
+from memex.digest.matches import Matcher
 from memex.text.lines import Block
 
 WHOLE_LINES, WHOLE_BYTES = 25_000, 4_000_000
@@ -50,17 +51,17 @@ class Sample:
 def sample(blocks: Iterable[Block], intent: Intent) -> Sample:
     judge, closed = Judge(), closed_blocks(blocks, intent)
     held: list[Block] = []
-    size = 0
+    size = count = 0
     for block in closed:
         held.append(block)
-        size += len(block.data)
-        if size > WHOLE_BYTES or block.last > WHOLE_LINES:
+        size, count = size + len(block.data), count + block.data.count(b"\n")
+        if size > WHOLE_BYTES or count > WHOLE_LINES:
             sieve = _Sieve(judge, intent)
             for block in itertools.chain(held, closed):
                 sieve.add(block)
             return sieve.sample()
     lines = [judge.line(number, abridge(data, intent)) for block in held for number, data in _numbered(block)]
-    return Sample(lines, len(lines))
+    return Sample(lines, lines[-1].number if lines else 0)
 
 
 class _Sieve:
@@ -73,7 +74,7 @@ class _Sieve:
         self._skeletons: set[int] = set()
         self._words: set[int] = set()
         self._keyword_counts: Counter[bytes] = Counter()
-        self._term_counts: Counter[str] = Counter()
+        self._matcher = Matcher(intent)
         self._allowance = _FIRST_ALLOWANCE
         self._excerpts: list[_Excerpt] = []
         self._answers: list[_Excerpt] = []
@@ -86,7 +87,7 @@ class _Sieve:
         self._head = self._head or list(itertools.islice(_numbered(block), _HEAD))
         self._tail.append(block)
         surprises = self._surprises(lower, forms.split(b"\n"), forms)
-        answers = self._matches(lower) if self._intent else {}
+        answers = self._matcher.best(lower) if self._intent else {}
         lines = block.data[:-1].split(b"\n")
         for excerpt, missing in self._unfinished:
             excerpt += [line[:_CONTEXT_WIDTH] for line in lines[:missing]]
@@ -114,7 +115,7 @@ class _Sieve:
         for line, form in zip(lines, forms, strict=True):
             line.unread_twins = max(0, self._forms.pop(form, 0))
         exact = self._forms_are_complete and not +self._forms
-        return Sample(lines, self._tail[-1].last, self._term_counts, exact)
+        return Sample(lines, self._tail[-1].last, self._matcher.term_counts, exact)
 
     def _surprises(self, lower: bytes, forms: list[bytes], joined: bytes) -> dict[int, float]:
         """The lines worth judging, each with how unusual it is, from 0 to 1."""
@@ -157,24 +158,6 @@ class _Sieve:
                     found[index] = 1 / self._keyword_counts[word] ** 0.5
                     self._allowance -= 1
         self._allowance = max(0, self._allowance)
-        return found
-
-    def _matches(self, lower: bytes) -> dict[int, float]:
-        """Lines with the rarest terms, and among them those with the most."""
-        patterns = self._intent.byte_patterns
-        counts = {term: len(pattern.findall(lower)) for term, pattern in patterns.items()}
-        self._term_counts.update(counts)
-        terms = sorted(filter(counts.__getitem__, counts), key=self._term_counts.__getitem__)
-        lines = lower.split(b"\n") if terms else []
-        found = {}
-        for lead in terms[:1] + [term for term in terms[1:] if counts[term] <= _FEW]:
-            holders = list(itertools.compress(range(len(lines)), map(patterns[lead].search, lines)))
-            for term in terms:
-                if len(holders) > 1 and term != lead:
-                    holders = [index for index in holders if patterns[term].search(lines[index])] or holders
-            for index in holders[: 4 * _FEW]:
-                held = [term for term in terms if patterns[term].search(lines[index])]
-                found[index] = len(held) + sum(2 / self._term_counts[term] ** 0.5 for term in held)
         return found
 
     def _offer(self, heap: list[_Excerpt], most: int, priority: float, first: int, lines: list[bytes], at: int) -> None:

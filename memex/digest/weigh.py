@@ -1,5 +1,6 @@
 """What each line is worth, given where it stands in the log and how common its like are."""
 
+import itertools
 import math
 import re
 from collections import Counter, defaultdict
@@ -28,6 +29,8 @@ class Weighed:
     worth: list[float]
     endings: list[int]
     """The last line of each failed step, or of the output: what leads up to it matters, whatever its words."""
+    firsts: set[int]
+    """The first failure of each family."""
     failed: bool
 
 
@@ -50,14 +53,13 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
         endings = {steps[0]: next((at for at in reversed(steps[0]) if _is_said(lines[at].sense)), len(lines) - 1)}
     for step in steps:
         _place(lines, worth, step, endings.get(step))
-    for step in endings:
-        _favour_firsts(lines, keys, worth, step)
+    firsts = {first for step in endings for first in _favour_firsts(lines, keys, worth, step)}
     for index, line in enumerate(lines):
         if line.sense.role is Role.TITLE:
             worth[index] = 0.8
     if len(steps) == 1:
         _keep_bearings(lines, keys, sizes, worth, failed)
-    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), failed)
+    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, failed)
 
 
 def _is_said(sense: Sense) -> bool:
@@ -141,7 +143,7 @@ def _place(lines: list[Line], worth: list[float], step: range, ending: int | Non
         worth[ending] = max(worth[ending], 0.8)
 
 
-def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step: range) -> None:
+def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step: range) -> list[int]:
     """Of failures that are alike, the first is the likeliest cause, and the commonest message the most typical."""
     kin = defaultdict(list)
     for index in step:
@@ -154,13 +156,15 @@ def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step:
         if count >= 3:
             worth[members[messages.index(commonest)]] = best * 1.05
         worth[members[0]] = best * (1.15 if len(members) > 1 else 1.0)
+    return [members[0] for members in kin.values()]
 
 
 def _keep_bearings(lines: list[Line], keys: list[str], sizes: Counter[str], worth: list[float], failed: bool) -> None:
     """Show how the output starts, and one of each kind of line that makes up much of it."""
     said = [index for index, line in enumerate(lines) if _is_said(line.sense)]
-    for rank, index in enumerate(said[:10]):
-        worth[index] = max(worth[index], (0.12 if failed else 0.45) * 0.85**rank)
+    for rank, index in enumerate(said[: 2 if failed else 60]):
+        if not rank or sizes[keys[index]] < 30:
+            worth[index] = max(worth[index], (0.12 if failed else 0.55) * 0.97**rank)
     bulk = {key for key, size in sizes.most_common(6) if size > max(10, sizes.total() / 20)}
     for index in said:
         if keys[index] in bulk:
@@ -170,7 +174,7 @@ def _keep_bearings(lines: list[Line], keys: list[str], sizes: Counter[str], wort
 
 def _spread_library_frames(lines: list[Line]) -> None:
     """The source line that a traceback quotes under a frame belongs to that frame."""
-    for frame, line in zip(lines, lines[1:], strict=False):
+    for frame, line in itertools.pairwise(lines):
         quoted = frame.sense.role in (Role.LIBRARY, Role.FRAME) and line.sense.role is None and not line.sense.is_blank
         if quoted and indent(line) > indent(frame) and not frame.text.endswith((":", "{")):
             line.sense = Sense(frame.sense.role)

@@ -30,8 +30,8 @@ _PHRASE = re.compile(
     r"|exit(?:ed|ing)?(?: with)?(?: exit)?(?: code| status)?:? -?[1-9]|please (?:run|fix|add|update|commit)"
     r"|(?:status|http(?:/[\d.]+)?)\W{1,3}(?:5\d\d|40[13])\b)"
 )
-_PHRASE_WORDS = frozenset(["not", "no", "out", "core", "non-zero", "nonzero", "too", "exit", "exited", "exiting", "please", "status", "http"])
-_PHRASE_WORDS |= {"http/1.1", "http/1.0", "http/2", "http/2.0"}
+_PHRASE_WORDS = {"not", "no", "out", "core", "non-zero", "nonzero", "too", "exit", "exited", "exiting", "please"}
+_PHRASE_WORDS |= {"status", "http", "http/1.1", "http/1.0", "http/2", "http/2.0"}
 _DENIAL = re.compile(
     r"\b(?:0|no|zero|without) (?:\w+ )?(?:errors?|fail\w+|warnings?|problems?|offenses|violations|vulnerabilities)\b"
     r"|\b(?:errors?|fail\w*|warnings?|err)(?:\(s\))?\"?(?: ?[:=] *| )(?:0|null|nil|none|false|\"\"|\[\])(?![\w.])"
@@ -39,11 +39,13 @@ _DENIAL = re.compile(
     r"|\b(?:expected|should|may) (?:to )?fail\w*|\bon (?:error|failure)\b|\btimeout\"? ?[:=] ?\d"
 )
 _LABEL = re.compile(
-    r"(?:^|[\s\[(:])(?:(?i:error|failed|failure)(?:\[\w+\]| [A-Z]+\d+)?(?::(?!:)|\]|!)|(?:FAIL(?:ED|URE)?|ERROR|ERR!)(?!\w))"
+    r"(?:^|[\s\[(:])(?:(?i:error|failed|failure)(?:\[\w+\]| [A-Z]+\d+)?(?::(?!:)|\]|!)"
+    r"|(?:FAIL(?:ED|URE)?|ERROR|ERR!)(?!\w))"
     r"|^(?i:error|failed)\b|\.\.\. ?(?i:failed|error)|undefined (?:reference|symbol)|command not found"
 )
 _EXCEPTION = re.compile(r"(?<=[\w:])(?:Error|Exception|Failure|Fault)(?:(?P<said>:(?!:)| \[|$)|\b(?![./(]))")
 _CALM_LEVEL = re.compile(r"\W{0,3}(?:\S+ +){0,2}?\W?(?:level\W+)?(?i:(debug|trace|info|notice)|warn(?:ing)?)\b")
+_SOURCE_CODE = re.compile(r"(?:\d+ \| +)?(?:\} )?(?:except|raise|catch|throw|rescue|class|def|if|return|echo)[ (]")
 _SUCCESS = re.compile(r"(?:\.\.\.? ?|\s{2}|: )(?:ok|OK|passed|PASSED|skipped|ignored|SUCCESS)\b(?: *[(\[].*| '.*)?$")
 _OTHER_SCRIPTS = re.compile("错误|錯誤|失败|失敗|エラー|异常|오류|실패")
 
@@ -78,6 +80,8 @@ def trouble(line: str) -> Trouble:
             found = Trouble(CERTAIN if exception["said"] else POSSIBLE, exception[0].rstrip(": [").lower())
     if not line.isascii() and (foreign := _OTHER_SCRIPTS.search(line)):
         found = max(found, Trouble(LIKELY, foreign[0]))
+    if found.strength > WARNING and _SOURCE_CODE.match(line):
+        return Trouble(found.strength * 0.3, found.word)
     if found.strength > WARNING and (level := _CALM_LEVEL.match(line)):
         return Trouble(found.strength * (0.45 if level[1] else 0.5), found.word)
     if found.strength == POSSIBLE and "warning" in words:

@@ -71,10 +71,11 @@ class _Spool:
     def keep(self, start: Callable[[], runs.Run], exit_code: int | None) -> runs.Run:
         self._run = start()
         with files.create_private(self._run.stdout) as log:
-            for self._pending in self._chunks:
-                log.write(self._pending)
+            for chunk in self._chunks:
+                self._pending = chunk
+                log.write(chunk)
                 log.flush()
-                self._written += len(self._pending)
+                self._written += len(chunk)
                 self._pending = b""
         return runs.finish(self._run, exit_code)
 

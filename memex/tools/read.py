@@ -10,7 +10,7 @@ from memex.digest.settings import SMALLEST_PAGE, DigestSettings
 from memex.errors import BadInput
 from memex.store import refs, runs
 from memex.text import lines as text_lines
-from memex.text.budget import clip, size
+from memex.text.budget import clip, size, utf8
 from memex.tools.caller import Caller
 
 _LARGEST_OFFSET = 10**15
@@ -36,7 +36,7 @@ def read(
         raise BadInput("The offset cannot be negative. Use the one that the last page gave.")
     span = pages.parse_range(lines) if lines else None
     output = _stored(caller, ref)
-    if not (lines or grep or offset) and (kind := binary.kind(next(_exact(output), b""))):
+    if not (lines or grep or offset) and (kind := binary.kind_of(output)):
         return f"[binary: {kind}. Save it with: memex read {ref} --raw > FILE]\n"
 
     blocks = text_lines.blocks(output)
@@ -65,7 +65,11 @@ def _exact(output: text_lines.Output) -> Iterator[bytes]:
 
 def _stored(caller: Caller, ref: str) -> text_lines.Output:
     whole, section = refs.parse(ref)
-    return runs.load(whole).streams
+    if section is None and not whole.startswith(refs.DOCUMENT):
+        return runs.load(whole).streams
+    from memex.tools.search import read_document
+
+    return utf8(read_document(caller, ref).text)
 
 
 def _next_call(caller: Caller, ref: str, lines: str | None, grep: str | None, offset: int) -> str:

@@ -1,0 +1,74 @@
+"""Finding the lines that answer an intent, a block at a time."""
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterable
+
+from memex.digest import clean
+from memex.digest.abridge import abridge, closed_blocks
+from memex.digest.intent import Intent
+from memex.digest.request import fitting
+from memex.text.lines import Block, decode
+
+ANSWERS, NO_ANSWER = "For the intent:\n", "Nothing matches the intent.\n"
+_FEW, _PER_BLOCK, _KEPT = 8, 32, 300
+
+
+class Matcher:
+    def __init__(self, intent: Intent) -> None:
+        self._patterns = intent.byte_patterns
+        self.term_counts: Counter[str] = Counter()
+
+    def best(self, lower: bytes) -> dict[int, float]:
+        """The block's lines with the rarest terms, and among them those with the most, each with a priority."""
+        patterns = self._patterns
+        counts = {term: len(pattern.findall(lower)) for term, pattern in patterns.items()}
+        self.term_counts.update(counts)
+        terms = sorted(filter(counts.__getitem__, counts), key=self.term_counts.__getitem__)
+        lines = lower.split(b"\n") if terms else []
+        found: dict[int, float] = {}
+        for lead in terms[:1] + [term for term in terms[1:] if counts[term] <= _FEW]:
+            holders = list(itertools.compress(range(len(lines)), map(patterns[lead].search, lines)))
+            for term in terms:
+                if len(holders) > 1 and term != lead:
+                    holders = [index for index in holders if patterns[term].search(lines[index])] or holders
+            for index in holders[:_PER_BLOCK]:
+                held = [term for term in terms if patterns[term].search(lines[index])]
+                found[index] = len(held) + sum(2 / self.term_counts[term] ** 0.5 for term in held)
+        return found
+
+
+def answering_lines(blocks: Iterable[Block], intent: Intent, room: int) -> str:
+    """The lines that answer best, numbered and without context, under a heading."""
+    if not intent:
+        return ""
+    matcher, total = Matcher(intent), 0
+    best: list[tuple[float, int, bytes]] = []
+    for block in closed_blocks(blocks, intent):
+        lines, total = block.data.split(b"\n"), block.last
+        for index, priority in matcher.best(block.data.lower()).items():
+            if len(best) < _KEPT or priority > best[0][0]:
+                push = heapq.heappush if len(best) < _KEPT else heapq.heappushpop
+                push(best, (priority, -(block.first + index), abridge(lines[index], intent)))
+    found = sorted((-negated, clean.drawings(decode(data))[-1]) for _, negated, data in best)
+    return answers([(str(number), text) for number, text in found], intent, room, matcher.term_counts, total)
+
+
+def answers(
+    labelled: list[tuple[str, str]], intent: Intent, room: int, counts: Counter[str] | None = None, total: int = 0
+) -> str:
+    """Of texts with their labels, those that answer best."""
+    if not intent:
+        return ""
+    hits = intent.hits((text if label.isdigit() else f"{label} {text}" for label, text in labelled), counts, total)
+    best = sorted((index for index in hits if hits[index].relevance > 0.7), key=lambda index: -hits[index].relevance)
+    if not best:
+        return "" if intent.asks_about_failure else NO_ANSWER
+    width = max(100, min(1200, room // min(len(best) + 1, 8)))
+    shown = []
+    for index in best[:_KEPT]:
+        label, text = labelled[index]
+        shown.append(f"{label}: {clean.shorten(text, width, text.lower().find(hits[index].focus))}")
+    kept = fitting(shown, room - len(ANSWERS) - 20)
+    return ANSWERS + "".join(kept) + ("(and more)\n" if len(kept) < len(best) else "")
