@@ -120,11 +120,8 @@ class Bank(NamedTuple):
         """Commit all that changed, edits by hand included, and say whether anything had."""
         git = self.git
         if not (self.path / ".git").exists():
-            git.run("init", "--quiet", "--template=", "--shared=0600")
+            git.run("init", "--quiet", "--template=")
             git.run("symbolic-ref", "HEAD", "refs/heads/main")
-            with open(self.path / ".git/config", "a") as settings:
-                # A shared repository refuses the forced push that follows an erasure.
-                settings.write("[receive]\n\tdenyNonFastforwards = false\n")
         with suppress(OSError):
             # A hook killed in mid-commit leaves this behind.
             if time.time() - (lock := self.path / ".git/index.lock").stat().st_mtime > _STALE_LOCK_SECONDS:

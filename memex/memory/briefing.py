@@ -94,9 +94,9 @@ def _without_repeats(parts: Iterable[Part]) -> list[Part]:
     for part in parts:
         fresh = []
         for note in part.notes:
-            if seen.isdisjoint(marks := (note.id, note.key)):
+            if (key := note.key) not in seen:
                 fresh.append(note)
-            seen.update(marks)
+            seen.add(key)
         result.append(part._replace(notes=fresh))
     return result
 

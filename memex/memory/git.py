@@ -81,6 +81,7 @@ class Git:
                 input=stdin,
                 capture_output=True,
                 timeout=self.timeout,
+                umask=0o077,
             )
         except OSError as error:
             raise GitError(f"git could not be run in {self.root}: {error.strerror}. Install git.") from None

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ from memex.memory.worktree import File
 from memex.text.budget import utf8
 
 VERSION = 1
+_KEPT_SECONDS = 30 * 86_400
+_KEPT_OVERTAKEN = 8
 
 
 class Claim(NamedTuple):
@@ -84,8 +87,12 @@ class Markers:
         if listed := " ".join(ids):
             files.append_private(self.file(session, "shown"), f"{listed}\n".encode())
 
-    def sweep(self, before: float) -> None:
-        """Delete what belongs to sessions that have not been heard of since `before`."""
+    def sweep(self) -> None:
+        """Delete what belongs to sessions that are not coming back."""
+        before = time.time() - _KEPT_SECONDS
+        for number, marker in enumerate(marker for marker in self.every() if marker.is_overtaken):
+            if number >= _KEPT_OVERTAKEN or marker.started < before:
+                self.drop(marker)
         for name in os.listdir(self.folder):
             with suppress(OSError):
                 if name != "lock" and (self.folder / name).stat().st_mtime < before:

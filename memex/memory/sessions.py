@@ -18,7 +18,6 @@ from memex.memory.notes import Note
 from memex.memory.worktree import Survey
 from memex.project import Project
 
-_KEPT_SECONDS = 30 * 86_400
 _PATIENCE_SECONDS = 5.0
 _SMALL_INDEX_BYTES = 50_000
 
@@ -46,11 +45,12 @@ class Sessions:
             own = self._markers.get(session)
             if own and not is_new:
                 self._markers.save(own._replace(process=self._process, is_overtaken=False))
+                self._complete_dead()
                 return
             for marker in self._markers.every():
                 with suppress(StorageError):
                     self._complete(marker.session, is_replaced=marker.session == session)
-            self._markers.sweep(time.time() - _KEPT_SECONDS)
+            self._markers.sweep()
             started, reflog = notes.now(), commits.position(self._project.root)
             now = self._survey(root)[1]
             dirty = worktree.examine(self._project.root, now.entries)
@@ -67,9 +67,12 @@ class Sessions:
     def complete_missed(self) -> None:
         """Log the work of sessions whose process is gone."""
         with self._markers.locked(_PATIENCE_SECONDS):
-            for marker in self._markers.every():
-                if not processes.is_running(marker.process):
-                    self._complete(marker.session, is_replaced=False)
+            self._complete_dead()
+
+    def _complete_dead(self) -> None:
+        for marker in self._markers.every():
+            if marker.process != self._process and not processes.is_running(marker.process):
+                self._complete(marker.session, is_replaced=False)
 
     def _name(self, session: str) -> str:
         return session or unnamed(self._process, self._project.root)

@@ -1,7 +1,7 @@
 """What happened in a worktree since a marker, and how a work log says it."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,13 +56,13 @@ def since(marker: Marker, git: Git, now: Survey) -> Work:
         # A merge that stopped at a conflict has staged all that arrived with it.
         entries = {path: entry for path, entry in entries.items() if not entry.is_staged_only}
     files = worktree.examine(root, {**marker.dirty, **entries, **committed}, marker.dirty)
-    # A reset makes files differ from HEAD without touching them, and a partial listing says nothing of the rest.
-    needs_touch = not marker.is_whole or any(step.action.startswith("reset") for step in steps or ())
-
-    def is_untouched(file: File) -> bool:
-        return needs_touch and bool(file.stamp) and file.touched < marker.started - 0.01
-
-    changes = _compare(marker.dirty, entries, committed, files, is_untouched)
+    if marker.head and any(step.action.startswith("reset") for step in steps or ()):
+        # A reset makes files differ from HEAD without changing them.
+        then = worktree.blobs_in(git, marker.head)
+        entries = {path: entry._replace(in_head=then.get(path, "")) for path, entry in entries.items()}
+    # A partial listing says nothing of the files that it left out, except those that are newer than it.
+    unknown = {path for path in entries if not marker.is_whole and files[path].touched < marker.started}
+    changes = _compare(marker.dirty, {path: entries[path] for path in entries.keys() - unknown}, committed, files)
     return Work(made, changes, files, frozenset(entries if now.has_git else ()))
 
 
@@ -98,7 +98,6 @@ def _compare(
     entries: dict[str, Entry],
     committed: dict[str, Change],
     files: dict[str, File],
-    is_untouched: Callable[[File], bool],
 ) -> list[Change]:
     changes: dict[str, Change] = {}
     old_blobs: dict[str, str] = {}
@@ -110,7 +109,7 @@ def _compare(
                 old_blobs[path] = before[path].blob
         elif path in committed:
             changes[path] = committed[path] if file.stamp or path not in entries else Change("deleted", path)
-        elif (file.blob != entry.in_head or (file.stamp and not file.blob)) and not is_untouched(file):
+        elif path in entries and (file.blob != entry.in_head or (file.stamp and not file.blob)):
             changes[path] = Change(_status(bool(entry.in_head), file), path, entry.renamed_from)
             old_blobs[path] = entry.in_head
     gone = {old_blobs.get(path): path for path, change in changes.items() if change.status == "deleted"}

@@ -87,6 +87,14 @@ def survey(git: Git) -> Survey:
     return found._replace(entries={path: entry for path, entry in found.entries.items() if not is_own(path)})
 
 
+def blobs_in(git: Git, commit: str) -> dict[str, str]:
+    """The blob of each file in a commit, by path."""
+    with suppress(GitError):
+        records = os.fsdecode(git.run("ls-tree", "-r", "-z", commit)).split("\0")[:-1]
+        return {path: about.split()[2] for about, _, path in (record.partition("\t") for record in records)}
+    return {}
+
+
 def own_files(root: Path) -> Callable[[str], bool]:
     """A test for the paths under `root` that memex itself writes."""
     folders = (os.path.relpath(os.path.realpath(folder), root) for folder in (paths.data_dir(), paths.config_dir()))

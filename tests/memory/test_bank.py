@@ -1,0 +1,153 @@
+"""A bank as files: copied, merged with another machine's, or written by a later memex."""
+
+import shutil
+
+import pytest
+
+from memex.errors import StorageError
+from memex.memory import bank, banks, catalog, forgotten, index, notes, usage, writing
+from memex.memory.notes import Note
+from memex.tools import memory
+from memex.tools import notes as finding
+from tests.support.memory import at, bank_of, found, kept, remember, start, tree
+from tests.support.programs import git
+
+
+def write(target, text, kind="fact"):
+    return writing.remember(target, Note(notes.new_id(), kind, text, notes.now(), branch="main" * (kind == "handoff")))[
+        0
+    ]
+
+
+def texts(target):
+    with catalog.opened(target) as known:
+        return sorted(note.text for note in known.every())
+
+
+def pull(target, source):
+    git(target.path, "pull", "--no-rebase", "--no-edit", source.path, "main")
+    with target.locked():
+        writing.tidy(target)
+        target.commit("Tidy")
+
+
+@pytest.fixture
+def machines(project, home):
+    remember(project, "Shared from the start.")
+    git(home, "clone", bank_of(project).path, "clone")
+    return bank_of(project), bank.load(home / "clone")
+
+
+def test_the_first_write_makes_a_private_git_repository_with_the_layout(project, data):
+    before = tree(project)
+    remember(project, "A fact.")
+    folder = bank_of(project).path
+    assert {"bank.yaml", "CORE.md", "ROUTING.md", "NOW.md", "inbox", "notes", "archive"} <= {
+        p.name for p in folder.iterdir()
+    }
+    assert bank.manifest(folder) == {"version": "1", "kind": "project", "project": at(project).project.id}
+    assert [path for path in data.rglob("*") if path.stat().st_mode & 0o077] == []
+    assert git(folder, "status", "--porcelain") == ""
+    assert tree(project) == before
+
+
+def test_a_copy_at_any_path_is_a_bank_of_its_own(project, home):
+    remember(project, "In both.")
+    copy = bank.load(shutil.copytree(bank_of(project).path, home / "copy"))
+    write(copy, "Only in the copy.")
+    assert (copy.kind, copy.owner) == bank_of(project)[1:]
+    assert (texts(copy), kept(project)) == (["In both.", "Only in the copy."], ["In both."])
+
+
+def test_two_machines_that_both_wrote_merge_with_nothing_lost(machines):
+    for name, machine in zip("AB", machines, strict=True):
+        write(machine, f"Fact of {name}.")
+        write(machine, f"Rule of {name}.", "rule")
+        write(machine, f"Done:\n\nwork of {name}\n\nNext:\n\ntests", "handoff")
+    expected = sorted({*texts(machines[0]), *texts(machines[1])})
+    pull(*machines)
+    pull(*reversed(machines))
+    assert texts(machines[0]) == texts(machines[1]) == expected
+    assert len(expected) == 7
+
+
+def test_a_merge_cannot_bring_back_a_forgotten_note(project, machines):
+    here, there = machines
+    rule = write(here, "Never deploy on Friday.", "rule")
+    pull(there, here)
+    write(there, "A rule on the next line.", "rule")
+    write(there, "The old host is gone.")
+    fact = write(here, "The old host is gone.")
+    for note in (rule, fact):
+        memory.forget(at(project), note.id)
+    git(here.path, "pull", "--no-rebase", "--no-edit", there.path, "main")
+    assert "Friday" in here.text("CORE.md")
+    assert texts(here) == ["A rule on the next line.", "Shared from the start."]
+    assert found(project, "Friday old host") == [] and "Friday" not in start(project)
+    pull(here, there)
+    assert not any(b"Friday" in data or b"old host" in data for path, data in tree(here.path).items() if path.suffix)
+
+
+def test_a_tombstone_knows_its_note_in_other_words_without_holding_them(project):
+    memory.forget(at(project), remember(project, "The staging database lives on orion.").id)
+    [stone] = forgotten.every(bank_of(project))
+    assert stone.resembles("Remember that our staging database lives on Orion, the big box")
+    assert not stone.resembles("The staging queue is slow")
+    assert "orion" not in bank_of(project).text(f"forgotten/{stone.id}.yaml")
+
+
+def test_uses_on_each_machine_add_up(machines):
+    for machine in machines:
+        usage.record(machine, ["m1", "m2"])
+        with machine.locked():
+            usage.write_out(machine)
+            machine.commit("Uses")
+    usage.record(machines[0], ["m1"])
+    pull(*machines)
+    with catalog.opened(machines[0]) as known:
+        assert {note_id: count for note_id, (count, _) in known.uses().items()} == {"m1": 3, "m2": 2}
+
+
+def test_a_users_bank_reaches_no_project_and_no_other_user(project):
+    ann, other = banks.of_user("ann/../x"), banks.of_user("Ann/../x")
+    write(ann, "Allergic to peanuts.")
+    index.catch_up(index.audience(ann), banks.every())
+    assert ann.path != other.path and banks.of_user("ann/../x") == ann
+    assert found(project, "peanuts", scope="all") == [] and start(project) == ""
+    assert list(finding.export(finding.banks_in(at(project), "all"))) == []
+
+
+def test_a_renamed_bank_is_still_its_projects(project):
+    remember(project, "Still here.")
+    bank_of(project).path.rename(banks.folder() / "renamed")
+    remember(project, "And this.")
+    assert [each.name for each in banks.every()] == ["renamed"]
+    assert kept(project) == ["Still here.", "And this."]
+
+
+def test_a_bank_of_a_later_format_is_refused_and_does_not_hide_the_others(project):
+    remember(project, "Old.")
+    remember(project, "General.", scope="general")
+    manifest = bank_of(project).path / "bank.yaml"
+    manifest.write_text(manifest.read_text().replace("version: 1", "version: 2"))
+    with pytest.raises(StorageError, match="memex upgrade"):
+        remember(project, "New.")
+    assert "General." in start(project)
+
+
+def test_links_in_a_bank_are_neither_read_nor_written_through(project, home):
+    remember(project, "A fact.")
+    (home / "private.md").write_text("Not for the agent.")
+    for path in ("notes/link.md", "CORE.md"):
+        (bank_of(project).path / path).unlink(missing_ok=True)
+        (bank_of(project).path / path).symlink_to(home / "private.md")
+    assert kept(project) == ["A fact."]
+    with pytest.raises(StorageError, match="is a link"):
+        remember(project, "A rule.", kind="rule")
+    assert (home / "private.md").read_text() == "Not for the agent."
+
+
+def test_a_damaged_catalog_is_made_again(project):
+    remember(project, "Survives.")
+    bank_of(project).local(catalog.FILE).write_bytes(b"damaged" * 1000)
+    assert "Survives." in start(project)
