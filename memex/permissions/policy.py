@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memex.permissions.commands import named_files, spellings
 from memex.permissions.rules import Rule, Ruling, judge, strictest
+from memex.shell import MAX_LENGTH
 from memex.shell.patterns import command_matches, host_matches, path_matches
 
 
@@ -33,7 +34,11 @@ class Permissions:
     def command(self, text: str) -> Ruling | None:
         """The strictest ruling on any segment of the shell command, or on a file that it plainly opens."""
         rulings = [other.command(text) for other in self.others]
-        if self.commands:
+        if len(text) > MAX_LENGTH:
+            limits = [rule for rule in self.commands if rule.decision != "allow"]
+            subject = f"a command too long to check (over {MAX_LENGTH:,} characters)"
+            rulings += [Ruling("ask", rule.text or str(rule.pattern), rule.file, subject) for rule in limits]
+        elif self.commands:
             rulings.append(strictest(map(self._segment, dict.fromkeys(spellings(text)))))
             # A rule may spell out a whole pipeline, as in `curl * | sh`.
             compound = [rule for rule in self.commands if _spans_segments(rule)]

@@ -20,9 +20,7 @@ class Call:
 
     def has(self, *names: str) -> bool:
         """A whole word counts too, for programs whose long options have one dash."""
-        return any(value != "false" for value in self.values(*names)) or any(
-            name in self.segment.args and not self.values(name) for name in names
-        )
+        return any(value != "false" for value in self.values(*names)) or any(n in self.segment.args for n in names)
 
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.options if name in names]
@@ -44,7 +42,7 @@ def read_call(segment: Segment, valued: Collection[str]) -> Call:
             operands += words
         elif word == "-" or not word.startswith("-"):
             operands.append(word)
-        elif word[1:].isdecimal() and word not in valued:
+        elif word[1:].isdecimal():
             options.append((COUNT, word[1:]))
         elif word.startswith("--") or (name in valued and len(name) > 2):
             options.append((name, next(words, "") if name in valued and not equals else value))

@@ -7,12 +7,16 @@ from memex.routing import web
 from memex.routing.call import COUNT, Call
 
 _MANY_LINES, _MANY_BYTES = 1_000, 50_000
-_FILE = re.compile(r"(^|/)(\.?[^/*?$]*[^/*?$.]\.(?!d$)[A-Za-z]\w{0,9}|Makefile|Dockerfile|README|\.env|\.\w+(rc|ignore))$")
+_FILE = re.compile(
+    r"(^|/)(\.?[^/*?$]*[^/*?$.]\.(?!d$)[A-Za-z]\w{0,9}|Makefile|Dockerfile|README|\.env|\.\w+(rc|ignore))$"
+)
 _TAKES_PATTERN = re.compile(r"[efz]?grep|ggrep|rg|ag|ack|ugrep|sed|[gm]?awk|jq|yq")
 _SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?)(\d{1,9}))?\s*(p|q|!d)")
 # Filters that give back all their input, or one line for each item of it.
 _JQ_EVERYTHING = re.compile(r"\.?|.*(\[\]|\.\.|\b(map|to_entries|paths|tostream|recurse)\b).*", re.DOTALL)
-_JQ_REDUCES = re.compile(r"\|\s*(length|add|min|max|first|last|any|all|\.\[-?\d+\]\S*)\s*$|^\s*(first|limit)\(|\[\d*:\d+\]")
+_JQ_REDUCES = re.compile(
+    r"\|\s*(length|add|min|max|first|last|any|all|\.\[-?\d+\]\S*)\s*$|^\s*(first|limit)\(|\[\d*:\d+\]"
+)
 
 
 def files(call: Call) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ class Flow:
         self.calls = [book.call(segment) for segment in segments]
 
     def matches(self) -> list[tuple[Call, Rule]]:
-        """Each call with its first rule, if its output reaches the agent unbounded or the rule needs no output."""
+        """Each call with its first rule, if its output reaches the agent unbounded."""
         whole = self._reaching(lambda reader: any(not rule.narrows for rule in self._book.matching("filter", reader)))
         narrowed = self._reaching(lambda reader: self._book.first("filter", reader) is not None)
         found = []
@@ -53,10 +53,14 @@ class Flow:
     def _reaching(self, passes_on: Callable[[Call], bool]) -> set[Segment]:
         reaching: set[Segment] = set()
         relays: set[Segment] = set()
+        called = {""}
         for call in reversed(self.calls):
             segment = call.segment
+            if segment.function not in called:
+                continue
             if segment.stdout == "screen" or (segment.stdout == "pipe" and not relays.isdisjoint(segment.readers)):
                 reaching.add(segment)
+                called.add(segment.program)
                 if segment.piped and passes_on(call):
                     relays.add(segment)
         return reaching

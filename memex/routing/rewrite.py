@@ -12,40 +12,57 @@ from memex.shell import Segment
 # These take over the shell's descriptors or its exit, or change how its later lines are parsed.
 _UNWRAPPABLE = {"exec", "trap", "alias", "shopt", "setopt"}
 _MAY_EXIT = {"exit", "return", "set", "source", ".", "eval"}
+_INERT = re.compile(r"""\\.|'[^']*'|"(?:[^"\\`(]|\\.)*+"|&&|\d?>&\d""")
+_NOT_A_FLAT_LIST = re.compile(r"""[&#(){}`!'"\n\\]|<<|;\s*$|\b(done|fi|esac|eval)\b""")
 
 
-def rewrite(command: str, parts: Sequence[Segment], floods: Sequence[Segment], program: str, fresh: bool) -> str | None:
-    """None if `command` would not mean the same inside a wrapper. `fresh` says that its shell ends with it."""
-    names = {name for part in parts for name in (*part.wrapper_names, part.program)[:1]}
+def rewrite(
+    command: str,
+    parts: Sequence[Segment],
+    floods: Sequence[Segment],
+    program: str,
+    *,
+    fresh_shell: bool = False,
+    shows_source: bool = False,
+) -> str | None:
+    """None if `command` would not mean the same inside a wrapper, or its source would be digested too."""
+    names = {(*part.wrapper_names, part.program)[0] for part in parts}
     if names & _UNWRAPPABLE or command.rstrip().endswith("\\") or "$!" in command:
         return None
-    label = re.sub(r"[^\w ./=:@,+-]", "", " ".join(floods[0].argv), flags=re.ASCII)[:80].strip()
-    if fresh and _is_plain_list(command, parts, floods):
-        merge = " 2>&1" if parts[-1].stderr == "screen" else ""
-        return f"set -o pipefail; {command}{merge} | {digest_stage(program)} {shlex.quote(label)}"
-    digest = f"{shlex.quote(program)} digest --command={shlex.quote(label)}"
-    return _through_fifo(command, digest, may_exit=bool(names & _MAY_EXIT) or "${" in command)
+    label = shlex.quote(re.sub(r"[^\w ./=:@,+-]", "", " ".join(floods[0].argv), flags=re.ASCII)[:80].strip())
+    bare, last = _INERT.sub("x", command), parts[-1]
+    # Then whatever is added at the end applies to the flood, and to nothing else.
+    flood_is_last = (
+        list(floods) == [last]
+        and not _NOT_A_FLAT_LIST.search(bare)
+        and not (last.wrappers and any(part.wrappers[:1] == last.wrappers[:1] for part in parts[:-1]))
+    )
+    merge = " 2>&1" if last.stderr == "screen" else ""
+    if fresh_shell and flood_is_last and "|" not in bare:
+        return f"set -o pipefail; {command}{merge} | {digest_stage(program)} {label}"
+    if not shows_source:
+        writer = f'{{ {command}\n}} >>"$_mx" 2>&1'
+    elif flood_is_last:
+        writer = f'{{ {command} >&9{merge} 9>&-\n}} 9>>"$_mx"'
+    else:
+        return None
+    digest = f"{shlex.quote(program)} digest --command={label}"
+    return _through_fifo(writer, digest, may_exit=bool(names & _MAY_EXIT) or "${" in command)
 
 
 def digest_stage(program: str) -> str:
-    """The fixed start of the short form's last stage. No words after it can run or read anything, so it can be allowed.
+    """How the short form's last stage starts. Words after it can neither run nor read, so it is safe to allow.
 
     It is `sh -c` because Claude Code asks for approval of any `{ … }` or `( … )`.
     """
     return shlex.join(["sh", "-c", f'{shlex.quote(program)} digest --command="$0" || cat'])
 
 
-def _is_plain_list(command: str, parts: Sequence[Segment], floods: Sequence[Segment]) -> bool:
-    """Whether a pipe added at the end takes all of the flood, and pipefail changes nothing else."""
-    bare = re.sub(r"""'[^']*'|"[^"\\$`]*"|&&|\d?>&\d""", "x", command)
-    return list(floods) == [parts[-1]] and not re.search(r"""[|&#(){}`!'"\n]|<<|;\s*$|\b(done|fi|esac|eval)\b""", bare)
-
-
-def _through_fifo(command: str, digest: str, *, may_exit: bool) -> str:
+def _through_fifo(writer: str, digest: str, *, may_exit: bool) -> str:
     """The command runs in the agent's own shell, so `cd` and variables last, and the digest runs beside it.
 
-    A file in place of the FIFO would be emptied by any `>/dev/stderr` in the command. All before the
-    command is on its first line, so that a syntax error in it stops the shell before a reader waits.
+    A file in place of the FIFO would be emptied by any `>/dev/stderr` in the command. All that comes
+    first is on the command's own line, so that a syntax error stops the shell before a reader waits.
     """
     steps = [
         "_mx=${TMPDIR:-/tmp}/memex-$$-$RANDOM",
@@ -53,6 +70,6 @@ def _through_fifo(command: str, digest: str, *, may_exit: bool) -> str:
         f'{{ [ "$_mx" = /dev/stdout ] || {{ unlink "$_mx"; {digest} || cat; }} <"$_mx"; }} & _mx_job=$!',
     ]
     if may_exit:
-        steps.append("""trap '[ -z "$_mx_job" ] || { exec >&- 2>&-; wait $_mx_job; }' EXIT""")
-    steps.append(f'{{ {command}\n}} >>"$_mx" 2>&1')
-    return "; ".join([*steps, "_mx=$?", "wait $_mx_job", "_mx_job=", "(exit $_mx)"])
+        # A shell may run this trap with the group's redirections still in place.
+        steps.append("""trap '[ -z "$_mx_job" ] || { exec >&- 2>&- 9>&-; wait $_mx_job; }' EXIT""")
+    return "; ".join([*steps, writer, "_mx=$?", "wait $_mx_job", "_mx_job=", "(exit $_mx)"])

@@ -10,11 +10,12 @@ from memex.routing.flow import Flow
 from memex.routing.questions import is_raw
 from memex.routing.rewrite import rewrite
 from memex.routing.rulebook import load_rulebook
-from memex.routing.rules import WORD, Rule
+from memex.routing.rules import Rule
 from memex.routing.settings import ExcludeSettings, RoutingSettings
+from memex.routing.triggers import WORD
 from memex.routing.verdict import Abilities, Verdict
 from memex.routing.web import is_public_page, plain_get
-from memex.shell import segments
+from memex.shell import MAX_LENGTH, segments
 
 _ADVICE = "memex_execute runs it and returns the lines that matter."
 
@@ -34,6 +35,8 @@ def route(
     """
     book = load_rulebook()
     mode = config.load(RoutingSettings, root).mode
+    if len(command) > MAX_LENGTH:
+        return _passes("It is too long to parse.")
     if book.trigger_words.isdisjoint(WORD.findall(command)):
         return _passes("No rule names any of its words.")
     if is_raw(command):
@@ -56,19 +59,16 @@ def route(
     for call, rule in floods:
         if rule.verdict == "block" and may_block and (blocked := _block(call, rule, flow)):
             return blocked
-    means = _means(mode, abilities)
     call, rule = floods[0]
     passed = Verdict("pass", rule.name, reason=_fired(call, rule))
     if all(each.verdict == "hint" for _, each in floods):
         return _hint(passed, call, rule)
-    if means == "rewrite":
+    if _rewrites(mode, abilities):
         sources = [each.segment for each, _ in floods]
-        if flow.shows_exact_text():
-            passed = _also(passed, "It also shows source or a diff, which a rewrite would digest.")
-        elif rewritten := rewrite(command, parts, sources, program, abilities.fresh_shell):
+        fresh, exact = abilities.fresh_shell, flow.shows_exact_text()
+        if rewritten := rewrite(command, parts, sources, program, fresh_shell=fresh, shows_source=exact):
             return replace(passed, verdict="rewrite", command=rewritten)
-        else:
-            passed = _also(passed, "It would not mean the same inside a wrapper.")
+        passed = _also(passed, "A rewrite would change what it does, or digest source that it shows.")
     if abilities.replace_output and mode != "hint":
         return _also(passed, "The output is digested afterwards if it does flood.")
     return _hint(passed, call, rule)
@@ -84,9 +84,9 @@ def route_fetch(url: str, question: str = "", *, root: Path | None = None, may_b
     return Verdict("block", "fetch-tool", _fetch_instead(url, question, "call"), url=url, reason="It is a plain GET.")
 
 
-def _means(mode: str, abilities: Abilities) -> str:
+def _rewrites(mode: str, abilities: Abilities) -> bool:
     by_default = mode == "auto" and abilities.rewrite_by_default and not abilities.replace_output
-    return "rewrite" if abilities.change_input and (mode == "rewrite" or by_default) else "other"
+    return abilities.change_input and (mode == "rewrite" or by_default)
 
 
 def _block(call: Call, rule: Rule, flow: Flow) -> Verdict | None:

@@ -11,6 +11,7 @@ from memex.errors import ConfigError
 from memex.routing.call import Call, plain_name, read_call
 from memex.routing.checks import files
 from memex.routing.rules import Rule, read_rule
+from memex.routing.triggers import whole_words
 from memex.shell import Segment
 from memex.text.encoding import read_text
 from memex_rules import RuleError, RuleFile, load_files
@@ -59,6 +60,8 @@ class Rulebook:
             raise file.error('[valued] must hold lines such as tool = "-o --output"')
         if not isinstance(bulk, list) or not all(isinstance(pattern, str) for pattern in bulk):
             raise file.error("`bulk` must be a list of file name patterns")
+        if not all(map(whole_words, bulk)):
+            raise file.error('each pattern in `bulk` needs a whole word, as "*.log" has')
         for programs, options in valued.items():
             for program in programs.split():
                 self._valued[program].update(options.split())
@@ -78,17 +81,11 @@ class Rulebook:
         for rule in self.tables["rule"]:
             if rule.verdict == "pass":
                 continue
-            found = _words_of_names(self._bulk) if rule.bulk else rule.trigger_words
+            found = {word for name in self._bulk for word in whole_words(name)[:1]} if rule.bulk else rule.trigger_words
             if found is None:
                 raise ConfigError(f"{rule.file}: the rule {rule.name!r} names no whole word. Give it `triggers`.")
             words |= found
         return frozenset(words)
-
-
-def _words_of_names(patterns: list[str]) -> set[str]:
-    """Of each pattern's whole words the first, which is the telling one: `min` of `*.min.js`."""
-    whole = (re.search(r"(?<![\w*?\]\[-])\w++(?![*?\[])", pattern.replace("-", "."), re.ASCII) for pattern in patterns)
-    return {found[0] for found in whole if found}
 
 
 def load_rulebook() -> Rulebook:

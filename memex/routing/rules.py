@@ -8,10 +8,10 @@ from typing import Any
 
 from memex.routing.call import Call, plain_name
 from memex.routing.checks import CHECKS
+from memex.routing.triggers import WORD, command_triggers
 from memex.routing.verdict import Kind
 from memex_rules import RuleFile
 
-WORD = re.compile(r"[A-Za-z0-9_]+")
 _ASKS_FOR_HELP = ("--help", "--version", "-version", "-help")
 
 
@@ -26,6 +26,8 @@ class Rule:
     unless: tuple[str, ...] = ()
     args: str = ""
     unless_args: str = ""
+    operands: str = ""
+    unless_operands: str = ""
     limit: tuple[str, ...] = ()
     at_most: int = 500
     check: str = ""
@@ -43,11 +45,11 @@ class Rule:
             return False
         if (self.when and not call.has(*self.when)) or call.has(*self.unless):
             return False
-        counts = [value.lstrip("-") for value in call.values(*self.limit)]
-        if any(count.isdecimal() and len(count) < 9 and int(count) <= self.at_most for count in counts):
+        if any(n.isdecimal() and len(n) < 9 and int(n) <= self.at_most for n in call.values(*self.limit)):
             return False
-        text = " ".join(call.segment.args)[:2000]
-        if (self.args and not re.search(self.args, text)) or (self.unless_args and re.search(self.unless_args, text)):
+        if not _fits(call.segment.args, self.args, self.unless_args):
+            return False
+        if not _fits(call.operands, self.operands, self.unless_operands):
             return False
         return not self.check or CHECKS[self.check](call)
 
@@ -56,14 +58,8 @@ class Rule:
         """Words of which one is in every command that this matches; None if there are no such words."""
         if self.triggers:
             return set(self.triggers)
-        found = set()
-        for command in self.commands:
-            # Not a word that a wildcard could lengthen.
-            whole = (re.search(r"(?<![\w*?\]])\w++(?![*?\[])", word, re.ASCII) for word in command.split())
-            if not (first := next(filter(None, whole), None)):
-                return None
-            found.add(first[0])
-        return found
+        found = [command_triggers(command) for command in self.commands]
+        return set().union(*found) if all(found) else None
 
 
 def _starts(call: Call, command: str) -> bool:
@@ -77,6 +73,11 @@ def _starts(call: Call, command: str) -> bool:
         and all(map(fnmatchcase, operands, given))
         and all(call.has(word) for word in subcommands if word.startswith("-"))
     )
+
+
+def _fits(words: tuple[str, ...], wanted: str, unwanted: str) -> bool:
+    text = " ".join(words)[:1000]
+    return bool(re.search(wanted, text)) and not (unwanted and re.search(unwanted, text))
 
 
 def _asks_for_help(call: Call) -> bool:
@@ -108,7 +109,7 @@ def read_rule(entry: dict[str, Any], file: RuleFile) -> Rule:
         raise file.error(f"{where}, `check` must be one of {', '.join(CHECKS)}")
     if not all(map(WORD.fullmatch, rule.triggers)):
         raise file.error(f"{where}, each of `triggers` must be one word of letters, digits and `_`")
-    for pattern in filter(None, (rule.args, rule.unless_args)):
+    for pattern in filter(None, (rule.args, rule.unless_args, rule.operands, rule.unless_operands)):
         try:
             re.compile(pattern)
         except re.error as error:

@@ -33,7 +33,7 @@ _PRINTS = re.compile(r"\b(p?print|puts|pp|echo|stdout|console\.\w+)\b")
 _SMALL_PRINT = re.compile(
     r"(print|console\.log)\((len\(.*\)|.*\.(status(_code)?|ok|length|getcode\(\))|.*\[:\d{1,3}\])\)+\s*$"
 )
-_STRING_OR_COMMENT = re.compile(r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"[^"\n]{12,}"|'[^'\n]{12,}'|^\s*(#|//).*''', re.M)
+_STRING_OR_COMMENT = re.compile(r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"[^"\n]*"|'[^'\n]*'|^\s*(#|//).*''', re.M)
 
 
 def prints_response(call: Call) -> bool:
@@ -69,6 +69,7 @@ def plain_get(call: Call) -> str | None:
         or not all(re.match(r"LANG=|LC_\w+=|TZ=|TERM=|NO_COLOR=", setting) for setting in segment.assignments)
         or segment.expands
         or segment.repeated
+        or segment.conditional
         or (family == "http" and (segment.piped or segment.reads or segment.stdin is not None))
         or (family == "curl" and re.search(r"[{\[]", urls[0]) and not call.has("-g", "--globoff"))
     ):
@@ -97,7 +98,9 @@ def prints_inline_http(call: Call) -> bool:
     if call.operands[:1] in ((), ("-",)) and segment.stdin:
         inline.append(segment.stdin)
     # Text that a script only writes to a file makes no request.
-    code = _STRING_OR_COMMENT.sub(lambda text: text[0][:7], "\n".join(inline)[:20_000])
+    code = _STRING_OR_COMMENT.sub(
+        lambda text: text[0] if len(text[0]) < 13 else text[0][:7], "\n".join(inline)[:20_000]
+    )
     if not _HTTP_CALL.search(code):
         return False
     printing = [statement[-300:] for statement in re.split(r"[;\n]", code) if _PRINTS.search(statement)]

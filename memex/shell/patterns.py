@@ -4,7 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -17,8 +18,13 @@ def literal(text: str | Path) -> str:
 
 def command_matches(pattern: str, command: str) -> bool:
     """`*` is any text and `\\*` a star. A final ` *` also matches nothing: `ls *` covers `ls`, but not `lsof`."""
+    return _command_regex(pattern).match(command) is not None
+
+
+@lru_cache(maxsize=4096)
+def _command_regex(pattern: str) -> re.Pattern[str]:
     glob = "*".join(literal(piece.replace("\\*", "*")) for piece in re.split(r"(?<!\\)\*", pattern))
-    return fnmatchcase(command, glob) or (glob.endswith(" *") and fnmatchcase(command, glob[:-2]))
+    return re.compile("|".join(map(translate, [glob, glob[:-2]] if glob.endswith(" *") else [glob])))
 
 
 def path_matches(pattern: str, path: Path) -> bool:

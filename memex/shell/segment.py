@@ -33,6 +33,10 @@ class Segment:
     background: bool = False
     repeated: bool = False
     """It runs in a loop, or once for each input of `xargs` or `find -exec`."""
+    conditional: bool = False
+    """It is part of an `if` or a `case`."""
+    function: str = ""
+    """The function whose body it is in."""
     remote: bool = False
     """It runs on another machine or in a container."""
     expands: bool = False

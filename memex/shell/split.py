@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from memex.shell import with_bashlex, with_tree_sitter
 from memex.shell.segment import Segment, Sink, Words
-from memex.shell.syntax import MAX_DEPTH, Command, Redirect, Script, Unreadable, expands, unquote
+from memex.shell.syntax import MAX_DEPTH, MAX_PARTS, Command, Redirect, Script, Unreadable, expands, unquote
 from memex.shell.wrappers import ASSIGNMENT, Inner, inner_commands, side_commands
 
 MAX_LENGTH = 200_000
@@ -46,7 +46,7 @@ def _script(script: Script, around: Segment, depth: int) -> list[Segment]:
     if depth > MAX_DEPTH:
         raise Unreadable
     stages: list[list[Segment]] = []
-    background = False
+    background, count = False, 0
     for at in reversed(range(len(script))):
         item = script[at]
         if isinstance(item, str):
@@ -62,16 +62,26 @@ def _script(script: Script, around: Segment, depth: int) -> list[Segment]:
             stderr = "pipe" if script[at + 1] == "|&" else place.stderr
             place = replace(place, stdout="pipe", stderr=stderr, readers=readers)
         stages.append(_command(item, place, depth))
+        if (count := count + len(stages[-1])) > MAX_PARTS:
+            raise Unreadable
     return [segment for stage in reversed(stages) for segment in stage]
 
 
 def _command(command: Command, around: Segment, depth: int) -> list[Segment]:
+    if len(command.words) + len(command.redirects) + len(command.substitutions) > MAX_PARTS:
+        raise Unreadable
     captured = replace(around, stdout="capture", readers=(), piped=False)
     found = [segment for script in command.substitutions for segment in _script(script, captured, depth + 1)]
     for redirect in command.redirects:
         around = _redirected(around, redirect)
     if command.body is not None:
-        return found + _script(command.body, replace(around, repeated=around.repeated or command.loop), depth + 1)
+        inside = replace(
+            around,
+            repeated=around.repeated or command.loop,
+            conditional=around.conditional or command.branch,
+            function=command.function or around.function,
+        )
+        return found + _script(command.body, inside, depth + 1)
     around = replace(around, expands=around.expands or any(map(expands, command.words)))
     return found + _program(tuple(map(unquote, command.words)), around, depth)
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 MAX_DEPTH = 32
+MAX_PARTS = 1_000
+"""Of segments in a command, and of words or redirections in a segment."""
 
 
 class Unreadable(Exception):
@@ -28,6 +30,8 @@ class Command:
     substitutions: list["Script"] = field(default_factory=list)
     body: "Script | None" = None
     loop: bool = False
+    branch: bool = False
+    function: str = ""
 
 
 Script = list[Command | str]

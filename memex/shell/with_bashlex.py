@@ -44,9 +44,12 @@ def _script(nodes: list[Any], text: str, depth: int) -> Script:
             case "compound":
                 redirects = [_redirect(part, text) for part in node.redirects]
                 script.append(Command(body=_script(node.list, text, depth + 1), redirects=redirects))
-            case "if" | "for" | "while" | "until" | "function":
-                loop = node.kind not in ("if", "function")
-                script.append(Command(body=_script(node.parts, text, depth + 1), loop=loop))
+            case "if" | "for" | "while" | "until":
+                body = _script(node.parts, text, depth + 1)
+                script.append(Command(body=body, loop=node.kind != "if", branch=node.kind == "if"))
+            case "function":
+                name = text[slice(*node.name.pos)]
+                script.append(Command(body=_script(node.parts, text, depth + 1), function=name))
             case "reservedword" | "word":
                 script.append(";")
             case _:

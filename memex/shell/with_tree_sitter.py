@@ -5,14 +5,16 @@ Its tree binds redirections and pipes more loosely than bash does (`a && b 2>&1 
 """
 
 import re
+import time
 from functools import cache
 from typing import TYPE_CHECKING
 
-from memex.shell.syntax import MAX_DEPTH, Command, Redirect, Script, Unreadable
+from memex.shell.syntax import MAX_DEPTH, MAX_PARTS, Command, Redirect, Script, Unreadable
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Language, Node, Parser
 
+_SHORT, _SECONDS = 2_000, 0.25
 _SEQUENCES = {"program", "list", "pipeline", "redirected_statement", "negated_command"}
 _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments"}
 _LOOPS = {"for_statement", "c_style_for_statement", "while_statement"}
@@ -37,10 +39,20 @@ def _language() -> "Language":
 def parse(text: str, depth: int = 0) -> Script:
     import tree_sitter
 
-    root = tree_sitter.Parser(_language()).parse(f"{text}\n".encode(errors="replace")).root_node
+    parser, source = tree_sitter.Parser(_language()), f"{text}\n".encode(errors="replace")
+    if len(source) > _SHORT and not _parses_in_time(parser, source):
+        raise Unreadable
+    root = parser.parse(source).root_node
     if root.has_error:
         raise Unreadable
     return _script([root], depth)
+
+
+def _parses_in_time(parser: "Parser", source: bytes) -> bool:
+    """Some inputs take it quadratic time, and the one way to stop it is to end its input early."""
+    deadline = time.thread_time() + _SECONDS
+    parser.parse(lambda at, _point: source[at : at + 256] if time.thread_time() < deadline else b"")
+    return time.thread_time() < deadline
 
 
 def _text(node: "Node") -> str:
@@ -54,6 +66,8 @@ def _script(nodes: list["Node"], depth: int) -> Script:
     pending = nodes[::-1]
     while pending:
         node = pending.pop()
+        if len(script) > 2 * MAX_PARTS:
+            raise Unreadable
         if not node.is_named:
             script.append(node.type if node.type in ("|", "|&", "&") else ";")
         elif node.type in _SEQUENCES:
@@ -66,7 +80,11 @@ def _script(nodes: list["Node"], depth: int) -> Script:
         elif node.type in _SIMPLE:
             script.append(_command(node, depth))
         elif node.type in _GROUPS:
-            script.append(Command(body=_script(node.children, depth + 1), loop=node.type in _LOOPS))
+            group = Command(body=_script(node.children, depth + 1), loop=node.type in _LOOPS)
+            group.branch = node.type in ("if_statement", "case_statement")
+            if node.type == "function_definition" and (name := node.child_by_field_name("name")):
+                group.function = _text(name)
+            script.append(group)
         elif found := _substitutions(node, depth):
             script.append(Command(substitutions=found, body=[]))
     return script

@@ -101,6 +101,9 @@ def inner_commands(argv: Words, stdin: str | None = None) -> list[Inner]:
     if _PYTHON.fullmatch(program):
         return _python_module(argv[1:])
     name, args = program, argv[1:]
+    if program == "node":
+        script = next((at for at, word in enumerate(args) if not word.startswith("-")), None)
+        return [Inner(args[script:])] if script is not None and "node_modules/.bin/" in args[script][:200] else []
     for _ in range(2):
         if name not in _WRAPPERS and (args := skip_global_options(args)):
             name, args = f"{name} {args[0]}", args[1:]

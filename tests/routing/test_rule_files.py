@@ -4,7 +4,7 @@ import pytest
 
 from memex.routing import Abilities, route
 from memex.routing.rulebook import KIND, Rulebook
-from memex.routing.rules import WORD
+from memex.routing.triggers import WORD
 from memex.shell import segments
 from memex_rules import load_files
 

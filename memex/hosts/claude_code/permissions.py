@@ -79,7 +79,9 @@ def _read(file: Path) -> Any:
 
 
 def _unusable(file: Path, fault: str) -> ConfigError:
-    return ConfigError(f"{file} cannot be read ({fault}), so the user's permission rules are unknown. Correct the file.")
+    return ConfigError(
+        f"{file} cannot be read ({fault}), so the user's permission rules are unknown. Correct the file."
+    )
 
 
 def _strongest(files: list[_Settings], key: str) -> Any:
