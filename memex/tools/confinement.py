@@ -132,8 +132,8 @@ def _check_unconfined_is_allowed(caller: Caller, settings: SandboxSettings, prof
         demand, step = "the host is in plan, read-only or no-network mode", "Use the host's own shell"
     elif settings.require and profile != "off":
         demand, step = "[sandbox] require is set", "Install bubblewrap, or use the host's own shell"
-    elif profile == "read-only":
-        demand, step = "the read-only profile needs a sandbox", "Install bubblewrap, or use the host's own shell"
+    elif profile == "read-only" or (not settings.network and profile != "off"):
+        demand, step = "read-only or no network needs a sandbox", "Install bubblewrap, or use the host's own shell"
     else:
         return
     raise Refused(f"The code would run {UNCONFINED} ({_problems(settings)}), and {demand}. {step}.")

@@ -1,11 +1,11 @@
 """Several commands, one reply."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from memex import config
-from memex.errors import BadInput, Refused
+from memex.errors import BadInput, MemexError, Refused
 from memex.text.budget import clip, size
 from memex.tools.caller import Caller
 from memex.tools.execution.run import Executed, Finished, Request, budget_for, perform
@@ -14,6 +14,7 @@ from memex.tools.retention import sweep_if_due
 
 _SMALLEST_SHARE = 160
 """A status, a line and a ref. A long batch passes a small budget rather than give less."""
+_ANSWERS = "## Answers\n"
 
 
 @dataclass(frozen=True)
@@ -28,30 +29,47 @@ def run_batch(caller: Caller, requests: Sequence[Request], queries: Sequence[str
     if not 0 < len(requests) <= most:
         raise BadInput(f"A batch takes 1 to {most} commands ([run] batch), and this one has {len(requests)}.")
     budget = budget_for(caller, None)
-    results = [_attempt(caller, request, cancel) for request in requests if not cancel.is_set()]
-    headings = [f"## {clip(' '.join((request.source or request.text).split()), 60)}\n" for request in requests]
-    room = budget - sum(size(heading) + 1 for heading in headings)
-    room -= sum(size(result) for result in results if isinstance(result, str))
-    waiting = sorted((item for item in enumerate(results) if isinstance(item[1], Finished)), key=_need)
+    finished: dict[int, Finished] = {}
+    parts: list[str] = []
+    for number, request in enumerate(requests):
+        if cancel.is_set():
+            return Batch("[cancelled]\n", [])
+        parts.append(f"## {clip(' '.join((request.source or request.text).split()), 60)}\n")
+        try:
+            finished[number] = perform(caller, request, cancel)
+        except (BadInput, Refused) as error:
+            parts[number] += f"[not run: {error}]\n"
+    room = budget - sum(size(part) + 1 for part in parts)
+    answers = _answers(caller, list(finished.values()), queries, room)
+    replies = _digests(caller, finished, "\n".join(queries), room - size(answers))
+    for number, reply in replies.items():
+        parts[number] += reply.text.removesuffix("\n") + "\n"
+    sweep_if_due(added=sum(run.size for run in finished.values()))
+    return Batch("".join(parts) + answers, [replies[number] for number in sorted(replies)])
+
+
+def _digests(caller: Caller, finished: Mapping[int, Finished], intent: str, room: int) -> dict[int, Executed]:
     replies: dict[int, Executed] = {}
     # Smallest first, so that what one leaves unused goes to the larger ones.
-    for done, (number, finished) in enumerate(waiting):
-        assert isinstance(finished, Finished)
-        share = max(_SMALLEST_SHARE, room // (len(waiting) - done))
-        replies[number] = finished.reply(caller, budget=share, intent="\n".join(queries))
+    for number in sorted(finished, key=lambda number: finished[number].size + size(finished[number].note)):
+        share = max(_SMALLEST_SHARE, room // (len(finished) - len(replies)))
+        replies[number] = finished[number].reply(caller, budget=share, intent=intent)
         room -= replies[number].bytes_out
-    sweep_if_due(added=sum(reply.bytes_in for reply in replies.values()))
-    texts = [result if isinstance(result, str) else replies[number].text for number, result in enumerate(results)]
-    parts = [heading + text.removesuffix("\n") + "\n" for heading, text in zip(headings, texts, strict=False)]
-    return Batch("".join(parts), [replies[number] for number in sorted(replies)])
+    return replies
 
 
-def _attempt(caller: Caller, request: Request, cancel: threading.Event) -> Finished | str:
+def _answers(caller: Caller, finished: Sequence[Finished], queries: Sequence[str], room: int) -> str:
+    """Each query's best passage. With many commands, a digest's own share is too small to hold them all."""
+    if not any(query.strip() for query in queries) or sum(run.size for run in finished) <= room:
+        return ""
+    cut = [run.log.run.ref for run in finished if run.log.run and run.size > room // (2 * len(finished))]
+    budget = min(room // 2, room - _SMALLEST_SHARE * len(finished)) - size(_ANSWERS)
+    if not cut or budget < 2 * _SMALLEST_SHARE:
+        return ""
+    from memex.tools.search import search
+
     try:
-        return perform(caller, request, cancel)
-    except (BadInput, Refused) as error:
-        return f"[not run: {error}]\n"
-
-
-def _need(item: tuple[int, Finished | str]) -> int:
-    return item[1].size + size(item[1].note) if isinstance(item[1], Finished) else 0
+        found = search(caller, queries, within=cut, limit=1, budget=budget)
+    except MemexError:
+        return ""  # the digests follow the queries too
+    return _ANSWERS + found.text if found.hits else ""

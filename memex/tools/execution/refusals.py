@@ -99,7 +99,7 @@ def _user_could_write(path: Path) -> bool:
 def _names(line: str) -> Iterator[str]:
     """What may be a path in an error message, likeliest first. The first word is the program that complains."""
     found = [match for match in _PATH.finditer(line) if match.start() or line.count(": ") < 2]
-    for match in sorted(reversed(found), key=lambda match: ("/" not in match[0], not match[1])):
+    for match in sorted(found, key=lambda match: ("/" not in match[0], not match[1], -match.start())):
         name = match[1] or match[2] or match[3]
         if match[1] or "/" in name or line[match.end() :].lower().startswith(tuple(f": {w}" for w in _REFUSED)):
             yield name
