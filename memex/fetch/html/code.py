@@ -1,7 +1,7 @@
 """Code blocks: their exact text and their language."""
 
 import re
-from itertools import islice
+from itertools import chain, islice, takewhile
 
 from memex.fetch.html.dom import Element, classes, drop, raw_text, select, text
 from memex.fetch.page import fenced
@@ -64,7 +64,10 @@ def _exact_text(block: Element) -> str:
 
 
 def _language(block: Element) -> str:
-    for element in (*islice(block.iter("code"), 1), block, *islice(block.iterancestors("div", "figure", "pre"), 3)):
+    # A wrapper speaks for the block only while it holds little else.
+    most = len(raw_text(block)) + 200
+    wrappers = takewhile(lambda wrapper: len(raw_text(wrapper)) < most, islice(block.iterancestors("div", "figure"), 6))
+    for element in chain(islice(block.iter("code"), 1), [block], wrappers):
         if name := _language_of(element):
             return _ALIASES.get(name, name)
     return ""

@@ -5,6 +5,7 @@ called `has-sidebar` and a chapter `navigation`.
 """
 
 import re
+from itertools import takewhile
 
 from memex.fetch.html.dom import HEADINGS, Element, classes, drop, holds, inside, select, text, weigh
 
@@ -130,8 +131,8 @@ def _is_navigation(element: Element, prose: int) -> bool:
     if tag in ("tr", "td", "tbody") and any(holds(table, "th") for table in element.iterancestors("table")):
         return False
     names = _names(element)
-    certain = tag == "nav" or element.get("role") in _ROLES
-    furniture = certain or (_FURNITURE.search(names) and not inside(element, "blockquote", "figure", "table"))
+    declared = tag == "nav" or element.get("role") in _ROLES
+    furniture = declared or (_FURNITURE.search(names) and not inside(element, "blockquote", "figure", "table"))
     listing = tag == "aside" or element.get("role") == "complementary" or _LINK_LISTS.search(names)
     if not (furniture or listing or tag in ("ul", "ol")) or holds(element, "pre"):
         return False
@@ -139,7 +140,7 @@ def _is_navigation(element: Element, prose: int) -> bool:
     if plain > max(prose / 2, LEAST_PROSE):
         return False
     if furniture:
-        return bool(certain) or not _holds_title(element)
+        return not _holds_title(element)
     if listing:
         if tag == "header" and not inside(element, "main", "article", "section"):
             return not _holds_title(element)
@@ -163,22 +164,36 @@ def _stays_on_page(element: Element) -> bool:
 def _shed_margins(body: Element) -> None:
     """With no landmark to trust, follow the prose inwards and drop the lists of links beside it."""
     core, prose = body, weigh(body)[0]
-    while prose >= LEAST_PROSE:
-        inner = next((child for child in core if child.tag in _CONTAINERS and weigh(child)[0] > prose * 0.8), None)
-        if inner is None or (inner.tag == "table" and holds(inner, "th")):
-            break
-        if inner.tag in ("tr", "td") and not holds(inner, *HEADINGS, "p"):
-            break
-        # Below a heading, a list of links belongs to that heading.
-        titled = False
+    is_short = prose < LEAST_PROSE
+    while (inner := _inner(core, prose)) is not None and (not is_short or holds(inner, *HEADINGS)):
         for sibling in list(core):
-            titled = titled or sibling.tag in HEADINGS
-            if sibling is not inner and not titled and _is_mostly_links(sibling):
+            # Below a heading, and at the end of a page with little else, a list of links is content.
+            if sibling.tag in HEADINGS or (sibling is inner and is_short):
+                break
+            if sibling is not inner and _is_mostly_links(sibling):
                 drop(sibling)
         core = inner
-    for end in (list(core), [child for child in reversed(core) if child.tag not in ("ul", "ol")][:2]):
+    if not is_short:
+        _drop_link_bars(core)
+
+
+def _inner(core: Element, prose: int) -> Element | None:
+    """The container in `core` that holds most of the prose, unless that is a table of data."""
+    for child in core.iterchildren(*_CONTAINERS):
+        if weigh(child)[0] > prose * 0.7:
+            is_data = child.tag in ("table", "tr", "td") and not holds(child, *HEADINGS, "p")
+            return None if is_data or select(child, "self::table[tr/th or */tr/th]") else child
+    return None
+
+
+def _drop_link_bars(core: Element) -> None:
+    """Rows such as "Home | Guide | Download" above the first text and below the last."""
+    below = takewhile(lambda child: not holds(child, "ul", "ol", "dl", *HEADINGS), reversed(core))
+    for end in (list(core), list(below)):
         for child in end:
-            if _is_mostly_links(child) and (len(select(child, ".//a[@href]")) > 2 or holds(child, "form")):
+            previous = child.getprevious()
+            is_titled = previous is not None and previous.tag in HEADINGS
+            if not is_titled and _is_mostly_links(child) and len(select(child, ".//a[@href]")) > 2:
                 drop(child)
             elif text(child):
                 break

@@ -1,6 +1,7 @@
 """The steps from HTML to a Page."""
 
 import re
+import warnings
 
 from memex.fetch.html import code, content, headings, kinds, tables
 from memex.fetch.html.dom import HEADINGS, Element, parse, select, text
@@ -44,7 +45,8 @@ def _anchors(main: Element) -> dict[str, str]:
 
 def _article(html: str, url: str, anchors: dict[str, str], least: int) -> str:
     """The story without teasers and comments, or nothing if trafilatura found too little of it."""
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # its unused downloader warns of a missing SOCKS library
+        import trafilatura
 
     story = trafilatura.extract(
         html, url=url or None, output_format="markdown", include_links=True, include_comments=False

@@ -68,6 +68,10 @@ def _outer_anchor(heading: Element) -> str:
     element = heading
     while (parent := element.getparent()) is not None and parent.tag != "html":
         for previous in element.itersiblings(preceding=True):
+            # After a paragraph that was never closed, the target is the last thing in that paragraph.
+            last = previous[-1] if previous.tag == "p" and len(previous) else None
+            if last is not None and last.tag == "a" and not (text(last) + (last.tail or "").strip()):
+                return _own_anchor(last)
             if (previous.tail or "").strip() or len(text(previous)) > 60 or previous.tag in HEADINGS:
                 return ""
             if not text(previous) and not parent.get("id") and (anchor := _own_anchor(previous)):

@@ -60,7 +60,7 @@ def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
 def _flatten_cells(table: Element) -> None:
     """A Markdown cell is one line, so code of several lines is given again, exactly, below the table."""
     for block in reversed(list(table.iter("pre"))):
-        if "\n" in raw_text(block).strip() or holds(block, "br"):
+        if "\n" in raw_text(block).rstrip() or holds(block, "br"):
             exact = copy.deepcopy(block)
             exact.tail = None
             table.addnext(exact)

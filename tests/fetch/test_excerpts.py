@@ -1,0 +1,51 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memex.fetch.excerpts import GAP, excerpt
+from memex.text.budget import size
+
+FILLER = "\n\n".join(f"Paragraph {number} goes on about nothing in particular for a while." for number in range(60))
+
+
+def test_the_sample_comes_with_the_sentence_that_introduces_it():
+    code = "```python\nclient = Client(n=5)\n\nclient.go()\n```"
+    text = excerpt(
+        f"{FILLER}\n\nTo retry failed uploads:\n\nIt is easy.\n\n{code}\n\n{FILLER}", "how to retry uploads", 300
+    )
+    assert "To retry failed uploads:" in text
+    assert code in text
+    assert text.startswith(GAP) and text.endswith(GAP)
+
+
+def test_a_long_table_keeps_its_head_and_the_row_that_answers():
+    rows = "\n".join(f"| E{number} | fault number {number} |" for number in range(300))
+    text = excerpt(f"| Code | Meaning |\n| --- | --- |\n{rows}", "what does E217 mean", 300)
+    assert text.startswith("| Code | Meaning |\n| --- | --- |\n")
+    assert "| E217 | fault number 217 |" in text
+
+
+def test_a_long_sample_is_cut_around_the_answer_and_its_fence_is_closed():
+    lines = "\n".join(f"option_{number} = {number}" if number != 200 else "keepalive = 75" for number in range(400))
+    text = excerpt(f"```ini\n{lines}\n```", "keepalive", 300)
+    assert "option_199 = 199\nkeepalive = 75\noption_201 = 201" in text
+    assert text.count("```") == 2
+
+
+def test_the_answer_is_found_inside_one_long_line():
+    assert "needle" in excerpt("hay " * 3000 + "needle " + "hay " * 3000, "needle", 300)
+    assert "端口是八十" in excerpt(
+        "这里没有内容。" * 300 + "默认端口是八十。" + "这里没有内容。" * 300, "默认端口", 300
+    )
+
+
+def test_addresses_are_left_out_of_prose_but_not_of_code():
+    text = "See [this](https://a.example/x) and `[a](#b)`.\n\n```\n[c](https://a.example)\n```"
+    assert excerpt(text, "", 500) == "See this and `[a](#b)`.\n\n```\n[c](https://a.example)\n```"
+
+
+@given(
+    st.lists(st.sampled_from(["```\n", "| a | b |\n", "\n", "- item\n", "word. " * 30, "語😀" * 40, "key"])),
+    st.integers(0, 600),
+)
+def test_an_excerpt_always_fits(pieces, room):
+    assert size(excerpt("".join(pieces), "key", room)) <= room
