@@ -19,6 +19,7 @@ COMMANDS = {
     "search": "kb",
     "route": "route",
     "memory": "memory",
+    "bank": "bank",
     "setup": "setup",
     "detect": "setup",
     "doctor": "setup",

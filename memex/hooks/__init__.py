@@ -1,0 +1,1 @@
+"""The hooks: a thin door from a host's events to `memex.tools`."""

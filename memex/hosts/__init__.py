@@ -1,0 +1,30 @@
+"""The agent programs that memex works inside. Nothing outside this package knows one from another."""
+
+import importlib
+from pathlib import Path
+
+from memex.errors import BadInput
+from memex.hosts.protocol import Host
+from memex.permissions import Permissions, merge
+
+DEFAULT = "claude-code"
+# A hook loads only its own host, from the module named after the id.
+IDS = ("claude-code",)
+
+
+def get(platform: str) -> Host:
+    if platform not in IDS:
+        raise BadInput(f"{platform!r} is not a platform that memex knows. Choose from {', '.join(IDS)}.")
+    host: Host = importlib.import_module(f"memex.hosts.{platform.replace('-', '_')}").HOST
+    return host
+
+
+def found() -> list[Host]:
+    """The hosts on this machine, most recently used first."""
+    seen = [(used, host) for host in map(get, IDS) if (used := host.last_used()) is not None]
+    return [host for _, host in sorted(seen, key=lambda pair: -pair[0])]
+
+
+def permissions(platform: str | None, root: Path, cwd: Path, mode: str = "") -> Permissions:
+    """The user's rules for one host; without a platform, for all of them, since a project can hold any host's."""
+    return merge(*(get(each).permissions(root, cwd, mode) for each in ([platform] if platform else IDS)))

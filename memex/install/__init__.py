@@ -1,0 +1,1 @@
+"""Wiring memex into hosts, checking it, and taking it out again."""

@@ -1,0 +1,1 @@
+"""What happened in conversations: savings, one-time marks, and which servers are running."""

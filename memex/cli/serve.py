@@ -1,0 +1,26 @@
+"""The commands that hosts run: `memex mcp` and `memex hook`."""
+
+import click
+
+from memex import hosts
+from memex.hosts.events import EVENTS
+
+
+@click.command()
+@click.option("--platform", type=click.Choice(hosts.IDS), help="Whose permission rules apply (default: all hosts').")
+def mcp(platform: str | None) -> None:
+    """Serve the MCP tools over stdio."""
+    from memex.server.main import serve
+
+    serve(platform)
+
+
+@click.command()
+@click.argument("event", type=click.Choice(EVENTS))
+@click.option("--platform", type=click.Choice(hosts.IDS), default=hosts.DEFAULT, show_default=True)
+@click.option("--recall", is_flag=True, help="On a prompt, add the memories that bear on it.")
+def hook(event: str, platform: str, recall: bool) -> None:
+    """Answer a host's event, read from stdin. It always exits 0."""
+    from memex.hooks.client import main
+
+    main([event, "--platform", platform, *(["--recall"] if recall else [])])

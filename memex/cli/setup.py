@@ -1,0 +1,185 @@
+"""Commands about the install itself."""
+
+import subprocess
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from click.shell_completion import get_completion_class
+
+from memex import __version__, hosts
+from memex.cli import common
+from memex.errors import BadInput, MemexError, NotFound
+from memex.hosts.plan import Finding
+from memex.hosts.protocol import Host
+from memex.install import receipts, wiring
+from memex.project import locate
+
+platform_option = click.option("--platform", type=click.Choice(hosts.IDS), help="The host to act on.")
+project_option = click.option("--project", is_flag=True, help="Only for this project, not for all of the user's.")
+all_option = click.option("--all", "every", is_flag=True, help="Act on every host found.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+
+
+@click.group()
+def setup() -> None:
+    """Wire memex into an agent, check it, or take it out."""
+
+
+@setup.command()
+@platform_option
+@all_option
+@project_option
+@dry_run_option
+@click.option("--recall/--no-recall", default=None, help="Add the memories that bear on each prompt.")
+@click.option("--instructions/--no-instructions", default=None, help="Load memory from the instructions file too.")
+def install(
+    platform: str | None, every: bool, project: bool, dry_run: bool, recall: bool | None, instructions: bool | None
+) -> None:
+    """Add the MCP server, hooks and skills. Without --platform, to the host used most recently."""
+    found = [hosts.get(platform)] if platform else hosts.found()
+    if not found:
+        raise NotFound(f"No agent host was found. Install one, or name it with --platform ({', '.join(hosts.IDS)}).")
+    if others := [] if every else found[1:]:
+        names = ", ".join(f"{host.name} (--platform {host.id})" for host in others)
+        common.say(f"Using {found[0].name}, which ran most recently. Also found: {names}; --all wires every one.")
+    for host in found if every else found[:1]:
+        outcome = wiring.install(host, _root(project), recall=recall, instructions=instructions, dry_run=dry_run)
+        _tell(host, outcome, dry_run, "already up to date")
+
+
+@setup.command()
+@platform_option
+@all_option
+@project_option
+@dry_run_option
+def uninstall(platform: str | None, every: bool, project: bool, dry_run: bool) -> None:
+    """Restore the settings, and keep your data. Without --platform, in every host that has memex."""
+    if not (wired := _wired(platform, _root(project))):
+        common.say("memex is not installed there, so nothing was changed.")
+    for host in wired:
+        _tell(host, wiring.uninstall(host, _root(project), dry_run=dry_run), dry_run, "nothing to remove")
+
+
+@setup.command()
+@platform_option
+@all_option
+@project_option
+@click.option("--dry-run", is_flag=True, hidden=True)
+@common.json_option
+def validate(platform: str | None, every: bool, project: bool, dry_run: bool, as_json: bool) -> None:
+    """Run the installed hooks and server. Without --platform, in every host that has memex."""
+    from memex.install.validate import validate
+
+    root = _root(project)
+    if not project and not platform and not _wired(None, None):
+        root = _root(True) if _wired(None, _root(True)) else None
+    if not (wired := _wired(platform, root)):
+        raise NotFound("memex is not installed in any host. Run `memex setup install`.")
+    _report([finding for host in wired for finding in validate(host, root)], as_json)
+
+
+@setup.command()
+def refresh() -> None:
+    """Repeat every earlier install, after an upgrade or a move."""
+    for entry in receipts.load().installs:
+        if entry.root is None or Path(entry.root).is_dir():
+            host = hosts.get(entry.platform)
+            _tell(host, wiring.install(host, Path(entry.root) if entry.root else None), False, "already up to date")
+
+
+@setup.command()
+def trial() -> None:
+    """Run a noisy command and a search through the MCP server, and show the bytes in and out."""
+    from memex.install.trial import run
+
+    common.say(run())
+
+
+@click.command()
+@common.json_option
+def detect(as_json: bool) -> None:
+    """List the agent hosts on this machine, most recently used first."""
+    installed = {entry.platform for entry in receipts.load().installs}
+    found = [(host, host.last_used(), host.id in installed) for host in hosts.found()]
+    if as_json:
+        return common.say_json(
+            [{"platform": h.id, "name": h.name, "last_used": t or None, "wired": w} for h, t, w in found]
+        )
+    for host, used, wired in found:
+        when = f"last used {time.strftime('%Y-%m-%d %H:%M', time.localtime(used))}" if used else "never used"
+        common.say(f"{host.id:<15} {host.name:<16} {when}, {'with' if wired else 'without'} memex")
+    return None if found else common.say("No agent host was found.")
+
+
+@click.command()
+@platform_option
+@common.json_option
+def doctor(platform: str | None, as_json: bool) -> None:
+    """Check everything that can fail silently, and say how to fix it."""
+    from memex.install.doctor import examine
+
+    _report(examine(common.caller(platform)), as_json)
+
+
+@click.command()
+@click.option("--run", is_flag=True, help="Run the command as well.")
+@common.json_option
+def upgrade(run: bool, as_json: bool) -> None:
+    """Show the command that upgrades this install."""
+    from memex.install.upgrade import command
+
+    common.say_json({"command": command()}) if as_json else common.say(command())
+    if run and subprocess.run(command(), shell=True).returncode:
+        raise MemexError("The upgrade failed. See the messages above, and run the command again once that is fixed.")
+
+
+@click.command()
+@common.json_option
+def version(as_json: bool) -> None:
+    """Show the version."""
+    common.say_json({"version": __version__}) if as_json else common.say(f"memex {__version__}")
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completions(context: click.Context, shell: str) -> None:
+    """Print a completion script, as in: eval "$(memex completions bash)"."""
+    if (completion := get_completion_class(shell)) is None:
+        raise BadInput(f"There are no completions for {shell}. Choose another shell.")
+    common.say(completion(context.find_root().command, {}, "memex", "_MEMEX_COMPLETE").source())
+
+
+def _root(project: bool) -> Path | None:
+    return locate(Path.cwd())[0] if project else None
+
+
+def _wired(platform: str | None, root: Path | None) -> list[Host]:
+    if platform:
+        return [hosts.get(platform)]
+    recorded = [host for host in map(hosts.get, hosts.IDS) if receipts.load().find(host.id, root)]
+    return recorded or [host for host in hosts.found() if wiring.is_wired(host, root)]
+
+
+def _tell(host: Host, outcome: wiring.Outcome, dry_run: bool, unchanged: str) -> None:
+    common.say(f"{host.name}: {'nothing was changed; this is what would be' if dry_run else ''}".strip())
+    for change in outcome.changes:
+        common.say(change.diff() if dry_run else f"  {change.verb:<6} {change.path}")
+    if not outcome.changes:
+        common.say(f"  {unchanged}")
+    for note in [] if dry_run else outcome.notes:
+        common.say(note)
+
+
+def _report(findings: list[Finding], as_json: bool) -> None:
+    from memex.install.doctor import report
+
+    failures = [finding for finding in findings if finding.is_failure]
+    if as_json:
+        common.say_json({"ok": not failures, "findings": [asdict(finding) for finding in findings]})
+    else:
+        common.say(report(findings))
+    if failures:
+        raise MemexError(f"{failures[0].text.rstrip('.')}. {failures[0].fix}")

@@ -1,0 +1,106 @@
+"""After a tool call: put a digest in a flood's place. If the flood cannot be kept, it stays as it is."""
+
+import io
+import os
+import stat
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from memex import routing
+from memex.digest import Digest
+from memex.digest.settings import SMALLEST_BUDGET, DigestSettings
+from memex.hooks import quick
+from memex.hooks.context import Hook
+from memex.hosts.events import Call, Reply, Result
+from memex.session import marks
+from memex.text.budget import size, utf8
+from memex.tools import usage
+
+_SENT_TO_BACKGROUND_SECONDS = 30
+
+
+def posttooluse(hook: Hook) -> Reply:
+    call, result = hook.event.call, hook.event.result
+    if call.kind == "edit":
+        usage.note_edit(hook.caller)
+    if result.goes_on_in:
+        marks.take("", "background", call.command)
+        marks.first_time("", "background", os.path.realpath(result.goes_on_in))
+    if result.means == "none" or not (digest := _digest(hook, result)):
+        return Reply()
+    return Reply(output=digest.text) if result.means == "replace" else Reply(context=digest.text)
+
+
+def failed(hook: Hook) -> Reply:
+    """Called by a shell prefix, with the file that holds the failed command's output as stdout."""
+    file, before = _stdout_path(), os.fstat(1)
+    started = marks.take("", "background", hook.event.call.command)
+    in_background = started is not None and started < _SENT_TO_BACKGROUND_SECONDS
+    # A background task's file is the agent's to read, and is digested then.
+    if marks.take("", "background", str(file)) is not None or in_background or not stat.S_ISREG(before.st_mode):
+        return Reply()
+    status = int(quick.option(hook.arguments, "--status") or 1)
+    result = Result(file=file, shown=hook.host.would_show(before.st_size, True), failed=True, exit_code=status)
+    # If it has grown, something that the command left running still writes to it.
+    if (digest := _digest(hook, result)) and os.fstat(1).st_size == before.st_size:
+        os.ftruncate(1, 0)
+        os.lseek(1, 0, os.SEEK_SET)
+        os.write(1, utf8(digest.text))
+    return Reply()
+
+
+def _digest(hook: Hook, result: Result) -> Digest | None:
+    call, settings = hook.event.call, hook.settings(DigestSettings)
+    if result.file and not result.file.is_file():
+        return None
+    length = result.file.stat().st_size if result.file else size(result.text)
+    if length <= settings.threshold or not _is_flood(hook, call, length):
+        return None
+    from memex.tools.digest import keep_and_digest
+
+    name = call.paths[0] if call.kind == "read" else ""
+    caller = replace(hook.caller, shell=not hook.has_server())
+    budget = max(settings.budget - _framing(hook, result), SMALLEST_BUDGET)
+    command = call.command or f"{call.name} {name}".strip()
+    with result.file.open("rb") if result.file else io.BytesIO(utf8(result.text)) as output:
+        digest = keep_and_digest(caller, output, budget=budget, command=command, name=name, exit_code=result.exit_code)
+    if not digest.ref:
+        return None
+    usage.note_digest(caller, digest, command=command, would_show=result.shown)
+    return digest
+
+
+def _is_flood(hook: Hook, call: Call, length: int) -> bool:
+    """Whether output past the threshold is bulk, rather than text that the agent asked to see exactly."""
+    excluded, root, cwd = hook.settings(routing.ExcludeSettings), hook.caller.project.root, hook.event.cwd
+    if hook.settings(routing.RoutingSettings).mode == "hint":
+        return False
+    if call.kind == "shell":
+        if routing.is_raw(call.command) or excluded.excludes_command(call.command, root, cwd):
+            return False
+        return length > hook.host.output_cap or not routing.wants_exact_text(call.command)
+    if call.kind == "read":
+        path = cwd / call.paths[0] if call.paths else None
+        return bool(path and not call.ranged and routing.is_bulk_file(path) and not excluded.excludes_path(path, root))
+    if call.kind == "mcp":
+        # A result is often a document that the agent asked for, so only a huge one counts.
+        return length > hook.host.output_cap // 2 and not excluded.excludes_command(call.name, root, cwd)
+    return call.kind in ("search", "task") and not call.ranged
+
+
+def _framing(hook: Hook, result: Result) -> int:
+    """Bytes that the host adds around a digest: an exit status, or a number before each line of a file."""
+    share = hook.settings(DigestSettings).budget // 8
+    return share if hook.event.call.paths else min(32, share) if result.failed else 0
+
+
+def _stdout_path() -> Path:
+    if sys.platform == "darwin":
+        import fcntl
+
+        return Path(os.fsdecode(fcntl.fcntl(1, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")))
+    with suppress(OSError):
+        return Path(os.readlink("/proc/self/fd/1"))
+    return Path("/dev/fd/1")

@@ -1,0 +1,113 @@
+"""Before a tool call: apply the router's verdict, but never so that it leads to a dead end."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+
+from memex import routing
+from memex.digest.settings import DigestSettings
+from memex.hooks.context import Hook
+from memex.hosts.events import Reply
+from memex.install import launcher
+from memex.routing import Verdict
+from memex.session import marks
+from memex.text.budget import human_size, size
+from memex.tools import usage
+
+
+def pretooluse(hook: Hook) -> Reply:
+    handlers = {"shell": _shell, "fetch": _fetch, "read": _read, "search": _search, "memex": _tell_server}
+    reply = handlers.get(hook.event.call.kind, lambda _: Reply())(hook)
+    if said := reply.deny + reply.context:
+        usage.note_own_text(hook.caller, size(said))
+    return reply
+
+
+def _shell(hook: Hook) -> Reply:
+    call, caller = hook.event.call, hook.caller
+    if call.background:
+        marks.take("", "background", call.command)
+        marks.first_time("", "background", call.command)
+        return Reply()
+
+    def judge(may_block: bool) -> Verdict:
+        root, program = caller.project.root, launcher.program()
+        return routing.route(
+            call.command, hook.host.abilities, root=root, cwd=caller.cwd, program=program, may_block=may_block
+        )
+
+    verdict = judge(True)
+    if verdict.rule or "MEMEX_RAW" in call.command:
+        usage.note_command(caller, call.command)
+    # What the user's rules deny or ask about is the host's to judge, exactly as it was typed.
+    if verdict.verdict == "pass" or caller.permissions.command(call.command):
+        return Reply()
+    return _acted_on(hook, verdict, judge, call.command)
+
+
+def _fetch(hook: Hook) -> Reply:
+    call = hook.event.call
+
+    def judge(may_block: bool) -> Verdict:
+        return routing.route_fetch(call.url, call.question, root=hook.caller.project.root, may_block=may_block)
+
+    return _acted_on(hook, judge(True), judge, call.url)
+
+
+def _acted_on(hook: Hook, verdict: Verdict, judge: Callable[[bool], Verdict], subject: str) -> Reply:
+    if verdict.verdict == "block":
+        if _has_other_way(hook, verdict) and marks.first_time(hook.event.session, "blocked", subject.strip()):
+            return Reply(deny=verdict.message)
+        verdict = judge(False)
+    if verdict.verdict == "rewrite":
+        return Reply(command=verdict.command or "")
+    return _hint(hook, verdict.rule or "", verdict.message) if verdict.verdict == "hint" else Reply()
+
+
+def _has_other_way(hook: Hook, verdict: Verdict) -> bool:
+    from memex.fetch.failures import recently_failed
+
+    permissions = hook.caller.permissions
+    if verdict.url and (permissions.no_network or permissions.url(verdict.url) or recently_failed(verdict.url)):
+        return False
+    return hook.has_server()
+
+
+def _read(hook: Hook) -> Reply:
+    call, root = hook.event.call, hook.caller.project.root
+    if _digests_afterwards(hook) or call.ranged or not call.paths or not routing.is_bulk_file(call.paths[0]):
+        return Reply()
+    path = hook.event.cwd / call.paths[0]
+    with suppress(OSError, ValueError):
+        length = path.stat().st_size
+        excluded = hook.settings(routing.ExcludeSettings).excludes_path(path, root)
+        if length > hook.settings(DigestSettings).threshold and not excluded:
+            advice = f"memex_index with {json.dumps({'path': str(path)})}, then memex_search, returns what matters."
+            return _hint(hook, "read-tool", f"{path.name} is {human_size(length)}. {advice}")
+    return Reply()
+
+
+def _search(hook: Hook) -> Reply:
+    if _digests_afterwards(hook):
+        return Reply()
+    advice = "A broad search can print a lot. memex_execute runs grep and returns its matches grouped by file."
+    return _hint(hook, "search-tool", advice)
+
+
+def _digests_afterwards(hook: Hook) -> bool:
+    return hook.host.abilities.replace_output and hook.settings(routing.RoutingSettings).mode != "hint"
+
+
+def _hint(hook: Hook, rule: str, message: str) -> Reply:
+    is_due = hook.has_server() and marks.first_time(hook.event.session, "hinted", hook.event.agent, rule)
+    return Reply(context=message) if is_due else Reply()
+
+
+def _tell_server(hook: Hook) -> Reply:
+    from memex.session import presence
+
+    event = hook.event
+    circumstances = presence.Circumstances(event.session, event.mode, str(event.cwd))
+    for server in presence.serving(hook.pid, hook.host.id, hook.caller.project.root):
+        presence.tell(server, event.call.name, event.call.arguments, circumstances)
+    return Reply()

@@ -1,0 +1,86 @@
+"""From a raw payload to a raw reply."""
+
+import importlib
+import json
+import os
+import signal
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+
+from memex import hosts
+from memex.errors import BadInput
+from memex.hooks import quick
+from memex.hooks.context import Hook
+from memex.hosts.events import EVENTS, Json, Reply
+from memex.hosts.settings import HookSettings
+from memex.text.budget import utf8
+from memex.text.encoding import decode
+
+# Each event loads only its own handler.
+_HANDLERS = {"pretooluse": "before", "posttooluse": "after", "failed": "after"}
+_SECONDS = {"posttooluse": 55, "failed": 55}
+
+
+def in_process(arguments: list[str], raw: bytes, *, has_screen: bool) -> bytes:
+    """Handle the event in the hook's own process, giving up before the host would report a time-out."""
+    event, platform = arguments[0].lower(), _platform(arguments)
+    if event not in (*EVENTS, "failed") or platform not in hosts.IDS:
+        problem = f"Use one of the events {', '.join(EVENTS)}, and one of the platforms {', '.join(hosts.IDS)}."
+        print(f"memex: no hook `{' '.join(arguments)}`. {problem}", file=sys.stderr)
+        raise BadInput(problem)
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(_SECONDS.get(event, 8))
+    with redirect_stdout(sys.stderr):
+        reply = handle(arguments, raw, os.getpid())
+        # A host waits for its start and end hooks, which have no use for the screen.
+        if not has_screen and event not in ("sessionstart", "sessionend"):
+            from memex.hooks import screen
+
+            screen.save(hosts.get(platform))
+    signal.alarm(0)
+    if proof := os.environ.get("MEMEX_PROBE"):
+        Path(proof).write_text(event)
+    return reply
+
+
+def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None) -> bytes:
+    """`pid` and `folder` are those of the hook's process."""
+    name, host = arguments[0].lower(), hosts.get(_platform(arguments))
+    payload = {"script": decode(raw)} if name == "failed" else _payload(raw)
+    if payload is None or (event := host.parse(name, payload)) is None:
+        return b""
+    if folder and event.cwd == Path.cwd() and not payload.get("cwd"):
+        event = replace(event, cwd=Path(folder))
+    hook = Hook(host, event, arguments, pid)
+    # The user's permission mode must reach the server even where the rest is switched off.
+    if event.call.kind != "memex" and not hook.settings(HookSettings).enabled:
+        return b""
+    handlers = importlib.import_module(f"memex.hooks.{_HANDLERS.get(name, 'lifecycle')}")
+    reply: Reply = getattr(handlers, name)(hook)
+    if reply == Reply():
+        return b""
+    valid = Reply(**{field: utf8(text).decode() for field, text in vars(reply).items()})
+    rendered = host.render(event, valid)
+    return b"" if rendered is None else json.dumps(rendered).encode()
+
+
+def _platform(arguments: list[str]) -> str:
+    return quick.option(arguments, "--platform") or hosts.DEFAULT
+
+
+def _payload(raw: bytes) -> Json | None:
+    try:
+        payload = json.loads(raw.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return payload if isinstance(payload, dict) else None
+
+
+class _TooSlow(BaseException):
+    """Not an Exception, so that nothing on the way out takes it for a failure to contain."""
+
+
+def _give_up(_signal: int, _frame: object) -> None:
+    raise _TooSlow("the hook took too long, and let the call through")

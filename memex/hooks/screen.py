@@ -1,0 +1,43 @@
+"""Boiling rules, settings and a host's dialect down to what `quick.dismisses` can load at once."""
+
+import marshal
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import memex_rules
+from memex import config, files, paths, routing
+from memex.digest.settings import DigestSettings
+from memex.hooks import quick
+from memex.hosts.protocol import Host
+from memex.hosts.settings import HookSettings
+
+
+def save(host: Host) -> None:
+    # Stamped before they are read, so that an edit made meanwhile is not missed.
+    sources = {str(path): quick.stamp(str(path)) for path in _sources()}
+    replaces = host.abilities.replace_output and config.load(routing.RoutingSettings).mode != "hint"
+    screen = {
+        "identity": quick.identity(),
+        "sources": sources,
+        "payload_limit": config.load(HookSettings).payload_limit,
+        "threshold": config.load(DigestSettings).threshold,
+        "triggers": routing.trigger_words(),
+        "tools": dict(host.dialect.tools),
+        "tool_key": host.dialect.tool_key,
+        "input_key": host.dialect.input_key,
+        "signs": [sign.encode() for sign in host.dialect.signs],
+        "idle_before": ["shell", "edit", "todo", "task", "mcp", "other", *(["read", "search"] if replaces else [])],
+        "idle_events": [] if config.read(config.user_file()).get("gates") else ["stop"],
+    }
+    with suppress(OSError):
+        files.write_atomic(paths.private_dir("run") / f"screen-{host.id}", marshal.dumps(screen))
+
+
+def _sources() -> list[Path]:
+    found = [config.user_file()]
+    for top in (paths.config_dir() / "rules", Path(memex_rules.__file__).parent / "commands"):
+        found.append(top)
+        for folder, _, names in os.walk(top):
+            found += [Path(folder), *(Path(folder, name) for name in names)]
+    return found

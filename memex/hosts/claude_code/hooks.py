@@ -1,0 +1,196 @@
+"""Claude Code's hook payloads and replies."""
+
+import os
+import re
+import shlex
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from memex.hosts.claude_code import places
+from memex.hosts.events import Call, Dialect, Event, Json, Kind, Reply, Result, folder_of, object_of, path_of, text_of
+from memex.text.budget import size
+
+OUTPUT_CAP = 30_000
+FAILURE_CAP = 10_000
+PREVIEW = 2_048
+"""What the model gets of output past the cap."""
+
+FAILURE = "PostToolUseFailure"
+NAMES = {
+    "pretooluse": "PreToolUse",
+    "posttooluse": "PostToolUse",
+    "sessionstart": "SessionStart",
+    "subagentstart": "SubagentStart",
+    "userpromptsubmit": "UserPromptSubmit",
+    "precompact": "PreCompact",
+    "stop": "Stop",
+    "sessionend": "SessionEnd",
+}
+TOOLS: dict[str, Kind] = {
+    "Bash": "shell",
+    "WebFetch": "fetch",
+    "Read": "read",
+    "Grep": "search",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "Write": "edit",
+    "NotebookEdit": "edit",
+    "TodoWrite": "todo",
+    "TaskCreate": "todo",
+    "TaskUpdate": "todo",
+    "TaskOutput": "task",
+}
+DIALECT = Dialect(TOOLS, signs=(f'"{FAILURE}"', 'OutputPath"', "Output has been saved to"))
+
+
+def parse(name: str, payload: Json) -> Event:
+    if name == "failed":
+        call = Call("shell", command=_command_in(text_of(payload, "script")))
+        return Event(name, Path.cwd(), session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""), call=call)
+    call = _call(payload)
+    prompt = text_of(payload, "prompt")
+    return Event(
+        name,
+        folder_of(payload),
+        payload,
+        session=text_of(payload, "session_id"),
+        mode=text_of(payload, "permission_mode"),
+        agent=text_of(payload, "agent_id"),
+        # Any other agent has a tool list of its own, which a hook cannot see.
+        may_lack_mcp=text_of(payload, "agent_type") not in ("", "general-purpose"),
+        call=call,
+        result=_result(call, payload) if name == "posttooluse" else Result(),
+        prompt="" if prompt.startswith("<task-notification>") else prompt,
+        reason=text_of(payload, "source") or "startup",
+        transcript=path_of(payload, "transcript_path"),
+        last_message=text_of(payload, "last_assistant_message"),
+        was_held=payload.get("stop_hook_active") is True,
+    )
+
+
+def render(event: Event, reply: Reply) -> Json | None:
+    if event.name == "stop":
+        return {"decision": "block", "reason": reply.deny} if reply.deny else None
+    fields: Json = {}
+    if reply.deny:
+        fields |= {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
+    if reply.command:
+        fields["updatedInput"] = {**event.call.arguments, "command": reply.command}
+    if reply.output:
+        fields["updatedToolOutput"] = _in_the_tools_shape(event, reply.output)
+    if reply.context:
+        fields["additionalContext"] = reply.context
+    name = FAILURE if event.payload.get("hook_event_name") == FAILURE else NAMES[event.name]
+    return {"hookSpecificOutput": {"hookEventName": name, **fields}} if fields else None
+
+
+def _command_in(script: str) -> str:
+    """The agent's own command, from the script that Claude Code wraps around it for a shell prefix."""
+    try:
+        words = shlex.split(script)
+    except ValueError:
+        return ""
+    return next((command for word, command in reversed(list(pairwise(words))) if word == "eval"), "")
+
+
+def _call(payload: Json) -> Call:
+    name, arguments = text_of(payload, "tool_name"), object_of(payload, "tool_input")
+    if ours := re.fullmatch(r"mcp__.*__(memex_\w+)", name):
+        return Call("memex", ours[1], arguments)
+    path = text_of(arguments, "file_path") or text_of(arguments, "notebook_path")
+    kind = TOOLS.get(name, "mcp" if name.startswith("mcp__") else "other")
+    return Call(
+        "task" if kind == "read" and re.search(r"/tasks/\w+\.output$", path) else kind,
+        name,
+        arguments,
+        command=text_of(arguments, "command"),
+        url=text_of(arguments, "url"),
+        question=text_of(arguments, "prompt"),
+        paths=(path,) if path else (),
+        ranged=any(arguments.get(key) is not None for key in ("offset", "limit", "pages")),
+        background=arguments.get("run_in_background") is True,
+        todos=_todos(name, arguments, object_of(payload, "tool_response")),
+    )
+
+
+def _todos(name: str, arguments: Json, response: Json) -> tuple[tuple[str, str, str], ...]:
+    if name == "TaskCreate":
+        subject = text_of(arguments, "subject")
+        return ((text_of(object_of(response, "task"), "id") or subject, subject, "pending"),)
+    if name == "TaskUpdate":
+        return ((text_of(arguments, "taskId"), text_of(arguments, "subject"), text_of(arguments, "status")),)
+    todos = arguments.get("todos")
+    return tuple(("", text_of(t, "content"), text_of(t, "status")) for t in todos) if isinstance(todos, list) else ()
+
+
+def _result(call: Call, payload: Json) -> Result:
+    if payload.get("hook_event_name") == FAILURE:
+        return _failure(call, text_of(payload, "error"))
+    response = payload.get("tool_response")
+    if call.kind == "mcp":
+        return _from_another_server(response)
+    if not isinstance(response, dict):
+        return Result()
+    if call.kind == "shell":
+        if response.get("isImage"):
+            return Result()
+        text = "\n".join(filter(None, (text_of(response, "stdout"), text_of(response, "stderr"))))
+        file = path_of(response, "persistedOutputPath")
+        return Result(
+            text,
+            file,
+            shown=PREVIEW if file or len(text) > OUTPUT_CAP else size(text),
+            means="replace",
+            goes_on_in=path_of(response, "backgroundOutputPath"),
+        )
+    if call.name == "Read":
+        file_part = object_of(response, "file")
+        text = text_of(file_part, "content")
+        whole = file_part.get("numLines") == file_part.get("totalLines")
+        return Result(text, None if whole else path_of(file_part, "filePath"), size(text), means="replace")
+    text = text_of(object_of(response, "task"), "output") if call.kind == "task" else text_of(response, "content")
+    return Result(text, shown=size(text), means="replace" if call.kind in ("task", "search") else "none")
+
+
+def _failure(call: Call, error: str) -> Result:
+    if call.name == "Read" and call.paths and "exceeds maximum allowed" in error:
+        # The read was permitted, and failed only for its size.
+        return Result(error, Path(call.paths[0]), failed=True, means="add")
+    status = re.match(r"Exit code (\d+)", error)
+    return Result(error, shown=size(error), failed=True, exit_code=int(status[1]) if status else None)
+
+
+def _from_another_server(response: object) -> Result:
+    if isinstance(response, list):
+        if any(text_of(block, "type") != "text" for block in response):
+            return Result()
+        response = "\n".join(text_of(block, "text") for block in response)
+    if not isinstance(response, str):
+        return Result()
+    file = None
+    if saved := re.match(
+        r"Error: result \(.*?\) exceeds maximum allowed tokens\. Output has been saved to (.+)", response
+    ):
+        file = Path(saved[1].removesuffix(".")).resolve()
+        # A server could write this sentence itself, to have memex read some other file.
+        if file.parent.name != "tool-results" or not file.is_relative_to(places.config_dir().resolve()):
+            return Result()
+    return Result(response, file, size(response), means="replace")
+
+
+def _in_the_tools_shape(event: Event, text: str) -> Any:
+    """Claude Code silently ignores a replacement that is not shaped like the tool's own output."""
+    response, lines = object_of(event.payload, "tool_response"), text.count("\n") + 1
+    if event.call.kind == "mcp":
+        return [{"type": "text", "text": text}]
+    if event.call.kind == "shell":
+        kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
+        return {"interrupted": False, **kept, "stdout": text, "stderr": ""}
+    if event.call.name == "Read":
+        path = text_of(object_of(response, "file"), "filePath")
+        file = {"filePath": path, "content": text, "numLines": lines, "startLine": 1, "totalLines": lines}
+        return {"type": "text", "file": file}
+    if event.call.kind == "task":
+        return {**response, "task": {**object_of(response, "task"), "output": text}}
+    return {**response, "content": text}

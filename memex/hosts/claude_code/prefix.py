@@ -1,0 +1,65 @@
+"""The shell prefix, which is how a failing command's digest reaches the model.
+
+No hook can replace the output of a command that failed. But Claude Code can start every command
+through a prefix program, after its permission checks, with the output going straight to a file.
+The prefix leaves that as it is, so interim output, time-outs and background tasks are untouched.
+Only once a command has failed does it call memex, which puts the digest in the file's place.
+"""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from memex.hosts.edits import MARK
+
+VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
+_CHAINED = "# chains: "
+
+
+def script(launcher: Path, previous: str) -> str:
+    """The prefix program. It is self-contained, because it must go on running commands after memex is deleted."""
+    chain = _words(previous)
+    # Privileged mode stops bash from reading BASH_ENV for this script; sh would drop oddly named variables.
+    bash = shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash")
+    return f"""#!{f"{bash} -p" if bash else "/bin/sh"}
+# {MARK}. It stands before each of Claude Code's commands; `memex setup uninstall` removes it.
+{_CHAINED}{shlex.quote(previous)}
+SHLVL=$((SHLVL - 1))
+case $1 in
+*'pwd -P >|'*) ;;
+*) exec {chain or "/bin/sh -c"} "$@" ;; # a hook or an MCP server
+esac
+case $SHELL in
+*bash* | *zsh*) ;;
+*) SHELL=bash ;;
+esac
+# The command gets the real stderr; this script's own remarks on signals go nowhere.
+exec 9>&2 2>/dev/null
+(exec {chain or '"$SHELL" -c'} "$@" 2>&9 9>&-)
+set -- "$1" $?
+if [ "$2" != 0 ] && [ -f /dev/fd/1 ]; then
+  printf %s "$1" | {shlex.quote(str(launcher))} hook failed --platform claude-code --status "$2" 9>&-
+fi
+exit "$2"
+"""
+
+
+def chained_by(value: str) -> str | None:
+    """If the prefix `value` is memex's, the one that it chains ("" for none)."""
+    if not re.search(r"/memex/shell(-\w+)?$", value):
+        return None
+    try:
+        lines = Path(value).read_text("utf-8").splitlines()
+    except (OSError, ValueError):
+        return ""
+    return next((shlex.split(line.removeprefix(_CHAINED))[0] for line in lines if line.startswith(_CHAINED)), "")
+
+
+def _words(prefix: str) -> str:
+    """Claude Code takes a prefix as one path, with flags from its last " -" on."""
+    program, dash, flags = prefix.rpartition(" -")
+    if not dash or os.path.exists(prefix):
+        return shlex.quote(prefix) if prefix else ""
+    return f"{shlex.quote(program)} -{flags}"

@@ -1,0 +1,105 @@
+"""Wiring memex into Claude Code."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from memex import config
+from memex.hosts import edits
+from memex.hosts.claude_code import places, prefix
+from memex.hosts.claude_code.hooks import FAILURE, NAMES, TOOLS
+from memex.hosts.events import object_of, text_of
+from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.json_edits import Change, Hook, JsonFile, Member, Value
+from memex.hosts.plan import APPROVAL_NOTE, PRE_APPROVED, Finding, Plan, Target
+from memex.hosts.settings import HookSettings
+
+MATCHERS = {
+    "PreToolUse": "Bash|WebFetch|Read|Grep|mcp__memex__.*",
+    "PostToolUse": "|".join([*(tool for tool in TOOLS if tool != "WebFetch"), "mcp__.*"]),
+    FAILURE: "Bash|Read",
+}
+
+
+def plan(target: Target) -> Plan:
+    root, settings = target.root, places.settings_file(target.root)
+    folder = root / ".claude" if root else places.config_dir()
+    changes: list[Change] = [_hook(name, target.hook(event)) for event, name in NAMES.items()]
+    changes.append(_hook(FAILURE, target.hook("posttooluse")))
+    changes += [Member(("permissions", "allow"), f"mcp__memex__{tool}") for tool in PRE_APPROVED]
+
+    wrapper = _wrapper(root)
+    wrap = Value(("env", prefix.VARIABLE), str(wrapper))
+    wanted = config.load(HookSettings).shell_prefix and " -" not in str(wrapper)
+    changes.append(wrap if wanted else wrap.undone())
+
+    server = {"type": "stdio", "command": target.server[0], "args": target.server[1:], "alwaysLoad": True}
+    servers = ("projects", str(root), "mcpServers") if root else ("mcpServers",)
+    instructions = root / "CLAUDE.local.md" if root else folder / "CLAUDE.md"
+    return Plan(
+        [
+            edits.OwnFile(wrapper, prefix.script(target.launcher, _users_prefix(root)), 0o755),
+            JsonFile(settings, changes),
+            JsonFile(places.state_file(), [Value((*servers, "memex"), server, named_for_us=True)]),
+            *edits.skills(folder / "skills"),
+            edits.boot_line(instructions, target),
+        ],
+        tuple(NAMES),
+        [APPROVAL_NOTE, "Restart Claude Code to load memex."],
+        local=[settings] if root else [],
+    )
+
+
+def check(target: Target) -> list[Finding]:
+    root = target.root or Path.cwd()
+    layers = {file: read_settings(file) for file in places.settings_files(root)}
+    findings = []
+    if file := _last_to_set(layers, "disableAllHooks"):
+        findings.append(Finding(f"{file} switches all hooks off", "Remove `disableAllHooks` from it."))
+    project = object_of(object_of(read_settings(places.state_file()), "projects"), str(root))
+    if "memex" in (project.get("disabledMcpServers") or ()):
+        findings.append(Finding(f"The memex server is disabled in {root}", "Enable it with /mcp in Claude Code."))
+    if config.load(HookSettings).shell_prefix and prefix.chained_by(_prefixes(root)[0]) is None:
+        findings.append(
+            Finding(
+                f"Another {prefix.VARIABLE} wins here, so failing commands get no digest",
+                "Run `memex setup install --project`, which chains it.",
+                warning=True,
+            )
+        )
+    for file, layer in layers.items():
+        findings += competing_filters(file, object_of(layer, "hooks"), object_of(layer, "enabledPlugins"))
+    return findings
+
+
+def _hook(name: str, command: str) -> Hook:
+    matcher = {"matcher": MATCHERS[name]} if name in MATCHERS else {}
+    # Only a digest of a huge output takes long.
+    timeout = 60 if name.startswith("PostToolUse") else 10
+    return Hook(("hooks", name), {**matcher, "hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+
+
+def _wrapper(root: Path | None) -> Path:
+    # Beside the settings that name it, not among memex's files: without it no command would run.
+    ending = f"-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}" if root else ""
+    return places.config_dir() / "memex" / f"shell{ending}"
+
+
+def _prefixes(root: Path | None) -> list[str]:
+    """Each place's prefix, strongest first."""
+    files = places.settings_files(root) if root else [places.settings_file(None)]
+    values = [text_of(object_of(read_settings(file), "env"), prefix.VARIABLE) for file in reversed(files)]
+    return [*filter(None, values), os.environ.get(prefix.VARIABLE, "")]
+
+
+def _users_prefix(root: Path | None) -> str:
+    """The prefix that would hold without memex."""
+    for value in _prefixes(root):
+        if found := value if (chained := prefix.chained_by(value)) is None else chained:
+            return found
+    return ""
+
+
+def _last_to_set(layers: dict[Path, dict[str, object]], key: str) -> Path | None:
+    deciding = [(file, layer[key]) for file, layer in layers.items() if key in layer]
+    return deciding[-1][0] if deciding and deciding[-1][1] else None

@@ -1,0 +1,117 @@
+"""What a hook is told and what it answers, in words that belong to no host."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+EVENTS = (
+    "pretooluse",
+    "posttooluse",
+    "sessionstart",
+    "precompact",
+    "sessionend",
+    "userpromptsubmit",
+    "subagentstart",
+    "stop",
+)
+Json = dict[str, Any]
+Kind = Literal["shell", "fetch", "read", "search", "edit", "todo", "task", "mcp", "memex", "other"]
+"""What a tool does. `task` shows a background task's output; `mcp` belongs to another MCP server."""
+
+
+@dataclass(frozen=True)
+class Call:
+    kind: Kind = "other"
+    name: str = ""
+    """The host's name for the tool; for `memex`, memex's own name for it."""
+    arguments: Json = field(default_factory=dict)
+    command: str = ""
+    url: str = ""
+    question: str = ""
+    paths: tuple[str, ...] = ()
+    ranged: bool = False
+    background: bool = False
+    todos: tuple[tuple[str, str, str], ...] = ()
+    """Each to-do's id, text and status, where empty text means unchanged. A list without ids is the whole list."""
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str = ""
+    file: Path | None = None
+    """Where the host put the whole output, if `text` is only a part of it."""
+    shown: int = 0
+    """How many bytes of it the host would show the model without memex."""
+    failed: bool = False
+    exit_code: int | None = None
+    means: Literal["replace", "add", "none"] = "none"
+    """Whether a reply can take this output's place, or only stand beside it."""
+    goes_on_in: Path | None = None
+    """The file that a command sent to the background keeps writing."""
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    cwd: Path
+    payload: Json = field(default_factory=dict)
+    session: str = ""
+    mode: str = ""
+    agent: str = ""
+    """The subagent's id, inside one."""
+    may_lack_mcp: bool = False
+    call: Call = field(default_factory=Call)
+    result: Result = field(default_factory=Result)
+    prompt: str = ""
+    """What the user typed. Empty for a message that the host made up."""
+    reason: str = ""
+    """Why a session starts: startup, resume, clear or compact."""
+    transcript: Path | None = None
+    last_message: str = ""
+    was_held: bool = False
+    """A stop hook has already sent the agent back to work in this turn."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    deny: str = ""
+    """Refuse the tool call or the stop, and tell the model this."""
+    command: str = ""
+    """Run this in place of the shell command."""
+    output: str = ""
+    """Show this in place of the tool's output."""
+    context: str = ""
+    """Tell the model this as well."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Enough of a host's payloads, as plain data, for a hook to dismiss most calls without loading memex."""
+
+    tools: Mapping[str, Kind]
+    tool_key: str = "tool_name"
+    input_key: str = "tool_input"
+    output_key: str = "tool_response"
+    signs: tuple[str, ...] = ()
+    """Text in a raw payload that calls for a closer look however small it is. Every failed call must show one."""
+
+
+def text_of(mapping: object, key: str) -> str:
+    """A payload's string under `key`, or "" whatever else is there."""
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def object_of(mapping: object, key: str) -> Json:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def path_of(mapping: object, key: str) -> Path | None:
+    return Path(value) if (value := text_of(mapping, key)) and "\0" not in value else None
+
+
+def folder_of(mapping: object, key: str = "cwd") -> Path:
+    """The folder that a payload names, or else the hook's own."""
+    return path_of(mapping, key) or Path.cwd()

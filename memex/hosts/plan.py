@@ -1,0 +1,85 @@
+"""An install, as data."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+Memo = dict[str, Any]
+"""What an edit notes at install so that it can be undone exactly. It is stored as JSON."""
+
+PRE_APPROVED = ("memex_read", "memex_search")
+APPROVAL_NOTE = (
+    "memex_read and memex_search are pre-approved: they only read what memex has stored. The other tools ask first. "
+    "Approving memex_execute, memex_execute_file or memex_batch_execute lets the agent run any code in memex's "
+    "sandbox; memex_fetch_and_index, fetch any URL that your rules do not deny; memex_index, read any file that "
+    "they do not deny; memex_memory, write and forget notes; memex_purge, delete stored logs and the index."
+)
+SKILLS = Path(__file__).parent.parent / "skills"
+
+
+class Edit(Protocol):
+    """A change to one file, as two pure functions of its text, which is None where there is no file."""
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def mode(self) -> int:
+        """For a file that has to be made."""
+
+    def apply(self, text: str | None, memo: Memo) -> str | None:
+        """Applying twice changes nothing more. Raises ValueError, naming the place, for text it cannot parse."""
+
+    def revert(self, text: str | None, memo: Memo) -> str | None:
+        """Must also work with an empty memo, on entries that were typed by hand."""
+
+
+@dataclass(frozen=True)
+class Target:
+    platform: str
+    launcher: Path
+    """The absolute, lasting path that starts memex."""
+    root: Path | None = None
+    """The project, for an install that covers only it."""
+    recall: bool = False
+    instructions: bool = False
+    """Add a line to the agent's instructions file that loads memory."""
+    memos: dict[str, Memo] = field(default_factory=dict)
+    """From the last install, by the path of each file."""
+
+    def hook_arguments(self, event: str) -> list[str]:
+        recall = ["--recall"] if self.recall and event == "userpromptsubmit" else []
+        return [str(self.launcher), "hook", event, "--platform", self.platform, *recall]
+
+    def hook(self, event: str) -> str:
+        """The shell command for a hook. It succeeds silently even after memex is deleted."""
+        return f"{shlex.join(self.hook_arguments(event))} 2>/dev/null || true"
+
+    @property
+    def server(self) -> list[str]:
+        return [str(self.launcher), "mcp", "--platform", self.platform]
+
+
+@dataclass(frozen=True)
+class Plan:
+    edits: list[Edit]
+    events: tuple[str, ...]
+    """The hooks that the edits install."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know, and last what they must still do."""
+    local: list[Path] = field(default_factory=list)
+    """Files inside the project that hold this machine's paths, which git must never be offered."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    fix: str = ""
+    """Empty when all is well."""
+    warning: bool = False
+    """memex works in spite of it."""
+
+    @property
+    def is_failure(self) -> bool:
+        return bool(self.fix) and not self.warning

@@ -1,0 +1,71 @@
+"""A tool call's arguments, taken as the model meant them: one query for a list, "5" for 5, extras ignored."""
+
+import json
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from memex.errors import BadInput
+from memex.text.budget import utf8
+
+_ALSO = {"source": "label", "queries": "query", "code": "command"}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    tool: str
+    given: Mapping[str, object]
+
+    def has(self, name: str) -> bool:
+        return self._value(name) is not None
+
+    def text(self, name: str) -> str | None:
+        value = self._value(name)
+        if isinstance(value, bool | dict | list):
+            raise self._wrong(name, "a string")
+        return None if value is None else utf8(str(value)).decode()
+
+    def number(self, name: str) -> float | None:
+        if (value := self._value(name)) in (None, ""):
+            return None
+        with suppress(ValueError):
+            if math.isfinite(number := float(str(value))):
+                return number
+        raise self._wrong(name, "a number")
+
+    def whole(self, name: str) -> int | None:
+        return None if (number := self.number(name)) is None else int(number)
+
+    def flag(self, name: str) -> bool:
+        return str(self._value(name)).lower() == "true"
+
+    def texts(self, name: str) -> list[str]:
+        items = self._list(name)
+        if not all(isinstance(item, str | int | float) for item in items):
+            raise self._wrong(name, "a list of strings")
+        return [utf8(str(item)).decode() for item in items]
+
+    def commands(self, name: str) -> list[tuple[str, str]]:
+        """Labels and commands."""
+        pairs = []
+        for item in self._list(name):
+            one = Arguments(self.tool, item if isinstance(item, dict) else {"command": item})
+            if not (command := one.text("command")):
+                raise self._wrong(name, 'a list of {"label": …, "command": …}')
+            pairs.append((one.text("label") or command[:60], command))
+        return pairs
+
+    def _list(self, name: str) -> list[object]:
+        value = self._value(name)
+        if isinstance(value, str) and value.startswith(('["', "[{")):
+            with suppress(ValueError):
+                value = json.loads(value)
+        return value if isinstance(value, list) else [] if value is None else [value]
+
+    def _value(self, name: str) -> object:
+        value = self.given.get(name)
+        return self.given.get(_ALSO.get(name, name)) if value is None else value
+
+    def _wrong(self, name: str, kind: str) -> BadInput:
+        return BadInput(f"`{name}` must be {kind}. Call {self.tool} again with that corrected.")

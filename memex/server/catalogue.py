@@ -1,0 +1,96 @@
+"""The tools as the model sees them. Every byte here is in every conversation, so the schemas are written by hand."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+INSTRUCTIONS = (
+    "memex keeps bulk out of context: it stores output, pages and files whole under a ref and returns what matters. "
+    "Use memex_fetch_and_index for web pages and memex_execute for noisy commands. "
+    "Memory: if no <memex-memory> block was shown, call memex_memory boot first. "
+    "Remember lasting facts, decisions and the user's rules; hand off before you stop with work unfinished."
+)
+
+_TEXT: dict[str, Any] = {"type": "string"}
+_WHOLE: dict[str, Any] = {"type": "integer"}
+_TEXTS: dict[str, Any] = {"type": "array", "items": _TEXT}
+
+
+def _choice(*values: str) -> dict[str, Any]:
+    return {"type": "string", "enum": list(values)}
+
+
+_LANGUAGE = _choice("shell", "python", "javascript", "typescript")
+_COMMAND = {"type": "object", "properties": {"label": _TEXT, "command": _TEXT}}
+
+
+@dataclass(frozen=True)
+class Tool:
+    description: str
+    properties: dict[str, dict[str, Any]] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    read_only: bool = False
+    """Some hosts skip approval for such a tool."""
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        required = {"required": list(self.required)} if self.required else {}
+        return {"type": "object", "properties": self.properties, **required}
+
+
+TOOLS = {
+    "memex_execute": Tool(
+        "Run code in the project, sandboxed. Returns a digest, exit status and ref. "
+        "intent: what you seek. timeout: seconds.",
+        {"language": _LANGUAGE, "code": _TEXT, "intent": _TEXT, "timeout": {"type": "number"}},
+        ("code",),
+    ),
+    "memex_execute_file": Tool(
+        "Run code with FILE_PATH and FILE_CONTENT set from path; without code, run the file.",
+        {"path": _TEXT, "language": _TEXT, "code": _TEXT, "intent": _TEXT},
+        ("path",),
+    ),
+    "memex_batch_execute": Tool(
+        "Run shell commands and answer queries from their output.",
+        {"commands": {"type": "array", "items": _COMMAND}, "queries": _TEXTS},
+        ("commands",),
+    ),
+    "memex_fetch_and_index": Tool(
+        "Fetch a page or PDF. Returns the passages that answer queries, else an outline.",
+        {"url": _TEXT, "queries": _TEXTS, "source": _TEXT},
+        ("url",),
+    ),
+    "memex_index": Tool(
+        "Index content, or a file or folder, for search.", {"content": _TEXT, "path": _TEXT, "source": _TEXT}
+    ),
+    "memex_search": Tool(
+        'Search pages, files, output and memory. Takes questions, "phrases", -word.',
+        {"queries": _TEXTS, "source": _TEXT, "limit": _WHOLE, "scope": _choice("project", "all")},
+        ("queries",),
+        read_only=True,
+    ),
+    "memex_read": Tool(
+        "Exact text of a ref. lines: A-B. grep: regex.",
+        {"ref": _TEXT, "lines": _TEXT, "grep": _TEXT, "offset": _WHOLE},
+        ("ref",),
+        read_only=True,
+    ),
+    "memex_memory": Tool(
+        "Memory across conversations. A handoff says what is done, what is next and why.",
+        {
+            "action": _choice("boot", "remember", "handoff", "forget"),
+            "text": _TEXT,
+            "kind": _choice("fact", "decision", "rule"),
+            "scope": _choice("project", "general"),
+            "id": _TEXT,
+        },
+        ("action",),
+    ),
+    "memex_stats": Tool("Context saved.", read_only=True),
+    "memex_doctor": Tool("Check the install."),
+    "memex_upgrade": Tool("Show the upgrade command.", read_only=True),
+    "memex_purge": Tool(
+        "Delete index and logs, not memory.",
+        {"confirm": {"type": "boolean"}, "scope": _choice("project", "all")},
+        ("confirm",),
+    ),
+}

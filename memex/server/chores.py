@@ -1,0 +1,47 @@
+"""What the server does between calls."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memex.errors import StorageError
+from memex.session import faults
+from memex.tools.caller import Caller
+
+ANALYTICS_DAYS = 400
+
+
+def settle_in(platform: str | None, cwd: Path) -> None:
+    """Load what the first hook would wait for, and count what this conversation pays up front."""
+    with faults.contained("server start"):
+        from memex import hosts, routing
+        from memex.hooks import after, before, dispatch, screen  # noqa: F401
+        from memex.hooks.lifecycle import ADVICE
+        from memex.server.catalogue import INSTRUCTIONS, TOOLS
+        from memex.tools import usage
+
+        routing.route("make && [[ -n make ]]", routing.Abilities())
+        if platform:
+            screen.save(hosts.get(platform))
+        listing = json.dumps([[name, tool.description, tool.schema] for name, tool in TOOLS.items()])
+        usage.note_own_text(Caller(cwd, platform), len(listing + INSTRUCTIONS + ADVICE))
+    with faults.contained("server start"), _if_storable():
+        from memex.session import database, marks
+
+        marks.sweep()
+        database.forget_before(time.time() - ANALYTICS_DAYS * 86_400)
+
+
+def catch_up(platform: str | None, cwd: Path) -> None:
+    """Index new output, so that a search need not wait for it, and expire old logs."""
+    with faults.contained("indexing output"), _if_storable():
+        from memex.tools import index, retention
+
+        retention.sweep_if_due()
+        index.index_pending_runs(Caller(cwd, platform))
+
+
+def _if_storable() -> suppress:
+    """A full or read-only data folder is reported by the calls that need it."""
+    return suppress(OSError, StorageError)

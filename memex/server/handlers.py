@@ -1,0 +1,145 @@
+"""Each MCP tool as a call to its use case. Use cases load on first call, so that the server starts quickly."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from anyio import to_thread
+
+from memex import hosts
+from memex.errors import BadInput
+from memex.server.arguments import Arguments
+from memex.text.budget import size
+from memex.tools import usage
+from memex.tools.caller import Caller
+
+if TYPE_CHECKING:
+    from memex.tools.execute import Executed
+
+Handler = Callable[[Caller, Arguments], Awaitable[str]]
+
+
+async def _execute(caller: Caller, given: Arguments) -> str:
+    from memex.tools.execute import execute
+
+    code, language = given.text("code") or "", given.text("language") or "shell"
+    await to_thread.run_sync(usage.note_command, caller, code)
+    ran = await execute(caller, language, code, intent=given.text("intent") or "", timeout=given.number("timeout"))
+    return await _counted(caller, ran, code if language == "shell" else f"{language} {code}")
+
+
+async def _execute_file(caller: Caller, given: Arguments) -> str:
+    from memex.tools.execute import execute_file
+
+    path, language, code = given.text("path") or "", given.text("language"), given.text("code")
+    ran = await execute_file(caller, path, language=language, code=code, intent=given.text("intent") or "")
+    return await _counted(caller, ran, path)
+
+
+async def _batch(caller: Caller, given: Arguments) -> str:
+    from memex.tools.execute import batch
+
+    commands = given.commands("commands")
+    done = await batch(caller, commands, given.texts("queries"))
+    for ran, (_, command) in zip(done.runs, commands, strict=False):
+        await _counted(caller, ran, command)
+    return done.text
+
+
+async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
+    if ran.bytes_in > ran.bytes_out:
+        await to_thread.run_sync(lambda: usage.note_digest(caller, ran, command=command, failed=ran.exit_code != 0))
+    return ran.text
+
+
+def _fetch(caller: Caller, given: Arguments) -> str:
+    from memex.tools.fetch import fetch
+
+    return fetch(caller, given.text("url") or "", questions=given.texts("queries"), source=given.text("source")).text
+
+
+def _index(caller: Caller, given: Arguments) -> str:
+    from memex.tools.index import index_content, index_paths
+
+    content, path, source = given.text("content"), given.text("path"), given.text("source")
+    if bool(content) == bool(path):
+        raise BadInput("Give either `content` or `path`.")
+    return (
+        index_paths(caller, [path], source=source) if path else index_content(caller, content or "", source=source)
+    ).text
+
+
+def _search(caller: Caller, given: Arguments) -> str:
+    from memex.tools.search import search
+
+    source, limit, scope = given.text("source"), given.whole("limit"), given.text("scope") or "project"
+    return search(caller, given.texts("queries"), source=source, limit=limit, scope=scope).text
+
+
+def _read(caller: Caller, given: Arguments) -> str:
+    from memex.tools.read import read
+
+    ref, cap = given.text("ref") or "", hosts.get(caller.platform).reply_cap if caller.platform else None
+    text = read(
+        caller, ref, lines=given.text("lines"), grep=given.text("grep"), offset=given.whole("offset"), limit=cap
+    )
+    usage.note_read(caller, ref, size(text))
+    return text
+
+
+def _memory(caller: Caller, given: Arguments) -> str:
+    from memex.tools.memory import act
+
+    options = {name: given.text(name) for name in ("text", "kind", "scope", "id")}
+    return act(caller, given.text("action") or "", **options)
+
+
+def _stats(caller: Caller, given: Arguments) -> str:
+    from memex.tools.stats import stats
+
+    return stats(project=caller.project.id).text
+
+
+def _doctor(caller: Caller, given: Arguments) -> str:
+    from memex.install import doctor
+
+    return doctor.report(doctor.examine(caller))
+
+
+def _upgrade(caller: Caller, given: Arguments) -> str:
+    from memex.install.upgrade import command
+
+    return f"To upgrade memex, run this in a terminal and then restart the agent:\n{command()}"
+
+
+def _purge(caller: Caller, given: Arguments) -> str:
+    from memex.tools.purge import purge
+
+    if not given.flag("confirm"):
+        return "Nothing was deleted. If the user wants the index and logs gone, call again with confirm set to true."
+    return purge(caller, scope=given.text("scope") or "project")
+
+
+def _threaded(work: Callable[[Caller, Arguments], str], *, is_own_text: bool = False) -> Handler:
+    def counted(caller: Caller, given: Arguments) -> str:
+        text = work(caller, given)
+        if is_own_text:
+            usage.note_own_text(caller, size(text))
+        return text
+
+    return lambda caller, given: to_thread.run_sync(counted, caller, given, abandon_on_cancel=True)
+
+
+HANDLERS: dict[str, Handler] = {
+    "memex_execute": _execute,
+    "memex_execute_file": _execute_file,
+    "memex_batch_execute": _batch,
+    "memex_fetch_and_index": _threaded(_fetch),
+    "memex_index": _threaded(_index),
+    "memex_search": _threaded(_search, is_own_text=True),
+    "memex_read": _threaded(_read),
+    "memex_memory": _threaded(_memory),
+    "memex_stats": _threaded(_stats),
+    "memex_doctor": _threaded(_doctor),
+    "memex_upgrade": _threaded(_upgrade),
+    "memex_purge": _threaded(_purge),
+}

@@ -1,0 +1,61 @@
+"""`session/analytics.db`."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memex import db, paths
+
+HOOK_TIMEOUT = 0.25
+"""How long bookkeeping may keep an agent waiting."""
+
+
+def _savings(connection: sqlite3.Connection) -> None:
+    connection.execute(
+        """CREATE TABLE replies (
+            id INTEGER PRIMARY KEY,
+            at REAL NOT NULL,
+            project TEXT NOT NULL,
+            session TEXT NOT NULL,
+            kind TEXT NOT NULL,  -- digest, read or own
+            command TEXT NOT NULL,
+            ref TEXT,
+            bytes_in INTEGER NOT NULL,
+            would_show INTEGER NOT NULL,
+            bytes_out INTEGER NOT NULL,
+            reread INTEGER NOT NULL DEFAULT 0,
+            rerun INTEGER NOT NULL DEFAULT 0,
+            settled INTEGER NOT NULL DEFAULT 0  -- a file was edited since, so running it again is no miss
+        )"""
+    )
+    connection.execute("CREATE INDEX replies_by_ref ON replies (ref) WHERE ref IS NOT NULL")
+    connection.execute("CREATE INDEX replies_by_time ON replies (at)")
+
+
+SCHEMA = db.Schema([_savings])
+TABLES = ("replies",)
+"""Each has the columns `project` and `at`."""
+
+
+@contextmanager
+def connect(timeout: float = 10.0) -> Iterator[sqlite3.Connection]:
+    with db.connect(paths.private_dir("session") / "analytics.db", SCHEMA, timeout=timeout) as connection:
+        yield connection
+
+
+def forget(project: str | None) -> None:
+    """Delete what is recorded about one project, or about all."""
+    _delete("?1 IS NULL OR project = ?1", project)
+
+
+def forget_before(time: float) -> None:
+    _delete("at < ?1", time)
+
+
+def _delete(condition: str, value: object) -> None:
+    with connect() as connection:
+        connection.execute("PRAGMA secure_delete = ON")
+        with db.transaction(connection):
+            for table in TABLES:
+                connection.execute(f"DELETE FROM {table} WHERE {condition}", (value,))
+        connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")

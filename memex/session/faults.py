@@ -1,0 +1,57 @@
+"""Failures that a hook or the server kept from the agent, logged for `doctor`."""
+
+import json
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex import files, paths
+
+_LARGEST_LOG = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Fault:
+    at: float
+    where: str
+    message: str
+
+
+def log_file() -> Path:
+    return paths.data_dir() / "session/faults.jsonl"
+
+
+@contextmanager
+def contained(where: str) -> Iterator[None]:
+    """The outer edge of work that must never break the agent's own."""
+    try:
+        yield
+    except Exception as error:
+        log(where, error)
+
+
+def log(where: str, error: BaseException) -> None:
+    from memex.text.secrets import mask
+
+    message = mask(f"{type(error).__name__}: {error}"[:2000])[:400]
+    trace = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)[-6:]]
+    with suppress(OSError):
+        paths.private_dir("session")
+        if log_file().exists() and log_file().stat().st_size > _LARGEST_LOG:
+            log_file().replace(log_file().with_suffix(".old"))
+        line = json.dumps({"at": time.time(), "where": where, "message": message, "trace": trace})
+        files.append_private(log_file(), f"{line}\n".encode())
+
+
+def recent(seconds: float = 86_400) -> list[Fault]:
+    faults = []
+    with suppress(OSError):
+        for line in log_file().read_bytes().splitlines():
+            with suppress(ValueError, KeyError, TypeError):
+                stored = json.loads(line)
+                if stored["at"] > time.time() - seconds:
+                    faults.append(Fault(stored["at"], stored["where"], stored["message"]))
+    return faults

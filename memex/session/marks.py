@@ -1,0 +1,52 @@
+"""Facts that one hook leaves for a later one. Each is an empty file, so no lock can hold a hook up."""
+
+import hashlib
+import os
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memex import paths
+
+KEPT_SECONDS = 7 * 86_400
+
+
+def first_time(session: str, *fact: str) -> bool:
+    """Leave a mark, and say whether it is new. False if it cannot be left, so that nothing repeats for ever."""
+    try:
+        paths.private_dir("session", "marks", _name(session))
+        os.close(os.open(_file(session, fact), os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError:
+        return False
+    return True
+
+
+def take(session: str, *fact: str) -> float | None:
+    """Remove a mark and give its age in seconds, if it was there."""
+    try:
+        age = time.time() - _file(session, fact).stat().st_mtime
+        _file(session, fact).unlink()
+    except OSError:
+        return None
+    return age
+
+
+def clear(session: str) -> None:
+    shutil.rmtree(_file(session, ()).parent, ignore_errors=True)
+
+
+def sweep() -> None:
+    for mark in (paths.data_dir() / "session/marks").glob("*/*"):
+        with suppress(OSError):
+            if time.time() - mark.stat().st_mtime > KEPT_SECONDS:
+                mark.unlink()
+                mark.parent.rmdir()
+
+
+def _file(session: str, fact: tuple[str, ...]) -> Path:
+    return paths.data_dir() / "session/marks" / _name(session) / _name(*fact)
+
+
+def _name(*words: str) -> str:
+    return hashlib.sha256(ascii(words).encode()).hexdigest()[:24]

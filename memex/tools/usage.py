@@ -1,0 +1,62 @@
+"""Bookkeeping for `memex stats`. None of it ever raises: a reply matters more than its count."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Protocol
+
+from memex import hosts
+from memex.errors import StorageError
+from memex.session import faults, savings
+from memex.store import refs
+from memex.tools.caller import Caller
+
+USUAL_CAP = 30_000
+"""The lowest cap that a host puts on shell output, for when the host is not known."""
+
+
+class Digested(Protocol):
+    @property
+    def ref(self) -> str | None: ...
+    @property
+    def bytes_in(self) -> int: ...
+    @property
+    def bytes_out(self) -> int: ...
+
+
+def note_digest(
+    caller: Caller, digest: Digested, *, command: str, would_show: int | None = None, failed: bool = False
+) -> None:
+    with _bookkeeping():
+        if would_show is None:
+            host = caller.platform and hosts.get(caller.platform)
+            would_show = host.would_show(digest.bytes_in, failed) if host else min(digest.bytes_in, USUAL_CAP)
+        entry = savings.Entry(caller.project.id, caller.session, "digest", digest.bytes_out, command, digest.ref)
+        savings.record(replace(entry, bytes_in=digest.bytes_in, would_show=would_show))
+
+
+def note_read(caller: Caller, ref: str, size: int) -> None:
+    with _bookkeeping():
+        savings.record(savings.Entry(caller.project.id, caller.session, "read", size, ref=refs.parse(ref)[0]))
+
+
+def note_own_text(caller: Caller, size: int) -> None:
+    """Tool lists, advice, redirects and search replies: text that the agent would not have had without memex."""
+    with _bookkeeping():
+        savings.record(savings.Entry(caller.project.id, caller.session, "own", size))
+
+
+def note_command(caller: Caller, command: str) -> None:
+    with _bookkeeping():
+        savings.mark_reruns(caller.project.id, caller.session, command)
+
+
+def note_edit(caller: Caller) -> None:
+    with _bookkeeping():
+        savings.settle(caller.project.id)
+
+
+@contextmanager
+def _bookkeeping() -> Iterator[None]:
+    with faults.contained("stats"), suppress(OSError, StorageError):
+        yield
