@@ -27,6 +27,7 @@ from memex.kb.model import (
 )
 from memex.kb.reading import outline, read, read_sections
 from memex.kb.searching import search
+from memex.kb.semantic import embed
 from memex.kb.settings import SearchSettings
 from memex.kb.walk import walk
 
@@ -52,6 +53,7 @@ __all__ = [
     "Synced",
     "compact",
     "documents",
+    "embed",
     "find",
     "forget_expired_runs",
     "has_documents",

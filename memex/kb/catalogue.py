@@ -82,4 +82,4 @@ def _compact(connection: sqlite3.Connection) -> None:
         blobs.delete(set(blobs.every_ref()) - indexed)
         blobs.delete_drafts()
         connection.execute("INSERT INTO terms (terms) VALUES ('optimize')")
-    connection.executescript("PRAGMA incremental_vacuum; PRAGMA busy_timeout = 5000; PRAGMA wal_checkpoint(TRUNCATE)")
+    connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")

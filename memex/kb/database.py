@@ -1,16 +1,15 @@
-"""Opening the index, writing to it, and rebuilding it from the blobs when it is missing or damaged."""
+"""Using the index, writing to it, and rebuilding it from the blobs when it is missing or damaged."""
 
 import dataclasses
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
 from memex import config, db, files, paths
 from memex.errors import CorruptDatabase, MemexError, StorageError
-from memex.kb import entries, tables
+from memex.kb import connections, entries, tables
 from memex.kb.model import Document, Draft
 from memex.kb.settings import SearchSettings
 from memex.kb.tables import Entry
@@ -20,7 +19,7 @@ T = TypeVar("T")
 
 BATCH_BYTES = 4 * 2**20
 """Text written in one transaction: enough to be quick, and little enough that others soon get their turn."""
-PATIENCE = 120.0
+_LONGEST_REBUILD = 600.0
 
 
 def use(work: Callable[[sqlite3.Connection], T]) -> T:
@@ -29,10 +28,6 @@ def use(work: Callable[[sqlite3.Connection], T]) -> T:
         return _attempt(work)
     except CorruptDatabase:
         return _attempt(work)
-
-
-def path() -> Path:
-    return paths.data_dir() / "kb.sqlite"
 
 
 @contextmanager
@@ -81,27 +76,14 @@ def batches(pending: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]
 
 def _attempt(work: Callable[[sqlite3.Connection], T]) -> T:
     try:
-        paths.private_dir()
-        _drop_orphaned_journal()
-        with db.connect(path(), tables.SCHEMA, timeout=PATIENCE) as connection:
-            connection.execute("PRAGMA secure_delete = ON")
+        with connections.borrowed() as connection:
             if not _is_restored(connection):
-                with files.locked(path().with_suffix(".restore.lock"), timeout=5 * PATIENCE):
+                with files.locked(paths.data_dir() / "kb.restore.lock", timeout=_LONGEST_REBUILD):
                     _restore(connection)
             return work(connection)
     except OSError as error:
         reason = error.strerror or error
         raise StorageError(f"Cannot use {paths.data_dir()}: {reason}. Free some space, or set MEMEX_HOME.") from None
-
-
-def _drop_orphaned_journal() -> None:
-    """Someone deleted the database alone. SQLite would take what is left of it for part of the new one."""
-    if not path().exists():
-        with files.locked(Path(f"{path()}.lock")):
-            if not path().exists():
-                for ending in ("-wal", "-shm"):
-                    Path(f"{path()}{ending}").unlink(missing_ok=True)
-                path().touch(mode=0o600)
 
 
 def _is_restored(connection: sqlite3.Connection) -> bool:

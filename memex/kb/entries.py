@@ -38,7 +38,8 @@ def from_draft(draft: Draft) -> Entry:
         text=text,
         meta=_clean_json(dict(draft.meta)),
     )
-    return make_entry(draft, sections.split_markdown(text))
+    name = draft.meta.get("name")
+    return make_entry(draft, definitions.split_file(str(name), text) if name else sections.split_markdown(text))
 
 
 def stamp(status: os.stat_result) -> str:

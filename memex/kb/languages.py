@@ -46,6 +46,17 @@ _FILLER_TEXT = {
 }
 FILLER = {language: frozenset(fold(word) for word in words.split()) for language, words in _FILLER_TEXT.items()}
 
+# Words that frame a question without being its subject. A small collection makes them look rare.
+_LIGHT_TEXT = """according actually after again against all along already always among another anything around based
+    because become before besides best between both called come consider considered currently describe described
+    done during each either else even ever every exactly example explain feel get give go going good happen happened
+    happens help just kind kinds know known let like likely located long look made make mean means mention mentioned
+    mentions more most must name named need no not now occur often once one only other out over own part people
+    please possible really recently refer referred said same say see since something sometimes soon sort still take
+    tell term thing things think through time times too try type types typically under until up use used using
+    usually very want way ways well whether while within without"""
+LIGHT = frozenset(_LIGHT_TEXT.split())
+
 UNSPACED_FILLER = re.compile(
     fold(
         "为什么|為什麼|什么时候|什么|什麼|多少|哪[个些一里种位年]?|怎[么样]样?|如何|谁|誰|请问|是否|[吗呢]$"

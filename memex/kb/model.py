@@ -25,7 +25,7 @@ class Draft:
     text: str
     """Markdown. A heading line may end in `{#anchor}`."""
     meta: Mapping[str, Any] = field(default_factory=dict)
-    """A little JSON of the caller's own. It is not searched."""
+    """A little JSON of the caller's own. It is not searched. With a file `name`, the text is split as that file."""
     worktree: str = ""
     stamp: str = ""
     """For a file that is indexed in place, its state when it was read."""

@@ -77,6 +77,7 @@ def parse(text: str, flags: frozenset[str] = frozenset()) -> Query:
 def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
     text = terms.fold(word)
     if language == ENGLISH and word.isascii():
+        weight *= 0.5 if text in languages.LIGHT else 1.0
         forms = languages.irregular_forms(text)
         root = text[: terms.shared_start(text, languages.stem(text, language))]
         return Term(

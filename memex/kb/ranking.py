@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from memex.kb.matching import Match
 
-K1, B = 1.0, 0.6
+K1, B = 1.2, 0.75
 HEADING_WEIGHT = 3.0
-WINDOWS = ((120, 0.3), (400, 0.5))
-"""Widths in characters, and what the best window of each width adds."""
-ADJACENT = 0.2
+
+# Each window is a width in characters, and the share of its best score that is added.
+PARAGRAPH = (400, 0.7)
+SENTENCE = (120, 1.2)
+"""Here a common word counts as much as a rare one: a sentence with all of the query's words is telling."""
+ADJACENT = (20, 0.5)
 
 
 class Score(NamedTuple):
@@ -24,10 +27,18 @@ def rarity(frequency: float, total: int) -> float:
     return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
 
 
+class Weights(NamedTuple):
+    """For each term of a query."""
+
+    plain: Sequence[float]
+    by_rarity: Sequence[float]
+
+
 def score(
-    weights: Sequence[float], heading: Sequence[Match], body: Sequence[Match], relative_length: float, density: float
+    query: Weights, heading: Sequence[Match], body: Sequence[Match], relative_length: float, density: float
 ) -> Score:
     """`density` is how much more a character says in this script than in English."""
+    weights = query.by_rarity
     in_heading = strongest(heading)
     in_body = strongest(body)
     counts = dict.fromkeys(in_body, 0.0)
@@ -40,9 +51,10 @@ def score(
         count = (counts.get(term, 0.0) / damping + HEADING_WEIGHT * in_heading.get(term, 0.0)) / best
         value += weights[term] * best * count * (K1 + 1) / (count + K1)
         covered += weights[term] * best
-    for width, share in WINDOWS:
-        value += share * _best_window(weights, in_heading, body, width / density)
-    value += ADJACENT * adjacency(weights, body, 20 / density)
+    for (width, share), counted in ((PARAGRAPH, weights), (SENTENCE, query.plain)):
+        value += share * _best_window(counted, in_heading, body, width / density)
+    width, share = ADJACENT
+    value += share * sum(adjacency(weights, matches, width / density) for matches in (heading, body))
     return Score(value, covered / (sum(weights) or 1))
 
 

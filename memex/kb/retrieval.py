@@ -1,8 +1,10 @@
 """The first stage of a search: how rare each term is, and the passages worth a closer look."""
 
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple
 
 from memex.kb import tables
@@ -25,10 +27,16 @@ class Row(NamedTuple):
     title: str
 
 
+class Plan(NamedTuple):
+    expression: str
+    costly: bool
+
+
 @dataclass(frozen=True)
 class Extent:
     """The stretch of the index that a scope lies in. Rarity is judged within it."""
 
+    edition: int
     where: str
     values: tuple[str, ...]
     first: int
@@ -56,7 +64,7 @@ def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
         span = tables.id_range(first)[0], tables.id_range(last)[1]
         if len(_extents) > 16:
             _extents.clear()
-        found = _extents[key] = Extent(where, values, *span, int(passages), length / (passages or 1), count > inside)
+        found = _extents[key] = Extent(*key, *span, int(passages), length / (passages or 1), count > inside)
     return found
 
 
@@ -78,23 +86,20 @@ def frequency(connection: sqlite3.Connection, within: Extent, expression: str) -
     return known
 
 
-def plans(frequencies: dict[str, float], total: int) -> list[str]:
-    """FTS5 expressions to try in turn until there are enough candidates. Any term may match, but the rare lead."""
+def plans(frequencies: dict[str, float], total: int) -> list[Plan]:
+    """What to ask FTS5 in turn, until there are enough candidates. Any term may match, but the rare ones lead."""
     ordered = sorted((term for term, count in frequencies.items() if count), key=lambda term: frequencies[term])
-    rare, cost = [], 0.0
-    for term in ordered:
-        if (cost := cost + frequencies[term]) > SCORED:
-            break
-        rare.append(term)
-    common = ordered[len(rare) :]
-    if not common:
-        return [any_of(rare)] if rare else []
-    telling = [term for term in common if frequencies[term] < total / 4][:3]
+    rare = ordered[: bisect_right(list(accumulate(frequencies[term] for term in ordered)), SCORED)]
+    if not (common := ordered[len(rare) :]):
+        return [Plan(any_of(rare), False)] if rare else []
+    last_resorts = [Plan(any_of(terms), True) for terms in (ordered[: len(rare) + 1], ordered)]
     if rare:
-        narrowed = [f"{any_of(rare)} AND {any_of(telling)}"] if telling else []
-        return [*narrowed, any_of(rare), any_of(ordered[: len(rare) + 1]), any_of(ordered)]
-    together = [" AND ".join(f"({term})" for term in common[:count]) for count in (4, 3, 2, 1) if count <= len(common)]
-    return [*together, any_of(ordered)]
+        # Scoring a term means counting all its rows, which is not worth it for one that is everywhere.
+        telling = [term for term in common if frequencies[term] < total / 4][:3]
+        narrowed = [Plan(f"{any_of(rare)} AND {any_of(telling)}", False)] if telling else []
+        return list(dict.fromkeys([*narrowed, Plan(any_of(rare), False), *last_resorts]))
+    together = [" AND ".join(f"({term})" for term in common[:count]) for count in (4, 3, 2)]
+    return list(dict.fromkeys([*(Plan(expression, True) for expression in together), *last_resorts]))
 
 
 def any_of(expressions: Sequence[str]) -> str:

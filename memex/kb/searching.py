@@ -2,13 +2,27 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+import statistics
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from memex import config
-from memex.kb import catalogue, database, folders, query, ranking, retrieval, sections, spelling, tables, terms
+from memex.kb import (
+    catalogue,
+    database,
+    folders,
+    query,
+    ranking,
+    retrieval,
+    sections,
+    semantic,
+    spelling,
+    tables,
+    terms,
+)
 from memex.kb.matching import Matcher
-from memex.kb.model import Document, Hit, Scope
+from memex.kb.model import HEADING_SEPARATOR, Document, Hit, Scope
 from memex.kb.query import Query, Term
 from memex.kb.ranking import Score
 from memex.kb.reading import last_line
@@ -29,39 +43,104 @@ def search(
 ) -> list[Hit]:
     """The best sections for `text`, best first, from the documents that `allow` accepts."""
     chosen = settings or config.load(SearchSettings)
+    if chosen.semantic:
+        semantic.embed(scope, chosen.model, most=semantic.AT_SEARCH)
     return database.use(lambda connection: _fresh_hits(connection, text, scope, limit, allow, chosen))
+
+
+class _Search:
+    """One query against one state of the index."""
+
+    def __init__(self, connection: sqlite3.Connection, text: str, scope: Scope, settings: SearchSettings) -> None:
+        self._connection, self._text, self._settings = connection, text, settings
+        self._within = within = retrieval.extent(connection, scope)
+        self._query = _understood(connection, within, text)
+        found = self._query.terms
+        self._frequencies = {
+            term.expression: retrieval.frequency(connection, within, term.expression) for term in found
+        }
+        self._matcher = Matcher(found)
+        self._weights = ranking.Weights(
+            [term.weight for term in found],
+            [term.weight * ranking.rarity(self._frequencies[term.expression], within.passages) for term in found],
+        )
+
+    def ranked(self, wanted: int, enough: int) -> list[tuple[Score, Row]]:
+        """About `wanted` passages, best first. Costlier ways to find some are tried only if there are not `enough`."""
+        found: dict[int, None] = {}
+        for plan, costly in retrieval.plans(self._frequencies, self._within.passages):
+            if len(found) >= (enough if costly else wanted):
+                break
+            expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
+            found |= dict.fromkeys(retrieval.best(self._connection, self._within, expression, wanted))
+        cosines: dict[int, float] = {}
+        if self._settings.semantic and self._query.terms:
+            cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, list(found))
+            if not (self._query.required or self._query.excluded):
+                found |= dict.fromkeys(cosines)
+        scored = [(self._score(row), row) for row in retrieval.rows(self._connection, list(found))]
+        return sorted(_mixed(scored, cosines) if cosines else scored, key=lambda item: (-item[0].value, item[1].id))
+
+    def hit(self, score: Score, row: Row, document: Document) -> Hit:
+        title = row.heading.rpartition(HEADING_SEPARATOR)[2]
+        body = sections.without_heading(row.text, title)
+        shown = sections.without_links(body)
+        if shown != body and not score.coverage:  # the match is in a link's address
+            shown = body
+        return Hit(
+            ref=section_ref(document.ref, row.number),
+            document=document,
+            heading=row.heading or document.title,
+            anchor=row.anchor,
+            snippet=snippet(shown, self._matcher, self._weights.by_rarity, self._settings.snippet_words),
+            score=score.value,
+            coverage=score.coverage,
+            first_line=row.first_line,
+            last_line=last_line(row.first_line, row.text),
+            text=row.text,
+        )
+
+    def _score(self, row: Row) -> Score:
+        heading = self._matcher.find(terms.unaccent(tables.full_heading(row.title, row.heading)))
+        text = terms.unaccent(sections.without_links(row.text))
+        length = len(text) / (self._within.mean_length or 1)
+        return ranking.score(self._weights, heading, self._matcher.find(text), length, terms.density(text))
 
 
 def _fresh_hits(
     connection: sqlite3.Connection, text: str, scope: Scope, limit: int, allow: Allow, settings: SearchSettings
 ) -> list[Hit]:
-    wanted = max(CANDIDATES, limit * 3 // 2)
+    wanted, enough = max(CANDIDATES, limit * 3 // 2), limit
     for _ in range(_ROUNDS):
         connection.execute("BEGIN")
-        within = retrieval.extent(connection, scope)
-        parsed = _understood(connection, within, text)
-        frequencies = {
-            term.expression: retrieval.frequency(connection, within, term.expression) for term in parsed.terms
-        }
-        weights = [term.weight * ranking.rarity(frequencies[term.expression], within.passages) for term in parsed.terms]
-        found = _candidates(connection, within, parsed, frequencies, wanted, limit)
-        matcher = Matcher(parsed.terms)
-        scored = [(_score(row, matcher, weights, within), row) for row in retrieval.rows(connection, found)]
-        scored.sort(key=lambda item: (-item[0].value, item[1].id))
-        ranked = list(_with_documents(connection, scored, allow))
+        attempt = _Search(connection, text, scope, settings)
+        scored = attempt.ranked(wanted, enough)
+        shown = list(islice(_with_documents(connection, scored, allow), limit))
         connection.execute("COMMIT")
-        if folders.refresh(connection, {document.ref: document for *_, document in ranked}.values()):
-            continue
-        if len(ranked) >= limit or len(found) < wanted:
+        if any(folders.is_stale(document) for *_, document in shown):
+            # Files tend to change together, as in a checkout.
+            where, values = tables.condition(scope)
+            files = catalogue.select(connection, f"{where} AND stamp != ''", values)
+            folders.refresh(connection, filter(allow, files))
+        elif len(shown) == limit or len(scored) < enough:
             break
-        wanted *= 3
+        else:
+            wanted = enough = wanted * 4
     # A file that is being written all the while is left out, not served stale.
-    fresh = [item for item in ranked[:limit] if not folders.is_stale(item[2])]
-    return [_hit(*item, matcher, weights, settings.snippet_words) for item in fresh]
+    return [attempt.hit(*item) for item in shown if not folders.is_stale(item[2])]
+
+
+def _mixed(scored: Sequence[tuple[Score, Row]], cosines: Mapping[int, float]) -> list[tuple[Score, Row]]:
+    best = max((score.value for score, _ in scored), default=0.0) or 1.0
+    unknown = statistics.median(cosines.values())
+    return [
+        (score._replace(value=score.value + best * semantic.WEIGHT * cosines.get(row.id, unknown)), row)
+        for score, row in scored
+    ]
 
 
 def _understood(connection: sqlite3.Connection, within: Extent, text: str) -> Query:
-    """The query, as far as the index settles what was meant: flags, typos and phrases that occur nowhere."""
+    """The query, as far as the index settles what was meant: flags and typos."""
     parsed = query.parse(text)
     if flags := frozenset(term.text for term in parsed.excluded if _is_flag(connection, within, term)):
         parsed = query.parse(text, flags)
@@ -82,30 +161,6 @@ def _is_flag(connection: sqlite3.Connection, within: Extent, term: Term) -> bool
     return any(written.search(row.text) for row in rows)
 
 
-def _candidates(
-    connection: sqlite3.Connection,
-    within: Extent,
-    parsed: Query,
-    frequencies: dict[str, float],
-    wanted: int,
-    limit: int,
-) -> list[int]:
-    found: dict[int, None] = {}
-    for tried, plan in enumerate(dict.fromkeys(retrieval.plans(frequencies, within.passages)), 1):
-        expression = retrieval.constrained(plan, parsed.required, parsed.excluded)
-        found |= dict.fromkeys(retrieval.best(connection, within, expression, wanted))
-        if len(found) >= (wanted if tried < 2 or wanted > 2 * max(limit, CANDIDATES) else limit):
-            break
-    return list(found)
-
-
-def _score(row: Row, matcher: Matcher, weights: Sequence[float], within: Extent) -> Score:
-    heading = matcher.find(terms.unaccent(tables.full_heading(row.title, row.heading)))
-    text = terms.unaccent(sections.without_links(row.text))
-    density = 3.0 if not text.isascii() and len(text.encode()) > 2 * len(text) and terms.has_ideographs(text) else 1.0
-    return ranking.score(weights, heading, matcher.find(text), len(text) / (within.mean_length or 1), density)
-
-
 def _with_documents(
     connection: sqlite3.Connection, scored: Sequence[tuple[Score, Row]], allow: Allow
 ) -> Iterator[tuple[Score, Row, Document]]:
@@ -119,25 +174,3 @@ def _with_documents(
         if (document := documents[document_id]) and (key := (document.origin, row.number)) not in seen:
             seen.add(key)
             yield score, row, document
-
-
-def _hit(score: Score, row: Row, document: Document, matcher: Matcher, weights: Sequence[float], words: int) -> Hit:
-    body = (
-        sections.without_heading(row.text)
-        if row.heading and row.heading.rpartition(" > ")[2][:8] in row.text[:200]
-        else row.text
-    )
-    plain = sections.without_links(body)
-    shown = plain if plain == body or matcher.find(terms.unaccent(f"{row.heading} {plain}")) else body
-    return Hit(
-        ref=section_ref(document.ref, row.number),
-        document=document,
-        heading=row.heading or document.title,
-        anchor=row.anchor,
-        snippet=snippet(shown, matcher, weights, words),
-        score=score.value,
-        coverage=score.coverage,
-        first_line=row.first_line,
-        last_line=last_line(row.first_line, row.text),
-        text=row.text,
-    )

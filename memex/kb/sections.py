@@ -28,6 +28,7 @@ _STRUCTURE = re.compile(
 )
 _UNDERLINE = re.compile(r"\n(([-=~^\"*#+])\2{2,}+)[ \t]*(?=\n|\Z)|\n(={1,6}|#{1,6}) +(\S[^\n]*)")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w\"'#-])(.{0,8000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_OPENING = re.compile(r"\s*+(?:#{1,6}[ \t][^\n]*+|(?:[-=*#]{3,}\n)?[^\n]++\n([-=^\"*#+])\1{2,}+[ \t]*+)\n\s*+(?=\S)")
 _ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$")
 _LINK = re.compile(r"!?\[([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+(?: \"[^\"\n]*+\")?\)")
 
@@ -91,10 +92,12 @@ def without_links(text: str) -> str:
     return _LINK.sub(r"\1", text) if "](" in text else text
 
 
-def without_heading(text: str) -> str:
-    """A passage's text after the heading that it opens with, if anything follows that."""
-    opening = re.match(r"\s*+(?:#{1,6}[ \t][^\n]*|(?:[-=*#]{3,}\n)?[^\n]+\n([-=^\"*#+])\1{2,}[ \t]*)\n\s*(?=\S)", text)
-    return text[text.rfind("\n", 0, opening.end()) + 1 :] if opening else text
+def without_heading(text: str, title: str) -> str:
+    """A passage's text after the heading `title`, if it opens with that and something follows."""
+    opening = _OPENING.match(text) if title else None
+    if opening and title in without_links(opening[0]):
+        return text[text.rfind("\n", 0, opening.end()) + 1 :]
+    return text
 
 
 def assemble(

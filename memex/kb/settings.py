@@ -16,7 +16,7 @@ class SearchSettings(config.Section):
     max_file_bytes: int = 50 * 2**20
     max_run_bytes: int = 8 * 2**20
     semantic: bool = False
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    model: str = "Xenova/all-MiniLM-L6-v2"
 
     def __post_init__(self) -> None:
         for name, least in (("limit", 1), ("budget", 512), ("snippet_words", 8), ("max_run_bytes", 1024)):

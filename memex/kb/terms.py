@@ -26,9 +26,11 @@ _LOOKALIKES = str.maketrans(
     | {"ß": "ss", "æ": "ae", "œ": "oe", "Ł": "L", "Ø": "O", "Đ": "D", "Æ": "AE", "Œ": "OE"}
 )
 _ARABIC_ARTICLE = re.compile("^(?:[وف]?(?:[بك]?ال|لل)(?=..)|و(?=....))")
-_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))[A-Za-z0-9]{0,80}")
-_HEAD = re.compile(r"[A-Za-z0-9]*")
+_HUMP = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z0-9]{2}")
+_CASES = bytes(ord("A" if char.isupper() else "a" if char.isalnum() else " ") for char in map(chr, range(256)))
+_LONGEST_NAME = 60
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_SHARP = re.compile("#(?<=[CcFf]#)")
 _SIGNED = re.compile(r"\b([A-Za-z]{1,5}\+\+|[CcFf]#)(?![A-Za-z+#])")
 
 
@@ -68,8 +70,9 @@ def shared_start(one: str, other: str) -> int:
     return len(os.path.commonprefix([one, other]))  # noqa: RUF071
 
 
-def has_ideographs(text: str) -> bool:
-    return bool(re.search(f"[{IDEOGRAPHS}]", text))
+def density(text: str) -> float:
+    """How many characters of English one character of `text` is worth."""
+    return 3.0 if len(text.encode()) > 2 * len(text) and re.search(f"[{IDEOGRAPHS}]", text) else 1.0
 
 
 def characters(run: str) -> list[str]:
@@ -89,23 +92,29 @@ def parts(name: str) -> list[str]:
 
 def signed_names(text: str) -> dict[str, str]:
     """A term for each name such as `C++` or `C#`, whose signs FTS5 would drop."""
-    if "++" not in text and not ("#" in text and any(name in text for name in ("C#", "c#", "F#", "f#"))):
+    if not ("+" in text and "++" in text) and not ("#" in text and _SHARP.search(text)):
         return {}
     return {name: name.lower().replace("++", "plusplus").replace("#", "sharp") for name in _SIGNED.findall(text)}
 
 
 def _camel_parts(text: str) -> list[str]:
-    names = {}
-    for tail in _HUMP.finditer(text):
-        start = tail.start()
-        head = _HEAD.match(text[max(0, start - 30) : start][::-1])
-        names[head[0][::-1] + tail[0] if head else tail[0]] = None
-    return [_spaced_parts(name) for name in names]
+    # Looking for a hump in a map of letter cases is ten times quicker than any pattern.
+    data = text.encode("ascii", "replace")
+    cases = data.translate(_CASES)
+    names: dict[bytes, None] = {}
+    for hump in (b"aA", b"AAaa"):
+        end = 0
+        while (found := cases.find(hump, end)) >= 0:
+            start, end = cases.rfind(b" ", 0, found) + 1, cases.find(b" ", found)
+            end = len(data) if end < 0 else end
+            if end - start <= _LONGEST_NAME:
+                names[data[start:end]] = None
+    return list(map(_spaced_parts, names))
 
 
 @lru_cache(maxsize=8192)
-def _spaced_parts(name: str) -> str:
-    return " ".join(_PART.findall(name))
+def _spaced_parts(name: bytes) -> str:
+    return " ".join(_PART.findall(name.decode()))
 
 
 def _spaced(run: str) -> str:

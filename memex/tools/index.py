@@ -81,7 +81,8 @@ def _settings(caller: Caller) -> kb.SearchSettings:
 
 
 def _embed(caller: Caller, progress: kb.Progress | None) -> None:
-    pass
+    if (settings := _settings(caller)).semantic:
+        kb.embed(kb.Scope((caller.project.id,)), settings.model, progress=progress)
 
 
 def _locate(caller: Caller, target: Path | str) -> Path:
