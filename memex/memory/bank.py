@@ -137,6 +137,11 @@ class Bank(NamedTuple):
         with suppress(GitError):
             self.commit(message)
 
+    def pack(self) -> None:
+        """Pack the history if it has grown loose. Each commit stores a whole new listing of the inbox."""
+        with suppress(GitError):
+            self.git.run("-c", "gc.auto=1000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+
     def _create(self) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path, text in _SKELETON.items():

@@ -10,6 +10,7 @@ from memex.text import injected
 from memex.text.budget import estimate_tokens, plural
 
 _ITEM_TOKENS = 150
+_SMALLEST_ITEM = 12
 _SMALLEST_EXCERPT = 30
 _MOST_CHARACTERS_IN_A_TOKEN = 4
 
@@ -31,8 +32,9 @@ def render(opening: str, parts: Sequence[Part], budget: int, now: float, *, bran
     shares = [int(room * part.share) for part in parts]
     sections = [_fill(part, share, now, branch) for part, share in zip(parts, shares, strict=True)]
     for number, part in enumerate(parts):
-        spare = room - sum(_cost(lines) for lines in sections)
-        sections[number] = _fill(part, _cost(sections[number]) + spare, now, branch)
+        if part.is_story or len(sections[number]) <= len(part.notes):
+            others = sum(_cost(lines) for lines in sections if lines is not sections[number])
+            sections[number] = _fill(part, room - others, now, branch)
     if not (shown := [lines for lines in sections if lines]):
         return ""
     left_out = total - sum(len(lines) - 1 for lines in shown)
@@ -47,9 +49,9 @@ def item(note: Note, now: float, branch: str, tokens: int = _ITEM_TOKENS) -> str
     if note.kind == notes.DECISION:
         facts.insert(0, note.kind)
     label = f" [{', '.join(facts)}]"
-    text = re.sub(r"\n\s*\n", "\n", note.text[: (tokens + 1) * 2 * _MOST_CHARACTERS_IN_A_TOKEN])
-    text = text.replace("\n", "\n  ").replace("<memex-", "&lt;memex-").replace("</memex-", "&lt;/memex-")
-    if estimate_tokens(f"- {text}{label}") > tokens or len(note.text) > tokens * 2 * _MOST_CHARACTERS_IN_A_TOKEN:
+    start = note.text[: 2 * tokens * _MOST_CHARACTERS_IN_A_TOKEN]
+    text = injected.defuse("\n  ".join(line for line in start.split("\n") if line.strip()))
+    if start != note.text or estimate_tokens(f"- {text}{label}") > tokens:
         label = f" (the rest is in {note.path}){label}"
         text = shorten(text, tokens - estimate_tokens(f"- {label}"))
     return f"- {text}{label}"
@@ -103,9 +105,9 @@ def _without_repeats(parts: Iterable[Part]) -> list[Part]:
 
 def _fill(part: Part, room: int, now: float, branch: str) -> list[str]:
     lines = [f"## {part.title}"]
-    room -= _cost(lines)
+    room -= _cost(lines) + 1
     for number, note in enumerate(part.notes):
-        if room < 8:
+        if room < _SMALLEST_ITEM:
             break
         # Stories share the room, so that a long one does not hide the one beside it.
         excerpt = max(_SMALLEST_EXCERPT, room // (len(part.notes) - number) - 1)
@@ -117,7 +119,7 @@ def _fill(part: Part, room: int, now: float, branch: str) -> list[str]:
 
 
 def _cost(lines: list[str]) -> int:
-    return sum(estimate_tokens(line) + 1 for line in lines)
+    return estimate_tokens("\n".join(lines)) + 1 if lines else 0
 
 
 def _closing(left_out: int, more: str) -> str:

@@ -50,6 +50,7 @@ def remember(bank: Bank, note: Note) -> tuple[Note, bool]:
             if old.path != note.path:
                 bank.remove(old)
         bank.try_commit(f"Remember {note.kind} {note.id}")
+        bank.pack()
         known.refresh(quick=True)
     return note, not earlier
 

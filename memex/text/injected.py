@@ -5,8 +5,12 @@ import re
 
 def wrap(text: str, tag: str = "memex-memory") -> str:
     """`text` in a block that nothing inside it can close."""
-    inside = text.replace("<memex-", "&lt;memex-").replace("</memex-", "&lt;/memex-")
-    return f"<{tag}>\n{inside}\n</{tag}>"
+    return f"<{tag}>\n{defuse(text)}\n</{tag}>"
+
+
+def defuse(text: str) -> str:
+    """`text` as `wrap` will show it, for those who must know its size first."""
+    return text.replace("<memex-", "&lt;memex-").replace("</memex-", "&lt;/memex-")
 
 
 def strip(text: str) -> str:
