@@ -16,19 +16,19 @@ from memex.hooks.context import Hook
 from memex.hosts.events import Call, Reply, Result
 from memex.session import marks
 from memex.text.budget import size, utf8
-from memex.tools import usage
+from memex.tools import recording, usage
 
 _SENT_TO_BACKGROUND_SECONDS = 30
 
 
 def posttooluse(hook: Hook) -> Reply:
     call, result = hook.event.call, hook.event.result
-    if call.kind == "edit":
-        usage.note_edit(hook.caller)
     if result.goes_on_in:
         marks.take("", "background", call.command)
         marks.first_time("", "background", os.path.realpath(result.goes_on_in))
-    if result.means == "none" or not (digest := _digest(hook, result)):
+    digest = None if result.means == "none" else _digest(hook, result)
+    _record(hook, digest)
+    if not digest:
         return Reply()
     return Reply(output=digest.text) if result.means == "replace" else Reply(context=digest.text)
 
@@ -51,6 +51,18 @@ def failed(hook: Hook) -> Reply:
     return Reply()
 
 
+def _record(hook: Hook, digest: Digest | None) -> None:
+    caller, call, result = hook.caller, hook.event.call, hook.event.result
+    if call.kind == "shell" and call.command and not (call.background or result.goes_on_in):
+        output, ref = (digest.text, digest.ref) if digest else (result.text, None)
+        recording.outcome(caller, call.command, failed=result.failed, output=output, ref=ref)
+    elif call.kind == "edit" and not result.failed:
+        usage.note_edit(caller)
+        recording.edits(caller, call.paths)
+    elif call.kind == "todo" and not result.failed:
+        recording.todos(caller, call.todos)
+
+
 def _digest(hook: Hook, result: Result) -> Digest | None:
     call, settings = hook.event.call, hook.settings(DigestSettings)
     if result.file and not result.file.is_file():
@@ -58,6 +70,7 @@ def _digest(hook: Hook, result: Result) -> Digest | None:
     length = result.file.stat().st_size if result.file else size(result.text)
     if length <= settings.threshold or not _is_flood(hook, call, length):
         return None
+    from memex.tools import retention
     from memex.tools.digest import keep_and_digest
 
     name = call.paths[0] if call.kind == "read" else ""
@@ -69,6 +82,9 @@ def _digest(hook: Hook, result: Result) -> Digest | None:
     if not digest.ref:
         return None
     usage.note_digest(caller, digest, command=command, would_show=result.shown)
+    recording.stored(caller, digest.ref, command)
+    with usage.bookkeeping():
+        retention.sweep_if_due()
     return digest
 
 

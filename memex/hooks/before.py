@@ -59,8 +59,9 @@ def _acted_on(hook: Hook, verdict: Verdict, judge: Callable[[bool], Verdict], su
         if _has_other_way(hook, verdict) and marks.first_time(hook.event.session, "blocked", subject.strip()):
             return Reply(deny=verdict.message)
         verdict = judge(False)
-    if verdict.verdict == "rewrite":
-        return Reply(command=verdict.command or "")
+    if verdict.verdict == "rewrite" and verdict.command:
+        # A rule of the user's that happens to match the wrapping must not stop a harmless command.
+        return Reply() if hook.caller.permissions.command(verdict.command) else Reply(command=verdict.command)
     return _hint(hook, verdict.rule or "", verdict.message) if verdict.verdict == "hint" else Reply()
 
 

@@ -20,7 +20,7 @@ from memex.text.encoding import decode
 
 # Each event loads only its own handler.
 _HANDLERS = {"pretooluse": "before", "posttooluse": "after", "failed": "after"}
-_SECONDS = {"posttooluse": 55, "failed": 55}
+_SECONDS = {"posttooluse": 55, "failed": 55, "precompact": 55}
 
 
 def in_process(arguments: list[str], raw: bytes, *, has_screen: bool) -> bytes:

@@ -2,8 +2,8 @@
 
 from memex.hooks.context import Hook
 from memex.hosts.events import Reply
-from memex.session import faults, marks
-from memex.text.budget import size
+from memex.session import faults
+from memex.text.budget import estimate_tokens, size
 from memex.tools import continuity
 
 ADVICE = (
@@ -18,12 +18,13 @@ ADVICE_TO_ROUTE = (
 
 
 def sessionstart(hook: Hook) -> Reply:
-    parts = [_advice(hook)]
+    recap = memory = ""
     if hook.event.reason == "compact":
-        marks.clear(hook.event.session)
+        with faults.contained("recap"):
+            recap = _recap(hook)
     with faults.contained("memory at start"):
-        parts.append(continuity.start(hook.caller, hook.event.reason))
-    return Reply(context="\n\n".join(filter(None, parts)))
+        memory = continuity.start(hook.caller, hook.event.reason, spent=estimate_tokens(recap))
+    return Reply(context="\n\n".join(filter(None, (_advice(hook), recap, memory))))
 
 
 def subagentstart(hook: Hook) -> Reply:
@@ -31,16 +32,25 @@ def subagentstart(hook: Hook) -> Reply:
 
 
 def userpromptsubmit(hook: Hook) -> Reply:
-    if "--recall" not in hook.arguments or not hook.event.prompt:
-        return Reply()
-    from memex.tools import usage
+    from memex.session import marks
+    from memex.tools import recording, usage
 
-    if recalled := continuity.recall(hook.caller, hook.event.prompt):
-        usage.note_own_text(hook.caller, size(recalled))
-    return Reply(context=recalled)
+    # Some hosts announce a compaction and send no start event after it.
+    context = [_recap(hook)] if marks.take(hook.event.session, "compacted") is not None else []
+    recording.prompt(hook.caller, hook.event.prompt)
+    if "--recall" in hook.arguments and hook.event.prompt:
+        context.append(continuity.recall(hook.caller, hook.event.prompt))
+    if text := "\n\n".join(filter(None, context)):
+        usage.note_own_text(hook.caller, size(text))
+    return Reply(context=text)
 
 
 def precompact(hook: Hook) -> Reply:
+    from memex.session import marks
+    from memex.tools import compaction
+
+    marks.first_time(hook.event.session, "compacted")
+    compaction.archive(hook.caller, hook.event.transcript)
     return Reply()
 
 
@@ -51,6 +61,15 @@ def stop(hook: Hook) -> Reply:
 def sessionend(hook: Hook) -> Reply:
     continuity.end(hook.caller)
     return Reply()
+
+
+def _recap(hook: Hook) -> str:
+    from memex.session import marks
+    from memex.tools import compaction
+
+    # The hints that the agent was given are gone from its context too.
+    marks.clear(hook.event.session)
+    return compaction.recap_of(hook.caller)
 
 
 def _advice(hook: Hook) -> str:

@@ -2,10 +2,13 @@
 
 import importlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memex.errors import BadInput
 from memex.hosts.protocol import Host
-from memex.permissions import Permissions, merge
+
+if TYPE_CHECKING:
+    from memex.permissions import Permissions
 
 DEFAULT = "claude-code"
 # A hook loads only its own host, from the module named after the id.
@@ -25,6 +28,8 @@ def found() -> list[Host]:
     return [host for _, host in sorted(seen, key=lambda pair: -pair[0])]
 
 
-def permissions(platform: str | None, root: Path, cwd: Path, mode: str = "") -> Permissions:
+def permissions(platform: str | None, root: Path, cwd: Path, mode: str = "") -> "Permissions":
     """The user's rules for one host; without a platform, for all of them, since a project can hold any host's."""
+    from memex.permissions import merge
+
     return merge(*(get(each).permissions(root, cwd, mode) for each in ([platform] if platform else IDS)))

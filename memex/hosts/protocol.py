@@ -1,18 +1,17 @@
 """What memex needs from a host."""
 
 import os
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from memex.abilities import Abilities
 from memex.hosts.events import Dialect, Event, Json, Reply
-from memex.permissions import Permissions
-from memex.routing import Abilities
 
 if TYPE_CHECKING:
     from memex.hosts.plan import Finding, Plan, Target
+    from memex.permissions import Permissions
 
 
 class Host(Protocol):
@@ -43,11 +42,13 @@ class Host(Protocol):
     def render(self, event: Event, reply: Reply) -> Json | None:
         """The reply in the host's dialect. It never approves a call that the user would have been asked about."""
 
-    def permissions(self, root: Path, cwd: Path, mode: str) -> Permissions: ...
+    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions": ...
 
 
 def last_trace(program: str, traces: Iterable[Path]) -> float | None:
     """`last_used` for a host that touches one of `traces` whenever it runs."""
+    import shutil
+
     times = []
     for trace in traces:
         with suppress(OSError):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memex import config
+from memex.abilities import Abilities
 from memex.routing.call import Call
 from memex.routing.flow import Flow
 from memex.routing.questions import is_raw
@@ -13,7 +14,7 @@ from memex.routing.rulebook import load_rulebook
 from memex.routing.rules import Rule
 from memex.routing.settings import ExcludeSettings, RoutingSettings
 from memex.routing.triggers import WORD
-from memex.routing.verdict import Abilities, Verdict
+from memex.routing.verdict import Verdict
 from memex.routing.web import is_public_page, plain_get
 from memex.shell import MAX_LENGTH, segments
 

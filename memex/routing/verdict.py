@@ -1,19 +1,9 @@
-"""What a host lets memex do, and what memex decides."""
+"""What memex decides about a call."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["pass", "hint", "rewrite", "block"]
-
-
-@dataclass(frozen=True)
-class Abilities:
-    replace_output: bool = False
-    change_input: bool = True
-    rewrite_by_default: bool = True
-    """False until a test shows that the host's deny and ask rules still catch a rewritten command."""
-    fresh_shell: bool = False
-    """Each command gets a new shell, so a rewrite may set an option and not restore it."""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,12 @@
 """What the server does between calls."""
 
 import json
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from memex.errors import StorageError
 from memex.session import faults
 from memex.tools.caller import Caller
-
-ANALYTICS_DAYS = 400
 
 
 def settle_in(platform: str | None, cwd: Path) -> None:
@@ -30,7 +27,7 @@ def settle_in(platform: str | None, cwd: Path) -> None:
         from memex.session import database, marks
 
         marks.sweep()
-        database.forget_before(time.time() - ANALYTICS_DAYS * 86_400)
+        database.forget_old()
 
 
 def catch_up(platform: str | None, cwd: Path) -> None:

@@ -9,7 +9,7 @@ from memex import hosts
 from memex.errors import BadInput
 from memex.server.arguments import Arguments
 from memex.text.budget import size
-from memex.tools import usage
+from memex.tools import recording, usage
 from memex.tools.caller import Caller
 
 if TYPE_CHECKING:
@@ -46,15 +46,25 @@ async def _batch(caller: Caller, given: Arguments) -> str:
 
 
 async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
-    if ran.bytes_in > ran.bytes_out:
-        await to_thread.run_sync(lambda: usage.note_digest(caller, ran, command=command, failed=ran.exit_code != 0))
+    def note() -> None:
+        failed = ran.exit_code != 0
+        if ran.bytes_in > ran.bytes_out:
+            usage.note_digest(caller, ran, command=command, failed=failed)
+        if caller.session:
+            recording.stored(caller, ran.ref, command)
+            recording.outcome(caller, command, failed=failed, output=ran.text, ref=ran.ref)
+
+    await to_thread.run_sync(note)
     return ran.text
 
 
 def _fetch(caller: Caller, given: Arguments) -> str:
     from memex.tools.fetch import fetch
 
-    return fetch(caller, given.text("url") or "", questions=given.texts("queries"), source=given.text("source")).text
+    url = given.text("url") or ""
+    page = fetch(caller, url, questions=given.texts("queries"), source=given.text("source"))
+    recording.stored(caller, page.ref, url)
+    return page.text
 
 
 def _index(caller: Caller, given: Arguments) -> str:

@@ -1,7 +1,8 @@
 """`session/analytics.db`."""
 
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from memex import db, paths
@@ -32,9 +33,26 @@ def _savings(connection: sqlite3.Connection) -> None:
     connection.execute("CREATE INDEX replies_by_time ON replies (at)")
 
 
-SCHEMA = db.Schema([_savings])
-TABLES = ("replies",)
-"""Each has the columns `project` and `at`."""
+def _events(connection: sqlite3.Connection) -> None:
+    connection.execute(
+        """CREATE TABLE events (
+            id INTEGER PRIMARY KEY,
+            at REAL NOT NULL,
+            project TEXT NOT NULL,
+            session TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            key TEXT NOT NULL,
+            text TEXT NOT NULL,
+            ref TEXT,
+            UNIQUE (project, session, kind, key)
+        )"""
+    )
+    connection.execute("CREATE INDEX failures_by_time ON events (at) WHERE kind = 'failure'")
+
+
+SCHEMA = db.Schema([_savings, _events])
+KEPT_DAYS = {"replies": 400, "events": 30}
+"""By table. Each has the columns `project` and `at`."""
 
 
 @contextmanager
@@ -45,17 +63,17 @@ def connect(timeout: float = 10.0) -> Iterator[sqlite3.Connection]:
 
 def forget(project: str | None) -> None:
     """Delete what is recorded about one project, or about all."""
-    _delete("?1 IS NULL OR project = ?1", project)
+    _delete("?1 IS NULL OR project = ?1", dict.fromkeys(KEPT_DAYS, project))
 
 
-def forget_before(time: float) -> None:
-    _delete("at < ?1", time)
+def forget_old() -> None:
+    _delete("at < ?1", {table: time.time() - days * 86_400 for table, days in KEPT_DAYS.items()})
 
 
-def _delete(condition: str, value: object) -> None:
+def _delete(condition: str, values: Mapping[str, object]) -> None:
     with connect() as connection:
         connection.execute("PRAGMA secure_delete = ON")
         with db.transaction(connection):
-            for table in TABLES:
+            for table, value in values.items():
                 connection.execute(f"DELETE FROM {table} WHERE {condition}", (value,))
         connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")

@@ -2,7 +2,6 @@
 
 import json
 import time
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -34,6 +33,8 @@ def contained(where: str) -> Iterator[None]:
 
 
 def log(where: str, error: BaseException) -> None:
+    import traceback
+
     from memex.text.secrets import mask
 
     message = mask(f"{type(error).__name__}: {error}"[:2000])[:400]

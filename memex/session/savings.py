@@ -1,18 +1,15 @@
 """The ledger of what memex kept out of context, and of what it put in."""
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from memex.session import database
+from memex.session import commands, database
 from memex.text.secrets import mask
 
 RERUN_SECONDS = 600
-_SET_UP = re.compile(r"^(?:(?:cd|source|export|\.)\s[^;&|]*(?:&&|;)\s*|\w+=\S*\s+|(?:sudo|time|env|timeout \S+)\s+)+")
-_HAS_VERBS = {"git", "npm", "npx", "pnpm", "yarn", "bun", "cargo", "go", "docker", "kubectl", "uv", "pip", "memex"}
 
 
 @dataclass(frozen=True)
@@ -88,14 +85,14 @@ def record(entry: Entry) -> None:
 
 def mark_reruns(project: str, session: str, command: str) -> None:
     """Note a miss on each recent digest whose command is being run again with no edit in between."""
-    again = _core(mask(command[:4000])[:500])
+    again = commands.core(mask(command[:4000])[:500])
     with database.connect(database.HOOK_TIMEOUT) as connection:
         recent = connection.execute(
             "SELECT id, command FROM replies WHERE at > ? AND project = ? AND session IN (?, '')"
             " AND kind = 'digest' AND NOT settled AND NOT rerun",
             (time.time() - RERUN_SECONDS, project, session),
         )
-        same = [(row,) for row, earlier in recent.fetchall() if again and _core(earlier) == again]
+        same = [(row,) for row, earlier in recent.fetchall() if again and commands.core(earlier) == again]
         connection.executemany("UPDATE replies SET rerun = 1 WHERE id = ?", same)
 
 
@@ -136,14 +133,4 @@ def day_of(entry: Entry) -> str:
 
 
 def program_of(entry: Entry) -> str:
-    """A short name for a command, such as `pytest` or `cargo build`."""
-    program, *rest = _core(entry.command).split() or [""]
-    program = program.rpartition("/")[2]
-    if program.startswith("python") and rest[:1] == ["-m"] and rest[1:]:
-        return rest[1]
-    return f"{program} {rest[0]}" if program in _HAS_VERBS and rest and rest[0].isalpha() else program[:40]
-
-
-def _core(command: str) -> str:
-    """The command without what comes before it, or what is done with its output."""
-    return " ".join(re.split(r"\s\d?>|\s\|\s?", _SET_UP.sub("", command.strip()))[0].split())
+    return commands.short_name(entry.command)

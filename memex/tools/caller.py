@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memex import hosts
-from memex.permissions import Permissions
 from memex.project import Project, find_project
+
+if TYPE_CHECKING:
+    from memex.permissions import Permissions
 
 
 @dataclass(frozen=True)
@@ -27,5 +30,5 @@ class Caller:
         return find_project(self.cwd)
 
     @cached_property
-    def permissions(self) -> Permissions:
+    def permissions(self) -> "Permissions":
         return hosts.permissions(self.platform, self.project.root, self.cwd, self.mode)

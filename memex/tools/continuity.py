@@ -1,6 +1,7 @@
 """What hooks call so that an agent picks up where it left off. Imports stay light: see `memex.memory`."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from memex import config
 from memex.errors import StorageError
@@ -11,7 +12,7 @@ from memex.memory.settings import MemorySettings
 from memex.tools.caller import Caller
 
 
-def start(caller: Caller, reason: str) -> str:
+def start(caller: Caller, reason: str, *, spent: int = 0) -> str:
     """Mark where the session's work begins, and return what it should know; nothing if there is no memory."""
     from memex.memory.briefing import ids_in
 
@@ -20,21 +21,22 @@ def start(caller: Caller, reason: str) -> str:
         with suppress(StorageError, OSError):
             is_new = reason not in ("resume", "compact")
             Sessions(caller.project).begin(caller.session, caller.platform or "", is_new=is_new)
-    text = briefing(caller)
+    text = briefing(caller, spent=spent)
     if text and caller.session:
         with suppress(OSError):
             Markers(caller.project.id).add_shown(caller.session, ids_in(text))
     return text
 
 
-def briefing(caller: Caller) -> str:
-    """What `start` returns, with no marker."""
+def briefing(caller: Caller, *, spent: int = 0) -> str:
+    """What `start` returns, with no marker. `spent` tokens of the budget have gone to a recap."""
     if not (visible := banks.visible(caller.project)):
         return ""
     from memex.memory.start import brief
 
     search = "`memex memory search`" if caller.shell else "memex_search"
-    return brief(visible, worktree.branch(caller.project.root), settings(caller), search)
+    limits = settings(caller)
+    return brief(visible, worktree.branch(caller.project.root), replace(limits, budget=limits.budget - spent), search)
 
 
 def end(caller: Caller) -> None:

@@ -27,7 +27,7 @@ class Digested(Protocol):
 def note_digest(
     caller: Caller, digest: Digested, *, command: str, would_show: int | None = None, failed: bool = False
 ) -> None:
-    with _bookkeeping():
+    with bookkeeping():
         if would_show is None:
             host = caller.platform and hosts.get(caller.platform)
             would_show = host.would_show(digest.bytes_in, failed) if host else min(digest.bytes_in, USUAL_CAP)
@@ -36,27 +36,27 @@ def note_digest(
 
 
 def note_read(caller: Caller, ref: str, size: int) -> None:
-    with _bookkeeping():
+    with bookkeeping():
         savings.record(savings.Entry(caller.project.id, caller.session, "read", size, ref=refs.parse(ref)[0]))
 
 
 def note_own_text(caller: Caller, size: int) -> None:
     """Tool lists, advice, redirects and search replies: text that the agent would not have had without memex."""
-    with _bookkeeping():
+    with bookkeeping():
         savings.record(savings.Entry(caller.project.id, caller.session, "own", size))
 
 
 def note_command(caller: Caller, command: str) -> None:
-    with _bookkeeping():
+    with bookkeeping():
         savings.mark_reruns(caller.project.id, caller.session, command)
 
 
 def note_edit(caller: Caller) -> None:
-    with _bookkeeping():
+    with bookkeeping():
         savings.settle(caller.project.id)
 
 
 @contextmanager
-def _bookkeeping() -> Iterator[None]:
+def bookkeeping() -> Iterator[None]:
     with faults.contained("stats"), suppress(OSError, StorageError):
         yield

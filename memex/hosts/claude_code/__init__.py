@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memex.abilities import Abilities
 from memex.hosts.claude_code import hooks, places
 from memex.hosts.events import Event, Json, Reply
 from memex.hosts.protocol import Host, last_trace
-from memex.permissions import Permissions
-from memex.routing import Abilities
 
 if TYPE_CHECKING:
     from memex.hosts.plan import Finding, Plan, Target
+    from memex.permissions import Permissions
 
 
 class ClaudeCode:
     id = "claude-code"
     name = "Claude Code"
-    abilities = Abilities(replace_output=True, change_input=True)
+    abilities = Abilities(replace_output=True, change_input=True, fresh_shell=True)
     dialect = hooks.DIALECT
     output_cap = hooks.OUTPUT_CAP
     reply_cap = 50_000
@@ -46,7 +46,7 @@ class ClaudeCode:
     def render(self, event: Event, reply: Reply) -> Json | None:
         return hooks.render(event, reply)
 
-    def permissions(self, root: Path, cwd: Path, mode: str) -> Permissions:
+    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions":
         from memex.hosts.claude_code.permissions import load
 
         return load(root, cwd, mode)

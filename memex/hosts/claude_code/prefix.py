@@ -19,31 +19,41 @@ _CHAINED = "# chains: "
 
 
 def script(launcher: Path, previous: str) -> str:
-    """The prefix program. It is self-contained, because it must go on running commands after memex is deleted."""
-    chain = _words(previous)
-    # Privileged mode stops bash from reading BASH_ENV for this script; sh would drop oddly named variables.
-    bash = shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash")
-    return f"""#!{f"{bash} -p" if bash else "/bin/sh"}
+    """The prefix program. It is self-contained, because it must go on running commands after memex is deleted.
+
+    It needs bash, since sh drops oddly named variables, in privileged mode, which ignores BASH_ENV.
+    """
+    chain, shell = _words(previous), '"$SHELL" -c'
+    run = f'(SHLVL=$((SHLVL - 1)); exec {chain or shell} "$1" >&8 2>&9 8>&- 9>&-); echo "/$?"'
+    return f"""#!{bash()} -p
 # {MARK}. It stands before each of Claude Code's commands; `memex setup uninstall` removes it.
 {_CHAINED}{shlex.quote(previous)}
-SHLVL=$((SHLVL - 1))
 case $1 in
 *'pwd -P >|'*) ;;
 *) exec {chain or "/bin/sh -c"} "$@" ;; # a hook or an MCP server
 esac
 case $SHELL in
 *bash* | *zsh*) ;;
-*) SHELL=bash ;;
+*) SHELL=$BASH ;;
 esac
-# The command gets the real stderr; this script's own remarks on signals go nowhere.
-exec 9>&2 2>/dev/null
-(exec {chain or '"$SHELL" -c'} "$@" 2>&9 9>&-)
-set -- "$1" $?
-if [ "$2" != 0 ] && [ -f /dev/fd/1 ]; then
-  printf %s "$1" | {shlex.quote(str(launcher))} hook failed --platform claude-code --status "$2" 9>&-
+SHLVL=$((SHLVL - 1))
+# A shell in between tells a death by signal, which it remarks on, from an exit with the same status.
+exec 8>&1 9>&2 2>/dev/null
+set -- "$1" "$("$BASH" -pc {shlex.quote(run)} bash "$1" 2>&1)"
+set -- "$1" "${{2##*/}}" "${{2%/*}}"
+if [ "$2" != 0 ] && [ -f /dev/fd/8 ]; then
+  printf %s "$1" | {shlex.quote(str(launcher))} hook failed --platform claude-code --status "$2" 8>&- 9>&-
 fi
-exit "$2"
+if [ "$2" -gt 128 ] && [ -n "$3" ]; then
+  ulimit -c 0
+  kill "-$(($2 - 128))" $$
+fi
+exit "${{2:-1}}"
 """
+
+
+def bash() -> str | None:
+    return shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash")
 
 
 def chained_by(value: str) -> str | None:

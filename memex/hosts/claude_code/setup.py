@@ -30,7 +30,7 @@ def plan(target: Target) -> Plan:
 
     wrapper = _wrapper(root)
     wrap = Value(("env", prefix.VARIABLE), str(wrapper))
-    wanted = config.load(HookSettings).shell_prefix and " -" not in str(wrapper)
+    wanted = config.load(HookSettings).shell_prefix and prefix.bash() and " -" not in str(wrapper)
     changes.append(wrap if wanted else wrap.undone())
 
     server = {"type": "stdio", "command": target.server[0], "args": target.server[1:], "alwaysLoad": True}
@@ -74,8 +74,8 @@ def check(target: Target) -> list[Finding]:
 
 def _hook(name: str, command: str) -> Hook:
     matcher = {"matcher": MATCHERS[name]} if name in MATCHERS else {}
-    # Only a digest of a huge output takes long.
-    timeout = 60 if name.startswith("PostToolUse") else 10
+    # Only a huge output or transcript takes long.
+    timeout = 60 if name.startswith(("PostToolUse", "PreCompact")) else 10
     return Hook(("hooks", name), {**matcher, "hooks": [{"type": "command", "command": command, "timeout": timeout}]})
 
 

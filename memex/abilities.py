@@ -1,0 +1,13 @@
+"""What a host lets memex do. It stands apart from the router, which a session's start and end never load."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Abilities:
+    replace_output: bool = False
+    change_input: bool = True
+    rewrite_by_default: bool = True
+    """False until a test shows that the host's deny and ask rules still catch a rewritten command."""
+    fresh_shell: bool = False
+    """Each command gets a new shell, so a rewrite may set an option and not restore it."""

@@ -1,0 +1,36 @@
+"""The conversations that hosts keep on disk, for the hosts whose format memex knows."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from memex.hosts.events import Json
+from memex.hosts.transcripts import claude_code, codex
+from memex.hosts.transcripts.message import Message
+
+__all__ = ["Message", "every", "read"]
+
+_FORMATS = {"claude-code": claude_code, "codex": codex}
+
+
+def every() -> list[tuple[str, Path]]:
+    """The platform and file of each transcript on this machine, subagents' apart."""
+    return [(platform, file) for platform, format in _FORMATS.items() for file in sorted(format.files())]
+
+
+def read(platform: str, file: Path) -> Iterator[Message]:
+    """Its messages in order, without what memex or the host put in the user's mouth."""
+    if format := _FORMATS.get(platform):
+        yield from (message for message in format.messages(_records(file)) if message.text.strip())
+
+
+def _records(file: Path) -> Iterator[Json]:
+    if not file.is_file():
+        return
+    with suppress(OSError), file.open("rb") as lines:
+        for line in lines:
+            # The last line may be half written.
+            with suppress(ValueError, RecursionError):
+                if isinstance(record := json.loads(line), dict):
+                    yield record
