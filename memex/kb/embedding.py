@@ -28,7 +28,8 @@ class Model:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self._tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+        tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # from version 1.0
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """A unit vector for each text: the mean over its tokens."""

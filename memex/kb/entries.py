@@ -7,11 +7,13 @@ from typing import Any
 
 from memex.errors import BadInput, Refused
 from memex.kb import definitions, formats, sections
-from memex.kb.model import NOTE, Document, Draft
+from memex.kb.model import Document, Draft
 from memex.kb.tables import Entry, make_entry
 from memex.text import encoding
 from memex.text.budget import human_size, utf8
 from memex.text.secrets import mask
+
+_TARGET = "target"
 
 
 def clean(text: str) -> str:
@@ -64,18 +66,17 @@ def from_file(path: str, *, project: str, kind: str, source: str, worktree: str,
     name = os.path.basename(path)
     title, text = formats.readable(name, text)
     text = clean(text)
-    meta = sections.front_matter(text)
-    if kind == NOTE:
-        passages = sections.split_markdown(text, search_front_matter=False)
-    else:
-        passages = definitions.split_file(name, text)
-    title = label(title or meta.get("title") or ("" if kind == NOTE else name))
+    heading = sections.front_matter(text).get("title", "")
+    meta = {} if (target := os.path.realpath(path)) == path else {_TARGET: target}
+    title = label(title or heading or name)
     draft = Draft(project, path, label(source), kind, title, text, meta, worktree, stamp(status))
-    return make_entry(draft, passages)
+    return make_entry(draft, definitions.split_file(name, text))
 
 
 def reread(file: Draft | Document, max_bytes: int) -> Entry:
     """The present state of a file that was indexed before."""
+    if os.path.realpath(file.origin) != file.meta.get(_TARGET, file.origin):
+        raise Refused("it has become a link to another file")
     return from_file(
         file.origin,
         project=file.project,

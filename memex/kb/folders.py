@@ -3,20 +3,25 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memex import config
 from memex.errors import MemexError
-from memex.kb import catalogue, database, entries
-from memex.kb.model import FILE, Document
+from memex.kb import catalogue, database, entries, tables
+from memex.kb.model import FILE, Document, Scope
 from memex.kb.settings import SearchSettings
 from memex.kb.tables import Entry
 from memex.kb.walk import walk
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
+
+_FEW_FILES = 100
+_SECONDS_PER_FILE = 10e-6
+_next_refresh: dict[object, float] = {}
 
 
 @dataclass
@@ -103,14 +108,35 @@ def sync_files(
 
 
 def is_stale(document: Document) -> bool:
-    try:
-        return document.in_place and entries.stamp(os.stat(document.origin)) != document.stamp
-    except OSError:
-        return True
+    return document.in_place and _has_changed(document.origin, document.stamp)
 
 
-def refresh(connection: sqlite3.Connection, documents: Iterable[Document]) -> bool:
-    """Index again those of `documents` whose files have changed, and drop those that are gone. True if any."""
+def refresh_scope(connection: sqlite3.Connection, scope: Scope, allow: Callable[[Document], bool]) -> None:
+    """Bring up to date the files in `scope` that `allow` accepts."""
+    where, values = tables.condition(scope)
+    files = connection.execute(f"SELECT ref, origin, stamp FROM documents WHERE stamp != '' AND {where}", values)
+    changed = [ref for ref, origin, stamp in files if _has_changed(origin, stamp)]
+    if changed:
+        refresh(
+            connection, filter(allow, catalogue.select(connection, *tables.condition(replace(scope, refs=changed))))
+        )
+
+
+def refresh_if_cheap(connection: sqlite3.Connection, scope: Scope, allow: Callable[[Document], bool]) -> None:
+    """So that words added to a file are found. With many files, it takes at most a twentieth of the time."""
+    key, start = tables.condition(scope), time.monotonic()
+    if start >= _next_refresh.get(key, 0.0):
+        (files,) = connection.execute(
+            f"SELECT count(*) FROM documents WHERE stamp != '' AND {key[0]}", key[1]
+        ).fetchone()
+        if files:
+            refresh_scope(connection, scope, allow)
+        if files > _FEW_FILES:
+            _next_refresh[key] = start + 20 * files * _SECONDS_PER_FILE
+
+
+def refresh(connection: sqlite3.Connection, documents: Iterable[Document]) -> None:
+    """Index again those of `documents` whose files have changed, and drop those that are gone."""
     stale, gone = list(filter(is_stale, documents)), []
 
     def reread() -> Iterator[Entry]:
@@ -123,7 +149,13 @@ def refresh(connection: sqlite3.Connection, documents: Iterable[Document]) -> bo
     for batch in database.batches(reread(), lambda entry: entry.size):
         database.store(connection, batch)
     catalogue.remove_refs(connection, gone)
-    return bool(stale)
+
+
+def _has_changed(path: str, stamp: str) -> bool:
+    try:
+        return entries.stamp(os.stat(path)) != stamp
+    except OSError:
+        return True
 
 
 def _known(

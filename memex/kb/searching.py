@@ -111,6 +111,7 @@ def _fresh_hits(
     connection: sqlite3.Connection, text: str, scope: Scope, limit: int, allow: Allow, settings: SearchSettings
 ) -> list[Hit]:
     wanted, enough = max(CANDIDATES, limit * 3 // 2), limit
+    folders.refresh_if_cheap(connection, scope, allow)
     for _ in range(_ROUNDS):
         connection.execute("BEGIN")
         attempt = _Search(connection, text, scope, settings)
@@ -119,9 +120,7 @@ def _fresh_hits(
         connection.execute("COMMIT")
         if any(folders.is_stale(document) for *_, document in shown):
             # Files tend to change together, as in a checkout.
-            where, values = tables.condition(scope)
-            files = catalogue.select(connection, f"{where} AND stamp != ''", values)
-            folders.refresh(connection, filter(allow, files))
+            folders.refresh_scope(connection, scope, allow)
         elif len(shown) == limit or len(scored) < enough:
             break
         else:
@@ -146,12 +145,21 @@ def _understood(connection: sqlite3.Connection, within: Extent, text: str) -> Qu
         parsed = query.parse(text, flags)
     corrected, tries = [], _CORRECTIONS
     for term in parsed.terms:
-        if tries and term.shape is query.Shape.WORD and not retrieval.occurs(connection, within, term.expression):
+        doubtful = tries and term.shape is query.Shape.WORD and not parsed.required
+        if doubtful and not retrieval.occurs(connection, within, term.expression):
             tries -= 1
-            if not parsed.required and (word := spelling.correct(connection, within, term)):
-                term = query.word_term(word, term.language, term.weight * 0.7)
+            term = _stand_in(connection, within, term) or term
         corrected.append(term)
     return replace(parsed, terms=tuple(corrected))
+
+
+def _stand_in(connection: sqlite3.Connection, within: Extent, term: Term) -> Term | None:
+    """For a word that occurs nowhere: the word that it misspells, or the words that it begins."""
+    if word := spelling.correct(connection, within, term):
+        return query.word_term(word, term.language, term.weight * 0.7)
+    if len(term.text) > 3 and term.text.isalpha():
+        return replace(term, expression=f"{query.quoted(term.text)}*", root=term.text)
+    return None
 
 
 def _is_flag(connection: sqlite3.Connection, within: Extent, term: Term) -> bool:

@@ -50,16 +50,11 @@ class Passage(NamedTuple):
     searched: bool = True
 
 
-def split_markdown(text: str, *, search_front_matter: bool = True) -> list[Passage]:
+def split_markdown(text: str) -> list[Passage]:
     matter = _FRONT_MATTER.match(text)
     start = matter.end() if matter and ":" in matter[1] else 0
     headings, fences = _markdown_structure(text, start)
-    if not start:
-        return assemble(text, headings, fences)
-    if not headings or headings[0].start > start:
-        headings.insert(0, Heading(start, 0, ""))
-    first, *rest = assemble(text, headings, fences)
-    return [first._replace(searched=search_front_matter or not text[start:].strip()), *rest]
+    return assemble(text, headings, fences)
 
 
 def split_plain(text: str) -> list[Passage]:

@@ -50,7 +50,7 @@ def _present(connection: sqlite3.Connection, within: Extent, words: list[str]) -
 
 def _is_two_slips_from(word: str, stem: str) -> bool:
     """Whether `stem` is within two edits of `word` less a short ending."""
-    if not -2 <= len(word) - len(stem) <= 4:
+    if not -2 <= len(word) - len(stem) <= 7:
         return False
     row = list(range(len(word) + 1))
     for count, letter in enumerate(stem, 1):
@@ -59,4 +59,4 @@ def _is_two_slips_from(word: str, stem: str) -> bool:
             row.append(min(previous[index + 1] + 1, row[index] + 1, previous[index] + (letter != other)))
         if min(row) > 2:
             return False
-    return min(row[-2:]) <= 2 or min(row[-4:]) <= 1
+    return min(row[-2:]) <= 2 or (len(stem) > 6 and min(row) <= 1)

@@ -36,6 +36,7 @@ def _create(connection: sqlite3.Connection) -> None:
             stamp TEXT NOT NULL, sections INTEGER NOT NULL, size INTEGER NOT NULL, updated REAL NOT NULL,
             checksum BLOB NOT NULL, UNIQUE (project, origin, kind))""",
         "CREATE INDEX documents_by_kind ON documents (kind)",
+        "CREATE INDEX files ON documents (project, worktree) WHERE stamp != ''",
         """CREATE TABLE passages (id INTEGER PRIMARY KEY, number INTEGER NOT NULL, heading TEXT NOT NULL,
             level INTEGER NOT NULL, anchor TEXT NOT NULL, first_line INTEGER NOT NULL, checksum INTEGER,
             text TEXT NOT NULL)""",

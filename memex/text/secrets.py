@@ -1,7 +1,8 @@
 """Finding and masking keys, tokens, passwords and private keys.
 
 Masking runs on everything that is indexed, so a pattern is tried only where a quick scan has found
-its start. It keeps the number of lines, and leaves placeholders and ordinary code as they are.
+its start, and on every session's end, so none is compiled before that. It keeps the number of lines,
+and leaves placeholders and ordinary code as they are.
 """
 
 import re
@@ -33,45 +34,50 @@ _TOKENS = (
     ("token", r"hf_[a-z0-9]{30,}|hvs\.[\w-]{24,}"),
     ("jwt", r"eyj[\w-]{8,4000}+\.eyj[\w-]{4,}+\.[\w-]{8,}"),
 )
-_TOKEN = re.compile("|".join(form for _, form in _TOKENS))
-_TOKEN_CHARACTERS = bytes(ord("x" if re.match(r"[\w.-]", chr(code)) else " ") for code in range(256))
-_MID_WORD = re.compile(r"(?<!\\)(?<!%\d)(?<!\d(?=m))[a-z]$")  # an escape such as \n, %3D or a colour code is no word
-_PRIVATE_KEY = re.compile(
-    r"-----begin [a-z0-9 ]{0,20}private key(?: block)?-----"
+_TOKEN = "|".join(form for _, form in _TOKENS)
+_TOKEN_CHARACTERS = bytes(ord("x" if char.isalnum() or char in "_.-" else " ") for char in map(chr, range(256)))
+_MID_WORD = r"(?<!\\)(?<!%\d)(?<!\d(?=m))[a-z]\Z"  # an escape such as \n, %3D or a colour code is no word
+
+# From here on, each pattern comes with the text that stands before it.
+_PRIVATE_KEY = (
+    "-----begin ",
+    r"[a-z0-9 ]{0,20}private key(?: block)?-----"
     r"((?:[\s\"',>#*+]|\\[nr]|(?:proc-type|dek-info|version|comment):[^\n\\]*+|[a-z0-9+/=]{16,}+"
-    r"|[a-z0-9+/=]++(?=(?:[\s\"',>#*]|\\[nr]){0,40}(?:-----end|=[a-z0-9+/]{4}\s)))++)"
+    r"|[a-z0-9+/=]++(?=(?:[\s\"',>#*]|\\[nr]){0,40}(?:-----end|=[a-z0-9+/]{4}\s)))++)",
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@\"'<>]{0,200}+:([^\s/\"'<>`]{1,200})@(?=[\w\[])")
+_PASSWORD_PLACES = (
+    ("://", r"[^\s/:@\"'<>]{0,200}+:(?!\d+[?#])([^\s/\"'<>`]{1,200})@(?=[\w\[])"),
+    ("curl ", r"(?:[^\n]{0,300}? )?(?:-u|--user)[ =]?[\"']?[^\s:\"']++:([^\s\"'`]+)"),
+    ("mysql", r"\w* (?:[^\n]{0,200}? )?-p[\"']?(?!\d+\s)([^\s\"'`]{4,})"),
+)
 _TOKEN_PLACES = (
-    ("://", re.compile(r"://([\w-]{32,200})@")),
-    ("hooks", re.compile(r"hooks(?:\.slack\.com/services|/\d{15,})/([\w/-]{20,})")),
-    ("bearer ", re.compile(r"bearer +([\w.~+/=-]{12,})")),
-    ("authorization", re.compile(r"authorization[\\\"':=, ]{1,8}(?:[a-z]{3,10} )?([\w.~+/=-]{12,})")),
+    ("://", r"([\w-]{32,200})@"),
+    ("hooks", r"(?:\.slack\.com/services|/\d{15,})/([\w/-]{20,})"),
+    ("bearer ", r"([\w.~+/=-]{12,})"),
+    ("authorization", r"[\\\"':=, ]{1,8}(?:[a-z]{3,10} )?([\w.~+/=-]{12,})"),
 )
-_CURL_USER = re.compile(r"curl [^\n]{0,300}?(?:-u|--user)[ =]?[\"']?[^\s:\"']+:([^\s\"']+)")
+_NAMES = (
+    ("password", "pass", r"(?:word|wd|phrase|(?<=_pass))"),
+    ("password", "pwd", r"(?<=[_;]pwd)"),
+    ("secret", "secret", r"(?:[_-]?key(?:_base)?)?"),
+    ("token", "token", ""),
+    ("api-key", "key", r"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=accountkey)|(?<=_key))"),
+    ("token", "_auth", ""),
+    ("signature", "sig", r"(?:(?<=[?&]sig)|nature(?<=-signature))"),
+)
 _VALUE = (
-    r"(?:\\?[\"'])?\]?(?P<sign>[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}| is | (?=\S))"
-    r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[^\"'`\s\\]{4,4000}+)\\?(?P=quote)|(?P<bare>[^\s\"'`,;&<>\\]{4,4000}+))"
+    r"(?:\\?[\"'])?\]?(?P<sign>(?:: str)?[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,20}| is | (?=\S))"
+    r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[^\"'`\s\\,)][^\"'`\n\\]{3,4000}+)\\?(?P=quote)"
+    r"|(?P<bare>[^\s\"'`,;&<>\\]{4,4000}+))"
 )
-_NAMES = [
-    (kind, start, re.compile(start + ending + _VALUE))
-    for kind, start, ending in (
-        ("password", "pass", r"(?:word|wd|phrase|(?<=_pass))"),
-        ("password", "pwd", r"(?<=[_;]pwd)"),
-        ("secret", "secret", r"(?:[_-]?key(?:_base)?)?"),
-        ("token", "token", ""),
-        ("api-key", "key", r"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=accountkey)|(?<=_key))"),
-        ("token", "_auth", ""),
-        ("signature", "sig", r"(?:(?<=[?&]sig)|nature(?<=-signature))"),
-    )
-]
-_PLACEHOLDER = re.compile(
-    r"^[$%{<\[(*]|[{(]\w*[})]|\.\.\.|…|xxxx|\*\*\*|your|example|placeholder|redacted|masked|change_?-?me|[_-]here$"
-    r"|^(?:my|the|a|some|new|old|top)?[_-]?(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api)?[_-]?key)$",
-    re.IGNORECASE,
-)
-_CODE = re.compile(r"[A-Za-z_][\w.:]*[(\[].*|[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\W*|[~.]*/[a-z_./-]+\w*|\w+://.*")
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|\d{1,3}+(?!\d)|[\W_])++")
+
+_VARIABLE = r"^(?:\$[{(A-Z_]|\$[a-z_]+$|%[\w(]*[%)]|%s|[{<\[(])|[{(]\w*[})]|\.\.\.|…|xxxx|XXXX|\*\*\*"
+_INVITATION = r"(?i)your|example|placeholder|redacted|masked|change_?-?me|[_-]here$"
+_GENERIC = r"(?i)(?:my|the|a|some|new|old|top)?[_-]?(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api)?[_-]?key)"
+_CODE = r"[*&!]*[A-Za-z_][\w.:]*[(\[].*|[*&!]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*"
+_PATH = r"[~.]*(?:/[a-z_.-]+)+\w*|\w+://.*"
+_NOT_A_VALUE = r"[A-Z_]+|\d{1,5}|(?i:true|false|none|null|string|optional|required)"
+_WORDS = r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|\d{1,3}+(?!\d)|[\W_])++"
 _LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
@@ -105,40 +111,37 @@ def _secrets(text: str) -> list[_Secret]:
 def _shaped(text: str, lower: str) -> Iterator[_Secret]:
     """Secrets known by their own form, or by the syntax around them."""
     for start, end in _long_words(lower):
-        for match in _TOKEN.finditer(lower, start, end):
-            if not _MID_WORD.search(lower[max(0, match.start() - 3) : match.start()]) and "x" * 12 not in match[0]:
-                yield _Secret(*match.span(), next(kind for kind, form in _TOKENS if re.fullmatch(form, match[0])))
-    for match in _matches(lower, "-----begin ", _PRIVATE_KEY):
-        if body := re.search(r"[a-z0-9+/=-]{8}.*[a-z0-9+/=]", match[1], re.DOTALL):
+        for match in re.compile(_TOKEN).finditer(lower, start, end):
+            if not re.search(_MID_WORD, lower[max(0, match.start() - 3) : match.start()]) and "x" * 12 not in match[0]:
+                yield _Secret(*match.span(), next(kind for kind, form in _TOKENS if re.match(form, match[0])))
+    for match in _matches(lower, *_PRIVATE_KEY):
+        if body := re.search(r"(?s)(?<!\\)[a-z0-9+/=-]{8}.*(?<!\\)[a-z0-9+/=]", match[1]):
             yield _Secret(match.start(1) + body.start(), match.start(1) + body.end(), "private-key")
-    for start_text, pattern in (("://", _URL_PASSWORD), ("curl ", _CURL_USER)):
-        for match in _matches(lower, start_text, pattern):
-            if match[1] == "secret" or not _PLACEHOLDER.search(match[1]):
-                yield _Secret(*match.span(1), "password")
-    for start_text, pattern in _TOKEN_PLACES:
-        for match in _matches(lower, start_text, pattern):
+    for places, kind in ((_PASSWORD_PLACES, "password"), (_TOKEN_PLACES, "token")):
+        for match in (match for place in places for match in _matches(lower, *place)):
             value = text[match.start(1) : match.end(1)]
-            if _is_random(value) and not _PLACEHOLDER.search(value):
-                yield _Secret(*match.span(1), "token")
+            if value == "secret" or (not _is_placeholder(value) and (kind == "password" or _is_random(value))):
+                yield _Secret(*match.span(1), kind)
 
 
 def _named(text: str, lower: str) -> Iterator[_Secret]:
     """Values given to a name such as `password` or `API_KEY`."""
-    for kind, start_text, pattern in _NAMES:
-        for match in _matches(lower, start_text, pattern):
+    for kind, lead, ending in _NAMES:
+        for match in _matches(lower, lead, ending + _VALUE):
             start, end = match.span("quoted" if match["quote"] else "bare")
             value = text[start:end] if match["quote"] else text[start:end].rstrip(".)]}:*")
-            name = re.split(r"[^\w-]", text[max(0, match.start() - 40) : match.start("sign")].rstrip("\\\"']"))[-1]
-            if _is_secret(kind, name, match["sign"], value, quoted=bool(match["quote"])):
+            before = text[max(0, match.start() - 40) : match.start("sign")].rstrip("\\\"']")
+            if _is_secret(kind, re.split(r"[^\w-]", before)[-1], match["sign"], value, quoted=bool(match["quote"])):
                 yield _Secret(start, start + len(value), kind)
 
 
-def _matches(lower: str, start_text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-    position = lower.find(start_text)
+def _matches(lower: str, lead: str, pattern: str) -> Iterator[re.Match[str]]:
+    position = lower.find(lead)
     while position >= 0:
-        if match := pattern.match(lower, position):
+        position += len(lead)
+        if match := re.compile(pattern).match(lower, position):
             yield match
-        position = lower.find(start_text, max(position + 1, match.end() - 200 if match else 0))
+        position = lower.find(lead, max(position, match.end() - 100 if match else 0))
 
 
 def _long_words(lower: str) -> Iterator[tuple[int, int]]:
@@ -151,30 +154,39 @@ def _long_words(lower: str) -> Iterator[tuple[int, int]]:
 
 def _is_secret(kind: str, name: str, sign: str, value: str, *, quoted: bool) -> bool:
     in_prose = sign in (" ", " is ") and not name.startswith("--")
-    if len(value) < 4 or not value.isascii() or _PLACEHOLDER.search(value) or "://" in value:
+    if len(value) < 4 or (in_prose and value.isalpha()) or (not value.isascii() and not re.search(r"\d", value)):
         return False
-    if (not quoted and _CODE.fullmatch(value) and not _is_token(value)) or re.fullmatch(r"[~.]*(/[a-z_.-]+)+", value):
+    if _is_placeholder(value) or re.fullmatch(_PATH, value):
         return False
-    if kind == "api-key" and not re.search("api|access|account|secret|private|sign|crypt|master|auth", name, re.I):
+    if not quoted and re.fullmatch(_CODE, value) and not _is_token(value):
+        return False
+    if " " in value:
+        return kind == "password" and "=" in sign and not _names_itself(value)
+    if kind == "api-key" and not re.search("(?i)api|access|account|secret|private|sign|crypt|master|auth", name):
         return name.isupper() and _is_token(value)
     mixed = bool(re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#$%^]", value))
     if in_prose:
         return _is_token(value) or (kind == "password" and mixed and len(value) > 6 and (quoted or sign == " is "))
-    in_environment = name.isupper() and sign == "=" and not re.fullmatch(r"[A-Z_]+|\d{1,5}|(?i:true|false|none)", value)
+    setting = name.isupper() and sign in ("=", ": ") and not re.fullmatch(_NOT_A_VALUE, value)
     if kind == "password":
-        return in_environment or (mixed and len(value) > 5) or (quoted and not _names_itself(value))
-    if in_environment and len(value) >= 8:
-        return True
-    return len(value) >= 8 and (_is_random(value) or (mixed and (kind == "secret" or len(value) >= 16)))
+        return setting or (mixed and len(value) > 5) or (quoted and not _names_itself(value))
+    # Outside quotes and after spaces, as in `token = next_token2`, a name is likelier than a secret.
+    weak = mixed and (quoted or not sign.startswith(" ")) and (kind == "secret" or len(value) >= 16)
+    return len(value) >= 8 and (setting or weak or (_is_random(value) and (mixed or len(value) >= 20)))
+
+
+def _is_placeholder(value: str) -> bool:
+    inviting = re.search(_INVITATION, value) and not _is_random(value)
+    return bool(inviting or re.search(_VARIABLE, value) or re.fullmatch(_GENERIC, value))
 
 
 def _names_itself(value: str) -> bool:
     """True of a label or a field's name, as in `PASSWORD = "user_password"`."""
-    return bool(re.search("pass(word|wd|phrase)", value, re.IGNORECASE)) or value.lower() in ("none", "null", "string")
+    return bool(re.search("(?i)pass(word|wd|phrase)", value) or re.fullmatch(_NOT_A_VALUE, value))
 
 
 def _is_random(value: str) -> bool:
-    return not _WORDS.fullmatch(value) or len(re.findall(r"\d+", value)) > 2
+    return not re.fullmatch(_WORDS, value) or len(re.findall(r"\d+", value)) > 2
 
 
 def _is_token(value: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from memex import config, kb
 from memex.errors import BadInput, Refused
 from memex.kb import reply
+from memex.memory.index import count_as_used
 from memex.store import refs
 from memex.text.budget import clip, plural
 from memex.tools.caller import Caller
@@ -51,6 +52,7 @@ def search(
     answers = reply.share_out({query: hits_for(query) for query in asked}, count)
     if not all(answer.hits or answer.repeat for answer in answers) and not only:
         notes.append(reply.list_sources(kb.sources(area), unknown=None if sourced else source, shell=caller.shell))
+    count_as_used(answer.hits[0].document for answer in answers if answer.hits)
     notes += _gaps(caller, sourced, answers)
     text = reply.render(answers, notes, budget or settings.budget, root=caller.project.root, shell=caller.shell)
     return Results(text, [hit for answer in answers for hit in answer.hits])
@@ -65,7 +67,9 @@ def read_document(caller: Caller, ref: str) -> kb.Reading:
 
     if (whole := refs.parse(ref)[0]).startswith(refs.RUN):
         kb.index_runs(None, config.load(kb.SearchSettings).max_run_bytes, only=[whole])
-    return kb.read(ref, check=check)
+    reading = kb.read(ref, check=check)
+    count_as_used([reading.document])
+    return reading
 
 
 def _checked(queries: Sequence[str], scope: str, limit: int | None) -> list[str]:

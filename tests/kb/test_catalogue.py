@@ -1,0 +1,137 @@
+import sqlite3
+import stat
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from memex import db, kb
+from memex.errors import BadInput, NotFound, StorageError
+from memex.kb import connections, tables
+from memex.tools.index import index_paths
+from tests.support.kb import files_holding, finished_run, here, hits, put, snippets
+
+
+def test_a_newer_version_replaces_its_document_and_no_other():
+    first, other = put("old otter", "one"), put("other otter", "two")
+    assert put("new otter", "one").ref == first.ref != other.ref
+    assert sorted(snippets("otter")) == ["new otter", "other otter"]
+    assert snippets("old") == []
+
+
+def test_a_page_reads_whole_and_a_hit_links_to_its_anchor():
+    text = "# Guide {#top}\n\n## Install {#install}\n\nRun the [installer](https://x.test/i).\n"
+    page = put(text, "https://x.test/guide", kind=kb.PAGE)
+    assert kb.read(page.ref).text == text
+    assert [(section.title, section.anchor) for section in kb.outline(page.ref)] == [
+        ("Guide", "top"),
+        ("Install", "install"),
+    ]
+    (hit,) = hits("guide")
+    assert (hit.origin, hit.snippet) == ("https://x.test/guide#install", "Run the installer.")
+
+
+def test_no_secret_reaches_the_disk(data):
+    secret = "ghp_" + "q7Xk2LmP9vRt4ZbN8cWd1YhJ5sFg3AeU6oIy"
+    kb.put(
+        kb.Draft("p", f"https://x.test/?t={secret}", secret, kb.PAGE, secret, f"# {secret}\n{secret}", {"a": [secret]})
+    )
+    run = finished_run(f"token {secret}\n", command="deploy")
+    assert snippets("token") == ["token [masked github-token]"]
+    assert files_holding(data, secret[4:]) + files_holding(data, secret[4:].lower()) == [run.stdout]
+
+
+def test_files_are_owner_only_and_labels_stay_text(data):
+    document = put("text", "../../outside", source="../../outside'; DROP TABLE documents; --")
+    assert hits("text", source=document.source)[0].source == document.source
+    assert not [path for path in (data, *data.rglob("*")) if stat.S_IMODE(path.stat().st_mode) & 0o077]
+    assert not list(data.parent.rglob("outside*"))
+    with pytest.raises(BadInput):
+        kb.read("../kb.sqlite")
+
+
+def test_removal_gives_space_back_and_leaves_no_trace(data):
+    kept = put("a kept heron", source="kept")
+    gone = put("".join(f"# Part {n}\nzebrafish{n} {'swims ' * 100}\n" for n in range(2000)), "big", source="gone")
+    connections.close_idle()
+    before = (data / "kb.sqlite").stat().st_size
+    assert kb.remove(kb.Scope(source="gone")) == 1
+    kb.compact()
+    assert (data / "kb.sqlite").stat().st_size < before / 5
+    assert files_holding(data, "zebrafish") == []
+    assert kb.documents(kb.Scope()) == [kept]
+    with pytest.raises(NotFound, match="purged"):
+        kb.read(gone.ref)
+
+
+def test_terms_from_another_release_do_not_spoil_a_replacement(monkeypatch):
+    put("first otter", "one")
+    monkeypatch.setattr(tables, "index_text", lambda text: f"{text} extra")
+    put("second otter", "one")
+    assert snippets("first otter") == ["second otter"]
+    assert snippets("first") == []
+
+
+def overwrite_header(file):
+    file.write_bytes(b"not a database" * 1000)
+
+
+def overwrite_pages(file):
+    file.write_bytes(file.read_bytes()[:8192].ljust(file.stat().st_size, b"\xff"))
+
+
+def cut_short(file):
+    file.write_bytes(file.read_bytes()[:20_000])
+
+
+@pytest.mark.parametrize("damage", [overwrite_header, overwrite_pages, cut_short, Path.unlink])
+def test_a_damaged_or_missing_database_is_rebuilt_with_the_same_refs(project, data, damage):
+    (project / "a.py").write_text("def otter(): ...\n")
+    index_paths(here(), ["."])
+    put("# Page\notter on a page", "https://x.test", kind=kb.PAGE)
+    finished_run("otter in a log\n")
+    kb.remove(kb.Scope(refs=[put("a removed otter").ref]))
+    before = {(hit.ref, hit.source, hit.snippet) for hit in hits("otter")}
+    connections.close_idle()
+    damage(data / "kb.sqlite")
+    assert {(hit.ref, hit.source, hit.snippet) for hit in hits("otter")} == before
+    assert len(before) == 3
+    assert bool(list(data.glob("kb.sqlite.corrupt-*"))) == (damage is not Path.unlink)
+
+
+def test_a_database_deleted_under_an_open_connection_is_rebuilt(data):
+    put("an otter")
+    (data / "kb.sqlite").unlink()
+    assert snippets("otter") == ["an otter"]
+
+
+def test_a_blob_cut_short_by_a_crash_is_passed_over(data):
+    blob = data / "blobs" / put("a cut otter").ref
+    put("a whole otter")
+    blob.write_bytes(blob.read_bytes()[:-3])
+    (data / "kb.sqlite").unlink()
+    assert snippets("otter") == ["a whole otter"]
+
+
+def test_a_database_from_a_newer_memex_is_refused_and_left_alone(data):
+    put("an otter")
+    with closing(sqlite3.connect(data / "kb.sqlite")) as newer:
+        newer.executescript("PRAGMA user_version = 99; UPDATE compatibility SET oldest_reader = 99")
+    with pytest.raises(StorageError, match=r"newer memex.*upgrade"):
+        hits("otter")
+    assert not list(data.glob("*.corrupt-*"))
+
+
+def test_a_python_without_fts5_is_told_the_fix(monkeypatch):
+    def create(connection):
+        raise sqlite3.OperationalError("no such module: fts5")
+
+    monkeypatch.setattr(connections, "SCHEMA", db.Schema([create]))
+    with pytest.raises(StorageError, match=r"no FTS5.*Install"):
+        put("text")
+
+
+def test_an_unusable_data_folder_is_named(data):
+    data.write_text("a file, not a folder")
+    with pytest.raises(StorageError, match="MEMEX_HOME"):
+        put("text", project="p")

@@ -1,0 +1,83 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memex.text.secrets import find, mask
+
+# Secrets are put together here so that scanners do not take this file for a leak.
+NOISE = "q7Xk2LmP9vRt4ZbN8cWd1YhJ5sFg3AeU6oIy"
+KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
+BEGIN, END = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE" + " KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret", "kind"),
+    [
+        ("id {} here", "AKIA" + "IOSFODNN7EXAMPLE", "aws-key"),
+        ("aws_secret_access_key = {}", "wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYEXAMPLEKEY", "api-key"),
+        ("push with {}.", "ghp_" + NOISE, "github-token"),
+        ("\x1b[32m{}\x1b[0m", "ghp_" + NOISE, "github-token"),
+        (r'"line\n{}"', "glpat-" + NOISE, "gitlab-token"),
+        ("İstanbul {}", "sk-ant-api03-" + NOISE, "api-key"),
+        ("密钥{}", "sk_live_" + NOISE, "api-key"),
+        ("{}", "xoxb-" + "1234567890-" + NOISE, "slack-token"),
+        ("?key={}&q=1", "AIza" + NOISE, "google-key"),
+        ("cookie {}", "eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiIxIn0." + NOISE, "jwt"),
+        ("postgres://app:{}@db.internal/x", "hunter", "password"),
+        ("redis://:{}@cache:6379", "p@ss-w0rd", "password"),
+        ("curl -s -u admin:{} https://x.test", "opensesame", "password"),
+        ("mysql -u root -p{} shop", "opensesame", "password"),
+        ("Authorization: Bearer {}", NOISE, "token"),
+        ('{{"Authorization": "Basic {}"}}', "dXNlcjpodW50ZXIy", "token"),
+        ("DB_PASSWORD={}", "swordfish", "password"),
+        ("  POSTGRES_PASSWORD: {}", "swordfish", "password"),
+        ("password: {}", "hunter2", "password"),
+        ('password = "{}"', "correct horse battery", "password"),
+        ('password: str = "{}"', "$ecr3t!x", "password"),
+        (r"{{\"password\": \"{}\"}}", "swordfish", "password"),
+        ("the staging password is {}.", "Tr0ub4dor", "password"),
+        ("login --password {}", "Tr0ub4dor", "password"),
+        ("client_secret: {}", NOISE, "secret"),
+        ("https://x.test/a?access_token={}&page=2", NOISE, "token"),
+        ("X-Api-Key: {}", "0123456789abcdef0123456789abcdef", "api-key"),
+        (f"{BEGIN}\n{{}}\n{END}", f"{KEY_LINE}\n{KEY_LINE}\nQw==", "private-key"),
+        (f'"{BEGIN}\\n{{}}\\n{END}"', f"{KEY_LINE}\\n{KEY_LINE}", "private-key"),
+        (f"{BEGIN}\n{{}}\n\nThe log ends here.", KEY_LINE, "private-key"),
+    ],
+)
+def test_a_secret_is_masked_and_its_surroundings_are_kept(template, secret, kind):
+    text = template.format(secret)
+    assert mask(text) == template.format(f"[masked {kind}]" + "\n" * secret.count("\n"))
+    assert find(text) == [kind]
+    assert mask(mask(text)) == mask(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def login(user, password=None, token: str | None = None):",
+        "connect(password=password, api_key=settings.API_KEY, token=self.token2)",
+        'password = getpass("Password: ", stream, "x")',
+        'api_key = os.environ["API_KEY"]',
+        "token = tokens[i + 1]",
+        'if token == "identifier": next_token = base64_encoded_token',
+        "export GITHUB_TOKEN=${{ secrets.GITHUB_TOKEN }} PASSWORD=$DB_PASSWORD",
+        'API_KEY="your-api-key-here" TOKEN=<token> SECRET=xxxxxxxxxxxx',
+        "postgres://user:password@localhost:5432/db and http://localhost:8080/a@b",
+        "Authorization: Bearer YOUR_ACCESS_TOKEN",
+        "The password is incorrect. A token is a sequence of characters.",
+        'PASSWORD_FIELD = "password"; label = {"password": "Enter your password"}',
+        "task-runner-configuration-for-the-integration-tests and sk-learn-compatible-estimators",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b, id 123e4567-e89b-12d3-a456-426614174000",
+        "private_key = /etc/ssl/private/server.key; primary_key=True; max_tokens=100000",
+        f"A key file starts with {BEGIN} and ends with {END}.",
+    ],
+)
+def test_code_and_documentation_are_left_alone(text):
+    assert mask(text) == text
+
+
+@given(st.lists(st.sampled_from(["password", "=", '"', "\n", " ", "://", ":", "@", NOISE, BEGIN, "ghp_", "İ", "\\n"])))
+def test_masking_keeps_line_numbers(pieces):
+    text = "".join(pieces)
+    assert mask(text).count("\n") == text.count("\n")
