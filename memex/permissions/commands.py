@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memex.shell import Segment, segments
 from memex.shell.segment import Words, program_name
-from memex.shell.syntax import unquote
+from memex.shell.syntax import unescape
 from memex.shell.wrappers import SHELLS, skip_global_options
 
 _READERS = re.compile(
@@ -75,8 +75,8 @@ def _runs_unseen_text(segment: Segment) -> bool:
 
 def _guesses(command: str) -> Iterator[str]:
     """With no parse to go by, any word may be where a command starts."""
-    text = command.replace("\\\n", "")
-    for reading in dict.fromkeys((text, unquote(text), text.replace("\\n", "\n"))):
+    joined = re.sub(r"\\+\n", "", command)
+    for reading in dict.fromkeys((command, joined, unescape(command), unescape(re.sub(r"\\+", r"\\", joined)))):
         for piece in dict.fromkeys(re.split(r"[;&|()`\n]", re.sub(r"""\$?['"]|\\""", "", reading))):
             words = tuple(re.findall(r"[^\s{},<>]+", piece))
             for at, word in enumerate(words):

@@ -6,7 +6,7 @@ from itertools import permutations
 
 WORD = re.compile(r"[A-Za-z0-9_]+")
 # Programs that agents run all day, mostly to no flood. A rule for one is triggered by its subcommand or option.
-_EVERYDAY = {"git", "gh", "python", "node", "docker", "compose", "uv", "pip", "ls", "php", "go"}
+_EVERYDAY = {"git", "gh", "python", "py", "node", "docker", "compose", "uv", "pip", "ls", "php", "go"}
 _USUAL_LS_OPTIONS = "1AFahlrt"
 
 

@@ -50,6 +50,11 @@ def unquote(word: str) -> str:
     return _PIECE.sub(_unquote_piece, word)
 
 
+def unescape(text: str) -> str:
+    """`text` as `$'…'` and `printf` read it."""
+    return _ANSI.sub(_ansi_character, text)
+
+
 def expands(word: str) -> bool:
     live = _PIECE.sub(lambda piece: re.sub(r"\\.", "", piece["double"] or ""), word)
     return bool(re.search(r"\$[\w{(@*?]|`|^[<>]\(", live))
@@ -59,7 +64,7 @@ def _unquote_piece(piece: re.Match[str]) -> str:
     if piece["escaped"] is not None:
         return piece["escaped"].strip("\n")
     if piece["ansi"] is not None:
-        return _ANSI.sub(_ansi_character, piece["ansi"])
+        return unescape(piece["ansi"])
     if piece["double"] is not None:
         return re.sub(r'\\(?:([$`"\\])|\n)', r"\1", piece["double"])
     return piece["single"]

@@ -6,16 +6,19 @@ Its tree binds redirections and pipes more loosely than bash does (`a && b 2>&1 
 
 import re
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from memex.shell.syntax import MAX_DEPTH, MAX_PARTS, Command, Redirect, Script, Unreadable
+from memex.shell.syntax import MAX_DEPTH, MAX_PARTS, Command, Redirect, Script, Unreadable, unquote
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Parser
 
 _SHORT, _SECONDS = 2_000, 0.25
-_SEQUENCES = {"program", "list", "pipeline", "redirected_statement", "negated_command"}
+_SEQUENCES = {"program", "list", "pipeline", "negated_command"}
 _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments"}
 _LOOPS = {"for_statement", "c_style_for_statement", "while_statement"}
 _GROUPS = _LOOPS | {
@@ -25,6 +28,7 @@ _GROUPS = _LOOPS | {
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
 _INERT = {"raw_string", "ansi_c_string", "comment"}
+_OPENS = re.compile(r"\\.|\$\(|`", re.DOTALL)
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 
 
@@ -50,6 +54,8 @@ def parse(text: str, depth: int = 0) -> Script:
 
 def _parses_in_time(parser: "Parser", source: bytes) -> bool:
     """Some inputs take it quadratic time, and the one way to stop it is to end its input early."""
+    if source.count(b"|") > 2 * MAX_PARTS:
+        return False  # an unfinished pipeline takes quadratic memory too
     deadline = time.thread_time() + _SECONDS
     parser.parse(lambda at, _point: source[at : at + 256] if time.thread_time() < deadline else b"")
     return time.thread_time() < deadline
@@ -70,6 +76,8 @@ def _script(nodes: list["Node"], depth: int) -> Script:
             raise Unreadable
         if not node.is_named:
             script.append(node.type if node.type in ("|", "|&", "&") else ";")
+        elif node.type == "redirected_statement":
+            pending += [part for part, _ in _parts_of_a_line(node)][::-1]
         elif node.type in _SEQUENCES:
             pending += node.children[::-1]
         elif node.type in _REDIRECTS:
@@ -92,57 +100,100 @@ def _script(nodes: list["Node"], depth: int) -> Script:
 
 def _command(node: "Node", depth: int) -> Command:
     command = Command()
-    end = -1
-    for part in [node] if node.type == "variable_assignment" else node.children:
+    for part, attached in [(node, False)] if node.type == "variable_assignment" else _parts_of_a_line(node):
         if part.type in _REDIRECTS:
             _redirect(part, command, depth)
         elif part.type == "subshell":
             command.body = _script([part], depth + 1)
-        elif part.type != "comment":
-            joined = command.words.pop() if part.start_byte == end else ""
-            command.words.append(joined + _text(part))
+        else:
+            _add_word(command.words, part, attached)
             command.substitutions += _substitutions(part, depth)
-            end = part.end_byte
     return command
+
+
+def _parts_of_a_line(node: "Node") -> Iterator[tuple["Node", bool]]:
+    """Each child, and whether it touches the one before: the grammar takes a line continuation for a space."""
+    source, end = node.text or b"", 0
+    for part in node.children:
+        gap = source[end : part.start_byte - node.start_byte].replace(b"\\\n", b"")
+        end = part.end_byte - node.start_byte
+        # It can run on into the next line, or take the rest of this one for the right side of `==`.
+        if b"\n" in gap or source.startswith(b"\n", part.start_byte - node.start_byte) or part.type == "regex":
+            raise Unreadable
+        if part.type != "comment":
+            yield part, not gap
+
+
+def _add_word(words: list[str], part: "Node", attached: bool) -> None:
+    words.append((words.pop() if attached and words else "") + _text(part))
 
 
 def _redirect(node: "Node", command: Command, depth: int) -> list["Node"]:
     """Add the redirection to `command`. Returns the rest of a heredoc's first line, which is filed under it."""
     number = next((_text(part) for part in node.children if part.type == "file_descriptor"), "")
-    parts = [part for part in node.children if part.type not in ("file_descriptor", "comment")]
-    redirect = Redirect(int(number) if number.isdecimal() and len(number) < 5 else None, parts[0].type, "")
+    operator = next(part.type for part in node.children if not part.is_named)
+    redirect = Redirect(int(number) if number.isdecimal() and len(number) < 5 else None, operator, "")
     command.redirects.append(redirect)
-    if node.type != "heredoc_redirect":
-        words = [_text(part) for part in parts[1:]]
-        if words and not redirect.operator.endswith("-"):
-            redirect.target = words.pop(0)
-        command.words += words
-        command.substitutions += _substitutions(node, depth)
-        return []
+    if node.type == "heredoc_redirect":
+        return _heredoc(node, command, depth)
+    words: list[str] = []
+    for part, attached in _parts_of_a_line(node):
+        if part.is_named and part.type != "file_descriptor":
+            _add_word(words, part, attached)
+    if words and not operator.endswith("-"):
+        redirect.target = words.pop(0)
+    command.words += words
+    command.substitutions += _substitutions(node, depth)
+    return []
+
+
+def _heredoc(node: "Node", command: Command, depth: int) -> list["Node"]:
+    """The body is cut from the text, since the grammar misplaces its ends."""
+    redirect = command.redirects[-1]
+    first, *lines = _text(node).split("\n")
+    lines = [line.lstrip("\t") for line in lines] if redirect.operator == "<<-" else lines
+    start = next(_text(part) for part in node.children if part.type == "heredoc_start")
+    delimiter = unquote(start)
+    if lines[-1:] != [delimiter] or delimiter in lines[:-1] or re.search(r"[;&|<>()]", start):
+        raise Unreadable
+    redirect.target = "".join(f"{line}\n" for line in lines[:-1])
+    if start == delimiter:
+        command.substitutions += _heredoc_substitutions(redirect.target, depth)
     rest = []
-    quoted = False
     arguments = node.children_by_field_name("argument")
-    for part in parts[1:]:
-        if part.type == "heredoc_start":
-            quoted = bool(re.search(r"""['"\\]""", _text(part)))
-        elif part.type == "heredoc_body":
-            redirect.target = _text(part)
-            command.substitutions += [] if quoted else _heredoc_substitutions(redirect.target, depth)
-        elif part in arguments:
+    for part in node.children:
+        if part.type in ("<<", "<<-", "file_descriptor", "heredoc_start", "heredoc_body", "heredoc_end"):
+            continue
+        if part.end_byte > node.start_byte + len(first.encode()):
+            raise Unreadable
+        if part in arguments:
             command.words.append(_text(part))
             command.substitutions += _substitutions(part, depth)
-        elif part.type != "heredoc_end":
+        else:
             rest.append(part)
     return rest
 
 
 def _heredoc_substitutions(body: str, depth: int) -> list[Script]:
-    # The grammar misses backticks and indented `$(…)` in a heredoc, but not in a string.
-    if "$(" not in body and "`" not in body:
-        return []
-    as_string = _ESCAPE.sub("", body).replace('"', "")
-    script = parse(f': "{as_string}"', depth + 1)
-    return [found for command in script if isinstance(command, Command) for found in command.substitutions]
+    """The grammar misses backticks and indented `$(…)` in a heredoc, so each is cut out and parsed alone."""
+    found: list[Script] = []
+    at = 0
+    while start := _OPENS.search(body, at):
+        at = start.end()
+        if not start[0].startswith("\\"):
+            script, at = _cut_substitution(body, start, depth)
+            found.append(script)
+            if len(found) > MAX_PARTS:
+                raise Unreadable
+    return found
+
+
+def _cut_substitution(body: str, start: re.Match[str], depth: int) -> tuple[Script, int]:
+    closes = re.compile(r"(?<!\\)`" if start[0] == "`" else r"\)")
+    for end in islice(closes.finditer(body, start.end(), start.end() + _SHORT), 8):
+        with suppress(Unreadable):
+            return parse(f"_={body[start.start() : end.end()]}", depth + 8), end.end()
+    raise Unreadable
 
 
 def _substitutions(node: "Node", depth: int) -> list[Script]:

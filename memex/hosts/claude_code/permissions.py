@@ -46,7 +46,7 @@ class _Settings:
 
 
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
-    """`mode` is the permission mode if a hook has reported it. A broken file raises ConfigError: its rules are unknown."""
+    """`mode` is the permission mode, if a hook has reported it. A broken file raises ConfigError."""
     files = [_Settings(file, base, _read(file)) for file, base in _sources(root, cwd).items()]
     found = [_listed(settings, decision, root, cwd) for settings in files for decision in ("deny", "ask")]
     if _strongest(files, "sandbox.enabled"):

@@ -1,0 +1,137 @@
+import json
+
+import pytest
+
+from memex.errors import ConfigError
+from memex.hosts.claude_code import permissions
+from memex.hosts.claude_code.permissions import load
+from tests.support.programs import git
+
+
+@pytest.fixture(autouse=True)
+def managed(tmp_path, monkeypatch):
+    monkeypatch.setattr(permissions, "MANAGED", tmp_path / "managed")
+    return tmp_path / "managed"
+
+
+def write(file, **settings):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(settings))
+    return file
+
+
+def denying(project, *rules):
+    write(project / ".claude/settings.json", permissions={"deny": rules})
+    return load(project, project)
+
+
+def test_rules_from_every_file_add_up(home, project, managed):
+    files = [
+        home / ".claude/settings.json",
+        project / ".claude/settings.json",
+        project / ".claude/settings.local.json",
+        project / "web/.claude/settings.json",
+        managed / "managed-settings.json",
+        managed / "managed-settings.d/10-team.json",
+    ]
+    for number, file in enumerate(files):
+        write(file, permissions={"deny": [f"Bash(tool{number}:*)"], "allow": ["Bash"]})
+    rules = load(project, project / "web")
+    assert [rules.command(f"tool{number} x").file for number in range(len(files))] == list(map(str, files))
+
+
+def test_the_users_folder_can_be_moved(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "moved"))
+    write(tmp_path / "moved/settings.json", permissions={"ask": ["Bash(git push:*)"]})
+    assert load(project, project).command("git push").decision == "ask"
+
+
+def test_a_worktree_has_the_local_rules_of_its_main_checkout(project):
+    git(project, "commit", "--allow-empty", "-m", "Start")
+    git(project, "worktree", "add", tree := project.parent / "tree")
+    write(project / ".claude/settings.local.json", permissions={"deny": ["Bash(rm:*)"]})
+    assert load(tree, tree).command("rm a")
+
+
+@pytest.mark.parametrize(
+    ("rule", "caught", "free"),
+    [
+        ("Bash(rm:*)", "rm", "rmdir a"),
+        ("Bash(rm *)", "rm -rf a", "rmdir a"),
+        ("Bash(rm*)", "rmdir a", "echo rm"),
+        ("Bash(npm publish)", "npm  publish", "npm publish --dry-run"),
+        ("Bash(git * --force*)", "git push origin --force-with-lease", "git push"),
+        ("Bash(npm run db:*)", "npm run db:drop", "npm run dbg"),
+        ("Bash(curl http://a.example/:*)", "curl http://a.example/b", "curl http://b.example/"),
+        ('Bash(python -c "print\\(1\\)")', "python -c 'print(1)'", "python -c 1"),
+        ("Bash(DEPLOY=1 make:*)", "DEPLOY=1 make all", "make all"),
+    ],
+)
+def test_each_spelling_of_a_command_rule(project, rule, caught, free):
+    rules = denying(project, rule)
+    assert rules.command(caught).rule == rule
+    assert rules.command(free) is None
+
+
+@pytest.mark.parametrize("rule", ["Bash", "Bash(*)", "*"])
+def test_a_bare_tool_name_covers_every_command(project, rule):
+    assert denying(project, rule).command("ls") and denying(project, rule).command("")
+
+
+def test_bare_file_and_fetch_tools(project):
+    rules = denying(project, "Read", "Edit", "WebFetch")
+    assert rules.read("/a") and rules.write("b") and rules.url("https://a.example") and rules.read_only
+    assert rules.unreadable == ()
+    assert rules.command("make >/dev/null") is None
+
+
+def test_rules_for_other_tools_forbid_nothing(project):
+    rules = denying(project, "WebSearch", "mcp__github__*", "Agent(Explore)", "Bash(run_in_background:true)", "(")
+    assert not (rules.command("ls") or rules.read("a") or rules.write("a") or rules.url("https://a.example"))
+
+
+def test_each_anchor_of_a_path_rule(project, home):
+    rules = denying(project, "Read(//etc/shadow)", "Read(~/.aws/**)", "Read(/top)", "Read(*.pem)", "Read(!open.pem)")
+    assert all(map(rules.read, ["/etc/shadow", home / ".aws/config", "top/a", "a/b/key.pem"]))
+    assert not any(map(rules.read, ["etc/shadow", "/top", "a/top", "a/open.pem", home / "key.pem"]))
+
+
+def test_a_project_folder_may_hold_glob_characters(tmp_path):
+    assert denying(tmp_path / "[id]", "Edit(/dist/**)", "Write(./a.lock)").write("dist/a.js")
+
+
+def test_domain_rules(project):
+    rules = denying(project, "WebFetch(domain:a.example)", "WebFetch(domain:*.b.example)")
+    assert rules.url("https://a.example/x") and rules.url("https://x.y.b.example")
+    assert not rules.url("https://x.a.example")
+
+
+def test_plan_mode_is_read_only_until_a_hook_reports_another(project):
+    assert load(project, project, "plan").read_only and not load(project, project).read_only
+    write(project / ".claude/settings.json", permissions={"defaultMode": "plan"})
+    assert load(project, project).read_only and not load(project, project, "acceptEdits").read_only
+
+
+def test_the_hosts_sandbox_settings_hold_while_it_is_on(project, home, managed):
+    limits = {"filesystem": {"denyRead": ["~/notes"], "allowRead": ["~/notes/open"], "denyWrite": ["./vendor"]}}
+    write(project / ".claude/settings.json", sandbox={**limits, "network": {"deniedDomains": ["a.example"]}})
+    write(project / ".claude/settings.local.json", sandbox={"enabled": False})
+    assert not load(project, project).no_network
+    write(managed / "managed-settings.json", sandbox={"enabled": True})
+    rules = load(project, project)
+    assert rules.no_network and rules.url("https://a.example") and rules.unwritable == (f"{project}/vendor",)
+    assert rules.read(home / "notes/a") and not rules.read(home / "notes/open/a")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_as_editors_save_them(project, encoding):
+    text = '{\r\n// mine\r\n"permissions": {"deny": ["Bash(rm:*)",]}}'
+    write(project / ".claude/settings.json").write_bytes(text.encode(encoding))
+    assert load(project, project).command("rm a")
+
+
+@pytest.mark.parametrize("text", ['{"permissions": {"deny": ["Bash(rm:*)"', "[]", '{"permissions": {"deny": [1]}}'])
+def test_a_broken_file_is_an_error_and_not_an_empty_list_of_rules(project, text):
+    write(project / ".claude/settings.json").write_text(text)
+    with pytest.raises(ConfigError, match=r"settings\.json cannot be read"):
+        load(project, project)
