@@ -8,9 +8,10 @@ import click
 from memex.cli import common
 from memex.digest import Digest
 from memex.text.encoding import decode
-from memex.tools import usage
+from memex.tools import retention, usage
 from memex.tools.execution import languages
-from memex.tools.execution.run import Request, run_and_reply
+from memex.tools.execution.request import Request
+from memex.tools.execution.run import run_and_reply
 from memex.tools.execution.settings import PROFILES
 
 
@@ -40,4 +41,5 @@ def run(
     else:
         common.write(result.text)
     usage.note_digest(caller, Digest(result.text, result.ref, result.bytes_in, result.bytes_out), command=code)
+    retention.sweep_if_due()
     return result.exit_code

@@ -15,7 +15,8 @@ from memex.text.budget import utf8
 from memex.tools.caller import Caller
 from memex.tools.execution import languages
 from memex.tools.execution.batch import Batch, run_batch
-from memex.tools.execution.run import Executed, Request, run_and_reply
+from memex.tools.execution.request import Request
+from memex.tools.execution.run import Executed, run_and_reply
 
 __all__ = ["Batch", "Executed", "batch", "execute", "execute_file"]
 

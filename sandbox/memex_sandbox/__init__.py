@@ -1,12 +1,16 @@
 """Run a program confined by one policy, within limits, and leave no process behind.
 
-policy = Policy((Rule(project, Access.WRITE), Rule(home / ".ssh", Access.NONE)), network=False)
-outcome = run(Job(["make"], project, os.environ), sys.stdout.buffer.write, confined=(find_backend(), policy))
+For example, with a back end from `find_backend()`:
+
+    policy = Policy((Rule(project, Access.WRITE), Rule(home / ".ssh", Access.NONE)), network=False)
+    with Runner() as runner:
+        outcome = runner.run(Job(["make"], project, os.environ), log.write, confined=(backend, policy))
 """
 
 from memex_sandbox.backend import Backend
 from memex_sandbox.backends import find_backend
+from memex_sandbox.limits import Limits
 from memex_sandbox.policy import Access, Policy, Rule
-from memex_sandbox.runner import Job, Limits, Outcome, SandboxError, run
+from memex_sandbox.runner import Job, Outcome, Runner, SandboxError
 
-__all__ = ["Access", "Backend", "Job", "Limits", "Outcome", "Policy", "Rule", "SandboxError", "find_backend", "run"]
+__all__ = ["Access", "Backend", "Job", "Limits", "Outcome", "Policy", "Rule", "Runner", "SandboxError", "find_backend"]

@@ -8,10 +8,17 @@ from typing import Any, Protocol
 
 from memex_sandbox.policy import Access, Policy
 
-# CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE. None can undo confinement.
-_ROOT_KEEPS = (0, 1, 3, 4, 5, 6, 7, 10)
-_DAC_OVERRIDE = 1
-
+# By name and number. None of these can undo confinement.
+_ROOT_KEEPS = {
+    "CHOWN": 0,
+    "DAC_OVERRIDE": 1,
+    "FOWNER": 3,
+    "FSETID": 4,
+    "KILL": 5,
+    "SETGID": 6,
+    "SETUID": 7,
+    "NET_BIND_SERVICE": 10,
+}
 _ACCELERATORS = ("/dev/dri", "/dev/kfd", "/dev/dxg")
 
 
@@ -40,12 +47,12 @@ class Backend(Protocol):
         """What a policy asks for and this back end does not enforce here."""
 
 
-def kept_capabilities(policy: Policy) -> list[int]:
+def kept_capabilities(policy: Policy) -> dict[str, int]:
     """The Linux capabilities that confined code keeps. Root overrides file modes only in another user's folder."""
     if os.geteuid() != 0:
-        return []
+        return {}
     foreign = any(rule.access is Access.WRITE and _owner(rule.path) for rule in policy.rules)
-    return [number for number in _ROOT_KEEPS if foreign or number != _DAC_OVERRIDE]
+    return {name: number for name, number in _ROOT_KEEPS.items() if foreign or name != "DAC_OVERRIDE"}
 
 
 def accelerators() -> list[str]:

@@ -14,16 +14,6 @@ NAME = "bubblewrap"
 
 # Never PATH: it can lead to a folder that confined code writes, such as the project's virtualenv.
 _SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin:/home/linuxbrew/.linuxbrew/bin"
-_CAPABILITIES = {
-    0: "CHOWN",
-    1: "DAC_OVERRIDE",
-    3: "FOWNER",
-    4: "FSETID",
-    5: "KILL",
-    6: "SETGID",
-    7: "SETUID",
-    10: "NET_BIND_SERVICE",
-}
 _ROOT = Path("/")
 
 
@@ -62,8 +52,8 @@ def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
     arguments = [_program(), "--unshare-pid", "--unshare-ipc", *([] if policy.network else ["--unshare-net"])]
     if os.geteuid() == 0:
         arguments += ["--cap-drop", "ALL"]
-        for number in kept_capabilities(policy):
-            arguments += ["--cap-add", f"CAP_{_CAPABILITIES[number]}"]
+        for capability in kept_capabilities(policy):
+            arguments += ["--cap-add", f"CAP_{capability}"]
     arguments += ["--bind" if policy.access(_ROOT) is Access.WRITE else "--ro-bind", "/", "/"]
     arguments += ["--dev", "/dev", "--proc", "/proc"]
     for device in accelerators():
@@ -75,6 +65,8 @@ def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
 def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
     steps: dict[Path, list[str]] = {}
     placeholders, seals = [], []
+    opened = [str(rule.path) for rule in policy.rules if rule.access > Access.NONE]
+    ignores_modes = "DAC_OVERRIDE" in kept_capabilities(policy)
     for rule, outer in policy.boundaries():
         name = str(rule.path)
         # bwrap's own /dev covers the real one, so a folder such as /dev/shm/project needs mounting again.
@@ -90,13 +82,14 @@ def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
             steps[rule.path] = ["--bind-try" if rule.access is Access.WRITE else "--ro-bind-try", name, name]
         elif os.path.isdir(name):
             # Refusing is better than looking empty: git would take the files in it for deleted.
-            is_passage = any(rule.path in inner.path.parents for inner in policy.rules if inner.access)
+            is_passage = any(inner.startswith(f"{name}/") for inner in opened)
             steps[rule.path] = ["--perms", "0111" if is_passage else "0", "--tmpfs", name]
-            seals += ["--remount-ro", name]
+            # A write would only vanish, so the costly remount is kept for where a mode does not stop one.
+            seals += ["--remount-ro", name] if is_passage or ignores_modes else []
         else:
             # The mount forbids devices, so opening this one fails.
             steps[rule.path] = ["--ro-bind", "/dev/null", name]
     for folder in policy.pinned():
-        if any(folder in path.parents for path in steps):
+        if any(str(path).startswith(f"{folder}/") for path in steps):
             steps[folder] = ["--bind-try", str(folder), str(folder)]
     return [*(word for path in sorted(steps) for word in steps[path]), *seals], placeholders

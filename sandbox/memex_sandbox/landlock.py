@@ -66,15 +66,17 @@ def gaps() -> list[str]:
 def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
     handled = _READ_DIR | _READ | _WRITE | _MAKE_DEVICES
     handled &= ~((_TRUNCATE if abi() < 3 else 0) | (_CONNECT if abi() < 9 else 0))
+    # Root owns the disks, and reading one would pass by every rule.
+    devices = [Rule(Path("/dev", name), Access.WRITE) for name in (*_DEVICES, *accelerators())]
+    whole = Policy((*policy.rules, Rule(Path("/dev"), Access.NONE), *devices))
     grants = [("/", _READ_DIR)]
-    grants += [(path, _READ) for path in _regions(policy, Access.READ, lambda _rule: True)]
-    grants += [(path, _WRITE) for path in _regions(policy, Access.WRITE, lambda rule: rule.firm)]
-    grants += [(path, _READ | _WRITE) for path in [*(f"/dev/{name}" for name in _DEVICES), *accelerators()]]
+    grants += [(path, _READ) for path in _regions(whole, Access.READ, lambda _rule: True)]
+    grants += [(path, _WRITE) for path in _regions(whole, Access.WRITE, lambda rule: rule.firm)]
     restriction = {
         "handled": handled,
         "scoped": _SCOPE_SOCKETS | _SCOPE_SIGNALS if abi() >= 6 else 0,
         "grants": [(path, rights & handled, rights & handled & _FILE_RIGHTS) for path, rights in grants],
-        "capabilities": kept_capabilities(policy),
+        "capabilities": list(kept_capabilities(policy).values()),
         "no_sockets": None if policy.network else _SOCKET_CALLS[platform.machine()],
     }
     return Launch(argv, landlock=restriction)
@@ -83,11 +85,10 @@ def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
 def _regions(policy: Policy, level: Access, counts: Callable[[Rule], bool]) -> Iterator[str]:
     """The fewest paths that cover all that has `level` of access, and no path whose rule `counts` against it."""
     tops = ["/"] if policy.access(Path("/")) >= level else []
-    # Root owns the disks, and reading one would pass by every rule.
-    holes = {"/dev"}
+    holes = set()
     for rule, outer in policy.boundaries():
         name = str(rule.path)
-        if rule.access >= level and (outer < level or name.startswith("/dev/")):
+        if outer < level <= rule.access:
             tops.append(name)
         elif rule.access < level <= outer and counts(rule) and (level is Access.WRITE or os.path.lexists(name)):
             holes.add(name)

@@ -10,37 +10,27 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Self
 
 from memex_sandbox.backend import Backend, Launch
+from memex_sandbox.limits import TICK, Limits, Stop, Watch
 from memex_sandbox.policy import Policy
 from memex_sandbox.supervisor import MARK, VERSION
 
 Sink = Callable[[bytes], object]
-Stop = Literal["time", "output", "memory", "processes", "cancel"]
 
 _START = "import sys; sys.path.append(sys.argv[2]); from supervisor.main import main; main()"
 _CHUNK = 1 << 16
-_TICK = 0.05
 _THREADS_PER_PROCESS = 8
 _LONGEST_CLEANUP = 15.0
+_KILLED = 137
 
 
 class SandboxError(Exception):
     """The program could not be started."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    """Zero means no limit. Memory is what all the processes really use together, in bytes."""
-
-    seconds: float = 0
-    output: int = 0
-    memory: int = 0
-    processes: int = 0
 
 
 @dataclass(frozen=True)
@@ -50,7 +40,7 @@ class Job:
     env: Mapping[str, str]
     stdin: bytes = b""
     """All the input there is. There is no terminal, so a prompt meets the end of the file at once."""
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     scratch: Path | None = None
     """A folder that the caller removes afterwards. It is removed for a caller that dies first."""
 
@@ -64,56 +54,70 @@ class Outcome:
     """The program exited by itself and left processes running, which were ended."""
 
 
-def run(
-    job: Job,
-    stdout: Sink,
-    stderr: Sink | None = None,
-    *,
-    confined: tuple[Backend, Policy] | None = None,
-    cancel: threading.Event | None = None,
-) -> Outcome:
-    """Run `job` to its end. When this returns or raises, or this process dies, none of its processes is left."""
-    mark = os.urandom(8).hex()
-    channel, far_end = socket.socketpair()
-    with channel:
+class Runner:
+    """Runs one job. It gets ready in the background, so make it first and work out the job meanwhile.
+
+    When its `with` block ends, or this process dies, none of the job's processes is left.
+    """
+
+    def __init__(self) -> None:
+        self._mark = os.urandom(8).hex()
+        self._is_unsettled = False
+        self._channel, far_end = socket.socketpair()
         with far_end:
-            supervisor = _start_supervisor(far_end.fileno())
-        report: dict[str, Any] = {}
-        with supervisor:
             try:
-                launch = confined[0].launch(confined[1], job.argv, job.cwd) if confined else Launch(job.argv)
-                plan = _plan(job, launch, mark)
-                with suppress(ConnectionError):
-                    channel.sendall(len(plan).to_bytes(8) + plan)
-                watch = _Watch(job.limits, supervisor.pid, mark, cancel)
-                report = _pump(supervisor, channel, job.stdin, (stdout, stderr or stdout), watch)
-            finally:
-                _hang_up(channel)
-                if not report:
-                    _recover(supervisor, mark)
-    if report.get("error"):
-        raise SandboxError(report["error"])
-    code = report.get("exit_code")
-    code = -9 if code is None else code
-    return Outcome(code if code >= 0 else 128 - code, watch.stopped, bool(report.get("lingered")) and not watch.stopped)
+                self._supervisor = _start_supervisor(far_end.fileno())
+            except OSError as error:
+                self._channel.close()
+                raise SandboxError(f"{sys.executable}: {error.strerror}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        with self._channel, self._supervisor:
+            _hang_up(self._channel)
+            if self._is_unsettled:
+                _recover(self._supervisor, self._mark)
+
+    def run(
+        self,
+        job: Job,
+        stdout: Sink,
+        stderr: Sink | None = None,
+        *,
+        confined: tuple[Backend, Policy] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Outcome:
+        if cancel and cancel.is_set():
+            return Outcome(_KILLED, "cancel")
+        launch = confined[0].launch(confined[1], job.argv, job.cwd) if confined else Launch(job.argv)
+        plan = _plan(job, launch, self._mark)
+        self._is_unsettled = True
+        with suppress(ConnectionError):
+            self._channel.sendall(len(plan).to_bytes(8) + plan)
+        watch = Watch(job.limits, self._supervisor.pid, self._mark, cancel)
+        report = _pump(self._supervisor, self._channel, job.stdin, (stdout, stderr or stdout), watch)
+        self._is_unsettled = not report
+        if report.get("error"):
+            raise SandboxError(report["error"])
+        code = _KILLED if report.get("exit_code") is None else report["exit_code"]
+        lingered = bool(report.get("lingered")) and not watch.stopped
+        return Outcome(code if code >= 0 else 128 - code, watch.stopped, lingered)
 
 
 def _start_supervisor(channel: int) -> "subprocess.Popen[bytes]":
-    pipe = subprocess.PIPE
-    try:
-        return subprocess.Popen(
-            [sys.executable, "-I", "-S", "-Xutf8", "-c", _START, str(channel), os.path.dirname(__file__)],
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            bufsize=0,
-            cwd="/",
-            env={name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")},
-            pass_fds=[channel],
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise SandboxError(f"{sys.executable}: {error.strerror}") from None
+    return subprocess.Popen(
+        [sys.executable, "-I", "-S", "-Xutf8", "-c", _START, str(channel), os.path.dirname(__file__)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        cwd="/",
+        env={name: value for name, value in os.environ.items() if name.endswith("LD_LIBRARY_PATH")},
+        pass_fds=[channel],
+        start_new_session=True,
+    )
 
 
 def _plan(job: Job, launch: Launch, mark: str) -> bytes:
@@ -135,53 +139,8 @@ def _plan(job: Job, launch: Launch, mark: str) -> bytes:
     )
 
 
-class _Watch:
-    """Measures a run against its limits."""
-
-    def __init__(self, limits: Limits, supervisor: int, mark: str, cancel: threading.Event | None) -> None:
-        self.stopped: Stop | None = None
-        self._limits, self._supervisor, self._mark, self._cancel = limits, supervisor, mark, cancel
-        self._started = time.monotonic()
-        self._next_census = self._started + 2 * _TICK
-        self._output = 0
-
-    def admit(self, chunk: bytes) -> bytes:
-        """The part of `chunk` that is within the limit on output."""
-        room = self._limits.output - self._output if self._limits.output else len(chunk)
-        if len(chunk) > room:
-            self.stopped = self.stopped or "output"
-            chunk = chunk[:room]
-        self._output += len(chunk)
-        return chunk
-
-    def check(self) -> Stop | None:
-        now = time.monotonic()
-        if self.stopped:
-            return self.stopped
-        if self._cancel and self._cancel.is_set():
-            self.stopped = "cancel"
-        elif self._limits.seconds and now - self._started >= self._limits.seconds:
-            self.stopped = "time"
-        elif now >= self._next_census and (self._limits.memory or self._limits.processes):
-            self.stopped = self._census()
-        return self.stopped
-
-    def _census(self) -> Stop | None:
-        from memex_sandbox.supervisor import tree
-
-        before = time.thread_time()
-        processes = tree.members(self._supervisor, self._mark)
-        if 0 < self._limits.processes < len(processes):
-            return "processes"
-        if self._limits.memory and tree.uses_more_than(processes, self._limits.memory):
-            return "memory"
-        # A machine with many processes is looked at less often, to spend at most a twentieth of a core.
-        self._next_census = time.monotonic() + min(1.0, max(_TICK, 20 * (time.thread_time() - before)))
-        return None
-
-
 def _pump(
-    supervisor: "subprocess.Popen[bytes]", channel: socket.socket, stdin: bytes, sinks: tuple[Sink, Sink], watch: _Watch
+    supervisor: "subprocess.Popen[bytes]", channel: socket.socket, stdin: bytes, sinks: tuple[Sink, Sink], watch: Watch
 ) -> dict[str, Any]:
     """Move input and output until the supervisor reports. The report is empty if it died or hung."""
     assert supervisor.stdin and supervisor.stdout and supervisor.stderr
@@ -195,7 +154,7 @@ def _pump(
         os.set_blocking(supervisor.stdin.fileno(), False)
         selector.register(supervisor.stdin, selectors.EVENT_WRITE)
         while time.monotonic() < give_up:
-            ready = selector.select(0 if report else _TICK)
+            ready = selector.select(0 if report else TICK)
             if report and not ready:
                 break
             for key, _events in ready:

@@ -21,7 +21,9 @@ _BASE = """\
 (deny lsopen)
 (deny job-creation)
 (allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (literal "/dev/ptmx"))
-(allow file-write* (literal "/dev/dtracehelper") (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$"))"""
+(allow file-write* (literal "/dev/dtracehelper") (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$"))
+; mktemp and xcrun ignore TMPDIR
+(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/(tmp[.]|xcrun_db)"))"""
 _LINES = {
     Access.WRITE: ("(allow file-read* file-write* {path})", "(allow network-outbound (remote unix-socket {path}))"),
     Access.READ: ("(allow file-read* {path})", "(deny file-write* {path})"),

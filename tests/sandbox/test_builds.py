@@ -15,9 +15,7 @@ BUILDS = {
     "make": ("make", {"Makefile": "all: a\n\t./a\n", "a.c": '#include <stdio.h>\nint main() { puts("built"); }'}),
     "pytest": (
         "pytest -qs",
-        {
-            "test_a.py": "def test_a(tmp_path, capfd):\n (tmp_path / 'a').touch()\n with capfd.disabled(): print('built')"
-        },
+        {"test_a.py": "def test_a(tmp_path):\n (tmp_path / 'a').touch()\n print('built')"},
     ),
     "npm": (
         "npm install --offline --no-audit ./dep && npm test",

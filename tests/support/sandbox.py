@@ -18,7 +18,8 @@ import memex_sandbox
 from memex.permissions import Permissions
 from memex.tools.caller import Caller
 from memex.tools.execution import languages
-from memex.tools.execution.run import Request, run_and_reply
+from memex.tools.execution.request import Request
+from memex.tools.execution.run import run_and_reply
 
 NOBODY = 65534
 BACKENDS = ["seatbelt"] if sys.platform == "darwin" else ["bubblewrap", "landlock"]

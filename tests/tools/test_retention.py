@@ -16,7 +16,7 @@ from memex.store.retention import DAY, TEMP_PREFIX, Kept, expired
 from memex.store.settings import LogSettings
 from memex.tools.caller import Caller
 from memex.tools.read import read
-from memex.tools.retention import sweep, sweep_if_due
+from memex.tools.retention import sweep_if_due
 from memex.tools.search import search
 from memex_sandbox import find_backend
 from tests.support.programs import MEMEX
@@ -44,7 +44,8 @@ def test_an_old_log_expires_with_its_part_of_the_index(project, data):
     old, new = box.run("echo walrus old"), box.run("echo walrus new")
     assert len(search(box.caller(), ["walrus"]).hits) == 2
     age(data / "exec" / old.ref, 15)
-    assert sweep() == 1
+    age(data / "next-sweep", 1)
+    sweep_if_due()
     assert [document.ref for document in kb.documents(kb.Scope())] == [new.ref]
     with pytest.raises(NotFound, match="expired"):
         read(Caller(project), old.ref)
@@ -77,7 +78,7 @@ def test_stale_temporary_files_go_and_a_link_among_them_is_not_followed(home, da
     (stale[1] / "locked").chmod(0o500)
     for path in (*stale, precious.parent):
         age(path, 2)
-    sweep()
+    sweep_if_due()
     assert not any(path.exists() for path in stale)
     assert all(path.exists() for path in fresh)
 

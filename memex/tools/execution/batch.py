@@ -8,9 +8,10 @@ from memex import config
 from memex.errors import BadInput, MemexError, Refused
 from memex.text.budget import clip, size
 from memex.tools.caller import Caller
-from memex.tools.execution.run import Executed, Finished, Request, budget_for, perform
+from memex.tools.execution.request import Request
+from memex.tools.execution.run import Executed, Finished, budget_for, perform
 from memex.tools.execution.settings import RunSettings
-from memex.tools.retention import sweep_if_due
+from memex.tools.retention import expire_logs_if_due
 
 _SMALLEST_SHARE = 160
 """A status, a line and a ref. A long batch passes a small budget rather than give less."""
@@ -22,6 +23,8 @@ class Batch:
     text: str
     runs: list[Executed]
     """One for each command that ran. A refused command has none."""
+    commands: list[str]
+    """The command of each run."""
 
 
 def run_batch(caller: Caller, requests: Sequence[Request], queries: Sequence[str], cancel: threading.Event) -> Batch:
@@ -33,7 +36,7 @@ def run_batch(caller: Caller, requests: Sequence[Request], queries: Sequence[str
     parts: list[str] = []
     for number, request in enumerate(requests):
         if cancel.is_set():
-            return Batch("[cancelled]\n", [])
+            return Batch("[cancelled]\n", [], [])
         parts.append(f"## {clip(' '.join((request.source or request.text).split()), 60)}\n")
         try:
             finished[number] = perform(caller, request, cancel)
@@ -44,8 +47,9 @@ def run_batch(caller: Caller, requests: Sequence[Request], queries: Sequence[str
     replies = _digests(caller, finished, "\n".join(queries), room - size(answers))
     for number, reply in replies.items():
         parts[number] += reply.text.removesuffix("\n") + "\n"
-    sweep_if_due(added=sum(run.size for run in finished.values()))
-    return Batch("".join(parts) + answers, [replies[number] for number in sorted(replies)])
+    expire_logs_if_due(added=sum(run.size for run in finished.values()))
+    commands = [run.request.text for run in finished.values()]
+    return Batch("".join(parts) + answers, [replies[number] for number in finished], commands)
 
 
 def _digests(caller: Caller, finished: Mapping[int, Finished], intent: str, room: int) -> dict[int, Executed]:

@@ -1,6 +1,8 @@
 """FILE_PATH and FILE_CONTENT."""
 
+import fcntl
 import os
+import sys
 from pathlib import Path
 
 from memex import files
@@ -8,6 +10,7 @@ from memex.errors import Refused, StorageError
 from memex.text import lines
 from memex.text.budget import human_size
 from memex.tools.execution.languages import LARGEST_ARGUMENT
+from memex_sandbox import Access, Policy
 
 
 def check_size(file: Path, code: str | None, limit: int) -> None:
@@ -17,7 +20,7 @@ def check_size(file: Path, code: str | None, limit: int) -> None:
         )
 
 
-def variables(file: Path, code: str, temp: Path | None) -> dict[str, str]:
+def variables(file: Path, code: str, temp: Path | None, policy: Policy) -> dict[str, str]:
     """The text, as UTF-8 with `\\n` line ends, goes to the launcher in a file: a variable holds too little."""
     env = {"FILE_PATH": str(file)}
     if "FILE_CONTENT" not in code and file.stat().st_size > LARGEST_ARGUMENT:
@@ -26,8 +29,11 @@ def variables(file: Path, code: str, temp: Path | None) -> dict[str, str]:
         if temp is None:
             raise OSError(0, "there is no temp folder")
         copy = temp / ".file-content"
-        with files.create_private(copy) as out:
-            for block in lines.blocks([file]):
+        with file.open("rb") as source, files.create_private(copy) as out:
+            # memex reads this outside the sandbox, and a parallel run could have swapped in a link since the check.
+            if policy.access(_path_of(source.fileno())) is Access.NONE:
+                raise Refused(f"The sandbox hides what {file} leads to. Give another file.")
+            for block in lines.stream_blocks([lines.chunks(source)]):
                 out.write(lines.decode(block.data).replace("\r\n", "\n").encode())
     except OSError as error:
         if "FILE_CONTENT" not in code:
@@ -36,3 +42,9 @@ def variables(file: Path, code: str, temp: Path | None) -> dict[str, str]:
     if copy.stat().st_size <= LARGEST_ARGUMENT and b"\0" not in (text := copy.read_bytes()):
         env["FILE_CONTENT"] = os.fsdecode(text)
     return {**env, "MEMEX_CONTENT": str(copy)}
+
+
+def _path_of(descriptor: int) -> Path:
+    if sys.platform == "darwin":
+        return Path(os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")))
+    return Path(os.readlink(f"/proc/self/fd/{descriptor}"))

@@ -63,11 +63,20 @@ def for_project(outer: Mapping[str, str], cwd: Path, root: Path) -> dict[str, st
     return {**env, "PATH": os.pathsep.join(path)}
 
 
-def for_temp(env: Mapping[str, str], temp: Path) -> dict[str, str]:
-    """The variables that send temporary files to `temp`. Java has its own, and zsh too."""
-    java = f'-Djava.io.tmpdir="{temp}" {env.get("JAVA_TOOL_OPTIONS", "")}'.strip()
-    return {
-        **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp)),
-        "TMPPREFIX": f"{temp}/zsh",
-        "JAVA_TOOL_OPTIONS": java,
-    }
+def for_temp(temp: Path, *, confined: bool) -> dict[str, str]:
+    """The variables that send temporary files to `temp`."""
+    env = dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp))
+    if confined:  # Java and zsh ignore those, and would fail on a read-only /tmp
+        env["JAVA_TOOL_OPTIONS"] = f'-Djava.io.tmpdir="{temp}" {os.environ.get("JAVA_TOOL_OPTIONS", "")}'.strip()
+        env["TMPPREFIX"] = f"{temp}/zsh"
+    return env
+
+
+def npm_settings() -> bytes | None:
+    """The user's `.npmrc` without its tokens, if it has any. Hiding it all would send npm to the wrong registry."""
+    try:
+        lines = (Path.home() / ".npmrc").read_bytes().splitlines(keepends=True)
+    except OSError:
+        return None
+    kept = [line for line in lines if not re.search(rb"(?i)_auth|_password|://[^/\s]*:[^/\s]*@", line)]
+    return None if kept == lines else b"".join(kept)

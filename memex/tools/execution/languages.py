@@ -20,7 +20,7 @@ _MODULE_SYNTAX = re.compile(r"(?:^|[;}])\s*(?:import\s*[\w{*\"']|export\s)|\bimp
 
 
 @dataclass(frozen=True)
-class Setting:
+class Site:
     """Where a command will run."""
 
     env: Mapping[str, str]
@@ -45,63 +45,61 @@ class Language:
     suffixes: tuple[str, ...]
     programs: tuple[str, ...]
     """What a user's command rule would call it."""
-    for_code: Callable[[str, Setting], Command]
-    for_file: Callable[[Path, Setting], Command]
+    for_code: Callable[[str, Site], Command]
+    for_file: Callable[[Path, Site], Command]
 
 
-def _bash(setting: Setting) -> str:
-    return setting.find("bash") or shutil.which("bash", path=os.defpath) or "/bin/sh"
+def _bash(site: Site) -> str:
+    return site.find("bash") or shutil.which("bash", path=os.defpath) or "/bin/sh"
 
 
-def _shell_code(code: str, setting: Setting) -> Command:
-    if "MEMEX_CONTENT" in setting.env and "FILE_CONTENT" not in setting.env:
+def _shell_code(code: str, site: Site) -> Command:
+    if "MEMEX_CONTENT" in site.env and "FILE_CONTENT" not in site.env:
         # The dot keeps final line ends, which $(…) would strip.
         code = 'FILE_CONTENT=$(tr -d "\\000" <"$MEMEX_CONTENT"; echo .); FILE_CONTENT=${FILE_CONTENT%.}; ' + code
-    shell = _bash(setting)
+    shell = _bash(site)
     if len(code.encode("utf-8", "replace")) > LARGEST_ARGUMENT:
         return Command([shell, "-c", 'eval "$(cat)"', os.path.basename(shell)], code)
     return Command([shell, "-c", "--", code, os.path.basename(shell)])
 
 
-def _shell_file(file: Path, setting: Setting) -> Command:
+def _shell_file(file: Path, site: Site) -> Command:
     program = _interpreter(file)
-    return Command(
-        [(setting.find(program) if program in ("zsh", "ksh", "dash") else None) or _bash(setting), str(file)]
-    )
+    return Command([(site.find(program) if program in ("zsh", "ksh", "dash") else None) or _bash(site), str(file)])
 
 
-def _python(setting: Setting) -> str:
-    found = setting.find("python3", "python")
-    if not found or (Path(found).parent == Path(sys.executable).parent and setting.env.get("VIRTUAL_ENV") is None):
+def _python(site: Site) -> str:
+    found = site.find("python3", "python")
+    if not found or (Path(found).parent == Path(sys.executable).parent and site.env.get("VIRTUAL_ENV") is None):
         # The Python under memex's virtualenv, without memex's packages.
         return os.path.realpath(sys.executable)
     return found
 
 
-def _python_code(code: str, setting: Setting) -> Command:
-    return Command([_python(setting), str(LAUNCHERS / "start.py"), str(setting.script), str(setting.root)], code)
+def _python_code(code: str, site: Site) -> Command:
+    return Command([_python(site), str(LAUNCHERS / "start.py"), str(site.script), str(site.root)], code)
 
 
-def _alternative(setting: Setting, extension: str) -> tuple[list[str], list[str]] | None:
+def _alternative(site: Site, extension: str) -> tuple[list[str], list[str]] | None:
     """How bun or deno runs a file, and what to add for code on stdin."""
-    if bun := setting.find("bun"):
+    if bun := site.find("bun"):
         return [bun, "run", "--no-install"], ["--preload", _PRELUDE, "-"]
-    if deno := setting.find("deno"):
+    if deno := site.find("deno"):
         return [deno, "run", "-A", "--quiet", "--no-lock"], ["--preload", _PRELUDE, f"--ext={extension}", "-"]
     return None
 
 
-def _javascript(setting: Setting, *, is_module: bool) -> tuple[list[str], list[str]]:
-    if node := setting.find("node", "nodejs"):
+def _javascript(site: Site, *, is_module: bool) -> tuple[list[str], list[str]]:
+    if node := site.find("node", "nodejs"):
         return [node], ["-r", _PRELUDE, f"--input-type={'module' if is_module else 'commonjs'}"]
-    if other := _alternative(setting, "js"):
+    if other := _alternative(site, "js"):
         return other
     raise NotFound("JavaScript needs node, bun or deno, and none is on PATH. Install Node.js, or use another language.")
 
 
-def _typescript(setting: Setting) -> tuple[list[str], list[str]]:
-    node, tsx = setting.find("node", "nodejs"), setting.find("tsx")
-    if not (node and tsx) and (other := _alternative(setting, "ts")):
+def _typescript(site: Site) -> tuple[list[str], list[str]]:
+    node, tsx = site.find("node", "nodejs"), site.find("tsx")
+    if not (node and tsx) and (other := _alternative(site, "ts")):
         return other
     if node:
         return [node, str(LAUNCHERS / "typescript.cjs"), tsx or ""], []
@@ -121,23 +119,23 @@ LANGUAGES = (
         (".py",),
         ("python3 -c", "python -c"),
         _python_code,
-        lambda file, setting: Command([_python(setting), str(file)]),
+        lambda file, site: Command([_python(site), str(file)]),
     ),
     Language(
         "javascript",
         ("js", "node", "nodejs"),
         (".js", ".mjs", ".cjs"),
         ("node -e",),
-        lambda code, setting: _on_stdin(_javascript(setting, is_module=bool(_MODULE_SYNTAX.search(code))), code),
-        lambda file, setting: Command([*_javascript(setting, is_module=False)[0], str(file)]),
+        lambda code, site: _on_stdin(_javascript(site, is_module=bool(_MODULE_SYNTAX.search(code))), code),
+        lambda file, site: Command([*_javascript(site, is_module=False)[0], str(file)]),
     ),
     Language(
         "typescript",
         ("ts", "tsx", "bun", "deno"),
         (".ts", ".mts", ".cts", ".tsx"),
         ("node -e", "tsx -e"),
-        lambda code, setting: _on_stdin(_typescript(setting), code),
-        lambda file, setting: Command([*_typescript(setting)[0], str(file)]),
+        lambda code, site: _on_stdin(_typescript(site), code),
+        lambda file, site: Command([*_typescript(site)[0], str(file)]),
     ),
 )
 

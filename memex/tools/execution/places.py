@@ -1,5 +1,10 @@
 """The places that the sandbox treats specially. Unless a path is absolute, it starts from the home folder."""
 
+# ruff: noqa: SIM905
+
+import os
+from collections.abc import Iterable
+
 CREDENTIALS = """
     .ssh .gnupg .password-store .netrc .git-credentials .pgpass .my.cnf .pypirc .vault-token .boto .s3cfg
     .aws .azure .kube .oci .docker/config.json .terraform.d/credentials.tfrc.json .pulumi/credentials.json .fly
@@ -7,28 +12,28 @@ CREDENTIALS = """
     .cache/huggingface/token .cache/huggingface/stored_tokens .local/share/keyrings .mozilla
     .bash_history .zsh_history .psql_history .mysql_history
     Library/Keychains Library/Cookies
-""".split()  # noqa: SIM905
+""".split()
 AGENTS = """
     .claude .claude.json .claude.json.backup .codex .gemini .cursor .copilot .openclaw .local/share/opencode
-""".split()  # noqa: SIM905
+""".split()
 AGENT_TOOLS = (".claude/skills", ".claude/plugins", ".codex/skills")
 """Scripts that an agent is meant to run."""
 CONFIG_CREDENTIALS = """
     gcloud gh glab-cli hub git/credentials doctl rclone op sops containers/auth.json pypoetry/auth.toml
     github-copilot opencode Code/User Cursor/User google-chrome chromium BraveSoftware
-""".split()  # noqa: SIM905
+""".split()
 """In the XDG config folder, and in `Library/Application Support` on macOS."""
 CREDENTIAL_VARIABLES = """
     CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME OPENCLAW_STATE_DIR GNUPGHOME SSH_AUTH_SOCK KUBECONFIG NETRC GH_CONFIG_DIR
     AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG
     AZURE_CONFIG_DIR
-""".split()  # noqa: SIM905
+""".split()
 """Each holds the path of a credential that is not in its usual place."""
 SERVICES = """
     /run/docker.sock /run/podman /run/containerd /run/systemd/private /run/dbus /run/secrets .docker/run
     /run/user/{uid}/bus /run/user/{uid}/systemd /run/user/{uid}/gnupg /run/user/{uid}/keyring /run/user/{uid}/gcr
     /run/user/{uid}/podman /run/user/{uid}/docker.sock /tmp/tmux-{uid} /etc/shadow
-""".split()  # noqa: SIM905
+""".split()
 """Sockets that would run a command outside the sandbox, and secrets of the system."""
 
 CACHES = """
@@ -36,32 +41,41 @@ CACHES = """
     .cargo/registry .cargo/git .cargo/.package-cache .cargo/.package-cache-mutate .cargo/.global-cache
     go/pkg .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp
     .gradle/notifications .gradle/workers .ivy2 .nuget/packages .pub-cache Library/Caches Library/pnpm/store
-""".split()  # noqa: SIM905
+""".split()
 CACHE_VARIABLES = """
-    XDG_CACHE_HOME PIP_CACHE_DIR UV_CACHE_DIR npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOCACHE GOMODCACHE
+    PIP_CACHE_DIR UV_CACHE_DIR npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOCACHE GOMODCACHE
     CARGO_TARGET_DIR CCACHE_DIR SCCACHE_DIR DENO_DIR
-""".split()  # noqa: SIM905
-CACHES_TO_MAKE = {
-    ".cache": "",
-    ".npm": "npm",
-    ".cargo/registry": "cargo",
-    ".cargo/git": "cargo",
-    "go/pkg": "go",
-    ".m2/repository": "mvn",
+""".split()
+CACHE_HOMES = {".cargo": "CARGO_HOME", "go": "GOPATH", ".gradle": "GRADLE_USER_HOME", ".cache": "XDG_CACHE_HOME"}
+"""The variable that moves each of these folders."""
+CACHES_TO_MAKE: dict[tuple[str, ...], list[str]] = {
+    (): [".cache"],
+    ("npm", "npx"): [".npm"],
+    ("pnpm",): [".local/share/pnpm/store"],
+    ("yarn",): [".yarn/berry/cache"],
+    ("bun", "bunx"): [".bun/install/cache"],
+    ("cargo",): [".cargo/registry", ".cargo/git"],
+    ("go",): ["go/pkg"],
+    ("mvn", "mvnw"): [".m2/repository", ".m2/wrapper"],
+    ("gradle", "gradlew"): [name for name in CACHES if name.startswith(".gradle/")],
 }
-"""A tool cannot make its own cache in a read-only home. Each is made when a command names its tool."""
 
 START_UP = """
     .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .gitconfig
     .config .local .cargo/bin .cargo/config.toml Library/LaunchAgents
-""".split()  # noqa: SIM905
+""".split()
 """What runs outside the sandbox later. They matter where the project holds the home folder."""
 RESERVED_IN_HOME = (".ssh", ".claude", ".codex", ".gemini", ".cursor", ".copilot", ".config")
 
 PROJECT_SETTINGS = """
     .memex.toml .mcp.json .claude .codex .gemini .cursor .opencode opencode.json opencode.jsonc .github/hooks
     .vscode/settings.json .vscode/mcp.json .vscode/tasks.json .husky
-""".split()  # noqa: SIM905
+""".split()
 """From the project's root."""
 RESERVED_IN_PROJECT = (".memex.toml", ".mcp.json", ".claude")
 """Other hosts' folders are reserved too, for a user who has that host."""
+
+
+def in_variables(names: Iterable[str]) -> list[str]:
+    """The absolute paths that these environment variables hold."""
+    return [path for name in names for path in os.environ.get(name, "").split(os.pathsep) if path.startswith("/")]

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from memex.tools.confinement import Confinement
-from memex.tools.execution.rules import LIFT_WRITE
+from memex.tools.execution.rules import LIFT_READ, LIFT_WRITE
 from memex_sandbox import Access
 
 _REFUSED = (
@@ -25,33 +26,74 @@ _OFFLINE = re.compile(
     r"network is unreachable|could not resolve|name resolution|name or service not known|connection refused"
     r"|(?:couldn't|failed to|could not) connect|enetunreach|eai_again|econnrefused|enotfound|operation not permitted"
 )
+_SIGNED_OUT = re.compile(
+    r"\(publickey|host key verification failed|failed to sign|unable to locate credentials|could not read username"
+    r"|gh auth login|code e401|eneedauth|docker daemon"
+)
 _PATH = re.compile(r"""['"‘`]([^'"’`\n]{1,1000})['"’`]|: ([~./][^:\n]{0,1000}):|([^\s'"‘’`:,()\[\]]+)(?=:|\)?$)""")
 _MOST_LINES = 40
 
 
-def explain(confinement: Confinement, cwd: Path, code: str, stdout: str, stderr: str, *, failed: bool) -> str:
+@dataclass(frozen=True)
+class Said:
+    """What a run printed."""
+
+    code: str
+    cwd: Path
+    stdout: str
+    stderr: str
+    failed: bool
+
+    @cached_property
+    def complaint(self) -> str:
+        """Where an error would be. Long output of a command that succeeded may only be another program's log."""
+        return f"{self.stderr}\n{self.stdout if self.failed or len(self.stdout) < 2000 else ''}"
+
+
+def explain(confinement: Confinement, said: Said) -> str:
     """What the sandbox refused, as far as the output shows, and the setting that lifts it."""
     if confinement.backend is None:
         return ""
-    for text, is_complaint in ((stderr, True), (stdout, failed)):
+    for text, is_complaint in ((said.stderr, True), (said.stdout, said.failed)):
         for line in _lines_with(text, (*_REFUSED, *_MISSING)):
             for name in _names(line):
-                # A command that succeeded may only be showing another program's log.
-                if (is_complaint or os.path.basename(name) in code) and (why := _why(confinement, cwd, name, line)):
+                is_own = is_complaint or os.path.basename(name) in said.code
+                if is_own and (why := _why(confinement, said.cwd, name, line)):
                     return why
-    said = f"{stderr}\n{stdout if failed or len(stdout) < 2000 else ''}".lower()
-    if not confinement.policy.network and _OFFLINE.search(said):
+    complaint = said.complaint.lower()
+    if not confinement.policy.network and _OFFLINE.search(complaint):
         return f"the sandbox has no network: {confinement.why_offline}"
-    if "read-only file system" in said:
-        return f"the sandbox refused a write: {_outside(confinement, cwd, cwd)}"
-    return "the sandbox could not start: try another [sandbox] backend" if stderr.startswith("bwrap: ") else ""
+    if said.failed and confinement.name != "off" and _SIGNED_OUT.search(complaint):
+        return f"the sandbox hides credentials: use the host's own shell, or {LIFT_READ}"
+    if "read-only file system" in (complaint if said.failed else said.stderr.lower()):
+        return f"the sandbox refused a write: {_outside(confinement, said.cwd, said.cwd)}"
+    if said.stderr.startswith("bwrap: "):
+        return "the sandbox could not start: try another [sandbox] backend"
+    return _misread_by_git(confinement, said)
 
 
-def dropped_variables(dropped: Collection[str], code: str, complaint: str) -> str:
-    names = [name for name in sorted(dropped) if re.search(rf"\b{re.escape(name)}\b(?!=)", f"{code}\n{complaint}")]
+def dropped_variables(dropped: Collection[str], said: Said) -> str:
+    """Name the dropped variables that the code or its failure points to."""
+    text = f"{said.code}\n{said.complaint if said.failed else ''}"
+    is_offline = said.failed and dropped and _OFFLINE.search(said.complaint.lower())
+    names = [
+        name
+        for name in sorted(dropped)
+        if (name in text and re.search(rf"\b{re.escape(name)}\b(?!=)", text))
+        or (is_offline and re.search("PROXY|INDEX|REGISTRY", name.upper()))
+    ]
     if not names:
         return ""
     return f"the sandbox dropped {', '.join(names[:3])} as secret; [sandbox] env in memex's config.toml passes it on"
+
+
+def _misread_by_git(confinement: Confinement, said: Said) -> str:
+    if re.search(r"\bgit\b.* (status|diff|add|commit|stash)", said.code[:10_000]):
+        for rule in confinement.policy.guards():
+            name = os.path.relpath(rule.path, confinement.root)
+            if rule.access is Access.NONE and name in said.stdout + said.stderr:
+                return f"the sandbox hides {name}, so git may take it for changed: {confinement.reasons[rule.path]}"
+    return ""
 
 
 def _why(confinement: Confinement, cwd: Path, name: str, line: str) -> str:
@@ -91,9 +133,7 @@ def _outside(confinement: Confinement, cwd: Path, path: Path) -> str:
 
 def _user_could_write(path: Path) -> bool:
     nearest = next(one for one in (path, *path.parents) if os.path.exists(one))
-    with suppress(OSError):
-        return os.access(nearest, os.W_OK) and not nearest.is_relative_to("/proc")
-    return False
+    return os.access(nearest, os.W_OK) and not nearest.is_relative_to("/proc")
 
 
 def _names(line: str) -> Iterator[str]:

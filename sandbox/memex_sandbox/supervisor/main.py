@@ -68,7 +68,10 @@ def main() -> None:
 
         kernel.adopt_orphans()
     with open(channel, "rb", closefd=False) as file:
-        plan = marshal.loads(file.read(int.from_bytes(file.read(8))))
+        length = int.from_bytes(file.read(8))
+        if not length:
+            return  # the caller found nothing to run
+        plan = marshal.loads(file.read(length))
     if plan["version"] != VERSION:
         report: dict[str, Any] = {"error": "the sandbox was upgraded while this program ran, so restart it"}
     else:

@@ -1,0 +1,43 @@
+"""What the first line of a reply says beside the exit status."""
+
+import os
+
+from memex.tools.confinement import UNCONFINED, Confinement
+from memex.tools.execution import refusals
+from memex.tools.execution.log import Log
+from memex.tools.execution.settings import MIB
+from memex_sandbox import Job, Limits, Outcome
+
+
+def for_run(code: str, job: Job, outcome: Outcome, confinement: Confinement, log: Log) -> str:
+    out, err = (ends.joined().decode(errors="replace") for ends in log.ends)
+    said = refusals.Said(code, job.cwd, out, err, failed=outcome.exit_code != 0)
+    notes = [
+        UNCONFINED if confinement.name == UNCONFINED else "",
+        _why_stopped(outcome, job.limits),
+        f"log not kept: {log.failure}" if log.failure else "",
+        _tampering(confinement),
+        refusals.explain(confinement, said),
+        refusals.dropped_variables(os.environ.keys() - job.env.keys() - {"VIRTUAL_ENV", "PYTHONHOME"}, said),
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def _why_stopped(outcome: Outcome, limits: Limits) -> str:
+    match outcome.stopped:
+        case "time":
+            return f"timed out after {limits.seconds:g} s; raise timeout for more"
+        case "output":
+            return f"stopped: output passed the log limit of {limits.output / MIB:g} MiB ([run] log_mb)"
+        case "memory":
+            return f"stopped: memory passed the limit of {limits.memory / MIB:g} MiB ([run] memory_mb)"
+        case "processes":
+            return f"stopped: over the limit of {limits.processes} processes ([run] processes)"
+        case "cancel":
+            return "cancelled"
+    return "background processes were ended; start lasting ones in the host's shell" if outcome.lingered else ""
+
+
+def _tampering(confinement: Confinement) -> str:
+    changed = [os.path.relpath(path, confinement.root) for path in confinement.changed()]
+    return f"{', '.join(changed[:3])} changed, which the sandbox could not prevent; tell the user" if changed else ""

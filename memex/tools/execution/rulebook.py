@@ -1,0 +1,69 @@
+"""Building a policy step by step, with the reason to give when a rule stops the code."""
+
+import os
+from pathlib import Path
+
+from memex_sandbox import Access, Policy, Rule
+
+
+class Rulebook:
+    def __init__(self) -> None:
+        self.reasons: dict[Path, str] = {}
+        self.links: list[Path] = []
+        """Guarded names that are symbolic links: a rule holds for what one leads to, and not for the link."""
+        # Keyed by text: a run weighs some 200 paths, and `Path` would take most of its time.
+        self._rules: dict[str, Rule] = {}
+        self._folders: dict[str, str] = {}
+
+    def policy(self, *, network: bool) -> Policy:
+        return Policy(tuple(self._rules.values()), network)
+
+    def open(self, path: Path | str, access: Access = Access.WRITE) -> None:
+        real = self.resolve(path)
+        self._rules[real] = Rule(Path(real), access)
+
+    def reveal(self, path: Path | str) -> None:
+        if self._access(self.resolve(path)) is Access.NONE:
+            self.open(path, Access.READ)
+
+    def close(self, path: Path | str, access: Access, why: str, *, firm: bool = True, reserve: bool = False) -> None:
+        """Lower the access to `path`. It never raises it: the path may be a link that code made to a hidden file."""
+        entry = self._entry(path)
+        real = self.resolve(entry)
+        if real != entry and self._access(entry) is Access.WRITE:
+            self.links.append(Path(entry))
+        now = self._access(real)
+        if now <= access or (now is Access.READ and not os.path.exists(real)):
+            return
+        while reserve and not os.path.exists(os.path.dirname(real)):
+            real, access = os.path.dirname(real), Access.READ
+        rule = self._rules[real] = Rule(Path(real), access, firm, reserve)
+        self.reasons[rule.path] = why
+
+    def close_all(
+        self, path: Path | str, access: Access, why: str, *, firm: bool = True, reserve: bool = False
+    ) -> None:
+        """Close `path`, and take back whatever has been opened inside it."""
+        inside = os.path.join(self.resolve(path), "")
+        for inner in [name for name in self._rules if name.startswith(inside)]:
+            self.close(inner, access, why, firm=firm)
+        self.close(path, access, why, firm=firm, reserve=reserve)
+
+    def resolve(self, path: Path | str) -> str:
+        entry = self._entry(path)
+        return os.path.realpath(entry) if os.path.islink(entry) else entry
+
+    def _entry(self, path: Path | str) -> str:
+        """`path` with every link resolved but its last name."""
+        folder, name = os.path.split(path)
+        if name in ("", ".", ".."):
+            return os.path.realpath(path)
+        if folder not in self._folders:
+            self._folders[folder] = self.resolve(folder).rstrip("/")
+        return f"{self._folders[folder]}/{name}"
+
+    def _access(self, real: str) -> Access:
+        while real and real not in self._rules:
+            real = real.rpartition("/")[0]
+        rule = self._rules.get(real or "/")
+        return rule.access if rule else Access.READ
