@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from memex.memory import front_matter, notes, pages
 from memex.memory.git import Git, GitError
 from memex.memory.notes import Note
 from memex.text.budget import utf8
-from memex.text.encoding import decode, is_binary, read_text
+from memex.text.encoding import decode, is_binary
 
 VERSION = 1
 PROJECT, GENERAL, USER = "project", "general", "user"
@@ -62,7 +63,7 @@ class Bank(NamedTuple):
         """Hold the whole bank for writing, making it first if need be. Readers need no lock."""
         with files.locked(self.local("lock"), timeout=timeout):
             if (self.path / MANIFEST).exists():
-                load(self.path).check_version()
+                self.check_version()
             else:
                 self._create()
             yield
@@ -78,7 +79,7 @@ class Bank(NamedTuple):
         """A file's text, or nothing. A link is not followed: one that came by sync could lead anywhere."""
         file = self.path / path
         try:
-            return read_text(file) if stat.S_ISREG(file.lstat().st_mode) else ""
+            return _text(file.read_bytes()) if stat.S_ISREG(file.lstat().st_mode) else ""
         except (FileNotFoundError, NotADirectoryError):
             return ""
 
@@ -155,16 +156,31 @@ class Bank(NamedTuple):
 
 def manifest(path: Path) -> dict[str, str]:
     try:
-        return {key: front_matter.scalar(yaml) for key, yaml in front_matter.fields(read_text(path / MANIFEST)).items()}
+        return front_matter.scalars(_text((path / MANIFEST).read_bytes()))
     except OSError:
         return {}
 
 
 def load(path: Path) -> Bank:
-    """The bank in the folder `path`, which may be a copy."""
+    """The bank in the folder `path`, which may be a copy. Its name makes up for a slip in `bank.yaml`."""
     fields = manifest(path)
-    kind = fields.get("kind", PROJECT).lower()
-    return Bank(path, kind, fields.get(kind, ""))
+    kind = fields.get("kind", "").lower()
+    if kind == GENERAL or (kind in (PROJECT, USER) and fields.get(kind)):
+        return Bank(path, kind, fields.get(kind, ""))
+    return Bank(path, *_implied_by(path.name))
+
+
+def _implied_by(name: str) -> tuple[str, str]:
+    """The kind and owner in a name that memex chose."""
+    if project := re.search(r"-([0-9a-f]{12})$", name):
+        return PROJECT, project[1]
+    return GENERAL if name == GENERAL else USER if name.startswith(f"{USER}-") else PROJECT, ""
+
+
+def _text(data: bytes) -> str:
+    if is_binary(data) and data.count(0) * 20 > len(data):
+        return ""
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
 def holds_notes(path: str) -> bool:
@@ -173,9 +189,7 @@ def holds_notes(path: str) -> bool:
 
 
 def parse(data: bytes, path: str, modified: float) -> list[Note]:
-    if is_binary(data):
-        return []
-    content = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    content = _text(data)
     if path in pages.KINDS:
         return pages.parse(content, path, modified)
     note = notes.parse(content, path, modified)

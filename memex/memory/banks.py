@@ -9,6 +9,7 @@ from memex import paths
 from memex.errors import BadInput, NotFound
 from memex.memory import notes
 from memex.memory.bank import GENERAL, MANIFEST, PROJECT, USER, Bank, load
+from memex.memory.pages import CORE
 from memex.project import Project
 from memex.text.budget import utf8
 
@@ -23,7 +24,7 @@ def every() -> list[Bank]:
         names = sorted(name for name in os.listdir(top) if not name.startswith("."))
     except OSError:
         return []
-    return [load(top / name) for name in names if os.path.exists(os.path.join(top, name, MANIFEST))]
+    return [load(top / name) for name in names if any((top / name / file).exists() for file in (MANIFEST, CORE))]
 
 
 def visible(project: Project) -> list[Bank]:
@@ -34,7 +35,7 @@ def visible(project: Project) -> list[Bank]:
 
 
 def of_project(project: Project) -> Bank:
-    return _owned(PROJECT, project.id, f"{notes.slug(project.name) or PROJECT}-{project.id[:8]}")
+    return _owned(PROJECT, project.id, f"{notes.slug(project.name) or PROJECT}-{project.id}")
 
 
 def general() -> Bank:
@@ -61,7 +62,7 @@ def path_for(name: str) -> Path:
 
 def _owned(kind: str, owner: str, usual_name: str) -> Bank:
     wanted = Bank(folder() / usual_name, kind, owner)
-    if load(wanted.path) == wanted:
+    if wanted.exists and load(wanted.path) == wanted:
         return wanted
     for bank in every():
         if (bank.kind, bank.owner) == (kind, owner):

@@ -19,6 +19,7 @@ from memex.memory.notes import Note
 
 FILE = "catalog.sqlite"
 _QUICK_FILES = 600
+_BATCH = 1000
 _DAY = 86_400
 _COLUMNS = "id, kind, text, created, path, branch, host, session, since, pinned"
 _ALIVE = """NOT EXISTS (SELECT 1 FROM tombstones t WHERE t.id = notes.id)
@@ -102,9 +103,12 @@ class Catalog:
             allowance -= len(found)
             waiting += [path for path in inside if path not in known]
             stored = dict(self._db.execute("SELECT path, stamp FROM files WHERE folder = ?", (folder,)))
-            if found != stored or stamp != old_stamp:
+            changed = [path for path in found | stored if found.get(path) != stored.get(path)]
+            # In batches, so that a hook that is killed leaves less for the next.
+            for first in range(0, len(changed), _BATCH):
+                self._follow(changed[first : first + _BATCH])
+            if stamp != old_stamp or len(found) != count:
                 with db.transaction(self._db):
-                    self._follow([path for path in found | stored if found.get(path) != stored.get(path)])
                     self._db.execute("REPLACE INTO folders VALUES (?, ?, ?)", (folder, stamp, len(found)))
                     self._db.execute("DELETE FROM folders WHERE stamp = ''")
         self._follow_pending_uses()
@@ -118,8 +122,7 @@ class Catalog:
         """Look at just these files, and say whether any had changed."""
         changed = [path for path in set(paths) if _stamp(os.path.join(self.bank.path, path)) != self._stored(path)]
         if changed:
-            with db.transaction(self._db):
-                self._follow(changed)
+            self._follow(changed)
         return bool(changed)
 
     def _select(self, where: str, *values: object, order: str = "path", limit: int = -1) -> list[Note]:
@@ -137,18 +140,18 @@ class Catalog:
             self._db.execute("DELETE FROM files WHERE folder = ? AND path = ?", (os.path.dirname(path), path))
 
     def _follow(self, paths: list[str]) -> None:
-        for path in paths:
-            self._mark(path, stamp := _stamp(os.path.join(self.bank.path, path)))
-            if holds_notes(path):
-                self._follow_notes(path)
-            elif path.startswith(USAGE):
-                self._follow_uses(path, self.bank.text(path))
-            else:
-                self._db.execute("DELETE FROM tombstones WHERE path = ?", (path,))
-                if stamp:
-                    stone = forgotten.read(self.bank, path)
-                    self._db.execute("INSERT INTO tombstones VALUES (?, ?, ?, ?)", (path, *stone[:3]))
-        if paths:
+        with db.transaction(self._db):
+            for path in paths:
+                self._mark(path, stamp := _stamp(os.path.join(self.bank.path, path)))
+                if holds_notes(path):
+                    self._follow_notes(path)
+                elif path.startswith(USAGE):
+                    self._follow_uses(path, self.bank.text(path))
+                else:
+                    self._db.execute("DELETE FROM tombstones WHERE path = ?", (path,))
+                    if stamp:
+                        stone = forgotten.read(self.bank, path)
+                        self._db.execute("INSERT INTO tombstones VALUES (?, ?, ?, ?)", (path, *stone[:3]))
             self._db.execute("REPLACE INTO files VALUES ('/', 'revision', ?)", (os.urandom(8).hex(),))
 
     def _follow_notes(self, path: str) -> None:

@@ -52,7 +52,7 @@ def save(bank: Bank, stone: Tombstone) -> None:
 
 
 def read(bank: Bank, path: str) -> Tombstone:
-    values = {name: front_matter.scalar(yaml) for name, yaml in front_matter.fields(bank.text(path)).items()}
+    values = front_matter.scalars(bank.text(path))
     return Tombstone(
         id=os.path.basename(path).removesuffix(".yaml"),
         key=values.get("key", ""),

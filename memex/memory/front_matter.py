@@ -47,6 +47,10 @@ def scalar(yaml: str) -> str:
     return " ".join(line.partition(" #")[0].strip() for line in yaml.split("\n") if not line.startswith("#")).strip()
 
 
+def scalars(yaml: str) -> dict[str, str]:
+    return {key: scalar(value) for key, value in fields(yaml).items()}
+
+
 def quote(value: str) -> str:
     """`value` as YAML that every reader takes for this string."""
     reserved = value.lower() in ("true", "false", "yes", "no", "on", "off", "null", "y", "n")

@@ -17,7 +17,7 @@ TEMPLATES = {
     ROUTING: "# Routing\n\n<!-- For which task to read which hub. One route to a list item. -->\n\n",
     NOW: "# Handoffs\n\n<!-- Where work stands, oldest first. Earlier ones move to archive/handoffs. -->\n\n",
 }
-_BULLET = re.compile(r"(?:[-*+]|\d+[.)])(?:[ \t]+|$)")
+_BULLET = re.compile(r"(?:[-*+]|\d+[.)])(?:[^\S\n]+|$)")
 _LABEL = re.compile(r" ?<!-- (id=[^>]*) -->")
 # Applied in this order when writing, and in reverse when reading.
 _ESCAPES = (("&lt;", "&amp;lt;"), ("<br>", "&lt;br>"), ("<!--", "&lt;!--"), ("\n", "<br>"))

@@ -12,6 +12,7 @@ from memex.text import injected
 _PROMPT_CHARACTERS = 2000
 _MOST_OF_THE_PROMPT = 0.6
 _MUCH_OF_THE_NOTE = 0.5
+_QUESTION = re.compile(r"(?i)[?？]|^(?:how|what|when|where|which|who|why)\b")
 _SMALL_TALK = """
 a about after again agree ahead all already also am an and any anything are as at back be because been before being
 both but by can carry continue cool could did do does doing done don down else everything fine first for from get
@@ -21,6 +22,7 @@ now of off ok okay on once one only or other our out over perfect please proceed
 so some something sounds still stop such sure take tell than thank thanks that the their them then there these they
 thing things think this those to too try up us use ve very want was way we well were what when where which while who
 why will with work would yeah yep yes yet you your
+add adds file files new wait
 """
 _EMPTY_WORDS = frozenset(_SMALL_TALK.split())
 
@@ -31,7 +33,7 @@ def question(prompt: str) -> str:
     if len(typed) > _PROMPT_CHARACTERS:
         # The request stands before or after what was pasted.
         typed = f"{typed[: _PROMPT_CHARACTERS // 2]}\n{typed[-_PROMPT_CHARACTERS // 2 :]}"
-    return typed if len(_stems(typed)) >= 2 or _names(typed) else ""
+    return typed if len(_stems(typed)) >= _fewest_words(typed) or _names(typed) else ""
 
 
 def choose(asked: str, hits: Sequence[kb.Hit], shown: Collection[str], limit: int) -> list[kb.Hit]:
@@ -50,7 +52,7 @@ def _is_strong(asked: str, hit: kb.Hit) -> bool:
     shared = len(wanted & held)
     if _names(asked) & _names(hit.text):
         return True
-    if shared < 2:
+    if shared < _fewest_words(asked):
         return False
     if hit.coverage >= _MOST_OF_THE_PROMPT or shared >= _MUCH_OF_THE_NOTE * min(len(wanted), len(held)):
         return True
@@ -58,11 +60,16 @@ def _is_strong(asked: str, hit: kb.Hit) -> bool:
     return shared >= 0.3 * math.sqrt(len(wanted) * len(held))
 
 
+def _fewest_words(asked: str) -> int:
+    """One word in common is chance, unless it is all that a question asks about."""
+    return 1 if _QUESTION.search(asked) and len(_stems(asked)) == 1 else 2
+
+
 def _stems(text: str) -> set[str]:
     """Rough stems: enough to tell how much two texts share, which the ranking does not say."""
     folded = fold(text)
     words = {word for word in re.findall(r"[^\W_]{2,}", UNSPACED.sub(" ", folded)) if word not in _EMPTY_WORDS}
-    stems = {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:6] for word in words}
+    stems = {re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)(?:ing|ied|ies|ed|es|e|s|y)$", "", word))[:6] for word in words}
     return stems | {pair for run in UNSPACED.findall(folded) for pair in pairs(run)}
 
 

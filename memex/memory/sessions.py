@@ -18,7 +18,7 @@ from memex.memory.notes import Note
 from memex.memory.worktree import Survey
 from memex.project import Project
 
-_PATIENCE_SECONDS = 5.0
+_PATIENCE_SECONDS = 3.0
 _SMALL_INDEX_BYTES = 50_000
 
 
@@ -47,12 +47,12 @@ class Sessions:
                 self._markers.save(own._replace(process=self._process, is_overtaken=False))
                 self._complete_dead()
                 return
+            started, reflog = notes.now(), commits.position(self._project.root)
+            now = self._survey(root)[1]
             for marker in self._markers.every():
                 with suppress(StorageError):
                     self._complete(marker.session, is_replaced=marker.session == session)
             self._markers.sweep()
-            started, reflog = notes.now(), commits.position(self._project.root)
-            now = self._survey(root)[1]
             dirty = worktree.examine(self._project.root, now.entries)
             state = (now.head, reflog, now.has_git, now.is_whole, dirty, Claim([], {}), Claim([], {}))
             self._markers.save(Marker(session, host, self._process, root, started, notes.new_id(), *state))

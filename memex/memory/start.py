@@ -1,6 +1,7 @@
 """Gathering from the banks what a conversation starts with."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -19,7 +20,7 @@ _OTHER_BRANCHES = 4
 
 def brief(banks: Sequence[Bank], branch: str, settings: MemorySettings, search: str) -> str:
     """The text to inject for work on `branch`. `search` names the way to find other notes."""
-    found: dict[str, list[Note]] = {name: [] for name in ("handoffs", "elsewhere", "logs", "rules", "routes", "facts")}
+    found: dict[str, list[Note]] = defaultdict(list)
     facts: list[list[Note]] = []
     for bank in banks:
         # One bank that cannot be read must not hide the others; `memex memory status` names it.
@@ -28,9 +29,11 @@ def brief(banks: Sequence[Bank], branch: str, settings: MemorySettings, search: 
             # A quick look can miss an edit in place, so the notes that are about to be shown are checked.
             while known.recheck(note.path for group in chosen.values() for note in group):
                 chosen = _choose(known, branch, settings.facts)
+            if bank != banks[0]:
+                chosen = {name: [_from_outside(note, bank) for note in group] for name, group in chosen.items()}
+            facts.append(chosen.pop("facts"))
             for name, group in chosen.items():
-                found[name] += [_from_outside(note, bank) if bank != banks[0] else note for note in group]
-            facts.append(found["facts"][sum(map(len, facts)) :])
+                found[name] += group
     now = time.time()
     parts = [
         Part("Last handoff", found["handoffs"], 0.35, is_story=True),
@@ -87,7 +90,9 @@ def _last_log(known: Catalog, branch: str, handoffs: list[Note]) -> list[Note]:
 
 
 def _from_outside(note: Note, bank: Bank) -> Note:
-    return note._replace(path=f"../{bank.name}/{note.path}")
+    """`note` with paths that lead to it from the first bank."""
+    text = f"{note.text} (under ../{bank.name})" if note.kind == notes.ROUTE else note.text
+    return note._replace(text=text, path=f"../{bank.name}/{note.path}")
 
 
 def _interleave(groups: list[list[Note]]) -> list[Note]:

@@ -37,13 +37,12 @@ def remember(bank: Bank, note: Note) -> tuple[Note, bool]:
     """Keep `note` unless the bank has it. Returns the note that is kept, and whether it is new."""
     with bank.locked(), catalog.opened(bank) as known:
         twins = [twin for twin in known.saying(note.text) if _is_same(twin, note, known)]
-        if kept := next((twin for twin in twins if not twin.archived and not _outranks(note, twin)), None):
+        if kept := next((twin for twin in twins if not _improves(note, twin)), None):
             usage.record(bank, [kept.id])
             return kept, False
-        # Said again, an archived note is current again, and a fact can become a rule.
         earlier = [own for twin in twins for own in bank.read(twin.path) if own.id == twin.id]
         if earlier:
-            note = earlier[0]._replace(kind=note.kind if _outranks(note, earlier[0]) else earlier[0].kind)
+            note = earlier[0]._replace(kind=max(earlier[0].kind, note.kind, key=_rank))
             usage.record(bank, [note.id])
         note = _hand_off(bank, note) if note.kind == notes.HANDOFF else _file(bank, note)
         for old in earlier:
@@ -90,13 +89,18 @@ def tidy(bank: Bank) -> None:
 def _is_same(twin: Note, note: Note, known: catalog.Catalog) -> bool:
     if note.kind == notes.HANDOFF:
         # The same words after a different handoff are news: work is back where it was.
-        return twin.branch == note.branch and [twin] == known.newest(notes.HANDOFF, 1, branch=note.branch)
+        last = known.newest(notes.HANDOFF, 1, branch=note.branch)
+        return twin.branch == note.branch and [twin.id] == [handoff.id for handoff in last]
     return twin.kind not in (notes.HANDOFF, notes.LOG)
 
 
-def _outranks(note: Note, twin: Note) -> bool:
-    ranks = {notes.DECISION: 1, notes.RULE: 2}
-    return ranks.get(note.kind, 0) > ranks.get(twin.kind, 0)
+def _improves(note: Note, twin: Note) -> bool:
+    """Said again, an archived note is current again, and a fact can become a decision or a rule."""
+    return note.kind != notes.HANDOFF and (twin.archived or _rank(note.kind) > _rank(twin.kind))
+
+
+def _rank(kind: str) -> int:
+    return {notes.DECISION: 1, notes.RULE: 2}.get(kind, 0)
 
 
 def _file(bank: Bank, note: Note) -> Note:

@@ -1,7 +1,11 @@
 """`memex memory` and `memex bank`."""
 
 import json
+import random
 import shutil
+import subprocess
+import sys
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -129,3 +133,27 @@ def test_link_joins_a_folder_to_a_bank_and_parts_it_again(project, home, monkeyp
     assert (kept(fork), kept(project)) == ([], ["Shared."])
     with pytest.raises(NotFound):
         run("bank", "link", "missing")
+
+
+@pytest.mark.slow
+def test_writers_killed_at_random_lose_no_acknowledged_note(project):
+    script = """
+import itertools, pathlib, sys
+from memex.tools import caller, memory
+for number in itertools.count():
+    text, kind = f"Note {sys.argv[1]} {number}", memory.KINDS[number % 4]
+    memory.remember(caller.Caller(pathlib.Path.cwd()), text, kind=kind)
+    print(text, flush=True)
+"""
+    chance, acknowledged = random.Random(7), set()
+    for batch in range(4):
+        commands = [[sys.executable, "-c", script, f"{batch}-{writer}"] for writer in range(4)]
+        writers = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for command in commands]
+        for writer in writers:
+            with writer:
+                acknowledged |= {writer.stdout.readline().strip() for _ in range(chance.randint(1, 5))}
+                time.sleep(chance.uniform(0, 0.05))
+                writer.kill()
+                acknowledged |= set(writer.stdout.read().splitlines())
+    assert acknowledged <= set(kept(project))
+    assert [bank["kind"] for bank in ask("bank", "list")] == ["project"]

@@ -151,3 +151,13 @@ def test_a_damaged_catalog_is_made_again(project):
     remember(project, "Survives.")
     bank_of(project).local(catalog.FILE).write_bytes(b"damaged" * 1000)
     assert "Survives." in start(project)
+
+
+@pytest.mark.parametrize("manifest", [None, "", "kind: projcet\n", "version: 1\rkind: project\r"])
+def test_a_slip_in_bank_yaml_loses_no_memory(project, manifest):
+    remember(project, "Still here.")
+    file = bank_of(project).path / "bank.yaml"
+    file.unlink() if manifest is None else file.write_text(manifest)
+    assert "Still here." in start(project)
+    remember(project, "Also here.")
+    assert len(banks.every()) == 1 and len(found(project, "still also here")) == 2

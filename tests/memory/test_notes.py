@@ -71,3 +71,8 @@ def test_a_line_typed_right_under_an_entry_is_a_rule_of_its_own():
 def test_only_case_spacing_and_a_full_stop_make_two_texts_the_same():
     assert notes.fingerprint("Use  Port 80.\n") == notes.fingerprint("use port 80")
     assert len({notes.fingerprint(text) for text in ("use C", "use C++", "x > 1", "x < 1", "v1.10", "v11.0")}) == 6
+
+
+def test_a_stray_nul_or_a_hard_space_hides_no_rule():
+    rules = bank.parse("-\u00a0Use tabs in Makefiles\0\n-\u00a0Be brief\n".encode(), pages.CORE, 0)
+    assert [rule.text for rule in rules] == ["Use tabs in Makefiles", "Be brief"]

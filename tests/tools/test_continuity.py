@@ -92,7 +92,9 @@ def test_a_long_handoff_is_kept_whole_and_found_once(project):
     path = shown.partition("(the rest is in ")[2].partition(")")[0]
     assert [(whole.id, whole.text) for whole in bank_of(project).read(path)] == [(note.id, text)]
     assert len(found(project, "line about the work")) == 1
+    before = kept(project)
     assert hand_off(project, text).id == note.id
+    assert kept(project) == before
 
 
 def test_edits_by_hand_show_at_the_next_start(project):
@@ -178,6 +180,7 @@ class TestRecall:
         [
             ("Why did my rows vanish from the staging database?", "Postgres 15"),
             ("I need to add a handler for the new payment webhook, can you sketch one", "idempotent"),
+            ("why postgres", "Postgres 15"),
             ("bump retry_limit", "read once"),
             ("怎么部署到生产环境", "数据库迁移"),
         ],
