@@ -65,7 +65,7 @@ def exact(code: str) -> str:
 
 
 def truth(html: str, navigation: str) -> Truth:
-    page: Any = lxml.html.document_fromstring(html.encode(), lxml.html.HTMLParser(encoding="utf-8")).body
+    page: Any = lxml.html.document_fromstring(html.encode(), lxml.html.HTMLParser(encoding="utf-8")).find("body")
     for element in page.xpath(NOT_TEXT):
         element.drop_tree()
     margins = page.xpath(navigation)
@@ -118,7 +118,7 @@ def with_trafilatura(file: Path) -> str:
 def with_peer(prefix: Path, stack: ExitStack) -> Extractor:
     """context-mode returns only a preview, so the page is put together from the chunks that it stored."""
     home = stack.enter_context(scratch()).parent
-    site, client = stack.enter_context(Site()), stack.enter_context(peer(prefix))  # type: ignore[no-untyped-call]
+    site, client = stack.enter_context(Site()), stack.enter_context(peer(prefix))
 
     def extract(file: Path) -> str:
         label = f"page{len(site.routes)}x"
@@ -135,7 +135,9 @@ def with_peer(prefix: Path, stack: ExitStack) -> Extractor:
 
 def sample(roots: list[Path], count: int, seed: int) -> Iterator[tuple[str, list[Path]]]:
     for package, (folder, _) in PACKAGES.items():
-        found = next(filter(None, (sorted((root / "usr/share/doc" / folder).rglob("*.html")) for root in roots[::-1])), [])
+        found = next(
+            filter(None, (sorted((root / "usr/share/doc" / folder).rglob("*.html")) for root in roots[::-1])), []
+        )
         # These two repeat the rest of their manuals, and would outweigh them.
         found = [file for file in found if file.name not in ("all.html", "genindex-all.html")]
         if not found:

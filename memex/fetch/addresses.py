@@ -1,6 +1,7 @@
 """Which address a request goes to, and whether it may."""
 
 import socket
+import threading
 import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx
 
 from memex.errors import Refused
-from memex.fetch.deadline import within
 from memex.fetch.errors import Unreachable
 
 Address = IPv4Address | IPv6Address
@@ -69,11 +69,17 @@ def _literal(host: str) -> tuple[Address, ...]:
 
 
 def _lookup(host: str, seconds: float) -> tuple[Address, ...]:
-    try:
-        answers = within(seconds, lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
-    except (OSError, UnicodeError):
-        return ()
-    return tuple(dict.fromkeys(ip_address(answer[4][0]) for answer in answers))
+    found: list[Address] = []
+
+    def ask() -> None:
+        with suppress(OSError, ValueError):
+            found.extend([ip_address(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)])
+
+    # The resolver takes no time-out, so a late answer is left to arrive unseen.
+    resolver = threading.Thread(target=ask, daemon=True)
+    resolver.start()
+    resolver.join(seconds)
+    return tuple(dict.fromkeys(found))
 
 
 def _proxy(url: httpx.URL, literal: tuple[Address, ...]) -> str | None:

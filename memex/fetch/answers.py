@@ -12,27 +12,34 @@ from memex.fetch.reply import Passage
 HITS = 4
 _WEAKEST = 0.4
 """A further hit is shown if it scores this share of the best."""
+_SHORT = 1000
+_PROSE_FILES = (".txt", ".rst", ".adoc")
 
 
 def for_questions(document: kb.Document, questions: Sequence[str]) -> tuple[list[Passage], list[str]]:
     """Every question's best passage, then the second best, and so on; and the questions that matched nothing."""
     scope = kb.Scope(projects=(document.project,), refs=(document.ref,))
-    ranked = {question: kb.search(question, scope, limit=HITS) for question in questions}
-    found: dict[str, Passage] = {}
-    for rank, hits in enumerate(zip_longest(*ranked.values())):
-        for question, hit in zip(ranked, hits, strict=True):
-            if hit is None or (rank and hit.score < ranked[question][0].score * _WEAKEST):
-                continue
-            if (same := found.get(hit.ref)) and rank:
-                continue
+    ranked = {question: _passages(kb.search(question, scope, limit=HITS), question) for question in questions}
+    found: list[Passage] = []
+    for rank, passages in enumerate(zip_longest(*ranked.values())):
+        for passage in filter(None, passages):
             # Two questions about one long section each get their own excerpt of it.
+            if (not rank and len(passage.text) > _SHORT) or all(passage.ref != other.ref for other in found):
+                found.append(passage)
+    return found, [question for question, passages in ranked.items() if not passages]
+
+
+def _passages(hits: Sequence[kb.Hit], question: str) -> list[Passage]:
+    found = []
+    for rank, hit in enumerate(hits):
+        strength = hit.score / hits[0].score if rank and hits[0].score > 0 else 1.0
+        if strength >= _WEAKEST:
             text = kb.read(hit.ref).text
-            if not same or len(text) > 1000:
-                weight = 0.5 / rank if rank else 1.0
-                found[hit.ref + question * bool(same)] = Passage(
-                    hit.ref, hit.heading, hit.origin, text, question, hit.snippet, weight
-                )
-    return list(found.values()), [question for question, hits in ranked.items() if not hits]
+            if not str(hit.document.meta.get("name", ".txt")).lower().endswith(_PROSE_FILES):
+                text = fenced(text.strip("\n"))
+            weight = strength / (2 * rank or 1)
+            found.append(Passage(hit.ref, hit.heading, hit.origin, text, question, hit.snippet, weight))
+    return found
 
 
 def for_fragment(document: kb.Document, page: Page, fragment: str) -> Passage | None:

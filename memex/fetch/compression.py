@@ -18,7 +18,8 @@ ACCEPTED = "gzip, deflate, br, zstd"
 def too_large(limit: int, state: str = "") -> Refused:
     size = f"{limit // 1024**2} MiB" if limit % 1024**2 == 0 else human_size(limit)
     return Refused(
-        f"the page is larger than the limit of {size}{state}. Save it with `curl -o`, or raise `max_bytes` under [fetch]."
+        f"the page is larger than the limit of {size}{state}. "
+        "Save it with `curl -o`, or raise `max_bytes` under [fetch]."
     )
 
 

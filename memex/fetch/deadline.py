@@ -1,14 +1,8 @@
 """One time limit for all the steps of a fetch."""
 
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
 
 from memex.errors import Refused
-
-T = TypeVar("T")
 
 
 class Deadline:
@@ -24,17 +18,3 @@ class Deadline:
         return Refused(
             f"the time limit of {self.seconds:g} s passed while {doing}. Try again, or raise `timeout` under [fetch]."
         )
-
-
-def within(seconds: float, work: Callable[[], T]) -> T:
-    """The result of work that cannot be interrupted, or TimeoutError. Late work ends unseen, in the background."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome.result(seconds)

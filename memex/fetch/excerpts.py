@@ -8,7 +8,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memex.kb import terms
 from memex.text.budget import clip, size
@@ -19,7 +19,10 @@ _LINK = re.compile(
     r"(`+)[^`\n]*\1|!?\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]\(<?(?:https?:|#)(?:[^()\s]|\([^()\s]*+\))*+\)"
 )
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
-_LEAST_USEFUL = 80
+_LEAST_SAMPLE = 240
+"""A sample cut to fewer bytes than this shows nothing."""
+_LEAST_USE = 0.15
+"""A block that is neither near the best one nor about the question is not worth its room."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Block:
     text: str
     kind: str = "prose"
     """`prose`, `code` or `table`."""
+    lead: str = ""
+    """What introduces it."""
 
 
 def blocks(markdown: str) -> list[Block]:
@@ -64,7 +69,7 @@ def without_links(block: Block, question: str = "") -> Block:
 def joined(parts: Sequence[Block]) -> str:
     pieces = []
     for before, block in zip([Block(""), *parts], parts, strict=False):
-        pieces += ["\n" if _ITEM.match(before.text) and _ITEM.match(block.text) else "\n\n", block.text]
+        pieces += ["\n" if _ITEM.match(before.text) and _ITEM.match(block.text) else "\n\n", block.lead + block.text]
     return "".join(pieces[1:])
 
 
@@ -73,34 +78,49 @@ def excerpt(markdown: str, question: str, room: int, *, snippet: str = "") -> st
     parts = [without_links(block, question) for block in blocks(markdown)]
     if size(whole := joined(parts)) <= room:
         return whole
-    scores = _scores([block.text for block in parts], question, snippet)
+    parts = _with_leads(parts, room // 3)
+    scores = _scores([block.lead + block.text for block in parts], question, snippet)
     left = room - size(GAP) - 2
     chosen: dict[int, Block] = {}
     for position, index in enumerate(_in_order_of_use(parts, scores)):
         block = parts[index]
-        gap = 0 if index - 1 in chosen or index + 1 in chosen else size(GAP) + 2
-        space = left - gap - 2
-        if (
-            not position
-            and block.kind == "prose"
-            and any(near.kind != "prose" for near in parts[index + 1 : index + 3])
-        ):
+        cost = size(block.lead) + 2 + (0 if index - 1 in chosen or index + 1 in chosen else size(GAP) + 2)
+        space = left - cost
+        has_sample = any(near.kind != "prose" for near in parts[index + 1 : index + 3])
+        if not position and block.kind == "prose" and has_sample:
             space = max(space // 2, min(space, 400))
         if size(block.text) > space:
-            if position and (position > 2 or block.kind == "prose" or space < 3 * _LEAST_USEFUL):
+            if position and (position > 2 or block.kind == "prose" or space < _LEAST_SAMPLE):
                 continue
-            block = _shortened(block, question, snippet, space)
+            block = replace(block, text=_shortened(block, question, snippet, space))
         if block.text:
             chosen[index] = block
-            left -= size(block.text) + gap + 2
-        if left < _LEAST_USEFUL // 2:
-            break
-    kept = [
-        chosen.get(index, Block(GAP))
-        for index in range(len(parts))
-        if index in chosen or not index or index - 1 in chosen
-    ]
-    return clip(joined(kept), room)
+            left -= size(block.text) + cost
+    return clip(joined(_with_gaps(chosen, len(parts))), room)
+
+
+def _with_leads(parts: Sequence[Block], most: int) -> list[Block]:
+    """Join a term, a heading or a "like this:" to the block after it, since neither makes sense alone."""
+    found: list[Block] = []
+    for block in parts:
+        last = found[-1] if found else Block("", "code")
+        is_label = len(last.text) < 120 and not re.search(r"[.!?。][)*\"”]*$", last.text) and not _ITEM.match(last.text)
+        lead = f"{last.lead}{last.text}\n\n"
+        if last.kind == "prose" and (is_label or last.text.endswith((":", ":"))) and size(lead) <= min(most, 500):
+            found[-1] = replace(block, lead=lead)
+        else:
+            found.append(block)
+    return found
+
+
+def _with_gaps(chosen: dict[int, Block], count: int) -> list[Block]:
+    found = []
+    for index in range(count):
+        if index in chosen:
+            found.append(chosen[index])
+        elif not found or not found[-1].text.endswith(GAP):
+            found.append(Block(GAP))
+    return found
 
 
 def _words(text: str) -> set[str]:
@@ -133,21 +153,16 @@ def _in_order_of_use(parts: Sequence[Block], scores: Sequence[float]) -> list[in
 
     def use(index: int) -> float:
         distance = index - best
-        nearness = 0.6 / distance if distance > 0 else 0.35 / -distance
+        nearness = 0.6 / distance**0.6 if distance > 0 else 0.3 / -distance
         if parts[index].kind == "prose":
-            # The line before a description is often the term that it describes.
-            return (
-                scores[index]
-                + nearness
-                + 0.6 * max(scores[index + 1 : index + 2], default=0) * (len(parts[index].text) < 80)
-            )
-        introduced = scores[index - 1] if index else 0
-        return max(scores[index], introduced) + 2 * nearness + 0.1
+            return scores[index] + nearness
+        return max(scores[max(index - 1, 0) : index + 1]) + 2 * nearness
 
-    return [best, *sorted((index for index in range(len(parts)) if index != best), key=use, reverse=True)]
+    others = sorted((index for index in range(len(parts)) if index != best), key=use, reverse=True)
+    return [best, *(index for index in others if use(index) >= _LEAST_USE)]
 
 
-def _shortened(block: Block, question: str, snippet: str, room: int) -> Block:
+def _shortened(block: Block, question: str, snippet: str, room: int) -> str:
     """A table's head with its best rows, or the best run of lines or sentences."""
     lines = block.text.split("\n")
     head, units, foot, joint = [], lines, [], "\n"
@@ -159,7 +174,7 @@ def _shortened(block: Block, question: str, snippet: str, room: int) -> Block:
         units, joint = re.split(r"(?<=[.!?,;])(?= )|(?<=[。!?\n])", block.text), ""
     room -= sum(size(line) + 1 for line in head + foot) + size(GAP) + 1
     if not units or room < 2 * size(GAP):
-        return Block("")
+        return ""
     scores = _scores(units, question, snippet)
     best = max(range(len(units)), key=scores.__getitem__)
     if block.kind == "table":
@@ -175,9 +190,9 @@ def _shortened(block: Block, question: str, snippet: str, room: int) -> Block:
     body = [kept[index] for index in sorted(kept)]
     if block.kind == "table":
         left_out = [GAP] * (len(kept) < len(units))
-        return Block("\n".join([*head, *body, *left_out]), block.kind)
+        return "\n".join([*head, *body, *left_out])
     body = [GAP] * (min(kept) > 0) + body + [GAP] * (max(kept) < len(units) - 1)
-    return Block("\n".join([*head, joint.join(body), *foot]), block.kind)
+    return "\n".join([*head, joint.join(body), *foot])
 
 
 def _around_match(line: str, question: str, room: int) -> str:

@@ -1,4 +1,8 @@
-"""Reading a body within the deadline. Heavy work goes to a child process, since only that can be stopped."""
+"""Reading a body within the deadline.
+
+The work goes to a child process, because only that can be stopped: a thread that is stuck in a parser
+or a regular expression holds up the whole server.
+"""
 
 import json
 import math
@@ -7,23 +11,24 @@ import subprocess
 import sys
 
 from memex.fetch import formats
-from memex.fetch.deadline import Deadline, within
+from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError
 from memex.fetch.page import Page
 
-LIGHT_BYTES = 512 * 1024
+LIGHT_BYTES = 4096
+"""A body this small cannot take long, unless it is a PDF."""
 _UNREADABLE = "its content could not be read. Save it with `curl -o FILE` and look at the file."
 
 
 def extract(body: bytes, content_type: str, url: str, deadline: Deadline) -> Page:
+    if len(body) <= LIGHT_BYTES and not formats.is_pdf(body):
+        return _read(body, content_type, url)
     try:
-        if len(body) <= LIGHT_BYTES and not formats.is_pdf(body):
-            return within(deadline.left, lambda: _read(body, content_type, url))
         request = json.dumps([content_type, url, deadline.left]).encode() + b"\n" + body
         # -P keeps the project's folder from shadowing modules.
         command = [sys.executable, "-P", "-m", __name__]
         child = subprocess.run(command, input=request, capture_output=True, timeout=deadline.left)
-    except (TimeoutError, subprocess.TimeoutExpired):
+    except subprocess.TimeoutExpired:
         raise deadline.passed("its text was being extracted") from None
     reply = _UNREADABLE if child.returncode else json.loads(child.stdout)
     if isinstance(reply, str):

@@ -10,7 +10,6 @@ from memex.fetch import charsets, html_to_markdown
 from memex.fetch.errors import FetchError
 from memex.fetch.json_sections import json_to_markdown
 from memex.fetch.page import Page
-from memex.kb.sections import front_matter
 from memex.text import encoding
 
 _MARKDOWN_NAME = re.compile(r".*\.(md|mdx|markdown)|llms(-\w+)?\.txt", re.I)
@@ -76,6 +75,8 @@ def _is_html(text: str, kind: str, name: str) -> bool:
 
 
 def _markdown(text: str, name: str, url: str) -> Page:
+    from memex.kb.sections import front_matter
+
     links = []
     for inline, bare in re.findall(r"\]\(<?([^\s()<>]+)|(https?://[^\s()<>]+)", text):
         with suppress(ValueError):

@@ -66,7 +66,7 @@ class Frame:
 
 def _inert(text: str) -> str:
     """Keep a page from ending its own quotation."""
-    return re.sub(r"(?i)<(\s*/?\s*quoted-page)", r"‹\1", text)
+    return re.sub(r"(?i)<([\s/]{0,9}quoted-page)", r"‹\1", text)
 
 
 def whole(frame: Frame, markdown: str) -> str | None:
@@ -114,31 +114,34 @@ def _quote(passage: Passage, room: int) -> str:
     text = _inert(passage.text)
     # The label already gives the heading, unless that was too long for it.
     opening = re.match(r"\s*#{1,6} (.*?)(?: \{#\S+\})?\n", text)
-    if opening and passage.heading.endswith(opening[1]):
+    if opening and _short_path(passage.heading).endswith(opening[1]):
         text = text[opening.end() :]
     return excerpts.excerpt(text, passage.question, room, snippet=passage.snippet)
 
 
 def _short_path(heading: str) -> str:
-    return " > ".join(heading.split(" > ")[-2:])
+    return " > ".join(clip(title, 100) for title in heading.split(" > ")[-2:])
 
 
 def outline(frame: Frame, sections: Sequence[kb.Section], markdown: str) -> str:
     """The title, the opening words, and as many levels of headings as stay short."""
     room = min(frame.room, OUTLINE_BYTES)
     prose = (excerpts.without_links(block).text for block in excerpts.blocks(markdown[:4000]) if block.kind == "prose")
-    opening = next((text for text in prose if len(text) > 60 and text[0].isalnum()), "")
-    top = "\n".join(filter(None, (clip(frame.document.title, room // 4), clip(" ".join(opening.split()), room // 6))))
-    levels = sorted({section.level for section in sections})
-    lines = {
-        index: f"{'  ' * levels.index(section.level)}- {clip(section.title or f'line {section.first_line}', 70)} ({section.ref})"
-        for index, section in enumerate(sections[:5000])
-    }
-    room -= size(top) + 40
-    kept = []
-    for index in sorted(lines, key=lambda index: sections[index].level):
-        if (room := room - size(lines[index]) - 1) < 0:
+    opening = " ".join(next((text for text in prose if len(text) > 60 and text[0].isalnum()), "").split())
+    top = f"{clip(frame.document.title, room // 4)}\n{clip(opening, room // 6)}".strip()
+    room -= size(top) + size("\n\n[1,000,000 more sections]")
+    lines: dict[int, str] = {}
+    for depth, level in enumerate(sorted({section.level for section in sections})):
+        tier = {
+            index: f"{'  ' * depth}- {clip(section.title or f'line {section.first_line}', 70)} ({section.ref})"
+            for index, section in enumerate(sections)
+            if section.level == level
+        }
+        # Half of a level would suggest that the later chapters have no parts.
+        if len(lines) > 5 and size("\n".join(tier.values())) >= room:
             break
-        kept.append(index)
-    more = [f"[{plural(len(sections) - len(kept), 'more section')}]"] * (len(kept) < len(sections))
-    return frame.around("\n".join([top, "", *(lines[index] for index in sorted(kept)), *more]))
+        for index, line in tier.items():
+            if (room := room - size(line) - 1) >= 0:
+                lines[index] = line
+    more = [f"[{plural(len(sections) - len(lines), 'more section')}]"] * (len(lines) < len(sections))
+    return frame.around("\n".join([top, "", *(lines[index] for index in sorted(lines)), *more]))

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -57,6 +58,8 @@ def shown(text: str) -> str:
 
 def parse(text: str) -> Target:
     text = text.strip().removeprefix("<").removesuffix(">")
+    with suppress(UnicodeError):
+        text = text.encode("utf-8", "surrogateescape").decode()  # as an argument arrives in an ASCII locale
     if not re.match(r"[a-z][a-z\d+.-]*:(?!\d+(/|$))", text, re.I) and re.match(r"[\w\[]", text):
         text = f"{'http' if _LOCAL.match(text) else 'https'}://{text}"
     try:

@@ -49,3 +49,9 @@ def test_addresses_are_left_out_of_prose_but_not_of_code():
 )
 def test_an_excerpt_always_fits(pieces, room):
     assert size(excerpt("".join(pieces), "key", room)) <= room
+
+
+def test_a_description_never_comes_without_its_term():
+    options = "\n\n".join(f"-{n}\n\n--option-{n}\n\nLimits the output in way {n}." for n in range(50))
+    text = excerpt(options, "limit the output", 400)
+    assert text.count("--option-") == text.count("Limits") > 1

@@ -136,5 +136,5 @@ def test_what_has_no_text_says_why(body, cause):
 
 
 def test_slow_extraction_ends_at_the_deadline():
-    with pytest.raises(Refused, match="time limit of 0.2 s passed while its text"):
+    with pytest.raises(Refused, match=r"time limit of 0.2 s passed while its text"):
         extraction.extract(b"<p>word</p>" * 2_000_000, "text/html", URL, Deadline(0.2))

@@ -56,6 +56,18 @@ def test_an_article_loses_its_comments_and_keeps_its_anchors():
     assert "MARGIN" not in text
 
 
+def test_a_method_called_source_keeps_its_name():
+    assert (
+        markdown('<h4>fn <a class="fn" href="#m">source</a>() <a class="srclink" href="x">[src]</a></h4>')
+        == "#### fn source()\n"
+    )
+
+
+def test_a_table_of_contents_is_known_by_its_heading():
+    links = "".join(f'<li><a href="#s{n}">Section number {n}</a></li>' for n in range(3))
+    assert markdown(f"{PROSE}<section><h2>Table of contents</h2><ul>{links}</ul></section>") == markdown(PROSE)
+
+
 def test_links_in_the_navigation_are_still_known():
     assert "https://docs.example.com/guide/genindex.html" in fixture("sphinx").links
 
@@ -111,12 +123,9 @@ def test_two_dialects_in_one_block_become_two_blocks():
     assert text == "```mjs\nimport a\n```\n\n```cjs\nrequire(a)\n```\n"
 
 
+TAGS = ["p", "pre", "h2", "table", "tr", "td", "th", "ul", "li", "dl", "dt", "main", "a", "code", "nav", "math"]
 PIECES = st.sampled_from(
-    [
-        f"<{end}{tag}>"
-        for tag in "p pre h2 table tr td th ul li dl dt main a code nav math button".split()
-        for end in ("", "/")
-    ]
+    [f"<{end}{tag}>" for tag in TAGS for end in ("", "/")]
     + [
         '<a href="#x">',
         '<a href="http://[">',

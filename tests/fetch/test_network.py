@@ -119,7 +119,7 @@ def test_retry_after_is_honoured(site, caller, as_date):
 
 
 def test_a_pause_longer_than_the_time_limit_is_reported_at_once(site, caller):
-    with pytest.raises(FetchError, match="429.*in 3600 s"):
+    with pytest.raises(FetchError, match=r"429.*in 3600 s"):
         fetch(caller, site.page("/", status=429, retry_after=3600))
     assert len(site.seen) == 1
 
@@ -231,7 +231,7 @@ def test_a_proxy_variable_that_is_wrong_is_named(caller, names, monkeypatch):
 
 
 def test_an_unknown_name_is_named(caller, names):
-    with pytest.raises(Unreachable, match="nowhere.example was not found"):
+    with pytest.raises(Unreachable, match=r"nowhere.example was not found"):
         fetch(caller, "nowhere.example/docs")
 
 
@@ -264,9 +264,14 @@ def test_a_private_authority_is_trusted_once_named_and_only_for_its_own_name(
     names.update({"wiki.example": "10.1.2.3", "other.example": "10.1.2.3"})
     with Site(tls) as site:
         site.page("/", "over TLS")
-        with pytest.raises(MemexError, match="certificate is not trusted.*SSL_CERT_FILE"):
+        with pytest.raises(MemexError, match=r"certificate is not trusted.*SSL_CERT_FILE"):
             fetch(caller, f"https://wiki.example:{site.port}/")
         monkeypatch.setenv(variable, str(certificate))
         assert "over TLS" in fetch(caller, f"https://wiki.example:{site.port}/").text
         with pytest.raises(MemexError, match="certificate is not trusted"):
             fetch(caller, f"https://other.example:{site.port}/")
+        with Site() as proxy:
+            monkeypatch.setenv("HTTPS_PROXY", f"http://me:pw@127.0.0.1:{proxy.port}")
+            names.clear()
+            assert "Offline" not in fetch(caller, f"https://wiki.example:{site.port}/").text
+            assert proxy.seen[0].headers["Proxy-Authorization"] == "Basic bWU6cHc="

@@ -18,7 +18,8 @@ SAMPLE = "client = Client(attempts=5)\nif ready:\n    client.send()"
 EXTRA = (
     f'<h2 id="retries">Retries</h2><p>To retry a failed upload:</p><pre class="language-python">{SAMPLE}</pre>'
     '<h3>Backoff</h3><p>It doubles.</p><p id="jitter">Jitter spreads the load.</p>'
-    '<h2 id="ports">Ports</h2><table><tr><th>Service</th><th>Port</th></tr><tr><td>metrics</td><td>9464</td></tr></table>'
+    '<h2 id="ports">Ports</h2>'
+    "<table><tr><th>Service</th><th>Port</th></tr><tr><td>metrics</td><td>9464</td></tr></table>"
 )
 
 
@@ -210,3 +211,9 @@ def test_the_command_prints_the_contract_and_its_ref_reads_as_markdown(project, 
 def test_the_command_fails_in_one_line(project, site):
     done = memex("fetch", site.url("/absent"), check=False)
     assert (done.returncode, done.out, done.err.count("\n")) == (1, "", 1)
+
+
+def test_a_source_file_is_quoted_exactly(caller, site):
+    wanted = "def retry(table):\n    # a comment\n\n\n    return table[0](#1)"
+    code = "".join(f"def f{number}():\n    return {number}\n\n\n" for number in range(400)) + wanted
+    assert wanted in fetch(caller, site.page("/app.py", code, type="text/plain"), questions=["retry"]).text

@@ -6,11 +6,15 @@
         site.url("/old")    # http://127.0.0.1:PORT/old
         site.proxy_env      # with these variables, http://docs.example.com/old is served here too
 
-As a proxy it never forwards: whatever host is named, this site answers.
+As a proxy it never leaves loopback: whatever host is named, this site answers, and a tunnel goes to
+the named port on 127.0.0.1.
 """
 
 import contextlib
 import mimetypes
+import select
+import socket
+import ssl
 import threading
 from dataclasses import dataclass
 from email.message import Message
@@ -38,6 +42,15 @@ class Exchange(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             route(self) if route else self._file(unquote(target.path))
 
+    def do_CONNECT(self):
+        self.server.site.seen.append(Seen(self.path, "", self.headers, True))
+        with socket.create_connection(("127.0.0.1", int(self.path.rpartition(":")[2]))) as inner:
+            self.wfile.write(b"HTTP/1.0 200 Connected\r\n\r\n")
+            other = {inner: self.connection, self.connection: inner}
+            with contextlib.suppress(ConnectionError):
+                while data := (ready := select.select(list(other), [], [])[0][0]).recv(65_536):
+                    other[ready].sendall(data)
+
     def reply(self, body=b"", *, status=200, type="text/html", **headers):
         body = body.encode() if isinstance(body, str) else body
         self.send_response(status)
@@ -60,8 +73,7 @@ class Exchange(BaseHTTPRequestHandler):
 
 
 class Site:
-    def __init__(self, tls=None, port=0):
-        """`tls` is a server's SSLContext."""
+    def __init__(self, tls: ssl.SSLContext | None = None, port: int = 0) -> None:
         self.routes, self.folders, self.seen = {}, {}, []
         self.closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", port), Exchange)

@@ -20,6 +20,7 @@ _FURNITURE = re.compile(
 _LINK_LISTS = re.compile(
     r"\b(\w*nav|navigation|\w*menu|\w*sidebar|\w?toc|contents|header|related|share|social|prev|next|toolbar|search)\b"
 )
+_TOC_TITLE = re.compile(r"(table of )?contents|on this page|in this article", re.I)
 _UNSEEN = {"sr-only", "visually-hidden", "screen-reader-text", "hideme", "viewcode-link", "mw-editsection", "tooltip"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CONTROL = re.compile(
@@ -89,6 +90,8 @@ def _is_control(link: Element) -> bool:
     parent = link.getparent()
     if parent is None or not _CONTROL.fullmatch(text(link)) or inside(link, "pre", "td", "li"):
         return False
+    if inside(link, *HEADINGS):
+        return text(link).startswith("[")  # a method may well be called `source`
     return text(parent) == text(link) or (bool(link.get("class")) and not inside(link, "p"))
 
 
@@ -130,6 +133,10 @@ def _is_navigation(element: Element, prose: int) -> bool:
         return False
     if tag in ("tr", "td", "tbody") and any(holds(table, "th") for table in element.iterancestors("table")):
         return False
+    if len(element) > 1 and element[0].tag in HEADINGS and _TOC_TITLE.fullmatch(text(element[0])):
+        plain, linked = weigh(element)
+        if linked > plain and _stays_on_page(element):
+            return True
     names = _names(element)
     declared = tag == "nav" or element.get("role") in _ROLES
     furniture = declared or (_FURNITURE.search(names) and not inside(element, "blockquote", "figure", "table"))
@@ -149,8 +156,7 @@ def _is_navigation(element: Element, prose: int) -> bool:
 
 
 def _holds_title(element: Element) -> bool:
-    titles = select(element, "//h1")
-    return len(titles) == 1 and holds(element, "h1")
+    return holds(element, "h1") and len(select(element, "//h1")) == 1
 
 
 def _is_linked_heading(element: Element) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from urllib.parse import quote, unquote
 
 from memex.fetch.html.dom import HEADINGS, Element, classes, drop, inside, raw_text, select, text
@@ -35,7 +36,7 @@ def settle_anchors(content: Element) -> None:
 def lift_above_badges(content: Element) -> None:
     """A version shown beside a heading often comes first in the source, which would put it in the section before."""
     for heading in list(content.iter(*HEADINGS)):
-        parent, before = heading.getparent(), list(heading.itersiblings(preceding=True))
+        parent, before = heading.getparent(), list(islice(heading.itersiblings(preceding=True), 6))
         is_badged = before and all(badge.tag in ("span", "a") and len(text(badge)) < 60 for badge in before)
         if is_badged and parent is not None and heading.getnext() is None and not (heading.tail or "").strip():
             parent.insert(0, heading)

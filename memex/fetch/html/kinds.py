@@ -9,6 +9,7 @@ _ARTICLE_SCHEMA = re.compile(r'"@type"\s*:\s*\[?\s*"(\w*NewsArticle|Article|Blog
 _SIGN_IN = re.compile(r"\b(sign|log)[ -]?(in|on)\b|\bauthenticat", re.I)
 _NEEDS_SCRIPT = re.compile(r"\b(enable|requires?|needs?|turn on|without)\b.{0,30}javascript|^\W*loading\b", re.I)
 _ROBOT_CHECK = re.compile(r"just a moment|checking your browser|(verify|confirm).{0,12} (human|not a (ro)?bot)", re.I)
+_META_KEYS = ("name", "property", "http-equiv")
 _MOUNT_POINTS = (
     ".//*[@id='root' or @id='app' or @id='__next' or @id='__nuxt' or @id='swagger-ui' or @id='___gatsby']"
     " | .//app-root | .//redoc"
@@ -16,13 +17,14 @@ _MOUNT_POINTS = (
 
 
 def _meta(root: Element, name: str) -> str:
-    tags = (tag for tag in root.iter("meta") if name in (tag.get(key, "").lower() for key in tag.keys()))  # noqa: SIM118
+    tags = (tag for tag in root.iter("meta") if name in (tag.get(key, "").lower() for key in _META_KEYS))
     return " ".join(tag.get("content", "") for tag in tags)
 
 
 def says_article(root: Element) -> bool:
     """Whether the page presents itself as a story or a post. Ask before its scripts are removed."""
-    if _DOC_TOOLS.search(_meta(root, "generator")):
+    has_permalinks = len(select(root, "(.//h2 | .//h3)[.//a[starts-with(@href, '#')]]")) > 1
+    if has_permalinks or _DOC_TOOLS.search(_meta(root, "generator")):
         return False
     return (
         _meta(root, "og:type") == "article"
@@ -68,7 +70,7 @@ def confirmed_obstacle(suspected: str, empty_mount: bool, content: Element) -> s
         # A short page may have a login box in its margin. A wall has no paragraph of its own.
         longest = max((len(text(paragraph)) for paragraph in content.iter("p")), default=0)
         return suspected if prose < 600 and longest < 200 else ""
-    if prose + linked < 200 and _NEEDS_SCRIPT.search(text(content)):
+    if prose + linked < (500 if empty_mount else 200) and _NEEDS_SCRIPT.search(text(content)):
         return suspected
     has_sentence = any(len(text(paragraph)) > 30 for paragraph in content.iter("p", "li"))
     return suspected if not prose + linked or (empty_mount and prose + linked < 100 and not has_sentence) else ""

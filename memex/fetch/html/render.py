@@ -18,7 +18,7 @@ _OPTIONS = converter.ConversionOptions(
     expand_abbreviations=False,
     preprocessing=converter.PreprocessingOptions(enabled=False),
 )
-_KEPT_ATTRIBUTES = {"href", "src", "alt", "colspan", "rowspan", "start"}
+_KEPT_ATTRIBUTES = ("href", "src", "alt", "colspan", "rowspan", "start")
 _RENAMED = {"tt": "code", "samp": "code", "center": "div", "form": "div", "font": "span"}
 _PLAIN_BLOCKS = ("main", "body", "nav", "header", "footer", "aside", "section", "article")
 _MARK = re.compile(r"(?:^[ \t>]*(?:- +)?|[ \t]*)[*_]*\ufdd0(\d+)\ufdd1[*_]*[ \t]*", re.M)
@@ -38,7 +38,7 @@ def render(content: Element, base: str) -> str:
     blocks = _set_aside(content)
     _simplify(content, base)
     html = etree.tostring(content, method="html", encoding="unicode", with_tail=False)
-    pieces = _MARK.split(converter.convert(re.sub(r"[ \t]*\n\s*", " ", html), _OPTIONS).content or "")
+    pieces = _MARK.split(converter.convert(re.sub(r"[ \t\n]+", " ", html), _OPTIONS).content or "")
     parts = (blocks[int(piece)] if position % 2 else _tidy(piece) for position, piece in enumerate(pieces))
     return "\n\n".join(part for part in parts if part)
 
@@ -91,7 +91,7 @@ def _simplify(content: Element, base: str) -> None:
     for element in content.iter():
         tag = str(element.tag)
         element.tag = "div" if tag in _PLAIN_BLOCKS else _RENAMED.get(tag, tag if tag.isalnum() else "span")
-        kept = {name: value for name, value in element.items() if name in _KEPT_ATTRIBUTES and value.isprintable()}
+        kept = {name: value for name in _KEPT_ATTRIBUTES if (value := element.get(name)) and value.isprintable()}
         element.attrib.clear()
         for name, value in kept.items():
             is_link = name in ("href", "src") and not value.startswith("#")
