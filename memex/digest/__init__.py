@@ -47,7 +47,7 @@ def digest(
     if isinstance(output, Iterator):
         rest = output
         output = _hold(rest)
-    bytes_in = len(output) if isinstance(output, bytes) else sum(path.stat().st_size for path in output)
+    bytes_in = lines.size_of(output)
     whole = _whole(output, frame) if bytes_in <= 4 * budget + 8 else None
     if whole is not None:
         return Digest(whole, ref, bytes_in, size(whole))

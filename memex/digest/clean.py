@@ -3,7 +3,9 @@
 import re
 
 # Some log viewers write the escape character as `^[`.
-_ESCAPE = re.compile(r"(?:\x1b|\^\[)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,300}(?:\x07|\x1b\\)|\([AB0])|\x1b[@-Z78=>]?")
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,300}(?:\x07|\x1b\\)|\([AB0]|[@-Z78=>]|)|\^\[\[[\d;]*[mK]"
+)
 _RED = re.compile(r"(?:\x1b|\^\[)\[(?:\d+;)*(?:31|91|41)(?:;\d)?m *[^\x1b^ ]")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
@@ -13,7 +15,7 @@ _STAMP = re.compile(
 )
 # BuildKit, Compose and monorepo runners say which job printed each line.
 _JOB = re.compile(r"#\d+ (?:\d+\.\d+ |(?=[a-zA-Z]))|[\w.-]+[-_]\d+ +\| |[\w@/.-]+:(?:build|test|lint|typecheck)\S*: ")
-_EDGE_RULE = re.compile(r"^([-=_*#~─━═⎯])\1{3,}|([-=_*#~─━═⎯])\2{3,}+$")
+_EDGE_RULE = re.compile(r"^([-=_*#~─━═⎯])\1{6,}|([-=_*#~─━═⎯])(?<!\2\2)\2{6,}+$")
 _LONG_RUN = re.compile(r"([^\w\s])\1{7,}")
 _SPACES = re.compile(r"[ \t]{3,}")
 _DEEPEST_INDENT = 6
@@ -54,7 +56,7 @@ def tidy(text: str) -> str:
     words = _SPACES.sub("  ", words)
     if len(words) > 100:
         words = _LONG_RUN.sub(r"\1\1\1", words)
-    return " " * indent + _EDGE_RULE.sub(lambda rule: rule[0][:3], words)
+    return " " * indent + _EDGE_RULE.sub(lambda rule: rule[0][:4], words)
 
 
 def shorten(text: str, width: int, focus: int = 0) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 _NUMBER = re.compile(r"\d[\da-f]*(?:[.,:-][\da-f]+)*")
 _QUOTED = re.compile(r"\"[^\"]{0,80}\"|(?<!\w)['`‘][^'`’]{0,80}['`’]")
 _NAME = re.compile(r"(?<!\S)\S*?(?:[/\\_]|::|\w\.\w|[a-f]#)\S*")
-_WIDTH = 240
+_WIDTH, _WORDS = 400, 16
 _CROWD = 6
 
 
@@ -18,7 +18,7 @@ def form(text: str) -> str:
 
 def families(forms: Sequence[str]) -> list[str]:
     """For each form, a key that it shares with those that differ from it only in names."""
-    words = {form: _NAME.sub("*", _QUOTED.sub("*", form)).split() for form in dict.fromkeys(forms)}
+    words = {form: _NAME.sub("*", _QUOTED.sub("*", form)).split()[:_WORDS] for form in dict.fromkeys(forms)}
     crowds = defaultdict(list)
     for form, masked in words.items():
         crowds[masked[0] if masked else "", len(masked)].append(form)

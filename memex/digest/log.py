@@ -6,6 +6,7 @@ from memex.digest import sieve
 from memex.digest.choose import Chooser
 from memex.digest.intent import Intent
 from memex.digest.matches import ANSWERS, NO_ANSWER
+from memex.digest.quoting import Quotes
 from memex.digest.request import Body, Request
 from memex.digest.weigh import weigh
 from memex.text.budget import size
@@ -24,13 +25,12 @@ def condense(blocks: Iterable[Block], request: Request) -> Body:
     hits = {index: hit for index, hit in hits.items() if lines[index].text.strip()}
     opening = ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
     room = request.room - size(opening) - (size(_OTHERS) if hits else 0)
-    choice = Chooser(weigh(lines, request.exit_code), hits, room, sample.counts_are_exact).choose()
-
-    def quote(indices: Iterable[int]) -> str:
-        return "".join(f"{lines[at].number}: {choice.texts[at]}{choice.remarks[at]}\n" for at in sorted(indices))
-
-    answers, others = quote(choice.answers), quote(choice.texts.keys() - choice.answers)
+    log = weigh(lines, request.exit_code)
+    quotes = Quotes(log, hits, room, sample.counts_are_exact)
+    for_intent = Chooser(log, hits, quotes).choose()
+    answers = "".join(map(quotes.numbered, sorted(for_intent)))
+    others = "".join(map(quotes.numbered, sorted(quotes.texts.keys() - for_intent)))
     if hits and not answers:
         opening = ""
     text = opening + answers + (_OTHERS if answers and others else "") + others
-    return Body(text, sample.total, len(choice.texts))
+    return Body(text, sample.total, len(quotes.texts))

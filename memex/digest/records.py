@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -20,9 +21,10 @@ from memex.text import lines as text_lines
 from memex.text.budget import clip, plural, size
 from memex.text.lines import Block, decode
 
-PROFILED_BYTES, PROFILED_ROWS = 8_000_000, 120_000
-"""Rows past these are only sifted, as a log is."""
+PROFILED_BYTES = 12_000_000
+"""Of more than this, only the start is profiled, and the other rows are sifted as a log is."""
 
+_START_BYTES = 1_000_000
 _BATCH = 2000
 _MOST_STRAYS = 500
 _DELIMITERS = {",": "CSV", "\t": "Tab-separated table", ";": "CSV", "|": "Table"}
@@ -63,7 +65,8 @@ def layout_of(head: list[str]) -> Layout | None:
 
 def condense(output: text_lines.Output, layout: Layout, request: Request) -> Body | None:
     blocks = closed_blocks(text_lines.blocks(output), Intent(""))
-    rows = layout.rows(_opening_lines(blocks))
+    most = math.inf if text_lines.size_of(output) <= PROFILED_BYTES else _START_BYTES
+    rows = layout.rows(_opening_lines(blocks, most))
     profile, strays, last = Profile(), [], 0
     while batch := list(itertools.islice(rows, _BATCH)):
         profile.add([row for row in batch if row.fields])
@@ -82,14 +85,14 @@ def condense(output: text_lines.Output, layout: Layout, request: Request) -> Bod
     return Body(answers + text + rest, max(last, later.lines))
 
 
-def _opening_lines(blocks: Iterator[Block]) -> _Numbered:
-    """Lines until enough are read, leaving the rest of `blocks` unread."""
+def _opening_lines(blocks: Iterator[Block], most: float) -> _Numbered:
+    """Lines until `most` bytes are read, leaving the rest of `blocks` unread."""
     read = 0
     for block in blocks:
         for number, line in enumerate(decode(block.data).removesuffix("\n").split("\n"), block.first):
             yield number, line.rstrip("\r")
         read += len(block.data)
-        if read > PROFILED_BYTES or block.last > PROFILED_ROWS:
+        if read > most:
             return
 
 

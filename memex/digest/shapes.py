@@ -16,7 +16,7 @@ _HEAD_LINES, _HEAD_BLOCKS = 200, 8
 def condense(output: lines.Output, request: Request) -> Body:
     """A shape describes stdout alone. What the command said on stderr follows it, ranked as a log."""
     main, said = (output, ()) if isinstance(output, bytes) else (output[:1], output[1:])
-    reserved = min(sum(path.stat().st_size for path in said) * 2, request.room // 3)
+    reserved = min(lines.size_of(said) * 2, request.room // 3)
     shaped = _shaped(main, request.with_room(request.room - reserved))
     if shaped is None:
         return log.condense(lines.blocks(output), request)

@@ -9,30 +9,33 @@ import heapq
 import itertools
 import string
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from memex.digest import wording
 from memex.digest.abridge import abridge, closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.judge import Judge, Line
 from memex.digest.matches import Matcher
 from memex.text.lines import Block
+from memex_rules.output import Role
 
-WHOLE_LINES, WHOLE_BYTES = 25_000, 4_000_000
-_HEAD, _TAIL = 60, 2000
-_BEFORE, _AFTER, _CONTEXT_WIDTH = 5, 14, 1000
-_EXCERPTS, _INTENT_EXCERPTS = 300, 150
-_FEW = 8
-_FORMS, _NOVELTIES = 100_000, 100_000
-_FIRST_ALLOWANCE = 6000
+WHOLE_LINES, WHOLE_BYTES = 35_000, 5_000_000
+_HEAD, _TAIL = 60, 1500
+_BEFORE, _BEFORE_VERDICT, _AFTER, _CONTEXT_WIDTH = 6, 50, 16, 1000
+_ROLE_PRIORITIES: dict[Role | None, float] = {Role.TITLE: 1.5, Role.STEP: 1.0, Role.SUMMARY: 1.25, Role.DETAIL: 0.5}
+_EXCERPTS, _INTENT_EXCERPTS = 200, 100
+_FEW, _SOME, _UNCOUNTED_BLOCKS = 8, 300, 15
+_FORMS, _FORM_BYTES, _NOVELTIES = 60_000, 12_000_000, 30_000
+# Lines with a failure word that may be judged at first, and how many more with each block.
+_FIRST_ALLOWANCE, _ALLOWANCE = 5000, 4
 
 _HEX = b"0123456789abcdef"
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode() + bytes(range(128, 256))
-_SIGNS_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-_KEYWORDS = {word.encode(): word.encode().translate(None, _HEX) for word in sorted(wording.FAILURE_WORDS)}
-# These also count inside a word, as in `KeyError`, or span two.
-_FRAGMENTS = (b"error", b"error:", b"exception", b"not found", b"no such", b"##[")
+_KEYWORDS = (
+    *b"FAIL error error: fail fatal panic exception critical assert abort killed denied refused undefined".split(),
+    *(b"cannot", b"segmentation", b"not found", b"no such", b"timed out", b"out of", b"not ok", b"##["),
+)
+_MARKS = tuple(mark.encode() for mark in "●✕✗✖❌")
 # Digits that change what a line means: a count of none, and a server's error status.
 _TELLING_DIGITS = ((b" 0 ", b" z "), (b'" 5', b'" v'), (b"tus=5", b"tus=v"), (b'tus":5', b"v"), (b'tus": 5', b"v"))
 
@@ -69,10 +72,11 @@ class _Sieve:
         self._judge, self._intent = judge, intent
         self._head: list[tuple[int, bytes]] = []
         self._tail: deque[Block] = deque(maxlen=3)
-        self._forms: Counter[int] = Counter()
+        self._forms: Counter[bytes] = Counter()
+        self._form_bytes = 0
         self._forms_are_complete = True
-        self._skeletons: set[int] = set()
-        self._words: set[int] = set()
+        self._uncounted_blocks = 0
+        self._views: dict[Callable[[bytes], list[bytes]], set[bytes]] = {_punctuation: set(), _endings: set()}
         self._keyword_counts: Counter[bytes] = Counter()
         self._matcher = Matcher(intent)
         self._allowance = _FIRST_ALLOWANCE
@@ -83,22 +87,23 @@ class _Sieve:
 
     def add(self, block: Block) -> None:
         lower = block.data.lower()
-        forms = _form(lower)[:-1]
         self._head = self._head or list(itertools.islice(_numbered(block), _HEAD))
         self._tail.append(block)
-        surprises = self._surprises(lower, forms.split(b"\n"), forms)
+        surprises = self._surprises(block.data, lower)
         answers = self._matcher.best(lower) if self._intent else {}
-        lines = block.data[:-1].split(b"\n")
+        is_needed = surprises or answers or self._unfinished
+        lines = block.data[:-1].split(b"\n") if is_needed else block.data[:-1].rsplit(b"\n", _BEFORE_VERDICT)
         for excerpt, missing in self._unfinished:
             excerpt += [line[:_CONTEXT_WIDTH] for line in lines[:missing]]
         self._unfinished = []
         for index, surprise in surprises.items():
             sense = self._judge.line(0, abridge(lines[index], self._intent)).sense
-            priority = sense.strength + 0.2 * sense.has_place + 0.6 * surprise
-            self._offer(self._excerpts, _EXCERPTS, priority, block.first, lines, index)
+            priority = max(sense.strength, _ROLE_PRIORITIES.get(sense.role, 0)) + 0.2 * sense.has_place + 0.6 * surprise
+            lead = _BEFORE_VERDICT if sense.role is Role.VERDICT else _BEFORE
+            self._offer(self._excerpts, _EXCERPTS, priority, block.first, lines, index, lead)
         for index, priority in answers.items():
-            self._offer(self._answers, _INTENT_EXCERPTS, priority, block.first, lines, index)
-        self._previous = lines[-_BEFORE:]
+            self._offer(self._answers, _INTENT_EXCERPTS, priority, block.first, lines, index, _BEFORE)
+        self._previous = lines[-_BEFORE_VERDICT:]
 
     def sample(self) -> Sample:
         kept: dict[int, bytes] = {}
@@ -110,60 +115,77 @@ class _Sieve:
         kept.update(self._head)
         kept.update(deque(itertools.chain.from_iterable(map(_numbered, self._tail)), maxlen=_TAIL))
         lines = [self._judge.line(number, abridge(kept[number], self._intent)) for number in sorted(kept)]
-        forms = [hash(_form(kept[line.number].lower())) for line in lines]
+        forms = [_form(kept[line.number].lower()) for line in lines]
         self._forms.subtract(forms)
         for line, form in zip(lines, forms, strict=True):
             line.unread_twins = max(0, self._forms.pop(form, 0))
         exact = self._forms_are_complete and not +self._forms
         return Sample(lines, self._tail[-1].last, self._matcher.term_counts, exact)
 
-    def _surprises(self, lower: bytes, forms: list[bytes], joined: bytes) -> dict[int, float]:
+    def _surprises(self, data: bytes, lower: bytes) -> dict[int, float]:
         """The lines worth judging, each with how unusual it is, from 0 to 1."""
-        counts = {hash(form): count for form, count in Counter(forms).items()}
-        new = counts.keys() - self._forms.keys()
-        if len(self._forms) > _FORMS:
-            self._forms_are_complete = False
-            counts = {form: counts[form] for form in counts.keys() - new} if len(new) > _FEW else counts
-        self._forms.update(counts)
-        if not new:
-            return {}
-        firsts = dict(zip(map(hash, reversed(forms)), range(len(forms) - 1, -1, -1), strict=True))
+        if self._uncounted_blocks:
+            self._uncounted_blocks -= 1
+            return self._with_keywords(data, lower) | self._odd_looking(lower)
+        forms = _form(lower)[:-1].split(b"\n")
+        new = self._count(forms)
+        if len(new) <= _FEW or len(new) <= min(_SOME, self._allowance - _FIRST_ALLOWANCE // 2):
+            self._allowance -= len(new) * (len(new) > _FEW)
+            return {forms.index(form): 1 / len(new) ** 0.5 for form in sorted(new)}
+        if len(new) * 2 > len(forms):
+            # With the table full and no two lines alike, counting forms only costs time.
+            self._uncounted_blocks = 0 if self._forms_are_complete else _UNCOUNTED_BLOCKS
+            return self._with_keywords(data, lower) | self._odd_looking(lower)
+        firsts = dict(zip(reversed(forms), range(len(forms) - 1, -1, -1), strict=True))
         fresh = sorted(map(firsts.__getitem__, new))
-        if len(fresh) <= _FEW:
-            return dict.fromkeys(fresh, 1 / len(fresh) ** 0.5)
-        spaced = b" %b " % joined.translate(_SIGNS_AS_SPACES).replace(b"\n", b" \n ")
-        words = set(spaced.split())
-        found = self._with_keywords(lower, fresh, words)
-        skeletons = lower[:-1].translate(None, _ALPHANUMERIC).split(b"\n")
-        if odd := _novel(set(skeletons), self._skeletons):
-            found.update(dict.fromkeys(map(skeletons.index, odd), 1 / len(odd) ** 0.5))
-        if odd := _novel(words, self._words, 3 * _FEW):
-            places = sorted({spaced.count(b"\n", 0, spaced.find(b" %b " % word)) for word in odd})
-            found.update(dict.fromkeys(places, 1 / len(places) ** 0.5))
+        data = b"\n".join(map(data.split(b"\n").__getitem__, fresh))
+        found = self._with_keywords(data, lower := data.lower()) | self._odd_looking(lower + b"\n")
+        return {fresh[row]: surprise for row, surprise in found.items()}
+
+    def _odd_looking(self, lower: bytes) -> dict[int, float]:
+        """Where most lines are new, one can still stand out by its punctuation or by how it ends."""
+        found = {}
+        for view, seen in self._views.items():
+            if len(seen) < _NOVELTIES:
+                keys = view(lower[:-1])
+                novel = set(keys) - seen
+                seen.update(key for key in novel if len(key) < _CONTEXT_WIDTH // 4)
+                if len(novel) <= _FEW // 2:
+                    found.update({keys.index(key): 1 / len(novel) ** 0.5 for key in sorted(novel)})
         return found
 
-    def _with_keywords(self, lower: bytes, fresh: list[int], words: set[bytes]) -> dict[int, float]:
-        present = [word for word, form in _KEYWORDS.items() if form in words or len(form) < 2]
-        present = [word for word in dict.fromkeys([*present, *_FRAGMENTS]) if word in lower]
+    def _count(self, forms: list[bytes]) -> set[bytes]:
+        """Count `forms` as far as memory allows, and return those not seen before."""
+        is_known = self._forms.__contains__
+        new = set(itertools.filterfalse(is_known, forms))
+        weight = sum(map(len, new))
+        is_small = len(new) <= _FEW and weight < _CONTEXT_WIDTH
+        if is_small or (len(self._forms) < _FORMS and self._form_bytes < _FORM_BYTES):
+            self._form_bytes += weight
+            self._forms.update(forms)
+        else:
+            self._forms_are_complete = False
+            self._forms.update(filter(is_known, forms))
+        return new
+
+    def _with_keywords(self, data: bytes, lower: bytes) -> dict[int, float]:
         found: dict[int, float] = {}
-        lines = lower.split(b"\n") if present else []
-        self._allowance += 2 * _FEW
-        for word in sorted(present, key=self._keyword_counts.__getitem__):
-            if self._allowance <= 0 and self._keyword_counts[word] > 1000:
-                continue
-            holders = [index for index in fresh if lines[index].find(word) >= 0]
-            self._keyword_counts[word] += len(holders)
-            for index in holders[: max(2, min(self._allowance, 200))]:
-                if index not in found:
-                    found[index] = 1 / self._keyword_counts[word] ** 0.5
-                    self._allowance -= 1
-        self._allowance = max(0, self._allowance)
+        self._allowance += _ALLOWANCE
+        for word in sorted(_KEYWORDS if data.isascii() else _KEYWORDS + _MARKS, key=self._keyword_counts.__getitem__):
+            most = max(min(self._allowance, 200), 2 * (self._keyword_counts[word] < 500))
+            for row in itertools.islice(_rows_holding(word, data if word.isupper() else lower), most):
+                self._keyword_counts[word] += 1
+                if row not in found:
+                    found[row] = 1 / self._keyword_counts[word] ** 0.5
+                    self._allowance = max(0, self._allowance - 1)
         return found
 
-    def _offer(self, heap: list[_Excerpt], most: int, priority: float, first: int, lines: list[bytes], at: int) -> None:
+    def _offer(
+        self, heap: list[_Excerpt], most: int, priority: float, first: int, lines: list[bytes], at: int, lead: int
+    ) -> None:
         if len(heap) >= most and priority <= heap[0][0]:
             return
-        before = (self._previous + lines[:at])[-_BEFORE:] if at < _BEFORE else lines[at - _BEFORE : at]
+        before = (self._previous + lines[max(0, at - lead) : at])[-lead:]
         after = lines[at + 1 : at + 1 + _AFTER]
         excerpt = [line[:_CONTEXT_WIDTH] for line in before]
         excerpt += [abridge(lines[at], self._intent), *(line[:_CONTEXT_WIDTH] for line in after)]
@@ -183,9 +205,18 @@ def _form(lower: bytes) -> bytes:
     return lower.translate(None, _HEX)
 
 
-def _novel(items: set[bytes], seen: set[int], most: int = _FEW) -> list[bytes]:
-    """The items not seen before, unless so many are new that being new means nothing."""
-    novel = list(itertools.islice((item for item in items if hash(item) not in seen), most + 1))
-    if len(seen) < _NOVELTIES:
-        seen.update(map(hash, items))
-    return sorted(novel) if len(novel) <= most else []
+def _punctuation(lower: bytes) -> list[bytes]:
+    return lower.translate(None, _ALPHANUMERIC).split(b"\n")
+
+
+def _endings(lower: bytes) -> list[bytes]:
+    return [line[-5:] for line in lower.split(b"\n")]
+
+
+def _rows_holding(word: bytes, text: bytes) -> Iterator[int]:
+    row = start = 0
+    while (at := text.find(word, start)) >= 0:
+        row += text.count(b"\n", start, at)
+        yield row
+        if (start := text.find(b"\n", at)) < 0:
+            return

@@ -12,7 +12,7 @@ from memex.digest.judge import FAILING, Line, Sense
 from memex_rules.output import Role
 
 _LONGEST_ECHO = 600
-_ELSEWHERE = 0.4
+_ELSEWHERE, _NEARBY = 0.27, 0.45
 _CROWD = 60
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 _WORDS = re.compile(r"\w+")
@@ -41,7 +41,8 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     sizes: Counter[str] = Counter()
     for line, key in zip(lines, keys, strict=True):
         sizes[key] += 1 + line.unread_twins
-    worth = [_alone(line, sizes[key]) for line, key in zip(lines, keys, strict=True)]
+    red_is_rare = sum(line.is_red for line in lines) < 0.3 * len(lines)
+    worth = [_alone(line, sizes[key], red_is_rare) for line, key in zip(lines, keys, strict=True)]
     _favour_the_odd(lines, forms, worth)
 
     steps = _steps(lines)
@@ -51,8 +52,13 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     if not endings:
         steps = [range(len(lines))]
         endings = {steps[0]: next((at for at in reversed(steps[0]) if _is_said(lines[at].sense)), len(lines) - 1)}
-    for step in steps:
-        _place(lines, worth, step, endings.get(step))
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        _mute_echo(lines, worth, step)
+        if step in endings:
+            _place(lines, worth, step, endings[step])
+        else:
+            for index in step:
+                worth[index] *= _NEARBY if following in endings else _ELSEWHERE
     firsts = {first for step in endings for first in _favour_firsts(lines, keys, worth, step)}
     for index, line in enumerate(lines):
         if line.sense.role is Role.TITLE:
@@ -66,7 +72,12 @@ def _is_said(sense: Sense) -> bool:
     return not sense.is_blank and sense.role not in UNSEEN
 
 
-def _alone(line: Line, family_size: int) -> float:
+def _states_a_failure(line: Line) -> bool:
+    """More than a banner such as `FAILURES`."""
+    return line.sense.strength > 0.9 and line.sense.role is not Role.DETAIL and len(_LETTERS.findall(line.text)) > 2
+
+
+def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
     role, strength, _, has_place, is_blank = line.sense
     if is_blank or role in UNSEEN:
         return 0.0
@@ -74,7 +85,7 @@ def _alone(line: Line, family_size: int) -> float:
         return 0.01
     if role in (Role.PASSED, Role.LIBRARY):
         return _ROLE_WORTH[role]
-    if line.is_red:
+    if line.is_red and red_is_rare:
         strength = max(min(1.0, strength + 0.1), 0.45)
     if strength < FAILING:
         strength /= 1 + 0.2 * math.log(family_size)
@@ -114,26 +125,27 @@ def _last_verdict(lines: list[Line], step: range) -> int | None:
     return next((index for index in reversed(step) if lines[index].sense.role is Role.VERDICT), None)
 
 
-def _place(lines: list[Line], worth: list[float], step: range, ending: int | None) -> None:
-    """Weigh a step's lines by whether it failed, and by how near they are to its end."""
+def _mute_echo(lines: list[Line], worth: list[float], step: range) -> None:
+    """A script that could print an error has not printed one."""
     echo_end = step.start
     if lines[step.start].sense.role is Role.STEP:
-        echo_end = next((at for at in step[:_LONGEST_ECHO] if lines[at].sense.role is Role.OUTPUT), step.start)
+        first = lines[step.start].number
+        unbroken = (at for at in step[:_LONGEST_ECHO] if lines[at].number - first == at - step.start)
+        echo_end = next((at for at in unbroken if lines[at].sense.role is Role.OUTPUT), step.start)
     for index in range(step.start, echo_end):
-        # A script that could print an error has not printed one.
         lines[index].sense = lines[index].sense._replace(strength=0.0)
         worth[index] = min(worth[index], 0.14)
-    if ending is None:
-        for index in step:
-            worth[index] *= _ELSEWHERE
-        return
+
+
+def _place(lines: list[Line], worth: list[float], step: range, ending: int) -> None:
+    """Weigh the lines of a step that failed by how near they are to its end."""
     for index in range(ending + 1, step.stop):
-        worth[index] *= _ELSEWHERE
+        worth[index] *= _ELSEWHERE if lines[step.start].starts_step else 0.7
     distance = 0.0
     for index in range(ending, step.start - 1, -1):
         distance += min(1.0, worth[index] * 5)
         worth[index] *= 0.72 + 0.28 * math.exp(-distance / 120)
-    first_cause = next((at for at in step if lines[at].sense.strength > 0.9), None)
+    first_cause = next((at for at in step if _states_a_failure(lines[at])), None)
     if first_cause is not None:
         worth[first_cause] += 0.15
     if lines[step.start].starts_step:
@@ -149,13 +161,17 @@ def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step:
     for index in step:
         if lines[index].sense.strength >= FAILING or lines[index].sense.role is Role.DETAIL:
             kin[keys[index]].append(index)
-    for members in kin.values():
-        best = max(worth[index] for index in members)
+        # A closing list of failures has one opening word and many families, and its first entry leads them all.
+        if _states_a_failure(lines[index]) and (opening := keys[index].partition(" ")[0]).isalpha():
+            kin[opening].append(index)
+    bests = [max(worth[index] for index in members) for members in kin.values()]
+    for members, best in zip(kin.values(), bests, strict=True):
         messages = [lines[index].text.partition(": ")[2] for index in members]
         commonest, count = Counter(messages).most_common(1)[0]
         if count >= 3:
-            worth[members[messages.index(commonest)]] = best * 1.05
-        worth[members[0]] = best * (1.15 if len(members) > 1 else 1.0)
+            typical = members[messages.index(commonest)]
+            worth[typical] = max(worth[typical], best * 1.05)
+        worth[members[0]] = max(worth[members[0]], best * (1.15 if len(members) > 1 else 1.0))
     return [members[0] for members in kin.values()]
 
 

@@ -19,7 +19,6 @@ _WEIGHTS = {
     **dict.fromkeys(_PLAIN.split(), LIKELY),
     **dict.fromkeys(_GRAVE.split(), CERTAIN),
 }
-FAILURE_WORDS = frozenset(word for word, weight in _WEIGHTS.items() if weight > WARNING)
 
 # A word inside a path, a flag or a name (`src/error.c`, `-Werror`, `test_error`, `Error::new`) reports nothing.
 _WORD = re.compile(r"[\w/\\@$-]+(?:(?:\.|::|')[\w/\\@$-]+)*")

@@ -42,6 +42,10 @@ def chunks(file: Readable) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK), b"")
 
 
+def size_of(output: Output) -> int:
+    return len(output) if isinstance(output, bytes) else sum(path.stat().st_size for path in output)
+
+
 def streams(output: Output) -> list[Iterator[bytes]]:
     """The exact bytes of each part of `output`."""
     if isinstance(output, bytes):
