@@ -27,8 +27,8 @@ class Call:
 
 
 def plain_name(program: str) -> str:
-    """`python3.12` is `python`, and `gradlew.bat` is `gradlew`."""
-    return re.sub(r"^(python|pypy|pip)[\d.]+$", r"\1", re.sub(r"\.(exe|cmd|bat)$", "", program))
+    """`python3.12` is `python`, `gradlew.bat` is `gradlew` and `jest@29` is `jest`."""
+    return re.sub(r"^(python|pypy|pip)[\d.]+$", r"\1", re.sub(r"\.(exe|cmd|bat)$|@[\w.^]+$", "", program))
 
 
 def read_call(segment: Segment, valued: Collection[str]) -> Call:

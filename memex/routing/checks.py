@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
-from memex.routing import web
+from memex.routing import inline, web
 from memex.routing.call import COUNT, Call
 
 _MANY_LINES, _MANY_BYTES = 1_000, 50_000
 _FILE = re.compile(
-    r"(^|/)(\.?[^/*?$]*[^/*?$.]\.(?!d$)[A-Za-z]\w{0,9}|Makefile|Dockerfile|README|\.env|\.\w+(rc|ignore))$"
+    r"(^|/)(\.?[^/*?$]*[^/*?$.]\.(?!d$)[A-Za-z]\w{0,9}|[A-Z][a-z]+file|README|LICEN[CS]E|CHANGELOG|\.env|\.\w+(rc|ignore))$"
 )
 _TAKES_PATTERN = re.compile(r"[efz]?grep|ggrep|rg|ag|ack|ugrep|sed|[gm]?awk|jq|yq")
 _SED_RANGE = re.compile(r"(\d{1,9})(?:,(\+?)(\d{1,9}))?\s*(p|q|!d)")
@@ -106,7 +106,7 @@ def _jq_keeps_a_lot(call: Call) -> bool:
 CHECKS: dict[str, Callable[[Call], bool]] = {
     "plain-get": lambda call: web.plain_get(call) is not None,
     "prints-response": web.prints_response,
-    "inline-http": web.prints_inline_http,
+    "inline-http": inline.prints_a_response,
     "searches-a-tree": _searches_a_tree,
     "covers-a-tree": _covers_a_tree,
     "not-only-files": lambda call: not names_only_files(call),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from memex.routing.call import Call
 from memex.routing.checks import files
@@ -54,13 +55,19 @@ class Flow:
         reaching: set[Segment] = set()
         relays: set[Segment] = set()
         called = {""}
-        for call in reversed(self.calls):
+        for call in reversed(list(takewhile(_leaves_the_screen_open, self.calls))):
             segment = call.segment
             if segment.function not in called:
                 continue
-            if segment.stdout == "screen" or (segment.stdout == "pipe" and not relays.isdisjoint(segment.readers)):
+            relayed = segment.stdout == "pipe" and not relays.isdisjoint(segment.readers)
+            if segment.stdout == "screen" or relayed or (call.program == "tee" and "/dev/stderr" in call.operands):
                 reaching.add(segment)
                 called.add(segment.program)
                 if segment.piped and passes_on(call):
                     relays.add(segment)
         return reaching
+
+
+def _leaves_the_screen_open(call: Call) -> bool:
+    """After `exec >log`, nothing more is shown."""
+    return call.segment.argv != ("exec",) or call.segment.stdout == "screen"

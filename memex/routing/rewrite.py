@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from memex.shell import Segment
 
-# These take over the shell's descriptors or its exit, or change how its later lines are parsed.
-_UNWRAPPABLE = {"exec", "trap", "alias", "shopt", "setopt"}
+# These take over the shell's descriptors, exit or jobs, or change how its later lines are parsed.
+_UNWRAPPABLE = {"exec", "trap", "wait", "jobs", "coproc", "alias", "shopt", "setopt"}
 _MAY_EXIT = {"exit", "return", "set", "source", ".", "eval"}
 _INERT = re.compile(r"""\\.|'[^']*'|"(?:[^"\\`(]|\\.)*+"|&&|\d?>&\d""")
 _NOT_A_FLAT_LIST = re.compile(r"""[&#(){}`!'"\n\\]|<<|;\s*$|\b(done|fi|esac|eval)\b""")

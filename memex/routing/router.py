@@ -18,6 +18,7 @@ from memex.routing.verdict import Verdict
 from memex.routing.web import is_public_page, plain_get
 from memex.shell import MAX_LENGTH, segments
 
+_PAGERS = (("cat",), ("cat", "-"), ("less",), ("more",))
 _ADVICE = "memex_execute runs it and returns the lines that matter."
 
 
@@ -93,7 +94,7 @@ def _rewrites(mode: str, abilities: Abilities) -> bool:
 def _block(call: Call, rule: Rule, flow: Flow) -> Verdict | None:
     """Only a command that does nothing else is blocked, since the other work would be lost with it."""
     others = [other for other in flow.calls if other is not call]
-    if not all(other.segment.piped and other.segment.argv in (("cat",), ("less",), ("more",)) for other in others):
+    if not all(other.segment.piped and other.segment.argv in _PAGERS for other in others):
         return None
     url = plain_get(call)
     message = _fetch_instead(url, "", "command") if url else f"{rule.advice or _ADVICE} {_way_through('command')}"

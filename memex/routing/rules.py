@@ -45,13 +45,19 @@ class Rule:
             return False
         if (self.when and not call.has(*self.when)) or call.has(*self.unless):
             return False
-        if any(n.isdecimal() and len(n) < 9 and int(n) <= self.at_most for n in call.values(*self.limit)):
+        if any(map(self._bounds, call.values(*self.limit))):
             return False
         if not _fits(call.segment.args, self.args, self.unless_args):
             return False
         if not _fits(call.operands, self.operands, self.unless_operands):
             return False
         return not self.check or CHECKS[self.check](call)
+
+    def _bounds(self, count: str) -> bool:
+        """A variable or a missing count is taken to be small."""
+        if count.isdecimal():
+            return len(count) < 9 and int(count) <= self.at_most
+        return not count or count.startswith(("$", "`", "--"))
 
     @property
     def trigger_words(self) -> set[str] | None:

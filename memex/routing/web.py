@@ -10,9 +10,9 @@ _TERMINAL = ("-", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", "/proc
 # Options that leave a GET a plain GET. Any other, known or not, rules a block out.
 _HARMLESS = {
     "curl": re.compile(
-        r"-[sSLfvgqm#AoX]|--(silent|show-error|location|fail(-with-body)?|verbose|compressed|globoff|max-time|output"
+        r"-[sSLfvgqm#AoXG46]|--(silent|show-error|location|fail(-with-body)?|verbose|compressed|globoff|max-time|output"
         r"|connect-timeout|retry[\w-]*|max-redirs|user-agent|request|url|no-progress-meter|progress-bar|http[\d.]+"
-        r"|ipv[46]|proto|tlsv[\d.]+|get)|-G"
+        r"|ipv[46]|proto|tlsv[\d.]+|get)"
     ),
     "wget": re.compile(r"-[qOnvTtU#]|--(quiet|output-document|no-verbose|timeout|tries|user-agent|max-redirect)"),
     "http": re.compile(r"-[bF]|--(body|follow|timeout|ignore-stdin|check-status|pretty)"),
@@ -23,17 +23,6 @@ _PRIVATE_NAME = re.compile(r"(^|\.)(localhost|local|localdomain|internal|intrane
 _CREDENTIAL = re.compile(r"(^|&)([^=&]*(token|secret|passw|signature|credential|api_?key)[^=&]*|key|sig|auth)=", re.I)
 _NOT_TEXT = re.compile(r"\.(zip|t?gz|bz2|xz|zst|tar|whl|jar|deb|rpm|dmg|exe|png|jpe?g|gif|webp|mp[34])$", re.I)
 _TRANSPARENT = re.compile(r"g?timeout|time|env|command|nice|nohup|stdbuf|sudo|exec|eval|busybox|(ba|z|da)?sh")
-_HTTP_CALL = re.compile(
-    r"\b(?:(?:requests|httpx|axios|got|urllib3|https?)\.(?:get|post|put|patch|delete|request|stream|Session|Client"
-    r"|AsyncClient|PoolManager)|urlopen|HTTPS?Connection|ClientSession|axios|Net::HTTP\.\w+|URI\.open)\s*\("
-    r"|(?<![\w.])fetch\s*\(|\brequire\(\s*['\"](?:node:)?(?:https?|axios)['\"]\s*\)\.(?:get|request)\b"
-    r"|\bfrom (?:requests|httpx) import|\bimport (?:requests|httpx) as|\bNet::HTTP\.get|\bfile_get_contents\(.https?:"
-)
-_PRINTS = re.compile(r"\b(p?print|puts|pp|echo|stdout|console\.\w+)\b")
-_SMALL_PRINT = re.compile(
-    r"(print|console\.log)\((len\(.*\)|.*\.(status(_code)?|ok|length|getcode\(\))|.*\[:\d{1,3}\])\)+\s*$"
-)
-_STRING_OR_COMMENT = re.compile(r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"[^"\n]*"|'[^'\n]*'|^\s*(#|//).*''', re.M)
 
 
 def prints_response(call: Call) -> bool:
@@ -49,7 +38,11 @@ def prints_response(call: Call) -> bool:
         return False
     urls = _urls(call)
     # Beside a named file, a stray word is likelier an unknown option's value than a second URL.
-    return sum("://" in url for url in urls) > saved if saved else bool(urls) or call.segment.repeated
+    return (
+        sum("://" in url for url in urls) > saved
+        if saved
+        else bool(urls) or call.segment.repeated or call.has("-K", "--config")
+    )
 
 
 def plain_get(call: Call) -> str | None:
@@ -87,24 +80,6 @@ def is_public_page(url: str) -> bool:
     if parts.scheme not in ("http", "https") or "@" in parts.netloc or re.search(r"\s", url) or len(url) > 2000:
         return False
     return _is_remote(host_of(url)) and not _CREDENTIAL.search(parts.query) and not _NOT_TEXT.search(parts.path)
-
-
-def prints_inline_http(call: Call) -> bool:
-    """Whether a program given in the command itself makes a request and prints more than its status."""
-    segment = call.segment
-    inline = call.values("-c", "-e", "--eval", "-p", "--print", "-r")
-    if call.operands[:1] == ("eval",):
-        inline += call.operands[1:]
-    if call.operands[:1] in ((), ("-",)) and segment.stdin:
-        inline.append(segment.stdin)
-    # Text that a script only writes to a file makes no request.
-    code = _STRING_OR_COMMENT.sub(
-        lambda text: text[0] if len(text[0]) < 13 else text[0][:7], "\n".join(inline)[:20_000]
-    )
-    if not _HTTP_CALL.search(code):
-        return False
-    printing = [statement[-300:] for statement in re.split(r"[;\n]", code) if _PRINTS.search(statement)]
-    return call.has("-p", "--print") or not all(map(_SMALL_PRINT.search, printing))
 
 
 def _urls(call: Call) -> list[str]:

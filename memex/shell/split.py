@@ -57,6 +57,8 @@ def _script(script: Script, around: Segment, depth: int) -> list[Segment]:
             background=around.background or background,
             piped=around.piped or (at > 0 and script[at - 1] in ("|", "|&")),
         )
+        if at > 1 and script[at - 1] == "|" and (text := _heredoc_of_cat(script[at - 2])) is not None:
+            place = replace(place, stdin=text)
         if stages and script[at + 1] in ("|", "|&"):
             readers = tuple(segment for segment in stages[-1] if segment.piped)
             stderr = "pipe" if script[at + 1] == "|&" else place.stderr
@@ -65,6 +67,12 @@ def _script(script: Script, around: Segment, depth: int) -> list[Segment]:
         if (count := count + len(stages[-1])) > MAX_PARTS:
             raise Unreadable
     return [segment for stage in reversed(stages) for segment in stage]
+
+
+def _heredoc_of_cat(item: Command | str) -> str | None:
+    if isinstance(item, Command) and item.words == ["cat"] and len(item.redirects) == 1:
+        return _redirected(Segment(()), item.redirects[0]).stdin
+    return None
 
 
 def _command(command: Command, around: Segment, depth: int) -> list[Segment]:

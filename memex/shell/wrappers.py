@@ -49,7 +49,9 @@ _CONDA = Wrapper("-n --name -p --prefix --cwd -e --environment")
 _WRAPPERS = {
     **dict.fromkeys(_PLAIN.split(), Wrapper()),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "bundle exec"), Wrapper()),
-    **dict.fromkeys(("composer exec", "cross-env", "xcrun", "nyc", "c8", "mise exec", "asdf exec"), Wrapper()),
+    **dict.fromkeys(
+        ("composer exec", "cross-env", "xcrun", "nyc", "c8", "mise exec", "nix develop", "asdf exec"), Wrapper()
+    ),
     **dict.fromkeys(("npx", "bunx", "pnpx", "npm exec", "pnpm exec", "pnpm dlx", "yarn dlx", "yarn exec"), _NPX),
     **dict.fromkeys(("uv run", "uvx", "pipx run"), _UV),
     **dict.fromkeys(("conda run", "mamba run", "micromamba run", "pixi run"), _CONDA),

@@ -143,7 +143,14 @@ def test_a_flood_comes_back_small_and_reads_back_exactly(form, tree):
 
 @pytest.mark.parametrize(
     "command",
-    ["exec make", "trap 'rm -f lock' EXIT; make", "make; git diff", "bash -c 'cat a.py; make'", "make \\"],
+    [
+        "exec make",
+        "make; wait",
+        "trap 'rm -f lock' EXIT; make",
+        "make; git diff",
+        "bash -c 'cat a.py; make'",
+        "make \\",
+    ],
 )
 def test_what_a_wrapper_would_change_is_not_rewritten(command):
     assert route(command, Abilities()).command is None

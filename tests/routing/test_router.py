@@ -144,7 +144,16 @@ def test_a_faulty_rule_file_is_named_with_its_fault(own_rules, text, fault):
 
 @pytest.mark.parametrize(
     "command",
-    ["ls -la", "git status", "git diff", "git add -A", "cat app.py", "sed -n 1,9p a.ts", "python3 app.py", "docker images"],
+    [
+        "ls -la",
+        "git status",
+        "git diff",
+        "git add -A",
+        "cat app.py",
+        "sed -n 1,9p a.ts",
+        "python3 app.py",
+        "docker images",
+    ],
 )
 def test_everyday_commands_hold_no_trigger_word(command):
     assert routing.trigger_words().isdisjoint(WORD.findall(command))
