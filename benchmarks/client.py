@@ -13,7 +13,7 @@ class Client:
         self._next_id = 0
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "0"}}
         self.greeting = self.request("initialize", hello)
-        self._send({"method": "notifications/initialized"})
+        self.send({"method": "notifications/initialized"})
         self.tools: list[dict[str, Any]] = self.request("tools/list", {})["tools"]
 
     def call(self, tool: str, **arguments: object) -> str:
@@ -23,7 +23,7 @@ class Client:
     def request(self, method: str, params: dict[str, Any]) -> Any:
         assert self.process.stdout
         self._next_id += 1
-        self._send({"id": self._next_id, "method": method, "params": params})
+        self.send({"id": self._next_id, "method": method, "params": params})
         for line in self.process.stdout:
             if line.startswith(b"{") and (reply := json.loads(line)).get("id") == self._next_id:
                 if "error" in reply:
@@ -31,7 +31,7 @@ class Client:
                 return reply["result"]
         raise RuntimeError(f"the server ended before it answered {method}")
 
-    def _send(self, message: dict[str, Any]) -> None:
+    def send(self, message: dict[str, Any]) -> None:
         assert self.process.stdin
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         self.process.stdin.flush()

@@ -17,9 +17,7 @@ _BINDING = re.compile(
     r"|不要|不能|不得|必须|别|只能|禁止|ないで|必ず|하지 ?마|반드시"
 )
 _STRONG = re.compile(r"(?i)\b(?:never|always|must|do not|don[’']?t|instead|wrong|from now on|constraint)\b|不要|必须")
-_FILLER = re.compile(
-    r"(?i)\W*(?:y|yes|yep|no|ok(?:ay)?|sure|thanks?|thank you|continue|go(?: on| ahead)?|hi|hello|/\w+)\W*"
-)
+_FILLER = re.compile(r"(?i)\W*(?:y|yes|no|ok(?:ay)?|sure|thanks|continue|go(?: on| ahead)?|hi|hello|/\w+)\W*")
 
 
 @dataclass(frozen=True)

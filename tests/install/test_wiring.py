@@ -1,0 +1,213 @@
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from memex import hosts
+from memex.errors import ConfigError
+from memex.install import launcher, wiring
+from memex.text import jsonc
+from tests.support.programs import git, memex, memex_json
+
+CLAUDE = hosts.get("claude-code")
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "~/bin/audit.sh"}]}
+SETTINGS = {"model": "opus", "permissions": {"allow": ["Bash(ls:*)"]}, "hooks": {"PreToolUse": [THEIRS]}, "é": "ü"}
+PRETTY = json.dumps(SETTINGS, indent=4, ensure_ascii=False)
+SAVED_AS = {
+    "indented": PRETTY.encode(),
+    "compact": json.dumps(SETTINGS, separators=(",", ":")).encode(),
+    "tabs and crlf": json.dumps(SETTINGS, indent="\t").replace("\n", "\r\n").encode() + b"\r\n",
+    "bom": PRETTY.encode("utf-8-sig"),
+    "utf-16": PRETTY.encode("utf-16"),
+    "latin-1": PRETTY.encode("latin-1"),
+    "comments": b'// mine\n{\n  "model": "opus", // best\n  /* none */ "hooks": {\n    // later\n  },\n}\n',
+    "empty object": b"{ }",
+    "empty containers": b'{\n  "hooks": {},\n  "env": null,\n  "permissions": {"allow": [\n  ]}\n}',
+    "empty": b"",
+    "only a comment": b"// nothing yet",
+    "already approved": b'{"permissions": {"allow": ["mcp__memex__memex_read"]}}',
+}
+
+
+@pytest.fixture
+def settings(home):
+    file = home / ".claude/settings.json"
+    file.parent.mkdir()
+    return file
+
+
+def tree(*folders):
+    return {path: path.is_file() and path.read_bytes() for folder in folders for path in folder.rglob("*")}
+
+
+def commands(settings, event):
+    return [hook["command"] for group in jsonc.loads(settings.read_text())["hooks"][event] for hook in group["hooks"]]
+
+
+@pytest.mark.parametrize("saved", SAVED_AS.values(), ids=SAVED_AS)
+def test_install_then_uninstall_gives_back_the_same_bytes(settings, saved):
+    settings.write_bytes(saved)
+    wiring.install(CLAUDE)
+    once = settings.read_bytes()
+    assert once != saved
+    assert wiring.install(CLAUDE).changes == []
+    wiring.uninstall(CLAUDE)
+    assert settings.read_bytes() == saved
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("platform", [each for each in hosts.IDS if each != "openclaw"])
+def test_every_host_installs_once_and_leaves_nothing_behind(home, project, platform, scope):
+    host, root, before = hosts.get(platform), project if scope == "project" else None, tree(home, project)
+    assert wiring.install(host, root, instructions=True, dry_run=True).changes
+    assert tree(home, project) == before
+    wiring.install(host, root, instructions=True)
+    assert wiring.install(host, root).changes == []
+    for name in git(project, "ls-files", "-o", "--exclude-standard").splitlines():
+        assert str(home.parent) not in (project / name).read_text(), f"{name} would be committed"
+    wiring.uninstall(host, root)
+    assert tree(home, project) == before
+
+
+def test_edits_made_in_between_are_kept(settings):
+    settings.write_text(PRETTY)
+    wiring.install(CLAUDE)
+    edited = json.loads(settings.read_text())
+    edited["permissions"]["allow"].append("Read")
+    edited["hooks"]["Stop"][0]["hooks"].append({"type": "command", "command": "say done"})
+    edited["env"]["MINE"] = "1"
+    settings.write_text(json.dumps(edited, indent=2))
+    wiring.uninstall(CLAUDE)
+    assert json.loads(settings.read_text()) == SETTINGS | {
+        "permissions": {"allow": ["Bash(ls:*)", "Read"]},
+        "hooks": {"PreToolUse": [THEIRS], "Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]},
+        "env": {"MINE": "1"},
+    }
+
+
+def test_entries_typed_by_hand_are_replaced_and_lookalikes_are_kept(settings):
+    ours = ["memex hook pretooluse", "'/old place/memex' hook pretooluse || true", "python3 -m memex hook pretooluse"]
+    theirs = [
+        "echo memex hook pretooluse",
+        "./notmemex hook pretooluse",
+        "lint.sh && memex hook pretooluse",
+        "memex-log",
+    ]
+    group = {"hooks": [{"type": "command", "command": command} for command in ours + theirs]}
+    settings.write_text(json.dumps({"hooks": {"PreToolUse": [group]}}))
+    wiring.install(CLAUDE)
+    *kept, added = commands(settings, "PreToolUse")
+    assert kept == theirs
+    assert added.startswith(f"{launcher.path()} hook pretooluse --platform claude-code")
+
+
+def test_a_symlink_and_its_mode_survive(settings, home):
+    real = home / "dotfiles.json"
+    real.write_text("{}")
+    real.chmod(0o640)
+    settings.symlink_to(real)
+    wiring.install(CLAUDE)
+    assert settings.is_symlink()
+    assert "memex" in real.read_text()
+    assert real.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("text", "place"), [('{\n "a": 1\n "b": 2}', "line 3"), ("[]", "line 1"), ('{\n"hooks": []}', "`hooks` on line 2")]
+)
+def test_a_file_that_cannot_be_parsed_is_refused_and_nothing_is_written(settings, home, text, place):
+    settings.write_text(text)
+    before = tree(home)
+    with pytest.raises(ConfigError, match=f"settings.json.*{place}"):
+        wiring.install(CLAUDE)
+    assert tree(home) == before
+
+
+def test_only_reading_tools_are_pre_approved_and_install_says_so(settings):
+    said = memex("setup", "install").out
+    assert json.loads(settings.read_text())["permissions"] == {
+        "allow": ["mcp__memex__memex_read", "mcp__memex__memex_search"]
+    }
+    assert "pre-approved" in said
+    assert said.rstrip().endswith("Restart Claude Code to load memex.")
+
+
+def test_options_last_until_they_are_changed(settings):
+    wiring.install(CLAUDE, recall=True)
+    wiring.install(CLAUDE)
+    assert "--recall" in commands(settings, "UserPromptSubmit")[0]
+    wiring.install(CLAUDE, recall=False)
+    assert ["--recall" in command for command in commands(settings, "UserPromptSubmit")] == [False]
+
+
+def test_the_shell_prefix_can_be_switched_off(settings, configure):
+    wiring.install(CLAUDE)
+    configure("[hooks]\nshell_prefix = false")
+    wiring.install(CLAUDE)
+    assert "env" not in json.loads(settings.read_text())
+
+
+def test_uninstalling_one_scope_leaves_the_other_working(settings, project):
+    wiring.install(CLAUDE)
+    wiring.install(CLAUDE, project)
+    wiring.uninstall(CLAUDE)
+    assert launcher.path().exists()
+    assert wiring.missing(CLAUDE, project) == []
+
+
+def test_uninstall_works_without_its_record_and_keeps_the_data(settings, home, data):
+    settings.write_text(PRETTY)
+    wiring.install(CLAUDE)
+    ref = memex_json("digest", stdin="line\n" * 9000)["ref"]
+    shutil.rmtree(home / ".config/memex")
+    memex("setup", "uninstall")
+    assert settings.read_text() == PRETTY
+    assert (data / "exec" / ref).exists()
+
+
+def test_validate_runs_what_is_installed_under_a_path_with_spaces_and_accents(home, monkeypatch):
+    monkeypatch.setenv("HOME", str(odd := home / "Zoë's home"))
+    (odd / ".claude").mkdir(parents=True)
+    memex("setup", "install")
+    assert "12 tools" in memex("setup", "validate").out
+
+    launcher.path().write_text(launcher.path().read_text().replace("start.py", "moved.py"))
+    found = memex("setup", "validate", check=False, env={"PATH": "/usr/bin:/bin"})
+    assert found.returncode == 1
+    for fault in ("stale path", "hook does not run", "server does not answer"):
+        assert fault in found.out
+    memex("setup", "refresh")
+    assert launcher.START in launcher.leads_to()
+
+
+def test_a_moved_memex_is_found_on_the_path_and_a_deleted_one_blocks_nothing(settings):
+    wiring.install(CLAUDE)
+    [command] = commands(settings, "SubagentStart")
+    launcher.path().write_text(launcher.path().read_text().replace("start.py", "moved.py"))
+
+    def answer(**env):
+        done = subprocess.run(command, shell=True, input=b"{}", capture_output=True, env=os.environ | env)
+        return done.returncode, b"memex is active" in done.stdout, done.stderr
+
+    assert answer() == (0, True, b"")
+    assert answer(PATH="/usr/bin:/bin") == (0, False, b"")
+    launcher.path().unlink()
+    assert answer() == (0, False, b"")
+
+
+def test_the_projects_files_cannot_shadow_a_module(settings, project):
+    wiring.install(CLAUDE)
+    for name in ("json", "memex", "os"):
+        (project / f"{name}.py").write_text("raise SystemExit(3)")
+    [command] = commands(settings, "SubagentStart")
+    env = os.environ | {"PYTHONPATH": str(project)}
+    assert b"memex is active" in subprocess.run(command, shell=True, input=b"{}", capture_output=True, env=env).stdout
+
+
+def test_with_no_host_install_says_so():
+    done = memex("setup", "install", check=False)
+    assert (done.returncode, done.err.count("\n")) == (1, 1)
+    assert "No agent host was found" in done.err
+    assert memex_json("detect") == []

@@ -1,0 +1,140 @@
+"""The server, through a real MCP client over stdio."""
+
+import json
+import os
+import re
+import signal
+import time
+from contextlib import asynccontextmanager
+
+import anyio
+import psutil
+import pytest
+from mcp import Client, StdioServerParameters
+
+from benchmarks.client import serving
+from memex.hooks.lifecycle import ADVICE
+from memex.server.callers import caller_of
+from memex.session import faults, presence
+from tests.support.programs import MEMEX, git
+from tests.support.web import Site
+
+pytestmark = pytest.mark.anyio
+CONTRACT = {
+    "memex_execute": {"language", "code", "intent", "timeout"},
+    "memex_execute_file": {"path", "language", "code", "intent"},
+    "memex_batch_execute": {"commands", "queries"},
+    "memex_fetch_and_index": {"url", "source", "queries"},
+    "memex_index": {"content", "path", "source"},
+    "memex_search": {"queries", "source", "limit", "scope"},
+    "memex_read": {"ref", "lines", "grep", "offset"},
+    "memex_memory": {"action", "text", "kind", "scope", "id"},
+    "memex_stats": set(),
+    "memex_doctor": set(),
+    "memex_upgrade": set(),
+    "memex_purge": {"confirm", "scope"},
+}
+
+
+@asynccontextmanager
+async def connected():
+    async with Client(StdioServerParameters(command=MEMEX, args=["mcp"], env=dict(os.environ))) as client:
+
+        async def call(tool, *, fails=False, **arguments):
+            result = await client.call_tool(f"memex_{tool}", arguments)
+            [content] = result.content
+            assert (result.is_error, result.structured_content) == (fails, None), content.text
+            return content.text
+
+        yield call
+
+
+def sleepers(seconds):
+    return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", seconds]]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_the_contracts_tools_and_all_standing_text_fit_in_5000_bytes(project):
+    with serving([MEMEX, "mcp"]) as client:
+        assert {tool["name"]: set(tool["inputSchema"]["properties"]) for tool in client.tools} == CONTRACT
+        assert len(json.dumps(client.tools) + client.greeting["instructions"] + ADVICE) <= 5000
+        hinted = {tool["name"] for tool in client.tools if tool.get("annotations", {}).get("readOnlyHint")}
+        assert hinted == {"memex_read", "memex_search", "memex_stats", "memex_upgrade"}
+
+
+async def test_every_tool_does_its_job(project):
+    (project / "data.csv").write_text("a\nb\nc\n")
+    (project / "site").mkdir()
+    (project / "site/page.html").write_text("<title>Herons</title><h1>Herons</h1><p>A heron eats fish.</p>")
+    async with connected() as call:
+        digest = await call("execute", language="shell", code="seq 20000; echo 'error: no moat'; exit 3", extra=1)
+        assert "error: no moat" in digest
+        assert await call("read", ref=re.search(r"\br\w{7}\b", digest)[0], lines="5-6") == "5\n6\n"
+        assert "no moat" in await call("search", queries=["moat"])
+        code = "print(len(FILE_CONTENT.split()))"
+        assert (await call("execute_file", path="data.csv", language="python", code=code)).strip() == "3"
+        assert "second" in await call("batch_execute", commands=[{"label": "two", "command": "echo second"}])
+        await call("index", content="# Otters\nAn otter holds hands.", label="zoo")
+        assert "holds hands" in await call("search", queries="what does an otter hold?", source="zoo", limit="1")
+        with Site() as site:
+            site.folder("/", project / "site")
+            assert "eats fish" in await call("fetch_and_index", url=site.url("/page.html"), queries=["heron food"])
+        await call("memory", action="remember", text="The build needs Node 24.")
+        assert "Node 24" in await call("memory", action="boot")
+        assert "1 digest" in await call("stats")
+        assert "FTS5" in await call("doctor")
+        assert "setup refresh" in await call("upgrade")
+        assert "Nothing was deleted" in await call("purge", confirm=False)
+        await call("purge", confirm=True)
+        assert "holds hands" not in await call("search", queries=["otter"])
+        assert "Node 24" in await call("search", queries=["Node"])
+    assert faults.recent() == []
+
+
+async def test_bad_arguments_get_an_error_that_names_them(project):
+    async with connected() as call:
+        assert "needs `code`" in await call("execute", fails=True, language="shell")
+        assert "`timeout` must be a number" in await call("execute", fails=True, code="true", timeout="soon")
+        assert "`commands` must be" in await call("batch_execute", fails=True, commands=[{"label": "x"}])
+        assert "either `content` or `path`" in await call("index", fails=True)
+        assert "is not a ref" in await call("read", fails=True, ref="../../etc")
+        assert "memex_search" in await call("nothing", fails=True)
+
+
+async def test_a_long_run_holds_up_nothing_and_a_cancel_ends_it(project):
+    seconds = f"300.{os.getpid()}"
+    async with connected() as call:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(lambda: call("execute", code=f"sleep {seconds}"))
+            await anyio.to_thread.run_sync(wait_until, lambda: sleepers(seconds))
+            assert (await call("execute", code="echo quick")).strip() == "quick"
+            tasks.cancel_scope.cancel()
+        await anyio.to_thread.run_sync(wait_until, lambda: not sleepers(seconds))
+
+
+@pytest.mark.parametrize("ending", ["eof", signal.SIGTERM, signal.SIGKILL])
+def test_the_server_and_its_runs_end_with_the_host(project, ending):
+    seconds = f"301.{os.getpid()}"
+    with serving([MEMEX, "mcp"]) as client:
+        call = {"name": "memex_execute", "arguments": {"code": f"sleep {seconds}"}}
+        client.send({"id": 99, "method": "tools/call", "params": call})
+        wait_until(lambda: sleepers(seconds))
+        client.process.stdin.close() if ending == "eof" else client.process.send_signal(ending)
+        client.process.wait(60)
+        wait_until(lambda: not sleepers(seconds))
+    assert presence.running() == []
+
+
+def test_calls_follow_the_agent_into_a_worktree_but_not_out_of_the_project(project, home):
+    git(project, "commit", "--allow-empty", "-m", "first")
+    git(project, "worktree", "add", worktree := home / "feature")
+    with presence.announced(None, project):
+        for folder, expected in ((worktree, worktree), (home, project)):
+            presence.tell(presence.running()[0], "memex_execute", {}, presence.Circumstances(cwd=str(folder)))
+            assert caller_of(None, project, "memex_execute", {}).cwd == expected
