@@ -89,7 +89,7 @@ class Quotes:
     def _kin_remark(self, index: int, shown: int) -> str:
         family = self._log.families[index]
         more = self._log.family_sizes[family] - shown
-        return f" [+{self._at_least}{more} similar]" if more >= 3 and family.strip("* ") else ""
+        return f" [+{self._at_least}{more} similar]" if more >= 3 and family.strip("* !") else ""
 
     def _frames_remark(self, index: int) -> str:
         folded = 0

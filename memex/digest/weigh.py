@@ -38,6 +38,9 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     _spread_library_frames(lines)
     forms = [families.form(clean.without_job(line.text)) for line in lines]
     keys = families.families(forms)
+    for index, line in enumerate(lines):
+        if line.sense.strength >= FAILING:  # "3 failed" is not like "0 failed"
+            forms[index], keys[index] = f"{forms[index]} !", f"{keys[index]} !"
     sizes: Counter[str] = Counter()
     for line, key in zip(lines, keys, strict=True):
         sizes[key] += 1 + line.unread_twins

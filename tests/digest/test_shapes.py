@@ -1,0 +1,135 @@
+import gzip
+import json
+import re
+
+import pytest
+
+from memex.digest import digest, document, records
+
+
+def text_of(output, **options):
+    return digest(output.encode() if isinstance(output, str) else output, ref="r1234567", **options).text
+
+
+def matches(files, each=5):
+    return "".join(f"{path}:{n}:    old_name({n})\n" for path in files for n in range(1, each + 1))
+
+
+def orders(count=2000):
+    rows = [{"id": n, "state": "paid", "cents": 100 + n % 50} for n in range(count)]
+    rows[700]["state"], rows[1300]["cents"] = "refunded", 987654
+    return rows
+
+
+def as_csv(rows, delimiter=","):
+    return "".join(delimiter.join(map(str, row)) + "\r\n" for row in [rows[0], *map(dict.values, rows)])
+
+
+def test_a_search_names_every_file_before_any_match():
+    files = [f"src/pkg{n % 7}/module_{n}.py" for n in range(80)]
+    names, _, quotes = text_of(matches(files)).partition("Some matches:")
+    assert "400 matches in 80 files" in names and all(f"{path} (5)" in names for path in files)
+    assert "old_name" in quotes and "old_name" not in names
+
+
+def test_more_files_are_grouped_by_folder_and_still_all_named():
+    reply = text_of(matches(f"services/billing/handlers/m{n}.py" for n in range(300)))
+    assert all(f" m{n}.py" in reply for n in range(300)) and "cut" not in reply
+
+
+def test_a_list_that_is_cut_says_so_and_counts_folders():
+    reply = text_of(matches(f"src/pkg{n % 3}/module_{n}.py" for n in range(3000)))
+    named = int(re.search(r"The list is cut: (\d+) of 3,000 files", reply)[1])
+    assert named == reply.count("module_") > 100 and "src/pkg0/ 1,000 files" in reply
+
+
+def test_context_lines_are_not_matches_and_complaints_are_kept():
+    output = "".join(f"a{n % 9}.py-{n}-before: x\na{n % 9}.py:{n}:hit\n--\n" for n in range(500))
+    reply = text_of(output + "grep: secret: Permission denied\n", command="grep -rn -B1 hit .", exit_code=2)
+    assert "500 matches in 9 files" in reply and "Permission denied" in reply
+
+
+def test_compiler_errors_are_not_taken_for_a_search():
+    assert "matches" not in text_of("".join(f"m{n}.py:3: error: Name 'x' is not defined\n" for n in range(400)))
+
+
+def test_a_file_list_gives_kinds_folders_and_the_path_asked_for():
+    output = "".join(f"./lib/part{n % 4}/file{n}.js\n" for n in range(4000)) + "./etc/deep/nginx.conf\n"
+    reply = text_of(output, intent="nginx")
+    assert "4,001 paths (4,000 .js" in reply and "./lib/part2/ 1,000 paths" in reply
+    assert "4001: ./etc/deep/nginx.conf" in reply
+
+
+def test_an_error_after_a_file_list_is_shown():
+    output = "".join(f"lib/file{n}.js\n" for n in range(2000)) + "tar: lib/x: Cannot open: No space left on device\n"
+    assert "No space left on device" in text_of(output)
+
+
+@pytest.mark.parametrize(
+    "render",
+    [
+        lambda rows: json.dumps({"page": 1, "orders": rows}),
+        lambda rows: json.dumps(rows, indent=2),
+        lambda rows: "\n".join(map(json.dumps, rows)),
+        as_csv,
+        lambda rows: "Orders, exported\n\n" + as_csv(rows, ";"),
+        lambda rows: as_csv(rows, "\t").encode("utf-16"),
+        lambda rows: as_csv(rows, " | "),
+        lambda rows: as_csv(rows, "    ").replace("id    state    cents", "ID    STATE    CENTS"),
+    ],
+)
+def test_records_give_their_shape_size_odd_rows_and_the_row_asked_for(render):
+    reply = text_of(render(orders()), intent="1777")
+    assert "2,000" in reply and "paid ×1,999, refunded ×1" in reply and "number 100 to 987654" in reply
+    answer, unusual = reply.split("Unusual rows:")
+    assert re.search(r"1777\W+(state\W+)?paid", answer)
+    assert "refunded" in unusual and "987654" in unusual
+
+
+def test_a_json_error_beside_much_data_is_shown():
+    assert '.error: "quota exceeded"' in text_of(json.dumps({"data": orders(), "error": "quota exceeded"}))
+
+
+def test_json_too_large_to_parse_is_outlined_from_its_start(monkeypatch):
+    monkeypatch.setattr(document, "PARSED_BYTES", 10_000)
+    monkeypatch.setattr(document, "_START_BYTES", 10_000)
+    reply = text_of(json.dumps({"orders": orders()}), intent="refunded")
+    assert "as its first" in reply and "cents: number" in reply and '"state": "refunded"' in reply
+
+
+def test_rows_past_the_profile_are_still_sifted(monkeypatch):
+    monkeypatch.setattr(records, "PROFILED_BYTES", 1000)
+    monkeypatch.setattr(records, "_START_BYTES", 1000)
+    rows = orders(60_000)
+    rows[40_000]["state"] = "failed"
+    reply = text_of(as_csv(rows))
+    assert "the first " in reply and "40002: 40000,failed" in reply and "60,001 lines" in reply
+
+
+def test_broken_json_is_read_as_a_log():
+    assert "curl: (18) transfer failed" in text_of(
+        json.dumps(orders(), indent=1)[:-50] + "\ncurl: (18) transfer failed"
+    )
+
+
+def test_html_becomes_markdown_with_the_answer():
+    sections = "".join(f"<h2>Part {n}</h2><p>{'Plain words here. ' * 20}</p>" for n in range(60))
+    page = f"<!DOCTYPE html><title>Guide</title><main>{sections}<p>Set <code>retries</code> to 5.</p></main>"
+    reply = text_of(page, intent="retries")
+    assert "## Part 3" in reply and "Set `retries` to 5." in reply and "<p>" not in reply
+
+
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [(b"\x89PNG\r\n\x1a\n" + bytes(50), "PNG image"), (gzip.compress(b"a"), "gzip"), (bytes(range(256)) * 99, "data")],
+)
+def test_binary_is_one_line(data, kind):
+    first, footer = text_of(data).splitlines()
+    assert first.startswith(f"Binary output: {kind}") and "memex read r1234567 --raw" in footer
+
+
+def test_stderr_follows_a_shape_and_is_numbered_after_stdout(tmp_path):
+    (out := tmp_path / "out").write_text(json.dumps(orders()))
+    (err := tmp_path / "err").write_text("error: page 2 timed out\n")
+    reply = text_of([out, err], exit_code=1)
+    assert "list of 2,000" in reply and "2: error: page 2 timed out" in reply

@@ -1,0 +1,48 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memex.text import encoding, lines
+
+
+def text_of(output):
+    return "".join(lines.decode(block.data) for block in lines.blocks(output))
+
+
+@given(st.text("ab é😀\n", min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
+def test_blocks_hold_the_whole_text_and_know_their_lines(text, codec):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "CHUNK", 16)
+        seen = ""
+        for block in lines.blocks(text.encode(codec)):
+            assert block.first == seen.count("\n") + 1
+            seen += block.data.decode()
+    assert seen == text
+
+
+def test_each_stream_has_its_own_encoding_and_starts_a_line(tmp_path):
+    (out := tmp_path / "out").write_bytes("één".encode("utf-16"))
+    (err := tmp_path / "err").write_bytes(b"caf\xe9\n")
+    assert text_of([out, err]) == "één\ncafé\n"
+
+
+def test_a_legacy_encoding_is_noticed_long_after_the_start():
+    text = "plain\n" * 100_000 + "エラー: ファイルが見つかりません。設定を確認してください\n"
+    assert text_of(text.encode("cp932")) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("Échec: le fichier «año» est déjà créé à São Paulo, größer als üblich\n", "latin-1"),
+        ("Ошибка: не удалось открыть файл настроек, проверьте права доступа\n", "cp1251"),
+        ("Błąd: nie można otworzyć pliku, sprawdź ścieżkę i spróbuj ponownie później\n", "cp1250"),
+        ("错误：无法打开配置文件，请检查文件路径和访问权限是否正确\n", "gb18030"),
+    ],
+)
+def test_legacy_encodings_are_told_apart(text, codec):
+    assert encoding.decode((text * 3).encode(codec)) == text * 3
+
+
+def test_noise_that_looks_like_a_byte_order_mark_does_not_spoil_a_log():
+    assert "ordinary line\n" in text_of(b"\xff\xfe\xfd ordinary line\n")
