@@ -22,6 +22,8 @@ from memex import hosts
 from memex.install import receipts, wiring
 
 CASES = Path(__file__).parent.parent / "fixtures/router-cases.jsonl"
+CORE_CASES = 88
+"""The file starts with these, a mix of floods and harmless commands."""
 ORDINARY = ["ls", "pwd", "git status", "echo done", "mkdir -p out", "cat src/app.py", "git add -A", "git diff"]
 BARE = "bare `python -I -S`"
 Command = Sequence[str]
@@ -73,7 +75,7 @@ def main() -> None:
     add_peer_option(parser)
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
-    cases = [json.loads(line)["command"] for line in CASES.read_text().splitlines()][:96] * options.rounds
+    cases = [json.loads(line)["command"] for line in CASES.read_text().splitlines()][:CORE_CASES] * options.rounds
     with scratch():
         host = hosts.get("claude-code")
         wiring.install(host)

@@ -31,6 +31,7 @@ COMMANDS = {
     "purge": "purge",
     "mcp": "serve",
     "hook": "serve",
+    "captured": "serve",
 }
 
 

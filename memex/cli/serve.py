@@ -1,5 +1,7 @@
 """The commands that hosts run: `memex mcp` and `memex hook`."""
 
+from pathlib import Path
+
 import click
 
 from memex import hosts
@@ -24,3 +26,15 @@ def hook(event: str, platform: str, recall: bool) -> None:
     from memex.hooks.client import main
 
     main([event, "--platform", platform, *(["--recall"] if recall else [])])
+
+
+@click.command(hidden=True)
+@click.argument("log", type=click.Path(path_type=Path))
+@click.option("--command", default="")
+@click.option("--exit-code", type=int)
+def captured(log: Path, command: str, exit_code: int | None) -> None:
+    """Digest the output that a rewrite captured."""
+    from memex.cli import common
+    from memex.tools.captured import digest_log
+
+    common.write(digest_log(common.caller(), log, command, exit_code))

@@ -11,7 +11,7 @@ from pathlib import Path
 from memex import routing
 from memex.digest import Digest
 from memex.digest.settings import SMALLEST_BUDGET, DigestSettings
-from memex.hooks import quick
+from memex.hooks import lifecycle, quick
 from memex.hooks.context import Hook
 from memex.hosts.events import Call, Reply, Result
 from memex.session import marks
@@ -26,11 +26,15 @@ def posttooluse(hook: Hook) -> Reply:
     if result.goes_on_in:
         marks.take("", "background", call.command)
         marks.first_time("", "background", os.path.realpath(result.goes_on_in))
+    if result.captured:
+        _record(hook, _collected(hook, result))
+        return Reply()
     digest = None if result.means == "none" else _digest(hook, result)
     _record(hook, digest)
-    if not digest:
-        return Reply()
-    return Reply(output=digest.text) if result.means == "replace" else Reply(context=digest.text)
+    text, recap = digest.text if digest else "", "" if hook.event.agent else lifecycle.recap_if_due(hook)
+    if result.means == "replace":
+        return Reply(output=text, context=recap)
+    return Reply(context="\n\n".join(filter(None, (text, recap))))
 
 
 def failed(hook: Hook) -> Reply:
@@ -70,7 +74,6 @@ def _digest(hook: Hook, result: Result) -> Digest | None:
     length = result.file.stat().st_size if result.file else size(result.text)
     if length <= settings.threshold or not _is_flood(hook, call, length):
         return None
-    from memex.tools import retention
     from memex.tools.digest import keep_and_digest
 
     name = call.paths[0] if call.kind == "read" else ""
@@ -81,8 +84,21 @@ def _digest(hook: Hook, result: Result) -> Digest | None:
         digest = keep_and_digest(caller, output, budget=budget, command=command, name=name, exit_code=result.exit_code)
     if not digest.ref:
         return None
-    usage.note_digest(caller, digest, command=command, would_show=result.shown)
-    recording.stored(caller, digest.ref, command)
+    return _noted(hook, digest, command, result.shown)
+
+
+def _collected(hook: Hook, result: Result) -> Digest | None:
+    from memex.tools.captured import collect
+
+    digest = collect(hook.caller, result.text, hook.event.call.command, result.exit_code)
+    return digest and _noted(hook, digest, hook.event.call.command, None)
+
+
+def _noted(hook: Hook, digest: Digest, command: str, would_show: int | None) -> Digest:
+    from memex.tools import retention
+
+    usage.note_digest(hook.caller, digest, command=command, would_show=would_show)
+    recording.stored(hook.caller, digest.ref, command)
     with usage.bookkeeping():
         retention.sweep_if_due()
     return digest
@@ -109,6 +125,8 @@ def _is_flood(hook: Hook, call: Call, length: int) -> bool:
 def _framing(hook: Hook, result: Result) -> int:
     """Bytes that the host adds around a digest: an exit status, or a number before each line of a file."""
     share = hook.settings(DigestSettings).budget // 8
+    if result.framing:
+        return result.framing
     return share if hook.event.call.paths else min(32, share) if result.failed else 0
 
 

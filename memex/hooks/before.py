@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from memex import routing
 from memex.digest.settings import DigestSettings
@@ -32,9 +33,8 @@ def _shell(hook: Hook) -> Reply:
 
     def judge(may_block: bool) -> Verdict:
         root, program = caller.project.root, launcher.program()
-        return routing.route(
-            call.command, hook.host.abilities, root=root, cwd=caller.cwd, program=program, may_block=may_block
-        )
+        abilities = hook.host.abilities if hook.event.may_rewrite else replace(hook.host.abilities, change_input=False)
+        return routing.route(call.command, abilities, root=root, cwd=caller.cwd, program=program, may_block=may_block)
 
     verdict = judge(True)
     if verdict.rule or "MEMEX_RAW" in call.command:
@@ -109,6 +109,6 @@ def _tell_server(hook: Hook) -> Reply:
 
     event = hook.event
     circumstances = presence.Circumstances(event.session, event.mode, str(event.cwd))
-    for server in presence.serving(hook.pid, hook.host.id, hook.caller.project.root):
+    for server in presence.serving(hook.pid, hook.host.id, hook.caller.project.root, shared=event.shares_server):
         presence.tell(server, event.call.name, event.call.arguments, circumstances)
     return Reply()

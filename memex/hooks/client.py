@@ -9,7 +9,7 @@ import sys
 
 from memex.hooks import quick
 
-SERVED = ("pretooluse", "posttooluse", "userpromptsubmit")
+SERVED = ("pretooluse", "posttooluse", "userpromptsubmit", "precompact")
 """The other events are rare, and some need this process's own place under the host."""
 
 

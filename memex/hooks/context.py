@@ -31,5 +31,5 @@ class Hook:
         """Whether this agent can call memex's tools."""
         from memex.session import presence
 
-        root = self.caller.project.root
-        return not self.event.may_lack_mcp and bool(presence.serving(self.pid, self.host.id, root))
+        root, shared = self.caller.project.root, self.event.shares_server
+        return not self.event.may_lack_mcp and bool(presence.serving(self.pid, self.host.id, root, shared=shared))

@@ -51,6 +51,8 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     payload = {"script": decode(raw)} if name == "failed" else _payload(raw)
     if payload is None or (event := host.parse(name, payload)) is None:
         return b""
+    if "--project" in arguments and _is_installed_for_user(host.id):
+        return b""
     if folder and event.cwd == Path.cwd() and not payload.get("cwd"):
         event = replace(event, cwd=Path(folder))
     hook = Hook(host, event, arguments, pid)
@@ -68,6 +70,13 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
 
 def _platform(arguments: list[str]) -> str:
     return quick.option(arguments, "--platform") or hosts.DEFAULT
+
+
+def _is_installed_for_user(platform: str) -> bool:
+    """Then the user's hook gets this event too, and a project's need not."""
+    from memex.install import receipts
+
+    return receipts.load().find(platform, None) is not None
 
 
 def _payload(raw: bytes) -> Json | None:

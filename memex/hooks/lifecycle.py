@@ -1,5 +1,9 @@
 """The events of a conversation's life."""
 
+from contextlib import suppress
+
+from memex import paths
+from memex.hooks import quick
 from memex.hooks.context import Hook
 from memex.hosts.events import Reply
 from memex.session import faults
@@ -32,11 +36,9 @@ def subagentstart(hook: Hook) -> Reply:
 
 
 def userpromptsubmit(hook: Hook) -> Reply:
-    from memex.session import marks
     from memex.tools import recording, usage
 
-    # Some hosts announce a compaction and send no start event after it.
-    context = [_recap(hook)] if marks.take(hook.event.session, "compacted") is not None else []
+    context = [recap_if_due(hook)]
     recording.prompt(hook.caller, hook.event.prompt)
     if "--recall" in hook.arguments and hook.event.prompt:
         context.append(continuity.recall(hook.caller, hook.event.prompt))
@@ -50,6 +52,8 @@ def precompact(hook: Hook) -> Reply:
     from memex.tools import compaction
 
     marks.first_time(hook.event.session, "compacted")
+    with suppress(OSError):
+        (paths.private_dir("run") / quick.RECAP_DUE).touch(0o600)
     compaction.archive(hook.caller, hook.event.transcript)
     return Reply()
 
@@ -63,12 +67,21 @@ def sessionend(hook: Hook) -> Reply:
     return Reply()
 
 
+def recap_if_due(hook: Hook) -> str:
+    """Some hosts announce a compaction and send no start event after it."""
+    from memex.session import marks
+
+    return "" if marks.take(hook.event.session, "compacted") is None else _recap(hook)
+
+
 def _recap(hook: Hook) -> str:
     from memex.session import marks
     from memex.tools import compaction
 
     # The hints that the agent was given are gone from its context too.
     marks.clear(hook.event.session)
+    with suppress(OSError):
+        (paths.data_dir() / "run" / quick.RECAP_DUE).unlink()
     return compaction.recap_of(hook.caller)
 
 

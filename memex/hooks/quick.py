@@ -4,6 +4,7 @@ import _json
 import marshal
 import os
 import sys
+import time
 
 from memex import __version__
 
@@ -18,6 +19,9 @@ PROTOCOL = 1
 PAYLOAD_LIMIT = 256 * 1024**2
 GREETING_SECONDS = 0.15
 """A server that takes longer to say hello is taken to be stuck."""
+RECAP_DUE = "recap-due"
+"""A file in `run/`. While it is fresh, some conversation waits for a recap, and no result is dismissed."""
+_RECAP_NANOSECONDS = 600 * 10**9
 _LONGEST_ADDRESS = 100
 _SEPARATORS = bytes(byte if byte < 128 and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
 _PLACES = ("HOME", "XDG_CONFIG_HOME")
@@ -95,6 +99,8 @@ def dismisses(screen: "Screen", event: str, raw: bytes) -> bool:
         if event == "pretooluse":
             in_background = any(value is True and "background" in key for key, value in arguments.items())
             return kind in screen["idle_before"] and not in_background and command.isdisjoint(screen["triggers"])
+        if time.time_ns() - stamp(f"{run_dir()}/{RECAP_DUE}") < _RECAP_NANOSECONDS:
+            return False
         if kind == "memex":
             return True
         if kind in ("edit", "todo") or any(sign in raw for sign in screen["signs"]):
@@ -141,7 +147,7 @@ def address(name: str) -> str:
 
 
 def _exchange(link: "socket", arguments: list[str], raw: bytes) -> bytes | None:
-    link.settimeout(20 if arguments[0] == "posttooluse" else 3)
+    link.settimeout(20 if arguments[0] in ("posttooluse", "precompact") else 3)
     link.sendall(marshal.dumps((arguments, raw, os.getpid(), os.getcwd(), dict(os.environ))))
     link.shutdown(1)
     reply = b"".join(iter(lambda: link.recv(1 << 16), b""))

@@ -49,6 +49,10 @@ class Result:
     """Whether a reply can take this output's place, or only stand beside it."""
     goes_on_in: Path | None = None
     """The file that a command sent to the background keeps writing."""
+    framing: int = 0
+    """Bytes of the host's own text that stay around a replacement."""
+    captured: bool = False
+    """A rewrite's script took the output, so `text` may be a digest whose log still waits to be stored."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,10 @@ class Event:
     agent: str = ""
     """The subagent's id, inside one."""
     may_lack_mcp: bool = False
+    shares_server: bool = False
+    """The host runs its MCP servers apart from the process that starts its hooks."""
+    may_rewrite: bool = True
+    """False if the host would not treat a rewrite of this call as it treats the call."""
     call: Call = field(default_factory=Call)
     result: Result = field(default_factory=Result)
     prompt: str = ""
@@ -106,6 +114,11 @@ def text_of(mapping: object, key: str) -> str:
 def object_of(mapping: object, key: str) -> Json:
     value = mapping.get(key) if isinstance(mapping, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def list_of(mapping: object, key: str) -> list[Any]:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, list) else []
 
 
 def path_of(mapping: object, key: str) -> Path | None:

@@ -15,6 +15,8 @@ APPROVAL_NOTE = (
     "sandbox; memex_fetch_and_index, fetch any URL that your rules do not deny; memex_index, read any file that "
     "they do not deny; memex_memory, write and forget notes; memex_purge, delete stored logs and the index."
 )
+PORTABLE_LAUNCHER = '"$(printenv XDG_CONFIG_HOME || echo ~/.config)/memex/bin/memex"'
+"""The launcher as a shell finds it on any machine. It has no `$NAME`, which some hosts would expand themselves."""
 SKILLS = Path(__file__).parent.parent / "skills"
 
 
@@ -55,6 +57,14 @@ class Target:
     def hook(self, event: str) -> str:
         """The shell command for a hook. It succeeds silently even after memex is deleted."""
         return f"{shlex.join(self.hook_arguments(event))} 2>/dev/null || true"
+
+    def portable_hook(self, event: str) -> str:
+        """`hook`, for a file that a team commits."""
+        return f"{PORTABLE_LAUNCHER} {shlex.join(self.hook_arguments(event)[1:])} 2>/dev/null || true"
+
+    @property
+    def portable_server(self) -> list[str]:
+        return ["sh", "-c", f"exec {PORTABLE_LAUNCHER} {shlex.join(self.server[1:])}"]
 
     @property
     def server(self) -> list[str]:

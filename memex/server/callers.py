@@ -13,6 +13,7 @@ def caller_of(platform: str | None, cwd: Path, tool: str, arguments: Mapping[str
     told = presence.told(tool, arguments)
     if told.cwd:
         (root, git_dir), (agents_root, agents_git_dir) = locate(cwd), locate(Path(told.cwd))
-        if git_dir and agents_git_dir == git_dir and agents_root != root:
+        # An editor starts a server of the user's in no project at all.
+        if cwd in (Path.home().resolve(), Path("/")) or (git_dir and agents_git_dir == git_dir and agents_root != root):
             cwd = agents_root
     return Caller(cwd, platform, mode=told.mode, session=told.session)

@@ -80,15 +80,15 @@ def running() -> list[Server]:
     return servers
 
 
-def serving(hook_pid: int, platform: str, root: Path) -> list[Server]:
-    """The servers of the agent that started the hook `hook_pid`."""
+def serving(hook_pid: int, platform: str, root: Path, *, shared: bool = False) -> list[Server]:
+    """The servers of the agent that started the hook `hook_pid`. A `shared` one serves all of its host's agents."""
     servers = [server for server in running() if server.platform in (platform, None)]
     with suppress(psutil.Error):
         for ancestor in psutil.Process(hook_pid).parents() if servers else ():
             if own := [server for server in servers if server.owner == ancestor.pid]:
                 return own
     # One that was configured by hand may stand behind any kind of launcher.
-    return [server for server in servers if server.platform is None and server.root == str(root)]
+    return [server for server in servers if (shared if server.platform else server.root == str(root))]
 
 
 def tell(server: Server, tool: str, arguments: Mapping[str, object], circumstances: Circumstances) -> None:

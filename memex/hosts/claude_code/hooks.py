@@ -44,7 +44,9 @@ TOOLS: dict[str, Kind] = {
 DIALECT = Dialect(TOOLS, signs=(f'"{FAILURE}"', 'OutputPath"', "Output has been saved to"))
 
 
-def parse(name: str, payload: Json) -> Event:
+def parse(name: str, payload: Json) -> Event | None:
+    if _is_another_hosts(payload):
+        return None
     if name == "failed":
         call = Call("shell", command=_command_in(text_of(payload, "script")))
         return Event(name, Path.cwd(), session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""), call=call)
@@ -83,6 +85,12 @@ def render(event: Event, reply: Reply) -> Json | None:
         fields["additionalContext"] = reply.context
     name = FAILURE if event.payload.get("hook_event_name") == FAILURE else NAMES[event.name]
     return {"hookSpecificOutput": {"hookEventName": name, **fields}} if fields else None
+
+
+def _is_another_hosts(payload: Json) -> bool:
+    """Cursor, VS Code and Copilot CLI run Claude Code's hooks as well as their own. They take silence as no objection."""
+    is_own_transcript = "/projects/" in text_of(payload, "transcript_path") and "permission_mode" in payload
+    return "cursor_version" in payload or ("timestamp" in payload and not is_own_transcript)
 
 
 def _command_in(script: str) -> str:

@@ -6,12 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex.hosts.events import Json
-from memex.hosts.transcripts import claude_code, codex
+from memex.hosts.transcripts import claude_code, codex, copilot_cli, gemini_cli, opencode
 from memex.hosts.transcripts.message import Message
 
 __all__ = ["Message", "every", "read"]
 
-_FORMATS = {"claude-code": claude_code, "codex": codex}
+_FORMATS = {
+    "claude-code": claude_code,
+    "codex": codex,
+    "gemini-cli": gemini_cli,
+    "copilot-cli": copilot_cli,
+    "opencode": opencode,
+}
 
 
 def every() -> list[tuple[str, Path]]:
