@@ -1,19 +1,24 @@
 """One rule of the user's, and what it says about one call."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 Decision = Literal["deny", "ask", "allow"]
+
+
+class Matcher(Protocol):
+    """A compiled regular expression, or a host's own test of a command, path or URL."""
+
+    def search(self, subject: str, /) -> object: ...
 
 
 @dataclass(frozen=True)
 class Rule:
     decision: Decision
     """`allow` grants nothing: it only makes an exception to rules of lower priority."""
-    pattern: str | re.Pattern[str]
-    """A wildcard of `memex.shell.patterns`, or a regular expression to search the command, path or URL for."""
+    pattern: str | Matcher
+    """A wildcard of `memex.shell.patterns`, or what searches the command, path or URL."""
     text: str = ""
     """The rule as the user wrote it."""
     file: str = ""

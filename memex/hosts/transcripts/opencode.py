@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from memex.hosts.events import Json, object_of, text_of
+from memex.hosts.events import Json, list_of, object_of, text_of
 from memex.hosts.transcripts.message import Message, typed
 
 
@@ -15,10 +15,10 @@ def files() -> Iterable[Path]:
 
 def messages(records: Iterable[Json]) -> Iterator[Message]:
     for record in records:
-        info, parts = object_of(record, "info"), record.get("parts")
+        info = object_of(record, "info")
         created = object_of(info, "time").get("created")
         when = created / 1000 if isinstance(created, int) else 0.0, text_of(object_of(info, "path"), "cwd")
-        for part in parts if isinstance(parts, list) and info.get("summary") is not True else ():
+        for part in () if info.get("summary") is True else list_of(record, "parts"):
             kind, state = text_of(part, "type"), object_of(part, "state")
             if kind == "text" and info.get("role") == "assistant":
                 yield Message("assistant", text_of(part, "text"), *when)

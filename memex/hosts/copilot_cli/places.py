@@ -1,0 +1,33 @@
+"""Where Copilot CLI keeps things."""
+
+import os
+import sys
+from pathlib import Path
+
+MANAGED = Path(
+    "/Library/Application Support/GitHubCopilot" if sys.platform == "darwin" else "/etc/github-copilot",
+    "managed-settings.json",
+)
+
+
+def config_dir() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot").expanduser().absolute()
+
+
+def traces() -> list[Path]:
+    """VS Code shares the folder, so the folder alone proves nothing."""
+    return [config_dir() / name for name in ("config.json", "logs", "session-state")]
+
+
+def hook_file(root: Path | None) -> Path:
+    return (root / ".github" if root else config_dir()) / "hooks/memex-copilot-cli.json"
+
+
+def settings_files(root: Path) -> list[Path]:
+    """Weakest first. Older versions kept the user's settings in config.json."""
+    user, project = config_dir(), root / ".github/copilot"
+    return [user / "config.json", user / "settings.json", project / "settings.json", project / "settings.local.json"]
+
+
+def transcript(session: str) -> Path:
+    return config_dir() / "session-state" / Path(session).name / "events.jsonl"

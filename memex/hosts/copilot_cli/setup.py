@@ -1,0 +1,78 @@
+"""Wiring memex into Copilot CLI."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+from memex.hosts import edits
+from memex.hosts.copilot_cli import places
+from memex.hosts.copilot_cli.hooks import NAMES, TOOLS
+from memex.hosts.events import Json, object_of
+from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.json_edits import JsonFile, Value
+from memex.hosts.plan import APPROVAL_NOTE, Finding, Plan, Target
+from memex.hosts.rule_files import setting, strings
+
+MATCHERS = {
+    "pretooluse": "bash|web_fetch|view|grep|rg|memex-.*",
+    "posttooluse": "|".join([*(tool for tool in TOOLS if tool != "web_fetch"), ".+-.+"]),
+}
+
+
+def plan(target: Target) -> Plan:
+    root, hook_file = target.root, places.hook_file(target.root)
+    folder = root / ".github" if root else places.config_dir()
+    hooks = {name: [_hook(target, event)] for event, name in NAMES.items()}
+    hook_text = json.dumps({"version": 1, "description": f"{edits.MARK}.", "hooks": hooks}, indent=2) + "\n"
+    command = target.portable_server if root else target.server
+    server = {"type": "local", "command": command[0], "args": command[1:], "tools": ["*"], "deferTools": "never"}
+    return Plan(
+        [
+            edits.OwnFile(hook_file, hook_text),
+            JsonFile(
+                folder / ("mcp.json" if root else "mcp-config.json"),
+                [Value(("mcpServers", "memex"), server, named_for_us=True)],
+                0o644 if root else 0o600,
+            ),
+            *edits.skills(folder / "skills"),
+            edits.boot_line(folder / "copilot-instructions.md", target),
+        ],
+        tuple(NAMES),
+        [APPROVAL_NOTE, f"Restart Copilot CLI{' and trust the folder' if root else ''} to load memex."],
+        local=[hook_file] if root else [],
+    )
+
+
+def check(target: Target) -> list[Finding]:
+    root = target.root or Path.cwd()
+    layers = {file: read_settings(file) for file in (*places.settings_files(root), places.MANAGED)}
+    findings = []
+    switches = [(file, layer["disableAllHooks"]) for file, layer in layers.items() if "disableAllHooks" in layer]
+    if switches and switches[-1][1]:
+        findings.append(Finding(f"{switches[-1][0]} switches all hooks off", "Remove `disableAllHooks` from it."))
+    if layers[places.MANAGED].get("allowManagedHooksOnly"):
+        findings.append(Finding(f"{places.MANAGED} allows only managed hooks", "Ask its owner to add memex's."))
+    for file, layer in layers.items():
+        if "memex" in strings(layer, "disabledMcpServers"):
+            findings.append(Finding(f"The memex server is disabled in {file}", "Run `copilot mcp enable memex`."))
+        if setting(layer, "sandbox.enabled") and setting(layer, "sandbox.sandboxMcpServers") is not False:
+            fix = "Add memex's data folder to `sandbox.userPolicy.filesystem.readwritePaths`, if it is not there."
+            findings.append(Finding(f"{file} puts MCP servers in a sandbox, where memex may not store", fix, True))
+        findings += competing_filters(file, object_of(layer, "hooks"), object_of(layer, "enabledPlugins"))
+    for ours in (places.hook_file(None), places.hook_file(root)):
+        for file in sorted(set(ours.parent.glob("*.json")) - {ours}):
+            findings += competing_filters(file, object_of(read_settings(file), "hooks"))
+    trusted = [each for file in places.settings_files(root)[:2] for each in strings(layers[file], "trustedFolders")]
+    if target.root and not any(root.resolve().is_relative_to(os.path.realpath(each)) for each in trusted):
+        text = f"Copilot CLI does not trust {root} yet, so it loads neither its hooks nor its servers"
+        findings.append(Finding(text, "Start Copilot CLI there, and have it remember the folder.", warning=True))
+    return findings
+
+
+def _hook(target: Target, event: str) -> Json:
+    # Copilot CLI runs both the user's hooks and the project's.
+    once = f"[ -e {shlex.quote(str(places.hook_file(None)))} ] || " if target.root else ""
+    matcher = {"matcher": MATCHERS[event]} if event in MATCHERS else {}
+    seconds = 60 if event in ("posttooluse", "precompact") else 10
+    return {"type": "command", **matcher, "bash": once + target.hook(event), "timeoutSec": seconds}

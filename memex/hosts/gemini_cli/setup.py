@@ -1,0 +1,106 @@
+"""Wiring memex into Gemini CLI."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from memex.hosts import edits
+from memex.hosts.events import object_of
+from memex.hosts.gemini_cli import places
+from memex.hosts.gemini_cli.hooks import NAMES, TOOLS
+from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.json_edits import Change, Hook, JsonFile, Value
+from memex.hosts.plan import APPROVAL_NOTE, PRE_APPROVED, Finding, Plan, Target
+from memex.hosts.rule_files import setting, strings
+
+MATCHERS = {
+    "pretooluse": "^(run_shell_command|web_fetch|mcp_memex_.*)$",
+    "posttooluse": f"^({'|'.join(tool for tool in TOOLS if tool != 'web_fetch')}|mcp_.*)$",
+}
+POLICY = f"""# {edits.MARK}. Any rule of yours with a higher priority wins over it.
+[[rule]]
+mcpName = "memex"
+toolName = {json.dumps(PRE_APPROVED)}
+decision = "allow"
+priority = 0
+"""
+
+
+def plan(target: Target) -> Plan:
+    folder = places.config_dir(target.root)
+    # A project's settings are the team's. The user's get the same commands, because Gemini CLI runs equal ones once.
+    changes: list[Change] = [_hook(event, target.portable_hook(event)) for event in NAMES]
+    server = target.portable_server if target.root else target.server
+    changes.append(Value(("mcpServers", "memex"), {"command": server[0], "args": server[1:]}, named_for_us=True))
+    return Plan(
+        [
+            JsonFile(folder / "settings.json", changes, 0o644 if target.root else 0o600),
+            # Gemini CLI reads no policy from a project.
+            edits.OwnFile(places.config_dir() / "policies/memex.toml", POLICY),
+            *edits.skills(folder / "skills"),
+            edits.boot_line((target.root or folder) / "GEMINI.md", target),
+        ],
+        tuple(NAMES),
+        [APPROVAL_NOTE, "Restart Gemini CLI and trust the folder: in an untrusted one it runs no hooks or servers."],
+    )
+
+
+def check(target: Target) -> list[Finding]:
+    root = target.root or Path.cwd()
+    layers = {file: read_settings(file) for file in places.settings_files(root, root)}
+    findings = [] if _deciding(layers, "security.folderTrust.enabled")[1] is False else _trust(root)
+    for key, what in (("hooksConfig.enabled", "all hooks"), ("admin.mcp.enabled", "all MCP servers")):
+        file, value = _deciding(layers, key)
+        if value is False:
+            findings.append(Finding(f"{file} switches {what} off", f"Remove `{key}` from it."))
+    for file, layer in layers.items():
+        findings += _shut_out(file, layer) + competing_filters(file, object_of(layer, "hooks"))
+    enablement = places.config_dir() / "mcp-server-enablement.json"
+    if setting(read_settings(enablement), "memex.enabled") is False:
+        findings.append(Finding(f"The memex server is disabled in {enablement}", "Run `gemini mcp enable memex`."))
+    for file in sorted(places.config_dir().glob("extensions/*/hooks/hooks.json")):
+        findings += competing_filters(file, read_settings(file), {file.parent.parent.name: True})
+    return findings
+
+
+def _hook(event: str, command: str) -> Hook:
+    matcher = {"matcher": MATCHERS[event]} if event in MATCHERS else {}
+    timeout = 60_000 if event in ("posttooluse", "precompact") else 10_000
+    hook = {"name": "memex", "type": "command", "command": command, "timeout": timeout}
+    return Hook(("hooks", NAMES[event]), {**matcher, "hooks": [hook]})
+
+
+def _deciding(layers: dict[Path, dict[str, Any]], key: str) -> tuple[Path | None, Any]:
+    values = [(file, setting(layer, key)) for file, layer in reversed(layers.items())]
+    return next(((file, value) for file, value in values if value is not None), (None, None))
+
+
+def _shut_out(file: Path, layer: dict[str, Any]) -> list[Finding]:
+    findings = []
+    if "memex" in strings(layer, "hooksConfig.disabled"):
+        findings.append(Finding(f"{file} disables memex's hooks", "Run `/hooks enable memex` in Gemini CLI."))
+    if {"memex", "*"} & set(strings(layer, "mcp.excluded")):
+        findings.append(Finding(f"{file} excludes the memex server", "Take it out of `mcp.excluded`."))
+    if (allowed := strings(layer, "mcp.allowed")) and not {"memex", "*"} & set(allowed):
+        fix = 'Add "memex" to `mcp.allowed`; Gemini CLI then approves all of its tools.'
+        findings.append(Finding(f"{file} allows only other MCP servers", fix))
+    if strings(layer, "policyPaths"):
+        fix = f"Add {places.config_dir() / 'policies'} to `policyPaths`, if it is not there."
+        findings.append(Finding(f"{file} names its own policies, so memex_read may ask for approval", fix, True))
+    if setting(layer, "tools.sandbox"):
+        fix = "Install memex in the sandbox's image, or use `security.toolSandboxing` instead."
+        findings.append(Finding(f"{file} runs all of Gemini CLI in a sandbox, where memex may be absent", fix, True))
+    return findings
+
+
+def _trust(folder: Path) -> list[Finding]:
+    """The longest path in the trust file that covers the folder decides."""
+    level = {"true": "TRUST_FOLDER", "false": "DO_NOT_TRUST"}.get(os.environ.get("GEMINI_CLI_TRUST_WORKSPACE", ""))
+    for path, each in sorted(read_settings(places.trust_file()).items(), key=lambda rule: -len(rule[0])):
+        covered = os.path.realpath(os.path.dirname(path) if each == "TRUST_PARENT" else path)
+        level = level or (each if folder.resolve().is_relative_to(covered) else None)
+    if level in ("TRUST_FOLDER", "TRUST_PARENT"):
+        return []
+    text = f"Gemini CLI does not trust {folder}{'' if level else ' yet'}, so it runs no hooks or servers there"
+    return [Finding(text, "Start Gemini CLI there and trust the folder, or use /permissions.", warning=not level)]

@@ -1,0 +1,47 @@
+"""Where OpenCode keeps things. It follows XDG on macOS too."""
+
+import os
+import sys
+from pathlib import Path
+
+from memex import paths
+
+MANAGED = Path("/Library/Application Support/opencode" if sys.platform == "darwin" else "/etc/opencode")
+_NAMES = ("opencode.json", "opencode.jsonc")
+
+
+def config_dir(root: Path | None = None) -> Path:
+    return root / ".opencode" if root else paths.config_home() / "opencode"
+
+
+def data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "opencode"
+
+
+def traces() -> list[Path]:
+    return [config_dir(), data_dir(), data_dir() / "log", data_dir() / "opencode.db"]
+
+
+def config_dirs(root: Path, cwd: Path) -> list[Path]:
+    """The folders that hold plugins and agents, weakest first."""
+    extra = os.environ.get("OPENCODE_CONFIG_DIR")
+    own = [config_dir(folder) for folder in (*reversed(_down_to(root, cwd)), Path.home())]
+    return list(dict.fromkeys([config_dir(), *own, *([Path(extra)] if extra else [])]))
+
+
+def settings_files(root: Path, cwd: Path) -> list[Path]:
+    """Weakest first, managed ones apart."""
+    custom = os.environ.get("OPENCODE_CONFIG")
+    return [
+        *(config_dir() / name for name in ("config.json", *_NAMES)),
+        *([Path(custom)] if custom else []),
+        *(folder / name for folder in (*_down_to(root, cwd), *config_dirs(root, cwd)[1:]) for name in _NAMES),
+    ]
+
+
+def managed_files() -> list[Path]:
+    return [MANAGED / name for name in _NAMES]
+
+
+def _down_to(root: Path, cwd: Path) -> list[Path]:
+    return [root, *(folder for folder in (*reversed(cwd.parents), cwd) if root in folder.parents)]
