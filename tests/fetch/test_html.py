@@ -68,6 +68,11 @@ def test_a_table_of_contents_is_known_by_its_heading():
     assert markdown(f"{PROSE}<section><h2>Table of contents</h2><ul>{links}</ul></section>") == markdown(PROSE)
 
 
+@pytest.mark.parametrize("html", ['<a href="/b"><h2>Next</h2></a>', '<h2><a href="/b">Next</a></h2>'])
+def test_a_heading_that_leads_to_another_page_keeps_its_link(html):
+    assert markdown(html) == "## Next\n\n<https://docs.example.com/b>\n"
+
+
 def test_links_in_the_navigation_are_still_known():
     assert "https://docs.example.com/guide/genindex.html" in fixture("sphinx").links
 

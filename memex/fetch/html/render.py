@@ -35,7 +35,7 @@ def absolute(base: str, link: str) -> str:
 def render(content: Element, base: str) -> str:
     """Code and headings go round the converter, so that they come out exact and at the margin."""
     _flatten(content)
-    blocks = _set_aside(content)
+    blocks = _set_aside(content, base)
     _simplify(content, base)
     html = etree.tostring(content, method="html", encoding="unicode", with_tail=False)
     pieces = _MARK.split(converter.convert(re.sub(r"[ \t\n]+", " ", html), _OPTIONS).content or "")
@@ -66,15 +66,22 @@ def _flatten(content: Element) -> None:
         etree.strip_tags(element, "unwrapped")
 
 
-def _set_aside(content: Element) -> list[str]:
+def _heading(heading: Element, base: str) -> str:
+    """A heading that is a link to another page, as on a card, has the address below it."""
+    if not heading_text(heading):
+        return ""
+    links = [*heading.iterancestors("a"), *(link for link in heading.iter("a") if text(link) == text(heading))]
+    target = absolute(base, links[0].get("href", "")) if links else ""
+    leads_away = target.startswith("http") and target.partition("#")[0] != base
+    return heading_line(heading) + (f"\n\n<{target}>" if leads_away else "")
+
+
+def _set_aside(content: Element, base: str) -> list[str]:
     blocks: list[str] = []
     for element in list(content.iter("pre", *HEADINGS)):
         if element.getparent() is None or inside(element, "pre"):
             continue
-        if element.tag == "pre":
-            blocks.append(code_blocks(element))
-        else:
-            blocks.append(heading_line(element) if heading_text(element) else "")
+        blocks.append(code_blocks(element) if element.tag == "pre" else _heading(element, base))
         for wrapper in element.iterancestors("a", "b", "i", "em", "strong", "code", "tt", "summary", "dt"):
             wrapper.tag = "div"
         element[:] = []
