@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from fnmatch import fnmatchcase, translate
 from functools import lru_cache
@@ -43,8 +44,7 @@ def path_matches(pattern: str, path: Path) -> bool:
 
 
 def _covers(glob: Sequence[str], names: Sequence[str]) -> bool:
-    if sys.platform == "darwin":
-        glob, names = [part.lower() for part in glob], [name.lower() for name in names]
+    glob, names = [*map(_folded, glob)], [*map(_folded, names)]
     reached = {0}
     for part in glob:
         if part == "**":
@@ -54,6 +54,12 @@ def _covers(glob: Sequence[str], names: Sequence[str]) -> bool:
         if not reached:
             return False
     return True
+
+
+def _folded(name: str) -> str:
+    """An accent can be typed in two ways, and macOS also ignores case."""
+    name = unicodedata.normalize("NFC", name)
+    return name.lower() if sys.platform == "darwin" else name
 
 
 def host_of(url: str) -> str:

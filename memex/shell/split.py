@@ -52,13 +52,9 @@ def _script(script: Script, around: Segment, depth: int) -> list[Segment]:
         if isinstance(item, str):
             background = item == "&" or (background and item != ";")
             continue
-        place = replace(
-            around,
-            background=around.background or background,
-            piped=around.piped or (at > 0 and script[at - 1] in ("|", "|&")),
-        )
-        if at > 1 and script[at - 1] == "|" and (text := _heredoc_of_cat(script[at - 2])) is not None:
-            place = replace(place, stdin=text)
+        place = replace(around, background=around.background or background)
+        if at > 1 and script[at - 1] in ("|", "|&"):
+            place = replace(place, piped=True, stdin=_heredoc_of_cat(script[at - 2]))
         if stages and script[at + 1] in ("|", "|&"):
             readers = tuple(segment for segment in stages[-1] if segment.piped)
             stderr = "pipe" if script[at + 1] == "|&" else place.stderr
@@ -124,6 +120,8 @@ def _inner(inner: Inner, wrapper: Segment, depth: int) -> list[Segment]:
 
 def _redirected(segment: Segment, redirect: Redirect) -> Segment:
     operator = redirect.operator
+    if operator.startswith("<") and redirect.descriptor:
+        return replace(segment, reads=(*segment.reads, unquote(redirect.target))) if operator == "<" else segment
     if operator in ("<<", "<<-"):
         return replace(segment, stdin=redirect.target, piped=False)
     target = unquote(redirect.target)

@@ -7,8 +7,9 @@ from memex.shell.syntax import MAX_DEPTH, Command, Redirect, Script, Unreadable
 
 # It is pure Python and rereads the rest of the text for each line.
 MAX_LENGTH = 4_000
-# It fails on these, or worse, misreads them: it finds no substitution inside `${…}` or a heredoc.
-_BEYOND_IT = re.compile(r"\$[('\[]|`|[<>]\(|<<|\[\[|\(\(|=\(|\\\n")
+# It fails on these, or worse, misreads them: it finds no substitution inside `${…}` or a heredoc,
+# and never returns from a quoted `${` that is not closed.
+_BEYOND_IT = re.compile(r"\$[({'\[]|`|[<>]\(|<<|\[\[|\(\(|=\(|\\\n")
 
 
 def parse(text: str) -> Script:
@@ -17,8 +18,7 @@ def parse(text: str) -> Script:
     import bashlex
 
     try:
-        # Without a limit its word expansion never returns from an unclosed `${`.
-        nodes = bashlex.parse(text, expansionlimit=-1)
+        nodes = bashlex.parse(text)
     except Exception as error:  # besides ParsingError it raises half of the built-in exceptions
         raise Unreadable from error
     script: Script = []

@@ -59,6 +59,8 @@ def _load(path: Path, read: Callable[[Path], str], _mtime: int, _size: int) -> R
     except (OSError, ValueError) as error:
         raise RuleError(f"{path} cannot be read as TOML: {error}. Correct the file or remove it.") from None
     version = file.tables.get("version", 1)
-    if not isinstance(version, int) or version > VERSION:
+    if not isinstance(version, int):
+        raise file.error(f"`version` must be a whole number without quotes, not {version!r}")
+    if version > VERSION:
         raise RuleError(f"{path} has version {version!r}, and this memex reads {VERSION}. Run `memex upgrade`.")
     return file

@@ -97,7 +97,8 @@ def test_each_anchor_of_a_path_rule(project, home):
 
 
 def test_a_project_folder_may_hold_glob_characters(tmp_path):
-    assert denying(tmp_path / "[id]", "Edit(/dist/**)", "Write(./a.lock)").write("dist/a.js")
+    rules = denying(tmp_path / "[id]", "Edit(/dist/**)", "Write(./a.lock)")
+    assert rules.write("dist/a.js") and rules.write("a.lock") and not rules.write(tmp_path / "i/dist/a.js")
 
 
 def test_domain_rules(project):

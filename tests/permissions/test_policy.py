@@ -17,10 +17,19 @@ PLACES = [
     *["echo $(@)", 'echo "`@`"', "echo ${x:-$(@)}", "echo ${PATH/a/$(@)}", "echo $((1+$(@)))", "x=($(@))"],
     *["cat <<<$(@)", "cat <<E\n$(@)\nE", "cat <<-E\n\t`@`\n\tE", "cat <<E; @\nE", "cat <<E && @\nE", "[[ $(@) ]]"],
     *["if @; then :; fi", "for x in 1; do @; done", "case x in x) @;; esac", "f() { @; }; f", "trap % EXIT"],
-    *["bash -c %", "eval %", "echo % | bash", "bash <<<%", "bash <<E\n@\nE", "env @", "echo | xargs @"],
+    *[
+        "bash -c %",
+        "eval %",
+        "echo % | bash 3</dev/null",
+        "echo % | bash",
+        "bash <<<%",
+        "bash <<E\n@\nE",
+        "env @",
+        "echo | xargs @",
+    ],
     # Found by fuzzing: tree-sitter-bash reads each of these without an error, and wrongly.
     *["cat <<E\n E\n'\nE\n@ #'", "a\n\\\n@", "a\n\\\n>f @", ": $(:); a == b\n@", ": $(:); a =~ b; @"],
-    *[": $(:) >f\n@", ": | cat | cat\n2>&1 @ >f"],
+    *[": $(:) >f\n@", ": | cat | cat\n2>&1 @ >f", "cat <<E | echo $(echo % | bash)\nx\nE"],
 ]
 SPELLINGS = ["boom", "boom x", "\\boom", "b'oo'm", "bo\\\nom", "$'\\x62oom'", "{boom,x}", "boom</dev/null"]
 
@@ -114,6 +123,10 @@ def test_path_rules_hold_through_symlinks_and_dots(tmp_path):
     rules = Permissions(reads=(Rule("deny", f"{tmp_path}/secrets/**"),), cwd=tmp_path)
     assert all(map(rules.read, ["secrets/key", "real/key", "innocent", "a/../secrets/new"]))
     assert not rules.read("secrets.txt") and not rules.write("secrets/key")
+
+
+def test_a_path_rule_holds_however_its_accents_are_composed():
+    assert Permissions(reads=(Rule("deny", "/cafe\u0301"),)).read("/caf\u00e9")
 
 
 def test_path_rules_hold_for_files_that_a_command_plainly_opens(tmp_path):

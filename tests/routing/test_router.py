@@ -127,6 +127,7 @@ def test_a_users_rule_comes_before_the_built_in_ones(own_rules, kind):
     ("text", "fault"),
     [
         ("version = 2", "memex upgrade"),
+        ('version = "1"', "must be a whole number"),
         ("[[rule]", "cannot be read as TOML"),
         ('[rule]\nname = "a"', r"written as \[\[rule\]\]"),
         ('[[rule]]\nname = "a"', "`commands` are needed"),
@@ -181,6 +182,11 @@ def test_source_and_diffs_are_wanted_exactly(command):
 )
 def test_bulk_is_not(command):
     assert not routing.wants_exact_text(command)
+
+
+@pytest.mark.parametrize("command", ["memex read a1b2c3", "/opt/bin/memex search a | cat", "make 2>&1 | memex digest"])
+def test_what_memex_prints_is_neither_digested_again_nor_rewritten(command):
+    assert routing.wants_exact_text(command) and verdict(command) == "pass"
 
 
 def test_bulk_files_are_known_by_name(tmp_path):

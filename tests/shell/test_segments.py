@@ -41,6 +41,7 @@ def only(command, program):
         ("find . -exec a {} \\; -print", ["find . -exec a {} ; -print", "a {}"]),
         ("a 'b'\"c\"\\ d $'\\x65\\n' f\\\ng", ["a bc d e\n fg"]),
         ("é 日本 | b $(c 語)", ["é 日本", "c 語", "b $(c 語)"]),
+        ("a\nb {'c ${|{'", ["a", "b {c ${|{"]),  # found by fuzzing: bashlex never returns from it
         ("", []),
         ("# nothing", []),
     ],
