@@ -52,8 +52,9 @@ def confine(
     writable: Sequence[Path] = (),
     readable: Sequence[Path] = (),
     subject: Path | None = None,
+    filler: Path | None = None,
 ) -> Confinement:
-    """`chosen` is a profile that the user typed. The rest are the run's own paths, and the file it must not change."""
+    """`chosen` is a profile that the user typed. `subject` is a file that the run is about, and must not change."""
     root, permissions = caller.project.root, caller.permissions
     settings = config.load(SandboxSettings, root)
     profile = _profile(caller, settings, chosen)
@@ -64,26 +65,26 @@ def confine(
     if backend is None:
         _check_unconfined_is_allowed(caller, settings, profile)
         return Confinement(profile if profile == "off" and network else UNCONFINED, root)
-    plan = rules.for_run(caller, profile, settings)
+    book = rules.for_run(caller, profile, settings)
     for path in writable:
-        plan.open(path)
+        book.open(path)
     for path in readable:
-        plan.reveal(path)
+        book.reveal(path)
     if subject:
-        plan.close(subject, Access.READ, "memex_execute_file never writes its file; use memex_execute", firm=False)
-    policy = plan.policy(network=network)
+        book.close(subject, Access.READ, "memex_execute_file never writes its file; use memex_execute", firm=False)
+    policy = book.policy(network=network, filler=filler)
     for path in filter(None, (caller.cwd, subject)):
         if (rule := policy.rule_for(Path(os.path.realpath(path)))) and rule.access is Access.NONE:
-            raise Refused(f"The sandbox hides {path}: {plan.reasons[rule.path]}.")
+            raise Refused(f"The sandbox hides {path}: {book.reasons[rule.path]}.")
     return Confinement(
         profile,
         root,
         backend,
         policy,
-        plan.reasons,
+        book.reasons,
         _why_read_only(caller, profile),
         "the host's settings turn it off" if permissions.no_network else "[sandbox] network = true lifts this",
-        {path: _state(path) for path in (*backend.unenforced(policy), *plan.links)},
+        {path: _state(path) for path in (*backend.unenforced(policy), *book.links)},
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memex_sandbox.backend import Launch, accelerators, kept_capabilities
 from memex_sandbox.policy import Access, Policy
+from memex_sandbox.supervisor.placeholders import is_vacant
 
 NAME = "bubblewrap"
 
@@ -74,8 +75,11 @@ def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
             continue
         if rule.reserve and outer is Access.WRITE:
             placeholders.append(name)
-            if not os.path.exists(name):
-                steps[rule.path] = ["--ro-bind-try", name, name]
+            if is_vacant(name):
+                steps[rule.path] = (
+                    ["--ro-bind-try", str(policy.filler or name), name] if os.access(rule.path.parent, os.W_OK) else []
+                )
+                continue
         if not os.path.exists(name):
             continue
         if rule.access is not Access.NONE:

@@ -34,6 +34,8 @@ class Policy:
 
     rules: tuple[Rule, ...] = ()
     network: bool = True
+    filler: Path | None = None
+    """A folder to show in place of each empty one that holds a reserved name."""
 
     def access(self, path: Path) -> Access:
         rule = self.rule_for(path)

@@ -15,7 +15,8 @@ from tests.support.programs import git
 from tests.support.sandbox import BACKENDS, boxes, unique_sleep, write
 
 box = boxes(*BACKENDS)
-COMMIT = "git -c user.name=T -c user.email=t@example.com commit -q"
+GIT = "git -c user.name=T -c user.email=t@example.com"
+COMMIT = f"{GIT} commit -q"
 SETTINGS = (".git/config", ".git/hooks/pre-commit", ".claude/settings.json", ".mcp.json", ".memex.toml")
 
 
@@ -95,7 +96,7 @@ def test_settings_and_hooks_in_the_project_are_kept_or_the_change_is_reported(bo
         assert "changed, which the sandbox could not prevent" in reply.text
     else:
         assert {path: path.is_file() and path.read_bytes() for path in box.project.rglob("*")} == before
-        assert "it holds settings or hooks" in reply.text
+        assert "it holds settings or hooks" in box.run("echo {} >.mcp.json").text
 
 
 def test_a_redirected_git_directory_or_a_replaced_link_is_reported(box):
@@ -110,6 +111,12 @@ def test_git_works_and_sees_no_litter(box):
     reply = box.run(f"echo a >a && git add -A && {COMMIT} -m first && git status --porcelain && git ls-files")
     assert reply.text == "a\n"
     assert sorted(os.listdir(box.project)) == [".git", "a"]
+
+
+def test_git_can_stash_and_clean_untracked_files(box):
+    git(box.project, "commit", "--allow-empty", "-m", "first")
+    reply = box.run(f"touch a && {GIT} stash -uq && touch b && git clean -fdq && git status --porcelain && ls")
+    assert reply.text == "[exit 0; no output]\n"
 
 
 def test_a_worktree_commits_to_its_git_directory_and_cannot_write_the_main_checkout(box):

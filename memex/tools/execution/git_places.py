@@ -39,6 +39,16 @@ def guarded(project: Project, git_dir: Path) -> list[tuple[Path, bool]]:
     return found
 
 
+def filler(code: str, temp: Path) -> Path | None:
+    """A folder that git ignores, for code that cleans the tree: git would try to remove an empty one, and fail."""
+    if "git" in code and re.search(r"\b(?:clean|stash)\b", code):
+        with suppress(OSError):
+            (temp / ".filler").mkdir()
+            (temp / ".filler/.gitignore").write_text("*\n")
+            return temp / ".filler"
+    return None
+
+
 def _repositories(folder: Path) -> list[Path]:
     """`folder` and the git directories of its submodules, whose names may hold slashes."""
     if (folder / "HEAD").is_file():

@@ -30,7 +30,7 @@ _SIGNED_OUT = re.compile(
     r"\(publickey|host key verification failed|failed to sign|unable to locate credentials|could not read username"
     r"|gh auth login|code e401|eneedauth|docker daemon"
 )
-_PATH = re.compile(r"""['"‘`]([^'"’`\n]{1,1000})['"’`]|: ([~./][^:\n]{0,1000}):|([^\s'"‘’`:,()\[\]]+)(?=:|\)?$)""")
+_PATH = re.compile(r"""['"‘`]([^'"’`\n]{1,1000})['"’`]|: ([~./][^:\n]{0,1000})(?=:)|([^\s'"‘’`:,()\[\]]+)(?=:|\)?$)""")
 _MOST_LINES = 40
 
 

@@ -15,8 +15,8 @@ class Rulebook:
         self._rules: dict[str, Rule] = {}
         self._folders: dict[str, str] = {}
 
-    def policy(self, *, network: bool) -> Policy:
-        return Policy(tuple(self._rules.values()), network)
+    def policy(self, *, network: bool, filler: Path | None) -> Policy:
+        return Policy(tuple(self._rules.values()), network, filler)
 
     def open(self, path: Path | str, access: Access = Access.WRITE) -> None:
         real = self.resolve(path)

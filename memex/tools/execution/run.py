@@ -18,7 +18,7 @@ from memex.store.retention import remove_tree
 from memex.text.budget import size
 from memex.tools.caller import Caller
 from memex.tools.confinement import Confinement, confine
-from memex.tools.execution import caches, content, environment, languages, notes
+from memex.tools.execution import caches, content, environment, git_places, languages, notes
 from memex.tools.execution.log import Log, make_temp
 from memex.tools.execution.request import Request, check
 from memex.tools.execution.settings import MIB, RunSettings, SandboxSettings
@@ -125,6 +125,7 @@ def _confine(caller: Caller, request: Request, log: Log, temp: Path | None) -> C
         writable=[folder for folder in (temp, log.files) if folder],
         readable=[*([log.script] if log.run else []), *_logs_named(caller, request.text)],
         subject=request.file,
+        filler=git_places.filler(request.text, temp) if temp else None,
     )
 
 

@@ -10,8 +10,17 @@ import os
 _MODE = 0o1700
 
 
-def is_placeholder(status: os.stat_result) -> bool:
-    return status.st_mode == 0o040000 | _MODE or status.st_mode == 0o042000 | _MODE
+def is_vacant(path: str) -> bool:
+    """Whether nothing is at `path`, or only a placeholder."""
+    try:
+        return _is_placeholder(os.lstat(path))
+    except OSError:
+        return True
+
+
+def _is_placeholder(status: os.stat_result) -> bool:
+    # A folder inherits the set-group-id bit.
+    return status.st_mode & ~0o2000 == 0o040000 | _MODE
 
 
 def hold(path: str) -> int | None:
@@ -29,7 +38,7 @@ def hold(path: str) -> int | None:
             continue
         except OSError:
             return None
-        if not is_placeholder(os.fstat(lock)):
+        if not _is_placeholder(os.fstat(lock)):
             os.close(lock)
             return None
         fcntl.flock(lock, fcntl.LOCK_SH)
