@@ -53,7 +53,7 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
         return b""
     if "--project" in arguments and _is_installed_for_user(host.id):
         return b""
-    if folder and event.cwd == Path.cwd() and not payload.get("cwd"):
+    if folder and event.cwd == Path.cwd() and not event.payload.get("cwd"):
         event = replace(event, cwd=Path(folder))
     hook = Hook(host, event, arguments, pid)
     # The user's permission mode must reach the server even where the rest is switched off.

@@ -8,6 +8,10 @@ from memex.hosts.plan import SKILLS, Edit, Memo, Target
 
 MARK = "Written by memex setup"
 BOOT_LINE = 'At the start of a conversation, call the `memex_memory` tool with action "boot" to load project memory.'
+_RULE = (
+    "When memex's tools are there, run builds, tests and broad searches with `memex_execute`, and read web pages with "
+    "`memex_fetch_and_index`. Both return what matters and a ref; `memex_read` gives any part exactly."
+)
 
 
 @dataclass(frozen=True)
@@ -71,3 +75,9 @@ def skills(folder: Path) -> list[Edit]:
 def boot_line(file: Path, target: Target) -> Edit:
     """The opt-in line that loads memory from an instructions file."""
     return Block(file, BOOT_LINE if target.instructions else "", "<!-- {} -->")
+
+
+def rule_file(file: Path, front_matter: str, target: Target) -> Edit:
+    """Standing advice in a file of memex's own, with the opt-in line that loads memory."""
+    body = "\n".join([_RULE, *([BOOT_LINE] if target.instructions else [])])
+    return OwnFile(file, f"---\n{front_matter}\n---\n{body}\n\n<!-- {MARK}. -->\n")

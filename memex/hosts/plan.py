@@ -62,6 +62,14 @@ class Target:
         """`hook`, for a file that a team commits."""
         return f"{PORTABLE_LAUNCHER} {shlex.join(self.hook_arguments(event)[1:])} 2>/dev/null || true"
 
+    def shared_hook(self, event: str) -> str:
+        """For a host that runs a project's hooks, which a team commits, as well as the user's. Only one answers."""
+        return self.portable_hook(event).replace(" 2>", " --project 2>") if self.root else self.hook(event)
+
+    @property
+    def shared_server(self) -> list[str]:
+        return self.portable_server if self.root else self.server
+
     @property
     def portable_server(self) -> list[str]:
         return ["sh", "-c", f"exec {PORTABLE_LAUNCHER} {shlex.join(self.server[1:])}"]

@@ -6,9 +6,11 @@ Nothing here uses `$(…)` or `>(…)`, which some hosts refuse, or `rm`, which 
 import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from memex.shell import Segment
 
+_PRELUDE = Path(__file__).with_name("capture.sh")
 # These take over the shell's descriptors, exit or jobs, or change how its later lines are parsed.
 _UNWRAPPABLE = {"exec", "trap", "wait", "jobs", "coproc", "alias", "shopt", "setopt"}
 _MAY_EXIT = {"exit", "return", "set", "source", ".", "eval"}
@@ -26,10 +28,9 @@ def rewrite(
     shows_source: bool = False,
 ) -> str | None:
     """None if `command` would not mean the same inside a wrapper, or its source would be digested too."""
-    names = {(*part.wrapper_names, part.program)[0] for part in parts}
+    names, label = _names(parts), _label(floods[0])
     if names & _UNWRAPPABLE or command.rstrip().endswith("\\") or "$!" in command:
         return None
-    label = shlex.quote(re.sub(r"[^\w ./=:@,+-]", "", " ".join(floods[0].argv), flags=re.ASCII)[:80].strip())
     bare, last = _INERT.sub("x", command), parts[-1]
     # Then whatever is added at the end applies to the flood, and to nothing else.
     flood_is_last = (
@@ -50,12 +51,28 @@ def rewrite(
     return _through_fifo(writer, digest, may_exit=bool(names & _MAY_EXIT) or "${" in command)
 
 
+def with_prelude(command: str, parts: Sequence[Segment], flood: Segment, program: str, threshold: int) -> str | None:
+    """The form for a host with `plain_lists`. None if `command` could displace the script's trap or descriptor."""
+    sourced = [" ".join(part.args[:1]) for part in parts if part.program in ("source", ".")]
+    if _names(parts) & {*_UNWRAPPABLE, "eval"} or not all(file.endswith(("activate", "env")) for file in sourced):
+        return None
+    return f"{shlex.join(['.', str(_PRELUDE), program, str(threshold)])} {_label(flood)}; {command}"
+
+
 def digest_stage(program: str) -> str:
     """How the short form's last stage starts. Words after it can neither run nor read, so it is safe to allow.
 
     It is `sh -c` because Claude Code asks for approval of any `{ … }` or `( … )`.
     """
     return shlex.join(["sh", "-c", f'{shlex.quote(program)} digest --command="$0" || cat'])
+
+
+def _names(parts: Sequence[Segment]) -> set[str]:
+    return {(*part.wrapper_names, part.program)[0] for part in parts}
+
+
+def _label(flood: Segment) -> str:
+    return shlex.quote(re.sub(r"[^\w ./=:@,+-]", "", " ".join(flood.argv), flags=re.ASCII)[:80].strip())
 
 
 def _through_fifo(writer: str, digest: str, *, may_exit: bool) -> str:

@@ -9,7 +9,7 @@ from memex.abilities import Abilities
 from memex.routing.call import Call
 from memex.routing.flow import Flow
 from memex.routing.questions import is_raw
-from memex.routing.rewrite import rewrite
+from memex.routing.rewrite import rewrite, with_prelude
 from memex.routing.rulebook import load_rulebook
 from memex.routing.rules import Rule
 from memex.routing.settings import ExcludeSettings, RoutingSettings
@@ -68,7 +68,11 @@ def route(
     if _rewrites(mode, abilities):
         sources = [each.segment for each, _ in floods]
         fresh, exact = abilities.fresh_shell, flow.shows_exact_text()
-        if rewritten := rewrite(command, parts, sources, program, fresh_shell=fresh, shows_source=exact):
+        if abilities.plain_lists:
+            rewritten = None if exact else with_prelude(command, parts, sources[0], program, _threshold(root))
+        else:
+            rewritten = rewrite(command, parts, sources, program, fresh_shell=fresh, shows_source=exact)
+        if rewritten:
             return replace(passed, verdict="rewrite", command=rewritten)
         passed = _also(passed, "A rewrite would change what it does, or digest source that it shows.")
     if abilities.replace_output and mode != "hint":
@@ -89,6 +93,12 @@ def route_fetch(url: str, question: str = "", *, root: Path | None = None, may_b
 def _rewrites(mode: str, abilities: Abilities) -> bool:
     by_default = mode == "auto" and abilities.rewrite_by_default and not abilities.replace_output
     return abilities.change_input and (mode == "rewrite" or by_default)
+
+
+def _threshold(root: Path | None) -> int:
+    from memex.digest.settings import DigestSettings
+
+    return config.load(DigestSettings, root).threshold
 
 
 def _block(call: Call, rule: Rule, flow: Flow) -> Verdict | None:

@@ -45,10 +45,13 @@ class Run:
         return [path for path in (self.stdout, self.stderr) if path.exists()]
 
 
-def start(project: str, command: str, *, source: str = "") -> Run:
-    """Make the folder for a new run. Raises OSError where the data folder cannot be written."""
+def start(project: str, command: str, *, source: str = "", ref: str = "") -> Run:
+    """Make the folder for a new run, whose `ref` may have been drawn already. Raises OSError where it cannot."""
     parent = paths.private_dir("exec")
-    ref = refs.allocate(refs.RUN, lambda ref: (parent / ref).mkdir(mode=0o700))
+    if ref:
+        (parent / ref).mkdir(mode=0o700)
+    else:
+        ref = refs.allocate(refs.RUN, lambda ref: (parent / ref).mkdir(mode=0o700))
     run = Run(ref, project, command[:2000], time.time(), source)
     try:
         _describe(run)

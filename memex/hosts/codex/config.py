@@ -1,0 +1,34 @@
+"""Reading Codex's config.toml."""
+
+from pathlib import Path
+
+from memex.hosts import rule_files
+from memex.hosts.codex import places
+from memex.hosts.events import Json, object_of, text_of
+from memex.text import toml_edit
+
+
+def read(file: Path) -> Json:
+    return rule_files.read(file, toml_edit.loads)
+
+
+def layered(folders: list[Path]) -> Json:
+    """The machine's and the user's settings, with those of `folders` over them."""
+    settings: Json = {}
+    for folder in (places.SYSTEM, places.home(), *folders):
+        settings = merged(settings, read(folder / "config.toml"))
+    return merged(settings, object_of(object_of(settings, "profiles"), text_of(settings, "profile")))
+
+
+def merged(weak: Json, strong: Json) -> Json:
+    both = {key for key in strong if isinstance(strong[key], dict) and isinstance(weak.get(key), dict)}
+    return {**weak, **strong, **{key: merged(weak[key], strong[key]) for key in both}}
+
+
+def is_trusted(root: Path) -> bool:
+    """Codex loads a project's settings only then. A worktree has the trust of its main checkout."""
+    from memex.project import locate
+
+    projects, git_dir = object_of(layered([]), "projects"), locate(root)[1]
+    named = [text_of(projects.get(str(each)), "trust_level") for each in (root, git_dir and git_dir.parent)]
+    return next(filter(None, named), "") == "trusted"

@@ -1,0 +1,130 @@
+"""Wiring memex into Codex."""
+
+import json
+from pathlib import Path
+
+from memex.hosts import edits
+from memex.hosts.claude_format import NAMES
+from memex.hosts.codex import config, places, trust
+from memex.hosts.codex.permissions import STARTED_BY
+from memex.hosts.events import Json, list_of, object_of
+from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.json_edits import Hook, JsonFile
+from memex.hosts.plan import APPROVAL_NOTE, Finding, Plan, Target
+from memex.hosts.toml_edits import TomlFile
+from memex.text.toml_edit import Keys
+
+SERVER = ("mcp_servers", "memex")
+_TRUST = "Start Codex, type /hooks and trust memex's hooks."
+# Codex gives a server only the variables that are named.
+_PASSED = (
+    "CODEX_HOME MEMEX_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY "
+    "http_proxy https_proxy all_proxy no_proxy SSL_CERT_FILE SSL_CERT_DIR VIRTUAL_ENV CONDA_PREFIX JAVA_HOME "
+    "CARGO_HOME RUSTUP_HOME GOPATH"
+)
+# A change to any of this revokes the user's trust in the hook.
+_GROUPS: dict[str, tuple[str, Json]] = {
+    "pretooluse": ("^(Bash|mcp__memex__.*)$", {}),
+    "posttooluse": ("^(Bash|apply_patch|update_plan)$", {"timeout": 60}),
+    "sessionstart": ("", {"additionalContextLimit": 4000}),
+    "precompact": ("", {"timeout": 60}),
+    "sessionend": ("", {"timeout": 3}),
+}
+
+
+def plan(target: Target) -> Plan:
+    root, folder = target.root, places.folder(target.root)
+    command, *arguments = target.shared_server
+    defaults: dict[Keys, object] = {
+        (*SERVER, "env_vars"): _PASSED.split(),
+        (*SERVER, "omit_tools_from"): ["deferred"],
+        (*SERVER, "tool_timeout_sec"): 3600,
+        # The first request waits only 1 s for servers. `required` waits too, but without memex Codex would not start.
+        ("mcp_optional_startup_grace_ms",): 5000,
+    }
+    values: dict[Keys, object] = {
+        (*SERVER, "command"): command,
+        (*SERVER, "args"): arguments,
+        (*SERVER, "env", STARTED_BY): "codex",
+    }
+    override = (root or folder) / "AGENTS.override.md"
+    return Plan(
+        [
+            TomlFile(folder / "config.toml", SERVER, values, defaults),
+            JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in NAMES]),
+            *edits.skills((root or Path.home()) / ".agents/skills"),
+            edits.boot_line(override if override.exists() else override.with_name("AGENTS.md"), target),
+        ],
+        tuple(NAMES),
+        [
+            APPROVAL_NOTE,
+            *(["Codex loads a project's settings only once you trust the project."] if root else []),
+            f"{_TRUST} Until then it skips them. Restart Codex if it is running.",
+        ],
+    )
+
+
+def check(target: Target) -> list[Finding]:
+    root, file = target.root or Path.cwd(), places.folder(target.root) / "hooks.json"
+    is_trusted = config.is_trusted(root)
+    settings = config.layered(places.project_folders(root, root) if is_trusted else [])
+    hooks = object_of(read_settings(file), "hooks")
+    findings = [*_unreadable(file), *_untrusted(trust.states(file, hooks, config.layered([]))), *_switches(settings)]
+    if target.root and not is_trusted:
+        fix = "Start Codex there and answer that you trust it."
+        findings.append(Finding(f"Codex does not trust {root}, so it ignores the project's settings", fix))
+    inline = {event: groups for event, groups in object_of(settings, "hooks").items() if isinstance(groups, list)}
+    plugins = {name: object_of(settings["plugins"], name).get("enabled") for name in object_of(settings, "plugins")}
+    return [
+        *findings,
+        *competing_filters(file, hooks),
+        *competing_filters(file.with_name("config.toml"), inline, plugins),
+    ]
+
+
+def _hook(event: str, command: str) -> Hook:
+    matcher, more = _GROUPS.get(event, ("", {}))
+    handler = {"type": "command", "command": command, "timeout": 10, **more}
+    return Hook(("hooks", NAMES[event]), {**({"matcher": matcher} if matcher else {}), "hooks": [handler]})
+
+
+def _unreadable(file: Path) -> list[Finding]:
+    try:
+        json.loads(file.read_text("utf-8") if file.is_file() else "{}")
+    except ValueError:
+        fix = "Save it as plain UTF-8 JSON, without comments, trailing commas or a byte order mark."
+        return [Finding(f"Codex cannot parse {file}, so it runs none of its hooks", fix)]
+    return []
+
+
+def _untrusted(states: dict[str, str]) -> list[Finding]:
+    problems = {
+        "untrusted": "are not trusted yet",
+        "changed": "have changed since they were trusted",
+        "disabled": "are disabled",
+    }
+    findings = []
+    for state, problem in problems.items():
+        if events := [event for event in states if states[event] == state]:
+            fix = "Enable them with /hooks in Codex." if state == "disabled" else _TRUST
+            findings.append(Finding(f"Codex skips hooks that {problem}: {', '.join(events)}", fix))
+    return findings or [Finding("Codex trusts memex's hooks")] * bool(states)
+
+
+def _switches(settings: Json) -> list[Finding]:
+    server, features = object_of(object_of(settings, "mcp_servers"), "memex"), object_of(settings, "features")
+    findings = []
+    if features.get("hooks", features.get("codex_hooks")) is False:
+        findings.append(Finding("Codex's hooks are switched off", "Remove `hooks = false` under [features]."))
+    if config.read(places.SYSTEM / "requirements.toml").get("allow_managed_hooks_only"):
+        findings.append(Finding("Codex runs only managed hooks here", "Ask your administrator to add memex's."))
+    if server.get("enabled") is False:
+        findings.append(Finding("The memex server is disabled in Codex", "Remove `enabled` under [mcp_servers.memex]."))
+    if server.get("required"):
+        fix = "Remove `required` under [mcp_servers.memex]."
+        findings.append(Finding("Codex will not start if memex is ever missing", fix, warning=True))
+    if "memex_read" in list_of(server, "disabled_tools"):
+        findings.append(
+            Finding("The agent cannot read what a digest leaves out", "Take memex_read off `disabled_tools`.")
+        )
+    return findings
