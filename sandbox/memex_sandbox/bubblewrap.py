@@ -60,7 +60,8 @@ def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
     for device in accelerators():
         arguments += ["--dev-bind-try", device, device]
     mounts, placeholders = _mounts(policy)
-    return Launch([*arguments, *mounts, "--chdir", str(cwd), "--", *argv], placeholders)
+    # An empty entry in LD_LIBRARY_PATH would have bwrap load libraries from the folder that it starts in.
+    return Launch([*arguments, *mounts, "--chdir", str(cwd), "--", *argv], placeholders, start_in="/")
 
 
 def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
@@ -76,9 +77,8 @@ def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
         if rule.reserve and outer is Access.WRITE:
             placeholders.append(name)
             if is_vacant(name):
-                steps[rule.path] = (
-                    ["--ro-bind-try", str(policy.filler or name), name] if os.access(rule.path.parent, os.W_OK) else []
-                )
+                if os.access(rule.path.parent, os.W_OK):
+                    steps[rule.path] = ["--ro-bind-try", str(policy.filler or name), name]
                 continue
         if not os.path.exists(name):
             continue

@@ -128,7 +128,7 @@ def _plan(job: Job, launch: Launch, mark: str) -> bytes:
             # As bytes, because the supervisor's locale may not be this process's.
             "argv": [os.fsencode(word) for word in launch.argv],
             "env": {os.fsencode(name): os.fsencode(value) for name, value in {**job.env, MARK: mark}.items()},
-            "cwd": os.fsencode(job.cwd),
+            "cwd": os.fsencode(launch.start_in or job.cwd),
             "mark": mark,
             "tasks": job.limits.processes * _THREADS_PER_PROCESS,
             "placeholders": list(launch.placeholders),

@@ -289,26 +289,3 @@ def test_git_never_commits_the_loss_of_a_denied_file(box):
     reply = box.run(f"echo more >>app; {COMMIT} -am all")
     assert reply.exit_code == 0 or "the sandbox hides" in reply.text
     assert git(box.project, "diff", "--name-only", "HEAD") in ("", "app")
-
-
-def test_memex_read_works_inside_on_this_projects_logs_only(box):
-    own = box.run("echo own-output").ref
-    box.cwd = box.home.parent / "elsewhere"
-    foreign = box.run("echo foreign-output").ref
-    box.cwd = box.project
-    reply = box.run(
-        f"memex read {own} --raw | tr a-z A-Z; cat $MEMEX_HOME/exec/{foreign}/stdout # memex read {foreign}"
-    )
-    assert "OWN-OUTPUT" in reply.text
-    assert "foreign-output" not in reply.text
-
-
-def test_git_never_commits_the_loss_of_a_denied_file(box):
-    for name in (".env.example", "secrets/a", "app"):
-        write(box.project / name, "text")
-    git(box.project, "add", "-A")
-    git(box.project, "commit", "-m", "first")
-    box.permissions = {"reads": tuple(Rule("deny", f"{box.project}/{glob}") for glob in (".env.*", "secrets/**"))}
-    reply = box.run(f"echo more >>app; {COMMIT} -am all")
-    assert reply.exit_code == 0 or "the sandbox hides" in reply.text
-    assert git(box.project, "diff", "--name-only", "HEAD") in ("", "app")

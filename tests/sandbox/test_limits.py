@@ -1,13 +1,13 @@
 """Every run ends promptly and leaves nothing behind, on each back end and with none."""
 
+import json
 import os
-import signal
-import subprocess
 from pathlib import Path
 
 import anyio
 import pytest
 
+from benchmarks.client import serving
 from memex.tools.execute import execute
 from tests.support.programs import MEMEX
 from tests.support.sandbox import BACKENDS, Box, boxes, eventually, running, unique_sleep
@@ -81,13 +81,20 @@ async def test_a_cancel_ends_the_whole_tree_and_other_calls_go_on_meanwhile(proj
 
 
 @each_backend
-def test_nothing_outlives_a_killed_caller(project, backend):
+def test_nothing_outlives_a_killed_server(project, backend):
     Box(project, backend)
     sleep = unique_sleep()
-    code = f'echo "$TMPDIR" >temp; {scattered(sleep)} wait'
-    with subprocess.Popen([MEMEX, "run", code], start_new_session=True) as caller:
+    arguments = {"language": "shell", "code": f'echo "$TMPDIR" >temp; {scattered(sleep)} wait'}
+    call = {
+        "jsonrpc": "2.0",
+        "id": 9,
+        "method": "tools/call",
+        "params": {"name": "memex_execute", "arguments": arguments},
+    }
+    with serving([MEMEX, "mcp"]) as client:
+        os.write(client.process.stdin.fileno(), json.dumps(call).encode() + b"\n")
         eventually(lambda: len(running(sleep)) == 3)
-        os.killpg(caller.pid, signal.SIGKILL)
+        client.process.kill()
     temp = Path((project / "temp").read_text().strip())
     eventually(lambda: not running(sleep) and not temp.exists())
     assert sorted(os.listdir(project)) == [".git", "temp"]

@@ -231,6 +231,12 @@ async def test_a_file_runs_by_its_suffix_or_first_line_and_is_never_written(box)
     assert table.read_text() == "a,b\n" or "table.csv changed" in reply.text
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+async def test_a_shell_script_runs_as_windows_saves_it(box, codec):
+    (box.project / "build.sh").write_bytes("#!/bin/sh\r\nif true; then\r\n echo é ${0##*/}\r\nfi\r\n".encode(codec))
+    assert (await execute_file(box.caller(), "build.sh")).text == "é build.sh\n"
+
+
 async def test_a_file_that_cannot_be_used_is_refused_with_the_cause(box):
     write(box.home / ".ssh/key", "s3cret")
     write(box.project / ".env", "s3cret")

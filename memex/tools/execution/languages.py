@@ -1,5 +1,6 @@
 """Each language as a command line. Code arrives on stdin, so its imports start from the project, not the log folder."""
 
+import codecs
 import os
 import re
 import shlex
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memex.errors import BadInput, NotFound
+from memex.text.budget import size
+from memex.text.encoding import read_text
 
 LAUNCHERS = Path(__file__).resolve().parent / "launchers"
 LARGEST_ARGUMENT = 100_000
@@ -58,14 +61,20 @@ def _shell_code(code: str, site: Site) -> Command:
         # The dot keeps final line ends, which $(…) would strip.
         code = 'FILE_CONTENT=$(tr -d "\\000" <"$MEMEX_CONTENT"; echo .); FILE_CONTENT=${FILE_CONTENT%.}; ' + code
     shell = _bash(site)
-    if len(code.encode("utf-8", "replace")) > LARGEST_ARGUMENT:
+    if size(code) > LARGEST_ARGUMENT or not (code.isascii() or sys.getfilesystemencoding() == "utf-8"):
         return Command([shell, "-c", 'eval "$(cat)"', os.path.basename(shell)], code)
     return Command([shell, "-c", "--", code, os.path.basename(shell)])
 
 
 def _shell_file(file: Path, site: Site) -> Command:
     program = _interpreter(file)
-    return Command([(site.find(program) if program in ("zsh", "ksh", "dash") else None) or _bash(site), str(file)])
+    shell = (site.find(program) if program in ("zsh", "ksh", "dash") else None) or _bash(site)
+    with file.open("rb") as text:
+        first = text.readline(1000)
+    # No shell reads a script as Windows saves it.
+    if first.endswith(b"\r\n") or first.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return Command([shell, "-c", 'eval "$(cat)"', str(file)], read_text(file))
+    return Command([shell, str(file)])
 
 
 def _python(site: Site) -> str:
@@ -167,5 +176,7 @@ def as_typed(language: Language, code: str | None, file: Path | None) -> list[st
 
 def _interpreter(file: Path) -> str:
     with file.open("rb") as text:
-        found = re.match(rb"#!\s*(?:\S*/)?(?:env\s+(?:-\S+\s+)*)?([a-z]+)", text.readline(200))
+        found = re.match(
+            rb"#!\s*(?:\S*/)?(?:env\s+(?:-\S+\s+)*)?([a-z]+)", text.readline(200).removeprefix(codecs.BOM_UTF8)
+        )
     return found[1].decode() if found else ""

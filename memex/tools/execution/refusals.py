@@ -30,7 +30,11 @@ _SIGNED_OUT = re.compile(
     r"\(publickey|host key verification failed|failed to sign|unable to locate credentials|could not read username"
     r"|gh auth login|code e401|eneedauth|docker daemon"
 )
-_PATH = re.compile(r"""['"‘`]([^'"’`\n]{1,1000})['"’`]|: ([~./][^:\n]{0,1000})(?=:)|([^\s'"‘’`:,()\[\]]+)(?=:|\)?$)""")
+_PATH = re.compile(
+    r"""['"‘`]([^'"’`\n]{1,1000}+)['"’`]"""  # quoted
+    r"|: ([~./][^:\n]{0,1000}+)(?=:)"  # between colons, spaces and all
+    r"""|(?<![\w/.-])([^\s'"‘’`:,()\[\]]++)(?=:|\)?$)"""  # before a colon, or last
+)
 _MOST_LINES = 40
 
 

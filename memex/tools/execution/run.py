@@ -159,4 +159,4 @@ def _job(
         command = request.language.for_code(request.text, site)
     seconds = request.timeout or settings.timeout
     limits = Limits(seconds, int(settings.log_mb * MIB), settings.memory_mb * MIB, settings.processes)
-    return Job(command.argv, cwd, env, os.fsencode(command.stdin), limits, temp)
+    return Job(command.argv, cwd, env, command.stdin.encode("utf-8", "surrogateescape"), limits, temp)
