@@ -22,8 +22,8 @@ VERSION = 1
 PROJECT, GENERAL, USER = "project", "general", "user"
 MANIFEST = "bank.yaml"
 INBOX, NOTES, ARCHIVE, LOGS = "inbox", "notes", "archive", "logs"
-FORGOTTEN, USAGE, REPORTS = "forgotten", "usage", "reports"
-_LARGEST_NOTE = 4_000_000
+FORGOTTEN, USAGE, REPORTS, HUBS, CORPORA = "forgotten", "usage", "reports", "hubs", "corpora"
+LARGEST_NOTE = 4_000_000
 _STALE_LOCK_SECONDS = 60
 _SKELETON = {
     **pages.TEMPLATES,
@@ -79,7 +79,7 @@ class Bank(NamedTuple):
         """A file's text, or nothing. A link is not followed: one that came by sync could lead anywhere."""
         file = self.path / path
         try:
-            return _text(file.read_bytes()) if stat.S_ISREG(file.lstat().st_mode) else ""
+            return as_text(file.read_bytes()) if stat.S_ISREG(file.lstat().st_mode) else ""
         except (FileNotFoundError, NotADirectoryError):
             return ""
 
@@ -88,7 +88,7 @@ class Bank(NamedTuple):
         file = os.path.join(self.path, path)
         try:
             status = os.lstat(file)
-            if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_NOTE:
+            if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_NOTE:
                 return []
             with open(file, "rb") as opened:
                 return parse(opened.read(), path, status.st_mtime)
@@ -156,7 +156,7 @@ class Bank(NamedTuple):
 
 def manifest(path: Path) -> dict[str, str]:
     try:
-        return front_matter.scalars(_text((path / MANIFEST).read_bytes()))
+        return front_matter.scalars(as_text((path / MANIFEST).read_bytes()))
     except OSError:
         return {}
 
@@ -177,7 +177,7 @@ def _implied_by(name: str) -> tuple[str, str]:
     return GENERAL if name == GENERAL else USER if name.startswith(f"{USER}-") else PROJECT, ""
 
 
-def _text(data: bytes) -> str:
+def as_text(data: bytes) -> str:
     if is_binary(data) and data.count(0) * 20 > len(data):
         return ""
     return decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
@@ -189,8 +189,9 @@ def holds_notes(path: str) -> bool:
 
 
 def parse(data: bytes, path: str, modified: float) -> list[Note]:
-    content = _text(data)
+    content = as_text(data)
     if path in pages.KINDS:
         return pages.parse(content, path, modified)
     note = notes.parse(content, path, modified)
-    return [note] if note else []
+    # A generated hub only repeats its notes, and would crowd them out of a search.
+    return [note] if note and not (path.startswith(f"{HUBS}/") and notes.GENERATED in note.extra) else []

@@ -13,6 +13,7 @@ _ITEM_TOKENS = 150
 _SMALLEST_ITEM = 12
 _SMALLEST_EXCERPT = 30
 _MOST_CHARACTERS_IN_A_TOKEN = 4
+_INERT = str.maketrans("[]<>", "()‹›", "`")
 
 
 class Part(NamedTuple):
@@ -55,6 +56,12 @@ def item(note: Note, now: float, branch: str, tokens: int = _ITEM_TOKENS) -> str
         label = f" (the rest is in {note.path}){label}"
         text = shorten(text, tokens - estimate_tokens(f"- {label}"))
     return f"- {text}{label}"
+
+
+def title(note: Note, tokens: int = 24) -> str:
+    """The start of a note on one line, with nothing in it that Markdown would take for a link, a tag or code."""
+    first = note.text[:600].lstrip("# ").partition("\n\n")[0]
+    return shorten(" ".join(first.translate(_INERT).split()), tokens)
 
 
 def unlabel(text: str) -> str:

@@ -12,6 +12,14 @@ from typing import NamedTuple
 from memex.memory import front_matter
 
 FACT, DECISION, RULE, HANDOFF, LOG, HUB, ROUTE = "fact", "decision", "rule", "handoff", "log", "hub", "route"
+LESSON = "lesson"
+# Front matter that dreams read and write.
+MERGED_INTO, SUPERSEDED_BY, ARCHIVED, CONFIRMED = "merged-into", "superseded-by", "archived", "confirmed"
+CONTRADICTED_BY, DISTINCT_FROM, STALE, CHECKED = "contradicted-by", "distinct-from", "stale", "checked"
+RELATED, TOPIC, SOURCE, EVIDENCE, PROMOTED = "related", "topic", "source", "evidence", "promoted"
+GENERATED = "generated"
+HUB_ROUTE = "hub-"
+"""How the id of a generated route begins."""
 _TEXT_FIELDS = ("branch", "host", "session")
 
 
@@ -38,6 +46,28 @@ class Note(NamedTuple):
     @property
     def archived(self) -> bool:
         return self.path.startswith("archive/")
+
+
+def field(note: Note, key: str) -> str:
+    return front_matter.scalar(note.extra.get(key, ""))
+
+
+def ids(note: Note, key: str) -> list[str]:
+    """The ids under `key` in a note's front matter, whether they are written as a list or as words."""
+    return re.findall(r"\w[\w.-]*", note.extra.get(key, ""))
+
+
+def doubt(note: Note) -> str:
+    """Why a reader should not simply believe `note`, if a dream found a reason."""
+    for key in (MERGED_INTO, SUPERSEDED_BY, CONTRADICTED_BY):
+        for other in ids(note, key):
+            return f"{key.replace('-', ' ')} {other}"
+    return "may be stale" if STALE in note.extra else ""
+
+
+def derived_id(text: str) -> str:
+    """For a note that two machines may both make from the same text."""
+    return f"d{fingerprint(text)[:9]}"
 
 
 def new_id() -> str:

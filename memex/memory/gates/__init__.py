@@ -1,0 +1,1 @@
+"""Checks that a user may switch on."""
