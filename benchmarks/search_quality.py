@@ -1,6 +1,6 @@
 """How often search puts the right passage first, and the answer in the first snippet.
 
-    python -m benchmarks.search_quality DATA [--peer PREFIX] [--semantic MODEL] [--only NAME]
+    python -m benchmarks.search_quality DATA [--peer PREFIX] [--semantic MODEL] [--manuals /usr/share/doc] [--only NAME]
 
 DATA holds xquad/xquad.LANGUAGE.json and locomo/locomo.json. Each XQuAD paragraph is a document, as is
 each session of a LoCoMo conversation; each conversation has a store of its own.
@@ -18,6 +18,9 @@ from benchmarks.peer import add_peer_option
 from benchmarks.scratch import scratch
 from benchmarks.search_engines import Results, ask_memex, ask_peer, ask_plain
 from memex import config
+from memex.fetch import html_to_markdown
+
+QUESTIONS = Path(__file__).resolve().parents[1] / "fixtures/search-questions.jsonl"
 
 
 class Question(NamedTuple):
@@ -68,6 +71,18 @@ def _turn(turn: Mapping[str, str]) -> str:
     return f"{turn['speaker']}: {turn['text']}{photo}"
 
 
+def manuals(folder: Path) -> Iterator[Collection]:
+    """Every page that lies beside one with an answer is a document."""
+    asked = [json.loads(line) for line in QUESTIONS.read_text().splitlines()]
+    pages = [page for beside in {(folder / one["page"]).parent for one in asked} for page in beside.glob("*.html")]
+    documents = {}
+    for page in sorted(pages):
+        title, text, *_ = html_to_markdown(page.read_text())
+        documents[str(page.relative_to(folder))] = text if text.startswith("# ") else f"# {title}\n\n{text}"
+    questions = [Question(one["question"], {one["page"]}, [one["answer"]]) for one in asked]
+    yield Collection(documents, questions)
+
+
 def ask_semantic(model: str, documents: Mapping[str, str], questions: Sequence[str]) -> Results:
     config.user_file().parent.mkdir(parents=True)
     config.user_file().write_text(f"[search]\nsemantic = true\nmodel = {json.dumps(model)}\n")
@@ -91,6 +106,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--semantic", metavar="MODEL", help="also measure with this model, a name or an absolute path")
+    parser.add_argument("--manuals", type=Path, help="the folder with Debian's python3.11-doc and postgresql-doc-15")
     parser.add_argument("--only", default="", help="the sets whose name holds this")
     add_peer_option(parser)
     options = parser.parse_args()
@@ -101,6 +117,7 @@ def main() -> None:
         engines["context-mode"] = partial(ask_peer, options.peer)
     sets = {file.stem: xquad(file) for file in sorted(options.data.glob("xquad/*.json"))}
     sets |= {file.stem: locomo(file) for file in options.data.glob("locomo/*.json")}
+    sets |= {"manuals": manuals(options.manuals)} if options.manuals else {}
     print("| Set | Engine | Questions | Right first | Within five | Answer in first snippet |\n" + "|---" * 6 + "|")
     for name in filter(lambda name: options.only in name, sets):
         collections = list(sets[name])

@@ -61,7 +61,7 @@ def _take(identity: _Identity) -> sqlite3.Connection | None:
 
 def _open(path: Path) -> sqlite3.Connection:
     connection = db.open_database(path, SCHEMA, timeout=PATIENCE)
-    for pragma in ("secure_delete = FAST", "cache_size = -8000", "journal_size_limit = 4000000"):
+    for pragma in ("secure_delete = FAST", "cache_size = -4000", "journal_size_limit = 4000000"):
         connection.execute(f"PRAGMA {pragma}")
     return connection
 

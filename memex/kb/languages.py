@@ -66,6 +66,9 @@ UNSPACED_FILLER = re.compile(
     )
 )
 
+PARTICLES = re.compile("[的了是]|^[ぁ-ゖ]+$")
+"""A pair of characters with these in it is seldom a word."""
+
 _SCRIPTS = {
     "russian": "[а-я]",
     "greek": "[α-ω]",

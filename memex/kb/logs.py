@@ -2,9 +2,11 @@
 
 import re
 import sqlite3
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from memex.errors import NotFound
 from memex.kb import catalogue, database, entries, sections, tables
@@ -22,6 +24,7 @@ UNINDEXED = "unindexed"
 _PASSAGE = 1500
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 
+_one_at_a_time = threading.Lock()
 _owners: dict[str, str] = {}
 """The project of each run seen so far, which spares reading other projects' runs again."""
 
@@ -54,7 +57,9 @@ def index_runs(
                         tables.insert(connection, entry, run.ref, run.started)
         return pending
 
-    return database.use(work)
+    # A search and the server's own catching up would otherwise both hold the same log in memory.
+    with _one_at_a_time:
+        return database.use(work)
 
 
 def forget_expired_runs() -> int:
@@ -95,15 +100,22 @@ def _entry(run: Run, max_bytes: int) -> Entry:
     title = entries.label(run.command)[:100]
     meta = {UNINDEXED: [head[-1].last + 1, tail[0].first - 1]} if tail else {}
     passages: list[Passage] = []
-    for stretch in filter(None, (head, tail)):
-        data = b"".join(block.data for block in stretch)
-        if b"\0" not in data[:8192]:
-            text = entries.clean(_ESCAPE.sub("", lines.decode(data)).replace("\r\n", "\n").replace("\r", " "))
-            passages += sections.assemble(text, [], size=_PASSAGE, line=stretch[0].first)
+    for block in chain(_whole_keys(head), _whole_keys(tail)):
+        if b"\0" not in block.data[:8192]:
+            text = _ESCAPE.sub("", lines.decode(block.data)).replace("\r\n", "\n").replace("\r", " ")
+            passages += sections.assemble(entries.clean(text), [], size=_PASSAGE, line=block.first)
     numbered = [passage._replace(number=number) for number, passage in enumerate(passages)]
     source = entries.label(run.source) or title[:60] or "output"
-    text = "".join(passage.text for passage in numbered)
-    return tables.make_entry(Draft(run.project, f"run:{run.ref}", source, RUN, title, text, meta), numbered)
+    return tables.make_entry(Draft(run.project, f"run:{run.ref}", source, RUN, title, "", meta), numbered)
+
+
+def _whole_keys(blocks: list[Block]) -> Iterator[Block]:
+    """Use up `blocks`, joining two where a private key runs from one to the next, or its end would not be masked."""
+    while blocks:
+        block = blocks.pop(0)
+        while blocks and block.data.rfind(b"-----BEGIN", -16_384) > block.data.rfind(b"-----END", -16_384):
+            block = block._replace(data=block.data + blocks.pop(0).data)
+        yield block
 
 
 def _ends(blocks: Iterator[Block], max_bytes: int) -> tuple[list[Block], list[Block]]:

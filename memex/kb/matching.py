@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memex.kb import languages, terms
 from memex.kb.query import WORD, Shape, Term
 
-_REST_OF_WORD = re.compile(r"[^\W_]*" "(?:[\u0900-\u0963\u0966-\u0dff]+[^\\W_]*)*")
+_REST_OF_WORD = re.compile(f"(?:[^\\W_{terms.UNSPACED_LETTERS}]++|[{terms.VOWEL_SIGNS}])*+")
 
 
 class Match(NamedTuple):
@@ -71,8 +71,7 @@ class Matcher:
             return 0.0 if not inner else 0.25 if term.language == languages.ENGLISH else 0.6
         strength = self._strength(index, word)
         if strength < 0.8 and not (written := cased[start : start + len(word)])[1:].islower():
-            first = terms.UNSPACED.split(terms.parts(written)[0])[0]
-            strength = max(strength, 0.8 * self._strength(index, first.lower()))
+            strength = max(strength, 0.8 * self._strength(index, terms.parts(written)[0].lower()))
         return strength if not before.isupper() or cased[start + 1 : start + 2].islower() else 0.0
 
     def _strength(self, index: int, word: str) -> float:
@@ -94,7 +93,7 @@ def _likeness(term: Term, word: str) -> float:
         return 1.0
     if word in term.forms or languages.stem(word, term.language) == languages.stem(term.text, term.language):
         return 0.9
-    if term.text[-1].isdigit() or term.language == "vietnamese":
+    if len(term.text) < 3 or term.text[-1].isdigit() or term.language == "vietnamese":
         return 0.0
     if term.language == languages.ENGLISH and term.text.isascii():
         if languages.stem(word, "porter") == languages.stem(term.text, "porter"):

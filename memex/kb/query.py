@@ -66,7 +66,9 @@ def parse(text: str, flags: frozenset[str] = frozenset()) -> Query:
         wanted, excluded = [f"-{term.text}" for term in excluded], []
     language = languages.detect(WORD.findall(" ".join(wanted)))
     found = [term for piece in wanted for term in _terms(piece, language)]
-    filler = languages.FILLER.get(language, frozenset())
+    # IT, US and WHO are not the words that they spell.
+    acronyms = () if text.isupper() else re.findall("(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])", text)
+    filler = languages.FILLER.get(language, frozenset()).difference(map(str.lower, acronyms))
     telling = [term for term in found if term.shape is not Shape.WORD or term.text not in filler]
     if not any(term.shape is not Shape.LITERAL for term in telling):
         telling = found
@@ -77,7 +79,7 @@ def parse(text: str, flags: frozenset[str] = frozenset()) -> Query:
 def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
     text = terms.fold(word)
     if language == ENGLISH and word.isascii():
-        weight *= 0.5 if text in languages.LIGHT else 1.0
+        weight *= 0.5 if text in languages.LIGHT or (len(text) == 1 and text.isalpha()) else 1.0
         forms = languages.irregular_forms(text)
         root = text[: terms.shared_start(text, languages.stem(text, language))]
         return Term(
@@ -138,7 +140,7 @@ def _grams(run: str) -> Iterator[Term]:
     for stretch in languages.UNSPACED_FILLER.sub(" ", run).split() or [run]:
         units = terms.characters(stretch)
         for pair in terms.pairs(stretch):
-            yield Term(pair, Shape.GRAM, quoted(pair), 0.3 if re.fullmatch("[ぁ-ゖ]+", pair) else 0.6)
+            yield Term(pair, Shape.GRAM, quoted(pair), 0.3 if languages.PARTICLES.search(pair) else 0.6)
         # An ideograph means something by itself; a letter of kana or Thai does not.
         for unit in units:
             if len(units) == 1 or "\u3400" <= unit < "\uac00":

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memex.kb.matching import Match
+from memex.kb.model import HEADING_SEPARATOR
 
-K1, B = 1.2, 0.75
+K1, B = 1.4, 0.75
 HEADING_WEIGHT = 3.0
+PARAMETER = 0.5
 
 # Each window is a width in characters, and the share of its best score that is added.
 PARAGRAPH = (400, 0.7)
 SENTENCE = (120, 1.2)
 """Here a common word counts as much as a rare one: a sentence with all of the query's words is telling."""
-ADJACENT = (20, 0.5)
+ADJACENT = (40, 0.5)
+LATENESS = 0.3
+"""What a term loses by first appearing at the very end: a text names its subject early."""
 
 
 class Score(NamedTuple):
@@ -35,27 +39,38 @@ class Weights(NamedTuple):
 
 
 def score(
-    query: Weights, heading: Sequence[Match], body: Sequence[Match], relative_length: float, density: float
+    query: Weights, heading: Sequence[Match], body: Sequence[Match], length: int, mean_length: float, density: float
 ) -> Score:
     """`density` is how much more a character says in this script than in English."""
     weights = query.by_rarity
-    in_heading = strongest(heading)
+    headed = strongest(heading)
     in_body = strongest(body)
     counts = dict.fromkeys(in_body, 0.0)
     for _, term, strength in body:
         counts[term] += strength
-    damping = 1 - B + B * relative_length
+    damping = 1 - B + B * length / (mean_length or 1)
     value = covered = 0.0
-    for term in in_body.keys() | in_heading.keys():
-        best = max(in_body.get(term, 0.0), in_heading.get(term, 0.0))
-        count = (counts.get(term, 0.0) / damping + HEADING_WEIGHT * in_heading.get(term, 0.0)) / best
+    for term in in_body.keys() | headed.keys():
+        best = max(in_body.get(term, 0.0), headed.get(term, 0.0))
+        count = (counts.get(term, 0.0) / damping + HEADING_WEIGHT * headed.get(term, 0.0)) / best
         value += weights[term] * best * count * (K1 + 1) / (count + K1)
         covered += weights[term] * best
     for (width, share), counted in ((PARAGRAPH, weights), (SENTENCE, query.plain)):
-        value += share * _best_window(counted, in_heading, body, width / density)
+        value += share * _best_window(counted, headed, body, width / density)
     width, share = ADJACENT
     value += share * sum(adjacency(weights, matches, width / density) for matches in (heading, body))
+    firsts = {term: start for start, term, _ in reversed(body) if term not in headed}
+    value -= LATENESS * sum(weights[term] * in_body[term] * start / length for term, start in firsts.items())
     return Score(value, covered / (sum(weights) or 1))
+
+
+def in_heading(matches: Sequence[Match], path: str) -> list[Match]:
+    """A signature's parameters are in a heading without being what the section is about."""
+    signature = path.find("(", path.rfind(HEADING_SEPARATOR) + 1)
+    return [
+        match._replace(strength=match.strength * PARAMETER) if 0 < signature < match.start else match
+        for match in matches
+    ]
 
 
 def strongest(matches: Sequence[Match]) -> dict[int, float]:

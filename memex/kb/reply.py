@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memex.kb import formats
-from memex.kb.model import PAGE, RUN, Hit
+from memex.kb.model import HEADING_SEPARATOR, PAGE, RUN, Hit
 from memex.text.budget import clip, plural, size
 from memex.text.secrets import mask
 
@@ -97,7 +97,10 @@ def _label(number: int, hit: Hit, root: Path) -> str:
         origin = f"{origin} lines {hit.first_line}-{hit.last_line}"
     elif document.in_place and not formats.is_converted(document.origin):
         origin = f"{origin}:{hit.first_line}-{hit.last_line}"
-    heading = hit.heading if len(hit.heading) <= 160 else f"…{hit.heading[-159:]}"
+    heading = hit.heading
+    if document.title not in f"{heading} {origin}" and heading.partition(HEADING_SEPARATOR)[0] not in document.title:
+        heading = f"{document.title}{HEADING_SEPARATOR}{heading}"
+    heading = heading if len(heading) <= 160 else f"…{heading[-159:]}"
     return f"[{number}] {heading or '(no heading)'}\nref {hit.ref} | source {clip(hit.source, 80)} | {origin}"
 
 

@@ -84,6 +84,7 @@ class _Search:
     def hit(self, score: Score, row: Row, document: Document) -> Hit:
         title = row.heading.rpartition(HEADING_SEPARATOR)[2]
         body = sections.without_heading(row.text, title)
+        opened_by = title if body != row.text else ""
         shown = sections.without_links(body)
         if shown != body and not score.coverage:  # the match is in a link's address
             shown = body
@@ -92,7 +93,7 @@ class _Search:
             document=document,
             heading=row.heading or document.title,
             anchor=row.anchor,
-            snippet=snippet(shown, self._matcher, self._weights.by_rarity, self._settings.snippet_words),
+            snippet=snippet(shown, self._matcher, self._weights.by_rarity, self._settings.snippet_words, opened_by),
             score=score.value,
             coverage=score.coverage,
             first_line=row.first_line,
@@ -101,10 +102,11 @@ class _Search:
         )
 
     def _score(self, row: Row) -> Score:
-        heading = self._matcher.find(terms.unaccent(tables.full_heading(row.title, row.heading)))
+        path = terms.unaccent(tables.full_heading(row.title, row.heading))
+        heading = ranking.in_heading(self._matcher.find(path), path)
         text = terms.unaccent(sections.without_links(row.text))
-        length = len(text) / (self._within.mean_length or 1)
-        return ranking.score(self._weights, heading, self._matcher.find(text), length, terms.density(text))
+        body = self._matcher.find(text)
+        return ranking.score(self._weights, heading, body, len(text), self._within.mean_length, terms.density(text))
 
 
 def _fresh_hits(

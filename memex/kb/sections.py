@@ -26,7 +26,10 @@ _STRUCTURE = re.compile(
     r"|[ \t>]*+(?:(?:[-*+]|\d+[.)]) +)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
     r"|(?P<rule>={3,}|-{3,})[ \t]*(?=\n|\Z))"
 )
-_UNDERLINE = re.compile(r"\n(([-=~^\"*#+])\2{2,}+)[ \t]*(?=\n|\Z)|\n(={1,6}|#{1,6}) +(\S[^\n]*)")
+_UNDERLINE = re.compile(
+    r"\n(([-=~^\"*#+])\2{2,}+)[ \t]*(?=\n|\Z)|\n(={1,6}|#{1,6}) +(\S[^\n]*)"
+    r"|\n( {0,4})\.\. (?:c:|py:)?(?:\w*(?:function|method)|class|exception|decorator|data|attribute):: ([^\n]+)"
+)
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w\"'#-])(.{0,8000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\s*+(?:#{1,6}[ \t][^\n]*+|(?:[-=*#]{3,}\n)?[^\n]++\n([-=^\"*#+])\1{2,}+[ \t]*+)\n\s*+(?=\S)")
 _ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$")
@@ -58,9 +61,12 @@ def split_markdown(text: str) -> list[Passage]:
 
 
 def split_plain(text: str) -> list[Passage]:
-    """For text with underlined headings (reStructuredText, many READMEs), AsciiDoc's, or none."""
+    """For text with underlined headings, Sphinx's definitions, AsciiDoc's headings, or none."""
     headings, styles = [], []
     for match in _UNDERLINE.finditer(f"\n{text}"):
+        if match[6]:
+            headings.append(_heading(match.start(), 8 if match[5] else 7, match[6].partition("(")[0]))
+            continue
         if match[3]:
             if match.start() < 2 or text[match.start() - 2] == "\n":
                 headings.append(_heading(match.start(), len(match[3]), match[4]))

@@ -14,7 +14,7 @@ class SearchSettings(config.Section):
     budget: int = config.project_may(4096, config.replace)
     snippet_words: int = config.project_may(64, config.replace)
     max_file_bytes: int = 50 * 2**20
-    max_run_bytes: int = 8 * 2**20
+    max_run_bytes: int = 4 * 2**20
     semantic: bool = False
     model: str = "Xenova/all-MiniLM-L6-v2"
 

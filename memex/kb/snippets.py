@@ -6,6 +6,7 @@ limits allow, that covers the most likelihood.
 
 import math
 import re
+import textwrap
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -16,23 +17,27 @@ from memex.kb.matching import Match, Matcher
 
 CHARACTERS_PER_WORD = 8
 SHARPNESS = 5.0
-FOLLOWING = 0.15
+TITLED = 0.6
+OPENING = 0.3
+FOLLOWING = 0.2
 CUT_SENTENCE = 0.85
 
-_SENTENCE_END = re.compile(r"[.!?;؟।](?<!\b[A-Z]\.)[\"'”)\]]*[ \t]+(?![a-z])|[。！？；][”」）]?|\n\s*\n|\n(?![a-z])")
+_SENTENCE_END = re.compile(r"[.!?;؟।](?<!\b[A-Z]\.)[\"'”)\]]*[ \t]+(?![a-z])|[。！？；][”」）]?|\n\n++|\n(?![a-z])")
+_PADDING = re.compile(r" (?<=\S )[ \t]{2,}| {40,}")
 _IDEOGRAPH = re.compile(f"[{terms.IDEOGRAPHS}]")
 _THAI = re.compile(f"[{terms.THAI_LIKE}]")
 _THAI_PAUSE = re.compile(f"(?<=[{terms.THAI_LIKE}]{{12}}) (?=[{terms.THAI_LIKE}]{{4}})")
 
 
-def snippet(text: str, matcher: Matcher, weights: Sequence[float], words: int) -> str:
-    text = re.sub(r"[ \t]+\n", "\n", re.sub(r"(?<=\S)[ \t]{3,}", "  ", text)).strip("\n").rstrip()
+def snippet(text: str, matcher: Matcher, weights: Sequence[float], words: int, title: str = "") -> str:
+    """`title` is the heading that `text` comes straight after, if any: its first sentence is about that."""
+    text = _PADDING.sub("  ", "\n".join(map(str.rstrip, text.split("\n")))).strip("\n")
     if _reach(text, words) == len(text):
-        return text
+        return textwrap.dedent(text)
     ends = _SENTENCE_END.finditer(text), _THAI_PAUSE.finditer(text if _THAI.search(text) else "")
     bounds = sorted({0, *(end.end() for found in ends for end in found), len(text)})
     found = _matches_by_sentence(text, bounds, matcher)
-    likelihoods = _likelihoods(found, weights)
+    likelihoods = _likelihoods(found, ranking.strongest(matcher.find(terms.unaccent(title))), weights)
     best = sorted(range(len(found)), key=lambda index: -likelihoods[index])[:3]
 
     windows: set[tuple[int, int]] = set()
@@ -67,15 +72,20 @@ def _matches_by_sentence(text: str, bounds: Sequence[int], matcher: Matcher) -> 
     return found
 
 
-def _likelihoods(found: Sequence[Sequence[Match]], weights: Sequence[float]) -> list[float]:
+def _likelihoods(found: Sequence[Sequence[Match]], titled: dict[int, float], weights: Sequence[float]) -> list[float]:
     present = [ranking.strongest(matches) for matches in found]
+    present[0] |= titled
     # A term that is all over the passage says little about where in it the answer is.
     spread = Counter(term for sentence in present for term in sentence)
-    local = [math.sqrt(weight / max(1, spread[term])) for term, weight in enumerate(weights)]
+    local = [
+        math.sqrt(weight / max(1, spread[term])) * (TITLED if term in titled else 1)
+        for term, weight in enumerate(weights)
+    ]
     scores = [
         sum(local[term] * strength for term, strength in sentence.items()) + 0.3 * ranking.adjacency(local, matches, 20)
         for sentence, matches in zip(present, found, strict=True)
     ]
+    scores[0] += OPENING * sum(local[term] for term in titled)
     top = max(scores) or 1.0
     own = [math.exp(SHARPNESS * (score / top - 1)) for score in scores]
     # An answer often follows the sentence that names its subject.
@@ -125,4 +135,7 @@ def _shown(text: str, start: int, end: int, bounds: Sequence[int]) -> str:
     body = text[start:end]
     opens = start in bounds or start + len(body) - len(body.lstrip()) in bounds
     closes = end in bounds or not text[end : bounds[bisect_left(bounds, end)]].strip()
-    return f"{'' if opens else '…'}{body.strip()}{'' if closes else '…'}"
+    line_start = text.rfind("\n", 0, start) + 1
+    indented = opens and start == line_start
+    shown = textwrap.dedent(body).strip("\n").rstrip() if indented else body.strip()
+    return f"{'' if opens else '…'}{shown}{'' if closes else '…'}"

@@ -28,7 +28,7 @@ def _create(connection: sqlite3.Connection) -> None:
     for statement in (
         """CREATE VIRTUAL TABLE terms USING fts5(heading, body, content='',
             tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'")""",
-        "INSERT INTO terms (terms, rank) VALUES ('hashsize', 16777216), ('automerge', 8)",
+        "INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304), ('automerge', 8)",
         "CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row)",
         """CREATE TABLE documents (id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, kind TEXT NOT NULL,
             worktree TEXT NOT NULL, source TEXT NOT NULL, ref TEXT NOT NULL UNIQUE, passages INTEGER NOT NULL,
@@ -65,8 +65,11 @@ def make_entry(draft: Draft, passages: Sequence[Passage]) -> Entry:
     if len(passages) >> SHIFT:
         raise Refused(f"{draft.origin} has over a million sections. Split it into smaller files.")
     terms = [_terms(draft.title, passage.heading, passage.text) if passage.searched else None for passage in passages]
-    data = utf8(draft.text)
-    return Entry(draft, passages, terms, hashlib.sha256(utf8(draft.title) + b"\0" + data).digest()[:16], len(data))
+    checksum, size = hashlib.sha256(utf8(f"{draft.title}\0")), 0
+    for passage in passages:
+        checksum.update(data := utf8(passage.text))
+        size += len(data)
+    return Entry(draft, passages, terms, checksum.digest()[:16], size)
 
 
 def id_range(document_id: int) -> tuple[int, int]:

@@ -13,10 +13,12 @@ IDEOGRAPHS = "\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\
 HANGUL = "\uac00-\ud7a3"
 THAI_LIKE = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
 """Thai, Lao, Burmese and Khmer."""
-LETTER = "\\w\u0900-\u0963\u0966-\u0dff" + THAI_LIKE
-"""`\\w` leaves out the vowel signs of these scripts."""
+UNSPACED_LETTERS = IDEOGRAPHS + HANGUL + THAI_LIKE
+VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"
+"""The Indic scripts, whose vowel signs `\\w` leaves out."""
+LETTER = f"\\w{VOWEL_SIGNS}{THAI_LIKE}"
 
-UNSPACED = re.compile(f"[{IDEOGRAPHS}{HANGUL}{THAI_LIKE}]+")
+UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]+")
 _SIGNS = "\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b6-\u17d3"
 _CLUSTER = re.compile(f"[\u0e40-\u0e44\u0ec0-\u0ec4]?.[{_SIGNS}]*")
 _NOT_ASCII = re.compile("[^\x00-\x7f]+")

@@ -73,7 +73,10 @@ def index_content(caller: Caller, content: str, *, source: str | None = None) ->
 
 def index_pending_runs(caller: Caller) -> None:
     """Make the project's finished runs searchable. Search does this too, for those that are still missing."""
-    kb.index_runs(caller.project.id, _settings(caller).max_run_bytes)
+    most = _settings(caller).max_run_bytes
+    # In steps, so that a search never waits for a whole backlog.
+    while kb.index_runs(caller.project.id, most, effort=most // 2):
+        pass
 
 
 def _settings(caller: Caller) -> kb.SearchSettings:

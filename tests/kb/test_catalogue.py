@@ -135,3 +135,17 @@ def test_an_unusable_data_folder_is_named(data):
     data.write_text("a file, not a folder")
     with pytest.raises(StorageError, match="MEMEX_HOME"):
         put("text", project="p")
+
+
+def test_a_folder_is_kept_in_step_under_a_kind_of_its_own(project):
+    def sync():
+        return kb.sync_folder(
+            project, project=kb.GENERAL, source="s", kind=kb.CORPUS, keep=lambda path: path.suffix == ".md"
+        )
+
+    for name in ("a.md", "b.md", "c.txt"):
+        (project / name).write_text(f"otter {name}")
+    assert sync().documents == 2
+    (project / "b.md").unlink()
+    assert (sync().removed, sync().unchanged) == (1, 1)
+    assert snippets("otter") == ["otter a.md"]

@@ -37,6 +37,7 @@ OTHERS = [
         ("Kitaplarımızı İstanbul'da bıraktık.", ["istanbul", "hangi kitap"]),
         ("Thủ đô của Việt Nam là Hà Nội.", ["thu do", "Thủ đô là gì?"]),
         ("使用Redis作为数据库连接池的缓存", ["数据库", "池", "redis", "什么是连接池？", '"连接池"']),
+        ("用pandas处理IT部门的表", ["pandas", "What is IT?"]),
         ("データベースの接続をやり直す", ["接続", "ﾃﾞｰﾀﾍﾞｰｽ"]),
         ("데이터베이스에서 연결을 다시 시도합니다", ["데이터베이스", "연결은"]),
         ("การเชื่อมต่อฐานข้อมูลล้มเหลว", ["ฐานข้อมูล"]),
@@ -97,6 +98,11 @@ def test_the_snippet_holds_the_answer_within_its_limits(filler, answer, query, m
     assert answer.strip() in snippet
     assert len(snippet) <= most
     assert len(snippet.split()) <= 64
+
+
+def test_a_run_of_spaces_is_not_what_the_snippet_shows():
+    put(f"```\notter{' ' * 200_000}heron\n{' ' * 200_000}stoat\n```")
+    assert snippets("otter") == ["```\notter  heron\n  stoat\n```"]
 
 
 def test_a_long_section_is_one_hit_and_is_read_whole():

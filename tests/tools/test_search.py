@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from memex import kb
 from memex.errors import BadInput
 from memex.store import runs
+from memex.text.lines import CHUNK
 from memex.tools.index import index_pending_runs
 from memex.tools.search import read_document, search
 from tests.support.kb import finished_run, here, hits, put, snippets
@@ -85,6 +86,12 @@ def test_a_huge_log_is_indexed_at_both_ends_and_the_gap_is_named(configure):
     first, last = re.search(rf"Lines ([\d,]+)-([\d,]+) of {run.ref} are not indexed", missed.text).groups()
     assert not missed.hits
     assert int(first.replace(",", "")) < 10_002 < int(last.replace(",", ""))
+
+
+def test_a_private_key_is_masked_wherever_it_lies_in_a_log():
+    key = "-----BEGIN PRIVATE" + " KEY-----\n" + f"{'MIIEvQIBADAN' * 5}\n" * 20 + "-----END PRIVATE" + " KEY-----\n"
+    run = finished_run("\n" * (CHUNK - 500) + key)
+    assert "MIIE" not in read_document(here(), run.ref).text
 
 
 def test_a_backlog_of_runs_is_caught_up_in_bounded_steps(configure):
