@@ -33,6 +33,7 @@ async def _serve(platform: str | None, cwd: Path) -> None:
     with _no_collection():
         from mcp.server.stdio import stdio_server
 
+        from memex.server import handshake
         from memex.server.app import build
 
     server = build(platform, cwd)
@@ -42,7 +43,9 @@ async def _serve(platform: str | None, cwd: Path) -> None:
             tasks.start_soon(_until_signalled, tasks.cancel_scope)
             tasks.start_soon(_until_orphaned, tasks.cancel_scope)
             tasks.start_soon(_do_chores, platform, cwd)
-            await server.run(incoming, outgoing, server.create_initialization_options())
+            onward, relayed = anyio.create_memory_object_stream[handshake.Message]()
+            tasks.start_soon(handshake.relay, incoming, onward)
+            await server.run(relayed, outgoing, server.create_initialization_options())
             tasks.cancel_scope.cancel()
         # Cancelling has ended every run. The SDK would now wait for a thread that is still reading stdin.
         await anyio.sleep(0.05)
