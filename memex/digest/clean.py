@@ -6,6 +6,8 @@ import re
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,300}(?:\x07|\x1b\\)|\([AB0]|[@-Z78=>]|)|\^\[\[[\d;]*[mK]"
 )
+_BARE_CODE = re.compile(r"\[[\d;]+[mK](?!s?\])")
+"""What is left of a code when a log was copied without its escape characters."""
 _RED = re.compile(r"(?:\x1b|\^\[)\[(?:\d+;)*(?:31|91|41)(?:;\d)?m *[^\x1b^ ]")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
@@ -30,6 +32,8 @@ def drawings(raw: str) -> list[str]:
     text = raw.rstrip("\r")
     if "\x1b" in text or "^[" in text:
         text = _ESCAPE.sub("", text)
+    elif "[0K" in text or text.endswith("[0m"):
+        text = _BARE_CODE.sub("", text)
     if text.isprintable():
         return [text]
     return [_CONTROL.sub(lambda found: " " * (found[0] == "\0"), part) for part in text.split("\r")]

@@ -10,36 +10,57 @@ from memex.digest.intent import Intent
 from memex.digest.matches import answers
 from memex.digest.profile import Profile, Row, compact, flattened
 from memex.digest.request import Body, Request, fitting
+from memex.text import jsonc
 from memex.text import lines as text_lines
-from memex.text.budget import human_size, plural, size
+from memex.text.budget import human_size, plural, size, utf8
 
 PARSED_BYTES, PARSED_MARKS = 8_000_000, 500_000
 """Of a document with more bytes or more values than these, only the start is parsed."""
 
-_START_BYTES = 500_000
-_OPENING = re.compile(r'\s*(?:\{\s*"|\[\s*(?:["{\[]|[-\d.]+\s*,|true|false|null))')
+_START_BYTES, _LONGEST_PREAMBLE = 500_000, 4000
+_OPENING = re.compile(r'(?:\A\s*|\n)(\{\s*"|\[\s*(?:["{\[]|[-\d.]+\s*,|true|false|null))')
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]')
 _MANY_KEYS, _MANY_ITEMS, _UNIT, _BATCH = 40, 3, 1200, 2000
 
 
-def opens_like_json(head: str) -> bool:
-    return _OPENING.match(head) is not None
+def opening_in(head: str) -> int | None:
+    """Where JSON starts in `head`: at once, or after a few lines such as HTTP headers or a tool's banner."""
+    found = _OPENING.search(head, 0, _LONGEST_PREAMBLE)
+    return found.start(1) if found else None
 
 
-def condense(output: text_lines.Output, request: Request) -> Body | None:
+def condense(output: text_lines.Output, at: int, request: Request) -> Body | None:
     data, total, marks = bytearray(), 0, 0
     for block in text_lines.blocks(output):
         data += block.data
         total, marks = block.last, marks + sum(map(block.data.count, (b",", b"[", b"{")))
         if len(data) > PARSED_BYTES or marks > PARSED_MARKS:
-            return _from_its_start(text_lines.decode(bytes(data[:_START_BYTES])), output, request)
+            return _from_its_start(text_lines.decode(bytes(data[:_START_BYTES]))[at:], output, request)
+    text = text_lines.decode(bytes(data))
     try:
-        value = json.loads(text_lines.decode(bytes(data)))
+        value, end = _parsed(text, at)
+        if end - at < 0.7 * len(text):
+            return None
+        around = [(1, text[:at]), (text.count("\n", 0, end) + 1, text[end:])]
+        blocks = [text_lines.Block(number, utf8(part.rstrip() + "\n")) for number, part in around if part.strip()]
+        others = log.condense(blocks, Request(request.room // 3)).text
+        others = f"Other lines:\n{others}" if others else ""
         intent = Intent(request.intent)
-        found = answers(list(_units("", value)), intent, request.room * 3 // 5) if intent else ""
-        return Body(found + "JSON\n" + _outline(value, request.room - size(found) - 5), total)
+        found = answers(list(_units("", value)), intent, request.room // 2) if intent else ""
+        outline = _outline(value, request.room - size(f"{found}JSON\n{others}"))
     except (ValueError, RecursionError):
         return None
+    return Body(f"{found}JSON\n{outline}{others}", total)
+
+
+def _parsed(text: str, at: int) -> tuple[Any, int]:
+    """The value that starts at `at`, and where it ends."""
+    try:
+        return json.JSONDecoder().raw_decode(text, at)
+    except ValueError:
+        if len(text) > _START_BYTES:
+            raise
+        return jsonc.loads(text[at:]), len(text)
 
 
 def _from_its_start(start: str, output: text_lines.Output, request: Request) -> Body | None:
@@ -50,6 +71,8 @@ def _from_its_start(start: str, output: text_lines.Output, request: Request) -> 
             closers.append("]" if token[0] == "[" else "}")
         elif token[0] in ("]", "}"):
             closers = closers[:-1]
+            if not closers:
+                return None  # one small value at the top of a long log
         elif (
             token[0] == ","
             and len(closers) < 50

@@ -16,7 +16,6 @@ FAILING = 0.7
 
 _JUDGED_WIDTH = 400
 _MEMORY = 50_000
-_LAST_DRAWINGS = 6
 _AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _PLACE = re.compile(r"[\w)\]]\.[A-Za-z]\w{0,5}(?::\d+|\(\d+[,)]|:\[\d+|\"?,? (?:on )?line \d+)")
@@ -59,7 +58,7 @@ class Judge:
         stamp, text = clean.split_stamp(last)
         sense = self._sense(text)
         line = Line(number, text, stamp, sense, sense.role in (Role.BOUNDARY, Role.STEP), clean.is_red(raw))
-        for drawing in reversed(earlier[-_LAST_DRAWINGS:]):
+        for drawing in dict.fromkeys(reversed(earlier)):
             self._uncover(line, clean.split_stamp(drawing)[1])
         return line
 

@@ -26,7 +26,8 @@ _FILE_NAME = re.compile(r"(?:[^\s:\"'\[{<(]+/[^:\"=]*|[^\s:\"'\[{<(]*\.[A-Za-z]\
 _BARE_PATH = re.compile(r"[^\s:\"'\[{<]*/[^\s:]*(?: [^\s:]+){0,3}")
 _DIAGNOSTIC = re.compile(r"[^:]+:(?:\d+:\d+: \S|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
-_MOST_FILES, _MOST_STRAYS, _MOST_QUOTED = 200_000, 500, 200
+_MOST_PATH_BYTES = 10_000_000
+_MOST_FILES, _MOST_STRAYS, _MOST_QUOTED = 100_000, 500, 200
 
 
 def pattern_for(head: list[str], request: Request) -> re.Pattern[bytes] | None:
@@ -35,7 +36,10 @@ def pattern_for(head: list[str], request: Request) -> re.Pattern[bytes] | None:
     searched = _SEARCHER.search(request.command) is not None
     if not rows or (request.exit_code and not _LISTER.search(request.command)):
         return None
-    if sum(_BARE_PATH.fullmatch(row) is not None for row in rows) > 0.85 * len(rows) and len(rows) > 3:
+    if (
+        sum(len(row) < 400 and _BARE_PATH.fullmatch(row) is not None for row in rows) > 0.85 * len(rows)
+        and len(rows) > 3
+    ):
         return None if sum(" " in row for row in rows) > len(rows) / 2 and not request.command else _PATH
     has_context = "--" in head
     rows = [row for row in rows if not (has_context and _CONTEXT.match(row.encode()))]
@@ -55,7 +59,7 @@ class _Tally:
     def __init__(self, pattern: re.Pattern[bytes]) -> None:
         self._pattern = pattern
         self.counts: Counter[bytes] = Counter()
-        self.found = self.lines = 0
+        self.found = self.lines = self._path_bytes = 0
         self.is_complete = True
         self.quotes: list[tuple[int, int, bytes]] = []
         """Each with its rank within its file, and its line number."""
@@ -68,7 +72,8 @@ class _Tally:
         self.found, self.lines = self.found + len(paths), block.last
         if len(self.counts) < _MOST_QUOTED and self.lines < 50_000:
             self._quote(block.first, data)
-        if len(self.counts) < _MOST_FILES:
+        if len(self.counts) < _MOST_FILES and self._path_bytes < _MOST_PATH_BYTES:
+            self._path_bytes += sum(map(len, set(itertools.filterfalse(self.counts.__contains__, paths))))
             self.counts.update(paths)
         else:
             self.is_complete = False
@@ -89,7 +94,7 @@ def condense(output: text_lines.Output, pattern: re.Pattern[bytes], request: Req
     tally, intent = _Tally(pattern), Intent(request.intent)
     for block in closed_blocks(text_lines.blocks(output), intent):
         tally.add(block)
-        if len(tally.strays) > _MOST_STRAYS:
+        if len(tally.strays) > min(_MOST_STRAYS, tally.found):
             return None
     counts = {decode(path): count for path, count in tally.counts.items()}
     is_search = pattern is not _PATH
@@ -104,7 +109,7 @@ def condense(output: text_lines.Output, pattern: re.Pattern[bytes], request: Req
     room = request.room - size(text) - size(strays)
     names = _every_name(counts, room, is_search) if tally.is_complete else None
     answers = answering_lines(text_lines.blocks(output), intent, room - size(names) if names else room // 3)
-    names = names or _some_names(counts, room - size(answers), is_search)
+    names = names or _some_names(counts, room - size(answers), is_search, tally.is_complete)
     text += names + answers if is_search else answers + names
     if is_search:
         quotes = (f"{number}: {clean.shorten(clean.tidy(decode(row)), 160)}" for _, number, row in sorted(tally.quotes))
@@ -133,10 +138,10 @@ def _by_folder(counts: Mapping[str, int], with_counts: bool) -> Iterator[str]:
     return (f"{folder}: {' '.join(names)}" for folder, names in folders.items())
 
 
-def _some_names(counts: Mapping[str, int], room: int, is_search: bool) -> str:
+def _some_names(counts: Mapping[str, int], room: int, is_search: bool, is_complete: bool) -> str:
     """How the paths spread over folders, and as many of their names as still fit."""
     noun = "file" if is_search else "path"
-    warning = "The list is cut: {:,} of {} named. Read the rest before relying on it.\n"
+    warning = "The list is cut: {:,} of {}{} named. Read the rest before relying on it.\n"
     room -= len(warning) + 30
     spread = "".join(fitting(_spread(counts, noun, room * (1 if is_search else 2) // 4), room // 2))
     room -= size(spread)
@@ -150,7 +155,7 @@ def _some_names(counts: Mapping[str, int], room: int, is_search: bool) -> str:
         )
         low, high = (middle, high) if fits else (low, middle - 1)
     named = "".join(f"{row}\n" for row in _by_folder({path: counts[path] for path in order[:low]}, is_search))
-    return warning.format(low, plural(len(counts), noun)) + spread + named
+    return warning.format(low, "" if is_complete else "the first ", plural(len(counts), noun)) + spread + named
 
 
 def _spread(counts: Mapping[str, int], noun: str, room: int) -> list[str]:

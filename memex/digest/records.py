@@ -21,7 +21,7 @@ from memex.text import lines as text_lines
 from memex.text.budget import clip, plural, size
 from memex.text.lines import Block, decode
 
-PROFILED_BYTES = 12_000_000
+PROFILED_BYTES = 8_000_000
 """Of more than this, only the start is profiled, and the other rows are sifted as a log is."""
 
 _START_BYTES = 1_000_000
@@ -31,6 +31,8 @@ _DELIMITERS = {",": "CSV", "\t": "Tab-separated table", ";": "CSV", "|": "Table"
 _COLUMN_NAME = re.compile(r"(?:[^\W\d]|[#%])[^:=\"{]{0,49}|\d{4}|")
 _CAPITALS = re.compile(r"[A-Z%][A-Z\d%_/()+. -]*")
 _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d{1,2})?")
+_THOUSANDS = re.compile(r"-?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d{1,2}")
 _RULE = re.compile(r"[-+=|:\s]*")
 _GAP = re.compile(r"\s{2,}")
 
@@ -160,4 +162,8 @@ def _table_rows(split: Callable[[_Numbered], _Cells], header: int, lines: _Numbe
 
 def _typed(cell: str) -> Any:
     cell = cell.strip()
-    return float(cell) if _NUMBER.fullmatch(cell) else cell or None
+    number = cell
+    if "," in cell:
+        # Where a comma could mean either thousands or decimals, as in 1,234, the cell stays text.
+        number = cell.replace(",", "" if _THOUSANDS.fullmatch(cell) else "." if _DECIMAL_COMMA.fullmatch(cell) else ",")
+    return float(number) if _NUMBER.fullmatch(number) else cell or None

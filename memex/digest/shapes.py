@@ -10,7 +10,7 @@ from memex.digest.request import Body, Request
 from memex.text import lines
 from memex.text.budget import size
 
-_HEAD_LINES, _HEAD_BLOCKS = 200, 8
+_HEAD_LINES, _HEAD_BLOCKS, _HEAD_BYTES = 200, 8, 16_000
 
 
 def condense(output: lines.Output, request: Request) -> Body:
@@ -30,14 +30,15 @@ def _shaped(output: lines.Output, request: Request) -> Body | None:
     if kind := binary.kind_of(output):
         return Body(f"Binary output: {kind}.\n", 0)
     opening = list(itertools.islice(lines.blocks(output), _HEAD_BLOCKS))
-    start = lines.decode(opening[0].data) if opening else ""
+    start = lines.decode(b"".join(block.data for block in opening[:2])[:_HEAD_BYTES])
     rows = (row for block in closed_blocks(opening, Intent("")) for row in block.data[:-1].split(b"\n"))
     head = [clean.drawings(lines.decode(row))[-1] for row in itertools.islice(rows, _HEAD_LINES)]
     if webpage.opens_like_html(start):
         return webpage.condense(output, request)
     layout = records.layout_of(head)
-    if document.opens_like_json(start) and not (layout and start.startswith("{")):
-        return document.condense(output, request)
+    at = document.opening_in(start)
+    if at is not None and not layout and (body := document.condense(output, at, request)):
+        return body
     if pattern := listing.pattern_for(head, request):
         return listing.condense(output, pattern, request)
     return records.condense(output, layout, request) if layout else None

@@ -22,7 +22,13 @@ from memex_rules.output import Role
 WHOLE_LINES, WHOLE_BYTES = 35_000, 5_000_000
 _HEAD, _TAIL = 60, 1500
 _BEFORE, _BEFORE_VERDICT, _AFTER, _CONTEXT_WIDTH = 6, 50, 16, 1000
-_ROLE_PRIORITIES: dict[Role | None, float] = {Role.TITLE: 1.5, Role.STEP: 1.0, Role.SUMMARY: 1.25, Role.DETAIL: 0.5}
+_ROLE_PRIORITIES: dict[Role | None, float] = {
+    Role.TITLE: 1.5,
+    Role.STEP: 1.0,
+    Role.SCRIPT: 1.0,
+    Role.SUMMARY: 1.25,
+    Role.DETAIL: 0.5,
+}
 _EXCERPTS, _INTENT_EXCERPTS = 200, 100
 _FEW, _SOME, _UNCOUNTED_BLOCKS = 8, 300, 15
 _FORMS, _FORM_BYTES, _NOVELTIES = 60_000, 12_000_000, 30_000

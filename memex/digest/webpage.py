@@ -12,7 +12,7 @@ from memex.fetch import html_to_markdown
 from memex.text import lines as text_lines
 from memex.text.budget import clip, size
 
-CONVERTED_BYTES = 4_000_000
+CONVERTED_BYTES = 2_000_000
 _OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
 
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 
 from memex.digest import clean, families
 from memex.digest.judge import FAILING, Line, Sense
+from memex.digest.steps import steps_of
 from memex_rules.output import Role
 
-_LONGEST_ECHO = 600
 _ELSEWHERE, _NEARBY = 0.27, 0.45
 _CROWD = 60
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 _WORDS = re.compile(r"\w+")
 _ROLE_WORTH = {Role.DETAIL: 0.45, Role.FRAME: 0.2, Role.SUMMARY: 0.5, Role.PASSED: 0.02, Role.LIBRARY: 0.02}
-UNSEEN = (Role.BOUNDARY, Role.OUTPUT)
+UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.SETTING)
 
 
 @dataclass
@@ -48,25 +48,26 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     worth = [_alone(line, sizes[key], red_is_rare) for line, key in zip(lines, keys, strict=True)]
     _favour_the_odd(lines, forms, worth)
 
-    steps = _steps(lines)
-    verdicts = {step: _last_verdict(lines, step) for step in steps}
-    endings = {step: verdict for step, verdict in verdicts.items() if verdict is not None}
+    steps = steps_of(lines)
+    for index in itertools.chain.from_iterable(step.echo for step in steps):
+        # A script that could print an error has not printed one.
+        lines[index].sense, worth[index] = lines[index].sense._replace(strength=0.0), min(worth[index], 0.14)
+    endings = {step.lines: step.verdict for step in steps if step.verdict is not None}
     failed = bool(endings or exit_code) or (exit_code is None and any(ln.sense.strength > 0.9 for ln in lines))
+    spans = [step.lines for step in steps] if endings else [range(len(lines))]
     if not endings:
-        steps = [range(len(lines))]
-        endings = {steps[0]: next((at for at in reversed(steps[0]) if _is_said(lines[at].sense)), len(lines) - 1)}
-    for step, following in zip(steps, [*steps[1:], None], strict=True):
-        _mute_echo(lines, worth, step)
-        if step in endings:
-            _place(lines, worth, step, endings[step])
+        endings = {spans[0]: next((at for at in reversed(spans[0]) if _is_said(lines[at].sense)), len(lines) - 1)}
+    for span, following in zip(spans, [*spans[1:], None], strict=True):
+        if span in endings:
+            _place(lines, worth, span, endings[span])
         else:
-            for index in step:
+            for index in span:
                 worth[index] *= _NEARBY if following in endings else _ELSEWHERE
-    firsts = {first for step in endings for first in _favour_firsts(lines, keys, worth, step)}
+    firsts = {first for span in endings for first in _favour_firsts(lines, keys, worth, span)}
     for index, line in enumerate(lines):
         if line.sense.role is Role.TITLE:
             worth[index] = 0.8
-    if len(steps) == 1:
+    if len(spans) == 1:
         _keep_bearings(lines, keys, sizes, worth, failed)
     return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, failed)
 
@@ -117,27 +118,6 @@ def _favour_the_odd(lines: list[Line], forms: list[str], worth: list[float]) -> 
         if len(odd) <= min(12, len(failures) // 20):
             for index in odd:
                 worth[index] += 0.25
-
-
-def _steps(lines: list[Line]) -> list[range]:
-    starts = sorted({0, *(index for index, line in enumerate(lines) if line.starts_step)})
-    return [range(start, end) for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)]
-
-
-def _last_verdict(lines: list[Line], step: range) -> int | None:
-    return next((index for index in reversed(step) if lines[index].sense.role is Role.VERDICT), None)
-
-
-def _mute_echo(lines: list[Line], worth: list[float], step: range) -> None:
-    """A script that could print an error has not printed one."""
-    echo_end = step.start
-    if lines[step.start].sense.role is Role.STEP:
-        first = lines[step.start].number
-        unbroken = (at for at in step[:_LONGEST_ECHO] if lines[at].number - first == at - step.start)
-        echo_end = next((at for at in unbroken if lines[at].sense.role is Role.OUTPUT), step.start)
-    for index in range(step.start, echo_end):
-        lines[index].sense = lines[index].sense._replace(strength=0.0)
-        worth[index] = min(worth[index], 0.14)
 
 
 def _place(lines: list[Line], worth: list[float], step: range, ending: int) -> None:

@@ -43,7 +43,8 @@ _LABEL = re.compile(
     r"|^(?i:error|failed)\b|\.\.\. ?(?i:failed|error)|undefined (?:reference|symbol)|command not found"
 )
 _EXCEPTION = re.compile(r"(?<=[\w:])(?:Error|Exception|Failure|Fault)(?:(?P<said>:(?!:)| \[|$)|\b(?![./(]))")
-_CALM_LEVEL = re.compile(r"\W{0,3}(?:\S+ +){0,2}?\W?(?:level\W+)?(?i:(debug|trace|info|notice)|warn(?:ing)?)\b")
+_CALM_LEVEL = re.compile(r"\W{0,3}(?:\S+ +){0,2}?\W?(?:level\W+)?(?i:(?P<info>info)|debug|trace|notice|warn(?:ing)?)\b")
+_SHOUTED = re.compile(r"\b(?:FAIL(?:ED|URE)?|ERROR)\b")
 _SOURCE_CODE = re.compile(r"(?:\d+ \| +)?(?:\} )?(?:except|raise|catch|throw|rescue|class|def|if|return|echo)[ (]")
 _SUCCESS = re.compile(r"(?:\.\.\.? ?|\s{2}|: )(?:ok|OK|passed|PASSED|skipped|ignored|SUCCESS)\b(?: *[(\[].*| '.*)?$")
 _OTHER_SCRIPTS = re.compile("错误|錯誤|失败|失敗|エラー|异常|오류|실패")
@@ -81,8 +82,10 @@ def trouble(line: str) -> Trouble:
         found = max(found, Trouble(LIKELY, foreign[0]))
     if found.strength > WARNING and _SOURCE_CODE.match(line):
         return Trouble(found.strength * 0.3, found.word)
-    if found.strength > WARNING and (level := _CALM_LEVEL.match(line)):
-        return Trouble(found.strength * (0.45 if level[1] else 0.5), found.word)
+    level = _CALM_LEVEL.match(line) if found.strength > WARNING else None
+    # Build tools pass on their tests' verdicts at the level of information.
+    if level and level.end() <= lower.find(found.word) and not (level["info"] and _SHOUTED.search(line)):
+        return Trouble(found.strength * 0.47, found.word)
     if found.strength == POSSIBLE and "warning" in words:
         return Trouble(WARNING, "warning")
     return found

@@ -49,6 +49,10 @@ def test_a_redraw_does_not_hide_a_failure():
     assert "error: disk gone" in text_of(around("error: disk gone\rprogress 51%"))
 
 
+def test_a_failure_is_found_among_a_million_redraws():
+    assert "error: disk gone" in text_of(["start", "at 1%\r" * 500_000 + "error: disk gone\r" + "at 2%\r" * 500_000])
+
+
 def test_a_regular_expression_is_not_taken_for_a_colour():
     assert "^[[:alpha:]]+" in text_of(around("error: no match for ^[[:alpha:]]+"))
 
@@ -69,10 +73,16 @@ def test_library_frames_fold_and_the_users_stay():
 def test_the_failed_step_outranks_errors_in_scripts_and_other_steps():
     echo = [f'echo "error: {words(random.Random(n), 5)}"' for n in range(50)]
     other = [f"fatal: {words(random.Random(n), 5)}" for n in range(50)]
-    log = ["##[group]Run setup", "##[endgroup]", *other, "##[group]Run check", *echo, "##[endgroup]"]
+    log = ["##[group]Run setup", "##[endgroup]", *other, "##[group]Run check", *echo, "env:", "##[endgroup]"]
     log += ["These files need formatting:", "src/cart.js", "##[error]Process completed with exit code 1."]
     reply = text_of([*log, "Post job cleanup.", *other], budget=500)
     assert "need formatting:" in reply and "src/cart.js" in reply and "Run check" in reply
+
+
+def test_a_group_that_a_script_opens_holds_real_output():
+    groups = [line for name in "abcdefgh" for line in (f"##[group]Run suite {name}", *around(count=30), "##[endgroup]")]
+    groups.insert(20, ERROR)
+    assert ERROR in text_of(["##[group]Run make", "env:", "##[endgroup]", *groups, "##[error]exit code 1"], budget=400)
 
 
 def test_answers_come_first_and_the_failure_still_shows():

@@ -53,6 +53,10 @@ def test_compiler_errors_are_not_taken_for_a_search():
     assert "matches" not in text_of("".join(f"m{n}.py:3: error: Name 'x' is not defined\n" for n in range(400)))
 
 
+def test_long_lines_with_a_slash_are_not_taken_for_paths():
+    assert "paths" not in text_of(f"{'ab/c' * 900} error\n" * 9)
+
+
 def test_a_file_list_gives_kinds_folders_and_the_path_asked_for():
     output = "".join(f"./lib/part{n % 4}/file{n}.js\n" for n in range(4000)) + "./etc/deep/nginx.conf\n"
     reply = text_of(output, intent="nginx")
@@ -71,6 +75,9 @@ def test_an_error_after_a_file_list_is_shown():
         lambda rows: json.dumps({"page": 1, "orders": rows}),
         lambda rows: json.dumps(rows, indent=2),
         lambda rows: "\n".join(map(json.dumps, rows)),
+        lambda rows: f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{json.dumps(rows)}",
+        lambda rows: f"// saved by hand\n{json.dumps(rows, indent=1)[:-2]},\n]",
+        lambda rows: "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]",
         as_csv,
         lambda rows: "Orders, exported\n\n" + as_csv(rows, ";"),
         lambda rows: as_csv(rows, "\t").encode("utf-16"),
@@ -104,6 +111,17 @@ def test_rows_past_the_profile_are_still_sifted(monkeypatch):
     rows[40_000]["state"] = "failed"
     reply = text_of(as_csv(rows))
     assert "the first " in reply and "40002: 40000,failed" in reply and "60,001 lines" in reply
+
+
+@pytest.mark.parametrize(("cell", "read"), [("1,234.5", "1234.5"), ("1234,5", "1234.5"), ("1,234", "text ×1")])
+def test_a_comma_in_a_number_is_read_only_where_it_is_unambiguous(cell, read):
+    rows = orders()
+    rows[1300]["cents"] = cell
+    assert read in re.search("cents: .*", text_of(as_csv(rows, ";")))[0]
+
+
+def test_an_error_after_json_is_shown():
+    assert "2: error: not all pages were read" in text_of(json.dumps(orders()) + "\nerror: not all pages were read\n")
 
 
 def test_broken_json_is_read_as_a_log():

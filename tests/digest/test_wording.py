@@ -44,6 +44,9 @@ def test_these_are_not_failures(line):
         "#7 0.31 E: Unable to locate package x",
         "! Undefined control sequence.",
         "编译失败",
+        "[info] - adds an item *** FAILED ***",
+        "Error: debug symbols are absent",
+        '[31;1mThe command "make" exited with 2.[0m',
     ],
 )
 def test_these_are_failures(line):
