@@ -13,7 +13,7 @@ from memex.tools.search import search
 
 PEER_CALLS = 3
 """context-mode gives fewer results after this many searches, so it is started anew."""
-PEER_QUERIES = 4
+PEER_QUERIES = 8
 
 
 class Found(NamedTuple):

@@ -60,7 +60,9 @@ def from_file(path: str, *, project: str, kind: str, source: str, worktree: str,
         if status.st_size > max_bytes:
             raise Refused(f"it is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
         data = file.read(8192)
-        if encoding.is_binary(data) or data.startswith(b"%PDF-"):
+        if data.startswith(b"%PDF-"):
+            raise BadInput("it is a PDF, and those are read only when fetched")
+        if formats.is_binary(data):
             raise BadInput("it is binary")
         text = encoding.decode(data + file.read(max_bytes))
     name = os.path.basename(path)

@@ -5,9 +5,11 @@ import os
 import re
 
 from memex.fetch import html_to_markdown
+from memex.text import encoding
 
 HTML = (".html", ".htm", ".xhtml")
 NOTEBOOK = ".ipynb"
+_CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a]")
 _ESCAPED = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
 
@@ -23,6 +25,11 @@ def readable(name: str, text: str) -> tuple[str, str]:
     if suffix in (".json", ".jsonl", ".ndjson", ".jsonc") and "\\u" in text:
         return "", _ESCAPED.sub(lambda found: found[0] if found[0] == "\\\\" else json.loads(f'"{found[0]}"'), text)
     return "", text
+
+
+def is_binary(start: bytes) -> bool:
+    """Whether data that begins so is not text. A stray NUL, or the output of `find -print0`, still is."""
+    return encoding.is_binary(start) and (start.count(0) * 5 > len(start) or bool(_CONTROL.search(start)))
 
 
 def is_converted(name: str) -> bool:

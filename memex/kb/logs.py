@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import chain
 
 from memex.errors import NotFound
-from memex.kb import catalogue, database, entries, sections, tables
+from memex.kb import catalogue, database, entries, formats, sections, tables
 from memex.kb.model import RUN, Document, Draft, Scope
 from memex.kb.sections import Passage
 from memex.kb.tables import Entry
@@ -101,7 +101,7 @@ def _entry(run: Run, max_bytes: int) -> Entry:
     meta = {UNINDEXED: [head[-1].last + 1, tail[0].first - 1]} if tail else {}
     passages: list[Passage] = []
     for block in chain(_whole_keys(head), _whole_keys(tail)):
-        if b"\0" not in block.data[:8192]:
+        if not formats.is_binary(block.data[:8192]):
             text = _ESCAPE.sub("", lines.decode(block.data)).replace("\r\n", "\n").replace("\r", " ")
             passages += sections.assemble(entries.clean(text), [], size=_PASSAGE, line=block.first)
     numbered = [passage._replace(number=number) for number, passage in enumerate(passages)]

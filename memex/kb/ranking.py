@@ -49,11 +49,12 @@ def score(
     for _, term, strength in body:
         counts[term] += strength
     damping = 1 - B + B * length / (mean_length or 1)
+    k1 = K1 / math.sqrt(density)  # a character repeats by chance more than a word does
     value = covered = 0.0
     for term in in_body.keys() | headed.keys():
         best = max(in_body.get(term, 0.0), headed.get(term, 0.0))
         count = (counts.get(term, 0.0) / damping + HEADING_WEIGHT * headed.get(term, 0.0)) / best
-        value += weights[term] * best * count * (K1 + 1) / (count + K1)
+        value += weights[term] * best * count * (k1 + 1) / (count + k1)
         covered += weights[term] * best
     for (width, share), counted in ((PARAGRAPH, weights), (SENTENCE, query.plain)):
         value += share * _best_window(counted, headed, body, width / density)

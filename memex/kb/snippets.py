@@ -42,9 +42,13 @@ def snippet(text: str, matcher: Matcher, weights: Sequence[float], words: int, t
 
     windows: set[tuple[int, int]] = set()
     for index in best:
-        starts = {*bounds[max(0, index - 2) : index + 1], *(bounds[index] + match.start for match in found[index][:12])}
+        starts = bounds[max(0, index - 2) : index + 1]
+        if (
+            bounds[index + 1] - bounds[index] > _limit(text[bounds[index] : bounds[index + 1]], words) // 2
+        ):  # it may not fit whole
+            spots = {bounds[index] + match.start for match in found[index][:12]}
+            starts += [_word_start(text, spot, bounds[index], words) for spot in spots]
         for start in starts:
-            start = start if start in bounds else _word_start(text, start, bounds[index], words)
             windows.add((start, start + _reach(text[start : start + words * CHARACTERS_PER_WORD + 1], words)))
         for end in bounds[index + 1 : index + 3]:
             windows.add((end - _reach(text[max(0, end - words * CHARACTERS_PER_WORD - 1) : end][::-1], words), end))

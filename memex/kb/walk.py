@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memex import paths, project
 from memex.text.encoding import read_text
@@ -58,7 +58,7 @@ def _rules(base: Path, file: Path) -> _Rules:
         return []
     from pathspec import GitIgnoreSpec
 
-    valid = []
+    valid: list[Any] = []
     for line in lines:
         with suppress(ValueError):  # git passes over a pattern that it cannot use
             valid += GitIgnoreSpec.from_lines([line]).patterns

@@ -97,6 +97,12 @@ def test_files_are_read_as_people_save_them(project, encoding, line_end):
     assert read_document(here(), hits("cafe")[0].ref).text == text
 
 
+def test_a_stray_nul_does_not_make_text_binary(project):
+    write(project, {"a.txt": "an otter\0and a heron"})
+    index_paths(here(), ["a.txt"])
+    assert snippets("heron") == ["an otter and a heron"]
+
+
 def test_html_notebooks_and_escaped_json_are_indexed_as_they_read(project):
     notebook = {"cells": [{"cell_type": "markdown", "source": ["# Birds\n", "a heron"]}]}
     write(project, {"a.html": "<h1>Mammals</h1><p>an <b>otter</b></p>", "b.ipynb": json.dumps(notebook)})
