@@ -26,6 +26,7 @@ COMMANDS = {
     "upgrade": "setup",
     "version": "setup",
     "completions": "setup",
+    "dashboard": "dashboard",
     "stats": "stats",
     "statusline": "stats",
     "purge": "purge",

@@ -11,11 +11,11 @@ from memex.text.budget import size
 _ERROR = "src/ledger.c:88:14: error: 'invoice_total' undeclared"
 _LINES = [f"[{step}/10000] Compiling src/module_{step}.c" for step in range(1, 10_001)]
 _BUILD = f"""
-for step in range(1, 10_001):
-    print(f"[{{step}}/10000] Compiling src/module_{{step}}.c")
-    if step == 5_000:
-        print({_ERROR!r})
-raise SystemExit(2)
+for step in $(seq 10000); do
+  echo "[$step/10000] Compiling src/module_$step.c"
+  if [ "$step" = 5000 ]; then echo "{_ERROR}"; fi
+done
+exit 2
 """
 _QUESTION = "which variable is undeclared?"
 
@@ -37,7 +37,7 @@ def run() -> str:
 async def _converse() -> tuple[str, str]:
     async with probe.connected([sys.executable, "-I", "-S", str(launcher.START), "mcp"]) as client:
         replies = [
-            await client.call_tool("memex_execute", {"language": "python", "code": _BUILD}),
+            await client.call_tool("memex_execute", {"language": "shell", "code": _BUILD}),
             await client.call_tool("memex_search", {"queries": [_QUESTION], "limit": 1}),
         ]
     digest, hits = ("".join(getattr(part, "text", "") for part in reply.content) for reply in replies)

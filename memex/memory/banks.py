@@ -18,6 +18,10 @@ def folder() -> Path:
     return paths.data_dir() / "banks"
 
 
+def dashboard_file() -> Path:
+    return folder() / "dashboard.html"
+
+
 def every() -> list[Bank]:
     top = folder()
     try:
@@ -55,7 +59,7 @@ def named(name: str) -> Bank:
 
 
 def path_for(name: str) -> Path:
-    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name == "dashboard.html":
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name == dashboard_file().name:
         raise BadInput(f"{name[:80]!r} cannot name a bank. Use up to 60 letters, digits, dots and dashes.")
     return folder() / name
 

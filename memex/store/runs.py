@@ -40,6 +40,11 @@ class Run:
         return self.folder / "stderr"
 
     @property
+    def digest(self) -> Path:
+        """What the agent was shown in the output's place, if it was not shown all."""
+        return self.folder / "digest"
+
+    @property
     def streams(self) -> list[Path]:
         """The files whose contents, one after the other, are this run's output."""
         return [path for path in (self.stdout, self.stderr) if path.exists()]
@@ -89,6 +94,19 @@ def every_run() -> Iterator[Run]:
     for ref in every_ref():
         with suppress(NotFound):
             yield load(ref)
+
+
+def latest_digested(count: int) -> list[Run]:
+    """Newest first."""
+    found = []
+    for ref in every_ref():
+        with suppress(OSError):
+            found.append(((paths.data_dir() / "exec" / ref / "digest").stat().st_mtime_ns, ref))
+    latest = []
+    for _, ref in sorted(found, reverse=True)[:count]:
+        with suppress(NotFound):
+            latest.append(load(ref))
+    return latest
 
 
 def delete(doomed: Iterable[str]) -> None:

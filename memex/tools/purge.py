@@ -5,6 +5,7 @@ import dataclasses
 from memex import kb, paths
 from memex.errors import BadInput, NotFound
 from memex.fetch import cache, failures
+from memex.memory import banks
 from memex.session import database as analytics
 from memex.store import retention, runs
 from memex.text.budget import clip, plural
@@ -41,6 +42,7 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
         known = clip(", ".join(kb.sources(area)), 300) or "none"
         raise NotFound(f"Nothing {where} can be purged under the source {source[:80]!r}. Sources: {known}.")
     kb.compact()
+    banks.dashboard_file().unlink(missing_ok=True)  # it quotes logs
     cache.clear(project)
     deleted = f"{plural(documents, 'document')} and {plural(len(logs) + len(labelled), 'run log')}"
     if source is not None:

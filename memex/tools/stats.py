@@ -46,7 +46,10 @@ class Stats:
 
 
 def stats(*, days: int = 30, project: str | None = None) -> Stats:
-    entries = savings.entries(since=time.time() - days * 86_400, project=project)
+    return summed(savings.entries(since=time.time() - days * 86_400, project=project), days)
+
+
+def summed(entries: list[savings.Entry], days: int) -> Stats:
     names = known_projects()
 
     def project_of(entry: savings.Entry) -> str:

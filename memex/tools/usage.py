@@ -5,10 +5,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Protocol
 
-from memex import hosts
-from memex.errors import StorageError
+from memex import files, hosts
+from memex.errors import NotFound, StorageError
 from memex.session import faults, savings
-from memex.store import refs
+from memex.store import refs, runs
+from memex.text.budget import utf8
 from memex.tools.caller import Caller
 
 USUAL_CAP = 30_000
@@ -16,6 +17,8 @@ USUAL_CAP = 30_000
 
 
 class Digested(Protocol):
+    @property
+    def text(self) -> str: ...
     @property
     def ref(self) -> str | None: ...
     @property
@@ -28,6 +31,8 @@ def note_digest(
     caller: Caller, digest: Digested, *, command: str, would_show: int | None = None, failed: bool = False
 ) -> None:
     with bookkeeping():
+        if digest.ref and digest.bytes_out < digest.bytes_in:
+            files.write_atomic(runs.load(digest.ref).digest, utf8(digest.text))
         if would_show is None:
             host = caller.platform and hosts.get(caller.platform)
             would_show = host.would_show(digest.bytes_in, failed) if host else min(digest.bytes_in, USUAL_CAP)
@@ -58,5 +63,5 @@ def note_edit(caller: Caller) -> None:
 
 @contextmanager
 def bookkeeping() -> Iterator[None]:
-    with faults.contained("stats"), suppress(OSError, StorageError):
+    with faults.contained("stats"), suppress(OSError, NotFound, StorageError):
         yield

@@ -1,0 +1,46 @@
+"""`memex dashboard`."""
+
+import os
+from dataclasses import replace
+
+import click
+
+from memex import config
+from memex.cli import common
+from memex.dashboard.settings import DashboardSettings
+from memex.install import jobs
+
+JOB = "dashboard"
+
+
+@click.command()
+@click.option("--serve", is_flag=True, help="Serve it, always up to date, until interrupted.")
+@click.option("--port", type=click.IntRange(0, 65_535), metavar="N", help="The port to serve on (8377).")
+@click.option(
+    "--bind", "--host", metavar="ADDRESS", help="The address to serve on (127.0.0.1). Any other needs a token."
+)
+@click.option("--service", type=click.Choice(["install", "remove"]), help="Serve it from login on, or stop that.")
+@common.json_option
+def dashboard(serve: bool, port: int | None, bind: str | None, service: str | None, as_json: bool) -> None:
+    """Write the dashboard to banks/dashboard.html, or serve it."""
+    from memex.dashboard import rebuild, server
+
+    settings = config.load(DashboardSettings)
+    settings = replace(settings, port=settings.port if port is None else port, bind=bind or settings.bind)
+    if service == "remove":
+        common.say("The service is removed." if jobs.remove(JOB) else "There was no service.")
+    elif service:
+        server.check(settings)
+        arguments = ["dashboard", "--serve", "--bind", settings.bind, "--port", str(settings.port)]
+        scheduler = jobs.install(jobs.Job(JOB, "The memex dashboard", arguments))
+        start = "the next boot" if scheduler == jobs.CRON else "now"
+        common.say(f"{scheduler} serves the dashboard on {settings.bind} port {settings.port}, from {start} on.")
+    elif serve:
+        with server.Server(
+            replace(settings, token=os.environ.get("MEMEX_DASHBOARD_TOKEN") or settings.token)
+        ) as serving:
+            common.say_json({"url": serving.url}) if as_json else common.say(f"Serving on {serving.url}")
+            serving.serve_forever()
+    else:
+        file = rebuild()
+        common.say_json({"path": file}) if as_json else common.say(str(file))

@@ -1,0 +1,120 @@
+"""All that the dashboard shows, as JSON, with every secret masked."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Any
+
+from memex import __version__, config
+from memex.dashboard.settings import DashboardSettings
+from memex.errors import MemexError
+from memex.install import jobs
+from memex.memory import audit, banks, tree
+from memex.memory.bank import Bank
+from memex.memory.dream import health
+from memex.project import known_projects
+from memex.store import runs
+from memex.text import encoding, lines
+from memex.text.budget import clip
+from memex.text.secrets import mask
+from memex.tools import stats
+
+Json = dict[str, Any]
+VERSION = 1
+_INBOX_SHOWN, _DREAMS_SHOWN, _REPORTS_SHOWN = 8, 30, 6
+
+
+def gather() -> Json:
+    settings, problems = config.load(DashboardSettings), []
+    try:
+        savings = stats.stats(days=settings.days)
+    except (MemexError, OSError) as error:
+        savings = stats.summed([], settings.days)
+        problems.append(str(error))
+    days = [str(date.today() - timedelta(ago)) for ago in reversed(range(settings.days))]
+    scheduler = None
+    with suppress(MemexError):
+        scheduler = jobs.installed("dream")
+    gathered = {
+        "version": VERSION,
+        "memex": __version__,
+        "generated": time.time(),
+        "problems": problems,
+        "days": days,
+        "savings": savings.as_json(),
+        "runs": [_run(run, settings.log_bytes) for run in runs.latest_digested(settings.runs)],
+        "banks": [_bank(bank) for bank in banks.every()],
+        "dream_scheduler": scheduler,
+    }
+    masked: Json = _masked(gathered)
+    return masked
+
+
+def masked_log(run: runs.Run) -> Iterator[str]:
+    """A run's log in large pieces, none of which ends inside a private key."""
+    held = ""
+    for block in lines.blocks(run.streams):
+        held += lines.decode(block.data)
+        if held.rfind("-----BEGIN") <= max(held.rfind("-----END"), len(held) - 20_000):
+            yield mask(held)
+            held = ""
+    yield mask(held)
+
+
+def _run(run: runs.Run, log_bytes: int) -> Json:
+    size, log, digest = 0, "", ""
+    with suppress(OSError):
+        size, digest = lines.size_of(run.streams), encoding.read_text(run.digest)
+        for piece in masked_log(run):
+            if len(log := log + piece) > log_bytes:
+                break
+    shown = clip(log, log_bytes, "")
+    return {
+        "ref": run.ref,
+        "at": run.started,
+        "project": known_projects().get(run.project, ""),
+        "command": run.command or run.source or "memex digest",
+        "exit_code": run.exit_code,
+        "bytes_in": size,
+        "bytes_out": len(digest.encode()),
+        "digest": digest,
+        "log": shown,
+        "log_is_cut": shown != log,
+    }
+
+
+def _bank(bank: Bank) -> Json:
+    described: Json = {"name": bank.name, "kind": bank.kind}
+    try:
+        bank.check_version()
+        files = tree.load(bank.path)
+    except (MemexError, OSError) as error:
+        return described | {"problem": str(error)}
+    found = audit.inspect(files)
+    waiting = sorted(
+        (note for path in files.under("inbox") for note in files.read(path)), key=lambda note: -note.created
+    )
+    return described | {
+        "l0_tokens": found.l0_tokens,
+        "l0_budget": found.l0_budget,
+        "notes": sum(node.kind not in ("page", "hub") for node in found.nodes),
+        "inbox": found.inbox,
+        "inbox_notes": [{"at": note.created, "text": clip(mask(note.text), 300)} for note in waiting[:_INBOX_SHOWN]],
+        "nodes": [node._asdict() for node in found.nodes],
+        "edges": [edge._asdict() for edge in found.edges],
+        "faults": [fault._asdict() for fault in found.faults],
+        "dreams": [run._asdict() for run in health.runs(bank)[:_DREAMS_SHOWN]],
+        "reports": [
+            {"name": file.name, "in_bank": file.is_relative_to(bank.path)}
+            for file in health.reports(bank)[:_REPORTS_SHOWN]
+        ],
+    }
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_masked(each) for each in value]
+    return mask(value) if isinstance(value, str) else value

@@ -1,0 +1,102 @@
+"""Where things go in the dashboard's two drawings. The template turns the numbers into SVG."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+CHART_WIDTH, CHART_HEIGHT = 560, 150
+GRAPH_WIDTH = 640
+_ROW, _MOST_ROWS, _MOST_DOTS = 20, 16, 26
+_PAGES_X, _HUBS_X, _DOTS_X, _DOT_GAP = 92, 150, 340, 10
+
+
+@dataclass(frozen=True)
+class Bar:
+    day: str
+    value: int
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+def chart(days: list[str], by_day: list[Json]) -> tuple[list[Bar], float]:
+    """A bar for each day, and the height of the zero line. A day on which memex added bytes hangs below it."""
+    known = {row["day"]: row["kept_out"] for row in by_day}
+    values = [known.get(day, 0) for day in days]
+    top, bottom = max(*values, 1), min(*values, 0)
+    scale, step = CHART_HEIGHT / (top - bottom), CHART_WIDTH / len(days)
+    return [
+        Bar(day, value, index * step + step * 0.12, (top - max(value, 0)) * scale, step * 0.76, abs(value) * scale)
+        for index, (day, value) in enumerate(zip(days, values, strict=True))
+    ], top * scale
+
+
+@dataclass(frozen=True)
+class Point:
+    x: int
+    y: int
+    kind: str
+    title: str
+    """For a label or a tooltip."""
+
+
+@dataclass
+class Graph:
+    """L0 on the left, a row for each hub, and its notes as dots along the row."""
+
+    points: list[Point] = field(default_factory=list)
+    links: list[tuple[Point, Point, str]] = field(default_factory=list)
+    height: int = 0
+    rows_left_out: int = 0
+
+
+def graph(nodes: list[Json], edges: list[Json]) -> Graph:
+    by_path = {node["path"]: node for node in nodes}
+    below = _leaves_by_parent(by_path, edges)
+    rows = sorted(below, key=lambda path: (path != "", -len(below[path]), path))
+    pages = [node for node in nodes if node["kind"] == "page"]
+    drawn = Graph(
+        height=max(min(len(rows), _MOST_ROWS), len(pages)) * _ROW, rows_left_out=max(len(rows) - _MOST_ROWS, 0)
+    )
+    placed = {
+        page["path"]: Point(_PAGES_X, drawn.height * (2 * index + 1) // (2 * len(pages)), "page", page["path"])
+        for index, page in enumerate(pages)
+    }
+    for index, path in enumerate(rows[:_MOST_ROWS]):
+        y, leaves = index * _ROW + _ROW // 2, below[path]
+        placed[path] = (
+            Point(_HUBS_X, y, "hub", by_path[path]["title"]) if path else Point(_HUBS_X, y, "lost", "no link")
+        )
+        for column, leaf in enumerate(leaves[:_MOST_DOTS]):
+            placed[leaf] = Point(_DOTS_X + column * _DOT_GAP, y, "note", by_path[leaf]["title"])
+        if len(leaves) > _MOST_DOTS:
+            drawn.points.append(Point(_DOTS_X + _MOST_DOTS * _DOT_GAP, y, "more", f"+{len(leaves) - _MOST_DOTS}"))
+    drawn.points += placed.values()
+    for edge in edges:
+        source, target = placed.get(edge["source"]), placed.get(edge["target"])
+        # A dot's row already says which hub leads to it.
+        if source and target and not (source.kind == "hub" and target.kind == "note" and source.y == target.y):
+            drawn.links.append((source, target, edge["kind"]))
+    return drawn
+
+
+def _leaves_by_parent(by_path: dict[str, Json], edges: list[Json]) -> dict[str, list[str]]:
+    """A row for each node that L0 or a hub leads to on the way to others; under "", the notes that nothing leads to."""
+    parents: dict[str, str] = {}
+    for edge in edges:
+        near, far = (by_path[edge[end]]["depth"] for end in ("source", "target"))
+        if edge["kind"] == "link" and near is not None and far == near + 1:
+            parents.setdefault(edge["target"], edge["source"])
+    heads = {path for path in by_path if by_path[path]["depth"] == 1} | set(parents.values())
+    below: defaultdict[str, list[str]] = defaultdict(list)
+    for path, node in by_path.items():
+        if node["kind"] == "page":
+            continue
+        if path in heads:
+            below.setdefault(path, [])
+        else:
+            below[parents.get(path, "")].append(path)
+    return below
