@@ -105,7 +105,9 @@ class Chooser:
             kin, twins, news = 0, 0, max(news, 0.8)
         own *= (0.45 + 0.55 * news) / (1 + 0.22 * kin + (1.2 if is_common else 0.4) * twins)
         own /= 1 + 0.02 * self._failures[sense.word] * is_failure
-        lent *= (0.75 + 0.25 * news) / (1 + 0.1 * kin + (0.6 if is_common else 0.2) * twins)
+        lent *= (0.75 + 0.25 * news) / (
+            1 + (0.04 if index in self._rising else 0.1) * kin + (0.6 if is_common else 0.2) * twins
+        )
         return max(own, lent) + 0.25 * min(own, lent)
 
     def _take(self, index: int, gain: float) -> None:

@@ -12,7 +12,8 @@ _STOP = """a about all an and any are as at be been by can did do does each find
 # The ranker looks for these anyway, under many more spellings.
 _ABOUT_FAILURE = """error errors fail fails failed failing failure failures broke broken break wrong cause caused root
     reason problem problems issue issues"""
-_ABOUT_ANY_RUN = "build test tests run job ci command step first result results"
+_ABOUT_ANY_RUN = """build builds test tests run job ci command step first result results file files name names message
+    messages exact stack trace details summary"""
 _TERM = re.compile(r"\w+(?:[./:@-]+\w+)*")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ed|es|est|ly|e|y)$|(?<=\w\w[^s])s$")

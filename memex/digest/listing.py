@@ -1,5 +1,6 @@
 """Output that names files: the matches of a search, or a list of paths."""
 
+import bisect
 import itertools
 import posixpath
 import re
@@ -17,11 +18,11 @@ from memex.text.lines import Block, decode
 
 _SEARCHER = re.compile(r"(?:^|[\s|;&(/])(?:[ef]?grep|rg|ag|ack)\s")
 _LISTER = re.compile(r"(?:^|[\s|;&(/])(?:find|fd|ls-files|locate|[ef]?grep|rg)\s")
-_MATCH = re.compile(rb"^(?=[^\s:]*[/.]|[\w-]+:\S)(?!\S*grep: )([^:\n]{1,400}):", re.MULTILINE)
+_MATCH = re.compile(rb"^(?=[^\s:]*[/.]|[\w-]+:\S|[^:\n]{1,200}\.\w+:\S)(?!\S*grep: )([^:\n]{1,400}):", re.MULTILINE)
 _NUMBERED_MATCH = re.compile(rb"^([^:\n]{1,400}):\d+:", re.MULTILINE)
 _MATCH_AMONG_CONTEXT = re.compile(rb"^(?![^:\n]*\.\w+-\d+-)([^:\n]{1,400}):\d+:", re.MULTILINE)
 _PATH = re.compile(rb"^(?=[^\s/]*+(?:/|\r?$))(?![^\n]*: )([^\r\n]{1,1000}+)\r?$", re.MULTILINE)
-_CONTEXT = re.compile(rb"--\r?$|[^:]+?-\d+-")
+_CONTEXT = re.compile(rb"--\r?$|(?!\d{4}-\d\d-\d\d[ T])[^:\s]{1,400}?-\d+-")
 _FILE_NAME = re.compile(r"(?:[^\s:\"'\[{<(]+/[^:\"=]*|[^\s:\"'\[{<(]*\.[A-Za-z]\w{0,9})")
 _BARE_PATH = re.compile(r"[^\s:\"'\[{<]*/[^\s:]*(?: [^\s:]+){0,3}")
 _DIAGNOSTIC = re.compile(r"[^:]+:(?:\d+:\d+: \S|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))")
@@ -36,10 +37,8 @@ def pattern_for(head: list[str], request: Request) -> re.Pattern[bytes] | None:
     searched = _SEARCHER.search(request.command) is not None
     if not rows or (request.exit_code and not _LISTER.search(request.command)):
         return None
-    if (
-        sum(len(row) < 400 and _BARE_PATH.fullmatch(row) is not None for row in rows) > 0.85 * len(rows)
-        and len(rows) > 3
-    ):
+    paths = sum(len(row) < 400 and _BARE_PATH.fullmatch(row) is not None for row in rows)
+    if paths > max(3, 0.85 * len(rows)):
         return None if sum(" " in row for row in rows) > len(rows) / 2 and not request.command else _PATH
     has_context = "--" in head
     rows = [row for row in rows if not (has_context and _CONTEXT.match(row.encode()))]
@@ -147,15 +146,12 @@ def _some_names(counts: Mapping[str, int], room: int, is_search: bool, is_comple
     room -= size(spread)
     # Shallow paths say most about a tree, and busy files most about a search.
     order = sorted(counts, key=(lambda path: -counts[path]) if is_search else (lambda path: path.count("/")))
-    low, high = 0, min(len(order), max(0, room) // 2)
-    while low < high:
-        middle = (low + high + 1) // 2
-        fits = (
-            sum(size(row) + 1 for row in _by_folder({path: counts[path] for path in order[:middle]}, is_search)) <= room
-        )
-        low, high = (middle, high) if fits else (low, middle - 1)
-    named = "".join(f"{row}\n" for row in _by_folder({path: counts[path] for path in order[:low]}, is_search))
-    return warning.format(low, "" if is_complete else "the first ", plural(len(counts), noun)) + spread + named
+
+    def names(count: int) -> str:
+        return "".join(f"{row}\n" for row in _by_folder({path: counts[path] for path in order[:count]}, is_search))
+
+    named = bisect.bisect(range(1, min(len(order), room // 2) + 1), room, key=lambda count: size(names(count)))
+    return warning.format(named, "" if is_complete else "the first ", plural(len(counts), noun)) + spread + names(named)
 
 
 def _spread(counts: Mapping[str, int], noun: str, room: int) -> list[str]:

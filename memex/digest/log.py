@@ -9,10 +9,14 @@ from memex.digest.matches import ANSWERS, NO_ANSWER
 from memex.digest.quoting import Quotes
 from memex.digest.request import Body, Request
 from memex.digest.weigh import weigh
+from memex.digest.wording import POSSIBLE
 from memex.text.budget import size
 from memex.text.lines import Block
 
 _OTHERS = "Also:\n"
+_FEW = 10
+# An error word in a file of these kinds is not a failure, and the file is best read from its start.
+_NOT_LOGS = (".md", ".rst", ".lock", ".yaml", ".yml", ".toml", ".xml", ".sql", ".py", ".js", ".ts", ".go", ".rs", ".c")
 
 
 def condense(blocks: Iterable[Block], request: Request) -> Body:
@@ -23,9 +27,12 @@ def condense(blocks: Iterable[Block], request: Request) -> Body:
         return Body("", 0, 0)
     hits = intent.hits((line.stamp + line.text for line in lines), sample.term_counts, sample.total)
     hits = {index: hit for index, hit in hits.items() if lines[index].text.strip()}
+    if intent.asks_about_failure and len(hits) > _FEW:
+        # "Why did the upload fail?" is not answered by every line about an upload.
+        hits = {index: hit for index, hit in hits.items() if lines[index].sense.strength >= POSSIBLE}
     opening = ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
     room = request.room - size(opening) - (size(_OTHERS) if hits else 0)
-    log = weigh(lines, request.exit_code)
+    log = weigh(lines, 0 if request.name.endswith(_NOT_LOGS) else request.exit_code)
     quotes = Quotes(log, hits, room, sample.counts_are_exact)
     for_intent = Chooser(log, hits, quotes).choose()
     answers = "".join(map(quotes.numbered, sorted(for_intent)))

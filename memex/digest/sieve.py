@@ -31,6 +31,7 @@ _ROLE_PRIORITIES: dict[Role | None, float] = {
 }
 _EXCERPTS, _INTENT_EXCERPTS = 200, 100
 _FEW, _SOME, _UNCOUNTED_BLOCKS = 8, 300, 15
+_LONGEST_LOOP = 1000
 _FORMS, _FORM_BYTES, _NOVELTIES = 60_000, 12_000_000, 30_000
 # Lines with a failure word that may be judged at first, and how many more with each block.
 _FIRST_ALLOWANCE, _ALLOWANCE = 5000, 4
@@ -130,6 +131,8 @@ class _Sieve:
 
     def _surprises(self, data: bytes, lower: bytes) -> dict[int, float]:
         """The lines worth judging, each with how unusual it is, from 0 to 1."""
+        if self._count_loop(lower):
+            return {}
         if self._uncounted_blocks:
             self._uncounted_blocks -= 1
             return self._with_keywords(data, lower) | self._odd_looking(lower)
@@ -159,6 +162,20 @@ class _Sieve:
                 if len(novel) <= _FEW // 2:
                     found.update({keys.index(key): 1 / len(novel) ** 0.5 for key in sorted(novel)})
         return found
+
+    def _count_loop(self, lower: bytes) -> bool:
+        """Count a block that only repeats a few known lines, as a runaway loop's does, without splitting it."""
+        period = lower.find(b"\n" + lower[:_LONGEST_LOOP], 0, 2 * _LONGEST_LOOP) + 1
+        if not period or not lower.startswith(memoryview(lower)[period:]):
+            return False
+        forms = _form(lower[:period]).split(b"\n")[:-1]
+        if not all(form in self._forms for form in forms):
+            return False
+        rounds, rest = divmod(len(lower), period)
+        for form in forms:
+            self._forms[form] += rounds
+        self._forms.update(forms[: lower.count(b"\n", 0, rest)])
+        return True
 
     def _count(self, forms: list[bytes]) -> set[bytes]:
         """Count `forms` as far as memory allows, and return those not seen before."""

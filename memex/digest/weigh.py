@@ -12,7 +12,7 @@ from memex.digest.judge import FAILING, Line, Sense
 from memex.digest.steps import steps_of
 from memex_rules.output import Role
 
-_ELSEWHERE, _NEARBY = 0.27, 0.45
+_ELSEWHERE, _NEARBY = 0.27, 0.36
 _CROWD = 60
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 _WORDS = re.compile(r"\w+")

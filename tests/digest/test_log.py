@@ -85,6 +85,12 @@ def test_a_group_that_a_script_opens_holds_real_output():
     assert ERROR in text_of(["##[group]Run make", "env:", "##[endgroup]", *groups, "##[error]exit code 1"], budget=400)
 
 
+def test_a_document_is_read_from_its_start_whatever_its_words():
+    lines = [words(random.Random(n), 3 + n % 9) for n in range(300)]
+    lines[150] = "Error: this heading only describes one"
+    assert all(line in text_of(lines, name="guide.md") for line in lines[:20])
+
+
 def test_answers_come_first_and_the_failure_still_shows():
     lines = [ERROR, *around("2026-01-05 10:11:12 INFO listening on port 8443", line="worker {} listening")]
     reply = text_of(lines, intent="which port is it listening on?", budget=600)
@@ -102,6 +108,12 @@ def test_answers_come_first_and_the_failure_still_shows():
 def test_an_intent_matches_whole_numbers_word_stems_and_chinese(intent, answer):
     reply = text_of(around(answer, line="order 123{} shipped"), intent=intent, budget=400)
     assert f"1001: {answer}" in reply
+
+
+def test_a_question_about_a_failure_is_not_answered_by_lines_that_went_well():
+    reply = text_of(around("upload of x.tar refused", line="upload of part {} done"), intent="why did the upload fail?")
+    assert reply.count("done") <= 3
+    assert "1001: upload of x.tar refused" in reply.partition("Also:")[0]
 
 
 def test_an_intent_without_a_match_says_so():
@@ -138,6 +150,12 @@ class TestTooLargeToReadWhole:
     def test_an_answer_is_found_among_lines_that_share_its_words(self):
         log = self.log(lambda r: f"depot {words(r, 6)}", "depot Tromsø has 7 pallets")
         assert "17001: depot Tromsø has 7 pallets" in text_of(log, intent="TROMSØ depot")
+
+    def test_a_runaway_loop_is_counted_and_hides_nothing(self):
+        loop = ["tick", "tock goes the clock"] * 60_000
+        reply = text_of([*loop, ERROR, *loop])
+        assert f"120001: {ERROR}" in reply
+        assert int(re.search(r"tick \[\+(\d+) similar", reply)[1]) + reply.count("tick") == 120_000
 
     def test_counts_cover_lines_that_were_never_judged(self):
         reply = text_of(around(ERROR, count=20_000))

@@ -32,6 +32,11 @@ def test_a_search_names_every_file_before_any_match():
     assert "old_name" in quotes and "old_name" not in names
 
 
+def test_files_with_spaces_or_no_extension_are_named_too():
+    output = "".join(f"{path}:old_name\n" for path in ["src/a.py"] * 900 + ["my notes.txt", "Makefile"])
+    assert all(f"{path} (1)" in text_of(output) for path in ("my notes.txt", "Makefile"))
+
+
 def test_more_files_are_grouped_by_folder_and_still_all_named():
     reply = text_of(matches(f"services/billing/handlers/m{n}.py" for n in range(300)))
     assert all(f" m{n}.py" in reply for n in range(300)) and "cut" not in reply
