@@ -39,7 +39,8 @@ class Permissions:
             subject = f"a command too long to check (over {MAX_LENGTH:,} characters)"
             rulings += [Ruling("ask", rule.text or str(rule.pattern), rule.file, subject) for rule in limits]
         elif self.commands:
-            rulings.append(strictest(map(self._segment, dict.fromkeys(spellings(text)))))
+            # A command with no program, such as `> file`, still falls under `*`.
+            rulings.append(strictest(map(self._segment, dict.fromkeys(spellings(text)) or [text.strip()])))
             # A rule may spell out a whole pipeline, as in `curl * | sh`.
             compound = [rule for rule in self.commands if _spans_segments(rule)]
             whole = " ".join(text.split())
@@ -88,7 +89,7 @@ def merge(*several: Permissions) -> Permissions:
 
 
 def _spans_segments(rule: Rule) -> bool:
-    return isinstance(rule.pattern, str) and (rule.pattern == "*" or any(mark in rule.pattern for mark in "|;&<>'\"`"))
+    return isinstance(rule.pattern, str) and any(mark in rule.pattern for mark in "|;&<>'\"`")
 
 
 def _closed(rules: tuple[Rule, ...], others: Iterable[tuple[str, ...]]) -> tuple[str, ...]:

@@ -3,12 +3,18 @@
 from tests.support.hosts import HOSTS, host_env, program
 from tests.support.scripted import Talk, openai_model, text_of
 
+APPROVE_ALL, RESUME, TRUST, PLAN = ["--allow-all"], ["--continue"], ["--trust-folder"], ["--allow-all", "--plan"]
+
 
 def bash(command, **more):
     return "bash", {"command": command, "description": "Run it", "initial_wait": 120, **more}
 
 
-def converse(script, *, cwd=".", prompt="Do the task.", env=None, flags=("--allow-all",), **options):
+def read(path):
+    return "view", {"path": str(path)}
+
+
+def converse(script, *, cwd=".", prompt="Do the task.", env=None, flags=APPROVE_ALL, **options):
     talk = Talk(script, **options)
     with openai_model(talk, _asks_for_a_summary) as url:
         environment = host_env(
@@ -24,4 +30,4 @@ def converse(script, *, cwd=".", prompt="Do the task.", env=None, flags=("--allo
 
 
 def _asks_for_a_summary(request):
-    return "<overview>" in text_of(request["messages"][-1]) and "Done." not in text_of(request["messages"][-1])
+    return "<overview>" in text_of(request["messages"][-1])

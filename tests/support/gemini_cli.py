@@ -6,6 +6,7 @@ from pathlib import Path
 from tests.support.hosts import host_env, model_server, program
 from tests.support.scripted import Talk, data_stream
 
+APPROVE_ALL, RESUME, TRUST, PLAN = ["--yolo"], ["--resume", "latest"], [], ["--approval-mode", "plan"]
 SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": False},
@@ -18,22 +19,19 @@ def bash(command, **more):
     return "run_shell_command", {"command": command, **more}
 
 
+def read(path):
+    return "read_file", {"file_path": str(path)}
+
+
 def configure(**settings):
-    """Write the user's settings. They must be there before the host runs."""
+    """Write the user's settings, without which the host does not start."""
     file = Path.home() / ".gemini/settings.json"
     file.parent.mkdir(exist_ok=True)
     file.write_text(json.dumps({**SETTINGS, **settings}, indent=2))
     return file
 
 
-def deny(program_name):
-    file = Path.home() / ".gemini/policies/mine.toml"
-    file.parent.mkdir(parents=True, exist_ok=True)
-    rule = f'toolName = "run_shell_command"\ncommandPrefix = "{program_name}"\ndecision = "deny"\npriority = 100\n'
-    file.write_text(f"[[rule]]\n{rule}")
-
-
-def converse(script, *, cwd=".", prompt="Do the task.", env=None, flags=("--yolo",), **options):
+def converse(script, *, cwd=".", prompt="Do the task.", env=None, flags=APPROVE_ALL, **options):
     talk = Talk(script, **options)
 
     def answer(path, request):

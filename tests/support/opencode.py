@@ -6,11 +6,16 @@ from pathlib import Path
 from tests.support.hosts import host_env, program
 from tests.support.scripted import Talk, openai_model
 
+APPROVE_ALL, RESUME, TRUST, PLAN = ["--auto"], ["--continue"], [], ["--agent", "plan"]
 OFF = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
 
 
 def bash(command, **more):
     return "bash", {"command": command, "description": "Run it", **more}
+
+
+def read(path):
+    return "read", {"filePath": str(path)}
 
 
 def configure(**settings):
@@ -20,11 +25,7 @@ def configure(**settings):
     return file
 
 
-def deny(program_name):
-    configure(permission={"bash": {f"{program_name} *": "deny"}})
-
-
-def converse(script, *, cwd=".", prompt="Do the task.", env=None, flags=("--auto",), **options):
+def converse(script, *, cwd=".", prompt="Do the task.", env=None, flags=APPROVE_ALL, **options):
     talk = Talk(script, **options)
     with openai_model(talk) as url:
         provider = {

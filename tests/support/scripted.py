@@ -1,11 +1,27 @@
 """A scripted model for hosts that speak OpenAI's chat completions, and the script that any dialect can play."""
 
 import json
+import re
 import subprocess
 import uuid
 from dataclasses import dataclass, field
 
 from tests.support.hosts import model_server
+
+BUILD_ERROR = "src/ledger.c:88:14: error: 'invoice_total' undeclared"
+BUILD = f"""
+for i in $(seq 10000); do
+  echo "[$i/10000] Compiling module_$i.c"
+  [ $i = 5000 ] && echo "{BUILD_ERROR}"
+done
+echo "make: *** [all] Error 2"; exit 2
+"""
+
+
+def ref_in(digest):
+    found = re.search(r"memex[_ ]read\W+(?:ref\W+)?([a-z0-9]{6,12})\b", digest)
+    assert found, digest
+    return found[1]
 
 
 @dataclass
@@ -28,6 +44,7 @@ class Talk:
     """The result of each step, as the model saw it."""
     output: str = ""
     calls: list = field(default_factory=list)
+    fault: Exception | None = None
 
     def context(self, turn=0):
         return self.contexts[turn]
@@ -40,7 +57,12 @@ class Talk:
         if len(self.calls) == len(self.script):
             return None
         step = self.script[len(self.calls)]
-        ending, arguments = step(self.shown) if callable(step) else step
+        try:
+            ending, arguments = step(self.shown) if callable(step) else step
+        except Exception as error:
+            # The host would take it for a failing server, and retry for minutes.
+            self.fault = error
+            return None
         self.calls.append(f"call_{uuid.uuid4().hex[:20]}")
         name = ending if ending in tools else next((name for name in tools if name.endswith(ending)), ending)
         return self.calls[-1], name, arguments
@@ -53,6 +75,8 @@ class Talk:
             command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout
         )
         self.output = done.stdout + done.stderr
+        if self.fault:
+            raise AssertionError(f"a step could not follow from {self.shown}") from self.fault
         assert done.returncode == 0 and self.contexts, self.output
         return self
 

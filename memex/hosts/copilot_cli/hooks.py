@@ -58,7 +58,7 @@ def parse(name: str, payload: Json) -> Event | None:
         may_lack_mcp=text_of(payload, "agentType") not in ("", "general-purpose"),
         call=call,
         result=_result(call, payload) if name == "posttooluse" else Result(),
-        prompt=text_of(payload, "prompt"),
+        prompt=text_of(payload, "prompt").removeprefix("[[PLAN]] "),
         reason="resume" if text_of(payload, "source") == "resume" else "startup",
         transcript=path_of(payload, "transcriptPath"),
         was_held=payload.get("stop_hook_active") is True,

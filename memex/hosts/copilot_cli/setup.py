@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from pathlib import Path
 
 from memex.hosts import edits
@@ -21,15 +20,15 @@ MATCHERS = {
 
 
 def plan(target: Target) -> Plan:
-    root, hook_file = target.root, places.hook_file(target.root)
+    root = target.root
     folder = root / ".github" if root else places.config_dir()
     hooks = {name: [_hook(target, event)] for event, name in NAMES.items()}
     hook_text = json.dumps({"version": 1, "description": f"{edits.MARK}.", "hooks": hooks}, indent=2) + "\n"
-    command = target.portable_server if root else target.server
+    command = target.shared_server
     server = {"type": "local", "command": command[0], "args": command[1:], "tools": ["*"], "deferTools": "never"}
     return Plan(
         [
-            edits.OwnFile(hook_file, hook_text),
+            edits.OwnFile(places.hook_file(root), hook_text),
             JsonFile(
                 folder / ("mcp.json" if root else "mcp-config.json"),
                 [Value(("mcpServers", "memex"), server, named_for_us=True)],
@@ -40,7 +39,6 @@ def plan(target: Target) -> Plan:
         ],
         tuple(NAMES),
         [APPROVAL_NOTE, f"Restart Copilot CLI{' and trust the folder' if root else ''} to load memex."],
-        local=[hook_file] if root else [],
     )
 
 
@@ -71,8 +69,6 @@ def check(target: Target) -> list[Finding]:
 
 
 def _hook(target: Target, event: str) -> Json:
-    # Copilot CLI runs both the user's hooks and the project's.
-    once = f"[ -e {shlex.quote(str(places.hook_file(None)))} ] || " if target.root else ""
     matcher = {"matcher": MATCHERS[event]} if event in MATCHERS else {}
     seconds = 60 if event in ("posttooluse", "precompact") else 10
-    return {"type": "command", **matcher, "bash": once + target.hook(event), "timeoutSec": seconds}
+    return {"type": "command", **matcher, "bash": target.shared_hook(event), "timeoutSec": seconds}

@@ -29,9 +29,8 @@ priority = 0
 
 def plan(target: Target) -> Plan:
     folder = places.config_dir(target.root)
-    # A project's settings are the team's. The user's get the same commands, because Gemini CLI runs equal ones once.
-    changes: list[Change] = [_hook(event, target.portable_hook(event)) for event in NAMES]
-    server = target.portable_server if target.root else target.server
+    changes: list[Change] = [_hook(event, target.shared_hook(event)) for event in NAMES]
+    server = target.shared_server
     changes.append(Value(("mcpServers", "memex"), {"command": server[0], "args": server[1:]}, named_for_us=True))
     return Plan(
         [
