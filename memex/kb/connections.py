@@ -14,6 +14,8 @@ from memex.kb.tables import SCHEMA
 PATIENCE = 120.0
 """Seconds to wait for other writers."""
 _KEPT = 2
+_SIGNS_OF_DAMAGE = ("Could not decode to UTF-8", "tokenize directive", "invalid fts5 file format")
+"""Damage inside a value, which SQLite itself does not call corruption."""
 
 _Identity = tuple[Path, int, int]
 _idle: list[tuple[_Identity, sqlite3.Connection]] = []
@@ -32,8 +34,10 @@ def borrowed() -> Iterator[sqlite3.Connection]:
         try:
             yield connection
             connection.rollback()
-        except BaseException:
+        except BaseException as error:
             connection.close()
+            if isinstance(error, sqlite3.OperationalError) and any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
+                error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
             raise
     with _lock:
         _idle.append((identity, connection))

@@ -91,6 +91,8 @@ class Hit:
     last_line: int
     text: str
     """The passage that the snippet was taken from."""
+    respelt: Mapping[str, str] = field(default_factory=dict)
+    """Words of the query that occur nowhere, and what was searched for in their place."""
 
     @property
     def source(self) -> str:

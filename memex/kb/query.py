@@ -39,6 +39,8 @@ class Term:
     """What a word's other forms begin with."""
     forms: tuple[str, ...] = ()
     """Other words that count as this one."""
+    typed: str = ""
+    """The word that this one stands in for, if it is a correction."""
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ def _text(
             blocks.append(f'No match for "{query}".')
         else:
             blocks.append((f"## {query}\n" if len(answers) > 1 else "") + "\n\n".join(parts))
-    closing = list(notes)
+    respelt = {typed: word for hit in listed for typed, word in hit.respelt.items()}
+    closing = [f'"{typed}" occurs nowhere; searched for "{word}".' for typed, word in list(respelt.items())[:3]]
+    closing += notes
     if left := sum(len(answer.hits) for answer in answers) - len(listed):
         closing.append(f"{plural(left, 'more hit')} did not fit. Narrow the query, or ask one at a time.")
     if listed:

@@ -99,6 +99,7 @@ class _Search:
             first_line=row.first_line,
             last_line=last_line(row.first_line, row.text),
             text=row.text,
+            respelt={term.typed: term.text for term in self._query.terms if term.typed},
         )
 
     def _score(self, row: Row) -> Score:
@@ -158,7 +159,7 @@ def _understood(connection: sqlite3.Connection, within: Extent, text: str) -> Qu
 def _stand_in(connection: sqlite3.Connection, within: Extent, term: Term) -> Term | None:
     """For a word that occurs nowhere: the word that it misspells, or the words that it begins."""
     if word := spelling.correct(connection, within, term):
-        return query.word_term(word, term.language, term.weight * 0.7)
+        return replace(query.word_term(word, term.language, term.weight * 0.7), typed=term.text)
     if len(term.text) > 3 and term.text.isalpha():
         return replace(term, expression=f"{query.quoted(term.text)}*", root=term.text)
     return None

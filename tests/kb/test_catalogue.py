@@ -80,11 +80,15 @@ def overwrite_pages(file):
     file.write_bytes(file.read_bytes()[:8192].ljust(file.stat().st_size, b"\xff"))
 
 
+def overwrite_values(file):
+    file.write_bytes(file.read_bytes().replace(b"on a page", b"\xff" * 9))
+
+
 def cut_short(file):
     file.write_bytes(file.read_bytes()[:20_000])
 
 
-@pytest.mark.parametrize("damage", [overwrite_header, overwrite_pages, cut_short, Path.unlink])
+@pytest.mark.parametrize("damage", [overwrite_header, overwrite_pages, overwrite_values, cut_short, Path.unlink])
 def test_a_damaged_or_missing_database_is_rebuilt_with_the_same_refs(project, data, damage):
     (project / "a.py").write_text("def otter(): ...\n")
     index_paths(here(), ["."])

@@ -45,6 +45,11 @@ def test_no_match_lists_the_sources():
     assert "No source is named 'birds'" in search(here(), ["otter"], source="birds").text
 
 
+def test_a_corrected_typo_is_owned_up_to():
+    put("the connection pool")
+    assert '"conection" occurs nowhere; searched for "connection"' in search(here(), ["conection"]).text
+
+
 def test_a_source_is_matched_whole_before_in_part():
     for source in ("api", "api-v2", "guide"):
         put(f"otter in {source}", source=source)
