@@ -9,6 +9,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import psutil
+
 from benchmarks.client import serving
 from benchmarks.scratch import MEMEX, scratch
 from memex import config
@@ -37,22 +39,26 @@ def main() -> None:
     settings = {"off": 'profile = "off"'}
     settings |= {one.NAME: f'backend = "{one.NAME}"' for one in candidates() if one.problem() is None}
     times: dict[str, list[float]] = {name: [] for name in settings}
+    cpu = dict.fromkeys(settings, 0.0)
     with scratch() as project:
         furnish(project)
         with serving([MEMEX, "mcp"]) as client:
+            server = psutil.Process(client.process.pid)
             for _ in range(rounds):
                 for name, line in settings.items():
                     config.user_file().write_text(f"[sandbox]\n{line}\n")
-                    start = time.perf_counter()
+                    spent, start = sum(server.cpu_times()[:4]), time.perf_counter()
                     reply = client.call("memex_execute", language="shell", code="echo ok")
                     times[name].append((time.perf_counter() - start) * 1000)
+                    cpu[name] += (sum(server.cpu_times()[:4]) - spent) * 1000 / rounds
                     if reply != "ok\n":
                         raise SystemExit(f"{name}: {reply}")
-    print(f"{'':12}{'median':>10}{'added':>10}{'ratio':>8}   target: at most {TARGET_MS} ms added")
+    print(f"{'':12}{'median':>10}{'added':>10}{'ratio':>8}{'CPU added':>12}{'best':>10}   target: +{TARGET_MS} ms")
     for name, taken in times.items():
         added = statistics.median(one - off for one, off in zip(taken, times["off"], strict=True))
         median = statistics.median(taken)
-        print(f"{name:12}{median:7.1f} ms{added:7.1f} ms{median / statistics.median(times['off']):8.2f}")
+        ratio, extra_cpu = median / statistics.median(times["off"]), cpu[name] - cpu["off"]
+        print(f"{name:12}{median:7.1f} ms{added:7.1f} ms{ratio:8.2f}{extra_cpu:9.1f} ms{min(taken):7.1f} ms")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ class Launch:
     """Paths that must exist, if only as empty folders, for as long as the program runs."""
     start_in: str | None = None
     """The folder to start in, for a program that changes to the job's own only once it is confined."""
+    waits_at_gate: bool = False
     landlock: dict[str, Any] | None = None
     """The arguments of `supervisor.kernel.restrict`."""
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memex_sandbox.backend import Launch, accelerators, kept_capabilities
 from memex_sandbox.policy import Access, Policy
+from memex_sandbox.supervisor import GATE
 from memex_sandbox.supervisor.placeholders import is_vacant
 
 NAME = "bubblewrap"
@@ -56,12 +57,14 @@ def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
         for capability in kept_capabilities(policy):
             arguments += ["--cap-add", f"CAP_{capability}"]
     arguments += ["--bind" if policy.access(_ROOT) is Access.WRITE else "--ro-bind", "/", "/"]
-    arguments += ["--dev", "/dev", "--proc", "/proc"]
+    arguments += ["--dev", "/dev", "--proc", "/proc", "--block-fd", str(GATE)]
     for device in accelerators():
         arguments += ["--dev-bind-try", device, device]
     mounts, placeholders = _mounts(policy)
     # An empty entry in LD_LIBRARY_PATH would have bwrap load libraries from the folder that it starts in.
-    return Launch([*arguments, *mounts, "--chdir", str(cwd), "--", *argv], placeholders, start_in="/")
+    return Launch(
+        [*arguments, *mounts, "--chdir", str(cwd), "--", *argv], placeholders, start_in="/", waits_at_gate=True
+    )
 
 
 def _mounts(policy: Policy) -> tuple[list[str], list[str]]:

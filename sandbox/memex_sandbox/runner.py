@@ -132,6 +132,7 @@ def _plan(job: Job, launch: Launch, mark: str) -> bytes:
             "mark": mark,
             "tasks": job.limits.processes * _THREADS_PER_PROCESS,
             "placeholders": list(launch.placeholders),
+            "waits_at_gate": launch.waits_at_gate,
             "landlock": launch.landlock,
             "import_path": [str(Path(psutil.origin).parents[1])] if psutil and psutil.origin else [],
             "remove_if_abandoned": [str(job.scratch)] if job.scratch else [],

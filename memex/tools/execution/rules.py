@@ -82,7 +82,7 @@ def _guard_credentials(book: Rulebook, home: str, root: Path, passed: Sequence[s
         if not _holds(path, home) and not path.startswith("/dev/"):
             book.close(path, Access.NONE, why, firm=not _holds(root, path) or _holds(root, home))
     for name in places.SERVICES:
-        if os.path.exists(path := os.path.join(home, name.format(uid=os.getuid()))):
+        if os.access(path := os.path.join(home, name.format(uid=os.getuid())), os.R_OK):
             book.close(path, Access.NONE, f"it leads out of the sandbox; {LIFT_READ}")
     # The host saves a tool's long output beside this project's transcripts, for the agent to look through.
     for name in (*places.AGENT_TOOLS, f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', str(root))}"):

@@ -8,3 +8,6 @@ VERSION = 1
 
 MARK = "MEMEX_RUN_ID"
 """The environment variable that tells which run a process belongs to."""
+
+GATE = 100
+"""A descriptor that closes once the supervisor is ready. A back end that waits on it can set itself up meanwhile."""

@@ -11,7 +11,7 @@ import select
 import sys
 import time
 
-from . import VERSION, placeholders
+from . import GATE, VERSION, placeholders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,10 +63,6 @@ def main() -> None:
     # A busy caller hands over a high number, and `select` takes only low ones.
     channel = os.dup(int(sys.argv[1]))
     os.close(int(sys.argv[1]))
-    if sys.platform == "linux":
-        from . import kernel
-
-        kernel.adopt_orphans()
     with open(channel, "rb", closefd=False) as file:
         length = int.from_bytes(file.read(8))
         if not length:
@@ -87,7 +83,12 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
     children = _Children(channel)
     held = {path: placeholders.hold(path) for path in plan["placeholders"]}
     try:
-        children.main, error = _start(plan)
+        gate, opener = os.pipe()
+        if not plan.get("waits_at_gate"):
+            _adopt_orphans()
+        children.main, error = _start(plan, gate)
+        _adopt_orphans()
+        os.close(opener)
         while children.exit_code is None and not children.is_stopped:
             children.wait(None)
         if children.is_stopped:
@@ -103,7 +104,14 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
                 placeholders.release(path, lock)
 
 
-def _start(plan: "dict[str, Any]") -> tuple[int, str]:
+def _adopt_orphans() -> None:
+    if sys.platform == "linux":
+        from . import kernel
+
+        kernel.adopt_orphans()
+
+
+def _start(plan: "dict[str, Any]", gate: int) -> tuple[int, str]:
     """The program's process id, and why it could not be started if so."""
     failures, failure = os.pipe()
     if pid := os.fork():
@@ -115,6 +123,8 @@ def _start(plan: "dict[str, Any]") -> tuple[int, str]:
             signal.signal(number, signal.SIG_DFL)
         os.chdir(plan["cwd"])
         _limit(plan["tasks"])
+        if plan.get("waits_at_gate"):
+            os.dup2(gate, GATE)
         if plan["landlock"]:
             from . import kernel
 
