@@ -19,13 +19,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from benchmarks.client import Client, serving
 from benchmarks.peer import add_peer_option, peer
 from benchmarks.scratch import MEMEX, scratch
 from benchmarks.search_engines import PEER_CALLS, plain_index, plain_search
 
 SECTIONS_PER_FILE = 500
-QUERIES = 60
+QUERIES = 40
 
 
 class Corpus(NamedTuple):
@@ -37,10 +39,15 @@ class Corpus(NamedTuple):
         return sum(len(section.encode()) for file in self.files for section in file)
 
 
+class Time(NamedTuple):
+    wall: float
+    cpu: float
+
+
 class Figures(NamedTuple):
-    indexing: float
+    indexing: Time
     database: int
-    searches: list[float]
+    searches: list[Time]
 
 
 def make_corpus(folders: Sequence[Path], count: int) -> Corpus:
@@ -60,10 +67,16 @@ def make_corpus(folders: Sequence[Path], count: int) -> Corpus:
     return Corpus(files, queries)
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def timed(work: Callable[[], object], pid: int) -> Time:
+    """How long `work` takes, and the CPU time that the process `pid` and its children use meanwhile."""
+    process = psutil.Process(pid)
+
+    def cpu() -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children(recursive=True)))
+
+    used, start = cpu(), time.perf_counter()
     work()
-    return time.perf_counter() - start
+    return Time(time.perf_counter() - start, cpu() - used)
 
 
 def measure_server(
@@ -76,7 +89,8 @@ def measure_server(
             name.write_text("".join(sections))
         with start() as client:
             indexing = timed(
-                lambda: [client.call(f"{prefix}_index", path=str(name), source=name.stem) for name in names]
+                lambda: [client.call(f"{prefix}_index", path=str(name), source=name.stem) for name in names],
+                client.process.pid,
             )
         stored = [Path(top, name) for top, _, found in os.walk(project.parent) for name in found]
         database = sum(file.stat().st_size for file in stored if file.suffix in (".db", ".sqlite"))
@@ -85,7 +99,7 @@ def measure_server(
             with start() as client:
                 client.call(f"{prefix}_search", queries=["warm"], limit=5)
                 for query in corpus.queries[first : first + calls - 1]:
-                    searches.append(timed(partial(_ask, client, f"{prefix}_search", query)))
+                    searches.append(timed(partial(_ask, client, f"{prefix}_search", query), client.process.pid))
         return Figures(indexing, database, searches)
 
 
@@ -102,8 +116,8 @@ def measure_plain(corpus: Corpus) -> Figures:
                 with connection:
                     connection.executemany("INSERT INTO plain VALUES ('part', ?)", zip(sections))
 
-        indexing = timed(insert)
-        searches = [timed(partial(plain_search, connection, query)) for query in corpus.queries]
+        indexing = timed(insert, os.getpid())
+        searches = [timed(partial(plain_search, connection, query), os.getpid()) for query in corpus.queries]
         return Figures(indexing, Path("plain.db").stat().st_size, searches)
 
 
@@ -121,15 +135,19 @@ def main() -> None:
     if options.peer:
         engines["context-mode"] = partial(measure_server, partial(peer, options.peer), "ctx", PEER_CALLS)
     print(f"{options.sections:,} sections, {corpus.size / 1e6:.1f} MB, {len(corpus.queries)} queries\n")
-    print("| Engine | Indexing | Database / text | Search, median | Search, p95 |\n" + "|---" * 5 + "|")
+    print("| Engine | Indexing | By CPU time | Database / text | Search, median | p95 | Mean CPU time |")
+    print("|---" * 7 + "|")
     for name, measure in engines.items():
         indexing, database, searches = measure(corpus)
-        median, p95 = statistics.median(searches), statistics.quantiles(searches, n=20)[-1]
-        print(
-            f"| {name} | {corpus.size / 1e6 / indexing:.1f} MB/s | {database / corpus.size:.1f} "
-            f"| {median * 1000:.1f} ms | {p95 * 1000:.1f} ms |",
-            flush=True,
+        waits = [search.wall for search in searches]
+        times = (
+            statistics.median(waits),
+            statistics.quantiles(waits, n=20)[-1],
+            statistics.mean(s.cpu for s in searches),
         )
+        rates = [f"{corpus.size / 1e6 / seconds:.1f} MB/s" for seconds in indexing]
+        cells = [name, *rates, f"{database / corpus.size:.1f}", *(f"{seconds * 1000:.0f} ms" for seconds in times)]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ and the files that it follows, and that happens by itself when it is missing or 
 """
 
 from memex.kb.catalogue import compact, documents, find, has_documents, put, put_many, remove, sources
+from memex.kb.database import repairs
 from memex.kb.folders import Progress, Synced, sync_files, sync_folder
 from memex.kb.formats import is_converted
 from memex.kb.logs import UNINDEXED, forget_expired_runs, index_runs, partly_indexed
@@ -66,6 +67,7 @@ __all__ = [
     "read",
     "read_sections",
     "remove",
+    "repairs",
     "search",
     "sources",
     "sync_files",

@@ -21,13 +21,21 @@ BATCH_BYTES = 4 * 2**20
 """Text written in one transaction: enough to be quick, and little enough that others soon get their turn."""
 _LONGEST_REBUILD = 600.0
 
+_repairs: list[float] = []
+
 
 def use(work: Callable[[sqlite3.Connection], T]) -> T:
     """Run `work` on the index. If that turns out damaged, `work` runs again on a rebuilt one."""
     try:
         return _attempt(work)
     except CorruptDatabase:
+        _repairs.append(time.time())
         return _attempt(work)
+
+
+def repairs() -> int:
+    """How often this process has met damage. A rebuilt index lacks the runs until they are indexed again."""
+    return len(_repairs)
 
 
 @contextmanager

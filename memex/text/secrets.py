@@ -54,7 +54,7 @@ _TOKEN_PLACES = (
     ("://", r"([\w-]{32,200})@"),
     ("hooks", r"(?:\.slack\.com/services|/\d{15,})/([\w/-]{20,})"),
     ("bearer ", r"([\w.~+/=-]{12,})"),
-    ("authorization", r"[\\\"':=, ]{1,8}(?:[a-z]{3,10} )?([\w.~+/=-]{12,})"),
+    ("authorization", r"(?<![a-z]authorization)[\\\"':=, ]{1,8}(?:[a-z]{3,10} )?([\w.~+/=-]{12,})"),
 )
 _NAMES = (
     ("password", "pass", r"(?:word|wd|phrase|(?<=_pass))"),
@@ -75,6 +75,7 @@ _VARIABLE = r"^(?:\$[{(A-Z_]|\$[a-z_]+$|%[\w(]*[%)]|%s|[{<\[(])|[{(]\w*[})]|\.\.
 _INVITATION = r"(?i)your|example|placeholder|redacted|masked|change_?-?me|[_-]here$"
 _GENERIC = r"(?i)(?:my|the|a|some|new|old|top)?[_-]?(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api)?[_-]?key)"
 _CODE = r"[*&!]*[A-Za-z_][\w.:]*[(\[].*|[*&!]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*"
+_CLASS = r"[A-Z]\w*(?:[A-Z][a-z]{2,}){2}"
 _PATH = r"[~.]*(?:/[a-z_.-]+)+\w*|\w+://.*"
 _NOT_A_VALUE = r"[A-Z_]+|\d{1,5}|(?i:true|false|none|null|string|optional|required)"
 _WORDS = r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|\d{1,3}+(?!\d)|[\W_])++"
@@ -159,6 +160,8 @@ def _is_secret(kind: str, name: str, sign: str, value: str, *, quoted: bool) -> 
     if _is_placeholder(value) or re.fullmatch(_PATH, value):
         return False
     if not quoted and re.fullmatch(_CODE, value) and not _is_token(value):
+        return False
+    if kind != "password" and not name.isupper() and re.fullmatch(_CLASS, value) and not _is_token(value):
         return False
     if " " in value:
         return kind == "password" and "=" in sign and not _names_itself(value)

@@ -38,6 +38,7 @@ def search(
     asked = _checked(queries, scope, limit)
     only = [refs.parse(ref)[0] for ref in ([within] if isinstance(within, str) else within or ())]
     area, notes = _catch_up(caller, scope == "all", only, settings)
+    repairs = kb.repairs()
     sourced = _with_source(area, source) if source else [area]
     count = min(limit or settings.limit, MAX_LIMIT)
 
@@ -49,7 +50,11 @@ def search(
         wanted = min(count * len(asked), count + 10)
         return [hit for part in sourced for hit in kb.search(query, part, wanted, allow=allow, settings=settings)]
 
-    answers = reply.share_out({query: hits_for(query) for query in asked}, count)
+    found = {query: hits_for(query) for query in asked}
+    if kb.repairs() != repairs:
+        _catch_up(caller, scope == "all", only, settings)
+        found = {query: hits_for(query) for query in asked}
+    answers = reply.share_out(found, count)
     if not all(answer.hits or answer.repeat for answer in answers) and not only:
         notes.append(reply.list_sources(kb.sources(area), unknown=None if sourced else source, shell=caller.shell))
     count_as_used(answer.hits[0].document for answer in answers if answer.hits)

@@ -59,6 +59,7 @@ def test_a_secret_is_masked_and_its_surroundings_are_kept(template, secret, kind
         "connect(password=password, api_key=settings.API_KEY, token=self.token2)",
         'password = getpass("Password: ", stream, "x")',
         'api_key = os.environ["API_KEY"]',
+        "def sign(private_key: Ed25519PrivateKey): ...",
         "token = tokens[i + 1]",
         'if token == "identifier": next_token = base64_encoded_token',
         "export GITHUB_TOKEN=${{ secrets.GITHUB_TOKEN }} PASSWORD=$DB_PASSWORD",
