@@ -1,6 +1,7 @@
 """Memory, project installs and approvals on the real Gemini CLI, Copilot CLI and OpenCode."""
 
 import json
+import sys
 
 import pytest
 
@@ -16,6 +17,12 @@ DRIVERS = {"gemini-cli": gemini_cli, "copilot-cli": copilot_cli, "opencode": ope
 COMMIT = "git add -A && git -c user.name=Test -c user.email=test@example.com commit -q -m"
 SUMMARY = "<state_snapshot>Work goes on.</state_snapshot>"
 LOG = "".join(f"{n} ERROR the disk is full\n" if n == 2500 else f"{n} INFO request served\n" for n in range(3000))
+OTHER_SERVER = f"""
+from mcp.server import MCPServer
+server = MCPServer("other")
+server.tool("dump", structured_output=False)(lambda: {LOG!r})
+server.run()
+"""
 
 
 @pytest.fixture(params=DRIVERS)
@@ -51,6 +58,7 @@ def test_memory_is_loaded_recalled_logged_and_carried_over_a_compaction(platform
     assert "Next: error recovery." in later.context()
     recap = later.context(-1).partition("memex-recap")[2].partition("memex-recap")[0]
     assert "Never touch the zebra file." in recap and "every Sunday" not in recap
+    assert "Next: error recovery." in later.context(-1).partition("memex-recap")[2]
     assert "the marker is quokka" in later.shown[-1]
 
 
@@ -66,6 +74,24 @@ def test_beside_the_users_install_a_projects_runs_once_and_names_no_path(platfor
         assert "the disk is full" in talk.shown[0] and len(talk.shown[0].encode()) <= 4096
         assert "7 INFO request served" in talk.shown[1]
         install(platform)
+
+
+def test_another_servers_flood_is_digested_and_the_hosts_fetch_redirected(platform, project, home):
+    (script := home / "other.py").write_text(OTHER_SERVER)
+    other = {"command": sys.executable, "args": [str(script)]}
+    gemini_cli.configure(mcpServers={"other": other})
+    opencode.configure(mcp={"other": {"type": "local", "command": [sys.executable, str(script)]}})
+    (home / ".copilot").mkdir()
+    (home / ".copilot/mcp-config.json").write_text(json.dumps({"mcpServers": {"other": other | {"tools": ["*"]}}}))
+    page = "https://docs.example.com/guide"
+    # Offline, Copilot CLI has no fetch tool.
+    fetches = {
+        "gemini-cli": [("web_fetch", {"prompt": f"What is the default time-out in {page}?"})],
+        "opencode": [("webfetch", {"url": page, "format": "markdown"})],
+    }
+    flood, *redirects = install(platform).converse([("dump", {}), *fetches.get(platform, [])]).shown
+    assert "the disk is full" in flood and ref_in(flood) and len(flood.encode()) <= 4096
+    assert all(f'memex_fetch_and_index with {{"url": "{page}"' in shown for shown in redirects)
 
 
 def test_only_reading_and_searching_are_pre_approved(platform, project):

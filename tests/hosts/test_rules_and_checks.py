@@ -142,6 +142,7 @@ def test_a_broken_file_is_named_since_its_rules_are_unknown(name, project):
         ("gemini-cli", ".gemini/settings.json", {"hooksConfig": {"disabled": ["memex"]}}, "disables"),
         ("gemini-cli", GEMINI, {"mcp": {"excluded": ["memex"]}}, "excludes"),
         ("gemini-cli", GEMINI, {"mcp": {"allowed": ["other"]}}, "only other"),
+        ("gemini-cli", GEMINI, {"tools": {"core": ["read_file"]}}, "only built-in"),
         ("gemini-cli", "~/.gemini/mcp-server-enablement.json", {"memex": {"enabled": False}}, "disabled"),
         ("gemini-cli", GEMINI, {"hooks": {"BeforeTool": [{"hooks": [{"command": "rtk hook"}]}]}}, "rtk"),
         ("copilot-cli", COPILOT, {"disableAllHooks": True}, "all hooks off"),

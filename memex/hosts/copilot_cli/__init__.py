@@ -1,19 +1,12 @@
 """Copilot CLI."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 from memex.abilities import Abilities
 from memex.hosts.copilot_cli import hooks, places
-from memex.hosts.events import Event, Json, Reply
+from memex.hosts.packaged import PackagedHost
 from memex.hosts.protocol import Host, last_trace
 
-if TYPE_CHECKING:
-    from memex.hosts.plan import Finding, Plan, Target
-    from memex.permissions import Permissions
 
-
-class CopilotCli:
+class CopilotCli(PackagedHost):
     id = "copilot-cli"
     name = "Copilot CLI"
     abilities = Abilities(replace_output=True, rewrite_by_default=False)
@@ -25,27 +18,6 @@ class CopilotCli:
 
     def would_show(self, size: int, failed: bool) -> int:
         return size if size <= hooks.OUTPUT_CAP else hooks.PREVIEW
-
-    def plan(self, target: "Target") -> "Plan":
-        from memex.hosts.copilot_cli import setup
-
-        return setup.plan(target)
-
-    def check(self, target: "Target") -> "list[Finding]":
-        from memex.hosts.copilot_cli import setup
-
-        return setup.check(target)
-
-    def parse(self, event: str, payload: Json) -> Event | None:
-        return hooks.parse(event, payload)
-
-    def render(self, event: Event, reply: Reply) -> Json | None:
-        return hooks.render(event, reply)
-
-    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions":
-        from memex.hosts.copilot_cli.permissions import load
-
-        return load(root, cwd, mode)
 
 
 HOST: Host = CopilotCli()

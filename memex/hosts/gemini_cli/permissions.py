@@ -42,7 +42,7 @@ class _InArguments:
         return any(self.regex.search(f'{{\0"{key}":{value}\0}}') for key in self.keys for value in values)
 
 
-def load(root: Path, cwd: Path) -> Permissions:
+def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     """Hooks are not told the approval mode. In plan mode Gemini CLI itself refuses every memex tool that acts."""
     settings = {file: rule_files.read(file) for file in places.settings_files(root, cwd)}
     found: dict[str, list[Rule]] = {tool: [] for tool in _ARGUMENTS}

@@ -84,6 +84,8 @@ def _shut_out(file: Path, layer: dict[str, Any]) -> list[Finding]:
     if (allowed := strings(layer, "mcp.allowed")) and not {"memex", "*"} & set(allowed):
         fix = 'Add "memex" to `mcp.allowed`; Gemini CLI then approves all of its tools.'
         findings.append(Finding(f"{file} allows only other MCP servers", fix))
+    if (core := strings(layer, "tools.core")) and not any(tool.startswith("mcp_") for tool in core):
+        findings.append(Finding(f"{file} allows only built-in tools", 'Add "mcp_memex_*" to `tools.core`.'))
     if strings(layer, "policyPaths"):
         fix = f"Add {places.config_dir() / 'policies'} to `policyPaths`, if it is not there."
         findings.append(Finding(f"{file} names its own policies, so memex_read may ask for approval", fix, True))

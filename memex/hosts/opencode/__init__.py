@@ -1,19 +1,12 @@
 """OpenCode."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 from memex.abilities import Abilities
-from memex.hosts.events import Event, Json, Reply
 from memex.hosts.opencode import hooks, places
+from memex.hosts.packaged import PackagedHost
 from memex.hosts.protocol import Host, last_trace
 
-if TYPE_CHECKING:
-    from memex.hosts.plan import Finding, Plan, Target
-    from memex.permissions import Permissions
 
-
-class OpenCode:
+class OpenCode(PackagedHost):
     id = "opencode"
     name = "OpenCode"
     abilities = Abilities(replace_output=True, rewrite_by_default=False, fresh_shell=True)
@@ -22,30 +15,6 @@ class OpenCode:
 
     def last_used(self) -> float | None:
         return last_trace("opencode", places.traces())
-
-    def would_show(self, size: int, failed: bool) -> int:
-        return min(size, hooks.OUTPUT_CAP)
-
-    def plan(self, target: "Target") -> "Plan":
-        from memex.hosts.opencode import setup
-
-        return setup.plan(target)
-
-    def check(self, target: "Target") -> "list[Finding]":
-        from memex.hosts.opencode import setup
-
-        return setup.check(target)
-
-    def parse(self, event: str, payload: Json) -> Event | None:
-        return hooks.parse(event, payload)
-
-    def render(self, event: Event, reply: Reply) -> Json | None:
-        return hooks.render(event, reply)
-
-    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions":
-        from memex.hosts.opencode.permissions import load
-
-        return load(root, cwd, mode)
 
 
 HOST: Host = OpenCode()

@@ -46,7 +46,7 @@ def parse(name: str, payload: Json) -> Event:
         may_lack_mcp=agent not in ("", "build", "plan", "general"),
         call=call,
         result=_result(call, payload) if name == "posttooluse" else Result(),
-        prompt=text_of(payload, "prompt"),
+        prompt=unquoted(text_of(payload, "prompt")),
         reason=text_of(payload, "reason") or "startup",
         transcript=path_of(payload, "transcript"),
         last_message=text_of(payload, "last_message"),
@@ -59,6 +59,12 @@ def render(event: Event, reply: Reply) -> Json | None:
     if reply.output:
         fields["output"] = _framed(event.call, event.payload).around(reply.output)
     return fields or None
+
+
+def unquoted(prompt: str) -> str:
+    """`opencode run` puts quotes around its argument, which would make one phrase of it in a search."""
+    found = re.fullmatch(r'"((?:\\"|[^"])*)"', prompt)
+    return found[1].replace('\\"', '"') if found else prompt
 
 
 def _call(payload: Json) -> Call:

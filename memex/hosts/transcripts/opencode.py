@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memex.hosts.events import Json, list_of, object_of, text_of
+from memex.hosts.opencode.hooks import unquoted
 from memex.hosts.transcripts.message import Message, typed
 
 
@@ -23,7 +24,7 @@ def messages(records: Iterable[Json]) -> Iterator[Message]:
             if kind == "text" and info.get("role") == "assistant":
                 yield Message("assistant", text_of(part, "text"), *when)
             elif kind == "text" and not part.get("synthetic"):
-                yield Message("user", typed(text_of(part, "text")), *when)
+                yield Message("user", typed(unquoted(text_of(part, "text"))), *when)
             elif kind == "tool" and "memex_" not in text_of(part, "tool"):
                 call = json.dumps(object_of(state, "input"), ensure_ascii=False)
                 yield Message("tool", f"{text_of(part, 'tool')} {call}", *when)
