@@ -46,7 +46,7 @@ class TomlFile:
             keys = tuple(json.loads(name))
             if toml_edit.get(data, keys) == {**self.defaults, **self.values}.get(keys):
                 text = toml_edit.put(text, keys, before) if before else toml_edit.remove(text, keys)
-        if not memo.get("typed") or toml_edit.get(toml_edit.loads(text), self.table) == {}:
+        if not memo.get("typed"):
             text = toml_edit.remove(text, self.table)
         unended = text.removesuffix("\n").removesuffix("\r")
         if unended.rpartition("\n")[2] == memo.get("unended"):

@@ -69,7 +69,9 @@ def missing(host: Host, root: Path | None) -> list[Change]:
 def is_wired(host: Host, root: Path | None) -> bool:
     """Whether memex was installed there, by this command or by hand."""
     record = receipts.load()
-    edits = host.plan(target_of(host, root, record)).edits
+    # Hosts share some files, such as skills.
+    of_others = {file for each in record.installs if each.platform != host.id for file in each.files}
+    edits = [edit for edit in host.plan(target_of(host, root, record)).edits if str(edit.path) not in of_others]
     return bool(record.find(host.id, root) or changes.work_out(edits, {}, undo=True))
 
 

@@ -97,12 +97,18 @@ def remove(text: str, keys: Keys) -> str:
             comma = re.match(r"\s*,", after)
             text = before + after[comma.end() :] if comma else re.sub(r",(\s*)\Z", r"\1", before) + after
             continue
-        before, end = text[: text.rfind("\n", 0, item.start) + 1], item.end
-        if item.kind == "header":
-            rest = (each for each in _items(text) if each.start > item.start)
-            end = max([end, *(each.end for each in takewhile(lambda each: each.kind != "header", rest))])
-            before = re.sub(r"(?<=\n)\r?\n\Z", "", before)
-        text = before + text[_line_end(text, end) :]
+        items = list(_items(text))
+        header = next((each for each in reversed(items) if each.kind == "header" and each.start <= item.start), None)
+        rest = (each for each in items if header and each.start > header.start)
+        section = [each for each in takewhile(lambda each: each.kind != "header", rest) if each.kind == "line"]
+        # A header goes with its last key.
+        first, last = (
+            (header, (section or [item])[-1]) if header and (item == header or section == [item]) else (item, item)
+        )
+        before = text[: text.rfind("\n", 0, first.start) + 1]
+        if first == header:
+            before = re.sub(r"(?<![^\n])\r?\n\Z", "", before)
+        text = before + text[_line_end(text, last.end) :]
     return text
 
 

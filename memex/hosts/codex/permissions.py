@@ -8,11 +8,13 @@ from pathlib import Path
 from memex.hosts.codex import config, execpolicy, places
 from memex.hosts.events import Json, list_of, object_of, text_of
 from memex.permissions import Permissions, Rule, merge
+from memex.project import locate
 from memex.shell.patterns import literal
 
 STARTED_BY = "MEMEX_STARTED_BY"
 """Set to `codex` for the server that Codex starts, where its defaults hold even if no file names them."""
 _SANDBOX = "Codex's sandbox"
+_DOMAIN_LISTS = {"allow": "allowed_domains", "deny": "denied_domains"}
 
 
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
@@ -31,7 +33,7 @@ def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
 
 def _of_turn(turn: Json, root: Path, cwd: Path) -> Permissions:
     sandbox, network = object_of(turn, "sandbox_policy"), object_of(turn, "network")
-    access = {}
+    access = _git(root) if sandbox.get("type") == "workspace-write" else {}
     for entry in list_of(object_of(object_of(turn, "permission_profile"), "file_system"), "entries"):
         path, pattern = (text_of(object_of(entry, "path"), key) for key in ("path", "pattern"))
         if pattern or (path and (os.path.lexists(path) or text_of(entry, "missing_path_behavior") != "skip")):
@@ -45,9 +47,6 @@ def _of_turn(turn: Json, root: Path, cwd: Path) -> Permissions:
     )
 
 
-_DOMAIN_LISTS = {"allow": "allowed_domains", "deny": "denied_domains"}
-
-
 def _of_settings(settings: Json, root: Path, cwd: Path) -> Permissions:
     name, mode = text_of(settings, "default_permissions"), text_of(settings, "sandbox_mode")
     if not name:
@@ -55,7 +54,8 @@ def _of_settings(settings: Json, root: Path, cwd: Path) -> Permissions:
             mode = "workspace-write" if config.is_trusted(root) else "read-only"
         is_open = object_of(settings, "sandbox_workspace_write").get("network_access") is True
         no_network = mode == "read-only" or (mode == "workspace-write" and not is_open)
-        return Permissions(read_only=mode == "read-only", no_network=no_network)
+        limits = Permissions(read_only=mode == "read-only", no_network=no_network)
+        return merge(limits, _paths(_git(root) if mode == "workspace-write" else {}, root, cwd))
     profile: Json = {}
     profiles = dict(object_of(settings, "permissions"))
     while isinstance(parent := profiles.pop(name, None), dict):
@@ -69,6 +69,11 @@ def _of_settings(settings: Json, root: Path, cwd: Path) -> Permissions:
         _paths(access, root, cwd),
         _domains(object_of(network, "domains")),
     )
+
+
+def _git(root: Path) -> dict[str, str]:
+    """Codex keeps the git directory read-only, also a worktree's, which lies outside the project."""
+    return {literal(git_dir): "read"} if (git_dir := locate(root)[1]) else {}
 
 
 def _entries(table: Json, base: Path) -> Iterator[tuple[str, str]]:
@@ -87,12 +92,12 @@ def _glob(path: str, base: Path) -> str:
 
 def _paths(access: dict[str, str], root: Path, cwd: Path) -> Permissions:
     """The most specific entry decides. What is only readable inside the project can be written with approval."""
-    reads, writes = [], []
+    reads, writes, git = [], [], _git(root)
     for glob, right in access.items():
         is_denied = right in ("deny", "none")
         text, depth = f"{right} {glob} of {_SANDBOX}", float("inf") if is_denied and "*" in glob else glob.count("/")
         reads.append(Rule("deny" if is_denied else "allow", glob, text, priority=depth))
-        if is_denied or glob.startswith(f"{literal(root)}/"):
+        if is_denied or glob.startswith((f"{literal(root)}/", *git)):
             writes.append(Rule("deny" if is_denied else "ask" if right == "read" else "allow", glob, text, "", depth))
     return Permissions(reads=tuple(reads), writes=tuple(writes), cwd=cwd)
 

@@ -47,13 +47,12 @@ def plan(target: Target) -> Plan:
         (*SERVER, "args"): arguments,
         (*SERVER, "env", STARTED_BY): "codex",
     }
-    override = (root or folder) / "AGENTS.override.md"
     return Plan(
         [
             TomlFile(folder / "config.toml", SERVER, values, defaults),
             JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in NAMES]),
             *edits.skills((root or Path.home()) / ".agents/skills"),
-            edits.boot_line(override if override.exists() else override.with_name("AGENTS.md"), target),
+            *_boot_line(root or folder, target),
         ],
         tuple(NAMES),
         [
@@ -86,6 +85,13 @@ def _hook(event: str, command: str) -> Hook:
     matcher, more = _GROUPS.get(event, ("", {}))
     handler = {"type": "command", "command": command, "timeout": 10, **more}
     return Hook(("hooks", NAMES[event]), {**({"matcher": matcher} if matcher else {}), "hooks": [handler]})
+
+
+def _boot_line(folder: Path, target: Target) -> list[edits.Block]:
+    """Codex reads the override alone where there is one. The block has a name, since other hosts read AGENTS.md."""
+    usual, override = folder / "AGENTS.md", folder / "AGENTS.override.md"
+    lines = {override if override.exists() else usual: edits.BOOT_LINE} if target.instructions else {}
+    return [edits.Block(file, lines.get(file, ""), "<!-- {} -->", "memex for Codex") for file in (usual, override)]
 
 
 def _unreadable(file: Path) -> list[Finding]:

@@ -22,8 +22,7 @@ DIALECT = Dialect(TOOLS, signs=(_EXIT,))
 
 
 def parse(name: str, payload: Json) -> Event | None:
-    # Copilot CLI runs this hook file as well as its own.
-    if "COPILOT_PROJECT_DIR" in os.environ or "initial_prompt" in payload or "toolName" in payload:
+    if _is_from_copilot_cli(payload):
         return None
     event = claude_format.event(name, payload, _call(payload))
     if name != "posttooluse":
@@ -40,6 +39,12 @@ def render(event: Event, reply: Reply) -> Json | None:
     if reply.command:
         fields = {"updatedInput": {**event.call.arguments, "command": reply.command}}
     return claude_format.answer(event.name, reply, fields)
+
+
+def _is_from_copilot_cli(payload: Json) -> bool:
+    """It runs this hook file as well as its own. A server that answers for a hook does not have its environment."""
+    has_sign = not payload.keys().isdisjoint(("initial_prompt", "toolName", "tool_result"))
+    return has_sign or text_of(payload, "tool_name")[:1].isupper() or "COPILOT_PROJECT_DIR" in os.environ
 
 
 def _call(payload: Json) -> Call:
