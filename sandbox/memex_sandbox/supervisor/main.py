@@ -84,7 +84,7 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
     held = {path: placeholders.hold(path) for path in plan["placeholders"]}
     try:
         gate, opener = os.pipe()
-        if not plan.get("waits_at_gate"):
+        if not plan["waits_at_gate"]:
             _adopt_orphans()
         children.main, error = _start(plan, gate)
         _adopt_orphans()
@@ -123,7 +123,7 @@ def _start(plan: "dict[str, Any]", gate: int) -> tuple[int, str]:
             signal.signal(number, signal.SIG_DFL)
         os.chdir(plan["cwd"])
         _limit(plan["tasks"])
-        if plan.get("waits_at_gate"):
+        if plan["waits_at_gate"]:
             os.dup2(gate, GATE)
         if plan["landlock"]:
             from . import kernel
