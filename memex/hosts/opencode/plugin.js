@@ -42,8 +42,10 @@ export const Memex = async ({ client, directory }) => {
   const hints = new Map()
   const state = (id) => sessions.get(id) ?? sessions.set(id, {}).get(id)
   const top = (id) => (state(id).parent ? top(state(id).parent) : id)
-  const send = (event, id, more) =>
-    hook(event, { session: top(id), subagent: top(id) === id ? "" : id, agent: state(id).agent, cwd: directory, ...more })
+  const send = (event, id, more) => {
+    const subagent = state(id).parent ? id : ""
+    return hook(event, { session: top(id), subagent, agent: state(id).agent, cwd: directory, ...more })
+  }
   const start = async (id, reason) => {
     const event = state(id).parent ? "subagentstart" : "sessionstart"
     state(id).context = (await send(event, id, { reason })).context ?? ""
@@ -113,7 +115,8 @@ export const Memex = async ({ client, directory }) => {
         if (session.context === undefined) await start(sessionID, session.created ? "startup" : "resume")
         const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
         if (session.parent || !typed.length) return
-        const { context } = await send("userpromptsubmit", sessionID, { prompt: paragraphs(...typed.map((part) => part.text)) })
+        const prompt = paragraphs(...typed.map((part) => part.text))
+        const { context } = await send("userpromptsubmit", sessionID, { prompt })
         if (context) parts.push({ ...typed[0], id: `${parts.at(-1).id}m`, text: context, synthetic: true })
       },
 
