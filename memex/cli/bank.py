@@ -3,14 +3,23 @@
 import click
 
 from memex.cli.common import caller, json_option, say, say_json
+from memex.errors import Refused
+from memex.cli.sync import sync
 from memex.memory import banks
 from memex.memory.bank import GENERAL, PROJECT, Bank
+from memex.text.budget import plural
 from memex.tools import banks as tool
+from memex.tools import corpora
+
+bank_option = click.option("--bank", "bank_name", metavar="NAME", help="By default, this project's.")
 
 
 @click.group()
 def bank() -> None:
     """Look after the git repositories that hold memory."""
+
+
+bank.add_command(sync)
 
 
 @bank.command()
@@ -59,6 +68,60 @@ def link(name: str | None, new: bool, as_json: bool) -> None:
     say(f"This folder now uses the bank {after.name}." if name else "This folder is now a project of its own.")
     if before.exists and before != after:
         say(f"Earlier notes stay in {before.name}; `memex bank link {before.name}` goes back.")
+
+
+@bank.command("add-corpus")
+@click.argument("path")
+@click.option("--name", help="The source to search it by. By default, the folder's name.")
+@bank_option
+@json_option
+def add_corpus(path: str, name: str | None, bank_name: str | None, as_json: bool) -> None:
+    """Register the documentation at PATH. It is indexed where it is, and never changed."""
+    holder, corpus, synced = corpora.add(caller(), path, name=name, bank=bank_name)
+    if as_json:
+        counts = {"documents": synced.documents, "sections": synced.sections, "skipped": len(synced.skipped)}
+        say_json({"name": corpus.name, "bank": holder.name, "place": corpus.place, **counts})
+        return
+    skipped = f", {len(synced.skipped):,} skipped" if synced.skipped else ""
+    say(f"{corpus.place} is the corpus {corpus.name} of {holder.name}: {plural(synced.documents, 'file')}{skipped}.")
+    say(f"`memex search QUERY` finds it, and `--source {corpus.name}` keeps to it.")
+
+
+@bank.command("remove-corpus")
+@click.argument("name")
+@bank_option
+@json_option
+def remove_corpus(name: str, bank_name: str | None, as_json: bool) -> None:
+    """Take the corpus NAME out of the bank and the index. Its files stay."""
+    holder = corpora.remove(caller(), name, bank=bank_name)
+    say_json({"name": name, "bank": holder.name}) if as_json else say(f"{name} is no corpus of {holder.name} any more.")
+
+
+@bank.command()
+@click.argument("name", required=False)
+@click.option("--all", "every", is_flag=True, help="Every bank, and not only those that this project sees.")
+@json_option
+def audit(name: str | None, every: bool, as_json: bool) -> None:
+    """Fail on a note more than three reads from L0, a broken link, or an L0 over its budget."""
+    results = corpora.audit(caller(), name, every=every)
+    if as_json:
+        say_json(
+            [
+                {"bank": holder.name, "passed": found.passed, "faults": [fault._asdict() for fault in found.faults]}
+                | {"l0_tokens": found.l0_tokens, "l0_budget": found.l0_budget, "inbox": found.inbox, "corpora": remarks}
+                for holder, found, remarks in results
+            ]
+        )
+    else:
+        for holder, found, remarks in results:
+            verdict = "passed" if found.passed else plural(len(found.faults), "fault")
+            size = f"L0 has {found.l0_tokens:,} of {found.l0_budget:,} tokens"
+            say(f"{holder.name}: {verdict}. {size}; {found.inbox:,} in the inbox.")
+            say("".join(f"  {line}\n" for line in [*(f"{f.path}: {f.message}" for f in found.faults), *remarks]))
+        if not results:
+            say("This project sees no bank yet.")
+    if failed := [each.bank.name for each in results if not each.audit.passed]:
+        raise Refused(f"The audit of {', '.join(failed)} failed. Edit those files, or let `memex dream` mend them.")
 
 
 def _as_json(described: Bank) -> dict[str, str]:

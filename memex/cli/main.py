@@ -20,6 +20,8 @@ COMMANDS = {
     "route": "route",
     "memory": "memory",
     "bank": "bank",
+    "gate": "gate",
+    "dream": "dream",
     "setup": "setup",
     "detect": "setup",
     "doctor": "setup",
@@ -33,6 +35,7 @@ COMMANDS = {
     "mcp": "serve",
     "hook": "serve",
     "captured": "serve",
+    "sidecar": "conversations",
 }
 
 

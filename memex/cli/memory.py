@@ -6,11 +6,15 @@ from typing import Any
 
 import click
 
+from memex.cli import conversations
 from memex.cli.common import caller, json_option, say, say_json
+from memex.errors import Refused
 from memex.memory import briefing, index
+from memex.memory.banks import of_user
+from memex.memory.notes import LESSON, doubt
 from memex.text.budget import plural
 from memex.text.encoding import decode
-from memex.tools import banks, notes
+from memex.tools import banks, notes, promotion
 from memex.tools import memory as tool
 
 scope_option = click.option(
@@ -28,7 +32,9 @@ def memory() -> None:
 
 @memory.command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--kind", type=click.Choice(tool.KINDS, case_sensitive=False), default="fact", show_default=True)
+@click.option(
+    "--kind", type=click.Choice([*tool.KINDS, LESSON], case_sensitive=False), default="fact", show_default=True
+)
 @click.option("--scope", type=click.Choice(tool.SCOPES, case_sensitive=False), default="project", show_default=True)
 @json_option
 def remember(text: tuple[str, ...], kind: str, scope: str, as_json: bool) -> None:
@@ -45,19 +51,24 @@ def remember(text: tuple[str, ...], kind: str, scope: str, as_json: bool) -> Non
 @memory.command()
 @click.argument("note_id", metavar="ID")
 @click.option("--erase", is_flag=True, help="Also rewrite the bank's history without it. This cannot be undone.")
+@conversations.user_option
 @json_option
-def forget(note_id: str, erase: bool, as_json: bool) -> None:
+def forget(note_id: str, erase: bool, user: str | None, as_json: bool) -> None:
     """Take a note out of search and of what sessions start with, for good."""
-    _reply(tool.forget(caller(), note_id, erase=erase), as_json)
+    _reply(tool.forget(caller(), note_id, erase=erase, within=[of_user(user)] if user else None), as_json)
 
 
 @memory.command()
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(1, 1000), default=5, show_default=True)
 @scope_option
+@conversations.user_option
 @json_option
-def search(query: tuple[str, ...], limit: int, scope: str, as_json: bool) -> None:
+def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_json: bool) -> None:
     """Find notes, best first."""
+    if user:
+        conversations.search_user(user, " ".join(query), limit, as_json)
+        return
     hits = notes.search(caller(), " ".join(query), limit=limit, scope=scope)
     if as_json:
         say_json(
@@ -72,7 +83,8 @@ def search(query: tuple[str, ...], limit: int, scope: str, as_json: bool) -> Non
     for hit in hits:
         note = index.note_of(hit)
         age = briefing.age(time.time() - note.created)
-        say(f"{note.id}  {note.kind}, {age}, {hit.document.meta['bank']}/{note.path}, ref {hit.ref}")
+        about = ", ".join(filter(None, (note.kind, age, doubt(note))))
+        say(f"{note.id}  {about}, {hit.document.meta['bank']}/{note.path}, ref {hit.ref}")
         say("".join(f"  {line}\n" for line in hit.snippet.splitlines()))
     if not hits:
         say("No note matches. Try other words, or --scope all.")
@@ -86,10 +98,14 @@ def boot(as_json: bool) -> None:
 
 
 @memory.command()
+@conversations.user_option
 @json_option
-def status(as_json: bool) -> None:
+def status(user: str | None, as_json: bool) -> None:
     """Show the banks that this project sees, and what is in them."""
-    found = banks.status(caller())
+    if user:
+        conversations.status_of_user(user, as_json)
+        return
+    found = banks.status(caller()) | {"users": conversations.users()}
     if as_json:
         say_json(found)
         return
@@ -100,15 +116,19 @@ def status(as_json: bool) -> None:
         say(f"A session starts with {found['start_tokens']:,} of at most {found['budget']:,} tokens.")
     else:
         say("Nothing is remembered yet. `memex memory remember TEXT` keeps a first note.")
+    for name, count in found["users"].items():
+        say(f"OpenClaw user {name}: {plural(count, 'message')}")
 
 
 @memory.command("index")
 @json_option
 def rebuild(as_json: bool) -> None:
-    """Rebuild the index of notes from the banks."""
+    """Rebuild the index of notes from the banks, and that of conversations from their originals."""
     known, count = banks.reindex()
-    text = f"Indexed {plural(count, 'note')} from {plural(len(known), 'bank')}."
-    _reply(text, as_json, notes=count, banks=len(known))
+    messages = conversations.rebuild()
+    more = f", and {plural(messages, 'message')}" if messages else ""
+    text = f"Indexed {plural(count, 'note')} from {plural(len(known), 'bank')}{more}."
+    _reply(text, as_json, notes=count, banks=len(known), messages=messages)
 
 
 @memory.command()
@@ -121,12 +141,49 @@ def flush(as_json: bool) -> None:
 
 @memory.command()
 @scope_option
+@conversations.user_option
 @json_option
-def export(scope: str, as_json: bool) -> None:
+def export(scope: str, user: str | None, as_json: bool) -> None:
     """Print notes as JSON Lines, or with --json as one array."""
-    exported = notes.export(notes.banks_in(caller(), scope))
+    withheld: list[str] = []
+    if user:
+        exported = conversations.export_user(user, withheld.append)
+    else:
+        exported = notes.export(notes.banks_in(caller(), scope), withheld.append)
     for value in [list(exported)] if as_json else exported:
         say_json(value)
+    if withheld:
+        ids = ", ".join(withheld[:10]) + (", …" if withheld[10:] else "")
+        click.echo(f"memex: withheld {plural(len(withheld), 'note')} with a deny-listed word: {ids}", err=True)
+
+
+@memory.command("dream-promote")
+@click.argument("ids", nargs=-1)
+@click.option("--text", help="The general wording, for one note whose own names its project.")
+@click.option("--dry-run", is_flag=True, help="Say what would be lifted.")
+@json_option
+def dream_promote(ids: tuple[str, ...], text: str | None, dry_run: bool, as_json: bool) -> None:
+    """Lift the notes IDS, or else this project's lessons, to the general bank. The evidence stays."""
+    results = promotion.promote(caller(), ids, text=text, dry_run=dry_run)
+    if as_json:
+        say_json(
+            [
+                {"id": each.note.id, "general_id": each.general_id or None, "refusal": each.refusal or None}
+                for each in results
+            ]
+        )
+    else:
+        for each in (each for each in results if not each.refusal):
+            say(f"{'Would lift' if dry_run else 'Lifted'} {each.note.id} to the general bank: {each.text}")
+        if not results:
+            say("No lesson waits. Give the id of a note to lift it.")
+        for note in () if ids else promotion.suggestions(caller()):
+            say(f"Another project has this too: {note.id}  {briefing.title(note)}")
+    if refused := [f"{each.note.id}, as {each.refusal}" for each in results if each.refusal]:
+        raise Refused(f"Not lifted: {'; '.join(refused)}. Give its id with --text and a wording without that.")
+
+
+memory.add_command(conversations.journal)
 
 
 def _reply(text: str, as_json: bool, **more: object) -> None:

@@ -13,7 +13,7 @@ from memex.cli import common
 from memex.errors import BadInput, MemexError, NotFound
 from memex.hosts.plan import Finding
 from memex.hosts.protocol import Host
-from memex.install import receipts, wiring
+from memex.install import jobs, receipts, wiring
 from memex.project import locate
 
 platform_option = click.option("--platform", type=click.Choice(hosts.IDS), help="The host to act on.")
@@ -60,6 +60,11 @@ def uninstall(platform: str | None, every: bool, project: bool, dry_run: bool) -
         common.say("memex is not installed there, so nothing was changed.")
     for host in wired:
         _tell(host, wiring.uninstall(host, _root(project), dry_run=dry_run), dry_run, "nothing to remove")
+    if wired and not dry_run and not receipts.load().installs:
+        # They start memex through the launcher, which has just gone.
+        for name in jobs.names():
+            if scheduler := jobs.remove(name):
+                common.say(f"Removed the {name} job from {scheduler}.")
 
 
 @setup.command()

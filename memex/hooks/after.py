@@ -14,6 +14,7 @@ from memex.digest.settings import SMALLEST_BUDGET, DigestSettings
 from memex.hooks import lifecycle, quick
 from memex.hooks.context import Hook
 from memex.hosts.events import Call, Reply, Result
+from memex.memory.usage import note_reads
 from memex.session import marks
 from memex.text.budget import size, utf8
 from memex.tools import recording, usage
@@ -57,6 +58,8 @@ def failed(hook: Hook) -> Reply:
 
 def _record(hook: Hook, digest: Digest | None) -> None:
     caller, call, result = hook.caller, hook.event.call, hook.event.result
+    if call.kind in ("read", "shell") and not result.failed:
+        note_reads([*call.paths, call.command])
     if call.kind == "shell" and call.command and not (call.background or result.goes_on_in):
         output, ref = (digest.text, digest.ref) if digest else (result.text, None)
         recording.outcome(caller, call.command, failed=result.failed, output=output, ref=ref)

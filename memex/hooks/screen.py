@@ -11,6 +11,7 @@ from memex.digest.settings import DigestSettings
 from memex.hooks import quick
 from memex.hosts.protocol import Host
 from memex.hosts.settings import HookSettings
+from memex.memory import usage
 
 
 def save(host: Host) -> None:
@@ -26,7 +27,7 @@ def save(host: Host) -> None:
         "tools": dict(host.dialect.tools),
         "tool_key": host.dialect.tool_key,
         "input_key": host.dialect.input_key,
-        "signs": [sign.encode() for sign in host.dialect.signs],
+        "signs": [sign.encode() for sign in (*host.dialect.signs, usage.SIGN)],
         "idle_before": ["shell", "edit", "todo", "task", "mcp", "other", *(["read", "search"] if replaces else [])],
         "idle_events": [] if config.read(config.user_file()).get("gates") else ["stop"],
     }

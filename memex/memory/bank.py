@@ -23,6 +23,7 @@ PROJECT, GENERAL, USER = "project", "general", "user"
 MANIFEST = "bank.yaml"
 INBOX, NOTES, ARCHIVE, LOGS = "inbox", "notes", "archive", "logs"
 FORGOTTEN, USAGE, REPORTS, HUBS, CORPORA = "forgotten", "usage", "reports", "hubs", "corpora"
+LANDING = "landing.json"
 LARGEST_NOTE = 4_000_000
 _STALE_LOCK_SECONDS = 60
 _SKELETON = {
@@ -66,6 +67,10 @@ class Bank(NamedTuple):
                 self.check_version()
             else:
                 self._create()
+            if self.local(LANDING).exists():
+                from memex.memory import landing
+
+                landing.resume(self)
             yield
 
     def check_version(self) -> None:
@@ -95,14 +100,18 @@ class Bank(NamedTuple):
         except OSError:
             return []
 
-    def write(self, path: str, text: str) -> None:
+    def write(self, path: str, content: str | bytes) -> None:
+        self.check_inside(path)
+        for folder in reversed(Path(path).parents):
+            (self.path / folder).mkdir(mode=0o700, exist_ok=True)
+        files.write_atomic(self.path / path, utf8(content) if isinstance(content, str) else content)
+
+    def check_inside(self, path: str) -> None:
         file = self.path
         for part in Path(path).parts:
-            file.mkdir(mode=0o700, exist_ok=True)
             file /= part
             if file.is_symlink():
                 raise StorageError(f"{file} is a link, and memex writes only inside a bank. Replace it with a copy.")
-        files.write_atomic(file, utf8(text))
 
     def put(self, note: Note) -> None:
         """Write `note` at its path: as a file of its own, or as the last entry of a page."""

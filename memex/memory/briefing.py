@@ -49,7 +49,9 @@ def item(note: Note, now: float, branch: str, tokens: int = _ITEM_TOKENS) -> str
         facts.insert(0, f"on {note.branch}")
     if note.kind == notes.DECISION:
         facts.insert(0, note.kind)
-    label = f" [{', '.join(facts)}]"
+    if doubt := notes.doubt(note):
+        facts.insert(0, doubt)
+    label = "" if note.id.startswith(notes.HUB_ROUTE) else f" [{', '.join(facts)}]"
     start = note.text[: 2 * tokens * _MOST_CHARACTERS_IN_A_TOKEN]
     text = injected.defuse("\n  ".join(line for line in start.split("\n") if line.strip()))
     if start != note.text or estimate_tokens(f"- {text}{label}") > tokens:

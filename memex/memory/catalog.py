@@ -45,18 +45,26 @@ def _create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
 
 
-SCHEMA = db.Schema([_create])
+def _add_doubts(connection: sqlite3.Connection) -> None:
+    connection.execute("CREATE TABLE doubts (path TEXT PRIMARY KEY, doubt TEXT) WITHOUT ROWID")
+
+
+SCHEMA = db.Schema([_create, _add_doubts])
 
 
 class Catalog:
-    """Its notes have their secrets masked and no `extra`; to change one, take it from `Bank.read`."""
+    """Its notes have their secrets masked and no `extra` but a doubt; to change one, take it from `Bank.read`."""
 
     def __init__(self, bank: Bank, connection: sqlite3.Connection) -> None:
         self.bank = bank
         self._db = connection
 
     def every(self) -> list[Note]:
-        return self._select("1", order="created")
+        """Apart from generated routes, which say nothing of their own."""
+        return self._select("id NOT LIKE ?", f"{notes.HUB_ROUTE}%", order="created")
+
+    def doubted(self) -> list[Note]:
+        return self._select("path IN (SELECT path FROM doubts)")
 
     def with_id(self, note_id: str) -> list[Note]:
         return self._select("id = ?", note_id)
@@ -78,7 +86,8 @@ class Catalog:
         return self._select(where, *others, order="worth DESC", limit=limit)
 
     def counts(self) -> dict[str, int]:
-        return dict(self._db.execute(f"SELECT kind, count(DISTINCT id) FROM notes WHERE {_ALIVE} GROUP BY kind"))
+        own = f"id NOT LIKE '{notes.HUB_ROUTE}%' AND {_ALIVE}"
+        return dict(self._db.execute(f"SELECT kind, count(DISTINCT id) FROM notes WHERE {own} GROUP BY kind"))
 
     def uses(self) -> dict[str, tuple[int, float]]:
         """How often and when last each note was used, on any machine."""
@@ -126,8 +135,10 @@ class Catalog:
         return bool(changed)
 
     def _select(self, where: str, *values: object, order: str = "path", limit: int = -1) -> list[Note]:
-        query = f"SELECT {_COLUMNS} FROM notes WHERE {where} AND {_ALIVE} ORDER BY {order} LIMIT {limit:d}"
-        return [Note(*row) for row in self._db.execute(query, values)]
+        doubt = "(SELECT doubt FROM doubts WHERE doubts.path = notes.path)"
+        query = f"SELECT {_COLUMNS}, {doubt} FROM notes WHERE {where} AND {_ALIVE} ORDER BY {order} LIMIT {limit:d}"
+        rows = self._db.execute(query, values)
+        return [Note._make([*row[:-1], {notes.DOUBT: row[-1]} if row[-1] else {}]) for row in rows]
 
     def _stored(self, path: str) -> str:
         query = "SELECT stamp FROM files WHERE folder = ? AND path = ?"
@@ -156,7 +167,10 @@ class Catalog:
 
     def _follow_notes(self, path: str) -> None:
         self._db.execute("DELETE FROM notes WHERE path = ?", (path,))
+        self._db.execute("DELETE FROM doubts WHERE path = ?", (path,))
         for note in self.bank.read(path):
+            if doubt := notes.doubt(note):
+                self._db.execute("REPLACE INTO doubts VALUES (?, ?)", (path, doubt))
             row = (*note._replace(text=_masked(note.text))[:10], note.key)
             self._db.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row)
         self._db.execute(f"UPDATE notes SET worth = {_WORTH} WHERE path = ?", (path,))

@@ -36,12 +36,12 @@ def erase(bank: Bank, stones: list[Tombstone]) -> None:
     git.run("gc", "--quiet", "--prune=now")
 
 
-def remove_mentions(bank: Bank, stones: list[Tombstone]) -> None:
+def remove_mentions(bank: Bank, stones: list[Tombstone], folder: str = "") -> None:
     """Take the lines that name these notes out of hubs and reports, where a link's title would give them away."""
-    for file in bank.path.rglob("*.md"):
+    for file in (bank.path / folder).rglob("*.md"):
         if file.is_file() and not file.is_symlink():
             path, data = file.relative_to(bank.path).as_posix(), file.read_bytes()
-            if (cleaned := _without_mentions(data, stones)) != data:
+            if (cleaned := without_mentions(data, stones)) != data:
                 bank.write(path, decode(cleaned))
 
 
@@ -71,7 +71,7 @@ def _filter(commands: list[_Command], stones: list[Tombstone]) -> Iterator[bytes
             if mark in page_of:
                 data = _without_entries(data, page_of[mark], stones)
             if mark in blobs and mark not in kept:
-                data = _without_mentions(data, stones)
+                data = without_mentions(data, stones)
             yield b"data %d\n%b" % (len(data), data)
         elif not (version := _version(command)) or version[1] not in doomed:
             yield command.line
@@ -99,10 +99,10 @@ def _without_entries(data: bytes, page: str, stones: list[Tombstone]) -> bytes:
     return data if cleaned == content else utf8(cleaned)
 
 
-def _without_mentions(data: bytes, stones: list[Tombstone]) -> bytes:
-    """Without the lines that link to one of the notes."""
+def without_mentions(data: bytes, stones: list[Tombstone]) -> bytes:
+    """Without the lines that link to one of the notes, or that quote it in a report."""
     for stone in stones:
-        if (name := f"{stone.id}.md".encode()) in data:
-            link = re.compile(rb"[-/(]%b" % re.escape(name))
+        if (name := stone.id.encode()) in data:
+            link = re.compile(rb"[-/(]%b\.md|\[#%b\]" % (re.escape(name), re.escape(name)))
             data = b"".join(line for line in data.splitlines(keepends=True) if not link.search(line))
     return data

@@ -6,6 +6,7 @@ A tombstone holds no text: only hashes, and those of single words are too short 
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from memex.memory import front_matter, notes
@@ -13,7 +14,7 @@ from memex.memory.bank import FORGOTTEN, Bank
 from memex.memory.notes import Note
 from memex.text.budget import utf8
 
-_RESEMBLANCE = 0.8
+_MUCH_OF_THE_NOTE, _MOST_OF_THE_TEXT = 0.6, 0.8
 
 
 class Tombstone(NamedTuple):
@@ -30,12 +31,16 @@ class Tombstone(NamedTuple):
 
     def resembles(self, text: str) -> bool:
         """Whether `text` says the forgotten thing again. What memex captures by itself must not."""
-        shared = len(self.words & _words(text, self.id))
-        return notes.fingerprint(text) == self.key or shared >= max(3, _RESEMBLANCE * len(self.words))
+        said = _words(text, self.id)
+        # A note is often an agent's fuller or shorter wording of what the user typed.
+        enough = max(
+            min(3, len(self.words)), min(_MUCH_OF_THE_NOTE * len(self.words), _MOST_OF_THE_TEXT * len(said)), 1
+        )
+        return notes.fingerprint(text) == self.key or len(self.words & said) >= enough
 
 
-def bury(bank: Bank, note: Note, *, erased: bool = False) -> Tombstone:
-    stone = Tombstone(note.id, note.key, notes.now(), _words(note.text, note.id), erased)
+def bury(bank: Bank, note: Note, *, erased: bool = False, at: float = 0.0) -> Tombstone:
+    stone = Tombstone(note.id, note.key, at or notes.now(), _words(note.text, note.id), erased)
     save(bank, stone)
     return stone
 
@@ -52,7 +57,15 @@ def save(bank: Bank, stone: Tombstone) -> None:
 
 
 def read(bank: Bank, path: str) -> Tombstone:
-    values = front_matter.scalars(bank.text(path))
+    return _parse(path, bank.text(path))
+
+
+def in_files(texts: Mapping[str, str]) -> list[Tombstone]:
+    return [_parse(path, text) for path, text in texts.items()]
+
+
+def _parse(path: str, text: str) -> Tombstone:
+    values = front_matter.scalars(text)
     return Tombstone(
         id=os.path.basename(path).removesuffix(".yaml"),
         key=values.get("key", ""),

@@ -60,7 +60,8 @@ def count_as_used(documents: Iterable[kb.Document]) -> None:
 def note_of(hit: kb.Hit) -> Note:
     """The note that `hit` is in, with the passage that was found for its text."""
     meta = hit.document.meta
-    return Note(meta["id"], meta["kind"], hit.text.strip(), meta["created"], meta["path"], meta["branch"])
+    note = Note(meta["id"], meta["kind"], hit.text.strip(), meta["created"], meta["path"], meta["branch"])
+    return note._replace(extra={notes.DOUBT: meta.get(notes.DOUBT, "")})
 
 
 def ids_at(bank: Bank, ref: str) -> list[str]:
@@ -97,9 +98,10 @@ def _replace(name: str, drafts: list[kb.Draft], everything: bool) -> None:
 def _draft(bank: Bank, note: Note) -> kb.Draft:
     origin = f"{bank.path}/{note.path}" + (f"#{note.id}" if note.path in pages.KINDS else "")
     meta = {"id": note.id, "kind": note.kind, "created": note.created, "path": note.path, "branch": note.branch}
+    meta |= {notes.DOUBT: doubt} if (doubt := notes.doubt(note)) else {}
     meta |= {"bank": bank.name, "place": _hash(origin), "version": _hash(f"{meta} {note.text}")}
     # A handoff is asked for by what it is and where it was written, words that its text seldom has.
-    title = f"{note.kind} {note.branch}".strip() if note.kind in (notes.HANDOFF, notes.LOG) else ""
+    title = f"{note.kind} {note.branch}".strip() if note.kind in (notes.HANDOFF, notes.LOG) else doubt
     return kb.Draft(audience(bank), origin, SOURCE, kb.NOTE, title, note.text, meta)
 
 

@@ -15,9 +15,11 @@ FACT, DECISION, RULE, HANDOFF, LOG, HUB, ROUTE = "fact", "decision", "rule", "ha
 LESSON = "lesson"
 # Front matter that dreams read and write.
 MERGED_INTO, SUPERSEDED_BY, ARCHIVED, CONFIRMED = "merged-into", "superseded-by", "archived", "confirmed"
-CONTRADICTED_BY, DISTINCT_FROM, STALE, CHECKED = "contradicted-by", "distinct-from", "stale", "checked"
-RELATED, TOPIC, SOURCE, EVIDENCE, PROMOTED = "related", "topic", "source", "evidence", "promoted"
+CONTRADICTED_BY, EARLIER_WORDING_OF, STALE = "contradicted-by", "earlier-wording-of", "stale"
+RELATED, TOPIC, SOURCE, PROMOTED = "related", "topic", "source", "promoted"
 GENERATED = "generated"
+DOUBT = "doubt"
+"""Stands for all of these in a note from the catalog, which keeps no front matter."""
 HUB_ROUTE = "hub-"
 """How the id of a generated route begins."""
 _TEXT_FIELDS = ("branch", "host", "session")
@@ -54,15 +56,24 @@ def field(note: Note, key: str) -> str:
 
 def ids(note: Note, key: str) -> list[str]:
     """The ids under `key` in a note's front matter, whether they are written as a list or as words."""
-    return re.findall(r"\w[\w.-]*", note.extra.get(key, ""))
+    return re.findall(r"\w[\w.-]*", note.extra[key]) if key in note.extra else []
 
 
 def doubt(note: Note) -> str:
     """Why a reader should not simply believe `note`, if a dream found a reason."""
-    for key in (MERGED_INTO, SUPERSEDED_BY, CONTRADICTED_BY):
+    for key in (MERGED_INTO, SUPERSEDED_BY, EARLIER_WORDING_OF, CONTRADICTED_BY):
         for other in ids(note, key):
             return f"{key.replace('-', ' ')} {other}"
-    return "may be stale" if STALE in note.extra else ""
+    return "may be stale" if STALE in note.extra else note.extra.get(DOUBT, "")
+
+
+def last_said(note: Note) -> float:
+    return max(note.created, moment(field(note, CONFIRMED))) if CONFIRMED in note.extra else note.created
+
+
+def originals(note: Note) -> list[str]:
+    """The ids of the notes that `note` only repeats, and is forgotten with."""
+    return [*ids(note, MERGED_INTO), *ids(note, EARLIER_WORDING_OF)]
 
 
 def derived_id(text: str) -> str:

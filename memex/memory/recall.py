@@ -41,7 +41,7 @@ def choose(asked: str, hits: Sequence[kb.Hit], shown: Collection[str], limit: in
     chosen: dict[str, kb.Hit] = {}
     for hit in hits:
         note = index.note_of(hit)
-        is_past = note.kind == notes.LOG or (note.kind == notes.HANDOFF and note.archived)
+        is_past = note.kind == notes.LOG or (note.archived and (note.kind == notes.HANDOFF or notes.doubt(note)))
         if note.id not in shown and not is_past and _is_strong(asked, hit):
             chosen.setdefault(note.id, hit)
     return list(chosen.values())[:limit]

@@ -5,16 +5,19 @@ in `usage/` that no other machine writes.
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from memex import files, paths
 from memex.errors import StorageError
-from memex.memory import notes
-from memex.memory.bank import USAGE, Bank
+from memex.memory import notes, pages
+from memex.memory.bank import USAGE, Bank, load
 
 PENDING = "uses.tsv"
+SIGN = "/banks/"
+"""What a tool call that reads a note must hold."""
 
 
 def record(bank: Bank, ids: Iterable[str]) -> None:
@@ -22,6 +25,18 @@ def record(bank: Bank, ids: Iterable[str]) -> None:
     if used := " ".join(dict.fromkeys(ids)):
         with suppress(OSError, StorageError), files.locked(bank.local("uses.lock"), timeout=1):
             files.append_private(bank.local(PENDING), f"{notes.timestamp(time.time())}\t{used}\n".encode())
+
+
+def note_reads(mentions: Iterable[str]) -> None:
+    """Count as used the notes whose files are named in these paths or shell commands. It never raises."""
+    top = paths.data_dir() / "banks"
+    for mention in mentions:
+        for name, path in re.findall(rf"{SIGN}([\w.-]+)/([^\n\"'|;&<>]+?\.md)\b", mention)[:20]:
+            # L0 is shown at every start, so reading it says nothing about any one entry.
+            if path not in pages.KINDS and ".." not in f"{name}/{path}".split("/"):
+                with suppress(OSError, ValueError):
+                    bank = load(top / name)
+                    record(bank, [note.id for note in bank.read(path)])
 
 
 def write_out(bank: Bank) -> None:

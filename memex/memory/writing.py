@@ -1,11 +1,12 @@
 """Adding notes to a bank and taking them out."""
 
 import re
+import shutil
 import time
 
 from memex.errors import BadInput, Refused
-from memex.memory import catalog, forgotten, notes, pages, usage
-from memex.memory.bank import ARCHIVE, INBOX, Bank
+from memex.memory import banks, catalog, confidential, forgotten, notes, pages, usage
+from memex.memory.bank import ARCHIVE, GENERAL, HUBS, INBOX, REPORTS, Bank
 from memex.memory.briefing import shorten, unlabel
 from memex.memory.notes import Note
 from memex.text import injected
@@ -15,6 +16,7 @@ from memex.text.secrets import mask
 PAGE_TOKENS = {pages.CORE: 700, pages.NOW: 900}
 """What memex lets each page grow to. With ROUTING.md they fit the 2,000 tokens of L0."""
 _HANDOFF_TOKENS = 750
+_RETIRED = (notes.MERGED_INTO, notes.SUPERSEDED_BY, notes.ARCHIVED, notes.EARLIER_WORDING_OF)
 
 
 def clean(text: str, limit: int) -> str:
@@ -35,6 +37,8 @@ def clean(text: str, limit: int) -> str:
 
 def remember(bank: Bank, note: Note) -> tuple[Note, bool]:
     """Keep `note` unless the bank has it. Returns the note that is kept, and whether it is new."""
+    if bank.kind == GENERAL and (words := confidential.denied(note.text, confidential.deny_list(banks.every()))):
+        raise Refused(f"{words[0]!r} is deny-listed, and stays out of the general bank. Keep the note in its project.")
     with bank.locked(), catalog.opened(bank) as known:
         twins = [twin for twin in known.saying(note.text) if _is_same(twin, note, known)]
         if kept := next((twin for twin in twins if not _improves(note, twin)), None):
@@ -43,6 +47,8 @@ def remember(bank: Bank, note: Note) -> tuple[Note, bool]:
         earlier = [own for twin in twins for own in bank.read(twin.path) if own.id == twin.id]
         if earlier:
             note = earlier[0]._replace(kind=max(earlier[0].kind, note.kind, key=_rank))
+            current = {key: value for key, value in note.extra.items() if key not in _RETIRED}
+            note = note._replace(extra=current | {notes.CONFIRMED: notes.timestamp(notes.now())})
             usage.record(bank, [note.id])
         note = _hand_off(bank, note) if note.kind == notes.HANDOFF else _file(bank, note)
         for old in earlier:
@@ -62,11 +68,14 @@ def forget(bank: Bank, note_id: str) -> list[Note]:
         originals = [own for note in found for own in bank.read(note.path) if own.id == note_id]
         doomed = {(note.id, note.path): note for own in originals for note in known.saying(own.text)}
         doomed |= {(own.id, own.path): own for own in originals}
+        doomed |= {(own.id, own.path): own for own in _family(known, originals)}
         if doomed:
             bank.try_commit("Keep what was pending")
+            now = notes.now()
+            stones = [forgotten.bury(bank, note, at=now) for note in doomed.values()]
             for note in doomed.values():
-                forgotten.bury(bank, note)
                 bank.remove(note)
+            _unlist(bank, stones)
             bank.try_commit(f"Forget {note_id}")
             known.refresh(quick=True)
     return list(doomed.values())
@@ -84,6 +93,40 @@ def tidy(bank: Bank) -> None:
         if (content := bank.text(page)) != (once := pages.without_repeats(content)):
             bank.write(page, once)
     _trim_handoffs(bank)
+
+
+def _family(known: catalog.Catalog, members: list[Note]) -> list[Note]:
+    """`members`, with every note that a dream found to say the same as one of them."""
+    repeats = [own for note in known.doubted() for own in known.bank.read(note.path) if notes.originals(own)]
+    family = {note.id: note for note in members}
+    waiting = list(members)
+    for member in waiting:
+        kept = [
+            n
+            for id in notes.originals(member)
+            for found in known.with_id(id)
+            for n in known.bank.read(found.path)
+            if n.id == id
+        ]
+        for note in [*kept, *(repeat for repeat in repeats if member.id in notes.originals(repeat))]:
+            if note.id not in family:
+                family[note.id] = note
+                waiting.append(note)
+    return list(family.values())
+
+
+def _unlist(bank: Bank, stones: list[forgotten.Tombstone]) -> None:
+    """Hubs and reports quote notes."""
+    # The session hooks import this module, and have no time for these.
+    from memex.memory import erasure, landing, navigation, tree
+
+    if (bank.path / HUBS).is_dir():
+        before = tree.load(bank.path)
+        after = before.copy()
+        navigation.rebuild(after)
+        landing.write(bank, after.changes_from(before))
+    erasure.remove_mentions(bank, stones, REPORTS)
+    shutil.rmtree(bank.local(REPORTS), ignore_errors=True)
 
 
 def _is_same(twin: Note, note: Note, known: catalog.Catalog) -> bool:

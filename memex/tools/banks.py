@@ -12,7 +12,7 @@ from memex.memory.bank import GENERAL, INBOX, MANIFEST, PROJECT, Bank
 from memex.memory.git import GitError
 from memex.memory.sessions import Sessions
 from memex.text.budget import estimate_tokens
-from memex.tools import continuity
+from memex.tools import continuity, corpora
 from memex.tools.caller import Caller
 
 
@@ -72,6 +72,8 @@ def reindex() -> tuple[Sequence[Bank], int]:
     orphans = {document.project for document in kb.documents(kb.Scope(kinds=(kb.NOTE,)))}
     for audience in audiences | orphans:
         index.catch_up(audience, known, rebuild=True)
+    for bank in known:
+        corpora.reindex(bank)
     return known, sum(sum(kb.sources(index.scope([audience])).values()) for audience in audiences)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memex.errors import BadInput, MemexError, NotFound, StorageError
 from memex.memory import banks, catalog, erasure, forgotten, index, notes, sessions, worktree, writing
 from memex.memory.bank import GENERAL, PROJECT, Bank
+from memex.memory.dream import checkouts, health
 from memex.memory.markers import Marker
 from memex.memory.notes import Note
 from memex.text.budget import clip, utf8
@@ -50,7 +51,7 @@ def boot(caller: Caller) -> str:
 
 
 def remember(caller: Caller, text: str, *, kind: str | None = None, scope: str | None = None) -> Remembered:
-    kind = _one_of(kind or notes.FACT, KINDS, "kind")
+    kind = _one_of(kind or notes.FACT, (*KINDS, notes.LESSON), "kind")
     is_general = _one_of(scope or PROJECT, SCOPES, "scope") == GENERAL
     bank = banks.general() if is_general else banks.of_project(caller.project)
     cleaned = writing.clean(text, continuity.settings(caller).note_bytes)
@@ -64,17 +65,19 @@ def remember(caller: Caller, text: str, *, kind: str | None = None, scope: str |
     except OSError as error:
         reason = f"{error.filename or bank.path}: {error.strerror}"
         raise StorageError(f"The note was not kept ({reason}). Free some space, or set MEMEX_HOME.") from None
+    if not is_general:
+        checkouts.remember(bank, caller.project.root)
     reply = f"{'Kept' if is_new else 'Already kept'} as {note.kind} {note.id} in the {bank.kind} bank."
     if cleaned.count("[masked ") > text.count("[masked "):
         reply += " A secret in it was masked."
     return Remembered(note, bank, is_new, reply)
 
 
-def forget(caller: Caller, wanted: str, *, erase: bool = False) -> str:
+def forget(caller: Caller, wanted: str, *, erase: bool = False, within: list[Bank] | None = None) -> str:
     """Forget the note whose id, search ref or exact text is `wanted`, in every bank that the project sees."""
     if not (wanted := utf8(wanted).decode().strip()):
         raise BadInput("Give the id of the note to forget. A search shows it, at the end of the note's origin.")
-    visible = banks.visible(caller.project)
+    visible = within or banks.visible(caller.project)
     replies = [reply for bank in visible for id in _ids(bank, wanted) if (reply := _forget(bank, id, erase))]
     if not replies:
         search = "`memex memory search`" if caller.shell else "memex_search"
@@ -84,8 +87,12 @@ def forget(caller: Caller, wanted: str, *, erase: bool = False) -> str:
 
 def _forget(bank: Bank, note_id: str, erase: bool) -> str:
     removed = writing.forget(bank, note_id)
-    ids = {note_id, *(note.id for note in removed)}
-    if not (stones := [stone for stone in forgotten.every(bank) if stone.id in ids]):
+    ids, every = {note_id, *(note.id for note in removed)}, forgotten.every(bank)
+    # Notes that were forgotten in one call say the same, and are erased together.
+    moments = {stone.forgotten for stone in every if stone.id in ids}
+    if not (
+        stones := [stone for stone in every if stone.id in ids or (stone.forgotten and stone.forgotten in moments)]
+    ):
         return ""
     index.catch_up(index.audience(bank), banks.every())
     if not erase:
@@ -100,6 +107,7 @@ def _forget(bank: Bank, note_id: str, erase: bool) -> str:
             erasure.erase(bank, stones)
     index.catch_up(index.audience(bank), banks.every())
     index.wipe(bank)
+    health.wipe(bank)
     is_shared = has_history and bank.git.run("remote")
     remark = " The bank's remote and its other clones have it until their history is replaced." if is_shared else ""
     return f"Erased {note_id} from the bank and its history.{remark}"

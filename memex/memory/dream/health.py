@@ -12,6 +12,7 @@ from memex.memory.bank import REPORTS, Bank
 VERSION = 1
 LANDED, UNCHANGED, ROLLED_BACK, FAILED, UNDONE = "landed", "unchanged", "rolled-back", "failed", "undone"
 TRIAGE = "triage.md"
+COPIES = "copies"
 _FILE = "dreams.json"
 _KEPT_RUNS = 60
 _KEPT_REPORTS = 20
@@ -66,7 +67,8 @@ def keep_report(bank: Bank, name: str, text: bytes) -> None:
 
 def wipe(bank: Bank) -> None:
     """Remove what could name an erased note."""
-    shutil.rmtree(bank.local(REPORTS), ignore_errors=True)
+    for folder in (REPORTS, COPIES):
+        shutil.rmtree(bank.local(folder), ignore_errors=True)
     _save(bank, [run if run.succeeded else run._replace(summary="", report="") for run in runs(bank)])
 
 

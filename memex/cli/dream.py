@@ -1,0 +1,172 @@
+"""`memex dream`."""
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+from memex.cli.common import caller, json_option, say, say_json
+from memex.dashboard import rebuild
+from memex.errors import MemexError, Refused
+from memex.hosts.confined import PLACE_VARIABLES
+from memex.install import jobs
+from memex.memory import banks, briefing, notes
+from memex.memory.bank import Bank
+from memex.memory.dream import health
+from memex.memory.dream.night import Dreamt
+from memex.memory.dream.triage import ASKS
+from memex.text.budget import plural
+from memex.text.secrets import mask
+from memex.tools import dream as tool
+
+JOB = "dream"
+bank_option = click.option("--bank", metavar="NAME", help="Only this bank.")
+
+
+@click.group(invoke_without_command=True)
+@bank_option
+@click.option("--mechanical", is_flag=True, help="Run no agent, even if one is configured.")
+@click.option("--rem", is_flag=True, help="Look for general lessons now, whenever that was last done.")
+@click.option("--dry-run", is_flag=True, help="Say what the mechanical pass would do, and change no bank.")
+@json_option
+@click.pass_context
+def dream(context: click.Context, bank: str | None, mechanical: bool, rem: bool, dry_run: bool, as_json: bool) -> None:
+    """Tidy every bank: take in, merge, flag, archive and link notes. Nothing is deleted."""
+    if context.invoked_subcommand:
+        if bank or mechanical or rem or dry_run or as_json:
+            raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
+        return
+    results = tool.dream(caller(), bank, mechanical_only=mechanical, force_rem=rem, dry_run=dry_run)
+    _show(results, as_json, would=dry_run)
+    if not dry_run:
+        _redraw()
+    if not results and not as_json:
+        say("There is no bank to dream of yet. `memex memory remember TEXT` makes the first.")
+    for result in results:
+        if not result.run.succeeded:
+            how = "failed" if result.run.outcome == health.FAILED else "was rolled back"
+            raise Refused(
+                f"The dream of {result.bank.name} {how} ({result.run.summary}). Put that right, and dream again."
+            )
+
+
+@dream.command()
+@bank_option
+@json_option
+def undo(bank: str | None, as_json: bool) -> None:
+    """Take back the last dream. What was written since stays."""
+    _show(tool.undo(caller(), bank), as_json)
+    _redraw()
+
+
+@dream.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show how each bank's last dream went, and whether one is scheduled."""
+    last = {bank: next(iter(health.runs(bank)), None) for bank in banks.every()}
+    scheduler = jobs.installed(JOB)
+    if as_json:
+        described = [_as_json(bank, run) if run else {"bank": bank.name, "outcome": None} for bank, run in last.items()]
+        say_json({"scheduler": scheduler, "banks": described})
+        return
+    for bank, run in last.items():
+        say(f"{bank.name}: no dream yet" if not run else f"{_line(bank, run)} ({briefing.age(time.time() - run.at)})")
+        if run and run.triage:
+            say(f"  {plural(run.triage, 'question')} for `memex dream triage`")
+        if run and run.agent == "failed":
+            say("  The agent failed; `memex dream` says why.")
+    say(f"A dream runs nightly, by {scheduler}." if scheduler else "No dream is scheduled: see `memex dream schedule`.")
+
+
+@dream.command()
+@click.argument("question", required=False)
+@click.option("--keep", metavar="ID", help="Keep this note of the question, and archive the other.")
+@click.option("--archive", is_flag=True, help="Archive the question's notes.")
+@click.option("--dismiss", is_flag=True, help="Let the notes stand, and never ask again.")
+@bank_option
+@json_option
+def triage(
+    question: str | None, keep: str | None, archive: bool, dismiss: bool, bank: str | None, as_json: bool
+) -> None:
+    """List what waits for judgement, or settle one QUESTION."""
+    if sum(map(bool, (keep, archive, dismiss))) != bool(question):
+        raise click.UsageError("Give a QUESTION with one of --keep ID, --archive and --dismiss, or neither.")
+    if question:
+        reply = tool.answer(caller(), question, keep=keep, archive=archive)
+        say_json({"text": reply}) if as_json else say(reply)
+        return
+    waiting = tool.questions(caller(), bank)
+    if as_json:
+        say_json(
+            [
+                {"id": each.id, "bank": holder.name, "kind": each.kind, "detail": each.detail}
+                | {"notes": [{"id": note.id, "path": note.path, "text": mask(note.text)} for note in each.notes]}
+                for holder, each in waiting
+            ]
+        )
+        return
+    for holder, each in waiting:
+        say(f"{each.id} in {holder.name}: {ASKS[each.kind]} {each.detail}".rstrip())
+        for note in each.notes:
+            age = briefing.age(time.time() - notes.last_said(note))
+            say(f"  {note.id}, {age}: {briefing.shorten(' '.join(mask(note.text).split()), 100)}")
+    say(
+        "Settle one with `memex dream triage QUESTION --keep ID`, `--archive` or `--dismiss`."
+        if waiting
+        else "Nothing waits."
+    )
+
+
+@dream.command()
+@click.option("--at", metavar="HH:MM", default="03:30", show_default=True, help="Local time.")
+@click.option("--scheduler", type=click.Choice(jobs.SCHEDULERS), help="By default, the one that this system has.")
+@click.option("--remove", is_flag=True, help="Remove the nightly run.")
+@json_option
+def schedule(at: str, scheduler: str | None, remove: bool, as_json: bool) -> None:
+    """Install the nightly run, once a dream has succeeded."""
+    if remove:
+        had, scheduler = jobs.remove(JOB), None
+        reply = f"Removed the nightly dream from {had}." if had else "No dream was scheduled."
+    else:
+        if not (clock := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", at)):
+            raise click.UsageError(f"{at[:20]!r} is no time of day. Write it as 03:30.")
+        if not tool.has_succeeded():
+            raise Refused("No dream has succeeded here yet. Run `memex dream`, read its report, then schedule it.")
+        places = {name: os.environ[name] for name in PLACE_VARIABLES if os.environ.get(name)}
+        job = jobs.Job(JOB, "The nightly dream of memex", ["dream"], (int(clock[1]), int(clock[2])), places)
+        scheduler = jobs.install(job, scheduler)
+        reply = f"{scheduler} runs a dream every night at {at}. It logs to {jobs.log_file(JOB)}."
+    say_json({"text": reply, "scheduler": scheduler}) if as_json else say(reply)
+
+
+def _redraw() -> None:
+    with suppress(MemexError, OSError):
+        rebuild()
+
+
+def _show(results: Sequence[Dreamt], as_json: bool, *, would: bool = False) -> None:
+    if as_json:
+        say_json([_as_json(each.bank, each.run) | {"counts": each.counts, "remarks": each.remarks} for each in results])
+        return
+    for bank, run, _, remarks in results:
+        say(f"{bank.name}, in a dry run: {run.summary}" if would else _line(bank, run))
+        say("".join(f"  {remark}\n" for remark in remarks))
+        if report := health.report_file(bank, run.report):
+            say(f"  Report: {report}")
+
+
+def _line(bank: Bank, run: health.Run) -> str:
+    how = {health.LANDED: "", health.UNCHANGED: ""}.get(run.outcome, f"{run.outcome.replace('-', ' ')}: ")
+    return f"{bank.name}: {how}{run.summary}"
+
+
+def _as_json(bank: Bank, run: health.Run) -> dict[str, object]:
+    return {
+        "bank": bank.name,
+        **run._asdict(),
+        "at": notes.timestamp(run.at),
+        "report": health.report_file(bank, run.report),
+    }

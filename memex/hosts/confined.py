@@ -1,0 +1,85 @@
+"""How a host's CLI is started for a dream: no shell, web, MCP server or hook, and only its folder to write.
+
+It keeps no transcript, so that no later dream takes the prompt for something that the user typed.
+"""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from memex import config
+from memex.errors import ConfigError
+from memex.hosts.claude_code import places as claude_code
+from memex.hosts.codex import places as codex
+from memex.hosts.events import object_of
+from memex.hosts.inspect import read_settings
+
+PLACE_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+"""What tells where hosts keep their files. A scheduled dream needs them too."""
+_CLAUDE_CODE_KEPT = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
+_CODEX_OFF = """
+    shell_tool unified_exec js_repl code_mode hooks apps plugins multi_agent multi_agent_v2 memories goals browser_use
+    computer_use image_generation view_image sleep_tool tool_suggest skill_mcp_dependency_install
+"""
+
+
+class Launch(NamedTuple):
+    """It reads its prompt from standard input, and works in the current folder."""
+
+    program: str
+    arguments: list[str]
+    environment: Mapping[str, str] = {}
+
+
+def launch(platform: str, model: str = "") -> Launch:
+    if platform not in _LAUNCHES:
+        raise ConfigError(
+            f"[dream] agent is {platform!r}, which memex cannot confine. Choose {' or '.join(_LAUNCHES)}, or remove it."
+        )
+    started = _LAUNCHES[platform]()
+    return started._replace(
+        arguments=[*started.arguments, *([f"--model={model}"] if model else [])],
+        environment={**os.environ, **started.environment, "MEMEX_DISABLE": "1"},
+    )
+
+
+def _claude_code() -> Launch:
+    # --restricted skips the user's settings, grants and all. What signs them in, and what they forbid, is passed on.
+    users = read_settings(claude_code.settings_file(None))
+    settings = {key: users[key] for key in _CLAUDE_CODE_KEPT if key in users}
+    rules = object_of(users, "permissions")
+    settings["permissions"] = {kind: rules[kind] for kind in ("deny", "ask") if kind in rules}
+    return Launch(
+        "claude",
+        [
+            *("--print", "--restricted", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
+            *("--tools", "Read,Edit,Write,Glob,Grep", "--permission-mode", "acceptEdits"),
+            *("--settings", json.dumps(settings)),
+        ],
+        {name: str(value) for name, value in object_of(users, "env").items()},
+    )
+
+
+def _codex() -> Launch:
+    servers = [name for folder in (codex.SYSTEM, codex.home()) for name in _codex_servers(folder / "config.toml")]
+    settings = [
+        *(f"features.{name}=false" for name in _CODEX_OFF.split()),
+        "mcp_servers={" + ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in dict.fromkeys(servers)) + "}",
+        'web_search="disabled"',
+        'approval_policy="never"',
+        "notify=[]",
+        "project_root_markers=[]",
+        "sandbox_workspace_write={writable_roots=[], network_access=false, exclude_slash_tmp=true, "
+        "exclude_tmpdir_env_var=true}",
+    ]
+    overrides = [word for setting in settings for word in ("-c", setting)]
+    return Launch("codex", ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=workspace-write", *overrides])
+
+
+def _codex_servers(file: Path) -> list[str]:
+    return list(object_of(config.read(file), "mcp_servers"))
+
+
+_LAUNCHES: dict[str, Callable[[], Launch]] = {"claude-code": _claude_code, "codex": _codex}

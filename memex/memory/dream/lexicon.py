@@ -1,0 +1,105 @@
+"""The English that tells wording from meaning. A word that is not here always counts, in any language."""
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+ARTICLES = _set("a an the our my your its their this that these those")
+EMPTY = ARTICLES | _set("""
+    is are am was were be been being do does did has have had get gets got getting will shall should must ought would
+    need needs we us i me you it they them there here which who what where how so and also too just simply
+    please always still currently now presently actually really basically definitely certainly indeed again
+    all any each both ever anymore as well
+""")
+PREPOSITIONS = [
+    _set("in on at into onto to inside within"),
+    _set("of for 's in on"),
+    _set("with via through using on"),
+    _set("every on at"),
+    _set("by with"),
+]
+"""Each group can stand for one another."""
+GOVERNING = _set("to from not before after if when unless until than over then by")
+"""Two texts that put different things after one of these say different things."""
+POSSESSIVE = _set("by 's of for")
+ORDERING = _set("order first priority sequence precedence")
+CHANGE = _set("instead switch move migrate chang change replac replace longer renam rename")
+
+FRAMING = _set("""
+    note notes noted noting reminder remind remember remembered recall fyi btw nb ps psa heads up head tip hint
+    important importantly fact facts decision decided decide rule convention gotcha caution warning context info
+    information learned learnt lesson til today yesterday found find out turns turned confirmed confirm confirming
+    verified checked double rechecked observed observation noticed discovered seen known know knowing aware keep bear
+    mind worth mentioning mention mentioned remembering repeating repeat repeated restating recap said says say told
+    stated discussed agreed per record reference future later next time earlier before previously once more one thing
+    quick small friendly short way update clear clarify user team apparently according usual yes yep ok okay
+    thanks thank true holds correct right matter of for in on to by at from with about case wonder wondering
+    standup meeting session review understand understood aside general briefly summary forget going forward
+""")
+"""A clause made of these alone introduces or closes a note, and is no part of what it says."""
+
+PHRASES = (
+    (r"\b(?:can[' ]?not|can't)\b", "can not"),
+    (r"\bwon't\b", "not"),
+    (r"n't\b", " not"),
+    (r"'(?:re|ve|ll|m|d)\b", ""),
+    (r"\b(it|that|there|here|what|let)'s\b", r"\1"),
+    (r"\b(?:instead of|rather than|as opposed to|in place of|no longer|under no circumstances)\b", "not"),
+    (r"\b(?:(?:make|be) sure|ensure)(?: to| that)?\b|\b(?:have|has|needs?|ought|remember) to\b", ""),
+    (r"\b(?:at all times|at the moment|at present|these days|right now|from now on|going forward|as usual)\b", ""),
+    (r"\b(?:can|could) be found\b", "is located"),
+    (r"\bin order to\b", "to"),
+    (r"\b(?:prior to|ahead of)\b", "before"),
+    (r"\b(?:no more than|up to|a maximum of)\b", "at most"),
+    (r"\b(?:no (?:less|fewer) than|a minimum of)\b", "at least"),
+    (r"\b(?:once (?:a|an|per|every)|each|per)\b", "every"),
+    (r"\bdaily\b", "every day"),
+    (r"\b(night|week|month|hour|year)ly\b", r"every \1"),
+    (r"\b(?:responsible for|in charge of)\b", "owning"),
+    (r"\bbelongs? to\b", "is owned by"),
+    (r"\b(?:rel(?:y|ies)|depends?) (?:up)?on\b", "requires"),
+    (r"\btimes? out(?: after)?\b", "timeout"),
+    (r"\b(?:turn|switch)(?:ed|s)? on\b|\bon(?=[.!]*$)", "enabled"),
+    (r"\b(?:turn|switch)(?:ed|s)? off\b|\bdisabl(?:e|ed|es)\b|(?<=is )off\b", "not enabled"),
+    (r"\b(?:forbidden|prohibited|disallowed|banned)\b", "not allowed"),
+    (r"(?<!is )(?<!are )(?<!be )\bused to\b", "formerly"),
+    (r"(?<=\d),(?=\d{3}\b)", ""),
+    (r"\s(?:->|→)\s", " to "),
+    (r"\s&\s", " and "),
+)
+NEGATIONS = _set("not no never without avoid avoids nor neither dont")
+
+_SYNONYMS = """
+    database db | repository repo | configuration config | directory folder dir | environment env | production prod
+    documentation docs doc | application app | maximum max | minimum min | dependency dep | postgres postgresql
+    kubernetes k8s | own owner | maintain maintainer | deploy deployment | start begin | finish end
+    delete remove | allow permit | choose pick chose chosen | check verify | edit modify | limit cap | can may
+    write written wrote | build built | send sent | take taken took | run ran | keep kept | hold held | make made
+    big large | fast quick | manual manually | automatic automatically | about approximately roughly
+    when whenever | because since | on upon | second sec secs | minute mins | hour hr hrs | millisecond ms
+    percent % | megabyte mb | gigabyte gb | kilobyte kb
+"""
+SYNONYMS = {
+    word: words[0] for group in _SYNONYMS.replace("\n", "|").split("|") if (words := group.split()) for word in words
+}
+UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day"}
+"""Only after a number."""
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = {word: str(value) for value, word in enumerate(_NUMBERS.split())}
+NUMBERS |= {word: str(10 * value) for value, word in enumerate(_TENS.split(), 2)}
+DAYS = _set("monday tuesday wednesday thursday friday saturday sunday")
+ALSO_NAMES = _set("will may it us a")
+
+LIGHT_VERBS = [
+    _set("use run listen serve expose bind bound reachable available host"),
+    _set("store keep live locate save sit reside define hold put place go contain host"),
+    _set("set use configure equal pin"),
+    _set("run happen occur schedule execute"),
+    _set("use require"),
+    _set("use choose decide agree adopt"),
+]
+"""Verbs that only join a thing to its value. One may be left out, or give way to another of its group."""
+LIGHT_NOUNS = _set("file directory command service value")
+"""Nouns that only say what a name is. One may be left out."""

@@ -1,0 +1,73 @@
+"""Finding the corrections and decisions in what a user typed. It prefers to miss one than to keep a passing request."""
+
+import re
+from collections.abc import Iterator
+
+from memex.text.secrets import mask
+
+_LONGEST_MESSAGE = 2000
+_LONGEST_SENTENCE = 300
+_PASTED = re.compile(r"(?ms)```.*?(?:```|\Z)|<([\w-]+)[^<>]*>.*?</\1>|^(?:>|\$ |\t| {4})[^\n]*")
+_LEAD_IN = re.compile(
+    r"(?i)^(?:(?:no+|nope|wrong|actually|correction|stop|wait|ok(?:ay)?|also|and|but)\b[\s,.:;!—–-]+)+"
+)
+_OBJECTION = re.compile(
+    r"(?i)^(?:(?:no+|nope|wrong|actually|correction)\s*[,.:;!—–-]|actually we\b|that'?s (?:wrong|not))"
+)
+_ASKS_TO_KEEP = re.compile(r"(?i)^(?:please )?(?:remember|keep in mind|note|don'?t forget)(?: that|[:,])\s+")
+_STANDING = re.compile(
+    r"(?i)^(?:please |you (?:should|must) |we (?:should |must )?)?(?:always|never)\b(?! mind)"
+    r"|\b(?:from now on|going forward|in (?:the )?future|from here on|as a rule|in this (?:repo|project|codebase))\b"
+    r"|^decision\s*:|\b(?:we|i)(?:'ve| have)? (?:decided|chose|agreed|settled on|switched to)\b"
+    r"|\b(?:let'?s|we(?:'ll| will)|we(?:'re| are)) (?:go(?:ing)? with|stick(?:ing)? with|standardi[sz]e on)\b"
+    r"|^(?:we|i) (?:prefer|don'?t use|do not use|no longer use)\b|\b(?:must|should) (?:always|never)\b"
+    r"|^(?:please )?(?:don'?t ever|do not ever|stop using|prefer)\b"
+    r"|^(?:please |we |let'?s )?use\b.*(?:, not|, never| instead of| rather than)\b"
+    r"|^(?:please )?(?:don'?t|do not) use\b"
+)
+_STATES = re.compile(r"(?i)\b(?:we|use|uses|is|are|lives?|goes|go in|belongs?|must|should|instead|not|don'?t|never)\b")
+_PASSING = re.compile(
+    r"(?i)\b(?:for now|this time|just once|right now|today|for this (?:task|one|change)|yet|never ?mind|maybe|what if)\b"
+    r"|\b(?:do|did|use|touch|like|with|meant?|want) (?:that|this|it|those)(?: one| again)?[.!]*$"
+    r"|^(?:that|this|it)(?:'s|\s+(?:is|was|did|does|still))\b"
+    r"|\boption \w\b|\bthe (?:first|second|other) (?:one|option)"
+    r"|^(?:i|you) (?:meant|said|was|were|did|think|never)\b|^never (?:seen|heard|had)\b"
+)
+_IS_REQUEST = re.compile(
+    r"(?i)^(?:please )?(?:find|fix|show|list|look|check|explain|search|add|write|what|where|how|why)\b"
+)
+_WITHDRAWN = re.compile(
+    r"(?i)(?<!n't )(?<!not )(?<!never )(?<!dont )\bforget\b"
+    r"|\b(?:don'?t|do not) (?:remember|save|store) (?:this|that)\b|off the record"
+)
+
+
+def own_words(message: str) -> str:
+    """The message without what was pasted into it, and nothing if it asks that something be forgotten."""
+    text = _PASTED.sub("", message[: 50 * _LONGEST_MESSAGE]).replace("’", "'").strip()
+    is_command = re.match(r"/[\w:-]+(?:\s|$)", text)
+    return "" if len(text) > _LONGEST_MESSAGE or is_command or _WITHDRAWN.search(text) else mask(text)
+
+
+def sentences(text: str) -> list[str]:
+    return [
+        bare for part in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n", text) if (bare := part.strip("-*• \t"))
+    ]
+
+
+def lessons(typed: str) -> Iterator[str]:
+    """The sentences that should outlast the conversation."""
+    objects = False
+    for sentence in sentences(typed):
+        follows_objection, objects = objects, bool(_OBJECTION.match(sentence))
+        said = _LEAD_IN.sub("", sentence) if re.match(r"(?i)(?!no \w|stop \w)", sentence) else sentence
+        kept = _ASKS_TO_KEEP.sub("", said)
+        corrects = (objects or follows_objection) and _STATES.search(said)
+        stands = _STANDING.search(said) and not _IS_REQUEST.match(said)
+        is_whole = len(kept.split()) >= 3 and len(kept) <= _LONGEST_SENTENCE and not kept.endswith(("?", ":"))
+        if is_whole and not _PASSING.search(kept) and (kept != said or corrects or stands):
+            objects = False
+            yield kept[0].upper() + kept[1:] if kept.split()[0].lower() in _STARTERS else kept
+
+
+_STARTERS = frozenset(("we", "use", "the", "always", "never", "don't", "do", "from", "let's", "our", "i", "please"))

@@ -1,0 +1,1 @@
+"""The parts of `memex dream` that join hosts and memory."""

@@ -1,0 +1,145 @@
+"""Telling a repeat from another fact. The pairs are model-labelled."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memex.memory.dream import likeness
+
+
+def pairs(table):
+    return [tuple(side.strip() for side in line.split(" || ")) for line in table.strip().splitlines()]
+
+
+SAME = """
+Staging is reset every Sunday night. || Every Sunday night, staging gets reset
+Staging is reset every Sunday night. || Reminder: STAGING IS RESET EVERY SUNDAY NIGHT!
+Staging is reset every Sunday. || Staging resets on Sundays (confirmed again today).
+The billing service listens on port 8080. || billing runs on port 8080
+The billing service listens on port 8080. || FYI, the billing service's port is 8080.
+The billing service listens on port 8080. || Port 8080 is used by the billing service.
+The payments team owns the ledger. || The ledger is owned by the payments team.
+Alice owns billing. || The owner of billing is Alice.
+Alice is the owner of billing. || Billing's owner is Alice.
+Never commit .env files. || Don't commit `.env` files.
+Never commit generated code. || Generated code must not be committed.
+The request timeout is 30 seconds. || The timeout for requests is 30s.
+Retry uploads three times. || Uploads are retried 3 times.
+Use pnpm, not npm. || We use pnpm instead of npm.
+Run `make lint` before every commit. || Before each commit, always run make lint.
+The database config lives in ./conf/db.yaml. || The DB configuration is kept in `conf/db.yaml`
+The cache holds 10,000 entries. || Note that the cache holds 10000 entries.
+Tracing is disabled in production. || In prod, tracing is turned off.
+We migrated from MySQL to Postgres. || We migrated to PostgreSQL from MySQL.
+Backups run nightly. || Backups run every night.
+The API is rate-limited per user. || **Important:** the API is rate limited per user
+Tests need Docker running. || Keep in mind that tests need Docker running, as discussed.
+部署前必须运行测试。 || 部署前必须运行测试
+Die Tests laufen nur unter Linux. || die Tests laufen  nur unter Linux!
+"""
+DIFFERENT = """
+The port is 8080. || The port is 8081.
+We use Python 3.1. || We use Python 3.11.
+The offset is -5. || The offset is 5.
+The timeout is 30 seconds. || The timeout is 30 ms.
+The timeout is 30 seconds. || The timeout is 30 minutes.
+The billing service uses Redis. || The search service uses Redis.
+The billing service uses Redis. || The billing admin service uses Redis.
+The billing service uses Redis. || The billing service does not use Redis.
+The billing service uses Redis. || The billing service used to use Redis.
+The billing service restarts nightly. || The billing file restarts nightly.
+Keys are in conf/a.yaml. || Keys are in conf/b.yaml.
+Keys are in conf/a.yaml. || Keys are in /conf/a.yaml.
+Ask William about releases. || Ask Williams about releases.
+Ask Will about releases. || Ask about releases.
+Use plan A for outages. || Use plan B for outages.
+Host svc-a is the primary. || Host svc is the primary.
+Never drop the user table. || Never drop the users table.
+Run `make test` first. || Run `make tests` first.
+Pass -v to the linter. || Pass -V to the linter.
+The gateway calls the ledger. || The ledger calls the gateway.
+The gateway uses the ledger. || The ledger depends on the gateway.
+Alice reviews Bob. || Alice is reviewed by Bob.
+Use tabs, not spaces. || Use spaces, not tabs.
+Prefer pnpm over npm. || Prefer npm over pnpm.
+We migrated from MySQL to Postgres. || We migrated from Postgres to MySQL.
+Copy dumps to S3. || Copy dumps from S3.
+Run migrations before deploying. || Run migrations after deploying.
+Before deploying, run migrations. || Run deploys before migrations.
+Billing has port 80 and search has port 90. || Billing has port 90 and search has port 80.
+Run `cp a.txt b.txt` once. || Run `cp b.txt a.txt` once.
+The fallback order is eu, asia, africa. || The fallback order is asia, africa, eu.
+Node must be >= 20. || Node must be <= 20.
+The parser is written in C++. || The parser is written in C#.
+Debugging is on. || Debugging is off.
+Telemetry is opt-in. || Telemetry is opt-out.
+Build with Docker. || Build without Docker.
+Staging: the port is 80. || Production: the port is 80.
+The product database is slow. || The production database is slow.
+The job runs in 5 minutes. || The job runs every 5 minutes.
+The job runs for 5 minutes. || The job runs in 5 minutes.
+You may skip the linter. || You must skip the linter.
+Releases are approved by admins. || Releases are approved for admins.
+Staging is reset on Sunday. || Is staging reset on Sunday?
+Admins read the logs. || Admins write the logs.
+Logs are kept in Loki. || Logs are kept in Loki, and traces too.
+The US region is slow. || The region is slow.
+The UI is in Go. || The UI is in Rust.
+部署前必须运行测试。 || 部署前不必运行测试。
+Die Tests laufen unter Linux. || Die Tests laufen nicht unter Linux.
+"""
+DISAGREE = """
+The billing service listens on port 8080. || The billing service runs on port 9090.
+The billing service uses Redis. || The billing service no longer uses Redis.
+Always squash commits. || Never squash commits.
+Use tabs, not spaces. || Use spaces, not tabs.
+Tracing is enabled in production. || Tracing is disabled in production.
+Staging is reset every Sunday. || Staging is reset every Monday.
+The ledger is owned by Alice. || The ledger is owned by Bob.
+The request timeout is 30 seconds. || The request timeout is now 60 seconds.
+We use npm for packages. || We now use pnpm instead of npm for packages.
+"""
+BOTH_HOLD = """
+The billing service listens on port 8080. || The search service listens on port 8080.
+The billing service listens on port 8080. || The search service listens on port 9090.
+Never commit .env. || Never commit dist/app.js.
+Alice reviews the migrations. || Alice reviews the dashboards.
+"""
+
+
+@pytest.mark.parametrize(("one", "other"), pairs(SAME))
+def test_another_wording_is_the_same(one, other):
+    assert likeness.same(one, other) and likeness.same(other, one)
+    assert likeness.duplicates([one, "Something else entirely.", other]) == [[0, 2]]
+
+
+@pytest.mark.parametrize(("one", "other"), pairs(DIFFERENT) + pairs(DISAGREE) + pairs(BOTH_HOLD))
+def test_another_number_name_path_role_or_negation_is_another_fact(one, other):
+    assert not likeness.same(one, other) and not likeness.same(other, one)
+
+
+@pytest.mark.parametrize(("one", "other"), pairs(DISAGREE))
+def test_a_reversal_is_a_conflict(one, other):
+    assert likeness.conflicts([one, other]) == {(0, 1)}
+
+
+@pytest.mark.parametrize(("one", "other"), pairs(BOTH_HOLD) + pairs(SAME))
+def test_facts_that_can_both_hold_are_no_conflict(one, other):
+    assert likeness.conflicts([one, other]) == set()
+
+
+def test_a_list_of_like_facts_is_no_quarrel():
+    assert likeness.conflicts([f"The firewall opens port {port}." for port in range(80, 90)]) == set()
+
+
+def test_a_fuller_note_is_only_an_overlap():
+    texts = ["Staging is reset on Sunday.", "The staging database is reset on Sunday."]
+    assert (likeness.duplicates(texts), likeness.overlaps(texts)) == ([], {(0, 1)})
+
+
+@given(st.text(), st.text(alphabet="ab1 .,:`'-*()/", max_size=40))
+def test_any_text_is_itself_and_not_itself_with_another_number(prose, marks):
+    text = f"{prose} {marks}"
+    assert likeness.same(text, text)
+    assert not likeness.same(f"Port 71 {text}", f"Port 72 {text}")
+    likeness.conflicts([text, marks, prose])
