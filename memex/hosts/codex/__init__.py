@@ -1,19 +1,12 @@
 """Codex."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 from memex.abilities import Abilities
 from memex.hosts.codex import hooks, places
-from memex.hosts.events import Event, Json, Reply
+from memex.hosts.packaged import PackagedHost
 from memex.hosts.protocol import Host, last_trace
 
-if TYPE_CHECKING:
-    from memex.hosts.plan import Finding, Plan, Target
-    from memex.permissions import Permissions
 
-
-class Codex:
+class Codex(PackagedHost):
     id = "codex"
     name = "Codex"
     abilities = Abilities(fresh_shell=True, plain_lists=True)
@@ -23,30 +16,6 @@ class Codex:
 
     def last_used(self) -> float | None:
         return last_trace("codex", places.traces())
-
-    def would_show(self, size: int, failed: bool) -> int:
-        return min(size, self.output_cap)
-
-    def plan(self, target: "Target") -> "Plan":
-        from memex.hosts.codex import setup
-
-        return setup.plan(target)
-
-    def check(self, target: "Target") -> "list[Finding]":
-        from memex.hosts.codex import setup
-
-        return setup.check(target)
-
-    def parse(self, event: str, payload: Json) -> Event | None:
-        return hooks.parse(event, payload)
-
-    def render(self, event: Event, reply: Reply) -> Json | None:
-        return hooks.render(event, reply)
-
-    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions":
-        from memex.hosts.codex.permissions import load
-
-        return load(root, cwd, mode)
 
 
 HOST: Host = Codex()
