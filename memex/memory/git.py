@@ -1,8 +1,9 @@
 """Running git so that a repository's settings cannot make it run anything else."""
 
+import io
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from memex.errors import StorageError
@@ -35,6 +36,10 @@ _ENVIRONMENT = {
 class GitError(StorageError):
     """git is missing, failed, or took too long."""
 
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said
+
 
 class GitTimeout(GitError):
     """Asking again later may work."""
@@ -59,6 +64,16 @@ class Git:
             names = os.fsdecode(self.run("config", "--list", "--name-only", "-z")).split("\0")
             self._no_filters = {name: "" for name in names if name.startswith("filter.")}
         return self._spawn(arguments, self._settings | self._no_filters, b"", {})
+
+    def objects(self, names: Iterable[str]) -> dict[str, bytes]:
+        """The contents of these objects, in one call. One that is missing is left out."""
+        asked = "".join(f"{name}\n" for name in set(names)).encode()
+        reader, found = io.BytesIO(self.run("cat-file", "--batch", stdin=asked) if asked else b""), {}
+        for header in reader:
+            name, *_, size = header.decode().split()
+            if size.isdecimal():
+                found[name] = reader.read(int(size) + 1)[:-1]
+        return found
 
     def _spawn(
         self, arguments: Sequence[str], settings: Mapping[str, str], stdin: bytes, extra: Mapping[str, str]
@@ -88,6 +103,7 @@ class Git:
         except subprocess.TimeoutExpired:
             raise GitTimeout(f"git {arguments[0]} took over {self.timeout:g} s in {self.root}. Try again.") from None
         if done.returncode:
-            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise GitError(f"git {arguments[0]} failed in {self.root}: {reason} Run `git status` there.")
+            said = done.stderr.decode(errors="replace").strip()
+            reason = said.partition("\n")[0]
+            raise GitError(f"git {arguments[0]} failed in {self.root}: {reason} Run `git status` there.", said)
         return done.stdout

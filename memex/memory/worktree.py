@@ -159,11 +159,11 @@ def _parse_status(output: str) -> Survey:
 
 
 def _walk(root: Path) -> Survey:
-    listed = list(islice(_files_under(root), _WALKED_FILES + 1))
+    listed = list(islice(files_under(root), _WALKED_FILES + 1))
     return Survey({path: Entry() for path in listed if path}, is_whole=len(listed) <= _WALKED_FILES)
 
 
-def _files_under(root: Path) -> Iterator[str]:
+def files_under(root: Path) -> Iterator[str]:
     """Paths, shallow ones first, and an empty one for each folder so that folders count against the limit."""
     folders = [""]
     for folder in folders:

@@ -16,6 +16,10 @@ def start(caller: Caller, reason: str, *, spent: int = 0) -> str:
     """Mark where the session's work begins, and return what it should know; nothing if there is no memory."""
     from memex.memory.briefing import ids_in
 
+    if config.read(config.user_file()).get("gates"):
+        from memex.tools import gates
+
+        gates.begin(caller, reason)
     if settings(caller).work_log:
         # A busy lock or a slow repository costs this session its log, and not its memory as well.
         with suppress(StorageError, OSError):

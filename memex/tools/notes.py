@@ -1,7 +1,7 @@
 """Finding notes: by a search, for a prompt, or all of them for an export."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from memex import kb
@@ -11,6 +11,7 @@ from memex.memory import recall as relevance
 from memex.memory.bank import GENERAL, USER, Bank
 from memex.memory.markers import Markers
 from memex.memory.settings import MemorySettings
+from memex.tools import gates
 from memex.tools.caller import Caller
 
 _RECALL_CANDIDATES = 20
@@ -30,6 +31,7 @@ def search(caller: Caller, query: str, *, limit: int = 5, scope: str = "project"
         raise BadInput("The query is empty. Give a few words to look for.")
     hits = _best_notes(caller, query, limit, scope)
     index.count_as_used(hit.document for hit in hits[:1])
+    gates.note_search(caller, notes_only=True)
     return hits
 
 
@@ -54,21 +56,31 @@ def recall(caller: Caller, prompt: str, settings: MemorySettings) -> str:
     return text
 
 
-def export(chosen: Sequence[Bank]) -> Iterator[dict[str, object]]:
-    """Every note of these banks, with secrets masked."""
+def export(chosen: Sequence[Bank], withheld: Callable[[str], object] = str) -> Iterator[dict[str, object]]:
+    """Every note of these banks, with secrets masked. One with a deny-listed word only gives its id to `withheld`."""
+    from memex.memory.confidential import denied, deny_list, leaks
+
+    words = deny_list([*banks.every(), *chosen])
+
+    def label(text: str) -> str | None:
+        return text if text and not leaks(text, words) else None
+
     for bank in chosen:
         with catalog.opened(bank) as known:
             everything = known.every()
         for note in everything:
+            if denied(f"{note.id} {note.kind}", words) or denied(note.text, words):
+                withheld(note.id)
+                continue
             yield {
                 "id": note.id,
-                "bank": bank.name,
+                "bank": label(bank.name),
                 "scope": bank.kind,
                 "kind": note.kind,
                 "text": note.text,
                 "created": notes.timestamp(note.created),
-                "branch": note.branch or None,
-                "path": note.path,
+                "branch": label(note.branch),
+                "path": label(note.path),
                 "pinned": bool(note.pinned),
                 "archived": note.archived,
             }

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from memex import config, kb
 from memex.errors import BadInput, Refused
 from memex.kb import reply
+from memex.memory.index import SOURCE as NOTES_SOURCE
 from memex.memory.index import count_as_used
 from memex.store import refs
 from memex.text.budget import clip, plural
+from memex.tools import gates
 from memex.tools.caller import Caller
 from memex.tools.notes import keep_in_step
 
@@ -58,6 +60,8 @@ def search(
     if not all(answer.hits or answer.repeat for answer in answers) and not only:
         notes.append(reply.list_sources(kb.sources(area), unknown=None if sourced else source, shell=caller.shell))
     count_as_used(answer.hits[0].document for answer in answers if answer.hits)
+    if not only and source in (None, "", NOTES_SOURCE):
+        gates.note_search(caller, notes_only=bool(source))
     notes += _gaps(caller, sourced, answers)
     text = reply.render(answers, notes, budget or settings.budget, root=caller.project.root, shell=caller.shell)
     return Results(text, [hit for answer in answers for hit in answer.hits])

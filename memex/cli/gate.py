@@ -1,0 +1,125 @@
+"""`memex gate`. A gate exits with 0 if it passes, and 1 if not."""
+
+import sys
+import time
+
+import click
+
+from memex import config
+from memex.cli.common import caller, json_option, say, say_json
+from memex.install import launcher
+from memex.memory import banks, briefing, confidential
+from memex.memory.gates import commit_hook, records
+from memex.memory.gates.settings import for_project
+from memex.text.budget import plural
+from memex.text.encoding import decode
+from memex.tools import confidentiality as guard
+from memex.tools import gates
+
+_SHOWN = 50
+
+
+@click.group()
+def gate() -> None:
+    """Checks on what may be committed, and on when an agent may stop."""
+
+
+@gate.command()
+@json_option
+def judge(as_json: bool) -> int:
+    """Run this project's judge, and record its verdict on the working tree."""
+    from memex.tools.judge import judge as run_judge
+
+    verdict = run_judge(caller())
+    outcome = "passed. Any change from here voids it" if verdict.passed else "failed"
+    if as_json:
+        say_json(verdict._asdict())
+    else:
+        say(f"{verdict.reasons.rstrip()}\nVerdict on tree {verdict.tree[:8]}: {outcome}.".lstrip())
+    return int(not verdict.passed)
+
+
+@gate.command()
+@json_option
+def done(as_json: bool) -> int:
+    """Pass if the judge has passed the working tree as it is now."""
+    return _report(gates.done(caller()), as_json)
+
+
+@gate.command()
+@click.argument("message", required=False)
+@json_option
+def blocked(message: str | None, as_json: bool) -> int:
+    """Pass if memory was searched lately, or if MESSAGE (- for standard input) does not give up."""
+    return _report(gates.blocked(caller(), decode(sys.stdin.buffer.read()) if message == "-" else message), as_json)
+
+
+@gate.command()
+@json_option
+def now(as_json: bool) -> int:
+    """Pass if no work is newer than the last handoff."""
+    return _report(gates.now(caller()), as_json)
+
+
+@gate.command()
+@click.argument("files", nargs=-1)
+@json_option
+def confidentiality(files: tuple[str, ...], as_json: bool) -> int:
+    """Pass if FILES (- for standard input), or what is staged, add no deny-listed word and no secret."""
+    if files == ("-",):
+        found = guard.check_data("input", sys.stdin.buffer.read())
+    else:
+        found = guard.check_files(caller(), files) if files else guard.check_commit(caller())
+    if as_json:
+        say_json({"passed": not found, "findings": list(map(str, found))})
+    elif found:
+        rest = [f"and {len(found) - _SHOWN:,} more, which --json lists"] if found[_SHOWN:] else []
+        step = "Take that out." + ("" if files else " If it is harmless, the user can commit with --no-verify.")
+        say("\n  ".join(["memex confidentiality gate:", *map(str, found[:_SHOWN]), *rest]) + f"\n{step}")
+    return int(bool(found))
+
+
+@gate.command()
+def install() -> None:
+    """Run the confidentiality gate before each commit in this repository."""
+    hook, is_chained = commit_hook.install(caller().project, launcher.program())
+    say(f"Installed {hook}." + (" The hook that was there runs first." if is_chained else ""))
+
+
+@gate.command()
+def uninstall() -> None:
+    """Remove the pre-commit hook, and put back the one that was there."""
+    was_there = commit_hook.uninstall(caller().project)
+    say("Removed memex's pre-commit hook." if was_there else "This repository has no pre-commit hook of memex's.")
+
+
+@gate.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show which gates are on for this project, and the last verdict."""
+    project = caller().project
+    settings, verdict = for_project(project), records.verdict(project.root)
+    has_hook = bool(project.git_dir) and commit_hook.is_installed(commit_hook.file_of(project))
+    states = {"confidentiality": has_hook, "done": settings.needs_verdict}
+    states |= {"blocked": settings.blocked, "now": settings.now}
+    words = len(confidential.deny_list(banks.every()))
+    if as_json:
+        say_json(states | {"deny_words": words, "judge": settings.judge, "verdict": verdict and verdict._asdict()})
+        return
+    remarks = {
+        "confidentiality": f"for commits; {plural(words, 'deny-listed word')}",
+        "done": f"judge: {settings.judge}" if settings.judge else "no judge is named",
+    }
+    for name, is_on in states.items():
+        say(f"{name:15}  {'on' if is_on else 'off':3}  {remarks.get(name, '')}".rstrip())
+    if verdict:
+        say(f"Last verdict, {briefing.age(time.time() - verdict.at)}: {gates.done(caller()).text}")
+    say(f"The switches are in {config.user_file()}; `memex gate install` adds the pre-commit hook.")
+
+
+def _report(checked: gates.Checked, as_json: bool) -> int:
+    if as_json:
+        say_json(checked._asdict())
+    else:
+        say(checked.text)
+    return int(not checked.passed)
