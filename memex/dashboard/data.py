@@ -22,7 +22,7 @@ from memex.tools import stats
 
 Json = dict[str, Any]
 VERSION = 1
-_INBOX_SHOWN, _DREAMS_SHOWN, _REPORTS_SHOWN = 8, 30, 6
+_INBOX_SHOWN, _DREAMS_SHOWN, _REPORTS_SHOWN = 8, 30, 4
 
 
 def gather() -> Json:

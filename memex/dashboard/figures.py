@@ -8,8 +8,8 @@ Json = dict[str, Any]
 
 CHART_WIDTH, CHART_HEIGHT = 560, 150
 GRAPH_WIDTH = 640
-_ROW, _MOST_ROWS, _MOST_DOTS = 20, 16, 26
-_PAGES_X, _HUBS_X, _DOTS_X, _DOT_GAP = 92, 150, 340, 10
+_ROW, _MOST_ROWS, _MOST_DOTS = 20, 16, 20
+_PAGES_X, _INDEX_X, _HUBS_X, _DOTS_X, _DOT_GAP = 92, 165, 260, 400, 10
 
 
 @dataclass(frozen=True)
@@ -56,22 +56,25 @@ class Graph:
 def graph(nodes: list[Json], edges: list[Json]) -> Graph:
     by_path = {node["path"]: node for node in nodes}
     below = _leaves_by_parent(by_path, edges)
-    rows = sorted(below, key=lambda path: (path != "", -len(below[path]), path))
-    pages = [node for node in nodes if node["kind"] == "page"]
-    drawn = Graph(
-        height=max(min(len(rows), _MOST_ROWS), len(pages)) * _ROW, rows_left_out=max(len(rows) - _MOST_ROWS, 0)
-    )
-    placed = {
-        page["path"]: Point(_PAGES_X, drawn.height * (2 * index + 1) // (2 * len(pages)), "page", page["path"])
-        for index, page in enumerate(pages)
-    }
+    sources = {edge["source"] for edge in edges if edge["kind"] == "link"}
+    # A hub that leads only to other hubs stands between the columns.
+    indexes = [path for path in below if not below[path] and path in sources][:_MOST_ROWS]
+    rows = sorted(below.keys() - indexes, key=lambda path: (path != "", -len(below[path]), path))
+    pages = [node["path"] for node in nodes if node["kind"] == "page"]
+    height = max(min(len(rows), _MOST_ROWS), len(pages), len(indexes)) * _ROW
+    drawn = Graph(height=height, rows_left_out=max(len(rows) - _MOST_ROWS, 0))
+    placed = {}
+    for x, kind, column in ((_PAGES_X, "page", pages), (_INDEX_X, "index", indexes)):
+        for index, path in enumerate(column):
+            title = path if kind == "page" else by_path[path]["title"]
+            placed[path] = Point(x, height * (2 * index + 1) // (2 * len(column)), kind, title)
     for index, path in enumerate(rows[:_MOST_ROWS]):
         y, leaves = index * _ROW + _ROW // 2, below[path]
         placed[path] = (
             Point(_HUBS_X, y, "hub", by_path[path]["title"]) if path else Point(_HUBS_X, y, "lost", "no link")
         )
-        for column, leaf in enumerate(leaves[:_MOST_DOTS]):
-            placed[leaf] = Point(_DOTS_X + column * _DOT_GAP, y, "note", by_path[leaf]["title"])
+        for place, leaf in enumerate(leaves[:_MOST_DOTS]):
+            placed[leaf] = Point(_DOTS_X + place * _DOT_GAP, y, "note", by_path[leaf]["title"])
         if len(leaves) > _MOST_DOTS:
             drawn.points.append(Point(_DOTS_X + _MOST_DOTS * _DOT_GAP, y, "more", f"+{len(leaves) - _MOST_DOTS}"))
     drawn.points += placed.values()

@@ -18,6 +18,7 @@ from memex.tools.caller import Caller
 from memex.tools.purge import purge
 from tests.support.hooks import after, answer
 from tests.support.programs import memex
+from tests.support.schedulers import Schedulers
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 MARKUP = "</pre></title></svg><script>document.title='run'</script><img src=x onerror=\"document.title='run'\">"
@@ -100,7 +101,9 @@ def test_the_routes_answer_with_secrets_masked_and_nothing_external(full):
 
 
 def test_the_static_page_links_to_reports_and_goes_with_a_purge(full, project, data):
-    assert memex("dashboard").out.strip() == str(file := data / "banks/dashboard.html")
+    file = data / "banks/dashboard.html"
+    assert file.exists(), "a dream writes it"
+    assert memex("dashboard").out.strip() == str(file)
     [link] = lxml.html.parse(file).xpath("//a/@href")
     assert (file.parent / link).is_file()
     assert file.stat().st_mode & 0o777 == 0o600
@@ -130,3 +133,12 @@ def test_any_other_address_needs_a_token():
 def test_a_port_in_use_is_named():
     with served() as client, pytest.raises(Refused, match="--port"):
         server.Server(DashboardSettings(port=client.base_url.port))
+
+
+def test_it_installs_as_a_user_service_and_comes_out_again(monkeypatch, home):
+    schedulers = Schedulers(monkeypatch, "systemctl")
+    assert "needs a token" in memex("dashboard", "--service", "install", "--bind", "127.0.0.2", check=False).err
+    memex("dashboard", "--service", "install", "--port", "9000")
+    assert "systemctl --user enable --now memex-dashboard.service" in schedulers.calls
+    memex("dashboard", "--service", "remove")
+    assert list(home.rglob("*.service")) == []
