@@ -5,6 +5,7 @@ grows into its block, and lowers the worth of lines that would say the same agai
 """
 
 import heapq
+import itertools
 import re
 from collections import Counter
 from functools import cache
@@ -13,7 +14,7 @@ from memex.digest import clean, context
 from memex.digest.intent import Hit
 from memex.digest.judge import FAILING
 from memex.digest.quoting import Quotes
-from memex.digest.weigh import UNSEEN, Weighed
+from memex.digest.weigh import Weighed
 from memex_rules.output import Role
 
 _FLOOR, _USUAL_ROOM = 0.07, 4096
@@ -21,6 +22,7 @@ _FLOOR, _USUAL_ROOM = 0.07, 4096
 _CANDIDATES, _CANDIDATES_OF_A_FAMILY = 2000, 100
 _COMMON = 12
 _REACH = 80
+_DULL = 0.021
 _ENDING_WORTH = 0.8
 _WORD = re.compile(r"[^\W_]+")
 
@@ -41,6 +43,7 @@ class Chooser:
         self._words: set[str] = set()
         self._forms: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
+        self._from_elsewhere = 0
         self._words_of = cache(lambda index: set(_WORD.findall(quotes.draft(index))))
 
     def choose(self) -> set[int]:
@@ -60,10 +63,28 @@ class Chooser:
                     self._push(index)
                 else:
                     self._take(index, gain)
+        if log.failed:
+            self._fill()
         return self._for_intent & quotes.texts.keys()
 
+    def _fill(self) -> None:
+        """Spend what room is left on the lines beside failures, the nearest first."""
+        log, quotes = self._log, self._quotes
+        shown = [index for index in quotes.texts if self._is_source(index) and not log.elsewhere[index]]
+        walks = [context.around(log, index, step) for index in shown for step in (1, -1)]
+        for index in itertools.chain.from_iterable(itertools.zip_longest(*walks)):
+            if index is None or index in quotes.texts or log.worth[index] < _DULL or self._gist(index) in self._said:
+                continue
+            is_routine = log.family_sizes[log.families[index]] > _COMMON
+            if not (is_routine and quotes.shown_of_family[log.families[index]]) and quotes.add(index):
+                self._said.add(self._gist(index))
+
+    def _is_source(self, index: int) -> bool:
+        sense = self._lines[index].sense
+        return sense.strength >= 0.45 or sense.role is Role.DETAIL or index in self._log.endings
+
     def _floor(self, index: int) -> float:
-        """Room that is left over goes to the end of what failed, and is otherwise not spent."""
+        """The end of what failed is shown for less than other lines are."""
         return _FLOOR / self._plenty / (3 if self._log.failed and index in self._rising else 1)
 
     def _candidates(self) -> list[int]:
@@ -101,14 +122,14 @@ class Chooser:
             return 0.0
         words = self._words_of(index)
         news = min(1.0, 2.5 * len(words - self._words) / max(1, len(words)))
-        if index in self._log.firsts:
+        worded_alike = self._failures[sense.word] * is_failure
+        if index in self._log.firsts and (news > 0.5 or worded_alike < 4 or self._log.family_sizes[family] < 3):
             kin, twins, news = 0, 0, max(news, 0.8)
         own *= (0.45 + 0.55 * news) / (1 + 0.22 * kin + (1.2 if is_common else 0.4) * twins)
-        own /= 1 + 0.02 * self._failures[sense.word] * is_failure
-        lent *= (0.75 + 0.25 * news) / (
-            1 + (0.04 if index in self._rising else 0.1) * kin + (0.6 if is_common else 0.2) * twins
-        )
-        return max(own, lent) + 0.25 * min(own, lent)
+        own /= 1 + 0.05 * worded_alike
+        per_kin = 0.04 if index in self._rising and not is_common else 0.1
+        lent *= (0.75 + 0.25 * news) / (1 + per_kin * kin + 0.05 * worded_alike + (0.6 if is_common else 0.2) * twins)
+        return (max(own, lent) + 0.25 * min(own, lent)) / (1 + self._from_elsewhere * self._log.elsewhere[index])
 
     def _take(self, index: int, gain: float) -> None:
         if not self._quotes.add(index):
@@ -119,6 +140,7 @@ class Chooser:
         self._words |= self._words_of(index)
         self._forms[self._log.forms[index]] += 1
         self._failures[sense.word] += is_failure
+        self._from_elsewhere += self._log.elsewhere[index] and self._own[index] < 0.5
         if "…" in self._quotes.texts[index]:
             heapq.heappush(self._queue, (-self._priority(index, gain) * (0.55 if is_failure else 0.3), index, True))
         if sense.role is not Role.TITLE:
@@ -126,14 +148,15 @@ class Chooser:
 
     def _lend(self, index: int, gain: float) -> None:
         sense, lent = self._lines[index].sense, self._lent.get(index, 0.0)
-        is_source = sense.strength >= 0.45 or sense.role is Role.DETAIL or index in self._log.endings
-        own = min(gain, self._own[index]) * (1.0 if is_source else 0.5)
+        own = min(gain, self._own[index]) * (1.0 if self._is_source(index) else 0.5)
         worth = gain * 0.4 if index in self._hits else max(min(lent, gain * 1.5), own)
         if index in self._rising:
             self._reach(index, -1, max(lent, min(worth, _ENDING_WORTH)), context.UP_FROM_END)
         if sense.strength >= FAILING and (heading := context.heading(self._log, index)) is not None:
             self._headings.add(heading)
             self._offer(heading, own * 0.8, index, context.UP)
+        if sense.strength >= FAILING and (place := context.place(self._log, index)) is not None:
+            self._offer(place, own * 0.7, index, context.DOWN)
         if worth > lent:
             self._origins[index] = index
         if index not in self._log.endings:
@@ -148,7 +171,7 @@ class Chooser:
             if not is_next or lines[max(index, index - step)].starts_step or worth < _FLOOR / 3:
                 return
             sense = lines[index].sense
-            if sense.is_blank or sense.role in UNSEEN:
+            if not lines[index].is_said:
                 worth *= 0.97
             elif index in self._quotes.texts:
                 worth *= usual * (usual == context.UP_FROM_END)

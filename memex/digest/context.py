@@ -1,31 +1,37 @@
 """How much of a shown line's worth passes to the line beside it."""
 
-from memex.digest.weigh import Weighed, indent
+from collections.abc import Iterator
+
+from memex.digest.weigh import Weighed
 from memex_rules.output import Role
 
 DOWN, UP, UP_FROM_END = 0.82, 0.66, 0.95
 """The shares for an ordinary line: below a failure, above one, and on the way back from a step's end."""
 
 _INSIDE = 0.93
-_BY_ROLE = {Role.DETAIL: 0.97, Role.FRAME: 0.82, Role.PASSED: 0.02, Role.NOISE: 0.02}
-_ROUTINE, _LONGEST_LIST = 40, 100
+_BY_ROLE = {Role.DETAIL: 0.97, Role.FRAME: 0.82, Role.PASSED: 0.02, Role.NOISE: 0.02, Role.ASIDE: 0.02}
+_ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
 
 
 def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> float:
     """The share that passes from `shown` to `index`, in the block that grew from `origin`."""
     line, source = log.lines[index], log.lines[shown]
-    if shown in log.endings and index == shown - 1:
+    is_last_before = index < shown and not any(between.is_said for between in log.lines[index + 1 : shown])
+    if is_last_before and shown in log.endings:
         return usual  # where a step hangs or dies, its last line says what it was doing
+    if is_last_before and line.sense.role is Role.NOISE and source.sense.strength > 0.9:
+        return 0.3  # so does a line of progress, when an error interrupts it
     if line.sense.role is Role.LIBRARY:
         is_nearest = abs(index - shown) == 1 and source.sense.role is not Role.LIBRARY
         return 0.25 if is_nearest else 0.0
     if line.sense.role in _BY_ROLE:
         return _BY_ROLE[line.sense.role]
-    if log.families[index] == log.families[shown] and line.sense.strength > 0.9:
+    is_alike = log.families[index] == log.families[shown] or line.sense.word == source.sense.word != ""
+    if is_alike and line.sense.strength > 0.9:
         return 0.4  # the next entry in a list of failures does not explain this one
     if line.sense.strength < 0.45 and log.family_sizes[log.families[index]] > _ROUTINE:
         return usual * 0.6
-    depth = indent(line) - indent(log.lines[origin])
+    depth = line.indent - log.lines[origin].indent
     if index < shown:
         belongs = line.sense.has_place
     else:
@@ -35,14 +41,37 @@ def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> fl
     return max(usual, _INSIDE) if belongs else usual
 
 
+def place(log: Weighed, index: int) -> int | None:
+    """The first line under a failure that gives a file and line in the user's code, if the failure has none."""
+    line = log.lines[index]
+    for below, other in enumerate(log.lines[index + 1 : index + _LONGEST_MESSAGE], index + 1):
+        is_another = other.sense.strength > 0.9 or other.sense.role is Role.PASSED or other.starts_step
+        if line.sense.has_place or is_another or other.number - line.number != below - index:
+            return None
+        if other.sense.role is Role.FRAME or other.sense.has_place:
+            return below
+    return None
+
+
 def heading(log: Weighed, index: int) -> int | None:
     """The line that an indented failure stands under, which names its file or its test."""
     line = log.lines[index]
-    depth = indent(line)
+    depth = line.indent
     for above in range(index - 1, max(index - _LONGEST_LIST, -1) if depth else index, -1):
         other = log.lines[above]
         if line.number - other.number != index - above or other.sense.role in (Role.PASSED, Role.NOISE):
             return None
-        if not other.sense.is_blank and indent(other) < depth:
+        if not other.sense.is_blank and other.indent < depth:
             return above
     return None
+
+
+def around(log: Weighed, index: int, step: int) -> Iterator[int]:
+    """The lines in one direction from a failure, as far as they could belong with it."""
+    lines = log.lines
+    for other in range(index + step, index + step * _LONGEST_LIST, step):
+        if not 0 <= other < len(lines) or lines[other].number - lines[index].number != other - index:
+            return
+        if lines[max(other, other - step)].starts_step or lines[other].sense.role in (Role.PASSED, Role.ASIDE):
+            return
+        yield other

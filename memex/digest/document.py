@@ -99,11 +99,15 @@ def _children(path: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 def _parts(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     """The single values and the collections that `value` consists of."""
-    if isinstance(value, dict | list) and not _is_collection(value) and len(compact(value)) > 120:
+    if isinstance(value, dict | list) and not _is_collection(value) and not _is_small(value):
         for child in _children(path, value):
             yield from _parts(*child)
     else:
         yield path or ".", value
+
+
+def _is_small(value: Any) -> bool:
+    return len(compact(value)) <= 120
 
 
 def _is_collection(value: Any) -> bool:
@@ -139,13 +143,13 @@ def _extent(collection: list[Any] | dict[str, Any]) -> str:
 
 
 def _units(path: str, value: Any) -> Iterator[tuple[str, str]]:
-    """`value` in pieces small enough to quote. An object's plain values stay together, as they explain each other."""
+    """`value` in pieces small enough to quote. An object's small values stay together, as they explain each other."""
     text = compact(value)
     if len(text) <= _UNIT or not isinstance(value, dict | list):
         yield path or ".", text
         return
     if isinstance(value, dict) and not _is_collection(value):
-        plain = {key: item for key, item in value.items() if not isinstance(item, dict | list)}
+        plain = {key: item for key, item in value.items() if not isinstance(item, dict | list) or _is_small(item)}
         value = {key: item for key, item in value.items() if key not in plain}
         if plain:
             yield path or ".", compact(plain)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _STOP = """a about all an and any are as at be been by can did do does each find for from get give had has have how i if
-    in into is it its line lines list log logs look looking many me mention mentions much my need of on or our out
+    in into is it its line lines list log logs look looking many me mention mentions much my need not of on or our out
     output please see show so tell than that the their them there these they this to us want was we were what when
     where whether which who why will with happened happen go went going"""
 # The ranker looks for these anyway, under many more spellings.
@@ -17,6 +17,7 @@ _ABOUT_ANY_RUN = """build builds test tests run job ci command step first result
 _TERM = re.compile(r"\w+(?:[./:@-]+\w+)*")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ed|es|est|ly|e|y)$|(?<=\w\w[^s])s$")
+_NEGATED = re.compile(r"(?:\b(?:not|non|except|other than)|n't)[ -](\w+)")
 _MOST_TERMS = 12
 
 
@@ -37,6 +38,7 @@ class Intent:
         terms += [run[at : at + 2] for run in _UNSPACED.findall(lower) for at in range(max(1, len(run) - 1))]
         terms += [part for term in terms if not term.isalnum() for part in re.findall(r"[^\W_]{3,}", term)]
         self.terms = [term for term in dict.fromkeys(terms) if len(term) > 1 or term.isdigit()][:_MOST_TERMS]
+        self.negated = {_ENDING.sub("", word) for word in _NEGATED.findall(lower)}
         self.patterns = {term: re.compile(_whole(term)) for term in self.terms}
         self.byte_patterns = {term: re.compile(_any_case(term).encode()) for term in self.terms}
         """For text that `bytes.lower` has been through."""
@@ -55,6 +57,9 @@ class Intent:
             term: max(sum(term in terms for terms in found), (elsewhere or {}).get(term, 0)) for term in self.terms
         }
         total = max(total, len(found))
+        # "Which pods are not running?" is not answered by the many that are.
+        unwanted = {term for term in self.negated & counts.keys() if counts[term] * 2 > total}
+        found = [terms if unwanted.isdisjoint(terms) else [] for terms in found]
         weights = {term: math.log(1.05 + total / (count + 1)) for term, count in counts.items()}
         scores = {index: sum(weights[term] for term in terms) for index, terms in enumerate(found) if terms}
         best = max(scores.values(), default=1.0)

@@ -19,10 +19,13 @@ _MEMORY = 50_000
 _AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _PLACE = re.compile(r"[\w)\]]\.[A-Za-z]\w{0,5}(?::\d+|\(\d+[,)]|:\[\d+|\"?,? (?:on )?line \d+)")
-_COMPARISON = re.compile(r"(?:[#+-] *)?(?:expected|actual|received|got|want(?:ed)?|left|right|but (?:was|got))\b", re.I)
+_COMPARISON = re.compile(
+    r"(?:[#+-] *)?(?:expected|actual|received|got|want(?:ed)?|left|right|but (?:was|got))\b(?! = |[.,(\[])", re.I
+)
 _COUNT = re.compile(r"\b\d+ (?:\w+ )?(?:passed|failed|failures?|errors?|tests|warnings?|problems?)\b", re.I)
-_STRENGTHS = {Role.VERDICT: 1.0, Role.FAILURE: 1.0}
-_UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.NOISE)
+_STRENGTHS = {Role.VERDICT: 1.0, Role.OUTCOME: 1.0, Role.FAILURE: 1.0}
+_UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.SETTING, Role.MARKER)
+_DULL = (*_UNSEEN, Role.NOISE)
 
 
 class Sense(NamedTuple):
@@ -46,6 +49,16 @@ class Line:
     unread_twins: int = 0
     """Lines of the same form that a huge log's sample left out."""
 
+    @property
+    def is_said(self) -> bool:
+        """Whether a reader would see words here."""
+        return not self.sense.is_blank and self.sense.role not in _UNSEEN
+
+    @property
+    def indent(self) -> int:
+        text = clean.without_job(self.text)
+        return len(text) - len(text.lstrip())
+
 
 class Judge:
     def __init__(self) -> None:
@@ -66,7 +79,7 @@ class Judge:
         """A redraw must not hide a failure, nor an empty one what stood there before."""
         sense = self._sense(covered)
         line.starts_step |= sense.role is Role.BOUNDARY
-        if not line.text.strip() or (line.sense.role in _UNSEEN and sense.role not in _UNSEEN and not sense.is_blank):
+        if not line.text.strip() or (line.sense.role in _DULL and sense.role not in _DULL and not sense.is_blank):
             line.text, line.sense = covered, sense
         elif sense.strength >= FAILING > line.sense.strength:
             line.text, line.sense = f"{covered} {line.text}", sense
@@ -84,7 +97,7 @@ class Judge:
         if not _ALPHANUMERIC.search(text):
             return Sense(is_blank=True)
         role = self._roles.of(text[:_JUDGED_WIDTH])
-        if role not in (None, Role.SUMMARY, Role.FAILURE, Role.VERDICT, Role.DETAIL):
+        if role not in (None, Role.SUMMARY, Role.DETAIL, *_STRENGTHS):
             return Sense(role)
         strength, word = wording.trouble(text)
         if role is None and wording.ends_in_success(text) and strength < wording.CERTAIN:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from memex.digest import sieve
 from memex.digest.choose import Chooser
 from memex.digest.intent import Intent
-from memex.digest.matches import ANSWERS, NO_ANSWER
+from memex.digest.matches import ANSWERS, NO_ANSWER, OTHERS
 from memex.digest.quoting import Quotes
 from memex.digest.request import Body, Request
 from memex.digest.weigh import weigh
@@ -13,7 +13,6 @@ from memex.digest.wording import POSSIBLE
 from memex.text.budget import size
 from memex.text.lines import Block
 
-_OTHERS = "Also:\n"
 _FEW = 10
 # An error word in a file of these kinds is not a failure, and the file is best read from its start.
 _NOT_LOGS = (".md", ".rst", ".lock", ".yaml", ".yml", ".toml", ".xml", ".sql", ".py", ".js", ".ts", ".go", ".rs", ".c")
@@ -31,7 +30,7 @@ def condense(blocks: Iterable[Block], request: Request) -> Body:
         # "Why did the upload fail?" is not answered by every line about an upload.
         hits = {index: hit for index, hit in hits.items() if lines[index].sense.strength >= POSSIBLE}
     opening = ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
-    room = request.room - size(opening) - (size(_OTHERS) if hits else 0)
+    room = request.room - size(opening) - (size(OTHERS) if hits else 0)
     log = weigh(lines, 0 if request.name.endswith(_NOT_LOGS) else request.exit_code)
     quotes = Quotes(log, hits, room, sample.counts_are_exact)
     for_intent = Chooser(log, hits, quotes).choose()
@@ -39,5 +38,5 @@ def condense(blocks: Iterable[Block], request: Request) -> Body:
     others = "".join(map(quotes.numbered, sorted(quotes.texts.keys() - for_intent)))
     if hits and not answers:
         opening = ""
-    text = opening + answers + (_OTHERS if answers and others else "") + others
+    text = opening + answers + (OTHERS if answers and others else "") + others
     return Body(text, sample.total, len(quotes.texts))

@@ -11,7 +11,7 @@ from memex.digest.intent import Intent
 from memex.digest.request import fitting
 from memex.text.lines import Block, decode
 
-ANSWERS, NO_ANSWER = "For the intent:\n", "Nothing matches the intent.\n"
+ANSWERS, OTHERS, NO_ANSWER = "For the intent:\n", "Also:\n", "Nothing matches the intent.\n"
 _FEW, _PER_BLOCK, _KEPT = 8, 32, 300
 
 
@@ -64,11 +64,11 @@ def answers(
     hits = intent.hits((text if label.isdigit() else f"{label} {text}" for label, text in labelled), counts, total)
     best = sorted((index for index in hits if hits[index].relevance > 0.7), key=lambda index: -hits[index].relevance)
     if not best:
-        return "" if intent.asks_about_failure else NO_ANSWER
+        return "" if intent.asks_about_failure or intent.negated else NO_ANSWER
     width = max(100, min(1200, room // min(len(best) + 1, 8)))
     shown = []
     for index in best[:_KEPT]:
         label, text = labelled[index]
-        shown.append(f"{label}: {clean.shorten(text, width, text.lower().find(hits[index].focus))}")
+        shown.append(f"{label}: {clean.shorten(text.rstrip(), width, text.lower().find(hits[index].focus))}")
     kept = fitting(shown, room - len(ANSWERS) - 20)
     return ANSWERS + "".join(kept) + ("(and more)\n" if len(kept) < len(best) else "")

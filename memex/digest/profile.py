@@ -14,12 +14,15 @@ from memex.digest.request import fitting
 from memex.text.budget import clip, size
 
 _MOST_FIELDS, _MOST_VALUES, _MOST_FAILURES, _EXAMPLES, _DEEPEST = 200, 40, 500, 5, 3
-_ROW_WIDTH = 300
+_ROW_WIDTH, _MOST_TITLES = 300, 1000
+_TITLES = ("name", "names", "title", "metadata.name", "full_name", "subject")
 _MISSING = ...
 _KINDS = {str: "text", float: "number", int: "number", bool: "boolean", list: "list", dict: "object"}
 _KINDS |= {type(None): "null", type(_MISSING): "absent"}
 _ALARM = re.compile(r"err|fail|fatal|panic|exception|denied|refused|crash|critical|time[d ]*out|oom")
 _KEY = re.compile(r'"[\w.-]+": ?')
+
+_LONG_STRING = re.compile(r'(?<=:)("https?://|"[^"\\]{60})(?:[^"\\]|\\.){10,}+"')
 
 
 class Row(NamedTuple):
@@ -99,6 +102,7 @@ class Profile:
         self._fields: dict[str, _Field] = {}
         self._first: list[Row] = []
         self._last: list[Row] = []
+        self._titles: dict[str, list[str]] = {}
         self._failures: dict[str, tuple[float, Row, str]] = {}
 
     def add(self, rows: Sequence[Row]) -> None:
@@ -107,7 +111,10 @@ class Profile:
             if name not in self._fields and len(self._fields) < _MOST_FIELDS:
                 self._fields[name] = _Field(+Counter(absent=self.total), +Counter({_MISSING: self.total}))
             if name in self._fields:
-                self._fields[name].add([record.get(name, _MISSING) for record in records], rows)
+                self._fields[name].add(values := [record.get(name, _MISSING) for record in records], rows)
+                if name.lower() in _TITLES:
+                    titles = self._titles.setdefault(name, [])
+                    titles += (value for value in values[: _MOST_TITLES - len(titles)] if isinstance(value, str))
         for row in rows:
             if len(self._failures) < _MOST_FAILURES and _ALARM.search(row.text.lower()):
                 self._note_failure(row)
@@ -134,7 +141,16 @@ class Profile:
         for title, quotes, share in (("Unusual rows:", unusual, 0.8), ("First and last rows:", usual, 1.0)):
             if len(kept := fitting([title, *quotes.values()], int((room - size(text)) * share))) > 1:
                 text += "".join(kept)
-        return text
+        return text + self._roll(room - size(text))
+
+    def _roll(self, room: int) -> str:
+        """What the rows are called, where that takes in a good part of them."""
+        for name, titles in self._titles.items():
+            kept = fitting((f"{clip(' '.join(title.split()), 80)}," for title in titles), room - size(name) - 30)
+            if self._fields[name].values is None and len(kept) * 3 >= self.total:
+                extent = "each row" if len(kept) == self.total else f"the first {len(kept)}"
+                return f"{name} of {extent}: {' '.join(title[:-1] for title in kept)[:-1]}\n"
+        return ""
 
     def _unusual(self) -> dict[str, str]:
         found = [odd for about in self._fields.values() for odd in about.oddities(self.total)]
@@ -178,4 +194,6 @@ def _spelled(value: Any) -> str:
 
 def _quoted(row: Row, focus: str) -> str:
     text = clean.tidy(" ".join(clean.drawings(row.text)))
+    if len(text) > _ROW_WIDTH and text.startswith("{"):
+        text = _LONG_STRING.sub(lambda found: found[0] if focus and focus in found[0] else f'{found[1]}…"', text)
     return f"{row.label}: {clean.shorten(text, _ROW_WIDTH, text.lower().find(focus.lower()))}"

@@ -58,7 +58,9 @@ def layout_of(head: list[str]) -> Layout | None:
         if (at := _header_at(head, split)) is not None:
             return Layout(name, partial(_table_rows, split, at + 1), head[at])
     if _CAPITALS.fullmatch(head[0].strip()) and len(head[0].split()) > 2:
-        for split_line in (_GAP.split, partial(str.split, sep=None, maxsplit=len(head[0].split()) - 1)):
+        by_place = partial(_at_places, [0, *(gap.end() for gap in _GAP.finditer(head[0].rstrip()))])
+        by_words = partial(str.split, sep=None, maxsplit=len(head[0].split()) - 1)
+        for split_line in (lambda line: _GAP.split(line.strip()), by_place, by_words):
             aligned = partial(_aligned_cells, split_line)
             if _header_at(head, aligned) == 0:
                 return Layout("Table", partial(_table_rows, aligned, 1), head[0])
@@ -129,7 +131,14 @@ def _cells(delimiter: str, lines: _Numbered) -> _Cells:
 
 
 def _aligned_cells(split: Callable[[str], list[str]], lines: _Numbered) -> _Cells:
-    return ((number, text, split(text.strip())) for number, text in lines)
+    return ((number, text, split(text)) for number, text in lines)
+
+
+def _at_places(starts: list[int], line: str) -> list[str]:
+    """Cells that start under their names, of which some may be empty."""
+    if len(line) <= starts[len(starts) // 2] or any(line[start - 2 : start].strip() for start in starts[1:]):
+        return [line]
+    return [line[start:end] for start, end in itertools.pairwise([*starts, len(line)])]
 
 
 def _header_at(head: list[str], split: Callable[[_Numbered], _Cells]) -> int | None:

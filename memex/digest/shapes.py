@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from memex.digest import binary, clean, document, listing, log, records, webpage
+from memex.digest import binary, clean, document, formats, history, listing, log, patch, records, webpage
 from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.request import Body, Request
@@ -35,12 +35,19 @@ def _shaped(output: lines.Output, request: Request) -> Body | None:
     head = [clean.drawings(lines.decode(row))[-1] for row in itertools.islice(rows, _HEAD_LINES)]
     if webpage.opens_like_html(start):
         return webpage.condense(output, request)
+    if history.opens_like_history(head) and not request.exit_code and (body := history.condense(output, request)):
+        return body
+    if patch.opens_like_patch(head):
+        return patch.condense(output, request)
+    form = formats.format_of(head, request)
+    if form and form.rewrite:
+        return listing.condense(output, form, request)
     layout = records.layout_of(head)
     at = document.opening_in(start)
     if at is not None and not layout and (body := document.condense(output, at, request)):
         return body
-    if pattern := listing.pattern_for(head, request):
-        return listing.condense(output, pattern, request)
+    if form:
+        return listing.condense(output, form, request)
     return records.condense(output, layout, request) if layout else None
 
 

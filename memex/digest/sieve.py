@@ -25,6 +25,7 @@ _BEFORE, _BEFORE_VERDICT, _AFTER, _CONTEXT_WIDTH = 6, 50, 16, 1000
 _ROLE_PRIORITIES: dict[Role | None, float] = {
     Role.TITLE: 1.5,
     Role.STEP: 1.0,
+    Role.CLEANUP: 1.0,
     Role.SCRIPT: 1.0,
     Role.SUMMARY: 1.25,
     Role.DETAIL: 0.5,

@@ -13,7 +13,7 @@ class Step(NamedTuple):
     echo: range
     """The lines that only repeat its script and settings."""
     verdict: int | None
-    """The last line that says that it failed."""
+    """If it failed: the last line that says so, or else its last line."""
 
 
 def steps_of(lines: list[Line]) -> list[Step]:
@@ -23,9 +23,24 @@ def steps_of(lines: list[Line]) -> list[Step]:
     }
     for start in echoes:
         lines[start].starts_step = True
+    fault = _before_cleanup(lines)
     starts = sorted({0, *(index for index, line in enumerate(lines) if line.starts_step)})
     spans = map(range, starts, [*starts[1:], len(lines)])
-    return [Step(span, echoes.get(span.start, range(0)), _last_verdict(lines, span)) for span in spans]
+    return [
+        Step(span, echoes.get(span.start, range(0)), fault if fault in span else _last_verdict(lines, span))
+        for span in spans
+    ]
+
+
+def _before_cleanup(lines: list[Line]) -> int:
+    """The last line of the step that failed, in a job that says so only at its end; otherwise -1."""
+    roles = [line.sense.role for line in lines]
+    if Role.OUTCOME not in roles:
+        return -1
+    for line in lines:
+        line.starts_step |= line.sense.role in (Role.PROMPT, Role.CLEANUP)
+    end = min(roles.index(role) for role in (Role.CLEANUP, Role.OUTCOME) if role in roles)
+    return next((index for index in reversed(range(end)) if lines[index].is_said), -1)
 
 
 def _echo(lines: list[Line], start: int) -> range | None:

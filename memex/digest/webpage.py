@@ -5,7 +5,7 @@ import re
 
 from memex.digest import clean
 from memex.digest.intent import Intent
-from memex.digest.matches import NO_ANSWER
+from memex.digest.matches import ANSWERS, NO_ANSWER, OTHERS
 from memex.digest.request import Body, Request
 from memex.errors import MemexError
 from memex.fetch import html_to_markdown
@@ -41,7 +41,7 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
     headings = sorted(
         (index for index, row in enumerate(rows) if re.match("#+ ", row)), key=lambda at: rows[at].find(" ")
     )
-    room = request.room - size(title)
+    room = request.room - size(title + ANSWERS + OTHERS)
     kept: dict[int, str] = {}
     for indices, share in ((answers, 0.7), (headings, 0.4), (range(len(rows)), 1.0)):
         spare = room * (1 - share)
@@ -52,4 +52,9 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
                 break
             kept[index], room = row, room - size(row) - 5
     gaps = {index: "…\n" if index + 1 not in kept and index + 1 < len(rows) else "" for index in kept}
-    return Body(title + "".join(f"{kept[index]}\n{gaps[index]}" for index in sorted(kept)), total)
+    asked = set(answers)
+    found, others = (
+        "".join(f"{kept[index]}\n{gaps[index]}" for index in sorted(part))
+        for part in (kept.keys() & asked, kept.keys() - asked)
+    )
+    return Body(title + (f"{ANSWERS}{found}{OTHERS * bool(others)}" if found else "") + others, total)

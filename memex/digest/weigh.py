@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from memex.digest import clean, families
-from memex.digest.judge import FAILING, Line, Sense
+from memex.digest import clean, families, surroundings, wording
+from memex.digest.judge import FAILING, Line
 from memex.digest.steps import steps_of
 from memex_rules.output import Role
 
@@ -17,7 +17,7 @@ _CROWD = 60
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 _WORDS = re.compile(r"\w+")
 _ROLE_WORTH = {Role.DETAIL: 0.45, Role.FRAME: 0.2, Role.SUMMARY: 0.5, Role.PASSED: 0.02, Role.LIBRARY: 0.02}
-UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.SETTING)
+_FEW = 12
 
 
 @dataclass
@@ -32,10 +32,12 @@ class Weighed:
     firsts: set[int]
     """The first failure of each family."""
     failed: bool
+    elsewhere: list[bool]
+    """Whether each line is in a step that went well, while one that did not says enough to explain itself."""
 
 
 def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
-    _spread_library_frames(lines)
+    surroundings.reconsider(lines)
     forms = [families.form(clean.without_job(line.text)) for line in lines]
     keys = families.families(forms)
     for index, line in enumerate(lines):
@@ -47,33 +49,36 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     red_is_rare = sum(line.is_red for line in lines) < 0.3 * len(lines)
     worth = [_alone(line, sizes[key], red_is_rare) for line, key in zip(lines, keys, strict=True)]
     _favour_the_odd(lines, forms, worth)
+    _favour_what_differs(lines, [sizes[key] for key in keys], worth)
 
     steps = steps_of(lines)
     for index in itertools.chain.from_iterable(step.echo for step in steps):
         # A script that could print an error has not printed one.
-        lines[index].sense, worth[index] = lines[index].sense._replace(strength=0.0), min(worth[index], 0.14)
+        lines[index].sense = lines[index].sense._replace(strength=0.0)
+        worth[index] = min(worth[index], 0.02 if lines[index].indent else 0.14)
     endings = {step.lines: step.verdict for step in steps if step.verdict is not None}
     failed = bool(endings or exit_code) or (exit_code is None and any(ln.sense.strength > 0.9 for ln in lines))
     spans = [step.lines for step in steps] if endings else [range(len(lines))]
     if not endings:
-        endings = {spans[0]: next((at for at in reversed(spans[0]) if _is_said(lines[at].sense)), len(lines) - 1)}
+        endings = {spans[0]: next((at for at in reversed(spans[0]) if lines[at].is_said), len(lines) - 1)}
     for span, following in zip(spans, [*spans[1:], None], strict=True):
         if span in endings:
+            if failed:
+                _suspect_warnings(lines, worth, span)
             _place(lines, worth, span, endings[span])
         else:
             for index in span:
                 worth[index] *= _NEARBY if following in endings else _ELSEWHERE
     firsts = {first for span in endings for first in _favour_firsts(lines, keys, worth, span)}
     for index, line in enumerate(lines):
-        if line.sense.role is Role.TITLE:
+        if line.sense.role in (Role.TITLE, Role.OUTCOME):
             worth[index] = 0.8
     if len(spans) == 1:
         _keep_bearings(lines, keys, sizes, worth, failed)
-    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, failed)
-
-
-def _is_said(sense: Sense) -> bool:
-    return not sense.is_blank and sense.role not in UNSEEN
+    output = [lines[at] for step in steps if step.lines in endings for at in step.lines if at not in step.echo]
+    is_explained = sum(line.is_said for line in output) >= _FEW
+    elsewhere = [is_explained and span not in endings for span in spans for _ in span]
+    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, failed, elsewhere)
 
 
 def _states_a_failure(line: Line) -> bool:
@@ -82,10 +87,10 @@ def _states_a_failure(line: Line) -> bool:
 
 
 def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
-    role, strength, _, has_place, is_blank = line.sense
-    if is_blank or role in UNSEEN:
+    role, strength, _, has_place, _ = line.sense
+    if not line.is_said:
         return 0.0
-    if role is Role.NOISE:
+    if role in (Role.NOISE, Role.ASIDE):
         return 0.01
     if role in (Role.PASSED, Role.LIBRARY):
         return _ROLE_WORTH[role]
@@ -120,6 +125,31 @@ def _favour_the_odd(lines: list[Line], forms: list[str], worth: list[float]) -> 
                 worth[index] += 0.25
 
 
+def _favour_what_differs(lines: list[Line], sizes: list[int], worth: list[float]) -> None:
+    """Many failures open alike and only a few are shown, so a rare line under one must count by itself."""
+    reach, rare = 0, []
+    for index, line in enumerate(lines):
+        if line.sense.strength > 0.9 and sizes[index] > 3:
+            reach = 4
+        elif line.sense.role in (Role.PASSED, Role.NOISE):
+            reach = 0
+        elif reach and line.is_said and line.sense.role is not Role.LIBRARY:
+            reach -= 1
+            rare += [index] * (sizes[index] <= 2)
+    for index in rare if len(rare) <= _FEW else ():
+        worth[index] = max(worth[index], 0.75 if lines[index].sense.role is Role.DETAIL else 0.4)
+
+
+def _suspect_warnings(lines: list[Line], worth: list[float], step: range) -> None:
+    """Warnings are the likely reason if a failed step reports nothing worse, or blames them as it ends."""
+    failures = [lines[index] for index in step if lines[index].sense.strength >= wording.POSSIBLE]
+    is_blamed = any("warnings" in line.text.lower() and line.sense.role is not Role.SUMMARY for line in failures[-3:])
+    if is_blamed or all(line.sense.strength < FAILING or line.sense.role is Role.VERDICT for line in failures):
+        for index in step:
+            if lines[index].sense.strength == wording.WARNING:
+                worth[index] = 1.0 if is_blamed else worth[index] * 2
+
+
 def _place(lines: list[Line], worth: list[float], step: range, ending: int) -> None:
     """Weigh the lines of a step that failed by how near they are to its end."""
     for index in range(ending + 1, step.stop):
@@ -132,9 +162,9 @@ def _place(lines: list[Line], worth: list[float], step: range, ending: int) -> N
     if first_cause is not None:
         worth[first_cause] += 0.15
     if lines[step.start].starts_step:
-        name = next((at for at in step if _is_said(lines[at].sense) and lines[at].sense.role is not Role.NOISE), ending)
+        name = next((at for at in step if lines[at].is_said and lines[at].sense.role is not Role.NOISE), ending)
         worth[name] = max(worth[name], 0.7)
-    if _is_said(lines[ending].sense):
+    if lines[ending].is_said:
         worth[ending] = max(worth[ending], 0.8)
 
 
@@ -160,7 +190,7 @@ def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step:
 
 def _keep_bearings(lines: list[Line], keys: list[str], sizes: Counter[str], worth: list[float], failed: bool) -> None:
     """Show how the output starts, and one of each kind of line that makes up much of it."""
-    said = [index for index, line in enumerate(lines) if _is_said(line.sense)]
+    said = [index for index, line in enumerate(lines) if line.is_said]
     for rank, index in enumerate(said[: 2 if failed else 60]):
         if not rank or sizes[keys[index]] < 30:
             worth[index] = max(worth[index], (0.12 if failed else 0.55) * 0.97**rank)
@@ -169,16 +199,3 @@ def _keep_bearings(lines: list[Line], keys: list[str], sizes: Counter[str], wort
         if keys[index] in bulk:
             bulk.remove(keys[index])
             worth[index] = max(worth[index], 0.12 if failed else 0.4)
-
-
-def _spread_library_frames(lines: list[Line]) -> None:
-    """The source line that a traceback quotes under a frame belongs to that frame."""
-    for frame, line in itertools.pairwise(lines):
-        quoted = frame.sense.role in (Role.LIBRARY, Role.FRAME) and line.sense.role is None and not line.sense.is_blank
-        if quoted and indent(line) > indent(frame) and not frame.text.endswith((":", "{")):
-            line.sense = Sense(frame.sense.role)
-
-
-def indent(line: Line) -> int:
-    text = clean.without_job(line.text)
-    return len(text) - len(text.lstrip())

@@ -82,6 +82,8 @@ def trouble(line: str) -> Trouble:
         found = max(found, Trouble(LIKELY, foreign[0]))
     if found.strength > WARNING and _SOURCE_CODE.match(line):
         return Trouble(found.strength * 0.3, found.word)
+    if found.strength > POSSIBLE and "retrying" in words:
+        return Trouble(POSSIBLE, found.word)
     level = _CALM_LEVEL.match(line) if found.strength > WARNING else None
     # Build tools pass on their tests' verdicts at the level of information.
     if level and level.end() <= lower.find(found.word) and not (level["info"] and _SHOUTED.search(line)):

@@ -50,7 +50,12 @@ def read(
     if page.next_offset is not None:
         line_end = "" if page.text.endswith("\n") else "\n"
         return page.text + line_end + _next_call(caller, ref, lines, grep, page.next_offset)
-    return page.text or (f"[no line matches {clip(grep, 100)}]\n" if grep else "[empty]\n")
+    return page.text or (_no_match(grep) if grep else "[empty]\n")
+
+
+def _no_match(pattern: str) -> str:
+    advice = "; for either of two, write a|b without a backslash" if "\\|" in pattern else ""
+    return f"[no line matches {clip(pattern, 100)}{advice}]\n"
 
 
 def raw(caller: Caller, ref: str) -> Iterator[bytes]:

@@ -70,6 +70,7 @@ def test_grep_ignores_colours_and_shows_each_match_in_a_huge_line():
 
 def test_grep_says_when_nothing_matches():
     assert read(caller(), keep(LOG), grep="zebra") == "[no line matches zebra]\n"
+    assert "a|b without a backslash" in read(caller(), keep(LOG), grep=r"zebra\|error")
 
 
 def test_a_pathological_pattern_is_stopped(configure):

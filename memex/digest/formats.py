@@ -1,0 +1,133 @@
+"""The ways in which searches and listings name files, each brought to one path on a line."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from memex.digest import clean
+from memex.digest.request import Request
+from memex.text.lines import Block
+
+_SEARCHER = re.compile(r"(?:^|[\s|;&(/])(?:[ef]?grep|rg|ag|ack)\s")
+_LISTER = re.compile(r"(?:^|[\s|;&(/])(?:find|fd|ls|ls-files|locate|[ef]?grep|rg)\s")
+_MATCH = re.compile(rb"^(?=[^\s:]*[/.]|[\w-]+:\S|[^:\n]{1,200}\.\w+:\S)(?!\S*grep: )([^:\n]{1,400}):", re.MULTILINE)
+_NUMBERED_MATCH = re.compile(rb"^([^:\n]{1,400}):\d+:", re.MULTILINE)
+_MATCH_AMONG_CONTEXT = re.compile(rb"^(?![^:\n]*\.\w+-\d+-)([^:\n]{1,400}):\d+:", re.MULTILINE)
+_PATH = re.compile(rb"^(?=[^\s/]*+(?:/|\r?$))(?![^\n]*: )([^\r\n]{1,1000}+)\r?$", re.MULTILINE)
+CONTEXT = re.compile(rb"--\r?$|(?!\d{4}-\d\d-\d\d[ T])[^:\s]{1,400}?-\d+-")
+_FILE_NAME = re.compile(r"(?:[^\s:\"'\[{<(]+/[^:\"=]*|[^\s:\"'\[{<(]*\.[A-Za-z]\w{0,9})")
+_BARE_PATH = re.compile(r"[^\s:\"'\[{<]*/[^\s:]*(?: [^\s:]+){0,3}")
+_DIAGNOSTIC = re.compile(r"[^:]+:(?:\d+:\d+: \S|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))")
+_COUNT = re.compile(rb"^([^:\n]{1,400}):(\d{1,9})\r?$", re.MULTILINE)
+_ENTRY = re.compile(rb"^([^\t\n]{1,1000})\t", re.MULTILINE)
+_UNDER_HEADING = re.compile(rb"\d+([:-])")
+_JSON_MATCH = re.compile(
+    rb'\{"type":"match","data":\{"path":\{"text":"(.*?)"\},"lines":\{"\w+":"(.*?)(?:\\n)?"\},"line_number":(\w+)'
+)
+_LONG_ENTRY = re.compile(
+    rb"[ \d]*([-dlcbps][-rwxsStT]{9}\S? .{10,90}? (?:\d\d:\d\d(?::[\d.]+ [-+]\d{4})?|(?<=\d  )\d{4})) (.+?)( -> .*)?$"
+)
+_LS = re.compile(r"(?:cd [^|;&]+&& )?ls(?: [^|;&]*)?")
+_TOTAL = re.compile(rb"total [\d.,]+\w?$")
+
+_Rewrite = Callable[[bytes, bytes], tuple[bytes, bytes]]
+"""From the heading in force and a line, to the heading for the next line and this one with its whole path."""
+
+
+class Format(NamedTuple):
+    pattern: re.Pattern[bytes]
+    """Picks out a line's path, and its count if it has one."""
+    is_search: bool = True
+    rewrite: _Rewrite | None = None
+
+    def plain(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """`blocks` as the pattern expects them, with the same line numbers."""
+        heading = b""
+        for first, data in blocks:
+            data = clean.without_colours(data)
+            if self.rewrite:
+                rows = data[:-1].split(b"\n")
+                for index, row in enumerate(rows):
+                    heading, rows[index] = self.rewrite(heading, row.rstrip(b"\r"))
+                data = b"\n".join(rows) + b"\n"
+            yield Block(first, data)
+
+
+def format_of(head: list[str], request: Request) -> Format | None:
+    """How the output names files, if that is what it does."""
+    rows = [row[:500] for row in head if row and row != "--"]
+    if not rows or (request.exit_code and not _LISTER.search(request.command)):
+        return None
+    if rows[0].startswith('{"type":"begin","data":{"path"'):
+        return Format(_NUMBERED_MATCH, rewrite=_from_json)
+    if sum(_LONG_ENTRY.match(row.encode()) is not None for row in rows) > 0.6 * len(rows):
+        return Format(_ENTRY, False, _from_long_listing)
+    if _LS.fullmatch(request.command) or _lists_folders(head):
+        return Format(_ENTRY, False, _from_listing)
+    numbered = sum(_UNDER_HEADING.match(row.encode()) is not None for row in rows)
+    if _FILE_NAME.fullmatch(rows[0]) and numbered >= max(1, 0.45 * len(rows)):
+        return Format(_NUMBERED_MATCH, rewrite=_from_heading)
+    paths = sum(len(row) < 400 and _BARE_PATH.fullmatch(row) is not None for row in rows)
+    if paths > max(3, 0.85 * len(rows)):
+        is_prose = sum(" " in row for row in rows) > len(rows) / 2 and not request.command
+        return None if is_prose else Format(_PATH, False)
+    pattern = _match_pattern(rows, "--" in head, _SEARCHER.search(request.command) is not None)
+    return Format(pattern) if pattern else None
+
+
+def _match_pattern(rows: list[str], has_context: bool, searched: bool) -> re.Pattern[bytes] | None:
+    rows = [row for row in rows if not (has_context and CONTEXT.match(row.encode()))]
+    matches = [row for row in rows if ":" in row and _FILE_NAME.fullmatch(row.partition(":")[0])]
+    if len(matches) <= (0.6 if searched else 0.9) * len(rows):
+        return None
+    if not searched and any(row.partition(":")[2].startswith((":", "//")) for row in matches[:1]):
+        return None
+    if not searched and sum(_DIAGNOSTIC.match(row) is not None for row in matches) > 0.5 * len(matches):
+        return None
+    if all(_COUNT.fullmatch(row.encode()) for row in matches):
+        return _COUNT
+    if all(row.split(":", 2)[1].isdigit() for row in matches):
+        return _MATCH_AMONG_CONTEXT if has_context else _NUMBERED_MATCH
+    return _MATCH
+
+
+def _lists_folders(head: list[str]) -> bool:
+    headings = [row for before, row in itertools.pairwise(head) if row and not before]
+    root = head[0].removesuffix(":").rstrip("/")
+    return bool(headings) and all(row.endswith(":") and row.startswith(f"{root}/") for row in headings)
+
+
+def _from_listing(folder: bytes, row: bytes) -> tuple[bytes, bytes]:
+    """`ls` and `ls -R`."""
+    if not row or b": " in row or row.count(b" ") > 6:
+        return folder, row
+    return (row[:-1].rstrip(b"/") + b"/", b"") if row.endswith(b":") else (folder, folder + row + b"\t")
+
+
+def _from_long_listing(folder: bytes, row: bytes) -> tuple[bytes, bytes]:
+    """`ls -l` and `find -ls`. What they say of a file follows a tab."""
+    if entry := _LONG_ENTRY.match(row):
+        about, name, target = entry.groups(b"")
+        slash = b"/" * (about.startswith(b"d") and not name.endswith(b"/"))
+        return folder, b"" if name in (b".", b"..") else b"%s%s%s\t%s%s" % (folder, name, slash, about, target)
+    if row.endswith(b":"):
+        return _from_listing(folder, row)
+    return folder, b"" if _TOTAL.match(row) else row.replace(b"\t", b" ")
+
+
+def _from_heading(path: bytes, row: bytes) -> tuple[bytes, bytes]:
+    """`rg --heading`, `git grep --heading` and `ack`."""
+    if path and (numbered := _UNDER_HEADING.match(row)):
+        return path, b"%s:%s" % (path, row) if numbered[1] == b":" else b""
+    if row == b"--":
+        return path, b""
+    is_heading = b": " not in row and not (path and b" " in row)
+    return (row, b"") if is_heading else (path, row)
+
+
+def _from_json(_: bytes, row: bytes) -> tuple[bytes, bytes]:
+    """`rg --json`."""
+    if found := _JSON_MATCH.match(row):
+        return b"", b"%s:%s:%s" % (found[1], found[3].replace(b"null", b"0"), found[2])
+    return b"", b"" if row.startswith(b"{") else row

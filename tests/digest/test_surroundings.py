@@ -1,0 +1,91 @@
+"""What a line is worth depends on where it stands."""
+
+import random
+
+import pytest
+
+from memex.digest import digest
+
+FAILED = "##[error]Process completed with exit code 1."
+
+
+def text_of(lines, **options):
+    return digest("".join(f"{line}\n" for line in lines).encode(), ref="r1234567", **options).text
+
+
+def prose(count, form="{}", seed=1):
+    chance = random.Random(seed)
+    words = (["".join(chance.choices("ghjkmpqvwxyz", k=6)) for _ in range(chance.randint(3, 9))] for _ in range(count))
+    return [form.format(" ".join(line)) for line in words]
+
+
+def test_errors_in_a_step_that_went_well_give_way_to_the_failed_steps_plain_lines():
+    told = prose(30, seed=2)
+    log = ["##[group]Run setup", "##[endgroup]", *prose(200, "error: {}"), "##[group]Run check", "##[endgroup]"]
+    reply = text_of([*log, *told, FAILED], budget=2048)
+    assert all(line in reply for line in told) and reply.count("error: ") <= 5
+
+
+def test_a_step_that_only_passes_on_a_failure_leaves_room_for_the_step_before():
+    errors = prose(15, "error: {}")
+    log = ["##[group]Run tests", "##[endgroup]", *["tick"] * 2000, *errors, "##[group]Run exit 1", "##[endgroup]"]
+    assert all(error in text_of([*log, FAILED]) for error in errors)
+
+
+@pytest.mark.parametrize(
+    ("start", "cleanup", "outcome"),
+    [
+        ("$ make check", "Uploading artifacts for failed job", "ERROR: Job failed: exit code 1"),
+        ("[Pipeline] sh", "[Pipeline] { (Declarative: Post Actions)", "ERROR: script returned exit code 1"),
+    ],
+)
+def test_a_job_that_says_only_at_its_end_that_it_failed_did_so_before_its_cleanup(start, cleanup, outcome):
+    told = prose(12, seed=2)
+    reply = text_of([*prose(200, "error: {}"), start, *told, cleanup, *prose(90, "error: {}", 3), outcome], budget=1200)
+    assert all(line in reply for line in told) and outcome in reply
+
+
+def test_errors_that_passing_tests_log_give_way_to_the_test_that_failed():
+    chatter = [line for error in prose(300, "ERROR: {}") for line in (error, "--- PASS: TestOne (0.00s)")]
+    reply = text_of([*chatter[:300], "total is 3", "--- FAIL: TestTotal (0.00s)", *chatter[300:]], budget=500)
+    assert "total is 3" in reply and "--- FAIL: TestTotal" in reply
+
+
+def test_compiler_errors_between_tasks_that_went_well_are_still_failures():
+    errors = [f"src/{name}.java:3: error: {text}" for name, text in zip("ABCDEFG", prose(7), strict=True)]
+    log = [line for error in errors for line in (*["> Task :app:jar"] * 99, error)]
+    reply = text_of([*log, "> Task :app:jar", *prose(99, seed=2), "BUILD FAILED in 3s"], budget=1200)
+    assert all(error in reply for error in errors)
+
+
+def test_pending_examples_are_not_failures():
+    pending = [f"  {number}) {text}" for number, text in enumerate(prose(200), 1)]
+    log = ["Pending: (Failures listed here are expected)", *pending, "Failures:", "  1) Cart adds", "     got: 3"]
+    assert "1) Cart adds\n" in (reply := text_of(log, budget=400)) and "got: 3" in reply
+
+
+def test_a_failure_comes_with_its_place_however_long_its_message():
+    log = ["AssertionError: carts differ", *prose(25), "    at check (src/cart.test.js:9:3)", *["tick"] * 2000]
+    assert "src/cart.test.js:9:3" in text_of(log, budget=500)
+
+
+def test_a_crash_names_the_test_that_was_running():
+    passed = [line for n in range(200) for line in (f"[ RUN      ] Cart.N{n}", f"[       OK ] Cart.N{n}")]
+    assert "Cart.Twice" in text_of([*passed, "[ RUN      ] Cart.Twice", "==1==ERROR: AddressSanitizer: x", *prose(9)])
+
+
+def test_room_that_is_left_goes_to_the_lines_beside_a_failure():
+    before, after = prose(20), prose(20, seed=2)
+    reply = text_of([*["tick"] * 900, *before, "error: no rule", *after, *["tick"] * 900], exit_code=1)
+    assert all(line in reply for line in before + after) and reply.count("tick") < 6
+
+
+def test_a_warning_is_the_cause_where_warnings_are_blamed():
+    log = [*prose(200), "a.rst:4: WARNING: no label", *prose(200, seed=2), "failed, with warnings treated as errors"]
+    assert "no label" in text_of(log, exit_code=1, budget=400)
+
+
+def test_a_stale_file_is_named_and_its_unchanged_lines_are_only_text():
+    hunk = ["@@ -1,60 +1,61 @@", *prose(60, " error: {}"), "+limit = 2"]
+    reply = text_of([*["tick"] * 900, "diff --git a/api.go b/api.go", *hunk, FAILED], budget=500)
+    assert "a/api.go" in reply and "+limit = 2" in reply
