@@ -27,7 +27,7 @@ def gate() -> None:
 @gate.command()
 @json_option
 def judge(as_json: bool) -> int:
-    """Run this project's judge, and record its verdict on the working tree."""
+    """Run this project's judge and record its verdict."""
     from memex.tools.judge import judge as run_judge
 
     verdict = run_judge(caller())
@@ -42,7 +42,7 @@ def judge(as_json: bool) -> int:
 @gate.command()
 @json_option
 def done(as_json: bool) -> int:
-    """Pass if the judge has passed the working tree as it is now."""
+    """Check for a fresh passing verdict."""
     return _report(gates.done(caller()), as_json)
 
 
@@ -50,14 +50,17 @@ def done(as_json: bool) -> int:
 @click.argument("message", required=False)
 @json_option
 def blocked(message: str | None, as_json: bool) -> int:
-    """Pass if memory was searched lately, or if MESSAGE (- for standard input) does not give up."""
+    """Check that a search came before giving up.
+
+    It passes too if MESSAGE (- for standard input) does not give up.
+    """
     return _report(gates.blocked(caller(), decode(sys.stdin.buffer.read()) if message == "-" else message), as_json)
 
 
 @gate.command()
 @json_option
 def now(as_json: bool) -> int:
-    """Pass if no work is newer than the last handoff."""
+    """Check that no work is newer than the last handoff."""
     return _report(gates.now(caller()), as_json)
 
 
@@ -65,7 +68,10 @@ def now(as_json: bool) -> int:
 @click.argument("files", nargs=-1)
 @json_option
 def confidentiality(files: tuple[str, ...], as_json: bool) -> int:
-    """Pass if FILES (- for standard input), or what is staged, add no deny-listed word and no secret."""
+    """Check for deny-listed words and secrets.
+
+    It reads FILES (- for standard input), or else what is staged.
+    """
     if files == ("-",):
         found = guard.check_data("input", sys.stdin.buffer.read())
     else:
@@ -81,14 +87,14 @@ def confidentiality(files: tuple[str, ...], as_json: bool) -> int:
 
 @gate.command()
 def install() -> None:
-    """Run the confidentiality gate before each commit in this repository."""
+    """Check confidentiality before each commit here."""
     hook, is_chained = commit_hook.install(caller().project, launcher.program())
     say(f"Installed {hook}." + (" The hook that was there runs first." if is_chained else ""))
 
 
 @gate.command()
 def uninstall() -> None:
-    """Remove the pre-commit hook, and put back the one that was there."""
+    """Put the pre-commit hook back as it was."""
     was_there = commit_hook.uninstall(caller().project)
     say("Removed memex's pre-commit hook." if was_there else "This repository has no pre-commit hook of memex's.")
 
@@ -96,7 +102,7 @@ def uninstall() -> None:
 @gate.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show which gates are on for this project, and the last verdict."""
+    """Show which gates are on here, and the last verdict."""
     project = caller().project
     settings, verdict = for_project(project), records.verdict(project.root)
     has_hook = bool(project.git_dir) and commit_hook.is_installed(commit_hook.file_of(project))
@@ -113,7 +119,9 @@ def status(as_json: bool) -> None:
     for name, is_on in states.items():
         say(f"{name:15}  {'on' if is_on else 'off':3}  {remarks.get(name, '')}".rstrip())
     if verdict:
-        say(f"Last verdict, {briefing.age(time.time() - verdict.at)}: {gates.done(caller()).text}")
+        say(
+            f"Last verdict, {briefing.age(time.time() - verdict.at)}: {gates.done(caller()).text.splitlines()[0].rstrip(':')}"
+        )
     say(f"The switches are in {config.user_file()}; `memex gate install` adds the pre-commit hook.")
 
 

@@ -28,7 +28,10 @@ def erase(bank: Bank, stones: list[Tombstone]) -> None:
     """Rewrite all of the history without the notes of `stones`. The caller holds the lock, and has committed."""
     git = bank.git
     exported = git.run("fast-export", "--all", "--signed-tags=strip", "--reencode=yes")
-    git.run("fast-import", "--force", "--quiet", stdin=b"".join(_filter(list(_commands(exported)), stones)))
+    commands = list(_commands(exported))
+    stones = _with_copies(commands, stones)
+    remove_mentions(bank, stones)
+    git.run("fast-import", "--force", "--quiet", stdin=b"".join(_filter(commands, stones)))
     git.run_on_files("reset", "--quiet", "--mixed")
     for name in ("ORIG_HEAD", "FETCH_HEAD"):
         (bank.path / ".git" / name).unlink(missing_ok=True)
@@ -51,12 +54,27 @@ def _commands(stream: bytes) -> Iterator[_Command]:
         yield _Command(line, reader.read(int(line[5:])) if line.startswith(b"data ") else None)
 
 
-def _filter(commands: list[_Command], stones: list[Tombstone]) -> Iterator[bytes]:
-    blobs = {
+def _with_copies(commands: list[_Command], stones: list[Tombstone]) -> list[Tombstone]:
+    """Another machine may have kept the same text under an id of its own, and linked to that."""
+    blobs, found = _blobs(commands), {stone.id: stone for stone in stones}
+    for mark, path in {version for command in commands if (version := _version(command))}:
+        for note in parse(blobs.get(mark, b""), path, 0) if holds_notes(path) else ():
+            for stone in stones:
+                if stone.covers(note):
+                    found.setdefault(note.id, stone._replace(id=note.id))
+    return list(found.values())
+
+
+def _blobs(commands: list[_Command]) -> dict[bytes, bytes]:
+    return {
         mark.line.split()[1]: data.data or b""
         for start, mark, data in zip(commands, commands[1:], commands[2:], strict=False)
         if start.line == b"blob\n"
     }
+
+
+def _filter(commands: list[_Command], stones: list[Tombstone]) -> Iterator[bytes]:
+    blobs = _blobs(commands)
     versions = {version for command in commands if (version := _version(command))}
     # A note that was edited by hand has earlier versions with other words, all at its path.
     doomed = {path for mark, path in versions if _is_buried(blobs.get(mark, b""), path, stones)}

@@ -19,6 +19,8 @@ from memex.tools.caller import Caller
 
 _SEARCH_SECONDS = 30 * 60
 """How recent a search must be where it is not known when the turn began."""
+_START_SECONDS = 2.0
+"""A slow repository must not use up the time of the hook that also brings memory."""
 
 
 class Checked(NamedTuple):
@@ -33,7 +35,7 @@ def begin(caller: Caller, reason: str) -> None:
         goes_on = reason == "compact" or (reason == "resume" and records.standing(caller.session))
         if settings.watches_stops and not goes_on:
             records.sweep()
-            tree, now = _tree(caller) if settings.needs_verdict or settings.now else "", time.time()
+            tree, now = _tree(caller, _START_SECONDS) if settings.needs_verdict or settings.now else "", time.time()
             records.save_standing(Standing(caller.session, str(caller.project.root), now, began=now, first_tree=tree))
 
 
@@ -116,5 +118,5 @@ def _has_worked(caller: Caller) -> bool:
     return bool((survey.has_git and survey.entries) or recording.history(caller).of("edit"))
 
 
-def _tree(caller: Caller) -> str:
-    return snapshot.hash_of(snapshot.take(caller.project.root))
+def _tree(caller: Caller, timeout: float = 120.0) -> str:
+    return snapshot.hash_of(snapshot.take(caller.project.root, timeout))

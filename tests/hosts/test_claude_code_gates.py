@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from itertools import pairwise
 
 import pytest
 
@@ -49,7 +50,7 @@ def holds(conversation, gate):
         0,
         *(conversation.context(turn).count(f"memex {gate} gate") for turn in range(len(conversation.requests))),
     ]
-    return sum(later > earlier for earlier, later in zip(counts, counts[1:], strict=False))
+    return sum(later > earlier for earlier, later in pairwise(counts))
 
 
 def test_an_agent_is_sent_back_until_the_judge_passes_what_it_left(repo, configure):

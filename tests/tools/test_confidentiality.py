@@ -1,6 +1,7 @@
 """The confidentiality gate before real commits, and on an export."""
 
 import json
+import random
 import subprocess
 
 import pytest
@@ -55,6 +56,14 @@ def test_only_what_a_commit_adds_counts(repo):
 def test_a_word_is_found_however_the_file_is_saved(repo, encoding):
     (repo / "b.txt").write_bytes("Grüße\r\nan Frau Müller in Köln\r\n".encode(encoding))
     assert staged(repo) == ["b.txt:2: the deny-listed word 'Müller'"]
+
+
+def test_readable_text_in_a_binary_file_is_checked_and_noise_is_not(repo, configure):
+    configure('[gates]\ndeny_words = ["Initech", "ibx"]')
+    noise = random.Random(1).randbytes(300_000)
+    for name, data in {"b.bin": noise, "c.bin": noise + b"\0Author: Initech Inc.", "d.txt": b"Initech\0"}.items():
+        (repo / name).write_bytes(data)
+    assert [finding[:5] for finding in staged(repo)] == ["c.bin", "d.txt"]
 
 
 def test_a_project_may_name_its_own_client_and_not_anothers(repo, home):

@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import signal
+import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -9,9 +12,10 @@ from memex.errors import MemexError, Refused
 from memex.memory.bank import Bank
 from memex.memory.git import Git
 from memex.memory.sync.remote import Remote
+from memex.tools.dream import dream
 from tests.support.machines import Machine, bare, history
 from tests.support.memory import found
-from tests.support.programs import git, memex, memex_json
+from tests.support.programs import MEMEX, git, memex, memex_json
 
 
 @pytest.fixture
@@ -216,7 +220,7 @@ def test_a_forgotten_note_stays_gone_although_the_other_machine_changed_it(one, 
 
 
 @pytest.mark.parametrize("kind", ["fact", "rule"])
-@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("order", [1, pytest.param(-1, marks=pytest.mark.slow)])
 def test_an_erased_note_leaves_every_history(hub, one, two, kind, order):
     note = one.remember("The vault is in the cellar.", kind=kind)
     meet(one, two)
@@ -228,6 +232,17 @@ def test_an_erased_note_leaves_every_history(hub, one, two, kind, order):
     for machine in (one, two):
         assert machine.texts() == {"Staging is reset on Sundays.", "Deploys go out on Fridays."}
         assert b"vault" not in Git(machine.bank.path).run("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_an_erasure_reaches_a_copy_that_another_machine_made_and_dreamed_of(hub, one, two):
+    note = one.remember(text := "The vault is in the cellar.")
+    two.remember(text)
+    with two.on() as caller:
+        dream(caller)
+    two.sync()
+    one.forget(note, erase=True)
+    meet(one, two)
+    assert not any("vault" in history(folder) for folder in (hub, one.bank.path, two.bank.path))
 
 
 def test_a_remote_that_refuses_a_forced_push_is_named_as_the_cause(hub, one):
@@ -280,18 +295,18 @@ def test_links_hidden_files_and_misplaced_files_of_a_remote_do_no_harm(home, one
 
 def test_a_link_of_the_users_own_is_not_written_through_or_fought_over(home, hub, one, two):
     (outside := home / "outside").mkdir()
-    (one.bank.path / "notes/topic").symlink_to(outside)
-    (two.bank.path / "notes/topic").mkdir()
-    (two.bank.path / "notes/topic/a.md").write_text("Under a folder.")
+    (one.bank.path / "archive/topic").symlink_to(outside)
+    (two.bank.path / "archive/topic").mkdir()
+    (two.bank.path / "archive/topic/a.md").write_text("Under a folder.")
     two.sync()
-    assert one.sync().left_out == ("notes/topic/a.md",)
+    assert one.sync().left_out == ("archive/topic/a.md",)
     one.remember("Something new.")
     one.sync(), two.sync()
     head = git(hub, "rev-parse", "main")
     one.sync(), two.sync()
     assert git(hub, "rev-parse", "main") == head
     assert two.texts() == one.texts() | {"Under a folder."}
-    assert (one.bank.path / "notes/topic").is_symlink() and not os.listdir(outside)
+    assert (one.bank.path / "archive/topic").is_symlink() and not os.listdir(outside)
 
 
 def test_conflict_markers_that_someone_pushed_do_not_reach_l0(one, stranger):
@@ -368,7 +383,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("stride", [17, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stride", [37, pytest.param(1, marks=pytest.mark.slow)])
 def test_a_sync_that_dies_at_any_step_loses_nothing(home, hub, one, two, monkeypatch, stride):
     doomed = one.remember("The vault is in the cellar.")
     meet(one, two)
@@ -407,6 +422,35 @@ def test_a_sync_that_dies_at_any_step_loses_nothing(home, hub, one, two, monkeyp
         assert sorted(note.text for note in two.notes()) == expected, steps
         assert "vault" not in history(hub) + history(two.bank.path), steps
     assert steps > 40
+
+
+@pytest.mark.slow
+def test_a_sync_that_is_killed_with_its_gits_loses_nothing(one, two):
+    for number in range(12):
+        one.remember(f"From the first, {number}.", kind="rule"), two.remember(f"From the second, {number}.")
+        one.sync()
+        with two.on():
+            running = subprocess.Popen([MEMEX, "bank", "sync"], start_new_session=True)
+        # Each round waits for a later moment of the sync, as the files of the bank show it.
+        seen = set()
+        while running.poll() is None and len(seen) <= number:
+            with suppress(OSError):
+                seen.add((two.bank.path / ".git").stat().st_mtime_ns)
+        with suppress(ProcessLookupError):
+            os.killpg(running.pid, signal.SIGKILL)
+        running.wait()
+        two.sync()
+    meet(one, two)
+    assert len(one.notes()) == len(one.texts()) == 25
+
+
+def test_a_remote_is_reached_with_the_users_own_ssh(home, hub, one, monkeypatch):
+    (ssh := home / "ssh").write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
+    ssh.chmod(0o755)
+    monkeypatch.setenv("GIT_SSH_COMMAND", str(ssh))
+    two = Machine(home / "two")
+    two.remember("Deploys go out on Fridays.")
+    assert two.join(f"me@host.invalid:{hub}")[2:4] == (1, 1)
 
 
 def test_locks_that_a_killed_git_left_do_not_stop_the_next_sync(one):

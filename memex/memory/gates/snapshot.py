@@ -18,10 +18,10 @@ _WALKED_FILES = 20_000
 _SUBMODULE = "160000"
 
 
-def take(root: Path) -> Snapshot:
+def take(root: Path, timeout: float = 120.0) -> Snapshot:
     """Tracked and untracked files, and those of submodules, but none that git ignores."""
     is_own = worktree.own_files(root)
-    known, unknown = _ask_git(root) or ({}, _walk(root))
+    known, unknown = _ask_git(Git(root, timeout=timeout)) or ({}, _walk(root))
     found = {path: state for path, state in known.items() if not is_own(path)}
     algorithm = "sha256" if len(next(iter(known.values()), "").partition(" ")[2]) == 64 else "sha1"
     files_left, bytes_left = _READ_FILES, _READ_BYTES
@@ -32,7 +32,7 @@ def take(root: Path) -> Snapshot:
             continue
         if stat.S_ISDIR(status.st_mode):
             if os.path.exists(file / ".git"):
-                found |= {f"{path}/{inner}": state for inner, state in take(file).items()}
+                found |= {f"{path}/{inner}": state for inner, state in take(file, timeout).items()}
         elif files_left and status.st_size <= bytes_left and (blob := _blob(file, status, algorithm)):
             files_left, bytes_left = files_left - 1, bytes_left - status.st_size
             found[path] = blob
@@ -50,11 +50,10 @@ def differences(before: Snapshot, after: Snapshot) -> set[str]:
     return {path for path, _ in before.items() ^ after.items()}
 
 
-def _ask_git(root: Path) -> tuple[Snapshot, set[str]] | None:
+def _ask_git(git: Git) -> tuple[Snapshot, set[str]] | None:
     """The files that git vouches for, and the paths to look at."""
-    if not (root / ".git").exists():
+    if not (git.root / ".git").exists():
         return None
-    git = Git(root)
     try:
         staged = os.fsdecode(git.run("ls-files", "-z", "--stage", "-v")).split("\0")[:-1]
         others = git.run_on_files("ls-files", "-z", "--modified", "--others", "--exclude-standard")

@@ -1,6 +1,7 @@
 """Finding what must not leave in a text, and in what a commit is about to add."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from memex.memory.confidential import Leak
 from memex.memory.git import Git
 from memex.text.encoding import is_binary
 from memex.text.secrets import mask
+
+_READABLE = re.compile(rb"[ -~]{12,}")
 
 
 class Finding(NamedTuple):
@@ -58,5 +61,10 @@ def in_index(root: Path, words: Sequence[str]) -> Iterator[Finding]:
 
 
 def text_of(data: bytes) -> str:
-    """In compressed data, any short word turns up by chance."""
-    return "" if is_binary(data) else as_text(data)
+    """Of binary data, only the readable stretches: in the rest, any short word turns up by chance."""
+    if not is_binary(data):
+        return as_text(data)
+    try:
+        return data.decode().replace("\0", " ")
+    except UnicodeDecodeError:
+        return b"\n".join(_READABLE.findall(data)).decode()
