@@ -105,7 +105,8 @@ def status(user: str | None, as_json: bool) -> None:
     if user:
         conversations.status_of_user(user, as_json)
         return
-    found = banks.status(caller()) | {"users": conversations.users()}
+    found = banks.status(caller())
+    found["users"] = conversations.users()
     if as_json:
         say_json(found)
         return

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 DEFAULT = "claude-code"
 # A hook loads only its own host, from the module named after the id.
-IDS = ("claude-code", "codex", "cursor", "gemini-cli", "vscode-copilot", "copilot-cli", "opencode")
+IDS = ("claude-code", "codex", "cursor", "gemini-cli", "vscode-copilot", "copilot-cli", "opencode", "openclaw")
 
 
 def get(platform: str) -> Host:

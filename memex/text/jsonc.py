@@ -5,8 +5,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from memex.text import json5
+
 _BLANK = re.compile(r"(?:[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
 _DECODER = json.JSONDecoder()
+JSON5 = "/*json5*/"
+"""Text that starts with this comment may use the rest of JSON5 too."""
 
 
 @dataclass
@@ -57,7 +61,7 @@ def _skip(text: str, at: int) -> int:
 
 def _value(text: str, start: int) -> Node:
     if not (closer := {"{": "}", "[": "]"}.get(text[start : start + 1])):
-        value, end = _DECODER.raw_decode(text, start)
+        value, end = (json5.scalar if text.startswith(JSON5) else _DECODER.raw_decode)(text, start)
         return Node(value, start, end)
     items: list[Item] = []
     at = _skip(text, start + 1)
@@ -74,9 +78,9 @@ def _value(text: str, start: int) -> Node:
 
 
 def _member(text: str, start: int) -> Item:
-    if not text.startswith('"', start):
+    if not text.startswith('"', start) and not text.startswith(JSON5):
         _fail("Expecting a name in double quotes", text, start)
-    key, end = _DECODER.raw_decode(text, start)
+    key, end = (json5.name if text.startswith(JSON5) else _DECODER.raw_decode)(text, start)
     if not text.startswith(":", colon := _skip(text, end)):
         _fail("Expecting ':'", text, colon)
     return Item(key, start, _value(text, _skip(text, colon + 1)))

@@ -3,6 +3,9 @@
 import dataclasses
 
 from memex import kb, paths
+from memex.engine import database as timelines
+from memex.engine import journal
+from memex.engine.timeline import SOURCE as MESSAGES
 from memex.errors import BadInput, NotFound
 from memex.fetch import cache, failures
 from memex.memory import banks
@@ -38,6 +41,8 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
     kinds = sorted((_KINDS | {document.kind for document in indexed}) - _OF_BANKS)
     documents = kb.remove(dataclasses.replace(area, source=labels, kinds=[kind for kind in kinds if kind != kb.RUN]))
     kb.forget_expired_runs()
+    if not project and source in (None, MESSAGES):
+        timelines.empty(keep_views=False)
     if source is not None and not (documents or logs or labelled):
         known = clip(", ".join(kb.sources(area)), 300) or "none"
         raise NotFound(f"Nothing {where} can be purged under the source {source[:80]!r}. Sources: {known}.")
@@ -49,6 +54,8 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
         return f"Deleted {deleted} of the source {source[:80]!r} {where}."
     failures.clear()
     analytics.forget(project)
+    if not project:
+        journal.clear()
     return f"Deleted {deleted} {where}, with the fetch cache and analytics. Memory banks are kept.{_set_aside()}"
 
 

@@ -1,0 +1,1 @@
+"""`memex sidecar`: the process behind OpenClaw's plugin."""

@@ -1,0 +1,112 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memex import hosts
+from memex.errors import ConfigError
+from memex.hosts.openclaw import config, places
+from memex.install import launcher, receipts, wiring
+from memex.text import jsonc
+from tests.support.plugin import NODE
+
+HOST = hosts.get("openclaw")
+JSON5 = """// My gateway
+{
+  gateway: { port: 0x4965, ratio: .5, motto: 'it\\'s "mine" // really', },
+  plugins: {
+    allow: ['telegram'], // only these
+    slots: { memory: 'memory-lancedb', contextEngine: "legacy" },
+    entries: {
+      'memory-core': { enabled: true, config: { $weight: +1e3 } },
+    },
+  },
+}
+"""
+SAVED = {
+    "json5": JSON5.encode(),
+    "crlf-bom": b"\xef\xbb\xbf" + JSON5.replace("\n", "\r\n").encode(),
+    "utf-16": JSON5.encode("utf-16"),
+    "latin-1": JSON5.replace("My", "Mÿ").encode("latin-1"),
+    "one-line": b"{plugins:{allow:[],load:{paths:['/x']},slots:{}}}",
+    "plain": b'{\n\t"agents": {}\n}',
+    "empty": b"",
+    "comment": b"// nothing yet",
+}
+
+
+def save(data):
+    places.state_dir().mkdir(exist_ok=True)
+    places.config_file().write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
+
+
+def problems():
+    return [f.text for f in HOST.check(wiring.target_of(HOST, None, receipts.load())) if f.fix]
+
+
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+def test_install_takes_both_slots_and_uninstall_restores_every_byte(saved):
+    save(saved)
+    wiring.install(HOST)
+    plugins = config.read(places.config_file())["plugins"]
+    assert plugins["slots"] == {"memory": "memex", "contextEngine": "memex"}
+    assert plugins["entries"]["memory-core"]["enabled"] is False
+    assert plugins.get("allow", []) in ([], ["telegram", "memex"])
+    assert (Path(plugins["load"]["paths"][-1]) / "openclaw.plugin.json").exists()
+    assert wiring.install(HOST).changes == []
+    wiring.uninstall(HOST)
+    assert places.config_file().read_bytes() == saved
+    assert os.listdir(places.state_dir()) == ["openclaw.json"]
+
+
+def test_with_no_config_nothing_is_left_behind(home):
+    wiring.install(HOST)
+    wiring.uninstall(HOST)
+    assert list(home.iterdir()) == []
+
+
+def test_the_slots_come_back_after_openclaw_has_rewritten_the_file():
+    save(JSON5.encode())
+    before = config.read(places.config_file())
+    wiring.install(HOST)
+    save({**config.read(places.config_file()), "meta": {}})
+    wiring.uninstall(HOST)
+    assert config.read(places.config_file()) == {**before, "meta": {}}
+
+
+def test_a_broken_config_is_refused_with_its_place():
+    save(b"{ port: 1 bind: 2 }")
+    with pytest.raises(ConfigError, match=r"openclaw\.json.*line 1 column 11"):
+        wiring.install(HOST)
+    assert not places.plugin_dir().exists()
+
+
+@given(
+    st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.dictionaries(st.text(), inner), max_leaves=6)
+)
+def test_json_reads_the_same_as_json5(value):
+    assert jsonc.loads(jsonc.JSON5 + json.dumps(value)) == value
+
+
+def test_validate_runs_the_installed_plugin_and_names_what_would_stop_it(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(NODE).parent}:{os.environ['PATH']}")
+    save({"plugins": {"$include": "plugins.json5"}, "tools": {"allow": ["exec"]}})
+    (places.state_dir() / "plugins.json5").write_text("{deny: ['memex']}")
+    wiring.install(HOST)
+    denied, hidden = problems()
+    assert "plugins.deny" in denied and "hides memex's tools" in hidden
+    launcher.path().write_text("#!/bin/sh\necho gone >&2; exit 1")
+    assert "gone" in problems()[0]
+
+
+def test_what_openclaw_forbids_stays_forbidden(project):
+    save({"tools": {"deny": ["group:web", "WRITE"], "exec": {"mode": "ask"}}})
+    rules = hosts.permissions("openclaw", project, project)
+    assert rules.command("ls").decision == "ask" and rules.url("https://example.com").decision == "deny"
+    assert rules.read_only and rules.read("a.txt") is None
+    save({"tools": {"allow": ["exec"]}})
+    rules = hosts.permissions("openclaw", project, project)
+    assert rules.command("true") is None and rules.read("a.txt").decision == "deny"
