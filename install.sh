@@ -46,6 +46,8 @@ requirement() {
     fi
     ;;
   esac
+  # An older pip refuses a git URL that has no host.
+  case $url in git+file:///*) url=git+file://localhost/${url#git+file:///} ;; esac
   echo "memex${MEMEX_EXTRAS:+[$MEMEX_EXTRAS]} @ $url"
 }
 
@@ -116,29 +118,37 @@ main() {
   wanted=$(requirement "$source")
   echo "Installing memex from $source into $venv"
   install_package "$wanted" || fail "the package could not be installed. See the messages above."
-  put_on_path
-
   memex=$venv/bin/memex
-  "$memex" setup refresh >/dev/null
+  # What goes wrong in one host is told, and the trial still shows whether memex itself works.
+  status=0
+  case " $* " in
+  *" --dry-run "*) ;;
+  *)
+    put_on_path
+    "$memex" setup refresh >/dev/null || status=1
+    ;;
+  esac
   case "$("$memex" detect --json) $*" in
   "[] "*--platform*) wire=yes ;;
   "[] "*) wire= ;;
   *) wire=yes ;;
   esac
   echo
-  if [ -n "$wire" ]; then
-    "$memex" setup install "$@"
+  if [ -z "$wire" ]; then
+    echo "No agent host was found on this machine. Once you have one, run: memex setup install"
+  elif "$memex" setup install "$@"; then
     echo
     case " $* " in
     *" --dry-run "*) ;;
-    *" --project "*) "$memex" setup validate --project ;;
-    *) "$memex" setup validate ;;
+    *" --project "*) "$memex" setup validate --new --project || status=1 ;;
+    *) "$memex" setup validate --new || status=1 ;;
     esac
   else
-    echo "No agent host was found on this machine. Once you have one, run: memex setup install"
+    status=1
   fi
   echo
   "$memex" setup trial
+  [ $status = 0 ] || fail "memex runs, but a host is not wired as it should be. See the messages above."
 }
 
 # Read whole before it runs, and with no stdin to swallow: this script may itself be arriving there.

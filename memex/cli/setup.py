@@ -2,7 +2,9 @@
 
 import subprocess
 import time
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -44,9 +46,8 @@ def install(
     if others := [] if every else found[1:]:
         names = ", ".join(f"{host.name} (--platform {host.id})" for host in others)
         common.say(f"Using {found[0].name}, which ran most recently. Also found: {names}; --all wires every one.")
-    for host in found if every else found[:1]:
-        outcome = wiring.install(host, _root(project), recall=recall, instructions=instructions, dry_run=dry_run)
-        _tell(host, outcome, dry_run, "already up to date")
+    act = partial(wiring.install, recall=recall, instructions=instructions, dry_run=dry_run)
+    _in_each([(host, _root(project)) for host in (found if every else found[:1])], act, dry_run)
 
 
 @setup.command()
@@ -58,9 +59,12 @@ def uninstall(platform: str | None, every: bool, project: bool, dry_run: bool) -
     """Restore the settings, and keep your data. Without --platform, in every host that has memex."""
     if not (wired := _wired(platform, _root(project))):
         common.say("memex is not installed there, so nothing was changed.")
-    for host in wired:
-        _tell(host, wiring.uninstall(host, _root(project), dry_run=dry_run), dry_run, "nothing to remove")
-    if wired and not dry_run and not receipts.load().installs:
+    act = partial(wiring.uninstall, dry_run=dry_run)
+    _in_each([(host, _root(project)) for host in wired], act, dry_run, "nothing to remove")
+    left = receipts.load().installs
+    if not project and (roots := sorted({each.root for each in left if each.root and Path(each.root).is_dir()})):
+        common.say(f"memex stays in {', '.join(roots)}. Run `memex setup uninstall --project` there.")
+    if wired and not dry_run and not left:
         # They start memex through the launcher, which has just gone.
         for name in jobs.names():
             if scheduler := jobs.remove(name):
@@ -72,8 +76,9 @@ def uninstall(platform: str | None, every: bool, project: bool, dry_run: bool) -
 @all_option
 @project_option
 @click.option("--dry-run", is_flag=True, hidden=True)
+@click.option("--new", is_flag=True, help="Only warn of the steps that a new install leaves to the user.")
 @common.json_option
-def validate(platform: str | None, every: bool, project: bool, dry_run: bool, as_json: bool) -> None:
+def validate(platform: str | None, every: bool, project: bool, dry_run: bool, new: bool, as_json: bool) -> None:
     """Run the installed hooks and server. Without --platform, in every host that has memex."""
     from memex.install.validate import validate
 
@@ -82,16 +87,15 @@ def validate(platform: str | None, every: bool, project: bool, dry_run: bool, as
         root = _root(True) if _wired(None, _root(True)) else None
     if not (wired := _wired(platform, root)):
         raise NotFound("memex is not installed in any host. Run `memex setup install`.")
-    _report([finding for host in wired for finding in validate(host, root)], as_json)
+    findings = [finding for host in wired for finding in validate(host, root)]
+    _report([replace(each, warning=True) if new and each.awaits_user else each for each in findings], as_json)
 
 
 @setup.command()
 def refresh() -> None:
     """Repeat every earlier install, after an upgrade or a move."""
-    for entry in receipts.load().installs:
-        if entry.root is None or Path(entry.root).is_dir():
-            host = hosts.get(entry.platform)
-            _tell(host, wiring.install(host, Path(entry.root) if entry.root else None), False, "already up to date")
+    places = [(hosts.get(each.platform), Path(each.root) if each.root else None) for each in receipts.load().installs]
+    _in_each([(host, root) for host, root in places if root is None or root.is_dir()], wiring.install, False)
 
 
 @setup.command()
@@ -166,6 +170,23 @@ def _wired(platform: str | None, root: Path | None) -> list[Host]:
         return [hosts.get(platform)]
     recorded = [host for host in map(hosts.get, hosts.IDS) if receipts.load().find(host.id, root)]
     return recorded or [host for host in hosts.found() if wiring.is_wired(host, root)]
+
+
+def _in_each(
+    places: list[tuple[Host, Path | None]],
+    act: Callable[[Host, Path | None], wiring.Outcome],
+    dry_run: bool,
+    unchanged: str = "already up to date",
+) -> None:
+    """One host's broken file does not hold up the others."""
+    problems = []
+    for host, root in places:
+        try:
+            _tell(host, act(host, root), dry_run, unchanged)
+        except MemexError as error:
+            problems.append(f"{host.name}: {error}")
+    if problems:
+        raise MemexError(" ".join(problems))
 
 
 def _tell(host: Host, outcome: wiring.Outcome, dry_run: bool, unchanged: str) -> None:

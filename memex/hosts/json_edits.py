@@ -53,6 +53,8 @@ class Value:
     keys: tuple[str, ...]
     value: Any
     named_for_us: bool = False
+    displaced: str | None = None
+    """Given if what stands there now is memex's too, perhaps from an install with no record: the user's value or ""."""
 
     def apply(self, text: str, memo: Memo) -> str:
         if (node := jsonc_edit.find(text, self.keys)) is None:
@@ -63,21 +65,28 @@ class Value:
             kept = {key: value for key, value in node.value.items() if not self.value.get(key) and value}
             wanted = {**self.value, **kept}
             return text if node.value == wanted else jsonc_edit.replace(text, self.keys, wanted)
-        if not self.named_for_us and (node.value != self.value or _name(self.keys) not in memo.get("values", {})):
+        if self.displaced is not None:
+            memo.setdefault("values", {})[_name(self.keys)] = self._before(memo)
+        elif not self.named_for_us and (node.value != self.value or _name(self.keys) not in memo.get("values", {})):
             memo.setdefault("values", {})[_name(self.keys)] = text[node.start : node.end]
         return text if node.value == self.value else jsonc_edit.replace(text, self.keys, self.value)
 
     def revert(self, text: str, memo: Memo) -> str:
         node = jsonc_edit.find(text, self.keys)
-        if node is None or not (self.named_for_us or node.value == self.value):
+        if node is None or not (self.named_for_us or node.value == self.value or self.displaced is not None):
             return text
-        if not self.named_for_us and (before := memo.get("values", {}).get(_name(self.keys))):
+        if not self.named_for_us and (before := self._before(memo)):
             return jsonc_edit.overwrite(text, self.keys, before)
         return _remove(text, self.keys, memo)
 
     def undone(self) -> Change:
         """For an option that is off: install takes out what an earlier install put in."""
         return _Undone(self)
+
+    def _before(self, memo: Memo) -> str | None:
+        """The user's own value, as JSON."""
+        before: str | None = memo.get("values", {}).get(_name(self.keys), self.displaced and json.dumps(self.displaced))
+        return before or None
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,8 @@ class Plan:
     """What the user should know, and last what they must still do."""
     local: list[Path] = field(default_factory=list)
     """Files inside the project that hold this machine's paths, which git must never be offered."""
+    needed_until_restart: list[Path] = field(default_factory=list)
+    """Files without which a host that is already running could not go on."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Finding:
     """Empty when all is well."""
     warning: bool = False
     """memex works in spite of it."""
+    awaits_user: bool = False
+    """A step that only the user can take, so every new install has it."""
 
     @property
     def is_failure(self) -> bool:

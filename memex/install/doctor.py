@@ -18,6 +18,7 @@ from memex.hosts.plan import Finding
 from memex.hosts.settings import HookSettings
 from memex.install import wiring
 from memex.install.validate import validate
+from memex.memory.gates.settings import for_project
 from memex.session import faults
 from memex.text.budget import human_size, plural
 from memex.tools.caller import Caller
@@ -85,6 +86,8 @@ def _settings(caller: Caller) -> list[Finding]:
             known = {field.name: field for field in fields(tables[table])} if table in tables else {}
             for key in values if isinstance(values, dict) else [""] if table != "version" else []:
                 name = f"{table}.{key}".rstrip(".")
+                if trusted and key in getattr(tables.get(table), "subtables", ()):
+                    continue
                 if key not in known:
                     findings.append(Finding(f"{file}: `{name}` is not a setting", "Check its spelling.", True))
                 elif not trusted and "merge" not in known[key].metadata:
@@ -92,6 +95,7 @@ def _settings(caller: Caller) -> list[Finding]:
                     findings.append(Finding(f"{file}: a project cannot set `{name}`, so it is ignored", fix, True))
     for section in tables.values():
         config.load(section, root)
+    for_project(caller.project)
     routing.trigger_words()
     if os.environ.get("MEMEX_DISABLE", "") not in ("", "0", "false"):
         findings.append(Finding("MEMEX_DISABLE switches every hook off", "Unset it to use them.", warning=True))

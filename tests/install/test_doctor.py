@@ -40,3 +40,10 @@ def test_a_broken_setting_and_an_unusable_data_folder_are_failures(project, conf
     found = problems(project)
     assert only(found, "budget must be a whole number").is_failure
     assert only(found, "cannot be written").is_failure
+
+
+def test_a_projects_own_gates_are_known_and_checked(project, configure):
+    configure(f'[gates.projects."{project}"]\nnow = true')
+    assert not any("gates" in text for text in problems(project))
+    configure(f'[gates.projects."{project}"]\nnwo = true')
+    assert only(problems(project), "nwo").is_failure

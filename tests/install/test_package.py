@@ -53,7 +53,7 @@ def test_piped_with_a_git_url_it_installs_wires_validates_and_runs_the_main_job(
     assert str(home / ".local/bin") in (home / ".bashrc").read_text()
     program = home / ".local/bin/memex"
     assert json.loads(run([program, "route", "grep -r a .", "--json"]).stdout)["verdict"] == "rewrite"
-    assert f"git+{clone.as_uri()}" in run([program, "upgrade"]).stdout
+    assert f"git+file://localhost{clone}" in run([program, "upgrade"]).stdout
 
 
 @pytest.mark.slow

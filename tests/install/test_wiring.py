@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from memex import hosts
-from memex.errors import ConfigError
-from memex.install import launcher, wiring
+from memex.errors import ConfigError, Refused
+from memex.install import launcher, receipts, wiring
 from memex.text import jsonc
 from tests.support.programs import git, memex, memex_json
 
@@ -211,3 +211,59 @@ def test_with_no_host_install_says_so():
     assert (done.returncode, done.err.count("\n")) == (1, 1)
     assert "No agent host was found" in done.err
     assert memex_json("detect") == []
+
+
+@pytest.mark.parametrize("before", ["{}", '{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/opt/log-commands"}}'])
+def test_an_install_over_one_whose_record_is_lost_still_comes_out(settings, home, before):
+    settings.write_text(before)
+    wiring.install(CLAUDE)
+    shutil.rmtree(home / ".config/memex")
+    wiring.install(CLAUDE)
+    wiring.uninstall(CLAUDE)
+    assert json.loads(settings.read_text()).get("env") == json.loads(before).get("env")
+
+
+def test_another_machines_prefix_is_not_taken_for_the_users(settings):
+    settings.write_text('{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/Users/far/.claude/memex/shell"}}')
+    wiring.install(CLAUDE)
+    wiring.uninstall(CLAUDE)
+    assert settings.read_text() == "{}"
+
+
+def test_a_prefix_that_cannot_run_is_a_failure_that_install_mends(settings, home):
+    def failures():
+        return [each.text for each in CLAUDE.check(wiring.target_of(CLAUDE, None, receipts.load())) if each.is_failure]
+
+    wiring.install(CLAUDE)
+    (home / ".claude/memex/shell").chmod(0o644)
+    assert ["No command can run" in text for text in failures()] == [True]
+    wiring.install(CLAUDE)
+    assert failures() == []
+
+
+def test_machine_paths_never_go_into_a_local_file_that_was_committed(project):
+    (local := project / ".claude/settings.local.json").parent.mkdir()
+    local.write_text("{}")
+    git(project, "add", "-f", ".")
+    with pytest.raises(Refused, match="tracked by git"):
+        wiring.install(CLAUDE, project)
+    assert local.read_text() == "{}"
+
+
+def test_one_hosts_broken_file_does_not_hold_up_the_others(settings, home):
+    (home / ".codex").mkdir()
+    settings.write_text("{broken")
+    done = memex("setup", "install", "--all", check=False)
+    assert (done.returncode, done.err.count("\n")) == (1, 1)
+    assert "settings.json" in done.err
+    assert [each.platform for each in receipts.load().installs] == ["codex"]
+
+
+def test_hooks_that_only_await_the_users_trust_do_not_fail_a_new_install():
+    wiring.install(hosts.get("codex"))
+    assert "warn Codex skips hooks" in memex("setup", "validate", "--new").out
+
+
+def test_uninstall_names_the_projects_that_keep_memex(project):
+    wiring.install(CLAUDE, project)
+    assert f"memex stays in {project}." in memex("setup", "uninstall").out

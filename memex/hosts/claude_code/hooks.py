@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memex.hosts.claude_code import places
+from memex.hosts.claude_format import NAMES
 from memex.hosts.events import Call, Dialect, Event, Json, Kind, Reply, Result, folder_of, object_of, path_of, text_of
 from memex.text.budget import size
 
@@ -17,16 +18,6 @@ PREVIEW = 2_048
 """What the model gets of output past the cap."""
 
 FAILURE = "PostToolUseFailure"
-NAMES = {
-    "pretooluse": "PreToolUse",
-    "posttooluse": "PostToolUse",
-    "sessionstart": "SessionStart",
-    "subagentstart": "SubagentStart",
-    "userpromptsubmit": "UserPromptSubmit",
-    "precompact": "PreCompact",
-    "stop": "Stop",
-    "sessionend": "SessionEnd",
-}
 TOOLS: dict[str, Kind] = {
     "Bash": "shell",
     "WebFetch": "fetch",
@@ -88,7 +79,7 @@ def render(event: Event, reply: Reply) -> Json | None:
 
 
 def _is_another_hosts(payload: Json) -> bool:
-    """Cursor, VS Code and Copilot CLI run Claude Code's hooks as well as their own. They take silence as no objection."""
+    """Cursor, VS Code and Copilot CLI run Claude Code's hooks beside their own, and take silence as no objection."""
     is_own_transcript = "/projects/" in text_of(payload, "transcript_path") and "permission_mode" in payload
     return "cursor_version" in payload or ("timestamp" in payload and not is_own_transcript)
 

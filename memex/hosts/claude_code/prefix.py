@@ -10,6 +10,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 from memex.hosts.edits import MARK
@@ -65,6 +66,17 @@ def chained_by(value: str) -> str | None:
     except (OSError, ValueError):
         return ""
     return next((shlex.split(line.removeprefix(_CHAINED))[0] for line in lines if line.startswith(_CHAINED)), "")
+
+
+def fault_in(program: str) -> str:
+    """Why a command does not come through the prefix `program`, or nothing if it does."""
+    try:
+        done = subprocess.run(
+            [program, "echo through && pwd -P >| /dev/null"], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return getattr(error, "strerror", "it does not end")
+    return "" if b"through" in done.stdout else done.stderr.decode(errors="replace").strip()[-200:] or "no output"
 
 
 def _words(prefix: str) -> str:

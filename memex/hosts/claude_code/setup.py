@@ -7,7 +7,8 @@ from pathlib import Path
 from memex import config
 from memex.hosts import edits
 from memex.hosts.claude_code import places, prefix
-from memex.hosts.claude_code.hooks import FAILURE, NAMES, TOOLS
+from memex.hosts.claude_code.hooks import FAILURE, TOOLS
+from memex.hosts.claude_format import NAMES
 from memex.hosts.events import object_of, text_of
 from memex.hosts.inspect import competing_filters, read_settings
 from memex.hosts.json_edits import Change, Hook, JsonFile, Member, Value
@@ -29,7 +30,7 @@ def plan(target: Target) -> Plan:
     changes += [Member(("permissions", "allow"), f"mcp__memex__{tool}") for tool in PRE_APPROVED]
 
     wrapper = _wrapper(root)
-    wrap = Value(("env", prefix.VARIABLE), str(wrapper))
+    wrap = Value(("env", prefix.VARIABLE), str(wrapper), displaced=prefix.chained_by(_prefix_in(settings)))
     wanted = config.load(HookSettings).shell_prefix and prefix.bash() and " -" not in str(wrapper)
     changes.append(wrap if wanted else wrap.undone())
 
@@ -47,6 +48,7 @@ def plan(target: Target) -> Plan:
         tuple(NAMES),
         [APPROVAL_NOTE, "Restart Claude Code to load memex."],
         local=[settings] if root else [],
+        needed_until_restart=[wrapper],
     )
 
 
@@ -59,7 +61,11 @@ def check(target: Target) -> list[Finding]:
     project = object_of(object_of(read_settings(places.state_file()), "projects"), str(root))
     if "memex" in (project.get("disabledMcpServers") or ()):
         findings.append(Finding(f"The memex server is disabled in {root}", "Enable it with /mcp in Claude Code."))
-    if config.load(HookSettings).shell_prefix and prefix.chained_by(_prefixes(root)[0]) is None:
+    if prefix.chained_by(in_force := _prefixes(root)[0]) is not None:
+        if fault := prefix.fault_in(in_force):
+            fix = "Run `memex setup install`; if that is not enough, first set `shell_prefix = false` under [hooks]."
+            findings.append(Finding(f"No command can run, because the shell prefix {in_force} fails: {fault}", fix))
+    elif config.load(HookSettings).shell_prefix:
         findings.append(
             Finding(
                 f"Another {prefix.VARIABLE} wins here, so failing commands get no digest",
@@ -88,8 +94,11 @@ def _wrapper(root: Path | None) -> Path:
 def _prefixes(root: Path | None) -> list[str]:
     """Each place's prefix, strongest first."""
     files = places.settings_files(root) if root else [places.settings_file(None)]
-    values = [text_of(object_of(read_settings(file), "env"), prefix.VARIABLE) for file in reversed(files)]
-    return [*filter(None, values), os.environ.get(prefix.VARIABLE, "")]
+    return [*filter(None, map(_prefix_in, reversed(files))), os.environ.get(prefix.VARIABLE, "")]
+
+
+def _prefix_in(file: Path) -> str:
+    return text_of(object_of(read_settings(file), "env"), prefix.VARIABLE)
 
 
 def _users_prefix(root: Path | None) -> str:

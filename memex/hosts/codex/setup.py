@@ -71,7 +71,9 @@ def check(target: Target) -> list[Finding]:
     findings = [*_unreadable(file), *_untrusted(trust.states(file, hooks, config.layered([]))), *_switches(settings)]
     if target.root and not is_trusted:
         fix = "Start Codex there and answer that you trust it."
-        findings.append(Finding(f"Codex does not trust {root}, so it ignores the project's settings", fix))
+        findings.append(
+            Finding(f"Codex does not trust {root}, so it ignores the project's settings", fix, awaits_user=True)
+        )
     inline = {event: groups for event, groups in object_of(settings, "hooks").items() if isinstance(groups, list)}
     plugins = {name: object_of(settings["plugins"], name).get("enabled") for name in object_of(settings, "plugins")}
     return [
@@ -113,7 +115,8 @@ def _untrusted(states: dict[str, str]) -> list[Finding]:
     for state, problem in problems.items():
         if events := [event for event in states if states[event] == state]:
             fix = "Enable them with /hooks in Codex." if state == "disabled" else _TRUST
-            findings.append(Finding(f"Codex skips hooks that {problem}: {', '.join(events)}", fix))
+            text = f"Codex skips hooks that {problem}: {', '.join(events)}"
+            findings.append(Finding(text, fix, awaits_user=state != "disabled"))
     return findings or [Finding("Codex trusts memex's hooks")] * bool(states)
 
 
