@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     # A hook runs on every tool call and cannot afford to load the command-line library.
-    if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2 and "--help" not in sys.argv:
+    if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
         from memex.hooks.client import main as hook
 
         hook(sys.argv[2:])

@@ -6,7 +6,6 @@ import sys
 import click
 
 from memex.cli import common
-from memex.digest import Digest
 from memex.text.encoding import decode
 from memex.tools import retention, usage
 from memex.tools.execution import languages
@@ -40,6 +39,6 @@ def run(
         common.say_json(dataclasses.asdict(result))
     else:
         common.write(result.text)
-    usage.note_digest(caller, Digest(result.text, result.ref, result.bytes_in, result.bytes_out), command=code)
+    usage.note_digest(caller, result, command=code)
     retention.sweep_if_due()
     return result.exit_code

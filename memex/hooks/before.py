@@ -76,13 +76,13 @@ def _has_other_way(hook: Hook, verdict: Verdict) -> bool:
 
 def _read(hook: Hook) -> Reply:
     call, root = hook.event.call, hook.caller.project.root
-    if _digests_afterwards(hook) or call.ranged or not call.paths or not routing.is_bulk_file(call.paths[0]):
+    if _digests_afterwards(hook) or call.ranged or not call.paths:
         return Reply()
     path = hook.event.cwd / call.paths[0]
     with suppress(OSError, ValueError):
         length = path.stat().st_size
         excluded = hook.settings(routing.ExcludeSettings).excludes_path(path, root)
-        if length > hook.settings(DigestSettings).threshold and not excluded:
+        if length > hook.settings(DigestSettings).threshold and not excluded and routing.is_bulk_file(path):
             advice = f"memex_index with {json.dumps({'path': str(path)})}, then memex_search, returns what matters."
             return _hint(hook, "read-tool", f"{path.name} is {human_size(length)}. {advice}")
     return Reply()

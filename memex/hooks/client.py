@@ -14,6 +14,7 @@ SERVED = ("pretooluse", "posttooluse", "userpromptsubmit", "precompact")
 
 
 def main(arguments: list[str]) -> None:
+    arguments = _event_first(arguments)
     try:
         if os.environ.get("MEMEX_DISABLE", "") not in ("", "0", "false"):
             _read(0)
@@ -31,12 +32,19 @@ def main(arguments: list[str]) -> None:
     os._exit(0)
 
 
+def _event_first(arguments: list[str]) -> list[str]:
+    for at, word in enumerate(arguments):
+        if not word.startswith("-") and arguments[at - 1 : at] != ["--platform"]:
+            return [word, *arguments[:at], *arguments[at + 1 :]]
+    return ["", *arguments]
+
+
 def _reply(arguments: list[str]) -> bytes:
     event, platform = arguments[0].lower(), quick.option(arguments, "--platform") or "claude-code"
     screen = quick.load_screen(platform)
     raw = _read(screen["payload_limit"] if screen else quick.PAYLOAD_LIMIT)
     if not os.environ.get("MEMEX_PROBE"):
-        if not raw or (screen and quick.dismisses(screen, event, raw)):
+        if (event and not raw) or (screen and quick.dismisses(screen, event, raw)):
             return b""
         if screen and event in SERVED and (reply := quick.ask_server(arguments, raw)) is not None:
             return reply

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from memex import hosts
+from memex import config, hosts
 from memex.errors import BadInput
 from memex.hooks import quick
 from memex.hooks.context import Hook
@@ -56,8 +56,7 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     if folder and event.cwd == Path.cwd() and not event.payload.get("cwd"):
         event = replace(event, cwd=Path(folder))
     hook = Hook(host, event, arguments, pid)
-    # The user's permission mode must reach the server even where the rest is switched off.
-    if event.call.kind != "memex" and not hook.settings(HookSettings).enabled:
+    if not _is_switched_on(hook):
         return b""
     handlers = importlib.import_module(f"memex.hooks.{_HANDLERS.get(name, 'lifecycle')}")
     reply: Reply = getattr(handlers, name)(hook)
@@ -66,6 +65,14 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     valid = Reply(**{field: utf8(text).decode() for field, text in vars(reply).items()})
     rendered = host.render(event, valid)
     return b"" if rendered is None else json.dumps(rendered).encode()
+
+
+def _is_switched_on(hook: Hook) -> bool:
+    # The user's permission mode must reach the server even where the rest is switched off.
+    if hook.event.call.kind == "memex":
+        return True
+    # The gates are the user's, and neither a cloned repository nor the agent may lift them.
+    return (config.load(HookSettings) if hook.event.name == "stop" else hook.settings(HookSettings)).enabled
 
 
 def _platform(arguments: list[str]) -> str:

@@ -48,8 +48,7 @@ async def _batch(caller: Caller, given: Arguments) -> str:
 async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
     def note() -> None:
         failed = ran.exit_code != 0
-        if ran.bytes_in > ran.bytes_out:
-            usage.note_digest(caller, ran, command=command, failed=failed)
+        usage.note_digest(caller, ran, command=command, failed=failed)
         if caller.session:
             recording.stored(caller, ran.ref, command)
             recording.outcome(caller, command, failed=failed, output=ran.text, ref=ran.ref)

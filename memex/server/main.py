@@ -13,6 +13,7 @@ import anyio
 from anyio import to_thread
 
 from memex import paths
+from memex.hooks import quick
 from memex.project import locate
 from memex.server import chores, hook_socket
 from memex.session import presence
@@ -69,10 +70,9 @@ async def _until_orphaned(scope: anyio.CancelScope) -> None:
 async def _do_chores(platform: str | None, cwd: Path) -> None:
     await anyio.sleep(_QUIET_START)
     await to_thread.run_sync(chores.settle_in, platform, cwd, abandon_on_cancel=True)
-    seen = None
+    seen = 0
     while True:
-        logs = paths.data_dir() / "exec"
-        before, seen = seen, logs.stat().st_mtime_ns if logs.is_dir() else None
+        before, seen = seen, quick.stamp(str(paths.data_dir() / "exec"))
         await anyio.sleep(_CHORE_SECONDS)
         if seen != before:
             await to_thread.run_sync(chores.catch_up, platform, cwd, abandon_on_cancel=True)

@@ -84,6 +84,7 @@ _WRAPPERS = {
     "xargs": Wrapper(
         "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars", repeats=True
     ),
+    "git submodule foreach": Wrapper(joins=True, repeats=True),
     "parallel": Wrapper("-j --jobs -n -N -a -I", joins=True, repeats=True),
     "ssh": Wrapper("-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W", operands=1, joins=True, remote=True),
     "kubectl exec": Wrapper("-n --namespace -c --container --context", operands=1, remote=True),

@@ -30,8 +30,11 @@ class Digested(Protocol):
 def note_digest(
     caller: Caller, digest: Digested, *, command: str, would_show: int | None = None, failed: bool = False
 ) -> None:
+    """Output that came back whole was not digested, and is not counted."""
+    if digest.bytes_out >= digest.bytes_in:
+        return
     with bookkeeping():
-        if digest.ref and digest.bytes_out < digest.bytes_in:
+        if digest.ref:
             files.write_atomic(runs.load(digest.ref).digest, utf8(digest.text))
         if would_show is None:
             host = caller.platform and hosts.get(caller.platform)

@@ -1,3 +1,4 @@
+import json
 import re
 import sqlite3
 
@@ -85,3 +86,18 @@ def test_a_locked_database_does_not_stop_a_digest(project, data):
     with sqlite3.connect(data / "session/analytics.db", isolation_level=None) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert "the disk is full" in replaced(after("./deploy", FLOOD))["stdout"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_bulk"),
+    [
+        ("export.json", json.dumps([{"id": n} for n in range(4000)], indent=1), True),
+        ("messages.json", json.dumps([{"id": n} for n in range(900)], indent=1), False),
+        ("index-8f3a.js", "function a(b){return b+1};" * 700, True),
+        ("index.js", "function a(b) { return b + 1 }\n" * 2000, False),
+    ],
+    ids=lambda value: str(value)[:14],
+)
+def test_data_and_minified_files_are_known_by_what_they_hold_too(project, name, content, is_bulk):
+    (project / name).write_text(content)
+    assert bool(replaced(read_of(str(project / name), content))) == is_bulk

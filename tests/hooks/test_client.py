@@ -153,3 +153,21 @@ def test_a_running_server_does_the_work_unless_it_is_stuck_or_different(project,
             assert not blocked_by_server("stuck")
         finally:
             client.process.send_signal(signal.SIGCONT)
+
+
+def test_the_event_may_follow_the_platform_and_its_absence_blocks_nothing(project):
+    assert "memex is active" in memex("hook", "--platform", "claude-code", "subagentstart", stdin="{}").out
+    done = memex("hook")
+    assert (done.out, "pretooluse" in done.err) == ("", True)
+
+
+def test_only_the_user_can_switch_their_stop_gates_off(project, configure):
+    def is_held(session):
+        sent = {"cwd": str(project), "session_id": session, "last_assistant_message": "I am blocked, so I give up."}
+        return hook("stop", sent)[0].get("decision") == "block"
+
+    (project / ".memex.toml").write_text("[hooks]\nenabled = false")
+    configure("[gates]\nblocked = true")
+    assert is_held("one")
+    configure("[gates]\nblocked = true\n[hooks]\nenabled = false")
+    assert not is_held("two")
