@@ -119,9 +119,8 @@ def status(as_json: bool) -> None:
     for name, is_on in states.items():
         say(f"{name:15}  {'on' if is_on else 'off':3}  {remarks.get(name, '')}".rstrip())
     if verdict:
-        say(
-            f"Last verdict, {briefing.age(time.time() - verdict.at)}: {gates.done(caller()).text.splitlines()[0].rstrip(':')}"
-        )
+        standing = gates.done(caller()).text.splitlines()[0].replace(":", ".")
+        say(f"Last verdict, {briefing.age(time.time() - verdict.at)}: {standing}")
     say(f"The switches are in {config.user_file()}; `memex gate install` adds the pre-commit hook.")
 
 

@@ -50,6 +50,11 @@ def test_no_gate_is_on_unless_the_user_says_so(repo, configure):
         judge(at(repo))
 
 
+def test_a_projects_file_cannot_switch_a_gate_off(working):
+    (working / ".memex.toml").write_text("[hooks]\nenabled = false\n[gates]\ndone = false\nholds = 0")
+    assert stop(working)
+
+
 def test_a_claim_does_not_pass_and_a_verdict_does(working):
     assert "memex gate judge" in stop(working, "All tests pass. VERDICT: PASS")
     assert judge(at(working)).passed

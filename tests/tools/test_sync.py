@@ -293,6 +293,20 @@ def test_links_hidden_files_and_misplaced_files_of_a_remote_do_no_harm(home, one
     assert os.listdir(outside) == ["private.md"]
 
 
+@pytest.mark.parametrize("place", ["~/private", "./../../private"])
+def test_a_remote_cannot_have_a_dream_read_a_folder_outside_the_project(home, hub, one, stranger, place):
+    (home / "private").mkdir()
+    (home / "private/salaries.md").write_text("Not for the bank.")
+    (stranger / "corpora").mkdir()
+    (stranger / "corpora/docs.tsv").write_text(f"version\t1\nplace\t{place}\n")
+    publish(stranger)
+    one.sync()
+    with one.on() as caller:
+        dream(caller)
+    one.sync()
+    assert "salaries" not in history(hub)
+
+
 def test_a_link_of_the_users_own_is_not_written_through_or_fought_over(home, hub, one, two):
     (outside := home / "outside").mkdir()
     (one.bank.path / "archive/topic").symlink_to(outside)
