@@ -3,8 +3,8 @@
 import click
 
 from memex.cli.common import caller, json_option, say, say_json
-from memex.errors import Refused
 from memex.cli.sync import sync
+from memex.errors import Refused
 from memex.memory import banks
 from memex.memory.bank import GENERAL, PROJECT, Bank
 from memex.text.budget import plural

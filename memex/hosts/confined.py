@@ -70,6 +70,7 @@ def _codex() -> Launch:
         'web_search="disabled"',
         'approval_policy="never"',
         "notify=[]",
+        "agents.enabled=false",
         "project_root_markers=[]",
         "sandbox_workspace_write={writable_roots=[], network_access=false, exclude_slash_tmp=true, "
         "exclude_tmpdir_env_var=true}",

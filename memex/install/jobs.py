@@ -48,6 +48,7 @@ def install(job: Job, scheduler: str | None = None) -> str:
     try:
         {LAUNCHD: _add_to_launchd, SYSTEMD: _add_to_systemd, CRON: _add_to_cron}[scheduler](job)
     except Refused:
+        _script_file(job.name).unlink()
         remove(job.name)
         raise
     return scheduler

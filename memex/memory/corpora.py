@@ -22,10 +22,23 @@ class Corpus(NamedTuple):
     """From the project's root or from `~` where it can be, so that it holds on another machine."""
     hashes: Mapping[str, str]
 
-    def locate(self, roots: Sequence[Path]) -> Path | None:
+    def locate(self, bank: Bank, roots: Sequence[Path]) -> Path | None:
+        """A manifest can come from a remote, so a place outside the project counts only if it was added here."""
         place = Path(os.path.expanduser(self.place))
         tried = [place] if place.is_absolute() else [root / place for root in roots]
-        return next((path for path in tried if path.exists()), None)
+        for path in (Path(os.path.realpath(each)) for each in tried if os.path.exists(each)):
+            is_inside = any(path.is_relative_to(root) for root in roots) and ".git" not in path.parts
+            if is_inside or _consent(bank, path).exists():
+                return path
+        return None
+
+
+def allow(bank: Bank, path: Path) -> None:
+    _consent(bank, path).touch(mode=0o600)
+
+
+def _consent(bank: Bank, path: Path) -> Path:
+    return bank.local(f"corpus-{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}")
 
 
 def every(tree: Tree) -> list[Corpus]:
@@ -92,11 +105,11 @@ def describe(name: str, changes: Mapping[str, Sequence[str]]) -> str:
     return f"The corpus {name} has changed: {'; '.join(listed)}."
 
 
-def refresh(tree: Tree, roots: Sequence[Path]) -> list[str]:
+def refresh(bank: Bank, tree: Tree, roots: Sequence[Path]) -> list[str]:
     """Bring the manifests up to date, and say what had changed. A corpus that is not on this machine is left."""
     remarks = []
     for corpus in every(tree):
-        if (path := corpus.locate(roots)) and (changes := drift(corpus, hashes := scan(path))):
+        if (path := corpus.locate(bank, roots)) and (changes := drift(corpus, hashes := scan(path))):
             save(tree, corpus._replace(hashes=hashes))
             remarks.append(describe(corpus.name, changes))
     return remarks

@@ -47,6 +47,7 @@ def add(caller: Caller, target: str, *, name: str | None = None, bank: str | Non
         after.files.pop(corpora.manifest(earlier), None)
         corpora.save(after, corpus := Corpus(label, place, hashes))
         _land(chosen, before, after, f"Add the corpus {label}")
+    corpora.allow(chosen, path)
     if is_own:
         checkouts.remember(chosen, caller.project.root)
     return Registered(chosen, corpus, _sync(caller, chosen, corpus, path))
@@ -70,7 +71,7 @@ def reindex(bank: Bank) -> None:
         return
     roots = checkouts.of(bank)
     for corpus in registered:
-        if path := corpus.locate(roots):
+        if path := corpus.locate(bank, roots):
             _sync(Caller(roots[0] if roots else bank.path), bank, corpus, path)
 
 
@@ -84,8 +85,10 @@ def audit(caller: Caller, name: str | None = None, *, every: bool = False) -> li
 def _remarks(bank: Bank) -> list[str]:
     remarks = []
     for corpus in corpora.of(bank):
-        if not (path := corpus.locate(checkouts.of(bank))):
-            remarks.append(f"The corpus {corpus.name} is not on this machine, at {corpus.place}.")
+        if not (path := corpus.locate(bank, checkouts.of(bank))):
+            remarks.append(
+                f"The corpus {corpus.name} is not on this machine, or `memex bank add-corpus {corpus.place}` is due."
+            )
         elif changes := corpora.drift(corpus, corpora.scan(path)):
             remarks.append(f"{corpora.describe(corpus.name, changes)} The next dream takes that in.")
         else:

@@ -109,7 +109,9 @@ def _forget(bank: Bank, note_id: str, erase: bool) -> str:
     index.wipe(bank)
     health.wipe(bank)
     is_shared = has_history and bank.git.run("remote")
-    remark = " The bank's remote and its other clones have it until `memex bank sync` runs on each." if is_shared else ""
+    remark = (
+        " The bank's remote and its other clones have it until `memex bank sync` runs on each." if is_shared else ""
+    )
     return f"Erased {note_id} from the bank and its history.{remark}"
 
 

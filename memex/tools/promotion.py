@@ -8,7 +8,7 @@ from memex.errors import BadInput, NotFound
 from memex.memory import banks, confidential, notes, pages, writing
 from memex.memory import tree as trees
 from memex.memory.bank import PROJECT, USER, Bank
-from memex.memory.dream import likeness, triage
+from memex.memory.dream import likeness, mechanical, triage
 from memex.memory.notes import Note
 from memex.tools import continuity
 from memex.tools.caller import Caller
@@ -50,7 +50,7 @@ def promote(
 def suggestions(caller: Caller) -> list[Note]:
     """This project's notes that another project has too, and the general bank has not."""
     own = banks.of_project(caller.project)
-    said = {bank: triage.standing(trees.load(bank.path)) for bank in banks.every() if bank.kind != USER}
+    said = {bank: _standing(bank) for bank in banks.every() if bank.kind != USER}
     every = [(bank, note) for bank, standing in said.items() for note in standing]
     found = []
     for group in likeness.duplicates([note.text for _, note in every]):
@@ -58,6 +58,11 @@ def suggestions(caller: Caller) -> list[Note]:
         if own in holders and len(holders) > 1 and all(bank.kind == PROJECT for bank in holders):
             found.append(holders[own])
     return found
+
+
+def _standing(bank: Bank) -> list[Note]:
+    mechanical.sweep(tree := trees.load(bank.path))
+    return triage.standing(tree)
 
 
 def _waits(note: Note) -> bool:

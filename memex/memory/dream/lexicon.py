@@ -18,6 +18,7 @@ PREPOSITIONS = [
     _set("with via through using on"),
     _set("every on at"),
     _set("by with"),
+    _set("to for"),
 ]
 """Each group can stand for one another."""
 GOVERNING = _set("to from not before after if when unless until than over then by")
@@ -74,10 +75,10 @@ _SYNONYMS = """
     database db | repository repo | configuration config | directory folder dir | environment env | production prod
     documentation docs doc | application app | maximum max | minimum min | dependency dep | postgres postgresql
     kubernetes k8s | own owner | maintain maintainer | deploy deployment | start begin | finish end
-    delete remove | allow permit | choose pick chose chosen | check verify | edit modify | limit cap | can may
+    delete remove removal | allow permit | choose pick chose chosen | check verify | edit modify | limit cap | can may
     write written wrote | build built | send sent | take taken took | run ran | keep kept | hold held | make made
     big large | fast quick | manual manually | automatic automatically | about approximately roughly
-    when whenever | because since | on upon | second sec secs | minute mins | hour hr hrs | millisecond ms
+    when whenever if | approve approval | install installation | because since | on upon | second sec secs | minute mins | hour hr hrs | millisecond ms
     percent % | megabyte mb | gigabyte gb | kilobyte kb
 """
 SYNONYMS = {

@@ -7,7 +7,8 @@ similarity: two notes are the same only if every word that carries meaning is in
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from functools import lru_cache
+from itertools import combinations, pairwise, product, takewhile
 
 from memex.memory import notes
 from memex.memory.dream import lexicon
@@ -27,6 +28,7 @@ _OPTION = re.compile(r"(?<![\w-])-[A-Za-z]{1,3}\b")
 Words = Sequence[Word]
 
 
+@lru_cache(maxsize=50_000)
 def core(text: str) -> frozenset[str]:
     """Equal for any two texts that are the same."""
     return frozenset(word.key for word in words(text)) - LIGHT
@@ -64,8 +66,8 @@ def conflicts(texts: Sequence[str]) -> set[tuple[int, int]]:
     for position, text in enumerate(texts):
         if len(said := words(text)) <= _LONGEST_REWORDING:
             rivals[core(text) - {NOT}].append(position)
-            if value := _value(said):
-                rivals[core(text) - {value.key}, value.sort].append(position)
+            for key, sort in {(word.key, word.sort) for word in said if word.key not in LIGHT | {NOT}}:
+                rivals[core(text) - {key}, sort].append(position)
     pairs = {
         pair
         for frame, group in rivals.items()
@@ -107,16 +109,23 @@ def _disagree(one: str, other: str) -> bool:
         return False
     if core(one) != core(other):
         # "Not A" and "not B" can both hold.
-        return NOT not in core(one) & core(other)
+        differing = core(one) ^ core(other)
+        return NOT not in core(one) & core(other) and bool(differing & {NOT, *_values(first), *_values(second)})
     return not _roles_agree(first, second) or _is_swapped(first, second)
 
 
-def _value(said: Words) -> Word | None:
-    """What a text says its subject is or has: the last number, path or name, if it comes at the end."""
-    values = [word for word in said[1:][-3:] if word.sort != PLAIN or word.is_name]
-    if not values and len(said) > 1 and said[-2].key in _VERBS:
-        return said[-1]
-    return values[-1] if values and len(said) > 2 else None
+def _values(said: Words) -> set[str]:
+    """What a text says that its subject is, has or uses, as opposed to what it is about."""
+    found = set()
+    for position, (before, word) in enumerate(pairwise(said), 1):
+        is_late = position >= len(said) - 3 and len(said) > 2
+        is_subject = word.sort == PLAIN and word.before & {"for", "of"} and before.key != stem("owner")
+        is_object = before.key in _VERBS and position == len(said) - 1
+        if not is_subject and (
+            is_object or ((word.sort != PLAIN or word.is_name) and (is_late or before.key in _VERBS))
+        ):
+            found.add(word.key)
+    return found
 
 
 def _counted(said: Words) -> Counter[str]:
@@ -154,8 +163,9 @@ def _names_agree(first: Words, second: Words) -> bool:
 
 def _roles_agree(first: Words, second: Words) -> bool:
     governed = [_governed(said) for said in (first, second)]
-    if any(governed[0][word].isdisjoint(governed[1][word]) for word in governed[0].keys() & governed[1].keys()):
-        return False
+    for governor in governed[0].keys() & governed[1].keys():
+        if not any(a[0] in b and b[0] in a for a, b in product(governed[0][governor], governed[1][governor])):
+            return False
     leads = {word.key: word.before for word in second}
     for word in first:
         both = word.before and leads.get(word.key) and word.before | leads[word.key]
@@ -172,12 +182,16 @@ def _is_one_role(prepositions: frozenset[str], word: Word) -> bool:
     return "'s" in prepositions or any(prepositions <= group for group in lexicon.PREPOSITIONS)
 
 
-def _governed(said: Words) -> dict[str, set[str]]:
-    found = defaultdict(set)
-    for position, word in enumerate(said):
-        leading = {each.key for each in said[max(0, position - 1) : position]} | word.before
-        for governor in leading & (_GOVERNING | lexicon.GOVERNING):
-            found[governor].add(next((each.key for each in said[position:] if each.key not in LIGHT), ""))
+def _governed(said: Words) -> dict[tuple[str, str], list[list[str]]]:
+    """The phrases after each governing word, by that word and the sort of their start."""
+    found = defaultdict(list)
+    telling = [word for word in said if word.key not in LIGHT or word.before]
+    for position, word in enumerate(telling):
+        leading = {each.key for each in telling[max(0, position - 1) : position]} | word.before
+        rest = takewhile(lambda each: not each.before and each.key not in _GOVERNING, telling[position + 1 :])
+        if phrase := [each.key for each in (word, *rest) if each.key not in LIGHT]:
+            for governor in leading & (_GOVERNING | lexicon.GOVERNING):
+                found[governor, word.sort if governor == "to" else ""].append(phrase)
     return found
 
 
@@ -185,8 +199,12 @@ def _keeps_agent(passive: Words, other: Words) -> bool:
     """In "owned by Ann", Ann must come first where the other text says "owns"."""
     order = [word.key for word in other]
     for verb, agent in pairwise(passive):
-        if "by" in agent.before and agent.key in order and not other[order.index(agent.key)].before & {"by", "with"}:
-            is_noun = verb.key in order and other[order.index(verb.key)].has_article
+        if (
+            "by" in agent.before
+            and agent.key in order
+            and not other[order.index(agent.key)].before & {"by", "with", "of"}
+        ):
+            is_noun = any(each.key == verb.key and (each.has_article or "'s" in each.before) for each in other)
             if not is_noun and order.index(agent.key) >= (order.index(verb.key) if verb.key in order else 1):
                 return False
     return True
@@ -200,8 +218,11 @@ def _is_swapped(first: Words, second: Words) -> bool:
     for middle, (_, here, there) in enumerate(shared):
         went_after = {word.sort for word, _, moved in shared[:middle] if moved > there}
         came_before = {word.sort for word, _, moved in shared[middle + 1 :] if moved < there}
-        turned = (_around(first, here) ^ _around(second, there)) & lexicon.POSSESSIVE
-        is_verb = one[here][0] in _VERBS | {""} and _around(first, here) == _around(second, there)
+        differing = _around(first, here) ^ _around(second, there)
+        # "A holds B" is "B is held in A", and "the port of A" is "A's port".
+        turned = differing if one[here][0] in _VERBS else differing & lexicon.POSSESSIVE
+        turned |= (_leading(first, here) ^ _leading(second, there)) & {"of", "for"}
+        is_verb = one[here][0] in _VERBS | {""} and not differing
         if went_after and came_before and not turned and (went_after & came_before or is_verb):
             return True
     return any(
@@ -218,6 +239,11 @@ def _numbered(said: Words, other: Words) -> list[tuple[str, int]]:
     """Each word with its count so far. Light verbs that the two texts do not share stand for each other."""
     keys = ["" if word.key in _VERBS and all(word.key != each.key for each in other) else word.key for word in said]
     return [(key, keys[:position].count(key)) for position, key in enumerate(keys)]
+
+
+def _leading(said: Words, position: int) -> frozenset[str]:
+    """The prepositions before a name of two words, for its second."""
+    return said[position - 1].before if position and said[position].is_joined else frozenset()
 
 
 def _around(said: Words, position: int) -> frozenset[str]:

@@ -71,17 +71,25 @@ def _merge_duplicates(tree: Tree) -> None:
         triage.standing(tree),
         key=lambda n: (n.path not in pages.KINDS, not n.pinned, -_RANKS.get(n.kind, 0), n.created, n.id),
     )
+    # One that had gone cold is merged into its later repeat, so that they are forgotten together.
+    standing += [note for note in tree.notes() if _is_cold(note)]
     said_again = []
     for group in likeness.duplicates([note.text for note in standing]):
         kept, *others = (standing[position] for position in group)
         repeats = [note for note in others if not note.pinned and not _is_typed_rule(note) and note.id != kept.id]
         for note in repeats:
-            tree.move(note._replace(extra={**note.extra, notes.MERGED_INTO: kept.id}), ARCHIVE)
+            marked = tree.mark(note, {notes.MERGED_INTO: kept.id, notes.ARCHIVED: ""})
+            if not marked.archived:
+                tree.move(marked, ARCHIVE)
             said_again.append(f"{notes.timestamp(note.created)}\t{kept.id}\n")
         if (last := max(map(notes.last_said, [kept, *repeats]))) > notes.last_said(kept):
             tree.mark(kept, {notes.CONFIRMED: notes.timestamp(last)})
     if said_again:
         tree.write(SAID_AGAIN, "".join(sorted({*tree.text(SAID_AGAIN).splitlines(keepends=True), *said_again})))
+
+
+def _is_cold(note: Note) -> bool:
+    return note.archived and notes.field(note, notes.ARCHIVED) == settle.COLD
 
 
 def _is_typed_rule(note: Note) -> bool:
@@ -90,8 +98,10 @@ def _is_typed_rule(note: Note) -> bool:
 
 def _check_facts(tree: Tree, world: World) -> None:
     dismissed = triage.dismissed(tree)
-    for note in tree.live() if world.gone else ():
-        gone = ", ".join(world.gone(note.text)) if world.gone and note.kind != notes.HUB else ""
+    if not world.gone:
+        return
+    for note in tree.live():
+        gone = ", ".join(world.gone(note.text)) if note.kind != notes.HUB else ""
         is_open = gone and triage.question_id(triage.STALE, [note], gone) not in dismissed
         tree.mark(note, {notes.STALE: front_matter.quote(gone) if is_open else ""})
 
@@ -101,7 +111,7 @@ def _revive(tree: Tree, world: World) -> None:
     last_use = _last_uses(tree, world)
     for note in tree.notes():
         is_warm = note.pinned or world.now - last_use.get(note.id, 0) < world.cold_days * DAY
-        if note.archived and notes.field(note, notes.ARCHIVED) == settle.COLD and is_warm:
+        if _is_cold(note) and is_warm:
             tree.move(tree.mark(note, _RETIRED), NOTES)
 
 

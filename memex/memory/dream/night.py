@@ -63,7 +63,7 @@ class Night:
         world = mechanical.World(self.now, self.settings.cold_days, usage.pending(self.bank), gone)
         draft = base.copy()
         self._take_in(draft)
-        self._remarks += corpora.refresh(draft, roots)
+        self._remarks += corpora.refresh(self.bank, draft, roots)
         mechanical.run(draft, world)
         if problems := self._problems(base, draft):
             return self._roll_back(problems)

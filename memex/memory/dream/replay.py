@@ -27,7 +27,8 @@ _STANDING = re.compile(
 )
 _STATES = re.compile(r"(?i)\b(?:we|use|uses|is|are|lives?|goes|go in|belongs?|must|should|instead|not|don'?t|never)\b")
 _PASSING = re.compile(
-    r"(?i)\b(?:for now|this time|just once|right now|today|for this (?:task|one|change)|yet|never ?mind|maybe|what if)\b"
+    r"(?i)\b(?:for now|this time|just once|right now|today|for this (?:task|one|change)|yet)\b"
+    r"|\b(?:never ?mind|maybe|what if)\b"
     r"|\b(?:do|did|use|touch|like|with|meant?|want) (?:that|this|it|those)(?: one| again)?[.!]*$"
     r"|^(?:that|this|it)(?:'s|\s+(?:is|was|did|does|still))\b"
     r"|\boption \w\b|\bthe (?:first|second|other) (?:one|option)"

@@ -14,6 +14,10 @@ _PHRASES = [(re.compile(pattern, re.IGNORECASE), plain) for pattern, plain in le
 _QUOTES = str.maketrans("‘’“”—–。、", "''\"\"  " + "  ")
 _PREPOSITIONS = frozenset().union(*lexicon.PREPOSITIONS)
 _OPENING = re.compile(r"(?i)\s*(?:[-*•]\s+)?[(\[*]*([a-z' -]{2,60}?)[)\]*]*(?:[:,;.!\]]\**\s|\s[-—–]\s|—|\sthat\s)")
+_FRONTED = re.compile(
+    r"(?is)^((?:in|on|at|for|to|with|every|before|after|if|when|unless|because|since|during) [^,]+), ((?:(?!\. )[^,])+)$"
+)
+"""A clause that was moved to the front, and the rest."""
 _CLOSING = re.compile(r"(?i)(?:[,;.]\s|\s[-—–]\s|\s[(\[])([a-z', -]{2,60})[)\].!\s]*$")
 
 
@@ -37,6 +41,7 @@ def words(text: str) -> tuple[Word, ...]:
     has_names = len(re.findall(r"\b[a-z]", text)) > 0
     for pattern, plain in _PHRASES:
         text = pattern.sub(plain, text)
+    text = _FRONTED.sub(lambda found: f"{found[2].rstrip('.! ')} {found[1][0].lower()}{found[1][1:]}", text)
     found: list[Word] = []
     before: set[str] = set()
     has_article = is_joined = False
@@ -51,18 +56,21 @@ def words(text: str) -> tuple[Word, ...]:
             has_article, is_joined = lower in lexicon.ARTICLES, False
         else:
             key, spelling, sort = _meaning(piece, after_number=bool(found) and found[-1].sort == NUMBER)
+            if "by" in before and found and found[-1].spelling == "used":
+                before.add("of")  # The port used by a service is the port of that service.
             found.append(Word(key, spelling, sort, frozenset(before), bool(is_name), has_article, is_joined))
             before, has_article, is_joined = set(), False, True
     return tuple(found)
 
 
 def stem(word: str) -> str:
-    """Only inflections go. A full stemmer takes `production` for `product`."""
+    """Little but inflections goes. A full stemmer takes `production` for `product`."""
     word = lexicon.SYNONYMS.get(word, word)
     if len(word) > 3:
         word = re.sub(r"ie[sd]$", "y", word)
         word = re.sub(r"(?<![su])s$", "", word)
         word = lexicon.SYNONYMS.get(word, word)
+    word = re.sub(r"(?<=....)ation$", "ate", word)
     bare = re.sub(r"(?<=..)(?:ing|(?<!e)ed)$", "", word)
     if bare != word and re.search("[aeiouy]", bare):
         word = re.sub(r"([^lsz])\1$", r"\1", bare) if len(bare) > 3 else bare

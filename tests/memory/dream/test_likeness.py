@@ -31,6 +31,9 @@ The database config lives in ./conf/db.yaml. || The DB configuration is kept in 
 The cache holds 10,000 entries. || Note that the cache holds 10000 entries.
 Tracing is disabled in production. || In prod, tracing is turned off.
 We migrated from MySQL to Postgres. || We migrated to PostgreSQL from MySQL.
+The cache holds 5 entries. || 5 entries are held in the cache.
+Ada must approve schema changes. || Schema changes need Ada's approval.
+Tests fail if Kafka is down. || When Kafka is down, tests fail.
 Backups run nightly. || Backups run every night.
 The API is rate-limited per user. || **Important:** the API is rate limited per user
 Tests need Docker running. || Keep in mind that tests need Docker running, as discussed.
@@ -59,6 +62,8 @@ Run `make test` first. || Run `make tests` first.
 Pass -v to the linter. || Pass -V to the linter.
 The gateway calls the ledger. || The ledger calls the gateway.
 The gateway uses the ledger. || The ledger depends on the gateway.
+The gateway uses the ledger. || The ledger runs on the gateway.
+Ada must approve Bo. || Bo must approve Ada.
 Alice reviews Bob. || Alice is reviewed by Bob.
 Use tabs, not spaces. || Use spaces, not tabs.
 Prefer pnpm over npm. || Prefer npm over pnpm.
