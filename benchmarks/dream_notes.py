@@ -170,7 +170,7 @@ VALUES = {
     "tool": ["Redis", "Kafka", "Postgres", "SQLite", "NATS", "RabbitMQ", "Memcached", "Vault"],
     "day": ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
     "number": [str(number) for number in (3, 5, 30, 50, 60, 80, 300, 443, 500, 3000, 8080, 8081, 9090)],
-    "path": [f"{top}/{name}.{ending}" for top, ending in (("conf", "yaml"), ("scripts", "py")) for name in _AREAS.split()],
+    "path": [form.format(name) for form in ("conf/{}.yaml", "scripts/{}.py") for name in _AREAS.split()],
     "subject": _AREAS.split(),
 }  # fmt: skip
 

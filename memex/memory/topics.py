@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from memex.memory import notes
-from memex.memory.dream import likeness, wording
+from memex.memory.dream import wording
 from memex.memory.notes import Note
 from memex.text.secrets import mask
 
@@ -46,7 +46,7 @@ def shared_words(group: Sequence[Note], but: str, limit: int = 4) -> list[str]:
 @lru_cache(maxsize=50_000)
 def keywords(text: str) -> tuple[str, ...]:
     said = wording.words(re.sub(r"\[masked [\w-]+\]", "", mask(text)[:300]))
-    telling = (word.spelling for word in said if word.sort == wording.PLAIN and word.key not in likeness.LIGHT)
+    telling = (word.spelling for word in said if word.sort == wording.PLAIN and word.key not in wording.LIGHT)
     return tuple(dict.fromkeys(word for word in telling if 2 < len(word) < 25 and word not in _VAGUE))[:_OPENING_WORDS]
 
 

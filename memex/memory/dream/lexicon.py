@@ -7,8 +7,8 @@ def _set(words: str) -> frozenset[str]:
 
 ARTICLES = _set("a an the our my your its their this that these those")
 EMPTY = ARTICLES | _set("""
-    is are am was were be been being do does did has have had get gets got getting will shall should must ought would
-    need needs we us i me you it they them there here which who what where how so and also too just simply
+    is are am was were be been being do does did get gets got getting will shall should must ought would
+    we us i me you it they them there here which who what where how so and also too just simply
     please always still currently now presently actually really basically definitely certainly indeed again
     all any each both ever anymore as well
 """)
@@ -48,6 +48,8 @@ PHRASES = (
     (r"\b(it|that|there|here|what|let)'s\b", r"\1"),
     (r"\b(?:instead of|rather than|as opposed to|in place of|no longer|under no circumstances)\b", "not"),
     (r"\b(?:(?:make|be) sure|ensure)(?: to| that)?\b|\b(?:have|has|needs?|ought|remember) to\b", ""),
+    (r"\b(?:ha(?:s|ve|d)(?= (?:not |never )?(?:been|\w+ed)\b)|need(?= not\b))", ""),
+    (r"^(?:fyi|btw|til|nb|reminder|remember|apparently)\b|\b(?:fyi|btw)\W*$", ""),
     (r"\b(?:at all times|at the moment|at present|these days|right now|from now on|going forward|as usual)\b", ""),
     (r"\b(?:can|could) be found\b", "is located"),
     (r"\bin order to\b", "to"),
@@ -78,7 +80,8 @@ _SYNONYMS = """
     delete remove removal | allow permit | choose pick chose chosen | check verify | edit modify | limit cap | can may
     write written wrote | build built | send sent | take taken took | run ran | keep kept | hold held | make made
     big large | fast quick | manual manually | automatic automatically | about approximately roughly
-    when whenever if | approve approval | install installation | because since | on upon | second sec secs | minute mins | hour hr hrs | millisecond ms
+    approve approval | install installation | require need | have has had
+    when whenever if | because since | on upon | second sec secs | minute mins | hour hr hrs | millisecond ms
     percent % | megabyte mb | gigabyte gb | kilobyte kb
 """
 SYNONYMS = {
@@ -95,8 +98,8 @@ ALSO_NAMES = _set("will may it us a")
 
 LIGHT_VERBS = [
     _set("use run listen serve expose bind bound reachable available host"),
-    _set("store keep live locate save sit reside define hold put place go contain host"),
-    _set("set use configure equal pin"),
+    _set("store keep live locate save sit reside define hold put place go contain host have"),
+    _set("set use configure equal pin have"),
     _set("run happen occur schedule execute"),
     _set("use require"),
     _set("use choose decide agree adopt"),

@@ -8,24 +8,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations, pairwise, product, takewhile
+from itertools import combinations, pairwise
 
 from memex.memory import notes
-from memex.memory.dream import lexicon
-from memex.memory.dream.wording import NOT, PLAIN, Word, stem, words
+from memex.memory.dream import lexicon, roles
+from memex.memory.dream.wording import LIGHT, NOT, NOUNS, PLAIN, VERB_GROUPS, VERBS, Words, stem, words
 
-_VERB_GROUPS = [frozenset(map(stem, group)) for group in lexicon.LIGHT_VERBS]
-_VERBS = frozenset().union(*_VERB_GROUPS)
-_NOUNS = frozenset(map(stem, lexicon.LIGHT_NOUNS))
-LIGHT = _VERBS | _NOUNS
-_ORDERING, _GOVERNING = frozenset(map(stem, lexicon.ORDERING)), frozenset(map(stem, lexicon.GOVERNING))
+_ORDERING = frozenset(map(stem, lexicon.ORDERING))
 _LONGEST_REWORDING = 60
 _MOST_RIVALS = 4
 """More notes than this that differ in one place are a list, not a quarrel."""
 _COMMON = 40
 _OPTION = re.compile(r"(?<![\w-])-[A-Za-z]{1,3}\b")
-
-Words = Sequence[Word]
 
 
 @lru_cache(maxsize=50_000)
@@ -46,7 +40,7 @@ def same(one: str, other: str) -> bool:
         return False
     if max(len(first), len(second)) > _LONGEST_REWORDING or core(one) & _ORDERING:
         return [(word.key, word.before) for word in first] == [(word.key, word.before) for word in second]
-    return _roles_agree(first, second) and not _is_swapped(first, second)
+    return roles.agree(first, second)
 
 
 def duplicates(texts: Sequence[str]) -> list[list[int]]:
@@ -111,7 +105,7 @@ def _disagree(one: str, other: str) -> bool:
         # "Not A" and "not B" can both hold.
         differing = core(one) ^ core(other)
         return NOT not in core(one) & core(other) and bool(differing & {NOT, *_values(first), *_values(second)})
-    return not _roles_agree(first, second) or _is_swapped(first, second)
+    return not roles.agree(first, second)
 
 
 def _values(said: Words) -> set[str]:
@@ -120,9 +114,9 @@ def _values(said: Words) -> set[str]:
     for position, (before, word) in enumerate(pairwise(said), 1):
         is_late = position >= len(said) - 3 and len(said) > 2
         is_subject = word.sort == PLAIN and word.before & {"for", "of"} and before.key != stem("owner")
-        is_object = before.key in _VERBS and position == len(said) - 1
+        is_object = before.key in VERBS and position == len(said) - 1
         if not is_subject and (
-            is_object or ((word.sort != PLAIN or word.is_name) and (is_late or before.key in _VERBS))
+            is_object or ((word.sort != PLAIN or word.is_name) and (is_late or before.key in VERBS))
         ):
             found.add(word.key)
     return found
@@ -137,15 +131,13 @@ def _differ_lightly(first: Words, second: Words) -> bool:
     for said, other in ((first, second), (second, first)):
         extra = [word for word in said if word.key in LIGHT and all(word.key != each.key for each in other)]
         # In "the store" and "the Go client", it is no verb.
-        if any(word.is_name or (word.has_article and word.key in _VERBS) for word in extra):
-            return False
-        if any(word.key == stem("require") for word in extra) and not {each.key for each in other} & _VERBS:
+        if any(word.is_name or (word.has_article and word.key in VERBS) for word in extra):
             return False
         spare.append({word.key for word in extra})
-    if spare[0] & _NOUNS and spare[1] & _NOUNS:
+    if spare[0] & NOUNS and spare[1] & NOUNS:
         return False
-    verbs = [keys & _VERBS for keys in spare]
-    return not all(verbs) or any(verbs[0] & group and verbs[1] & group for group in _VERB_GROUPS)
+    verbs = [keys & VERBS for keys in spare]
+    return not all(verbs) or any(verbs[0] & group and verbs[1] & group for group in VERB_GROUPS)
 
 
 def _names_agree(first: Words, second: Words) -> bool:
@@ -158,93 +150,4 @@ def _names_agree(first: Words, second: Words) -> bool:
         {(a.key, b.key): a.spelling for a, b in pairwise(said) if a.has_article and b.is_joined}
         for said in (first, second)
     ]
-    return all(compounds[1].get(pair, name) == name or pair[1] in _VERBS for pair, name in compounds[0].items())
-
-
-def _roles_agree(first: Words, second: Words) -> bool:
-    governed = [_governed(said) for said in (first, second)]
-    for governor in governed[0].keys() & governed[1].keys():
-        if not any(a[0] in b and b[0] in a for a, b in product(governed[0][governor], governed[1][governor])):
-            return False
-    leads = {word.key: word.before for word in second}
-    for word in first:
-        both = word.before and leads.get(word.key) and word.before | leads[word.key]
-        is_once = sum(each.key == word.key for each in (*first, *second)) == 2
-        if both and is_once and word.before.isdisjoint(leads[word.key]) and not _is_one_role(both, word):
-            return False
-    return _keeps_agent(first, second) and _keeps_agent(second, first)
-
-
-def _is_one_role(prepositions: frozenset[str], word: Word) -> bool:
-    if word.sort != PLAIN and prepositions >= {"in", "for"}:
-        return False
-    # What stands after a possessive is the thing owned, and any preposition may lead to it elsewhere.
-    return "'s" in prepositions or any(prepositions <= group for group in lexicon.PREPOSITIONS)
-
-
-def _governed(said: Words) -> dict[tuple[str, str], list[list[str]]]:
-    """The phrases after each governing word, by that word and the sort of their start."""
-    found = defaultdict(list)
-    telling = [word for word in said if word.key not in LIGHT or word.before]
-    for position, word in enumerate(telling):
-        leading = {each.key for each in telling[max(0, position - 1) : position]} | word.before
-        rest = takewhile(lambda each: not each.before and each.key not in _GOVERNING, telling[position + 1 :])
-        if phrase := [each.key for each in (word, *rest) if each.key not in LIGHT]:
-            for governor in leading & (_GOVERNING | lexicon.GOVERNING):
-                found[governor, word.sort if governor == "to" else ""].append(phrase)
-    return found
-
-
-def _keeps_agent(passive: Words, other: Words) -> bool:
-    """In "owned by Ann", Ann must come first where the other text says "owns"."""
-    order = [word.key for word in other]
-    for verb, agent in pairwise(passive):
-        if (
-            "by" in agent.before
-            and agent.key in order
-            and not other[order.index(agent.key)].before & {"by", "with", "of"}
-        ):
-            is_noun = any(each.key == verb.key and (each.has_article or "'s" in each.before) for each in other)
-            if not is_noun and order.index(agent.key) >= (order.index(verb.key) if verb.key in order else 1):
-                return False
-    return True
-
-
-def _is_swapped(first: Words, second: Words) -> bool:
-    """Whether two things have changed places. Moving a clause to the front leaves no three words in reverse."""
-    one, other = _numbered(first, second), _numbered(second, first)
-    place = {token: position for position, token in enumerate(other)}
-    shared = [(first[position], position, place[token]) for position, token in enumerate(one) if token in place]
-    for middle, (_, here, there) in enumerate(shared):
-        went_after = {word.sort for word, _, moved in shared[:middle] if moved > there}
-        came_before = {word.sort for word, _, moved in shared[middle + 1 :] if moved < there}
-        differing = _around(first, here) ^ _around(second, there)
-        # "A holds B" is "B is held in A", and "the port of A" is "A's port".
-        turned = differing if one[here][0] in _VERBS else differing & lexicon.POSSESSIVE
-        turned |= (_leading(first, here) ^ _leading(second, there)) & {"of", "for"}
-        is_verb = one[here][0] in _VERBS | {""} and not differing
-        if went_after and came_before and not turned and (went_after & came_before or is_verb):
-            return True
-    return any(
-        (there - next_there, next_here - here) == (1, 1)
-        and word.sort == following.sort
-        and not {word.key, following.key} & (LIGHT | {NOT})
-        and following.before == second[there].before
-        and bool(following.before or word.sort != PLAIN or (following.is_joined and second[there].is_joined))
-        for (word, here, there), (following, next_here, next_there) in pairwise(shared)
-    )
-
-
-def _numbered(said: Words, other: Words) -> list[tuple[str, int]]:
-    """Each word with its count so far. Light verbs that the two texts do not share stand for each other."""
-    keys = ["" if word.key in _VERBS and all(word.key != each.key for each in other) else word.key for word in said]
-    return [(key, keys[:position].count(key)) for position, key in enumerate(keys)]
-
-
-def _leading(said: Words, position: int) -> frozenset[str]:
-    """The prepositions before a name of two words, for its second."""
-    return said[position - 1].before if position and said[position].is_joined else frozenset()
-
-
-def _around(said: Words, position: int) -> frozenset[str]:
-    return frozenset().union(*(word.before for word in said[position : position + 2]))
+    return all(compounds[1].get(pair, name) == name or pair[1] in VERBS for pair, name in compounds[0].items())

@@ -15,7 +15,8 @@ _QUOTES = str.maketrans("‘’“”—–。、", "''\"\"  " + "  ")
 _PREPOSITIONS = frozenset().union(*lexicon.PREPOSITIONS)
 _OPENING = re.compile(r"(?i)\s*(?:[-*•]\s+)?[(\[*]*([a-z' -]{2,60}?)[)\]*]*(?:[:,;.!\]]\**\s|\s[-—–]\s|—|\sthat\s)")
 _FRONTED = re.compile(
-    r"(?is)^((?:in|on|at|for|to|with|every|before|after|if|when|unless|because|since|during) [^,]+), ((?:(?!\. )[^,])+)$"
+    r"(?is)^((?:in|on|at|for|to|with|every|before|after|if|when|unless|because|since|during) [^,]+), "
+    r"((?:(?!\. )[^,])+)$"
 )
 """A clause that was moved to the front, and the rest."""
 _CLOSING = re.compile(r"(?i)(?:[,;.]\s|\s[-—–]\s|\s[(\[])([a-z', -]{2,60})[)\].!\s]*$")
@@ -35,8 +36,11 @@ class Word(NamedTuple):
     """Nothing stands between it and the word before."""
 
 
+Words = tuple[Word, ...]
+
+
 @lru_cache(maxsize=50_000)
-def words(text: str) -> tuple[Word, ...]:
+def words(text: str) -> Words:
     text = _without_framing(unicodedata.normalize("NFKC", text).replace("’", "'"))
     has_names = len(re.findall(r"\b[a-z]", text)) > 0
     for pattern, plain in _PHRASES:
@@ -76,6 +80,12 @@ def stem(word: str) -> str:
         word = re.sub(r"([^lsz])\1$", r"\1", bare) if len(bare) > 3 else bare
         word = lexicon.SYNONYMS.get(word) or lexicon.SYNONYMS.get(f"{word}e") or word
     return word.removesuffix("e") if len(word) > 2 else word
+
+
+VERB_GROUPS = [frozenset(map(stem, group)) for group in lexicon.LIGHT_VERBS]
+VERBS = frozenset().union(*VERB_GROUPS)
+NOUNS = frozenset(map(stem, lexicon.LIGHT_NOUNS))
+LIGHT = VERBS | NOUNS
 
 
 def _meaning(piece: str, *, after_number: bool) -> tuple[str, str, str]:

@@ -34,6 +34,8 @@ We migrated from MySQL to Postgres. || We migrated to PostgreSQL from MySQL.
 The cache holds 5 entries. || 5 entries are held in the cache.
 Ada must approve schema changes. || Schema changes need Ada's approval.
 Tests fail if Kafka is down. || When Kafka is down, tests fail.
+Deploys need the VPN. || FYI deploys require the VPN
+The gateway has port 80. || The port of the gateway is 80.
 Backups run nightly. || Backups run every night.
 The API is rate-limited per user. || **Important:** the API is rate limited per user
 Tests need Docker running. || Keep in mind that tests need Docker running, as discussed.
@@ -64,6 +66,9 @@ The gateway calls the ledger. || The ledger calls the gateway.
 The gateway uses the ledger. || The ledger depends on the gateway.
 The gateway uses the ledger. || The ledger runs on the gateway.
 Ada must approve Bo. || Bo must approve Ada.
+The payments gateway needs the ledger. || The ledger needs the payments gateway.
+The outer box has the key. || The key has the outer box.
+The blue pool is in the eu zone. || The eu zone is in the blue pool.
 Alice reviews Bob. || Alice is reviewed by Bob.
 Use tabs, not spaces. || Use spaces, not tabs.
 Prefer pnpm over npm. || Prefer npm over pnpm.

@@ -1,0 +1,105 @@
+"""Whether two texts with the same words give each the same role: who calls whom, and from where to where."""
+
+from collections import defaultdict
+from itertools import pairwise, product, takewhile
+
+from memex.memory.dream import lexicon
+from memex.memory.dream.wording import LIGHT, NOT, PLAIN, VERBS, Word, Words, stem
+
+_GOVERNING = frozenset(map(stem, lexicon.GOVERNING))
+
+
+def agree(first: Words, second: Words) -> bool:
+    return _prepositions_agree(first, second) and not _is_swapped(first, second)
+
+
+def _prepositions_agree(first: Words, second: Words) -> bool:
+    joints = [sorted(each for word in said for each in word.before if each != "'s") for said in (first, second)]
+    # With the very same prepositions in both, each must lead to the same thing: "A in B" is not "B in A".
+    governors = _GOVERNING | lexicon.GOVERNING | set(joints[0] if joints[0] == joints[1] else ())
+    governed = [_governed(said, governors) for said in (first, second)]
+    for governor in governed[0].keys() & governed[1].keys():
+        if not any(a[0] in b and b[0] in a for a, b in product(governed[0][governor], governed[1][governor])):
+            return False
+    leads = {word.key: word.before for word in second}
+    for word in first:
+        both = word.before and leads.get(word.key) and word.before | leads[word.key]
+        is_once = sum(each.key == word.key for each in (*first, *second)) == 2
+        if both and is_once and word.before.isdisjoint(leads[word.key]) and not _is_one_role(both, word):
+            return False
+    return _keeps_agent(first, second) and _keeps_agent(second, first)
+
+
+def _is_one_role(prepositions: frozenset[str], word: Word) -> bool:
+    if word.sort != PLAIN and prepositions >= {"in", "for"}:
+        return False
+    # What stands after a possessive is the thing owned, and any preposition may lead to it elsewhere.
+    return "'s" in prepositions or any(prepositions <= group for group in lexicon.PREPOSITIONS)
+
+
+def _governed(said: Words, governors: frozenset[str]) -> dict[tuple[str, str], list[list[str]]]:
+    """The phrases after each governing word, by that word and the sort of their start."""
+    found = defaultdict(list)
+    telling = [word for word in said if word.key not in LIGHT or word.before]
+    for position, word in enumerate(telling):
+        leading = {each.key for each in telling[max(0, position - 1) : position]} | word.before
+        rest = takewhile(lambda each: not each.before and each.key not in _GOVERNING, telling[position + 1 :])
+        if phrase := [each.key for each in (word, *rest) if each.key not in LIGHT]:
+            for governor in leading & governors:
+                found[governor, word.sort if governor == "to" else ""].append(phrase)
+    return found
+
+
+def _keeps_agent(passive: Words, other: Words) -> bool:
+    """In "owned by Ann", Ann must come first where the other text says "owns"."""
+    order = [word.key for word in other]
+    for verb, agent in pairwise(passive):
+        if (
+            "by" in agent.before
+            and agent.key in order
+            and not other[order.index(agent.key)].before & {"by", "with", "of"}
+        ):
+            is_noun = any(each.key == verb.key and (each.has_article or "'s" in each.before) for each in other)
+            if not is_noun and order.index(agent.key) >= (order.index(verb.key) if verb.key in order else 1):
+                return False
+    return True
+
+
+def _is_swapped(first: Words, second: Words) -> bool:
+    """Whether two things have changed places. Moving a clause to the front leaves no three words in reverse."""
+    one, other = _numbered(first, second), _numbered(second, first)
+    place = {token: position for position, token in enumerate(other)}
+    shared = [(first[position], position, place[token]) for position, token in enumerate(one) if token in place]
+    for middle, (_, here, there) in enumerate(shared):
+        went_after = {word.sort for word, _, moved in shared[:middle] if moved > there}
+        came_before = {word.sort for word, _, moved in shared[middle + 1 :] if moved < there}
+        differing = _around(first, here) ^ _around(second, there)
+        # "A holds B" is "B is held in A", and "the port of A" is "A's port".
+        turned = differing if one[here][0] in VERBS else differing & lexicon.POSSESSIVE
+        turned |= (_leading(first, here) ^ _leading(second, there)) & {"of", "for"}
+        is_verb = one[here][0] in VERBS | {""} and not differing
+        if went_after and came_before and not turned and (went_after & came_before or is_verb):
+            return True
+    return any(
+        (there - next_there, next_here - here) == (1, 1)
+        and word.sort == following.sort
+        and not {word.key, following.key} & (LIGHT | {NOT})
+        and following.before == second[there].before
+        and bool(following.before or word.sort != PLAIN or (following.is_joined and second[there].is_joined))
+        for (word, here, there), (following, next_here, next_there) in pairwise(shared)
+    )
+
+
+def _numbered(said: Words, other: Words) -> list[tuple[str, int]]:
+    """Each word with its count so far. Light verbs that the two texts do not share stand for each other."""
+    keys = ["" if word.key in VERBS and all(word.key != each.key for each in other) else word.key for word in said]
+    return [(key, keys[:position].count(key)) for position, key in enumerate(keys)]
+
+
+def _leading(said: Words, position: int) -> frozenset[str]:
+    """The prepositions before a name of two words, for its second."""
+    return said[position - 1].before if position and said[position].is_joined else frozenset()
+
+
+def _around(said: Words, position: int) -> frozenset[str]:
+    return frozenset().union(*(word.before for word in said[position : position + 2]))
