@@ -36,7 +36,8 @@ class Chooser:
         self._lent: dict[int, float] = {}
         self._origins: dict[int, int] = {}
         self._rising = set(log.endings)
-        self._headings: set[int] = set()
+        self._needed: set[int] = set()
+        """Lines without which a shown one makes no sense, however common their like are."""
         self._for_intent = set(hits)
         self._queue: list[tuple[float, int, bool]] = []
         self._said: set[str] = set()
@@ -114,7 +115,7 @@ class Chooser:
             return lent * 0.45 if len(gist) < 50 and twins < 3 else 0.0
         if index in self._hits:
             return own / (1 + 0.08 * kin)
-        if index in self._headings:
+        if index in self._needed:
             return max(own, lent)
         is_failure, is_common = sense.strength >= FAILING, self._log.family_sizes[family] > _COMMON
         explains = sense.role in (Role.DETAIL, Role.FRAME) and lent > 0.4
@@ -153,10 +154,13 @@ class Chooser:
         if index in self._rising:
             self._reach(index, -1, max(lent, min(worth, _ENDING_WORTH)), context.UP_FROM_END)
         if sense.strength >= FAILING and (heading := context.heading(self._log, index)) is not None:
-            self._headings.add(heading)
+            self._needed.add(heading)
             self._offer(heading, own * 0.8, index, context.UP)
         if sense.strength >= FAILING and (place := context.place(self._log, index)) is not None:
             self._offer(place, own * 0.7, index, context.DOWN)
+        if self._is_source(index) and (value := context.value(self._log, index)) is not None:
+            self._needed.add(value)
+            self._offer(value, gain * 0.9, index, context.DOWN)
         if worth > lent:
             self._origins[index] = index
         if index not in self._log.endings:

@@ -41,6 +41,13 @@ def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> fl
     return max(usual, _INSIDE) if belongs else usual
 
 
+def value(log: Weighed, index: int) -> int | None:
+    """The line under a bare label such as `Expected:`."""
+    label, below = log.lines[index], log.lines[index + 1 : index + 2]
+    is_label = label.text.rstrip().endswith(":") and len(label.text.split()) <= 2
+    return index + 1 if is_label and below and below[0].number == label.number + 1 and below[0].is_said else None
+
+
 def place(log: Weighed, index: int) -> int | None:
     """The first line under a failure that gives a file and line in the user's code, if the failure has none."""
     line = log.lines[index]

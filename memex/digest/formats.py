@@ -94,8 +94,8 @@ def _match_pattern(rows: list[str], has_context: bool, searched: bool) -> re.Pat
 
 def _lists_folders(head: list[str]) -> bool:
     headings = [row for before, row in itertools.pairwise(head) if row and not before]
-    root = head[0].removesuffix(":").rstrip("/")
-    return bool(headings) and all(row.endswith(":") and row.startswith(f"{root}/") for row in headings)
+    are_folders = all(row.endswith(":") and _BARE_PATH.fullmatch(row[:-1][:400]) for row in headings)
+    return head[0] == ".:" or (len(headings) > 1 and are_folders)
 
 
 def _from_listing(folder: bytes, row: bytes) -> tuple[bytes, bytes]:

@@ -1,6 +1,7 @@
 """`git log`, as one line for each commit."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from memex.digest import clean, log
@@ -14,13 +15,13 @@ from memex.text.lines import Block
 
 _START = re.compile(r"commit [0-9a-f]{7,64}\b")
 _COMMIT = re.compile(
-    r"^commit (?P<hash>[0-9a-f]{7,10})[0-9a-f]*(?P<refs> \(.*\))?\r?\n(?:Merge: .*\n)?Author: +(?P<author>.*?) <.*\n"
+    r"^commit (?P<hash>[0-9a-f]{7,10})[0-9a-f]*(?P<refs> \(.*\))?\r?\n(?:Merge: .*\n)?Author: +(?P<author>[^<\n]*+).*\n"
     r"(?:Author)?Date: +(?P<date>.*)\n(?:\w.*\n)*+\r?\n(?P<message>(?:    .*\n|\r?\n)*+)",
     re.MULTILINE,
 )
 _CLOCK = re.compile(r"^\w{3} (?=\w{3} )| \d\d:\d\d:\d\d| [-+]\d{4}")
 _OF_A_COMMIT = re.compile(rb"[ +@\\-]|(?:Author|Commit|Date|Merge)\w*:|diff |index |\w+ file mode|\r?$")
-_READ_BYTES = 20_000_000
+_LATER_LINES = 5000
 
 
 def opens_like_history(head: list[str]) -> bool:
@@ -28,8 +29,6 @@ def opens_like_history(head: list[str]) -> bool:
 
 
 def condense(output: text_lines.Output, request: Request) -> Body | None:
-    if text_lines.size_of(output) > _READ_BYTES:
-        return None
     closed = closed_blocks(text_lines.blocks(output), Intent(""))
     blocks = [Block(first, clean.without_colours(data)) for first, data in closed]
     commits = list(_commits(text_lines.decode(b"".join(block.data for block in blocks))))
@@ -48,9 +47,9 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
     return Body(f"{found}{plural(len(commits), 'commit')}{extent}\n{''.join(kept)}{later}", blocks[-1].last)
 
 
-def _after_the_last(blocks: list[Block]) -> list[Block]:
+def _after_the_last(blocks: list[Block]) -> deque[Block]:
     """What git or a later command printed after the commits."""
-    others: list[Block] = []
+    others: deque[Block] = deque(maxlen=_LATER_LINES)
     for block in blocks:
         for number, row in enumerate(block.data[:-1].split(b"\n"), block.first):
             if row.startswith(b"commit "):
@@ -66,6 +65,6 @@ def _commits(text: str) -> Iterator[tuple[str, str, str]]:
     for found in _COMMIT.finditer(text):
         number, counted = number + text.count("\n", counted, found.start()), found.start()
         subject, _, body = found["message"].strip().partition("\n")
-        date, author = _CLOCK.sub("", found["date"].strip()), clean.shorten(found["author"], 30)
+        date, author = _CLOCK.sub("", found["date"].strip()), clean.shorten(found["author"].strip(), 30)
         title = f"{found['hash']}{found['refs'] or ''} {date}, {author}: {subject.strip()}"
         yield str(number), title, " ".join(body.split())

@@ -16,7 +16,7 @@ from memex.text.lines import Block, decode
 
 _HEADER = re.compile(rb'diff (?:--git "?(?:\w/)?(.*?)"? "?(?:\w/)?\1"?$|--git .* "?b/(.*?)"?$|--cc (.*))')
 _PART_OF_PATCH = (b" ", b"@@", b"\\", b"index ", b"new ", b"deleted ", b"old ", b"similarity ", b"rename ", b"copy ")
-_READ_BYTES, _MOST_STRAYS, _KEPT_CHANGES = 20_000_000, 300, 60
+_MOST_STRAYS, _KEPT_CHANGES, _QUOTED_FILES = 300, 60, 200
 
 
 @dataclass
@@ -33,8 +33,6 @@ def opens_like_patch(head: list[str]) -> bool:
 
 
 def condense(output: text_lines.Output, request: Request) -> Body | None:
-    if text_lines.size_of(output) > _READ_BYTES:
-        return None
     intent = Intent(request.intent)
     blocks = list(closed_blocks(text_lines.blocks(output), intent))
     files, strays = _read(blocks)
@@ -55,7 +53,8 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
 def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Block]]:
     """The files, and the lines that are no part of the patch."""
     files: list[_File] = []
-    strays, in_hunk = [], False
+    strays: list[Block] = []
+    in_hunk = False
     for block in blocks:
         for number, row in enumerate(clean.without_colours(block.data)[:-1].split(b"\n"), block.first):
             if row.startswith(b"diff --") and (header := _HEADER.match(row[:1000].rstrip())):
@@ -65,11 +64,11 @@ def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Block]]:
                 file = files[-1]
                 file.added += in_hunk and row.startswith(b"+")
                 file.removed += in_hunk and row.startswith(b"-")
-                if in_hunk and len(file.changes) < _KEPT_CHANGES and row[1:].strip():
+                if in_hunk and len(files) <= _QUOTED_FILES and len(file.changes) < _KEPT_CHANGES and row[1:].strip():
                     file.changes.append((number, row[:1000]))
             elif files and row.startswith(_PART_OF_PATCH):
                 in_hunk |= row.startswith(b"@@")
-            elif row.strip():
+            elif row.strip() and len(strays) <= _MOST_STRAYS:
                 strays.append(Block(number, row + b"\n"))
     return files, strays
 

@@ -11,6 +11,8 @@ from memex.text import lines
 from memex.text.budget import size
 
 _HEAD_LINES, _HEAD_BLOCKS, _HEAD_BYTES = 200, 8, 16_000
+_WALKED_BYTES = 20_000_000
+"""Shapes that must look at each line in turn are too slow for more than this."""
 
 
 def condense(output: lines.Output, request: Request) -> Body:
@@ -35,13 +37,15 @@ def _shaped(output: lines.Output, request: Request) -> Body | None:
     head = [clean.drawings(lines.decode(row))[-1] for row in itertools.islice(rows, _HEAD_LINES)]
     if webpage.opens_like_html(start):
         return webpage.condense(output, request)
-    if history.opens_like_history(head) and not request.exit_code and (body := history.condense(output, request)):
+    can_walk = lines.size_of(output) <= _WALKED_BYTES
+    is_history = history.opens_like_history(head) and not request.exit_code
+    if can_walk and is_history and (body := history.condense(output, request)):
         return body
-    if patch.opens_like_patch(head):
+    if can_walk and patch.opens_like_patch(head):
         return patch.condense(output, request)
     form = formats.format_of(head, request)
     if form and form.rewrite:
-        return listing.condense(output, form, request)
+        return listing.condense(output, form, request) if can_walk else None
     layout = records.layout_of(head)
     at = document.opening_in(start)
     if at is not None and not layout and (body := document.condense(output, at, request)):
