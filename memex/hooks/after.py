@@ -100,6 +100,8 @@ def _collected(hook: Hook, result: Result) -> Digest | None:
 def _noted(hook: Hook, digest: Digest, command: str, would_show: int | None) -> Digest:
     from memex.tools import retention
 
+    # A command that no rule names was dismissed before it ran, so a re-run of it shows only now.
+    usage.note_command(hook.caller, hook.event.call.command)
     usage.note_digest(hook.caller, digest, command=command, would_show=would_show)
     recording.stored(hook.caller, digest.ref, command)
     with usage.bookkeeping():

@@ -7,6 +7,7 @@ import pytest
 
 from memex import hosts
 from memex.errors import ConfigError, Refused
+from memex.hosts.claude_code import prefix
 from memex.install import launcher, receipts, wiring
 from memex.text import jsonc
 from tests.support.programs import git, memex, memex_json
@@ -267,3 +268,26 @@ def test_hooks_that_only_await_the_users_trust_do_not_fail_a_new_install():
 def test_uninstall_names_the_projects_that_keep_memex(project):
     wiring.install(CLAUDE, project)
     assert f"memex stays in {project}." in memex("setup", "uninstall").out
+
+
+def test_installing_again_follows_a_prefix_from_the_environment(settings, home, monkeypatch):
+    def chained():
+        wiring.install(CLAUDE)
+        return prefix.chained_by(str(home / ".claude/memex/shell"))
+
+    for program in (home / "first", home / "second"):
+        program.touch(0o755)
+        monkeypatch.setenv(prefix.VARIABLE, f"{program} -q")
+        assert chained() == f"{program} -q"
+    monkeypatch.delenv(prefix.VARIABLE)
+    assert chained() == f"{program} -q"
+    program.unlink()
+    assert chained() == ""
+
+
+def test_a_prefix_from_the_settings_stays_ahead_of_the_environments(settings, home, monkeypatch):
+    settings.write_text(json.dumps({"env": {prefix.VARIABLE: "/opt/log-commands"}}))
+    monkeypatch.setenv(prefix.VARIABLE, "/bin/true")
+    wiring.install(CLAUDE)
+    assert wiring.install(CLAUDE).changes == []
+    assert prefix.chained_by(str(home / ".claude/memex/shell")) == "/opt/log-commands"

@@ -65,3 +65,9 @@ def test_output_that_came_back_whole_is_no_digest(project):
     memex("run", "echo hi")
     memex("digest", "--json", stdin="hi")
     assert stats.stats().total.digests == 0
+
+
+def test_a_rerun_counts_for_a_command_that_no_rule_names_too(project):
+    shown(after("./deploy", FLOOD))
+    shown(after("./deploy", FLOOD))
+    assert (stats.stats().total.digests, stats.stats().total.rerun) == (2, 1)

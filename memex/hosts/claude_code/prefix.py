@@ -68,6 +68,10 @@ def chained_by(value: str) -> str | None:
     return next((shlex.split(line.removeprefix(_CHAINED))[0] for line in lines if line.startswith(_CHAINED)), "")
 
 
+def exists(prefix: str) -> bool:
+    return bool(shutil.which(prefix) or shutil.which(prefix.rpartition(" -")[0]))
+
+
 def fault_in(program: str) -> str:
     """Why a command does not come through the prefix `program`, or nothing if it does."""
     try:

@@ -39,7 +39,7 @@ def plan(target: Target) -> Plan:
     instructions = root / "CLAUDE.local.md" if root else folder / "CLAUDE.md"
     return Plan(
         [
-            edits.OwnFile(wrapper, prefix.script(target.launcher, _users_prefix(root)), 0o755),
+            edits.OwnFile(wrapper, prefix.script(target.launcher, _users_prefix(target)), 0o755),
             JsonFile(settings, changes),
             JsonFile(places.state_file(), [Value((*servers, "memex"), server, named_for_us=True)]),
             *edits.skills(folder / "skills"),
@@ -61,7 +61,7 @@ def check(target: Target) -> list[Finding]:
     project = object_of(object_of(read_settings(places.state_file()), "projects"), str(root))
     if "memex" in (project.get("disabledMcpServers") or ()):
         findings.append(Finding(f"The memex server is disabled in {root}", "Enable it with /mcp in Claude Code."))
-    if prefix.chained_by(in_force := _prefixes(root)[0]) is not None:
+    if prefix.chained_by(in_force := _prefixes(root)[0][1]) is not None:
         if fault := prefix.fault_in(in_force):
             fix = "Run `memex setup install`; if that is not enough, first set `shell_prefix = false` under [hooks]."
             findings.append(Finding(f"No command can run, because the shell prefix {in_force} fails: {fault}", fix))
@@ -91,22 +91,29 @@ def _wrapper(root: Path | None) -> Path:
     return places.config_dir() / "memex" / f"shell{ending}"
 
 
-def _prefixes(root: Path | None) -> list[str]:
-    """Each place's prefix, strongest first."""
+def _prefixes(root: Path | None) -> list[tuple[Path | None, str]]:
+    """Each settings file's prefix, strongest first, and last the environment's."""
     files = places.settings_files(root) if root else [places.settings_file(None)]
-    return [*filter(None, map(_prefix_in, reversed(files))), os.environ.get(prefix.VARIABLE, "")]
+    found = [(file, value) for file in reversed(files) if (value := _prefix_in(file))]
+    return [*found, (None, os.environ.get(prefix.VARIABLE, ""))]
 
 
 def _prefix_in(file: Path) -> str:
     return text_of(object_of(read_settings(file), "env"), prefix.VARIABLE)
 
 
-def _users_prefix(root: Path | None) -> str:
+def _users_prefix(target: Target) -> str:
     """The prefix that would hold without memex."""
-    for value in _prefixes(root):
-        if found := value if (chained := prefix.chained_by(value)) is None else chained:
-            return found
-    return ""
+    remembered = ""
+    for file, value in _prefixes(target.root):
+        chained = prefix.chained_by(value)
+        if value and chained is None:
+            return value
+        if chained and any(target.memos.get(str(file), {}).get("values", {}).values()):
+            return chained
+        remembered = remembered or chained or ""
+    # It came from an environment, which need not be this one. Only a program that is gone shows it given up.
+    return remembered if prefix.exists(remembered) else ""
 
 
 def _last_to_set(layers: dict[Path, dict[str, object]], key: str) -> Path | None:
