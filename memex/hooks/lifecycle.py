@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from memex import paths
+from memex.engine import journal
 from memex.hooks import quick
 from memex.hooks.context import Hook
 from memex.hosts.events import Reply
@@ -22,6 +23,7 @@ ADVICE_TO_ROUTE = (
 
 
 def sessionstart(hook: Hook) -> Reply:
+    _journal(hook, "session_start")
     recap = memory = ""
     if hook.event.reason == "compact":
         with faults.contained("recap"):
@@ -51,6 +53,7 @@ def precompact(hook: Hook) -> Reply:
     from memex.session import marks
     from memex.tools import compaction
 
+    _journal(hook, "compaction")
     marks.first_time(hook.event.session, "compacted")
     with suppress(OSError):
         (paths.private_dir("run") / quick.RECAP_DUE).touch(0o600)
@@ -59,19 +62,43 @@ def precompact(hook: Hook) -> Reply:
 
 
 def stop(hook: Hook) -> Reply:
-    return Reply()
+    import shlex
+    import shutil
+
+    from memex.install import launcher
+    from memex.tools import gates
+
+    def last_message() -> str:
+        if hook.event.last_message or not hook.event.transcript:
+            return hook.event.last_message
+        from memex.hosts import transcripts
+
+        said = [each.text for each in transcripts.read(hook.host.id, hook.event.transcript) if each.role == "assistant"]
+        return said[-1] if said else ""
+
+    program = "memex" if shutil.which("memex") else shlex.quote(launcher.program())
+    held = hook.event.was_held
+    return Reply(
+        deny=gates.at_stop(hook.caller, last_message, was_held=held, program=program, has_server=hook.has_server)
+    )
 
 
 def sessionend(hook: Hook) -> Reply:
+    _journal(hook, "session_end")
     continuity.end(hook.caller)
     return Reply()
 
 
 def recap_if_due(hook: Hook) -> str:
-    """Some hosts announce a compaction and send no start event after it."""
+    """For hosts that announce a compaction and send no start event after it: the recap, and memory again."""
     from memex.session import marks
 
-    return "" if marks.take(hook.event.session, "compacted") is None else _recap(hook)
+    if marks.take(hook.event.session, "compacted") is None:
+        return ""
+    recap, memory = _recap(hook), ""
+    with faults.contained("memory after compaction"):
+        memory = continuity.briefing(hook.caller, spent=estimate_tokens(recap))
+    return "\n\n".join(filter(None, (recap, memory)))
 
 
 def _recap(hook: Hook) -> str:
@@ -83,6 +110,10 @@ def _recap(hook: Hook) -> str:
     with suppress(OSError):
         (paths.data_dir() / "run" / quick.RECAP_DUE).unlink()
     return compaction.recap_of(hook.caller)
+
+
+def _journal(hook: Hook, event: str) -> None:
+    journal.record(event, hook.host.id, hook.event.session, {"reason": hook.event.reason, "cwd": str(hook.event.cwd)})
 
 
 def _advice(hook: Hook) -> str:
