@@ -70,7 +70,9 @@ def _line(note: Note, hub: str) -> str:
     remarks = [note.kind] if note.kind != notes.FACT else []
     remarks += filter(None, [notes.doubt(note)])
     remarks += [f"used with {', '.join(related)}"] if (related := notes.ids(note, notes.RELATED)) else []
-    return f"- {links.to(note.path, _title(note.text), hub)}" + (f" ({'; '.join(remarks)})" if remarks else "")
+    # An erasure finds the line in history by the id.
+    label = "" if note.path.endswith(f"-{note.id}.md") else f" [#{note.id}]"
+    return f"- {links.to(note.path, _title(note.text), hub)}{label}" + (f" ({'; '.join(remarks)})" if remarks else "")
 
 
 @lru_cache(maxsize=50_000)

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from benchmarks import dream_days
 from memex.errors import NotFound, Refused
 from memex.files import locked
 from memex.memory import audit, banks, notes, settle, tree, usage
@@ -213,6 +214,31 @@ def test_forgetting_a_merged_note_takes_its_repeats_and_every_mention(project, w
     assert "walrus" not in everything_in(bank_of(project)) and faults(project) == []
     memory.forget(at(project), said[which].id, erase=True)
     assert "walrus" not in git(bank_of(project).path, "log", "--all", "-p").lower()
+
+
+def test_erasing_a_note_that_was_written_by_hand_reaches_old_hubs(project):
+    remember(project, "Otters swim.")
+    bank_of(project).write("inbox/idea.md", "The walrus lives on Orion.")
+    dream(project)
+    memory.forget(at(project), "The walrus lives on Orion.", erase=True)
+    assert "walrus" not in git(bank_of(project).path, "log", "--all", "-p") and faults(project) == []
+
+
+def test_a_cold_note_is_merged_into_its_later_repeat(project):
+    cold = plant(project, "The importer needs a flag.", days_ago=400)
+    dream(project)
+    again = plant(project, "FYI the importer requires a flag")
+    dream(project)
+    assert (live(project), notes.doubt(now_at(project, cold))) == ([again.text], f"merged into {again.id}")
+
+
+@pytest.mark.slow
+def test_ten_days_of_use_keep_every_promise(home):
+    (folder := home / "played").mkdir()
+    score = dream_days.play(folder, "tuned", days=10, count=220, seed=2)
+    merged, repeats = score["duplicates merged"]
+    assert merged >= 0.95 * repeats > 0 and score["worst night"]["audit faults"] == 0
+    assert [score[name] for name in score if name.startswith(("distinct", "notes lost", "leaks"))] == [0] * 4
 
 
 KILLED = """
