@@ -105,7 +105,7 @@ def _noted(hook: Hook, digest: Digest, command: str, would_show: int | None) -> 
     usage.note_digest(hook.caller, digest, command=command, would_show=would_show)
     recording.stored(hook.caller, digest.ref, command)
     with usage.bookkeeping():
-        retention.sweep_if_due()
+        retention.expire_logs_if_due()
     return digest
 
 

@@ -1,9 +1,16 @@
-"""The [hooks] table."""
+"""The [hooks] table, and what moves the hosts' own settings."""
 
 import operator
 from dataclasses import dataclass
 
 from memex import config
+
+SETTINGS_VARIABLES = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "CURSOR_CONFIG_DIR"),
+    *("GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"),
+    *("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"),
+)
+"""Two processes that differ in one of these may see different permission rules."""
 
 
 @dataclass(frozen=True)

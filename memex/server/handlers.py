@@ -38,9 +38,8 @@ async def _execute_file(caller: Caller, given: Arguments) -> str:
 async def _batch(caller: Caller, given: Arguments) -> str:
     from memex.tools.execute import batch
 
-    commands = given.commands("commands")
-    done = await batch(caller, commands, given.texts("queries"))
-    for ran, (_, command) in zip(done.runs, commands, strict=False):
+    done = await batch(caller, given.commands("commands"), given.texts("queries"))
+    for ran, command in zip(done.runs, done.commands, strict=True):
         await _counted(caller, ran, command)
     return done.text
 

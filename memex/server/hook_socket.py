@@ -12,6 +12,7 @@ import threading
 from contextlib import suppress
 
 from memex.hooks import quick
+from memex.hosts.settings import SETTINGS_VARIABLES
 from memex.session import faults
 
 # Taken at start: after an upgrade the files on disk are no longer the code that is running.
@@ -32,10 +33,7 @@ class _Handler(socketserver.StreamRequestHandler):
 
 
 def _same_settings(environment: dict[str, str]) -> bool:
-    """Hosts find their settings, and so the user's rules, through variables named like these."""
-    names = {name for name in (*environment, *os.environ) if name.endswith(("_HOME", "_CONFIG_DIR"))}
-    places = names - {"MEMEX_HOME", "JAVA_HOME", "CARGO_HOME", "RUSTUP_HOME"}
-    return all(environment.get(name) == os.environ.get(name) for name in places)
+    return all(environment.get(name) == os.environ.get(name) for name in SETTINGS_VARIABLES)
 
 
 def listen() -> None:

@@ -146,7 +146,7 @@ def test_a_running_server_does_the_work_unless_it_is_stuck_or_different(project,
     with serving([MEMEX, "mcp", "--platform", "claude-code"]) as client:
         [socket] = paths.data_dir().glob("run/*.sock")
         assert socket.stat().st_mode & 0o777 == 0o600
-        assert any(blocked_by_server(f"attempt {n}") for n in range(20))
+        assert any(blocked_by_server(f"attempt {n}", PNPM_HOME="/opt/pnpm") for n in range(20))
         assert not blocked_by_server("other settings", CLAUDE_CONFIG_DIR=str(project))
         client.process.send_signal(signal.SIGSTOP)
         try:
