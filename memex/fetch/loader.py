@@ -24,7 +24,7 @@ _OBSTACLES = {
     "robot": "the site checks for a real browser. Save the page from a browser and index the file.",
     "refresh": "its redirects go round in a loop. Open it in a browser.",
 }
-_LOGIN_PATH = re.compile(r"/(log-?in|sign[_-]?in|sso|saml2?|authorize)\b", re.I)
+_LOGIN_PATH = re.compile(r"/(log-?in|sign[_-]?in|sso|saml2?|authorize)(?![\w-])", re.I)
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _REFRESHES = 3
 

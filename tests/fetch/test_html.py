@@ -158,13 +158,63 @@ def test_tag_soup_never_fails(pieces):
         ("<noscript>Enable JavaScript.</noscript><div>Acme</div><script></script>", "script"),
         ("<p>Loading…</p><script></script>", "script"),
         ("<title>Just a moment...</title><p>Wait</p>", "robot"),
+        ("<title>Making sure you're not a bot!</title>" + PROSE, "robot"),
+        ('<h1>Sign in to continue</h1><a href="/o">Continue with Acme</a>', "login"),
+        ('<h1>Log in to your account</h1><form><input type="email"></form>', "login"),
+        (f'<title>Acme | Sign in</title><form><input type="password"></form>{PROSE}', "login"),
+        ('<form><table><tr><th>Kennwort<td><INPUT TYPE="PASSWORD"></table></form>', "login"),
+        ('<div class="modal"><input type="password"></div>', "login"),
+        ('<div id="root"></div><p>Copyright Acme Corporation. All rights reserved.</p><script></script>', "script"),
+        ("<div>Chargement…</div><script></script>", "script"),
+        ('<div id="app"><h1>Version</h1><p>2.3.1</p></div><script></script>', ""),
+        ("<h1>Loading data</h1><p>Call load(path).</p><script></script>", ""),
+        ("<h1>FAQ</h1><p>It works without JavaScript.</p><script></script>", ""),
+        ("<noscript>Enable JavaScript for comments.</noscript><h1>Hours</h1><p>9-17</p><script></script>", ""),
+        ('<header><input type="password"></header><main><h1>2.1</h1><p>Fixes a crash.</p></main>', ""),
+        ('<div hidden><input type="password"></div><h1>2.1</h1><p>Fixes a crash.</p>', ""),
+        ('<input type="password"><ul>' + '<li><a href="/p">a package</a>' * 60, ""),
+        ("<title>Sign in</title><h1>Sign in</h1><p>Run acme login.</p>", ""),
+        ("<title>Just a Moment</title><p>The kettle sings.</p>", ""),
+        ('<meta http-equiv="refresh" content="5; url=kettle.html"><p>Step 3 of 9</p>', ""),
+        ('<meta http-equiv="refresh" content="0; url=pot.html">', "refresh"),
         (f'{PROSE}<form><input type="password"></form>', ""),
         ("<p>The port is 80.</p><script>count()</script>", ""),
         (f'<div id="root">{PROSE}</div><noscript>Enable JavaScript.</noscript><script></script>', ""),
     ],
 )
 def test_only_a_page_with_nothing_to_read_is_an_obstacle(html, obstacle):
-    assert html_to_markdown(html).obstacle == obstacle
+    assert html_to_markdown(html, URL).obstacle == obstacle
+
+
+@pytest.mark.parametrize("name", ["table-contents", "related", "search-options"])
+def test_a_table_of_links_with_named_columns_is_content(name):
+    table = '<table><tr><th>Package<th>Size<tr><td><a href="/k">kettle-utils</a><td><a href="/s">195,000</a></table>'
+    assert "| [kettle-utils]" in markdown(f'{PROSE}<div class="{name}">{table}</div>{PROSE}')
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        '<div class="fragment"><div class="line">if (hot)</div>\n<div class="line">  *pour();</div>\n'
+        '<div class="line">rest();</div>\n<div class="ttc">A tooltip</div></div>',
+        '<div style="white-space: pre;"><div>if (hot)</div><div>  *pour();</div><div>rest();</div></div>',
+        "<p><code>if (hot)\n  *pour();\nrest();</code></p>",
+        "<div><code>if (hot)<br>  *pour();<br>rest();</code></div>",
+    ],
+)
+def test_a_sample_outside_pre_is_a_code_block(sample):
+    assert code_in(markdown(PROSE + sample)) == ["if (hot)\n  *pour();\nrest();\n"]
+
+
+def test_wrapped_code_stays_in_its_sentence():
+    assert markdown("<p>Run <code>a\nb\nc</code> now.</p>") == "Run `a b c` now.\n"
+
+
+def test_the_site_s_name_and_arrows_to_the_top_are_navigation():
+    top = '<a href="#top"><img alt="top" src="up.gif"></a>'
+    text = markdown(f'<h1><a href="/">Acme manual</a></h1><h1>Kettle</h1>{PROSE}{top}{PROSE}')
+    assert text.startswith("# Kettle")
+    assert "up.gif" not in text
 
 
 def test_hooks_can_import_the_package_without_its_slow_parts():

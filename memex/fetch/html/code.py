@@ -3,7 +3,7 @@
 import re
 from itertools import chain, islice, takewhile
 
-from memex.fetch.html.dom import Element, classes, drop, raw_text, select, text
+from memex.fetch.html.dom import HEADINGS, Element, classes, drop, holds, inside, raw_text, select, text
 from memex.fetch.page import fenced
 
 _GUTTERS = {
@@ -12,7 +12,29 @@ _GUTTERS = {
 }
 _NAMED = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourcecode\s+|src-)([\w+#-]+)")
 _BARE = re.compile(r"bash|c|cpp|css|go|html|java|javascript|js|json|python|ruby|rust|sh|shell|sql|toml|xml|yaml")
+_KEEPS_SPACES = re.compile(r"white-space\s*:\s*pre\s*(;|$)")
 _ALIASES = {"python3": "python", "py": "python", "default": "", "none": "", "plain": "", "plaintext": "text"}
+
+
+def mark_samples(body: Element) -> None:
+    """Make a `pre` of each sample that is laid out by other means, as Doxygen's and pastes from editors are."""
+    for listing in select(body, ".//div[@class='fragment'][div[@class='line']]"):
+        for tooltip in select(listing, "div[@class='ttc']"):
+            drop(tooltip)
+        listing.tag = "pre"
+    for element in select(body, ".//div[contains(@style, 'pre')] | .//code[not(ancestor::pre)] | .//xmp"):
+        if element.tag == "xmp" or _is_sample(element):
+            element.tag = "pre"
+
+
+def _is_sample(element: Element) -> bool:
+    if inside(element, "pre", "td", "th", *HEADINGS) or holds(element, "pre", "table", "p", *HEADINGS):
+        return False
+    if element.tag == "div":
+        return bool(_KEEPS_SPACES.search(element.get("style", "")))
+    # In a sentence, a line end inside `code` is only where the source was wrapped.
+    has_lines = holds(element, "br") or raw_text(element).strip().count("\n") > 1
+    return has_lines and not select(element, "parent::*[text()[normalize-space()]]")
 
 
 def strip_line_numbers(content: Element) -> None:

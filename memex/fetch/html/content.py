@@ -20,6 +20,7 @@ _FURNITURE = re.compile(
 _LINK_LISTS = re.compile(
     r"\b(\w*nav|navigation|\w*menu|\w*sidebar|\w?toc|contents|header|related|share|social|prev|next|toolbar|search)\b"
 )
+_OF_A_FIGURE = re.compile(r"\b(table|figure|example|equation) contents\b")
 _TOC_TITLE = re.compile(r"(table of )?contents|on this page|in this article", re.I)
 _UNSEEN = {"sr-only", "visually-hidden", "screen-reader-text", "hideme", "viewcode-link", "mw-editsection", "tooltip"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
@@ -81,12 +82,22 @@ def find_content(body: Element) -> Element:
 
 
 def _drop_logo(content: Element) -> None:
+    """The site's picture or name, linked to its front page, above the page's own title."""
     for link in select(content, "(.//a[img])[1]"):
         if not text(link) and not link.xpath("preceding::text()[normalize-space()][ancestor::body]"):
             drop(link)
+    titles = list(content.iter("h1"))
+    if len(titles) > 1 and _leads_away(titles[0]) and not _leads_away(titles[1]):
+        drop(titles[0])
+
+
+def _leads_away(heading: Element) -> bool:
+    return not weigh(heading)[0] and not _stays_on_page(heading)
 
 
 def _is_control(link: Element) -> bool:
+    if link.get("href", "").startswith("#") and not text(link) and select(link, "img[@alt='top' or @alt='Top']"):
+        return True
     parent = link.getparent()
     if parent is None or not _CONTROL.fullmatch(text(link)) or inside(link, "pre", "td", "li"):
         return False
@@ -140,7 +151,8 @@ def _is_navigation(element: Element, prose: int) -> bool:
     names = _names(element)
     declared = tag == "nav" or element.get("role") in _ROLES
     furniture = declared or (_FURNITURE.search(names) and not inside(element, "blockquote", "figure", "table"))
-    listing = tag == "aside" or element.get("role") == "complementary" or _LINK_LISTS.search(names)
+    is_aside = tag == "aside" or element.get("role") == "complementary"
+    listing = is_aside or (_LINK_LISTS.search(_OF_A_FIGURE.sub("", names)) and not _holds_data(element))
     if not (furniture or listing or tag in ("ul", "ol")) or holds(element, "pre"):
         return False
     plain, linked = weigh(element)
@@ -153,6 +165,11 @@ def _is_navigation(element: Element, prose: int) -> bool:
             return not _holds_title(element)
         return linked >= plain and not _holds_title(element) and not _is_linked_heading(element)
     return len(element) > 3 and linked > plain * 4 and _stays_on_page(element) and not inside(element, "li", "td")
+
+
+def _holds_data(element: Element) -> bool:
+    """A table with named columns is content, even if every cell is a link."""
+    return bool(select(element, "descendant-or-self::table[.//tr[th[2]] and .//tr[td[2]]]"))
 
 
 def _holds_title(element: Element) -> bool:

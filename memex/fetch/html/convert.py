@@ -3,7 +3,7 @@
 import re
 import warnings
 
-from memex.fetch.html import code, content, headings, kinds, tables
+from memex.fetch.html import code, content, headings, kinds, obstacles, tables
 from memex.fetch.html.dom import HEADINGS, Element, parse, select, text
 from memex.fetch.html.render import absolute, render
 from memex.fetch.page import Page
@@ -16,17 +16,18 @@ def convert(html: str, url: str) -> Page:
     targets = (tag.get("href") or tag.get("src") or "" for tag in root.iter("a", "area", "frame"))
     links = tuple(dict.fromkeys(absolute(base, page) for target in targets if (page := target.partition("#")[0])))
     title = next((text(tag) for tag in select(root, ".//title[not(ancestor::svg)]")), "")
-    article, refresh = kinds.says_article(root), kinds.refresh_target(root)
-    suspected, empty_mount = kinds.suspected_obstacle(root), kinds.has_empty_mount(root)
+    article, signs = kinds.says_article(root), obstacles.signs(root, title)
+    refresh = absolute(base, signs.refresh).partition("#")[0]
 
+    code.mark_samples(body)
     headings.promote_terms(body)
     headings.settle_anchors(body)
     content.strip_unseen(body)
     headings.strip_permalinks(body)
     main = content.find_content(body)
-    if refresh and len(text(main)) < 500:
-        return Page(title, render(main, base), (absolute(base, refresh),), obstacle="refresh")
-    obstacle = kinds.confirmed_obstacle(suspected, empty_mount, main)
+    if signs.refresh and refresh != url and len(text(main)) < 500:
+        return Page(title, render(main, base), (refresh,), obstacle="refresh")
+    obstacle = obstacles.judge(signs, main)
     article = article and not kinds.is_reference(main)
     code.strip_line_numbers(main)
     headings.lift_above_badges(main)

@@ -41,6 +41,12 @@ def select(element: Element, path: str) -> list[Element]:
     return [item for item in found if isinstance(item, Element)] if isinstance(found, list) else []
 
 
+def meta(root: Element, name: str) -> str:
+    keys = ("name", "property", "http-equiv")
+    tags = (tag for tag in root.iter("meta") if name in (tag.get(key, "").lower() for key in keys))
+    return " ".join(tag.get("content", "") for tag in tags)
+
+
 def raw_text(element: Element) -> str:
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
 
