@@ -64,7 +64,20 @@ def words(text: str) -> Words:
                 before.add("of")  # The port used by a service is the port of that service.
             found.append(Word(key, spelling, sort, frozenset(before), bool(is_name), has_article, is_joined))
             before, has_article, is_joined = set(), False, True
-    return tuple(found)
+    return tuple(_active(found))
+
+
+def _active(said: list[Word]) -> list[Word]:
+    """In the order of "Ann retries uploads twice", where the text has "Uploads are retried twice by Ann"."""
+    agents = [position for position, word in enumerate(said) if "by" in word.before]
+    if len(agents) != 1 or any(word.key in lexicon.GOVERNING for word in said[: agents[0]] if word.key != "from"):
+        return said
+    first = agents[0]
+    verbs = [n for n, word in enumerate(said[:first]) if n and word.spelling.endswith("ed") and not word.is_joined]
+    if len(verbs) != 1 or (verb := verbs[0]) == first - 1 or said[first].sort != PLAIN or said[first].key in _DAYS:
+        return said
+    end = next((n for n in range(first + 1, len(said)) if not said[n].is_joined), len(said))
+    return [*said[first:end], said[verb], *said[:verb], *said[verb + 1 : first], *said[end:]]
 
 
 def stem(word: str) -> str:
@@ -86,6 +99,7 @@ VERB_GROUPS = [frozenset(map(stem, group)) for group in lexicon.LIGHT_VERBS]
 VERBS = frozenset().union(*VERB_GROUPS)
 NOUNS = frozenset(map(stem, lexicon.LIGHT_NOUNS))
 LIGHT = VERBS | NOUNS
+_DAYS = frozenset(map(stem, lexicon.DAYS))
 
 
 def _meaning(piece: str, *, after_number: bool) -> tuple[str, str, str]:

@@ -36,6 +36,7 @@ Ada must approve schema changes. || Schema changes need Ada's approval.
 Tests fail if Kafka is down. || When Kafka is down, tests fail.
 Deploys need the VPN. || FYI deploys require the VPN
 The gateway has port 80. || The port of the gateway is 80.
+The importer retries failed uploads 5 times. || Failed uploads are retried 5 times by the importer.
 Backups run nightly. || Backups run every night.
 The API is rate-limited per user. || **Important:** the API is rate limited per user
 Tests need Docker running. || Keep in mind that tests need Docker running, as discussed.
@@ -69,6 +70,8 @@ Ada must approve Bo. || Bo must approve Ada.
 The payments gateway needs the ledger. || The ledger needs the payments gateway.
 The outer box has the key. || The key has the outer box.
 The blue pool is in the eu zone. || The eu zone is in the blue pool.
+Billing imports types from search. || Types are imported from billing by search.
+Ada pings Bo twice. || Ada is pinged twice by Bo.
 Alice reviews Bob. || Alice is reviewed by Bob.
 Use tabs, not spaces. || Use spaces, not tabs.
 Prefer pnpm over npm. || Prefer npm over pnpm.
