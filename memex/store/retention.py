@@ -65,9 +65,14 @@ def temp_parents() -> list[str]:
     return list(dict.fromkeys(os.path.realpath(folder) for folder in choices if os.path.isabs(folder)))
 
 
+def left_in_tmp(project: str = "") -> Path:
+    """Where what a project's runs left in a private /tmp is kept; without one, the folder of all those."""
+    return paths.data_dir() / "tmp" / project
+
+
 def remove_scraps(now: float) -> None:
     """Remove this user's private temp folders, and what is in the data folder's `tmp/`, once a day old."""
-    places = [(paths.data_dir() / "tmp", ""), *((Path(parent), TEMP_PREFIX) for parent in temp_parents())]
+    places = [(left_in_tmp(), ""), *((Path(parent), TEMP_PREFIX) for parent in temp_parents())]
     for parent, prefix in places:
         with suppress(OSError):
             for name in [name for name in os.listdir(parent) if name.startswith(prefix)]:
@@ -75,6 +80,11 @@ def remove_scraps(now: float) -> None:
                     status = (parent / name).lstat()
                     if status.st_uid == os.geteuid() and now - status.st_mtime > DAY:
                         remove_tree(parent / name)
+    with suppress(OSError):
+        for left in list(left_in_tmp().glob("*/*")):
+            # Not its own time, which `tar` and `cp -p` set. This one moves whenever a run is lent it.
+            if now - left.lstat().st_ctime > DAY:
+                remove_tree(left)
 
 
 def remove_tree(path: Path) -> None:

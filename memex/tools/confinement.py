@@ -11,9 +11,9 @@ from memex import config
 from memex.errors import BadInput, Refused
 from memex.text.budget import human_size
 from memex.tools.caller import Caller
-from memex.tools.execution import rules
+from memex.tools.execution import git_places, rules
 from memex.tools.execution.settings import MIB, PROFILES, RunSettings, SandboxSettings, tighter
-from memex_sandbox import Access, Backend, Policy, find_backend
+from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend
 from memex_sandbox.backends import candidates
 
 UNCONFINED = "unconfined"
@@ -40,6 +40,16 @@ class Confinement:
         with suppress(OSError):
             return path.stat().st_ctime < self.started - 0.02
         return False
+
+    def forbidden(self) -> list[Path]:
+        """The absent files that no back end but Seatbelt can keep code from making, and that nothing else makes."""
+        absent = (path for path, before in self.watched.items() if before is None)
+        return [path for path in absent if path.name == git_places.REDIRECT and os.access(path.parent, os.R_OK)]
+
+    def can_replace(self, folder: Path) -> bool:
+        """Whether a private folder can stand in for this one, which code could only read."""
+        is_closed = self.policy.access(folder) is Access.READ and not self.is_in_project(folder)
+        return self.backend is bubblewrap and is_closed
 
     def changed(self) -> list[Path]:
         return [path for path, before in self.watched.items() if _state(path) != before]

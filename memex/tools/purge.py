@@ -54,6 +54,7 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
         return f"Deleted {deleted} of the source {source[:80]!r} {where}."
     failures.clear()
     analytics.forget(project)
+    retention.remove_tree(retention.left_in_tmp(project or ""))
     if not project:
         journal.clear()
     return f"Deleted {deleted} {where}, with the fetch cache and analytics. Memory banks are kept.{_set_aside()}"

@@ -10,7 +10,19 @@ For example, with a back end from `find_backend()`:
 from memex_sandbox.backend import Backend
 from memex_sandbox.backends import find_backend
 from memex_sandbox.limits import Limits
-from memex_sandbox.policy import Access, Policy, Rule
+from memex_sandbox.policy import Access, Policy, Rule, StandIn
 from memex_sandbox.runner import Job, Outcome, Runner, SandboxError
 
-__all__ = ["Access", "Backend", "Job", "Limits", "Outcome", "Policy", "Rule", "Runner", "SandboxError", "find_backend"]
+__all__ = [
+    "Access",
+    "Backend",
+    "Job",
+    "Limits",
+    "Outcome",
+    "Policy",
+    "Rule",
+    "Runner",
+    "SandboxError",
+    "StandIn",
+    "find_backend",
+]

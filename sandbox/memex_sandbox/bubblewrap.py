@@ -2,13 +2,15 @@
 
 import os
 import shutil
+import stat
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from memex_sandbox.backend import Launch, accelerators, kept_capabilities
-from memex_sandbox.policy import Access, Policy
+from memex_sandbox.policy import Access, Policy, StandIn
 from memex_sandbox.supervisor import GATE
 from memex_sandbox.supervisor.placeholders import is_vacant
 
@@ -99,4 +101,17 @@ def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
     for folder in policy.pinned():
         if any(str(path).startswith(f"{folder}/") for path in steps):
             steps[folder] = ["--bind-try", str(folder), str(folder)]
+    if policy.stand_in:
+        steps = _stand_in(policy.stand_in) | steps
     return [*(word for path in sorted(steps) for word in steps[path]), *seals], placeholders
+
+
+def _stand_in(stand_in: StandIn) -> dict[Path, list[str]]:
+    steps = {stand_in.path: ["--bind", str(stand_in.folder), str(stand_in.path)]}
+    for path in map(stand_in.path.joinpath, stand_in.shown):
+        # An entry may be gone by now, or be a mount that only its owner can look at.
+        with suppress(OSError):
+            is_link = stat.S_ISLNK(path.lstat().st_mode)
+            source = ["--symlink", os.readlink(path)] if is_link else ["--ro-bind-try", str(path)]
+            steps[path] = [*source, str(path)]
+    return steps

@@ -29,6 +29,19 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class StandIn:
+    """A writable `folder` that appears at `path`. The `shown` entries of `path` stay, under their own rules."""
+
+    path: Path
+    folder: Path
+    shown: frozenset[str]
+
+    def holds(self, path: Path) -> bool:
+        """Whether a write to `path` goes to `folder`."""
+        return path.is_relative_to(self.path) and self.shown.isdisjoint(path.relative_to(self.path).parts[:1])
+
+
+@dataclass(frozen=True)
 class Policy:
     """The rule nearest to a path decides, and of two rules for one path, the stricter."""
 
@@ -36,6 +49,8 @@ class Policy:
     network: bool = True
     filler: Path | None = None
     """A folder to show in place of each empty one that holds a reserved name."""
+    stand_in: StandIn | None = None
+    """Only bubblewrap can give one."""
 
     def access(self, path: Path) -> Access:
         rule = self.rule_for(path)

@@ -43,6 +43,8 @@ class Job:
     limits: Limits = field(default_factory=Limits)
     scratch: Path | None = None
     """A folder that the caller removes afterwards. It is removed for a caller that dies first."""
+    forbidden: Sequence[Path] = ()
+    """Absent files that are removed as soon as the program is seen to have made them."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Outcome:
     stopped: Stop | None = None
     lingered: bool = False
     """The program exited by itself and left processes running, which were ended."""
+    removed: Sequence[Path] = ()
+    """Those of the job's forbidden files that it made."""
 
 
 class Runner:
@@ -103,7 +107,8 @@ class Runner:
             raise SandboxError(report["error"])
         code = _KILLED if report.get("exit_code") is None else report["exit_code"]
         lingered = bool(report.get("lingered")) and not watch.stopped
-        return Outcome(code if code >= 0 else 128 - code, watch.stopped, lingered)
+        removed = tuple(map(Path, report.get("removed", ())))
+        return Outcome(code if code >= 0 else 128 - code, watch.stopped, lingered, removed)
 
 
 def _start_supervisor(channel: int) -> "subprocess.Popen[bytes]":
@@ -132,6 +137,7 @@ def _plan(job: Job, launch: Launch, mark: str) -> bytes:
             "mark": mark,
             "tasks": job.limits.processes * _THREADS_PER_PROCESS,
             "placeholders": list(launch.placeholders),
+            "forbidden": [str(path) for path in job.forbidden],
             "waits_at_gate": launch.waits_at_gate,
             "landlock": launch.landlock,
             "import_path": [str(Path(psutil.origin).parents[1])] if psutil and psutil.origin else [],

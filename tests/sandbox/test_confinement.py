@@ -1,6 +1,7 @@
 """The rows of the table in docs/sandbox.md, on each back end and as each kind of user."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -99,12 +100,19 @@ def test_settings_and_hooks_in_the_project_are_kept_or_the_change_is_reported(bo
         assert "it holds settings or hooks" in box.run("echo {} >.mcp.json").text
 
 
-def test_a_redirected_git_directory_or_a_replaced_link_is_reported(box):
+def test_a_replaced_link_is_reported(box):
     write(box.project / "shared.json", "{}")
     (box.project / ".mcp.json").symlink_to("shared.json")
     assert ".mcp.json changed" in box.run("rm .mcp.json; echo {} >.mcp.json").text
-    if box.backend != "seatbelt":
-        assert ".git/commondir changed" in box.run("echo . >.git/commondir").text
+
+
+def test_git_cannot_be_left_redirected(box):
+    pointers = [box.project / ".git/commondir", write(box.project / ".git/modules/a/HEAD").with_name("commondir")]
+    gone = "while [ -e .git/commondir ]; do sleep 0.01; done"
+    reply = box.run(f"echo . >.git/commondir; {gone}; echo . | tee {' '.join(map(str, pointers))}", timeout=30)
+    assert not reply.timed_out, "it stayed for as long as the run"
+    assert not any(pointer.exists() for pointer in pointers)
+    assert re.search(r"the sandbox (removed|does not let code write) \S*\.git/commondir", reply.text)
 
 
 def test_git_works_and_sees_no_litter(box):

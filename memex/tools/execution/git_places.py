@@ -7,6 +7,9 @@ from pathlib import Path
 
 from memex.project import Project
 
+REDIRECT = "commondir"
+"""git takes its settings and hooks from where this file points. It fails on an empty file or folder of that name."""
+
 
 def writable_git_dir(project: Project) -> Path | None:
     """The git directory, if it agrees that this is its worktree. Code can write a `.git` file that points anywhere."""
@@ -22,15 +25,16 @@ def writable_git_dir(project: Project) -> Path | None:
 
 def guarded(project: Project, git_dir: Path) -> list[tuple[Path, bool]]:
     """Settings, hooks and pointers to them, each with whether an empty folder can stand in for it."""
-    found = [(git_dir / "commondir", False)]
+    found = []
     for repository in _repositories(git_dir):
-        found += [(repository / "config", False), (repository / "config.worktree", False), (repository / "hooks", True)]
+        found += [(repository / name, False) for name in (REDIRECT, "config", "config.worktree")]
+        found.append((repository / "hooks", True))
     if (project.root / ".git").is_file():
         found.append((project.root / ".git", False))
     for worktree in _folders(git_dir / "worktrees"):
         # The others stay removable; this one's pointer leads back to the settings.
         if _pointed_at(worktree / "gitdir") == project.root / ".git":
-            found += [(worktree / name, False) for name in ("commondir", "gitdir", "config.worktree")]
+            found += [(worktree / name, False) for name in (REDIRECT, "gitdir", "config.worktree")]
         elif (worktree / "config.worktree").exists():
             found.append((worktree / "config.worktree", False))
     if hooks := _setting(git_dir, "hookspath"):

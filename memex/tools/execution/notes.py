@@ -1,7 +1,10 @@
 """What the first line of a reply says beside the exit status."""
 
 import os
+from collections.abc import Sequence
+from pathlib import Path
 
+from memex.text.budget import clip
 from memex.tools.confinement import UNCONFINED, Confinement
 from memex.tools.execution import refusals
 from memex.tools.execution.log import Log
@@ -9,7 +12,8 @@ from memex.tools.execution.settings import MIB
 from memex_sandbox import Job, Limits, Outcome
 
 
-def for_run(code: str, job: Job, outcome: Outcome, confinement: Confinement, log: Log) -> str:
+def for_run(code: str, job: Job, outcome: Outcome, confinement: Confinement, log: Log, left: Sequence[Path]) -> str:
+    """`left` is where the new entries of a private /tmp are now."""
     out, err = (ends.joined().decode(errors="replace") for ends in log.ends)
     said = refusals.Said(code, job.cwd, out, err, failed=outcome.exit_code != 0)
     notes = [
@@ -17,6 +21,8 @@ def for_run(code: str, job: Job, outcome: Outcome, confinement: Confinement, log
         _why_stopped(outcome, job.limits),
         f"log not kept: {log.failure}" if log.failure else "",
         _tampering(confinement),
+        _undone(outcome.removed, confinement.root),
+        _private_tmp(left),
         refusals.explain(confinement, said),
         refusals.dropped_variables(os.environ.keys() - job.env.keys() - {"VIRTUAL_ENV", "PYTHONHOME"}, said),
     ]
@@ -36,6 +42,19 @@ def _why_stopped(outcome: Outcome, limits: Limits) -> str:
         case "cancel":
             return "cancelled"
     return "background processes were ended; start lasting ones in the host's shell" if outcome.lingered else ""
+
+
+def _private_tmp(left: Sequence[Path]) -> str:
+    if not left:
+        return ""
+    more = f" and {len(left) - 1} more" if left[1:] else ""
+    return f"the sandbox's /tmp is private: outside memex runs, find {clip(left[0].name, 40)}{more} in {left[0].parent}"
+
+
+def _undone(removed: Sequence[Path], root: Path) -> str:
+    if not removed:
+        return ""
+    return f"the sandbox removed {os.path.relpath(removed[0], root)}: it would redirect git's settings; tell the user"
 
 
 def _tampering(confinement: Confinement) -> str:

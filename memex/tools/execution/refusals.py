@@ -3,13 +3,16 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from memex.tools.confinement import Confinement
+from memex.tools.execution import slash_tmp
 from memex.tools.execution.rules import LIFT_READ, LIFT_WRITE
-from memex_sandbox import Access
+from memex_sandbox import Access, bubblewrap
+from memex_sandbox.supervisor.placeholders import is_vacant
 
 _REFUSED = (
     "read-only file system",
@@ -30,6 +33,7 @@ _SIGNED_OUT = re.compile(
     r"\(publickey|host key verification failed|failed to sign|unable to locate credentials|could not read username"
     r"|gh auth login|code e401|eneedauth|docker daemon"
 )
+_NOT_EMPTY = re.compile(r"not (?:an )?empty|could conflict")
 _PATH = re.compile(
     r"""['"‘`]([^'"’`\n]{1,1000}+)['"’`]"""  # quoted
     r"|: ([~./][^:\n]{0,1000}+)(?=:)"  # between colons, spaces and all
@@ -62,7 +66,7 @@ def explain(confinement: Confinement, said: Said) -> str:
         for line in _lines_with(text, (*_REFUSED, *_MISSING)):
             for name in _names(line):
                 is_own = is_complaint or os.path.basename(name) in said.code
-                if is_own and (why := _why(confinement, said.cwd, name, line)):
+                if is_own and (why := _why(confinement, said, name, line)):
                     return why
     complaint = said.complaint.lower()
     if not confinement.policy.network and _OFFLINE.search(complaint):
@@ -71,6 +75,8 @@ def explain(confinement: Confinement, said: Said) -> str:
         return f"the sandbox hides credentials: use the host's own shell, or {LIFT_READ}"
     if "read-only file system" in (complaint if said.failed else said.stderr.lower()):
         return f"the sandbox refused a write: {_outside(confinement, said.cwd, said.cwd)}"
+    if said.failed and _NOT_EMPTY.search(complaint) and (why := _in_the_way(confinement)):
+        return why
     if said.stderr.startswith("bwrap: "):
         return "the sandbox could not start: try another [sandbox] backend"
     return _misread_by_git(confinement, said)
@@ -100,20 +106,46 @@ def _misread_by_git(confinement: Confinement, said: Said) -> str:
     return ""
 
 
-def _why(confinement: Confinement, cwd: Path, name: str, line: str) -> str:
-    path = Path(os.path.realpath(cwd / os.path.expanduser(name.replace("\0", ""))))
-    rule, said = confinement.policy.rule_for(path), line.lower()
+def _why(confinement: Confinement, said: Said, name: str, line: str) -> str:
+    path = Path(os.path.realpath(said.cwd / os.path.expanduser(name.replace("\0", ""))))
+    if confinement.policy.stand_in and confinement.policy.stand_in.holds(path):
+        return ""
+    rule, line = confinement.policy.rule_for(path), line.lower()
     reason = confinement.reasons.get(rule.path) if rule else None
     shown = name if len(name) <= 100 else f"…{name[-99:]}"
     if rule and rule.access is Access.NONE:
         return f"the sandbox hides {shown}: {reason}" if os.path.lexists(rule.path) or rule.reserve else ""
-    if not any(words in said for words in _REFUSED):
+    if not any(words in line for words in _REFUSED):
         return ""
     if confinement.policy.access(path) is Access.WRITE:
-        return _beside_a_guard(confinement, path, shown) if "permission denied" in said or "eacces" in said else ""
-    if ("is a directory" in said and not (rule and rule.reserve)) or not _user_could_write(path):
+        return _beside_a_guard(confinement, path, shown) if "permission denied" in line or "eacces" in line else ""
+    if "is a directory" in line:
+        is_held = rule and rule.reserve and rule.path == path and is_vacant(str(path))
+        return f"{shown} does not exist, and the sandbox does not let code write it: {reason}" if is_held else ""
+    if not _user_could_write(path):
         return ""
-    return f"the sandbox does not let code write {shown}: {reason or _outside(confinement, cwd, path)}"
+    if _could_be_private(confinement, said.code, path):
+        reason = "name /tmp in the code, if only in a comment, and the run gets a private one"
+    return f"the sandbox does not let code write {shown}: {reason or _outside(confinement, said.cwd, path)}"
+
+
+def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
+    """Whether a program that the code started wanted a new entry in /tmp."""
+    if not confinement.can_replace(slash_tmp.SHARED) or slash_tmp.SHARED not in path.parents:
+        return False
+    return not os.path.lexists(Path(*path.parts[:3])) and not slash_tmp.new_names(code)
+
+
+def _in_the_way(confinement: Confinement) -> str:
+    """`git clone URL .` and project generators want an empty folder."""
+    if confinement.backend is not bubblewrap:
+        return ""
+    held = [rule.path for rule in confinement.policy.guards() if rule.reserve and rule.path.parent == confinement.root]
+    with suppress(OSError):
+        if held and all(entry.name == ".git" or is_vacant(entry.path) for entry in list(os.scandir(confinement.root))):
+            names = ", ".join(path.name for path in held)
+            return f"the sandbox holds {names} here as empty folders: use a subfolder, or the host's own shell"
+    return ""
 
 
 def _beside_a_guard(confinement: Confinement, path: Path, shown: str) -> str:

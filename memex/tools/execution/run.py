@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from memex.store.retention import remove_tree
 from memex.text.budget import size
 from memex.tools.caller import Caller
 from memex.tools.confinement import Confinement, confine
-from memex.tools.execution import caches, content, environment, git_places, languages, notes
+from memex.tools.execution import caches, content, environment, git_places, languages, notes, slash_tmp
 from memex.tools.execution.log import Log, make_temp
 from memex.tools.execution.request import Request, check
 from memex.tools.execution.settings import MIB, RunSettings, SandboxSettings
@@ -95,35 +95,44 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
     check(caller, request, settings)
     suffix = request.language.suffixes[0] if request.code is not None else ".sh"
     log, temp = Log(caller.project.id, request.text, suffix=suffix, source=request.source), make_temp()
+    private = None
     try:
         with Runner() as runner:
             confinement = _confine(caller, request, log, temp)
             job = _job(caller, request, settings, confinement, log, temp)
+            if log.run and confinement.can_replace(slash_tmp.SHARED):
+                private = slash_tmp.PrivateTmp.prepare(request.text, log.run.folder / "tmp", caller.project.id)
+            if private:
+                confinement = replace(confinement, policy=replace(confinement.policy, stand_in=private.stand_in))
             confined = (confinement.backend, confinement.policy) if confinement.backend else None
             outcome = runner.run(job, partial(log.write, 0), partial(log.write, 1), confined=confined, cancel=cancel)
-    except SandboxError as error:
+    except BaseException as error:
+        if private:
+            private.collect()
         log.discard()
-        raise Refused(f"The code could not be started: {error}. Run `memex doctor`.") from None
-    except BaseException:
-        log.discard()
+        if isinstance(error, SandboxError):
+            raise Refused(f"The code could not be started: {error}. Run `memex doctor`.") from None
         raise
     finally:
         if temp:
             remove_tree(temp)
     # A program that is asked to stop may exit with 0.
     exit_code = TIMED_OUT if outcome.stopped == "time" else KILLED if outcome.stopped else outcome.exit_code
+    left = [private.kept / name for name in private.collect()] if private else []
     log.finish(exit_code)
-    note = notes.for_run(request.text, job, outcome, confinement, log)
+    note = notes.for_run(request.text, job, outcome, confinement, log, left)
     return Finished(request, log, exit_code, outcome.stopped == "time", confinement.name, note)
 
 
 def _confine(caller: Caller, request: Request, log: Log, temp: Path | None) -> Confinement:
     caches.prepare(request.text)
+    # Each path costs a mount, and only a traceback needs the script.
+    script = [log.script] if log.run and request.language is not languages.SHELL else []
     return confine(
         caller,
         request.sandbox,
         writable=[folder for folder in (temp, log.files) if folder],
-        readable=[*([log.script] if log.run else []), *_logs_named(caller, request.text)],
+        readable=[*script, *_logs_named(caller, request.text)],
         subject=request.file,
         filler=git_places.filler(request.text, temp) if temp else None,
     )
@@ -159,4 +168,5 @@ def _job(
         command = request.language.for_code(request.text, site)
     seconds = request.timeout or settings.timeout
     limits = Limits(seconds, int(settings.log_mb * MIB), settings.memory_mb * MIB, settings.processes)
-    return Job(command.argv, cwd, env, command.stdin.encode("utf-8", "surrogateescape"), limits, temp)
+    stdin = command.stdin.encode("utf-8", "surrogateescape")
+    return Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden())

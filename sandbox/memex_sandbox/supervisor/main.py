@@ -11,7 +11,7 @@ import select
 import sys
 import time
 
-from . import GATE, VERSION, placeholders
+from . import GATE, VERSION, forbidden, placeholders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,6 +83,7 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
     children = _Children(channel)
     held = {path: placeholders.hold(path) for path in plan["placeholders"]}
     try:
+        sweeper = forbidden.Sweeper(plan.get("forbidden", []))
         gate, opener = os.pipe()
         if not plan["waits_at_gate"]:
             _adopt_orphans()
@@ -90,12 +91,15 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
         _adopt_orphans()
         os.close(opener)
         while children.exit_code is None and not children.is_stopped:
-            children.wait(None)
+            children.wait(forbidden.PAUSE if sweeper.folders else None)
+            sweeper.sweep()
         if children.is_stopped:
             _signal_group(children.main, signal.SIGTERM)
         children.wait_for_all(_TERM_SECONDS if children.is_stopped else _DRAIN_SECONDS)
         lingered = (children.any_left or sys.platform != "linux") and _end_all(children, plan)
-        return {"exit_code": children.exit_code, "error": error, "lingered": lingered}
+        sweeper.sweep()
+        removed = sorted(sweeper.removed)
+        return {"exit_code": children.exit_code, "error": error, "lingered": lingered, "removed": removed}
     except OSError as error:
         return {"error": str(error)}
     finally:

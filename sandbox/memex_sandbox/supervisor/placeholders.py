@@ -28,6 +28,9 @@ def hold(path: str) -> int | None:
     while True:
         try:
             os.mkdir(path, _MODE)
+            if not is_vacant(path):
+                os.rmdir(path)  # this file system keeps no modes, so nothing would know to remove it later
+                return None
         except FileExistsError:
             pass
         except OSError:
@@ -52,7 +55,9 @@ def release(path: str, lock: int) -> None:
         fcntl.flock(lock, fcntl.LOCK_UN)
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         if os.listdir(lock):
-            os.fchmod(lock, 0o700)  # the user has put something in it, so it is theirs now
+            # The user has put something in it, so it is theirs now, as if they had made it.
+            os.umask(umask := os.umask(0))
+            os.fchmod(lock, 0o777 & ~umask | os.fstat(lock).st_mode & 0o2000)
         elif os.fstat(lock).st_nlink:
             os.rmdir(path)
     except OSError:
