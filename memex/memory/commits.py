@@ -18,6 +18,8 @@ class Change(NamedTuple):
     """`added`, `changed`, `deleted` or `renamed`."""
     path: str
     source: str = ""
+    blob: str = ""
+    """What a commit left in the file."""
 
 
 class Commit(NamedTuple):
@@ -112,15 +114,16 @@ def _reflog(root: Path, tail: int) -> list[str] | None:
 
 def _describe(git: Git, *selection: str) -> list[Commit]:
     options = ("--format=%H %at %s", "--encoding=UTF-8", "--raw", "--root", "-M", "-z", "--no-color", "--no-notes")
-    output = git.run("log", *options, "--no-ext-diff", "--no-textconv", *selection, "--")
+    output = git.run("log", *options, "--no-abbrev", "--no-ext-diff", "--no-textconv", *selection, "--")
     commits: list[Commit] = []
     records = iter(os.fsdecode(output).split("\0"))
     for record in records:
         if record.lstrip().startswith(":"):
-            letter = record.split()[-1][0]
+            *_, blob, score = record.split()
+            letter, blob = score[0], blob if blob.strip("0") else ""
             source = next(records) if letter in "RC" else ""
             status = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}.get(letter, "changed")
-            commits[-1].changes.append(Change(status, next(records), source if letter == "R" else ""))
+            commits[-1].changes.append(Change(status, next(records), source if letter == "R" else "", blob))
         elif record.strip():
             sha, authored, subject = record.lstrip().split(" ", 2)
             commits.append(Commit(sha, subject, authored, []))

@@ -62,12 +62,23 @@ class Sessions:
             if marker := self._markers.get(self._name(session)):
                 if os.path.isdir(marker.root):
                     self._log(marker, self._work(marker), is_late=False)
+                if entered := self._entered(marker):
+                    self._log(entered, self._work(entered), is_late=False)
                 self._markers.drop(marker)
 
     def complete_missed(self) -> None:
         """Log the work of sessions whose process is gone."""
         with self._markers.locked(_PATIENCE_SECONDS):
             self._complete_dead()
+
+    def _entered(self, marker: Marker) -> Marker | None:
+        """A marker for the worktree that the session made and ends in: all that is in it is newer than the start."""
+        root = str(self._project.root)
+        is_new = os.path.isfile(f"{root}/.git") and worktree.touched(root, ".git") >= marker.started
+        if not is_new or any(other.root == root for other in self._markers.every()):
+            return None
+        log_id, nothing = notes.derived_id(f"{marker.log_id} {root}"), Claim([], {})
+        return marker._replace(root=root, log_id=log_id, head="", reflog="", dirty={}, logged=nothing, taken=nothing)
 
     def _complete_dead(self) -> None:
         for marker in self._markers.every():

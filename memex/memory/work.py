@@ -1,8 +1,8 @@
 """What happened in a worktree since a marker, and how a work log says it."""
 
 import json
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from memex.memory import commits, worktree
@@ -56,13 +56,14 @@ def since(marker: Marker, git: Git, now: Survey) -> Work:
         # A merge that stopped at a conflict has staged all that arrived with it.
         entries = {path: entry for path, entry in entries.items() if not entry.is_staged_only}
     files = worktree.examine(root, {**marker.dirty, **entries, **committed}, marker.dirty)
-    if marker.head and any(step.action.startswith("reset") for step in steps or ()):
-        # A reset makes files differ from HEAD without changing them.
+    untouched = _older_than(marker, entries, files, has_moved=bool(steps))
+    if marker.head and (len(made) > 1 or any(step.discards for step in steps or ())):
+        # An amend, a rebase, a revert or a reset makes git list files that hold what they held at the start.
         then = worktree.blobs_in(git, marker.head)
-        entries = {path: entry._replace(in_head=then.get(path, "")) for path, entry in entries.items()}
-    # A partial listing says nothing of the files that it left out, except those that are newer than it.
-    unknown = {path for path in entries if not marker.is_whole and files[path].touched < marker.started}
-    changes = _compare(marker.dirty, {path: entries[path] for path in entries.keys() - unknown}, committed, files)
+        left = {change.path: change.blob for commit in made for change in commit.changes}
+        committed = {path: change for path, change in committed.items() if left.get(path, "") != then.get(path, "")}
+        untouched |= {path for path in entries if files[path].holds(then.get(path, ""))}
+    changes = _compare(marker.dirty, {path: entries[path] for path in entries.keys() - untouched}, committed, files)
     return Work(made, changes, files, frozenset(entries if now.has_git else ()))
 
 
@@ -76,6 +77,19 @@ def describe(work: Work, remark: str = "") -> str:
         in_order = sorted(work.changes, key=lambda change: (change.path not in work.uncommitted, change.path))
         lines += _listing([_line(change, change.path in work.uncommitted) for change in in_order])
     return utf8("\n".join([*lines, remark]).strip()).decode()
+
+
+def _older_than(marker: Marker, listed: Collection[str], files: dict[str, File], *, has_moved: bool) -> set[str]:
+    """The files that were there at the start, although its listing was partial or git had no reason to name them."""
+    old = {path for path in listed if files[path].touched < marker.started}
+    if not marker.is_whole:
+        return old
+    if not has_moved and not any(path.endswith(".gitignore") for path in listed):
+        return set()
+    # A file keeps its times when its folder is moved.
+    folders = {path: [str(folder) for folder in PurePath(path).parents[:-1]] for path in old if files[path].stamp}
+    moved = {each for each in set().union(*folders.values()) if worktree.touched(marker.root, each) >= marker.started}
+    return {path for path, above in folders.items() if moved.isdisjoint(above)}
 
 
 def _net(changes: Iterable[Change]) -> dict[str, Change]:
@@ -109,7 +123,7 @@ def _compare(
                 old_blobs[path] = before[path].blob
         elif path in committed:
             changes[path] = committed[path] if file.stamp or path not in entries else Change("deleted", path)
-        elif path in entries and (file.blob != entry.in_head or (file.stamp and not file.blob)):
+        elif path in entries and not file.holds(entry.in_head):
             changes[path] = Change(_status(bool(entry.in_head), file), path, entry.renamed_from)
             old_blobs[path] = entry.in_head
     gone = {old_blobs.get(path): path for path, change in changes.items() if change.status == "deleted"}

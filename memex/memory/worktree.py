@@ -29,6 +29,10 @@ class File(NamedTuple):
     def same_as(self, other: "File") -> bool:
         return self.stamp == other.stamp or bool(self.blob and self.blob == other.blob)
 
+    def holds(self, blob: str) -> bool:
+        """No blob stands for no file."""
+        return self.blob == blob and bool(self.blob or not self.stamp)
+
     @property
     def touched(self) -> float:
         return int(self.stamp.rpartition(":")[2] or 0) / 1e9
@@ -84,7 +88,17 @@ def survey(git: Git) -> Survey:
             pass
     found = found or _walk(git.root)
     is_own = own_files(git.root)
-    return found._replace(entries={path: entry for path, entry in found.entries.items() if not is_own(path)})
+    # A worktree inside this one is another session's place of work.
+    inner = {path for path in found.entries if path.endswith("/") and os.path.isfile(git.root / path / ".git")}
+    kept = {path: entry for path, entry in found.entries.items() if not is_own(path) and path not in inner}
+    return found._replace(entries=kept)
+
+
+def touched(root: str, path: str) -> float:
+    """When a file or folder was last made, written or moved."""
+    with suppress(OSError):
+        return os.lstat(os.path.join(root, path)).st_ctime
+    return 0.0
 
 
 def blobs_in(git: Git, commit: str) -> dict[str, str]:

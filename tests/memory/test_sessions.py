@@ -396,3 +396,73 @@ def test_a_huge_plain_folder_logs_only_what_is_newer(home, monkeypatch):
     start(folder)
     (first := next(folder.iterdir())).unlink()
     assert items(log_of(folder)) == [f"{first.name} (deleted)"]
+
+
+def files_in(log):
+    return items(log.partition("Changed")[2])
+
+
+def test_an_amend_logs_only_the_files_that_it_changed(repo):
+    commit(repo, "Earlier", a="earlier\n", new="new\n")
+    start(repo)
+    (repo / "c.txt").write_text("amended\n")
+    git(repo, "commit", "--all", "--amend", "--no-edit")
+    assert files_in(log_of(repo)) == ["c.txt"]
+
+
+def test_squashing_earlier_commits_changes_no_file(repo):
+    commit(repo, "One", a="1\n")
+    git(repo, "mv", "b.txt", "moved.txt")
+    git(repo, "rm", "c.txt")
+    git(repo, "commit", "-m", "Two")
+    start(repo)
+    git(repo, "reset", "--soft", "HEAD~2")
+    git(repo, "commit", "-m", "Both")
+    log = log_of(repo)
+    assert "Both" in log
+    assert files_in(log) == []
+
+
+def test_a_reverted_commit_changes_no_file(repo):
+    start(repo)
+    commit(repo, "Try", a="tried\n")
+    git(repo, "revert", "--no-edit", "HEAD")
+    log = log_of(repo)
+    assert "Made 2 commits" in log
+    assert files_in(log) == []
+
+
+def test_files_that_a_checkout_stops_ignoring_are_not_work(repo):
+    git(repo, "branch", "plain")
+    (repo / ".gitignore").write_text("build/\n")
+    (repo / "build").mkdir()
+    (repo / "build/out.o").write_text("built\n")
+    commit(repo, "Ignore the build")
+    start(repo)
+    git(repo, "checkout", "plain")
+    end(repo)
+    assert kept(repo, "log") == []
+
+
+def test_a_folder_that_is_moved_in_is_work_although_its_files_are_old(repo, home):
+    (home / "vendor").mkdir()
+    (home / "vendor/lib.c").write_text("old\n")
+    start(repo)
+    commit(repo, "Prepare", a="new\n")
+    (home / "vendor").rename(repo / "vendor")
+    assert "vendor/lib.c (added, uncommitted)" in files_in(log_of(repo))
+
+
+def test_another_sessions_worktree_inside_this_one_is_not_work(repo):
+    start(repo)
+    git(repo, "worktree", "add", ".claude/worktrees/other")
+    end(repo)
+    assert kept(repo, "log") == []
+
+
+def test_work_in_a_worktree_that_the_session_made_and_entered_is_logged(repo, home):
+    commit(repo, "Earlier", a="earlier\n")
+    start(repo)
+    git(repo, "worktree", "add", home / "entered")
+    sha = commit(home / "entered", "Work there", b="there\n")
+    assert items(log_of(home / "entered")) == [f"{sha} Work there", "b.txt"]
