@@ -15,8 +15,8 @@ from typing import Any
 
 from benchmarks.scratch import scratch
 from memex import config
-from memex.engine.context import Request
 from memex.engine.message import ASSISTANT, USER, Message
+from memex.engine.model import Request
 from memex.text.budget import estimate_tokens
 from memex.tools import conversation
 from memex.tools.members import Member

@@ -6,68 +6,18 @@ only at a compaction and the recall comes last, so one call's prefix is the next
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from dataclasses import replace
 
 from memex.engine import recall, view, window, wording
-from memex.engine.message import FRAMING, USER, Message, Stored
+from memex.engine.message import FRAMING, USER, Message
+from memex.engine.model import Compaction, Context, Notes, Request
 from memex.engine.settings import EngineSettings
 from memex.engine.timeline import Timeline
+from memex.session import faults
 from memex.text.budget import estimate_tokens
 
 _RECALL_SHARE, _EXTRACT_SHARE, _NOTE_SHARE = 0.72, 0.08, 0.1
 _SMALLEST_EXTRACTS = 150
-
-
-class Notes(Protocol):
-    """The user's lasting memory, which the engine shows and does not keep."""
-
-    def opening(self, budget: int) -> str: ...
-
-    def is_outdated(self, opening: str) -> bool:
-        """Whether it shows a note that has been forgotten since."""
-
-    def related(self, prompt: str, opening: str, budget: int) -> str: ...
-
-    def hides(self, message: Stored) -> bool:
-        """Whether it says what the user asked to have forgotten."""
-
-
-@dataclass(frozen=True)
-class Request:
-    messages: Sequence[Message]
-    """The newest of the host's messages, without those that the engine added."""
-    budget: int
-    prompt: str = ""
-    earlier: int = 0
-    """How many more the host has before them."""
-    is_resumed: bool = False
-    """The host handed back a context that the engine assembled, as it does between the tool calls of one turn."""
-    recalled: str = ""
-    """What that context recalled."""
-
-
-@dataclass(frozen=True)
-class Compaction:
-    before: int
-    after: int
-    messages: int
-    extracts: str
-
-
-@dataclass(frozen=True)
-class Context:
-    start: int
-    """The first of the request's messages that is kept."""
-    opening: str
-    opened_at: float
-    recalled: str
-    recall_at: int
-    """The message that the recall goes before."""
-    tokens: int
-    abridged: dict[int, str] = field(default_factory=dict)
-    """New text for messages too long to fit."""
-    compaction: Compaction | None = None
 
 
 class Conversation:
@@ -86,10 +36,11 @@ class Conversation:
         start = self._find_start(request, ids)
         self._refresh(request)
         prompt, recall_at = _question(request)
-        wanted = min(self._settings.recall_budget, int(budget * _RECALL_SHARE))
+        before, compaction = self._size(messages[start:]), None
+        # What answers the question may push older turns out, but only in a window too small for both.
+        wanted = min(self._settings.recall_budget, max(int(budget * _RECALL_SHARE), budget - before))
         recalled = request.recalled or self._recall(prompt, ids[start:], wanted)
 
-        before, compaction = self._size(messages[start:]), None
         abridged: dict[int, str] = {}
         threshold = budget if request.is_resumed else int(budget * self._settings.threshold)
         if before > min(threshold, budget - _cost(recalled)):
@@ -222,7 +173,9 @@ class Conversation:
     def _recall(self, prompt: str, before: Sequence[int], budget: int) -> str:
         if not prompt.strip() or (budget := budget - FRAMING - 1) <= 0:
             return ""
-        notes = self._notes.related(prompt, self._view.notes or "", budget // 4)
+        notes = ""
+        with faults.contained("recall of notes"):
+            notes = self._notes.related(prompt, self._view.notes or "", budget // 4)
         budget -= estimate_tokens(notes)
         found = recall.find(self._timeline, prompt, self._session, before=set(before))
         lines = recall.choose(found, wording.room_in(wording.RECALL, wording.RECALLED, budget), self._notes.hides)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from memex.engine.message import ASSISTANT, USER
 from memex.kb import languages, query
 from memex.kb.query import Shape, Term
+from memex.kb.terms import fold
 from memex.text import injected
 
 DAY = 86_400
@@ -37,6 +38,8 @@ class Question:
     """It asks for something, so a weak match is worth showing."""
     role: str
     """Whose words it seems to be after, if it says."""
+    names: frozenset[str]
+    """Its capitalised words, folded."""
     spans: tuple[Span, ...]
     """The stretches of time that it names. A message in more of them fits better."""
 
@@ -50,7 +53,8 @@ def understand(prompt: str, now: float) -> Question:
     parsed = query.parse(re.sub(r"(?<!\S)-(?=\w)", "", text))
     found = tuple(term for term in parsed.terms if not _is_empty(term))[:_TERMS]
     role = USER if re.search(r"(?i)\b(?:i|my|mine)\b", text) else ASSISTANT if re.search(r"(?i)\byou\b", text) else ""
-    return Question(text, found, bool(_ASKS.search(text)), role, _spans(text, now))
+    names = frozenset(fold(word) for word in query.WORD.findall(text) if word.istitle())
+    return Question(text, found, bool(_ASKS.search(text)), role, names, _spans(text, now))
 
 
 def is_exact(term: Term) -> bool:

@@ -18,8 +18,9 @@ from memex.kb.terms import fold
 
 LONGEST = 150
 """Tokens. Of a longer message, only the part that matches is shown."""
+MEANING = 2.5
 _OWN, _NEAR, _TOPIC, _ANSWER, _EXACT = 1.6, 2.6, 2.0, 1.1, 3.0
-_SPEAKER, _ROLE, _TIME, _RECENT, _SESSION, _MEANING, _QUIET = 2.3, 1.0, 0.9, 0.4, 0.1, 2.5, -3.0
+_SPEAKER, _ROLE, _TIME, _RECENT, _SESSION, _QUIET = 2.3, 1.0, 0.9, 0.4, 0.1, -3.0
 _BEFORE, _AFTER = (1.0, 1.0, 0.7), (1.0, 0.6, 0.5)
 """What a term counts for, by how many messages before or after it stands."""
 _REACH, _FADING = 10, 0.92
@@ -80,7 +81,7 @@ def rank(
     for row in rows:
         has = held[row.id]
         score = (_OWN * has.own + _ANSWER * asking.get(row.id, 0.0)) / own + _NEAR * has.near / near
-        score += _TOPIC * has.topic / topic + _EXACT * has.is_exact + _MEANING * meanings.get(row.id, 0.0)
+        score += _TOPIC * has.topic / topic + _EXACT * has.is_exact + MEANING * meanings.get(row.id, 0.0)
         score += _SPEAKER * (row.speaker in named) + _ROLE * (row.role == question.role)
         score += _TIME * sum(start <= row.at < end for start, end in question.spans)
         score += _RECENT * 0.5 ** ((newest - row.at) / _HALF_LIFE) + _SESSION * (row.session == session)
@@ -111,6 +112,6 @@ def _held(row: Stored, postings: Sequence[Posting]) -> _Held:
         topic += weight * _FADING**distance
         near += weight * max(_BEFORE[before] if before < 3 else 0.0, _AFTER[after] if after < 3 else 0.0)
         if not after:
-            own, count, exact = own + weight, count + 1, exact or (weight > 2 and is_exact(term))
+            own, count, exact = own + weight, count + 1, exact or ((weight > 2 or len(ids) <= 3) and is_exact(term))
     dilution = 1 + 0.2 * math.log(max(1.0, row.tokens / LONGEST))
     return _Held(own / dilution, near / dilution, topic, own, count, exact)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from memex import config, kb
 from memex.engine import ranking, wording
-from memex.engine.message import Stored
+from memex.engine.message import USER, Stored
 from memex.engine.question import Question, understand
 from memex.engine.ranking import Match, Posting
 from memex.engine.timeline import Timeline
 from memex.kb import retrieval, semantic
 from memex.kb.matching import Matcher
 from memex.kb.snippets import snippet
+from memex.session import faults
 from memex.text.budget import estimate_tokens
 
 _POSTINGS = 1000
@@ -22,8 +23,9 @@ _SALIENT = 100
 _BY_MEANING = 40
 _SNIPPET_WORDS = 70
 _SEARCHED_CHARACTERS = 200_000
-_WORTH_SHOWING = 6.0
+_WORTH_SHOWING = 6.5
 """How far below the best match a look-up still shows one."""
+_COVERED = 0.7
 _CERTAIN, _UNASKED = 3, 4
 
 
@@ -46,7 +48,10 @@ def find(timeline: Timeline, prompt: str, session: str, *, before: Container[int
     """The messages that bear on `prompt`, apart from those that the model has `before` it."""
     question = understand(prompt, time.time())
     postings = _postings(timeline, question)
-    meanings = _meanings(timeline, question) if meaning and question.terms else {}
+    meanings: dict[int, float] = {}
+    # A model that cannot be loaded leaves the search by words.
+    with faults.contained("recall by meaning"):
+        meanings = _meanings(timeline, question) if meaning and question.terms else {}
     unseen = [posting._replace(ids=[id for id in posting.ids if id not in before]) for posting in postings]
     ids = ranking.candidates(unseen, _CANDIDATES) | set(meanings) | set(_in_spans(timeline, question))
     if ids and question.is_lookup:
@@ -77,10 +82,22 @@ def _worth_showing(found: Found) -> list[Match]:
         return [m for m in matches if m.is_exact or (m.terms >= 2 and m.coverage >= 0.5)][:_UNASKED]
     if not (found.question.spans or found.meanings or any(match.terms for match in matches)):
         return []
-    rest = [match for match in matches[_CERTAIN:] if match.score > matches[0].score - _WORTH_SHOWING]
+    if not _is_about_the_past(found):
+        return [match for match in matches if match.terms or match.message.id in found.meanings][:_CERTAIN]
+    # Meaning lifts only a few, and must not push the others under the bar.
+    best = max((m.score - ranking.MEANING * found.meanings.get(m.message.id, 0.0) for m in matches), default=0.0)
+    rest = [match for match in matches[_CERTAIN:] if match.score > best - _WORTH_SHOWING]
     # Past the best few, two short messages are worth more than one long one that is as likely.
     rest.sort(key=lambda match: math.log(min(match.message.tokens, ranking.LONGEST)) - match.score)
     return [*matches[:_CERTAIN], *rest]
+
+
+def _is_about_the_past(found: Found) -> bool:
+    """A question on a new subject shares a word with some earlier message by chance, and little more."""
+    question = found.question
+    is_named = any(posting.ids and posting.term.text in question.names for posting in found.postings)
+    is_covered = any(match.terms > 1 or match.coverage >= _COVERED for match in found.matches)
+    return bool(is_named or is_covered or question.spans or question.role == USER)
 
 
 def _postings(timeline: Timeline, question: Question) -> list[Posting]:

@@ -21,7 +21,7 @@ class EngineSettings(config.Section):
     keep: float = 0.3
     """The share of the budget that a compaction leaves word for word."""
     extract_budget: int = 2000
-    recall_budget: int = 3000
+    recall_budget: int = 3300
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memex import config, kb
 from memex.engine import database
-from memex.engine.context import Request
+from memex.engine.model import Request
 from memex.engine.settings import EngineSettings
 from memex.errors import BadInput, CorruptDatabase
 from memex.hosts.events import Json, list_of, object_of, text_of

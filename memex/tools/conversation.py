@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from memex import config, kb
 from memex.engine import database, journal, timeline
-from memex.engine.context import Compaction, Context, Conversation, Request
+from memex.engine.context import Conversation
 from memex.engine.message import Message
+from memex.engine.model import Compaction, Context, Request
 from memex.engine.settings import EngineSettings
 from memex.tools.members import BankNotes, Member
 

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 from memex import kb
 from memex.engine import database, timeline
-from memex.engine.context import Request
 from memex.engine.message import ASSISTANT, FRAMING, TOOL, USER, Message
+from memex.engine.model import Request
 from memex.text.budget import estimate_tokens
 from memex.tools import conversation
 from memex.tools.members import Member
+from tests.support.programs import OUTER_ENV, memex
 
 ADA = Member(Path("/"), user="ada", session="one")
 clock = itertools.count(int(time.time()) - 100_000)
@@ -87,6 +88,29 @@ def test_a_needle_brings_little_hay():
     history = [said(USER, "The alarm code is ZX-4471."), *chatter(300)]
     recalled = assemble(history, 100_000 // 8, "What is the alarm code?").recalled
     assert "ZX-4471" in recalled and estimate_tokens(recalled) < 700
+
+
+def test_a_question_on_a_new_subject_is_not_buried_in_chance_matches():
+    history = [said(USER, "We should build a shed."), *chatter(150)]
+    assert estimate_tokens(assemble(history, prompt="Why does the build fail on main?").recalled) < 100
+
+
+def test_a_model_that_cannot_be_loaded_leaves_recall_by_words(configure):
+    configure('[search]\nsemantic = true\nmodel = "/nowhere"')
+    assert "orange" in assemble([said(USER, "My bicycle is orange."), *chatter(80)], prompt="My bicycle?").recalled
+
+
+@pytest.mark.slow
+def test_with_a_model_a_message_is_recalled_by_its_meaning(configure):
+    pytest.importorskip("onnxruntime")
+    history = [said(USER, "The physician prescribed antibiotics."), *chatter(25), said(ASSISTANT, "Hills. " * 2000)]
+    assert assemble(history, prompt="Which doctor gave medicine?").recalled == ""
+    configure("[search]\nsemantic = true")
+    hub = {name: value for name, value in OUTER_ENV.items() if name.startswith(("HF_HUB_", "SSL_", "REQUESTS_"))}
+    memex("memory", "index", env=hub, timeout=600)
+    (folder,) = Path.home().glob(".cache/huggingface/hub/*/snapshots/*")
+    configure(f'[search]\nsemantic = true\nmodel = "{folder}"')
+    assert "physician" in assemble(history, prompt="Which doctor gave medicine?").recalled
 
 
 def test_a_message_too_long_for_the_budget_keeps_both_ends_and_names_its_ref():

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import psutil
 import pytest
@@ -93,6 +94,22 @@ def test_the_turn_goes_on_without_the_sidecar_and_nothing_is_lost():
         plugin("hooks.gateway_stop({})")
         assert plugin.engine("commitTurn", advancementKey="1", messages=first) == {"status": "duplicate"}
         assert "Miso" in plugin.tool("memex_search", queries=["cat"])
+
+
+@pytest.mark.slow
+def test_every_turn_is_stored_once_though_the_sidecar_is_killed_again_and_again():
+    turns = [chatter(20) for _ in range(40)]
+    with loaded() as plugin:
+        for number, turn in enumerate(turns):
+            sent = {**MAIN, "advancementKey": f"t{number}", "messages": turn}
+            plugin("(host.writing = engine.commitTurn(given), 0)", sent)
+            if number % 4 == 3:
+                time.sleep(number / 1000)
+                plugin.sidecars()[0].kill()
+            plugin("writing")
+        plugin("hooks.gateway_stop({})")
+    with timeline.opened(MAIN["sessionKey"]) as line:
+        assert line.newest_id() - line.first == timeline.users()[line.user] == sum(map(len, turns))
 
 
 @pytest.mark.slow

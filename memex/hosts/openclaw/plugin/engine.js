@@ -40,7 +40,9 @@ async function assemble(memex, params, reserved) {
     const kept = tail.map((message, at) => abridged(message, context.abridged[at])).slice(context.start)
     const canRead = availableTools?.has("memex_read") ?? true
     sessions.update(sessionId, { tail: kept.length + TAIL_MARGIN, prompt, canRead })
-    if (context.recalled) kept.splice(context.recall_at - context.start, 0, added(context.recalled, recall?.timestamp ?? Date.now()))
+    if (context.recalled) {
+      kept.splice(context.recall_at - context.start, 0, added(context.recalled, recall?.timestamp ?? Date.now()))
+    }
     if (context.opening) kept.unshift(added(context.opening, Math.round(context.opened_at * 1000)))
     return { messages: kept, estimatedTokens: context.tokens + reserved }
   }
@@ -64,7 +66,8 @@ export function createEngine(memex, { holdsMemory, version }) {
 
     async bootstrap(params) {
       const opened = await memex.tryTo("open the session", memex.call("bootstrap", params))
-      return opened ? { bootstrapped: true, userId: opened.user } : { bootstrapped: false, reason: "memex is not running" }
+      if (!opened) return { bootstrapped: false, reason: "memex is not running" }
+      return { bootstrapped: true, userId: opened.user }
     },
 
     async ingest(params) {

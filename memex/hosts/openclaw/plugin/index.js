@@ -16,7 +16,8 @@ function connect(api) {
     return { ...params, session: { id, key, folder, owner: api.pluginConfig?.userId } }
   }
   /** What `work` gives or, if it fails, nothing: the turn goes on without memex. */
-  const tryTo = (what, work) => work.catch((error) => void api.logger?.warn(`memex could not ${what}: ${error.message}`))
+  const tryTo = (what, work) =>
+    work.catch((error) => void api.logger?.warn(`memex could not ${what}: ${error.message}`))
   return {
     tryTo,
     call: (method, session, params) => sidecar.call(method, request(session, params)),
@@ -35,9 +36,10 @@ function registerLifecycle(api, memex) {
     // Sessions end after the gateway has stopped, and no sidecar is to outlive them.
     return hasStopped ? written.then(memex.stop) : undefined
   }
-  api.on("before_reset", ({ reason, messages = [] } = {}, session = {}) =>
-    journal("before_reset", session, { reason, sessionId: session.sessionId, messageCount: messages.length }, said(messages)),
-  )
+  api.on("before_reset", ({ reason, messages = [] } = {}, session = {}) => {
+    const details = { reason, sessionId: session.sessionId, messageCount: messages.length }
+    return journal("before_reset", session, details, said(messages))
+  })
   api.on("session_start", (event, session) => journal("session_start", { ...session, ...event }, event))
   api.on("session_end", (event, session) => journal("session_end", { ...session, ...event }, event))
   api.on("gateway_start", () => {

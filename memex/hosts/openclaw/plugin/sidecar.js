@@ -86,7 +86,7 @@ class Sidecar {
     child.stderr.on("data", (data) => (complaint = `${complaint}${data}`.slice(-300)))
     child.stdin.on("error", () => {}) // the close that follows reports it
     child.on("error", (error) => (complaint = error.message))
-    child.on("close", (code, signal) => this.#lost(child, waiting, complaint.trim() || `it ended with ${signal ?? code}`))
+    child.on("close", (code, signal) => this.#lost(child, waiting, complaint.trim() || `exit ${signal ?? code}`))
     createInterface({ input: child.stdout }).on("line", (line) => this.#heard(waiting, line))
     // An idle sidecar must not keep a one-shot command alive. It ends when its input closes.
     for (const handle of [child, child.stdin, child.stdout, child.stderr]) handle.unref?.()

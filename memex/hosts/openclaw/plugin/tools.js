@@ -2,6 +2,7 @@
 import * as sessions from "./sessions.js"
 
 const TEXT = { type: "string" }
+const TEXTS = { type: "array", items: TEXT }
 const WHOLE = { type: "integer" }
 const oneOf = (...values) => ({ type: "string", enum: values })
 const NEVER_BULK = 512 // characters; memex's own threshold decides about longer results
@@ -9,11 +10,11 @@ const NEVER_BULK = 512 // characters; memex's own threshold decides about longer
 const TOOLS = {
   memex_search: {
     description: "Search this user's earlier conversations, notes and tool output. Takes questions or exact terms.",
-    properties: { queries: { type: "array", items: TEXT }, scope: oneOf("all", "session", "user", "global"), limit: WHOLE },
+    properties: { queries: TEXTS, scope: oneOf("all", "session", "user", "global"), limit: WHOLE },
     required: ["queries"],
   },
   memex_read: {
-    description: "Exact text of a ref. lines: A-B. grep: regex. around: show that many messages before and after it too.",
+    description: "Exact text of a ref. lines: A-B. grep: regex. around: also that many messages on each side.",
     properties: { ref: TEXT, lines: TEXT, grep: TEXT, offset: WHOLE, around: WHOLE },
     required: ["ref"],
   },
@@ -50,7 +51,9 @@ async function digest(memex, { toolName, args, cwd, result }, session) {
   // Without memex_read, a digest would be a dead end.
   if (text.length < NEVER_BULK || !canRead) return undefined
   const event = { toolName, args, text, exitCode: result.details?.exitCode, prompt }
-  const short = await memex.tryTo("digest a tool result", memex.call("digest", { ...session, workspaceDir: cwd }, event))
+  const asked = memex.call("digest", { ...session, workspaceDir: cwd }, event)
+  const short = await memex.tryTo("digest a tool result", asked)
   if (!short) return undefined
-  return { result: { ...result, content: [{ type: "text", text: short }, ...content.filter((part) => part?.type !== "text")] } }
+  const pictures = content.filter((part) => part?.type !== "text")
+  return { result: { ...result, content: [{ type: "text", text: short }, ...pictures] } }
 }
