@@ -32,6 +32,9 @@ _TOKENS = (
     ("npm-token", r"npm_[a-z0-9]{30,}"),
     ("pypi-token", r"pypi-age[\w-]{40,}"),
     ("token", r"hf_[a-z0-9]{30,}|hvs\.[\w-]{24,}"),
+    ("api-key", r"(?:gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|shp(?:at|ss|ca|pa)_|do[por]_v1_)[a-z0-9]{32,}"),
+    ("token", r"(?:gocspx-|dckr_pat_|atatt3|glsa_|sntry[su]_|tskey-)[\w=-]{24,}|dapi[a-f0-9]{32}\b"),
+    ("private-key", r"age-secret-key-1[a-z0-9]{58}"),
     ("jwt", r"eyj[\w-]{8,4000}+\.eyj[\w-]{4,}+\.[\w-]{8,}"),
 )
 _TOKEN = "|".join(form for _, form in _TOKENS)
@@ -49,29 +52,43 @@ _PASSWORD_PLACES = (
     ("://", r"[^\s/:@\"'<>]{0,200}+:(?!\d+[?#])([^\s/\"'<>`]{1,200})@(?=[\w\[])"),
     ("curl ", r"(?:[^\n]{0,300}? )?(?:-u|--user)[ =]?[\"']?[^\s:\"']++:([^\s\"'`]+)"),
     ("mysql", r"\w* (?:[^\n]{0,200}? )?-p[\"']?(?!\d+\s)([^\s\"'`]{4,})"),
+    ("sshpass ", r"-p ?[\"']?([^\s\"'`]+)"),
+    ("docker login ", r"(?:[^\n]{0,200}? )?-p[ =][\"']?([^\s\"'`]+)"),
+    ("machine ", r"\S++\s++login\s++(?!and |or )\S++\s++password\s++(\S+)"),
+    ("identified by ", r"'(?=[^'\s]*\d)([^\s']+)'"),
 )
 _TOKEN_PLACES = (
     ("://", r"([\w-]{32,200})@"),
     ("hooks", r"(?:\.slack\.com/services|/\d{15,})/([\w/-]{20,})"),
+    ("/bot", r"\d{6,12}:([\w-]{30,})"),
+    ("key=", r"(?<=[?&]key=)([\w-]{30,})"),
+    ('"auth"', r": ?\"([a-z0-9+/=]{16,})\""),
+    ("key-data", r"\"?: ?\"?([a-z0-9+/=]{40,})"),
+    ("sess", r"(?:ion)?[_-]?(?:id)?=([\w.%+/-]{24,}+=*+)(?![(\[])"),
+    ("private-lines: ", r"\d+\s+((?:[a-z0-9+/=]++\r?\n)*[a-z0-9+/=]++)(?=\r?\n|\Z)"),
     ("bearer ", r"([\w.~+/=-]{12,})"),
     ("authorization", r"(?<![a-z]authorization)[\\\"':=, ]{1,8}(?:[a-z]{3,10} )?([\w.~+/=-]{12,})"),
 )
+_KEY_USES = ("api", "access", "account", "private", "signing", "encryption", "master")
 _NAMES = (
     ("password", "pass", r"(?:word|wd|phrase|(?<=_pass))"),
     ("password", "pwd", r"(?<=[_;]pwd)"),
     ("secret", "secret", r"(?:[_-]?key(?:_base)?)?"),
     ("token", "token", ""),
-    ("api-key", "key", r"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=accountkey)|(?<=_key))"),
+    ("api-key", "key", "(?:(?<=_key)|" + "|".join(f"(?<={use}key)|(?<={use}.key)" for use in _KEY_USES) + ")"),
     ("token", "_auth", ""),
     ("signature", "sig", r"(?:(?<=[?&]sig)|nature(?<=-signature))"),
 )
+# A name and a value that only stand side by side: in a call, an XML element, Markdown or a list of variables.
+_BESIDE = r"(?P<beside>(?:, ?|\()(?=[\"'])|>(?=[^<\s]++</)| value=|\s++value: | ++\| ++|(?::\*\*|\*\*:|`:) )"
 _VALUE = (
-    r"(?:\\?[\"'])?\]?(?P<sign>(?:: str)?[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,20}| is | (?=\S))"
+    rf"(?:\\?[\"'])?\]?(?P<sign>{_BESIDE}|"
+    r"(?:: str)?[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,20}| is | (?=\S))"
     r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[^\"'`\s\\,)][^\"'`\n\\]{3,4000}+)\\?(?P=quote)"
     r"|(?P<bare>[^\s\"'`,;&<>\\]{4,4000}+))"
 )
 
-_VARIABLE = r"^(?:\$[{(A-Z_]|\$[a-z_]+$|%[\w(]*[%)]|%s|[{<\[(])|[{(]\w*[})]|\.\.\.|…|xxxx|XXXX|\*\*\*"
+_VARIABLE = r"^(?:\$[{(A-Z_]|\$[a-z_]+$|%[\w(]*[%)]|%s|[{<\[(])|\{\w*\}|[$%]\(\w+\)|\(\w*\)$|\.\.\.|…|xxxx|XXXX|\*\*\*"
 _INVITATION = r"(?i)your|example|placeholder|redacted|masked|change_?-?me|[_-]here$"
 _GENERIC = r"(?i)(?:my|the|a|some|new|old|top)?[_-]?(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api)?[_-]?key)"
 _CODE = r"[*&!]*[A-Za-z_][\w.:]*[(\[].*|[*&!]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*"
@@ -132,7 +149,10 @@ def _named(text: str, lower: str) -> Iterator[_Secret]:
             start, end = match.span("quoted" if match["quote"] else "bare")
             value = text[start:end] if match["quote"] else text[start:end].rstrip(".)]}:*")
             before = text[max(0, match.start() - 40) : match.start("sign")].rstrip("\\\"']")
-            if _is_secret(kind, re.split(r"[^\w-]", before)[-1], match["sign"], value, quoted=bool(match["quote"])):
+            name = re.split(r"[^\w-]", re.sub(r"(?i) (?=key$)", "_", before))[-1]
+            if match["beside"] and not _is_noise(value):
+                continue
+            if _is_secret(kind, name, match["sign"], value, quoted=bool(match["quote"])):
                 yield _Secret(start, start + len(value), kind)
 
 
@@ -190,6 +210,12 @@ def _names_itself(value: str) -> bool:
 
 def _is_random(value: str) -> bool:
     return not re.fullmatch(_WORDS, value) or len(re.findall(r"\d+", value)) > 2
+
+
+def _is_noise(value: str) -> bool:
+    """True of what no one would choose as a name: letters, with digits in several places or a broken case."""
+    has_both = re.search(r"\d", value) and re.search("[A-Za-z]", value)
+    return bool(has_both and re.fullmatch(r"\S{8,}", value)) and _is_random(value)
 
 
 def _is_token(value: str) -> bool:
