@@ -62,9 +62,8 @@ def from_file(path: str, *, project: str, kind: str, source: str, worktree: str,
         data = file.read(8192)
         if data.startswith(b"%PDF-"):
             raise BadInput("it is a PDF, and those are read only when fetched")
-        if formats.is_binary(data):
+        if formats.is_binary(data) or formats.turns_binary(text := encoding.decode(data + file.read(max_bytes))):
             raise BadInput("it is binary")
-        text = encoding.decode(data + file.read(max_bytes))
     name = os.path.basename(path)
     title, text = formats.readable(name, text)
     text = clean(text)

@@ -32,6 +32,11 @@ def is_binary(start: bytes) -> bool:
     return encoding.is_binary(start) and (start.count(0) * 5 > len(start) or bool(_CONTROL.search(start)))
 
 
+def turns_binary(text: str) -> bool:
+    """Whether a file that opens like text goes on as something else, as a static library or an installer does."""
+    return text.count("\0") * 20 > len(text) and bool(_CONTROL.search(text.encode("ascii", "ignore")))
+
+
 def is_converted(name: str) -> bool:
     """Whether line numbers in the index differ from those in the file."""
     return name.lower().endswith((*HTML, NOTEBOOK))

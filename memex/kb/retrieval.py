@@ -25,6 +25,7 @@ class Row(NamedTuple):
     first_line: int
     text: str
     title: str
+    origin: str
 
 
 class Plan(NamedTuple):
@@ -124,7 +125,7 @@ def best(connection: sqlite3.Connection, within: Extent, expression: str, count:
 
 def rows(connection: sqlite3.Connection, ids: Sequence[int]) -> list[Row]:
     found = connection.execute(
-        "SELECT passages.id, number, heading, anchor, first_line, text, title FROM passages "
+        "SELECT passages.id, number, heading, anchor, first_line, text, title, origin FROM passages "
         f"JOIN documents ON documents.id = passages.id >> {SHIFT} WHERE passages.id IN ({', '.join('?' * len(ids))})",
         ids,
     )

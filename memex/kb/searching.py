@@ -12,11 +12,13 @@ from memex.kb import (
     catalogue,
     database,
     folders,
+    names,
     query,
     ranking,
     retrieval,
     sections,
     semantic,
+    snippets,
     spelling,
     tables,
     terms,
@@ -28,7 +30,6 @@ from memex.kb.ranking import Score
 from memex.kb.reading import last_line
 from memex.kb.retrieval import Extent, Row
 from memex.kb.settings import SearchSettings
-from memex.kb.snippets import snippet
 from memex.store.refs import section_ref
 
 CANDIDATES = 24
@@ -55,6 +56,7 @@ class _Search:
         self._connection, self._text, self._settings = connection, text, settings
         self._within = within = retrieval.extent(connection, scope)
         self._query = _understood(connection, within, text)
+        self._name = names.asked_for(text)
         found = self._query.terms
         self._frequencies = {
             term.expression: retrieval.frequency(connection, within, term.expression) for term in found
@@ -73,13 +75,20 @@ class _Search:
                 break
             expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
             found |= dict.fromkeys(retrieval.best(self._connection, self._within, expression, wanted))
+        if self._name:
+            titled = f"heading : {query.quoted(self._name.name)}"
+            owned = [f"{titled} AND {query.quoted(self._name.owner)}"] if self._name.owner else []
+            for expression in (*owned, titled):
+                found |= dict.fromkeys(retrieval.best(self._connection, self._within, expression, CANDIDATES // 2))
         cosines: dict[int, float] = {}
         if self._settings.semantic and self._query.terms:
             cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, list(found))
             if not (self._query.required or self._query.excluded):
                 found |= dict.fromkeys(cosines)
         scored = [(self._score(row), row) for row in retrieval.rows(self._connection, list(found))]
-        return sorted(_mixed(scored, cosines) if cosines else scored, key=lambda item: (-item[0].value, item[1].id))
+        scored = _mixed(scored, cosines) if cosines else scored
+        scored = _definitions_first(scored, self._name) if self._name else scored
+        return sorted(scored, key=lambda item: (-item[0].value, item[1].id))
 
     def hit(self, score: Score, row: Row, document: Document) -> Hit:
         title = row.heading.rpartition(HEADING_SEPARATOR)[2]
@@ -93,7 +102,7 @@ class _Search:
             document=document,
             heading=row.heading or document.title,
             anchor=row.anchor,
-            snippet=snippet(shown, self._matcher, self._weights.by_rarity, self._settings.snippet_words, opened_by),
+            snippet=self._snippet(row, shown, opened_by),
             score=score.value,
             coverage=score.coverage,
             first_line=row.first_line,
@@ -101,6 +110,16 @@ class _Search:
             text=row.text,
             respelt={term.typed: term.text for term in self._query.terms if term.typed},
         )
+
+    def _snippet(self, row: Row, text: str, opened_by: str) -> str:
+        name, words = self._name, self._settings.snippet_words
+        if name and (start := name.line_of_definition(row.heading, text)) is not None:
+            return snippets.starting_at(text, start, words)
+        best = snippets.snippet(text, self._matcher, self._weights.by_rarity, words, opened_by)
+        # The parts of a name are common words, and may outweigh the one line that has it whole.
+        if name and name.name not in best and (start := name.line_of_mention(text)) is not None:
+            return snippets.starting_at(text, start, words)
+        return best
 
     def _score(self, row: Row) -> Score:
         path = terms.unaccent(tables.full_heading(row.title, row.heading))
@@ -139,6 +158,16 @@ def _mixed(scored: Sequence[tuple[Score, Row]], cosines: Mapping[int, float]) ->
         (score._replace(value=score.value + best * semantic.WEIGHT * cosines.get(row.id, unknown)), row)
         for score, row in scored
     ]
+
+
+def _definitions_first(scored: Sequence[tuple[Score, Row]], name: names.Name) -> list[tuple[Score, Row]]:
+    best = max((score.value for score, _ in scored), default=0.0)
+    openings: dict[tuple[str, int], int] = {}
+    for row in sorted(row for _, row in scored):
+        if name.is_defined(row.origin, row.heading, row.text):
+            openings.setdefault((row.origin, row.number), row.id)
+    lifted = set(openings.values())
+    return [(score._replace(value=score.value + best * (row.id in lifted)), row) for score, row in scored]
 
 
 def _understood(connection: sqlite3.Connection, within: Extent, text: str) -> Query:

@@ -31,7 +31,7 @@ _THAI_PAUSE = re.compile(f"(?<=[{terms.THAI_LIKE}]{{12}}) (?=[{terms.THAI_LIKE}]
 
 def snippet(text: str, matcher: Matcher, weights: Sequence[float], words: int, title: str = "") -> str:
     """`title` is the heading that `text` comes straight after, if any: its first sentence is about that."""
-    text = _PADDING.sub("  ", "\n".join(map(str.rstrip, text.split("\n")))).strip("\n")
+    text = _tidy(text)
     if _reach(text, words) == len(text):
         return textwrap.dedent(text)
     ends = _SENTENCE_END.finditer(text), _THAI_PAUSE.finditer(text if _THAI.search(text) else "")
@@ -62,6 +62,20 @@ def snippet(text: str, matcher: Matcher, weights: Sequence[float], words: int, t
         return round(total, 6), start in bounds, -start
 
     return _shown(text, *max(windows, key=worth), bounds)
+
+
+def starting_at(text: str, start: int, words: int) -> str:
+    """As much as fits from `start`, or all of a text that fits whole."""
+    whole = _tidy(text)
+    if _reach(whole, words) == len(whole):
+        return textwrap.dedent(whole)
+    rest = _tidy(text[start:])
+    shown = _shown(rest, 0, _reach(rest, words), [0, len(rest)])
+    return f"…{shown}" if text[start - 1 : start] not in ("", "\n") else shown
+
+
+def _tidy(text: str) -> str:
+    return _PADDING.sub("  ", "\n".join(map(str.rstrip, text.split("\n")))).strip("\n")
 
 
 def _matches_by_sentence(text: str, bounds: Sequence[int], matcher: Matcher) -> list[list[Match]]:

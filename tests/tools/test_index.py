@@ -97,6 +97,11 @@ def test_files_are_read_as_people_save_them(project, encoding, line_end):
     assert read_document(here(), hits("cafe")[0].ref).text == text
 
 
+def test_a_binary_that_opens_with_text_is_skipped(project):
+    write(project, {"lib/a.a": b"!<arch>\n" + b"symbol_name\0" * 1000 + b"\x7fELF\2\1\0\0\0\0" * 1000})
+    assert "a.a: it is binary" in index_paths(here(), ["lib"]).text
+
+
 def test_a_stray_nul_does_not_make_text_binary(project):
     write(project, {"a.txt": "an otter\0and a heron"})
     index_paths(here(), ["a.txt"])
