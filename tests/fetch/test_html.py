@@ -56,6 +56,11 @@ def test_an_article_loses_its_comments_and_keeps_its_anchors():
     assert "MARGIN" not in text
 
 
+def test_an_article_keeps_a_table_that_has_no_head():
+    table = "<table><tr><td>2021<td>14 floods<tr><td>2022<td>19 floods</table>"
+    assert "| --- | --- |\n| 2022 | 19 floods |" in markdown(f"<article>{PROSE}{table}{PROSE}</article>")
+
+
 def test_a_method_called_source_keeps_its_name():
     assert (
         markdown('<h4>fn <a class="fn" href="#m">source</a>() <a class="srclink" href="x">[src]</a></h4>')

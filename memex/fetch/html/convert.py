@@ -25,13 +25,14 @@ def convert(html: str, url: str) -> Page:
     content.strip_unseen(body)
     headings.strip_permalinks(body)
     main = content.find_content(body)
-    if signs.refresh and refresh != url and len(text(main)) < 500:
+    # A page that reloads itself, such as a build's status, is what it shows now.
+    if signs.refresh and len(text(main)) < (1 if refresh == url else 500):
         return Page(title, render(main, base), (refresh,), obstacle="refresh")
     obstacle = obstacles.judge(signs, main)
-    article = article and not kinds.is_reference(main)
     code.strip_line_numbers(main)
     headings.lift_above_badges(main)
     tables.settle_tables(main)
+    article = article and not kinds.is_reference(main)
     places, anchors = headings.places(main), _anchors(main)
     title = title or next(iter(anchors), "")
     markdown = render(main, base)

@@ -22,4 +22,4 @@ def says_article(root: Element) -> bool:
 
 def is_reference(content: Element) -> bool:
     """Whether it has the structure that an extractor of articles would lose."""
-    return holds(content, "pre", "th", "dt") or len(select(content, ".//code")) > 2
+    return holds(content, "pre", "table", "dt") or len(select(content, ".//code")) > 2
