@@ -7,7 +7,7 @@ import click
 
 from memex.cli import common
 from memex.text.encoding import decode
-from memex.tools import retention, usage
+from memex.tools import confinement, retention, usage
 from memex.tools.execution import languages
 from memex.tools.execution.request import Request
 from memex.tools.execution.run import run_and_reply
@@ -29,6 +29,7 @@ def run(
 
     Exits as the code did, or with 124 on a time-out.
     """
+    confinement.look_ahead(sandbox)
     caller = common.caller()
     language = languages.named(lang)
     code = decode(sys.stdin.buffer.read()).replace("\r\n", "\n") if code == "-" else code

@@ -1,11 +1,13 @@
 """How a run is confined: the profile that holds, the back end that enforces it, and what to tell the user."""
 
 import os
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from memex import config
 from memex.errors import BadInput, Refused
@@ -13,7 +15,7 @@ from memex.text.budget import human_size
 from memex.tools.caller import Caller
 from memex.tools.execution import git_places, rules
 from memex.tools.execution.settings import MIB, PROFILES, RunSettings, SandboxSettings, tighter
-from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend
+from memex_sandbox import Access, Backend, Policy, StandIn, bubblewrap, find_backend
 from memex_sandbox.backends import candidates
 
 UNCONFINED = "unconfined"
@@ -45,6 +47,9 @@ class Confinement:
         """The absent files that no back end but Seatbelt can keep code from making, and that nothing else makes."""
         absent = (path for path, before in self.watched.items() if before is None)
         return [path for path in absent if path.name == git_places.REDIRECT and os.access(path.parent, os.R_OK)]
+
+    def with_stand_in(self, stand_in: StandIn) -> Self:
+        return replace(self, policy=replace(self.policy, stand_in=stand_in))
 
     def can_replace(self, folder: Path) -> bool:
         """Whether a private folder can stand in for this one, which code could only read."""
@@ -96,6 +101,13 @@ def confine(
         "the host's settings turn it off" if permissions.no_network else "[sandbox] network = true lifts this",
         {path: _state(path) for path in (*backend.unenforced(policy), *book.links)},
     )
+
+
+def look_ahead(chosen: str | None) -> None:
+    """Find the back end in the background, for a program that runs code once and has the host's rules still to load."""
+    settings = config.load(SandboxSettings)
+    if (chosen or settings.profile) != "off":
+        threading.Thread(target=find_backend, args=(settings.backend,)).start()
 
 
 def describe(caller: Caller) -> list[str]:

@@ -13,7 +13,7 @@ import anyio
 from memex.errors import BadInput, NotFound, Refused
 from memex.text.budget import utf8
 from memex.tools.caller import Caller
-from memex.tools.execution import languages
+from memex.tools.execution import languages, slash_tmp
 from memex.tools.execution.batch import Batch, run_batch
 from memex.tools.execution.request import Request
 from memex.tools.execution.run import Executed, run_and_reply
@@ -103,6 +103,8 @@ def _readable_file(caller: Caller, path: str) -> Path:
     try:
         mode = file.stat().st_mode
     except OSError as error:
+        if slash_tmp.is_kept(file, caller.project.id):
+            raise NotFound(f"{file} is only in the sandbox's private /tmp. Read it with memex_execute.") from None
         raise NotFound(f"{file}: {error.strerror}. Check the path; a relative one starts from {caller.cwd}.") from None
     # memex opens the file itself, so /proc/self/environ would be memex's own, secrets and all.
     if not stat.S_ISREG(mode) or file.resolve().is_relative_to("/proc"):

@@ -71,13 +71,9 @@ class Policy:
 
     def pinned(self) -> list[Path]:
         """Writable folders that lead to a restricted path. Renaming one would move the path out from under its rule."""
-        folders = {
-            folder
-            for rule in self.guards()
-            for folder in rule.path.parents
-            if self.access(folder) is Access.WRITE and folder.parts not in self._by_parts
-        }
-        return sorted(folders)
+        above = {rule.path.parts[:length] for rule in self.guards() for length in range(1, len(rule.path.parts))}
+        ruled = ((parts, self._nearest(parts)) for parts in sorted(above - self._by_parts.keys()))
+        return [Path(*parts) for parts, rule in ruled if rule and rule.access is Access.WRITE]
 
     @cached_property
     def _by_parts(self) -> dict[tuple[str, ...], Rule]:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from memex.errors import NotFound
 from memex.store import retention
+from memex.tools.execute import execute_file
 from memex.tools.execution import slash_tmp
 from memex.tools.purge import purge
 from tests.support.sandbox import Box, boxes, write
@@ -39,7 +41,7 @@ def test_new_files_in_tmp_are_private_and_last_for_the_project(box, new, data):
     reply = box.run(f"echo one >{new}.txt && mkdir {new} && echo two >{new}/a")
     kept = data / "tmp" / box.caller().project.id
     assert reply.exit_code == 0, reply.text
-    assert f"{new.name} and 1 more in {kept}" in reply.text
+    assert f"{new.name} and 1 more there, the host's tools in {kept}" in reply.text
     assert (kept / f"{new.name}.txt").read_text() == "one\n"
     assert not list(new.parent.glob(f"{new.name}*"))
 
@@ -50,6 +52,14 @@ def test_new_files_in_tmp_are_private_and_last_for_the_project(box, new, data):
     assert os.listdir(kept) == [new.name]
     purge(box.caller())
     assert not kept.exists()
+
+
+@pytest.mark.anyio
+async def test_a_private_file_given_to_execute_file_points_to_execute(project, new):
+    box = Box(project, "bubblewrap")
+    box.run(f"touch {new}")
+    with pytest.raises(NotFound, match="Read it with memex_execute"):
+        await execute_file(box.caller(), new, language="shell", code="true")
 
 
 def test_what_is_left_expires_after_a_day_though_its_folder_is_in_use(project, new, data, monkeypatch):

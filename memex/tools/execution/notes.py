@@ -48,7 +48,8 @@ def _private_tmp(left: Sequence[Path]) -> str:
     if not left:
         return ""
     more = f" and {len(left) - 1} more" if left[1:] else ""
-    return f"the sandbox's /tmp is private: outside memex runs, find {clip(left[0].name, 40)}{more} in {left[0].parent}"
+    names = f"{clip(left[0].name, 40)}{more}"
+    return f"the sandbox's /tmp is private: later code finds {names} there, the host's tools in {left[0].parent}"
 
 
 def _undone(removed: Sequence[Path], root: Path) -> str:

@@ -25,6 +25,11 @@ def new_names(code: str) -> tuple[str, ...]:
     return tuple(name for name in set(_MENTION.findall(code)) if not name or not os.path.lexists(f"{SHARED}/{name}"))
 
 
+def is_kept(path: Path, project: str) -> bool:
+    """Whether `path` is one that only this project's runs see."""
+    return SHARED in path.parents and os.path.lexists(left_in_tmp(project) / path.relative_to(SHARED))
+
+
 @dataclass(frozen=True)
 class PrivateTmp:
     stand_in: StandIn
