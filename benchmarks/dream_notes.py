@@ -2,7 +2,7 @@
 
 A family is one kind of fact in several wordings. Facts of a family differ only in their slots, so
 every note has near neighbours that must not be merged with it. The `unseen` families and frames were
-not looked at while the comparison was tuned.
+written after the comparison was tuned; docs/dream.md has their score at first sight.
 """
 
 import random
