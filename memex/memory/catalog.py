@@ -70,7 +70,10 @@ class Catalog:
         return self._select("id = ?", note_id)
 
     def saying(self, text: str) -> list[Note]:
-        return self._select("key = ?", notes.fingerprint(text))
+        return self.with_key(notes.fingerprint(text))
+
+    def with_key(self, key: str) -> list[Note]:
+        return self._select("key = ?", key)
 
     def in_file(self, path: str) -> list[Note]:
         return self._select("path = ?", path, order="rowid")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 from memex import files, kb, paths
 from memex.errors import BadInput
-from memex.memory import catalog, notes, pages, usage
+from memex.memory import banks, catalog, notes, pages, usage
 from memex.memory.bank import GENERAL, USER, Bank, load
 from memex.memory.notes import Note
 from memex.store import refs
@@ -27,9 +27,9 @@ def scope(audiences: Sequence[str]) -> kb.Scope:
     return kb.Scope(projects=tuple(audiences), kinds=(kb.NOTE,))
 
 
-def catch_up(name: str, banks: Iterable[Bank], *, rebuild: bool = False) -> None:
-    """Make the notes that the index holds for the audience `name` those of its banks among `banks`."""
-    own = [bank for bank in banks if audience(bank) == name]
+def catch_up(name: str, every: Iterable[Bank], *, rebuild: bool = False) -> None:
+    """Make the notes that the index holds for the audience `name` those of its banks among `every`."""
+    own = [bank for bank in every if audience(bank) == name]
     state = paths.data_dir() / "memory" / "indexed" / _hash(name)
     if not own and not rebuild and not state.exists():
         return
@@ -75,8 +75,9 @@ def ids_at(bank: Bank, ref: str) -> list[str]:
 
 
 def wipe(bank: Bank) -> None:
-    """Leave no bytes of removed notes in the index or in the catalog."""
+    """Leave no bytes of removed notes in the index, the catalog or the dashboard's page."""
     kb.compact()
+    banks.dashboard_file().unlink(missing_ok=True)
     with closing(sqlite3.connect(bank.local(catalog.FILE), timeout=30)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

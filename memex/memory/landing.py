@@ -46,6 +46,13 @@ def resume(bank: Bank) -> None:
         _finish(bank)
 
 
+def finish_if_begun(bank: Bank) -> None:
+    """For a reader that needs the bank whole: wait for a landing, or finish one that was cut off."""
+    if bank.local(LANDING).exists():
+        with bank.locked():
+            pass
+
+
 def write(bank: Bank, changes: Mapping[str, bytes | None]) -> None:
     """New files first, so that a note which moves is never in neither place."""
     for path in sorted(changes, key=lambda path: (changes[path] is None, (bank.path / path).exists())):

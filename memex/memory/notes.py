@@ -23,6 +23,7 @@ DOUBT = "doubt"
 HUB_ROUTE = "hub-"
 """How the id of a generated route begins."""
 _TEXT_FIELDS = ("branch", "host", "session")
+_OPTION = re.compile(r"[`'\"(]*-[A-Za-z]{1,3}\W*")
 
 
 class Note(NamedTuple):
@@ -92,8 +93,10 @@ def now() -> float:
 
 
 def fingerprint(text: str) -> str:
-    """The same for two texts that differ only in case, spacing and closing punctuation."""
-    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".!。 ")
+    """The same for two texts that differ only in case, spacing and closing punctuation. `-v` is not `-V`."""
+    words = unicodedata.normalize("NFKC", text).split()
+    plain = " ".join(word if "-" in word and _OPTION.fullmatch(word) else word.casefold() for word in words)
+    plain = plain.rstrip(".!。 ")
     return hashlib.sha256(plain.encode("utf-8", "replace")).hexdigest()[:20]
 
 

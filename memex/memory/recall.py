@@ -13,6 +13,7 @@ _PROMPT_CHARACTERS = 2000
 _MOST_OF_THE_PROMPT = 0.6
 _MUCH_OF_THE_NOTE = 0.5
 _QUESTION = re.compile(r"(?i)[?？]|^(?:how|what|when|where|which|who|why)\b")
+_ENDING = re.compile(r"(?<=...)(?:ings?|ied|ies|ed|es|e|s|(?<![aeiou])y(?:ing)?)$")
 _SMALL_TALK = """
 a about after again agree ahead all already also am an and any anything are as at back be because been before being
 both but by can carry continue cool could did do does doing done don down else everything fine first for from get
@@ -22,7 +23,7 @@ now of off ok okay on once one only or other our out over perfect please proceed
 so some something sounds still stop such sure take tell than thank thanks that the their them then there these they
 thing things think this those to too try up us use ve very want was way we well were what when where which while who
 why will with work would yeah yep yes yet you your
-add adds file files new wait
+add adds file files new wait happen happened happening mean means time today wrong
 """
 _EMPTY_WORDS = frozenset(_SMALL_TALK.split())
 
@@ -69,7 +70,7 @@ def _stems(text: str) -> set[str]:
     """Rough stems: enough to tell how much two texts share, which the ranking does not say."""
     folded = fold(text)
     words = {word for word in re.findall(r"[^\W_]{2,}", UNSPACED.sub(" ", folded)) if word not in _EMPTY_WORDS}
-    stems = {re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=...)(?:ing|ied|ies|ed|es|e|s|y)$", "", word))[:6] for word in words}
+    stems = {re.sub(r"(.)\1$", r"\1", _ENDING.sub("", word))[:6] for word in words}
     return stems | {pair for run in UNSPACED.findall(folded) for pair in pairs(run)}
 
 

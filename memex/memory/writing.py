@@ -29,7 +29,7 @@ def clean(text: str, limit: int) -> str:
     text = utf8(text).decode().replace("\r\n", "\n").replace("\r", "\n")
     own = unlabel(injected.strip(re.sub(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff]", "", text)).strip())
     if not any(character.isalnum() for character in own):
-        if own != text.strip() and "<memex-" in text:
+        if own != text.strip() and "memex" in text:
             raise BadInput("That text came from memory, so it is kept already. Remember only what is new.")
         raise BadInput("There is nothing to remember in that text. Give a sentence that stands on its own.")
     return mask(own)

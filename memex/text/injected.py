@@ -14,5 +14,7 @@ def defuse(text: str) -> str:
 
 
 def strip(text: str) -> str:
-    """`text` without memex's blocks, one that a host cut short included."""
+    """`text` without memex's blocks, one that a host cut short included, and the advice that opens a session."""
+    if "memex is active. Run " in text:
+        text = re.sub(r"(?m)^memex is active\. Run .*\n*", "", text)
     return re.sub(r"(?s)<(memex-[a-z]+)>\r?\n.*?(?:</\1>|\Z)", "", text) if "<memex-" in text else text

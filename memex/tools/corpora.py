@@ -79,6 +79,8 @@ def audit(caller: Caller, name: str | None = None, *, every: bool = False) -> li
     if (own := banks.of_project(caller.project)).exists:
         checkouts.remember(own, caller.project.root)
     chosen = [banks.named(name)] if name else banks.every() if every else banks.visible(caller.project)
+    for bank in chosen:
+        landing.finish_if_begun(bank)
     return [Audited(bank, audits.inspect(trees.load(bank.path)), _remarks(bank)) for bank in chosen]
 
 

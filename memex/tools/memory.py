@@ -1,5 +1,6 @@
 """Remembering, handing off and forgetting: the `memex_memory` tool and `memex memory`."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -78,11 +79,21 @@ def forget(caller: Caller, wanted: str, *, erase: bool = False, within: list[Ban
     if not (wanted := utf8(wanted).decode().strip()):
         raise BadInput("Give the id of the note to forget. A search shows it, at the end of the note's origin.")
     visible = within or banks.visible(caller.project)
-    replies = [reply for bank in visible for id in _ids(bank, wanted) if (reply := _forget(bank, id, erase))]
+    chosen = [(bank, id) for bank in visible for id in _ids(bank, wanted)]
+    replies = [reply for bank, id in chosen if (reply := _forget(bank, id, erase))]
     if not replies:
         search = "`memex memory search`" if caller.shell else "memex_search"
         raise NotFound(f"This project has no note {clip(wanted, 60)!r}. {search} shows each note's id in its origin.")
-    return "\n".join(replies)
+    keys = {stone.key for bank, id in chosen for stone in forgotten.every(bank) if stone.id == id}
+    return "\n".join([*replies, *_copies(visible, keys)])
+
+
+def _copies(visible: list[Bank], keys: set[str]) -> Iterator[str]:
+    """A lesson that was promoted is in two banks, and one may want to keep the other."""
+    for bank in visible:
+        with catalog.opened(bank) as known:
+            for note in (note for key in keys for note in known.with_key(key)):
+                yield f"The {bank.kind} bank still has the same text, as {note.id}."
 
 
 def _forget(bank: Bank, note_id: str, erase: bool) -> str:

@@ -7,6 +7,7 @@ from memex import config, files, project
 from memex.errors import BadInput, MemexError, NotFound, Refused
 from memex.memory import banks, front_matter, index, usage
 from memex.memory.bank import GENERAL, MANIFEST, PROJECT, Bank
+from memex.memory.dream import health
 from memex.memory.git import Git
 from memex.memory.sync import identity, incoming, remote
 from memex.memory.sync.remote import Remote, RemoteError
@@ -80,6 +81,7 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
             if taken.has_erased:
                 index.catch_up(index.audience(bank), banks.every())
                 index.wipe(bank)
+                health.wipe(bank)
             try:
                 if not other.pull_only and taken.head != tip.commit:
                     other.push(git, taken.head, tip)

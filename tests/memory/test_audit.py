@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.memory import audit, navigation, settle
+from memex.memory import audit, landing, navigation, settle
 from memex.memory.dream import checks
 from memex.memory.notes import Note
-from memex.memory.tree import Tree
+from memex.memory.tree import Tree, load
+from memex.tools import corpora
+from tests.support.memory import at, bank_of, remember
 
 
 def bank(files):
@@ -56,3 +58,15 @@ def test_a_large_topic_is_split_and_rebuilding_changes_nothing():
     once = dict(tree.files)
     navigation.rebuild(tree)
     assert (tree.files, len(tree.under("hubs")), audit.inspect(tree).passed) == (once, 4, True)
+
+
+def test_the_audit_finishes_a_landing_that_was_cut_off(project, monkeypatch):
+    remember(project, "Otters swim.")
+    own = bank_of(project)
+    changes = {"notes/a.md": b"A note.\n", "ROUTING.md": b"- Read [a](notes/a.md)\n"}
+    with monkeypatch.context() as patch:
+        patch.setattr(landing, "_finish", lambda _: own.write("notes/a.md", changes["notes/a.md"]))
+        landing.land(own, changes, load(own.path).files, "Land")
+    assert not audit.inspect(load(own.path)).passed
+    corpora.audit(at(project))
+    assert audit.inspect(load(own.path)).passed

@@ -171,6 +171,7 @@ class TestRecall:
                 "Yes, the tests can continue to use the old fixtures.",
                 "retry_limit is read once, at start-up.",
                 "部署到生产环境之前必须先运行数据库迁移。",
+                "Deploys go through the VPN, and are tried five times.",
             ]
         ):
             bank_of(project).write(f"notes/{number}.md", text)
@@ -181,6 +182,7 @@ class TestRecall:
             ("Why did my rows vanish from the staging database?", "Postgres 15"),
             ("I need to add a handler for the new payment webhook, can you sketch one", "idempotent"),
             ("why postgres", "Postgres 15"),
+            ("how do I deploy this?", "VPN"),
             ("bump retry_limit", "read once"),
             ("怎么部署到生产环境", "数据库迁移"),
         ],
@@ -202,6 +204,7 @@ class TestRecall:
             "",
             "继续",
             "run the tests",
+            "what time is it?",
             "Draw a database icon for the settings page",
             "What shall we cook on Sunday?",
         ],

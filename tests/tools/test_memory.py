@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memex import kb
+from memex import dashboard, kb
 from memex.errors import BadInput, NotFound, Refused
+from memex.hooks import lifecycle
 from memex.memory import pages, writing
 from memex.text.budget import estimate_tokens
 from memex.tools import memory, notes
@@ -23,6 +24,14 @@ def test_saying_a_thing_twice_keeps_one_note(project):
     second = memory.remember(at(project), "  the API listens\non port 8443 ")
     assert second.text == f"Already kept as fact {first.note.id} in the project bank."
     assert kept(project) == ["The API listens on port 8443."]
+
+
+def test_an_option_in_another_case_is_another_note(project):
+    texts = ["Pass `-v` to the linter.", "Pass `-V` to the linter."]
+    for text in texts:
+        remember(project, text)
+    assert kept(project) == texts
+    assert all(text in start(project) for text in texts)
 
 
 def test_notes_that_begin_alike_are_all_kept(project):
@@ -77,7 +86,9 @@ def test_what_memex_injected_is_not_kept_again(project):
     with pytest.raises(BadInput, match="came from memory"):
         remember(project, shown)
     remember(project, next(line for line in shown.splitlines() if "Docker" in line))
-    remember(project, f"{shown}\nThis is new.")
+    remember(project, f"{lifecycle.ADVICE}\n\n{shown}\nThis is new.")
+    with pytest.raises(BadInput, match="came from memory"):
+        remember(project, lifecycle.ADVICE_TO_ROUTE)
     assert kept(project) == ["Tests need Docker.", "This is new."]
 
 
@@ -134,6 +145,12 @@ def test_whatever_a_search_shows_of_a_note_forgets_it(project, handle, kind):
     assert kept(project) == ["Kept."]
 
 
+def test_forgetting_names_a_copy_in_the_other_bank(project):
+    own, general = (remember(project, "Cap retries.", scope=scope) for scope in ("project", "general"))
+    assert memory.forget(at(project), own.id, erase=True).endswith(f"still has the same text, as {general.id}.")
+    assert "still" not in memory.forget(at(project), general.id)
+
+
 def test_one_project_cannot_forget_anothers_note(project, home):
     note = remember(project, "Ours.")
     with pytest.raises(NotFound):
@@ -146,6 +163,7 @@ def test_erasing_leaves_no_trace_and_keeps_the_rest_of_history(project, data, ki
     note = remember(project, "Zanzibar is the client's code name.", kind=kind)
     remember(project, "Said after.", kind=kind)
     assert found(project, "zanzibar")
+    dashboard.rebuild()
     memory.forget(at(project), note.id)
     assert b"Zanzibar" in history(project)
     memory.forget(at(project), note.id, erase=True)
