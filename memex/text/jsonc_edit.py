@@ -60,11 +60,12 @@ def remove(text: str, keys: Keys) -> str:
         tail = text[item.node.end : item.comma] + text[item.comma + 1 :]
     elif len(parent.items) > 1 and (comma := parent.items[-2].comma) is not None:
         head = head[:comma] + head[comma + 1 :]
+    joined = head.rstrip(" \t").removesuffix("\n").removesuffix("\r")
     # Joining lines after a `//` comment would swallow whatever is left on this one.
     index = next(index for index, each in enumerate(parent.items) if each is item)
-    gap = text[parent.items[index - 1].node.end if index else parent.start : item.start]
-    keep_break = "//" in gap and not tail.lstrip(" \t").startswith(("\r", "\n"))
-    return (head if keep_break else head.rstrip()) + tail
+    gap = joined[parent.items[index - 1].node.end if index else parent.start :]
+    keep_break = "//" in gap.rpartition("\n")[2] and not tail.lstrip(" \t").startswith(("\r", "\n"))
+    return (head if keep_break else joined) + tail
 
 
 def _existing(text: str, keys: Keys) -> Node:

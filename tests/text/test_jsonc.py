@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memex.text import jsonc, jsonc_edit
@@ -23,6 +23,7 @@ def documents(draw):
 
 
 @given(documents(), VALUES)
+@example(({"a": None}, '{\n  "a": null /* a */ \n}'), None)
 def test_remove_exactly_undoes_append(document, added):
     value, text = document
     assert jsonc.loads(text) == value
