@@ -18,6 +18,7 @@ from memex.memory.usage import note_reads
 from memex.session import marks
 from memex.text.budget import size, utf8
 from memex.tools import recording, usage
+from memex.tools.floods import is_flood
 
 _SENT_TO_BACKGROUND_SECONDS = 30
 
@@ -75,7 +76,7 @@ def _digest(hook: Hook, result: Result) -> Digest | None:
     if result.file and not result.file.is_file():
         return None
     length = result.file.stat().st_size if result.file else size(result.text)
-    if length <= settings.threshold or not _is_flood(hook, call, length):
+    if length <= settings.threshold or not _is_due(hook, call, length):
         return None
     from memex.tools.digest import keep_and_digest
 
@@ -109,22 +110,11 @@ def _noted(hook: Hook, digest: Digest, command: str, would_show: int | None) -> 
     return digest
 
 
-def _is_flood(hook: Hook, call: Call, length: int) -> bool:
-    """Whether output past the threshold is bulk, rather than text that the agent asked to see exactly."""
-    excluded, root, cwd = hook.settings(routing.ExcludeSettings), hook.caller.project.root, hook.event.cwd
+def _is_due(hook: Hook, call: Call, length: int) -> bool:
     if hook.settings(routing.RoutingSettings).mode == "hint":
         return False
-    if call.kind == "shell":
-        if routing.is_raw(call.command) or excluded.excludes_command(call.command, root, cwd):
-            return False
-        return length > hook.host.output_cap or not routing.wants_exact_text(call.command)
-    if call.kind == "read":
-        path = cwd / call.paths[0] if call.paths else None
-        return bool(path and not call.ranged and routing.is_bulk_file(path) and not excluded.excludes_path(path, root))
-    if call.kind == "mcp":
-        # A result is often a document that the agent asked for, so only a huge one counts.
-        return length > hook.host.output_cap // 2 and not excluded.excludes_command(call.name, root, cwd)
-    return call.kind in ("search", "task") and not call.ranged
+    # Another server's result is often a document that the agent asked for, so only a huge one counts.
+    return (call.kind != "mcp" or length > hook.host.output_cap // 2) and is_flood(hook.caller, call, length)
 
 
 def _framing(hook: Hook, result: Result) -> int:
