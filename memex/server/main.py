@@ -15,7 +15,7 @@ from anyio import to_thread
 from memex import paths
 from memex.hooks import quick
 from memex.project import locate
-from memex.server import chores, hook_socket
+from memex.server import allocator, chores, hook_socket
 from memex.session import presence
 
 _QUIET_START = 1.0
@@ -24,6 +24,7 @@ _CHORE_SECONDS = 2.0
 
 
 def serve(platform: str | None) -> NoReturn:
+    allocator.share_one_heap()
     cwd = Path.cwd()
     with presence.announced(platform, locate(cwd)[0]):
         anyio.run(_serve, platform, cwd)
