@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from memex.kb.model import HEADING_SEPARATOR
+from memex.kb.query import quoted
 
 _NAME = r"(?:[\w$]++(?:\.|::|#|->))*?(?:(?P<owner>[\w$]++)(?:\.|::|#|->))?(?P<name>[A-Za-z_$][\w$]*+)"
 _KIND = r"(?:(?:async )?(?:def|class|function|func|fn|method|struct|interface|exception) )?"
@@ -18,16 +19,22 @@ class Name(NamedTuple):
     """The module or class before the last dot, if there is one."""
     name: str
 
+    def places(self) -> list[tuple[str, int]]:
+        """Where the definition may be: expressions for FTS5, each with how many of its matches to look at."""
+        titled = f"heading : {quoted(self.name)}"
+        owned = [(f"{titled} AND {quoted(self.owner)}", 12)] if self.owner else []
+        return [*owned, (titled, 12), *([(quoted(self.name), 100)] if self.name.isupper() else [])]
+
     def is_defined(self, origin: str, heading: str, text: str) -> bool:
         place = "/".join([*origin.split("/")[-2:], heading])
         return self.owner.lower() in place.lower() and (self._titles(heading) or bool(self._assignment(text)))
 
-    def line_of_definition(self, heading: str, text: str) -> int | None:
+    def line_of_definition(self, heading: str, text: str, *, below_heading: bool) -> int | None:
         """Where to start reading `text`: below a heading at once, and in source at the signature."""
         if not self._titles(heading):
             return found.start() if (found := self._assignment(text)) else None
         opening = re.match(rf"(?:{_COMMENT}.*\n|\n)*+(?=.*{self._word})", text)
-        return opening.end() if opening else 0
+        return opening.end() if opening and not below_heading else 0
 
     def line_of_mention(self, text: str) -> int | None:
         found = re.search(self._word, text)

@@ -1,5 +1,6 @@
 """The first stage of a search: how rare each term is, and the passages worth a closer look."""
 
+import math
 import sqlite3
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -46,6 +47,8 @@ class Extent:
     mean_length: float
     mixed: bool
     """Whether documents outside the scope lie in the stretch too."""
+    partial: bool
+    """Whether the index has documents outside the stretch."""
     frequencies: dict[str, float] = field(default_factory=dict)
 
 
@@ -62,10 +65,13 @@ def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
         count, passages, length = connection.execute(
             "SELECT count(*), total(passages), total(length) FROM documents WHERE id BETWEEN ? AND ?", (first, last)
         ).fetchone()
+        outside = connection.execute("SELECT 1 FROM documents WHERE id < ? OR id > ? LIMIT 1", (first, last)).fetchone()
         span = tables.id_range(first)[0], tables.id_range(last)[1]
         if len(_extents) > 16:
             _extents.clear()
-        found = _extents[key] = Extent(*key, *span, int(passages), length / (passages or 1), count > inside)
+        found = _extents[key] = Extent(
+            *key, *span, int(passages), length / (passages or 1), count > inside, bool(outside)
+        )
     return found
 
 
@@ -87,10 +93,15 @@ def frequency(connection: sqlite3.Connection, within: Extent, expression: str) -
     return known
 
 
+def rarest(frequencies: dict[str, float], most: float) -> list[str]:
+    """The terms that occur, rarest first, as far as they have at most `most` matches in all."""
+    ordered = sorted((term for term, count in frequencies.items() if count), key=lambda term: frequencies[term])
+    return ordered[: bisect_right(list(accumulate(frequencies[term] for term in ordered)), most)]
+
+
 def plans(frequencies: dict[str, float], total: int) -> list[Plan]:
     """What to ask FTS5 in turn, until there are enough candidates. Any term may match, but the rare ones lead."""
-    ordered = sorted((term for term, count in frequencies.items() if count), key=lambda term: frequencies[term])
-    rare = ordered[: bisect_right(list(accumulate(frequencies[term] for term in ordered)), SCORED)]
+    ordered, rare = rarest(frequencies, math.inf), rarest(frequencies, SCORED)
     if not (common := ordered[len(rare) :]):
         return [Plan(any_of(rare), False)] if rare else []
     last_resorts = [Plan(any_of(terms), True) for terms in (ordered[: len(rare) + 1], ordered)]

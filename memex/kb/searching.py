@@ -73,13 +73,12 @@ class _Search:
         for plan, costly in retrieval.plans(self._frequencies, self._within.passages):
             if len(found) >= (enough if costly else wanted):
                 break
-            expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
-            found |= dict.fromkeys(retrieval.best(self._connection, self._within, expression, wanted))
-        if self._name:
-            titled = f"heading : {query.quoted(self._name.name)}"
-            owned = [f"{titled} AND {query.quoted(self._name.owner)}"] if self._name.owner else []
-            for expression in (*owned, titled):
-                found |= dict.fromkeys(retrieval.best(self._connection, self._within, expression, CANDIDATES // 2))
+            found |= self._best(plan, wanted)
+        # FTS5 judges rarity over the whole index, where a word that fills this page or source may be rare too.
+        if self._within.partial and (telling := retrieval.rarest(self._frequencies, 2 * CANDIDATES)):
+            found |= self._best(retrieval.any_of(telling), CANDIDATES // 2)
+        for expression, count in self._name.places() if self._name else ():
+            found |= self._best(expression, count)
         cosines: dict[int, float] = {}
         if self._settings.semantic and self._query.terms:
             cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, list(found))
@@ -111,9 +110,13 @@ class _Search:
             respelt={term.typed: term.text for term in self._query.terms if term.typed},
         )
 
+    def _best(self, plan: str, count: int) -> dict[int, None]:
+        expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
+        return dict.fromkeys(retrieval.best(self._connection, self._within, expression, count))
+
     def _snippet(self, row: Row, text: str, opened_by: str) -> str:
         name, words = self._name, self._settings.snippet_words
-        if name and (start := name.line_of_definition(row.heading, text)) is not None:
+        if name and (start := name.line_of_definition(row.heading, text, below_heading=bool(opened_by))) is not None:
             return snippets.starting_at(text, start, words)
         best = snippets.snippet(text, self._matcher, self._weights.by_rarity, words, opened_by)
         # The parts of a name are common words, and may outweigh the one line that has it whole.

@@ -41,3 +41,8 @@ def test_a_definition_in_another_module_does_not_come_before_the_name_as_written
 def test_the_snippet_shows_the_whole_name_rather_than_its_parts():
     put(f"It is set by maxTreeSize.\n\n{'Nothing else. ' * 40}\n\n{'The max tree size is big. ' * 20}")
     assert "maxTreeSize" in hits("maxTreeSize")[0].snippet
+
+
+def test_an_entry_of_a_manual_is_shown_from_its_first_line():
+    put(f"## `retries`\n\n* Default: 2\n\nHow many retries to make. {'Nothing else. ' * 60}")
+    assert hits("retries")[0].snippet.startswith("* Default: 2")

@@ -83,6 +83,13 @@ def test_common_words_still_find_their_section_in_a_large_index(monkeypatch):
     assert len(hits("alpha beta")) == 5
 
 
+def test_rarity_is_judged_within_the_source_that_is_searched():
+    put("".join(f"# Entry {n}\nunrelated\n" for n in range(2000)), "other", source="other")
+    usual = "".join(f"# Configure network {n}\nconfigure the network\n" for n in range(60))
+    put(f"{usual}# Clocks\nChoose a timezone. {'Nothing more to say. ' * 20}\n", "manual", source="manual")
+    assert hits("configure network timezone", source="manual")[0].heading == "Clocks"
+
+
 @pytest.mark.parametrize(
     ("filler", "answer", "query", "most"),
     [
