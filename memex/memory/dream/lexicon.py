@@ -36,14 +36,27 @@ FRAMING = _set("""
     stated discussed agreed per record reference future later next time earlier before previously once more one thing
     quick small friendly short way update clear clarify user team apparently according usual yes yep ok okay
     thanks thank true holds correct right matter of for in on to by at from with about case wonder wondering
-    standup meeting session review understand understood aside general briefly summary forget going forward
+    standup meeting session review understand understood aside general briefly summary forget going forward self
 """)
 """A clause made of these alone introduces or closes a note, and is no part of what it says."""
+TIMES = _set("previously earlier before later yesterday")
+"""Framing in "as discussed earlier", but alone they say when the note holds."""
+CONTRASTS = (
+    (r"is|are|am", r"was|were", r"(?:will|won't)(?: not)? be", r"(?:should|would)(?: not|n't)? be"),
+    (r"has|have", r"had"),
+    (r"must(?: not|n't)|never", r"need(?: not|n't)|(?:not|\w+n't) (?:have|need) to"),
+    (r"my|our", r"your", r"their"),
+)
+"""Each of these may be left out, but a text that has one is not the text that has another of its group."""
+SETTINGS = _set("default branch format language framework library manager provider engine region mode level name")
+"""What has one value at a time."""
 
 PHRASES = (
     (r"\b(?:can[' ]?not|can't)\b", "can not"),
     (r"\bwon't\b", "not"),
     (r"n't\b", " not"),
+    (r"\bnot (?:always|all|both)\b", "partly not"),
+    (r"\btoo(?= \w)", "overly"),
     (r"'(?:re|ve|ll|m|d)\b", ""),
     (r"\b(it|that|there|here|what|let)'s\b", r"\1"),
     (r"\b(?:instead of|rather than|as opposed to|in place of|no longer|under no circumstances)\b", "not"),
@@ -53,6 +66,9 @@ PHRASES = (
     (r"\b(?:at all times|at the moment|at present|these days|right now|from now on|going forward|as usual)\b", ""),
     (r"\b(?:can|could) be found\b", "is located"),
     (r"\bin order to\b", "to"),
+    (r"\b(expires?) (?:in|after)\b", r"\1"),
+    (r"\b(?:is|are) done (?:with|using|via|through)\b", "uses"),
+    (r"(?<=\w)/(second|minute|hour|day)\b(?![/.]\w)", r" every \1"),
     (r"\b(?:prior to|ahead of)\b", "before"),
     (r"\b(?:no more than|up to|a maximum of)\b", "at most"),
     (r"\b(?:no (?:less|fewer) than|a minimum of)\b", "at least"),

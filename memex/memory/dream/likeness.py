@@ -4,7 +4,6 @@ A wrong merge hides a fact, and a missed one only leaves a repeat. So there is n
 similarity: two notes are the same only if every word that carries meaning is in both, in the same role.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -12,14 +11,14 @@ from itertools import combinations, pairwise
 
 from memex.memory import notes
 from memex.memory.dream import lexicon, roles
-from memex.memory.dream.wording import LIGHT, NOT, NOUNS, PLAIN, VERB_GROUPS, VERBS, Words, stem, words
+from memex.memory.dream.wording import LIGHT, NOT, NOUNS, PLAIN, VERB_GROUPS, VERBS, Words, contrast, stem, words
 
 _ORDERING = frozenset(map(stem, lexicon.ORDERING))
+_SETTINGS = frozenset(map(stem, lexicon.SETTINGS))
 _LONGEST_REWORDING = 60
 _MOST_RIVALS = 4
 """More notes than this that differ in one place are a list, not a quarrel."""
 _COMMON = 40
-_OPTION = re.compile(r"(?<![\w-])-[A-Za-z]{1,3}\b")
 
 
 @lru_cache(maxsize=50_000)
@@ -30,13 +29,13 @@ def core(text: str) -> frozenset[str]:
 
 def same(one: str, other: str) -> bool:
     if notes.fingerprint(one) == notes.fingerprint(other):
-        return _OPTION.findall(one) == _OPTION.findall(other) or one.isupper() or other.isupper()
+        return True
     first, second = words(one), words(other)
     if core(one) != core(other) or not core(one) or _counted(first) != _counted(second):
         return False
     if one.rstrip().endswith("?") != other.rstrip().endswith("?") or not _differ_lightly(first, second):
         return False
-    if not _names_agree(first, second):
+    if not _names_agree(first, second) or contrast(one, other):
         return False
     if max(len(first), len(second)) > _LONGEST_REWORDING or core(one) & _ORDERING:
         return [(word.key, word.before) for word in first] == [(word.key, word.before) for word in second]
@@ -114,7 +113,10 @@ def _values(said: Words) -> set[str]:
     for position, (before, word) in enumerate(pairwise(said), 1):
         is_late = position >= len(said) - 3 and len(said) > 2
         is_subject = word.sort == PLAIN and word.before & {"for", "of"} and before.key != stem("owner")
-        is_object = before.key in VERBS and position == len(said) - 1
+        is_last = position == len(said) - 1
+        is_chosen = before.key == stem("use") and position == 1 and said[-1].key in _SETTINGS
+        is_set = before.key in _SETTINGS and is_last and not (word.is_joined or word.before)
+        is_object = (before.key in VERBS and is_last) or is_chosen or is_set
         if not is_subject and (
             is_object or ((word.sort != PLAIN or word.is_name) and (is_late or before.key in VERBS))
         ):

@@ -23,7 +23,7 @@ _STANDING = re.compile(
     r"|^(?:we|i) (?:prefer|don'?t use|do not use|no longer use)\b|\b(?:must|should) (?:always|never)\b"
     r"|^(?:please )?(?:don'?t ever|do not ever|stop using|prefer)\b"
     r"|^(?:please |we |let'?s )?use\b.*(?:, not|, never| instead of| rather than)\b"
-    r"|^(?:please )?(?:don'?t|do not) use\b"
+    r"|^(?:please )?(?:don'?t|do not) (?:use\b|.*\bever[.!]*$)"
 )
 _STATES = re.compile(r"(?i)\b(?:we|use|uses|is|are|lives?|goes|go in|belongs?|must|should|instead|not|don'?t|never)\b")
 _PASSING = re.compile(

@@ -4,13 +4,37 @@ from collections import defaultdict
 from itertools import pairwise, product, takewhile
 
 from memex.memory.dream import lexicon
-from memex.memory.dream.wording import LIGHT, NOT, PLAIN, VERBS, Word, Words, stem
+from memex.memory.dream.wording import LIGHT, NOT, PLAIN, VERBS, Words, stem
 
 _GOVERNING = frozenset(map(stem, lexicon.GOVERNING))
+_LONGEST_NAME = 3
 
 
 def agree(first: Words, second: Words) -> bool:
+    first = _compounded(first, second)
+    second = _compounded(second, first)
     return _prepositions_agree(first, second) and not _is_swapped(first, second)
+
+
+def _compounded(said: Words, other: Words) -> Words:
+    """`said` with "the cache for billing" as "the billing cache", where `other` has it so."""
+    names = {
+        tuple(word.key for word in other[start:end])
+        for start in range(len(other))
+        for end in range(start + 2, start + 2 * _LONGEST_NAME + 1)
+        if all(word.is_joined for word in other[start + 1 : end])
+    }
+    lengths = range(_LONGEST_NAME, 0, -1)
+    for joint, before, after in product(range(len(said)), lengths, lengths):
+        if before <= joint and said[joint].before and said[joint].before <= {"of", "for"}:
+            head, kind = said[joint - before : joint], said[joint : joint + after]
+            if tuple(word.key for word in (*kind, *head)) in names and all(w.is_joined for w in head[1:] + kind[1:]):
+                lead = head[0]
+                opening = kind[0]._replace(before=lead.before, has_article=lead.has_article, is_joined=lead.is_joined)
+                joined = lead._replace(before=frozenset(), has_article=False, is_joined=True)
+                name = (opening, *kind[1:], joined, *head[1:])
+                return _compounded((*said[: joint - before], *name, *said[joint + after :]), other)
+    return said
 
 
 def _prepositions_agree(first: Words, second: Words) -> bool:
@@ -25,13 +49,13 @@ def _prepositions_agree(first: Words, second: Words) -> bool:
     for word in first:
         both = word.before and leads.get(word.key) and word.before | leads[word.key]
         is_once = sum(each.key == word.key for each in (*first, *second)) == 2
-        if both and is_once and word.before.isdisjoint(leads[word.key]) and not _is_one_role(both, word):
+        if both and is_once and word.before.isdisjoint(leads[word.key]) and not _is_one_role(both):
             return False
     return _keeps_agent(first, second) and _keeps_agent(second, first)
 
 
-def _is_one_role(prepositions: frozenset[str], word: Word) -> bool:
-    if word.sort != PLAIN and prepositions >= {"in", "for"}:
+def _is_one_role(prepositions: frozenset[str]) -> bool:
+    if "in" in prepositions and prepositions & {"for", "to"}:
         return False
     # What stands after a possessive is the thing owned, and any preposition may lead to it elsewhere.
     return "'s" in prepositions or any(prepositions <= group for group in lexicon.PREPOSITIONS)

@@ -80,6 +80,26 @@ def _active(said: list[Word]) -> list[Word]:
     return [*said[first:end], said[verb], *said[:verb], *said[verb + 1 : first], *said[end:]]
 
 
+def contrast(one: str, other: str) -> bool:
+    """Whether little words or an ending set two texts apart: "is" and "was", "blocks" and "blocked"."""
+    texts = [_without_framing(text.replace("’", "'")).lower() for text in (one, other)]
+    found = [
+        [{form for form in group if re.search(rf"\b(?:{form})\b", text)} for text in texts]
+        for group in lexicon.CONTRASTS
+    ]
+    if any(first and second and first.isdisjoint(second) for first, second in found):
+        return True
+    (first_past, first_later), (second_past, second_later) = map(_tenses, texts)
+    return bool((first_past - second_past) & second_later or (second_past - first_past) & first_later)
+
+
+def _tenses(text: str) -> tuple[set[str], set[str]]:
+    """The stems of what may be verbs in the past, and in the present or future."""
+    is_passive = re.search(r"\b(?:is|are|be|been|gets?|has|have)\b", text)
+    past = [] if is_passive else re.findall(r"\b[a-z]{2,}(?<!e)ed\b", text)
+    return set(map(stem, past)), set(map(stem, re.findall(r"(?<=\bwill )[a-z]+|\b[a-z]+s\b", text)))
+
+
 def stem(word: str) -> str:
     """Little but inflections goes. A full stemmer takes `production` for `product`."""
     word = lexicon.SYNONYMS.get(word, word)
@@ -149,6 +169,8 @@ def _without_framing(text: str) -> str:
 
 def _is_framing(clause: str) -> bool:
     said = re.findall(r"[a-z]+", re.sub(r"(?:do not|don't|never) forget|'\w+", "", clause.lower())) or ["note"]
+    if lexicon.TIMES.issuperset(said):
+        return False
     # Alone, these may say whom or when a note is for.
     if said[-1] in ("user", "team", "review", "session", "update", "true", "right") and said[0] in ("for", "in", "on"):
         return "team" in said

@@ -40,6 +40,14 @@ The importer retries failed uploads 5 times. || Failed uploads are retried 5 tim
 Backups run nightly. || Backups run every night.
 The API is rate-limited per user. || **Important:** the API is rate limited per user
 Tests need Docker running. || Keep in mind that tests need Docker running, as discussed.
+Session cookies expire after 14 days. || Session cookies expire in 14 days
+We use ruff for linting. || Linting is done with ruff.
+The limiter allows 100 requests per minute. || The limiter allows 100 requests/minute.
+The cache for billing holds 5 entries. || 5 entries are held in the billing cache.
+Late jobs are skipped by the nightly build runner. || The runner for the nightly build skips late jobs.
+The proxy routes are defined in a.yaml. || a.yaml defines the routes for the proxy.
+The export is flaky. || Note to self: the export is flaky (again).
+The job skips failed uploads. || Failed uploads are skipped by the job.
 部署前必须运行测试。 || 部署前必须运行测试
 Die Tests laufen nur unter Linux. || die Tests laufen  nur unter Linux!
 """
@@ -98,6 +106,23 @@ Admins read the logs. || Admins write the logs.
 Logs are kept in Loki. || Logs are kept in Loki, and traces too.
 The US region is slow. || The region is slow.
 The UI is in Go. || The UI is in Rust.
+The cron box was on Debian. || The cron box is on Debian.
+The audit log will be encrypted. || The audit log is encrypted.
+The cache should be cleared on deploy. || The cache is cleared on deploy.
+The proxy blocked uploads. || The proxy blocks uploads.
+Previously, backups run nightly. || Backups run nightly.
+We will drop Python 3.9. || We dropped Python 3.9.
+The client has a timeout. || The client had a timeout.
+The job must not run twice. || The job need not run twice.
+The disk is too small. || The disk is small.
+The SDK is for Go. || The SDK is in Go.
+Ada has a key to the vault. || Ada has a key in the vault.
+The cache for billing calls search. || The billing cache is called by search.
+The cache for billing calls search. || Search calls the billing cache.
+The cache for billing calls the index for search. || The search index calls the billing cache.
+My laptop has Docker. || Their laptop has Docker.
+Not all jobs are idempotent. || No jobs are idempotent.
+The tests don't always pass on Windows. || The tests never pass on Windows.
 部署前必须运行测试。 || 部署前不必运行测试。
 Die Tests laufen unter Linux. || Die Tests laufen nicht unter Linux.
 """
@@ -110,6 +135,8 @@ Tracing is enabled in production. || Tracing is disabled in production.
 Staging is reset every Sunday. || Staging is reset every Monday.
 The ledger is owned by Alice. || The ledger is owned by Bob.
 The request timeout is 30 seconds. || The request timeout is now 60 seconds.
+The default branch is master. || The default branch is main.
+We use yarn as the package manager. || We use pnpm as the package manager.
 We use npm for packages. || We now use pnpm instead of npm for packages.
 """
 BOTH_HOLD = """

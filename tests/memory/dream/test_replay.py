@@ -18,6 +18,7 @@ def lessons(message):
         ("Thanks! Never edit the generated client.", "Never edit the generated client."),
         ("let's go with SQLite for the cache", "Let's go with SQLite for the cache"),
         ("Don't forget that staging needs the VPN.", "staging needs the VPN."),
+        ("don't commit to main, ever", "Don't commit to main, ever"),
         ("Please use tabs instead of spaces", "Please use tabs instead of spaces"),
     ],
 )
