@@ -15,6 +15,7 @@ MAX_TERMS = 96
 _PIECE = re.compile(r'(?<![^\s(])(-?)["“„«]([^"“”»]+)["”“»]|([^\s"“”]+)')
 WORD = re.compile(f"(?:(?!_)[{terms.LETTER}])+")
 _COMPOUND = re.compile(r"-{0,2}[^\W_]+(?:(?:[-_./]|::|__|->)[^\W_]+)+|--?[^\W_]+|_+[^\W_]+_*")
+_IDIOM = re.compile(r"(?i)\b(?:one|many) to (?:one|many)\b")
 
 
 class Shape(Enum):
@@ -70,6 +71,8 @@ def parse(text: str, flags: frozenset[str] = frozenset()) -> Query:
     found = [term for piece in wanted for term in _terms(piece, language)]
     # IT, US and WHO are not the words that they spell.
     acronyms = () if text.isupper() else re.findall("(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])", text)
+    # Nor is "many to many" filler, though each of its words is.
+    found += [_literal(idiom) for idiom in _IDIOM.findall(" ".join(wanted))]
     filler = languages.FILLER.get(language, frozenset()).difference(map(str.lower, acronyms))
     telling = [term for term in found if term.shape is not Shape.WORD or term.text not in filler]
     if not any(term.shape is not Shape.LITERAL for term in telling):

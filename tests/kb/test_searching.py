@@ -63,6 +63,12 @@ def test_a_phrase_must_occur_and_a_negated_term_must_not():
     assert snippets('"pool connection"') == []
 
 
+def test_many_to_many_is_not_filler():
+    put("A link.")
+    put("A many-to-many link has a table of its own.")
+    assert "table" in snippets("What is a many to many link?")[0]
+
+
 def test_a_heading_outweighs_a_mention():
     put("# Logging\n\nTimeouts are logged, like all else.\n\n# Timeouts\n\nFive seconds, unless it is set.\n")
     assert hits("timeouts")[0].heading == "Timeouts"
