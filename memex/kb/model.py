@@ -114,6 +114,7 @@ class Scope:
     projects: Sequence[str] = ()
     kinds: Sequence[str] = ()
     source: str | tuple[str, ...] | None = None
-    refs: Sequence[str] = ()
+    refs: Sequence[str] | None = None
+    """Unlike the others, an empty list of these means no document, so that removing it removes nothing."""
     worktree: str | None = None
     """Leaves out the files of other worktrees."""

@@ -85,13 +85,15 @@ def to_document(row: Sequence[Any]) -> Document:
 def condition(scope: Scope, *, private: bool = False) -> tuple[str, tuple[str, ...]]:
     """SQL that is true of the `documents` in `scope`, and its parameters."""
     clauses = ["1" if private or scope.projects else "instr(project, ':') = 0"]
+    if scope.refs is not None and not scope.refs:
+        return "0", ()
     values: list[str] = []
     worktrees = () if scope.worktree is None else ("", scope.worktree)
     sources = (scope.source,) if isinstance(scope.source, str) else scope.source or ()
     for column, allowed in (
         ("project", scope.projects),
         ("kind", scope.kinds),
-        ("ref", scope.refs),
+        ("ref", scope.refs or ()),
         ("worktree", worktrees),
         ("source", sources),
     ):

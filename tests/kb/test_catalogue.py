@@ -153,3 +153,9 @@ def test_a_folder_is_kept_in_step_under_a_kind_of_its_own(project):
     (project / "b.md").unlink()
     assert (sync().removed, sync().unchanged) == (1, 1)
     assert snippets("otter") == ["otter a.md"]
+
+
+def test_removing_an_empty_list_of_refs_removes_nothing():
+    kept = put("an otter")
+    assert kb.remove(kb.Scope(refs=[])) == 0
+    assert kb.read(kept.ref).text == "an otter"
