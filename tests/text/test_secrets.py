@@ -25,6 +25,8 @@ BEGIN, END = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE" + " 
         ("cookie {}", "eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiIxIn0." + NOISE, "jwt"),
         ("postgres://app:{}@db.internal/x", "hunter", "password"),
         ("redis://:{}@cache:6379", "p@ss-w0rd", "password"),
+        ("postgres://app:{}@db.internal/x", "k3/Zq+9x", "password"),
+        ('requests.get(url, auth=("ann", "{}"))', "opensesame", "password"),
         ("curl -s -u admin:{} https://x.test", "opensesame", "password"),
         ("mysql -u root -p{} shop", "opensesame", "password"),
         ("Authorization: Bearer {}", NOISE, "token"),
