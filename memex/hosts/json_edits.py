@@ -12,6 +12,7 @@ from memex.text import jsonc, jsonc_edit
 from memex.text.jsonc_edit import Keys
 
 _EMPTY = "{}\n"
+_HOW_TO_START = {"type", "command", "args"}
 
 
 class Change(Protocol):
@@ -61,8 +62,8 @@ class Value:
             memo.setdefault("values", {})[_name(self.keys)] = None
             return _append(text, self.keys[:-1], self.keys[-1], self.value, memo)
         if self.named_for_us and isinstance(node.value, dict):
-            # The user may have added to our entry: an `env`, a time-out.
-            kept = {key: value for key, value in node.value.items() if not self.value.get(key) and value}
+            # The user may have added to our entry or narrowed it: an `env`, fewer `tools`, `"enabled": false`.
+            kept = {key: value for key, value in node.value.items() if key not in _HOW_TO_START & self.value.keys()}
             wanted = {**self.value, **kept}
             return text if node.value == wanted else jsonc_edit.replace(text, self.keys, wanted)
         if self.displaced is not None:

@@ -1,0 +1,12 @@
+import json
+
+from memex.hosts.json_edits import Value
+
+SERVER = Value(("memex",), {"command": "/new/memex", "args": ["mcp"], "tools": ["*"]}, named_for_us=True)
+
+
+def test_installing_again_renews_the_command_and_keeps_what_the_user_narrowed_or_switched_off():
+    theirs = {"tools": ["memex_read"], "enabled": False, "env": {"A": "1"}}
+    after = SERVER.apply(json.dumps({"memex": {"command": "/old/memex", "args": [], **theirs}}), {})
+    assert json.loads(after)["memex"] == {"command": "/new/memex", "args": ["mcp"], **theirs}
+    assert SERVER.apply(after, {}) == after
