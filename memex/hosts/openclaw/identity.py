@@ -11,9 +11,11 @@ from memex.hosts.events import text_of
 from memex.hosts.openclaw import places
 from memex.text.encoding import read_text
 
-_SOMEONE_ELSES = re.compile(
-    r"(?i)(?:^|:)(?:direct|dm|group|channel|room|slash|peer|[\w-]*user|cron|hook|subagent|acp):"
-)
+_KINDS = r"direct|dm|group|channel|room|slash|peer|[\w-]*user|cron|hook|subagent|acp"
+# Older keys name the service and then the peer, with no kind between them.
+_SERVICES = "whatsapp|telegram|discord|slack|signal|imessage|bluebubbles|matrix|msteams|googlechat|mattermost|irc|sms"
+_SOMEONE_ELSES = re.compile(rf"(?i)(?:^|:)(?:{_KINDS}|{_SERVICES}):")
+_AGENT = re.compile(r"(?i)^agent:[^:]*:")
 _PART = re.compile(r":(?:thread|topic|run):[^:]+$|:heartbeat$")
 
 
@@ -23,9 +25,8 @@ def user_of(session_key: str, configured: str, settings: EngineSettings) -> str:
         pattern, _, name = entry.rpartition("=")
         if any(fnmatchcase(key.lower(), pattern.strip().lower()) for key in (session_key, _whole(session_key))):
             return name.strip()
-    owner = (
-        "" if _SOMEONE_ELSES.search(session_key) else configured or settings.user or _in_file(places.identity_file())
-    )
+    is_owners = not _SOMEONE_ELSES.search(_AGENT.sub("", session_key))
+    owner = configured or settings.user or _in_file(places.identity_file()) if is_owners else ""
     return owner.strip() or _whole(session_key)
 
 
