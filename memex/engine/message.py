@@ -1,6 +1,8 @@
 """A message as a host hands it over, and as the timeline keeps it."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -57,6 +59,17 @@ class Stored(NamedTuple):
 
 def digest_of(text: str) -> str:
     return hashlib.blake2b(utf8(text), digest_size=10).hexdigest()
+
+
+def with_keys(session: str, messages: Iterable[Message]) -> dict[str, Message]:
+    """A turn's messages by key. One that is there twice was said twice, and its repeat gets a key of its own."""
+    seen: Counter[str] = Counter()
+    keyed = {}
+    for message in messages:
+        key = message.key(session)
+        keyed[digest_of(f"{key}\0{seen[key]}") if seen[key] else key] = message
+        seen[key] += 1
+    return keyed
 
 
 def is_variant(one: str, other: str) -> bool:

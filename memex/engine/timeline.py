@@ -3,12 +3,12 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from memex import db, kb
 from memex.engine import database, salience
-from memex.engine.message import TOOL, Message, Stored, digest_of, is_variant
+from memex.engine.message import TOOL, USER, Message, Stored, digest_of, is_variant, with_keys
 from memex.kb import database as kb_database
 from memex.kb import entries, terms
 
@@ -56,16 +56,26 @@ class Timeline:
         with db.transaction(self.connection):
             if turn and not self._note_turn(turn):
                 return None
-            return self._add(session, {message.key(session): message for message in messages}, True, turn)
+            keyed = with_keys(session, messages)
+            known, new = self.ids(list(keyed)), {}
+            taken = set(known.values())
+            for key, message in keyed.items():
+                if id := known.get(key) or self._seen_early(session, message, taken):
+                    taken.add(id)
+                    self._settle(id, message)
+                else:
+                    new[key] = message
+            return self._add(session, new, True, turn)
 
     def catch_up(self, session: str, messages: Sequence[Message]) -> list[int]:
         """The id of each message of a host's history. Those that were never committed are stored now."""
         keys = [message.key(session) for message in messages]
         ids = self.ids(keys)
-        missing = {}
+        missing, taken = {}, set(ids.values())
         for key, message in zip(keys, messages, strict=True):
-            if key not in ids and (original := self._original(session, message)):
+            if key not in ids and (original := self._original(session, message, taken)):
                 ids[key] = original
+                taken.add(original)
             elif key not in ids:
                 missing[key] = message
         pending = list(missing.items())
@@ -115,18 +125,33 @@ class Timeline:
     def _note_turn(self, turn: str) -> bool:
         return bool(self.connection.execute("INSERT OR IGNORE INTO turns VALUES (?, ?)", (self.number, turn)).rowcount)
 
-    def _original(self, session: str, message: Message) -> int | None:
+    def _seen_early(self, session: str, message: Message, taken: Container[int]) -> int | None:
+        """A prompt as it was stored, whole but decorated, while its turn was still going on."""
+        if message.role != USER:
+            return None
+        rows = [row for row in self._at_once(session, message, committed=False) if row.id not in taken]
+        text = entries.clean(message.text).strip() if rows else ""
+        return next((row.id for row in rows if text and text in row.text), None)
+
+    def _settle(self, id: int, message: Message) -> None:
+        """Only the commit says that a message is the original, and whether its turn was a heartbeat."""
+        settle = "UPDATE messages SET committed = 1, quiet = quiet OR ? WHERE id = ? AND NOT committed"
+        self.connection.execute(settle, (message.quiet, id))
+
+    def _original(self, session: str, message: Message, taken: Container[int]) -> int | None:
         """The committed message that a host has since trimmed, pruned or decorated into `message`."""
-        found = message.at and self.select(
-            "user = ? AND at = ? AND +session = ? AND role = ? AND committed",
-            *(self.number, message.at, session, message.role),
-        )
+        found = [row for row in self._at_once(session, message, committed=True) if row.id not in taken]
         if not found:
             return None
         text = entries.clean(message.text)
         same = [row for row in found if is_variant(row.text, text)]
-        is_pruned = message.role == TOOL and len(found) == 1 and len(text) < len(found[0].text) // 4
-        return same[0].id if same else found[0].id if is_pruned else None
+        pruned = [row for row in found if message.role == TOOL and len(text) < len(row.text) // 4]
+        return next((row.id for row in (*same, *pruned)), None)
+
+    def _at_once(self, session: str, message: Message, *, committed: bool) -> list[Stored]:
+        """The messages of its role and instant: parallel tool calls may end in the same one."""
+        where = "user = ? AND at = ? AND +session = ? AND role = ? AND committed = ? ORDER BY +id"
+        return self.select(where, self.number, message.at, session, message.role, committed) if message.at else []
 
     def _add(self, session: str, messages: dict[str, Message], committed: bool, turn: str = "") -> int:
         known, now = self.ids(list(messages)), time.time_ns()

@@ -147,6 +147,37 @@ def test_each_message_is_stored_once_however_it_arrives():
     assert timeline.users() == {"ada": 3}
 
 
+def tool_turn():
+    call, at = said(ASSISTANT, "[call exec]", calls=("a", "b")), next(clock)
+    results = [Message(TOOL, f"Zebra {id} is well.\n" * 50, at, answers=id) for id in call.calls]
+    return [said(USER, "Check on the zebras."), call, *results]
+
+
+@pytest.mark.parametrize("is_seen_early", [False, True])
+def test_a_turn_is_stored_once_though_the_host_decorates_it_before_and_prunes_it_after(is_seen_early):
+    turn = tool_turn()
+    if is_seen_early:
+        assemble([replace(turn[0], text=f"[Fri 07:00] {turn[0].text}"), *turn[1:]], prompt="")
+    conversation.keep(ADA, turn, turn="t")
+    assemble([*turn[:2], *(replace(result, text="[cleared]") for result in turn[2:])])
+    assert timeline.users() == {"ada": 4}
+
+
+def test_a_heartbeat_that_called_tools_is_not_offered_unasked():
+    assemble(turn := tool_turn(), prompt="")
+    assert "Zebra" in assemble([], prompt="How is the zebra?").recalled
+    conversation.keep(ADA, [replace(message, quiet=True) for message in turn], turn="t")
+    assert assemble([], prompt="How is the zebra?").recalled == ""
+
+
+@pytest.mark.parametrize("at", [0.0, 1_700_000_000.0])
+def test_the_same_words_twice_in_a_turn_are_two_messages(at):
+    turn = [Message(USER, "Yes.", at)] * 2
+    assert (conversation.keep(ADA, turn), conversation.keep(ADA, turn)) == (2, 0)
+    assemble(turn)
+    assert timeline.users() == {"ada": 2}
+
+
 def test_a_secret_is_masked_on_disk_and_in_recall(data):
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     history = [said(USER, f"The deploy token is {secret}"), *chatter(80)]

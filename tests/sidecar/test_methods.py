@@ -37,7 +37,7 @@ def test_a_bad_request_gets_one_clear_error():
 def test_messages_of_any_shape_are_kept():
     odd = [None, {}, {"role": "user", "content": [1, None, {"type": "image"}], "timestamp": 1e300}, user("half \ud83d")]
     odd += [{"role": "bashExecution", "command": "ls", "output": "a.txt", "timestamp": "2026-01-01T00:00:00Z"}]
-    assert ask("keep", messages=odd)["stored"] == 4
+    assert ask("keep", messages=odd)["stored"] == 5
     assert ask("assemble", messages=odd, prompt='"a.txt" OR -x NEAR(', budget=9000)["start"] == 0
 
 
@@ -56,6 +56,11 @@ def test_identity_comes_from_config_then_the_file_then_the_key(configure):
 )
 def test_the_owners_name_never_applies_to_someone_elses_chat(key):
     assert ask("user", key, owner="ada") == key
+
+
+def test_a_services_name_marks_a_peers_chat_but_an_agents_name_does_not():
+    assert ask("user", "agent:main:whatsapp:+1555", owner="ada") == "agent:main:whatsapp:+1555"
+    assert ask("user", "agent:slack:main", owner="ada") == ask("user", "agent:power-user:main", owner="ada") == "ada"
 
 
 def test_a_subagent_works_for_whoever_started_it():

@@ -96,10 +96,10 @@ export function createEngine(memex, { holdsMemory, version }) {
     },
 
     async compact(params) {
-      const { tokenBudget: budget, force, targetSize: target, currentTokenCount: counted, compactionTarget } = params
+      const { tokenBudget: budget, force, targetSize: target, currentTokenCount: counted } = params
       try {
         params.abortSignal?.throwIfAborted()
-        const done = await memex.call("compact", params, { budget, force, target, counted, compactionTarget })
+        const done = await memex.call("compact", params, { budget, force, target, counted })
         if (!done) return { ok: true, compacted: false, reason: force ? "nothing to compact" : "below threshold" }
         const result = { summary: done.extracts, tokensBefore: done.before, tokensAfter: done.after }
         return { ok: true, compacted: true, result }
