@@ -43,7 +43,7 @@ def compare(title: str, event: str, commands: Sequence[str], programs: Mapping[s
     for number, command in enumerate([commands[0], *commands]):
         for name, program in {BARE: [sys.executable, "-I", "-S", "-c", ""], **programs}.items():
             sent, start = payload(event, command, f"{name}{number}"), time.perf_counter()
-            subprocess.run(program, input=sent, capture_output=True, check=True)
+            subprocess.run(program, input=sent, capture_output=True, check=True, timeout=30)
             times[name] += [time.perf_counter() - start] if number else []
     report(title, times)
 

@@ -1,6 +1,6 @@
 """context-mode, the peer that benchmarks run beside memex.
 
-    npm install --prefix PEER context-mode@1.0.169
+    npm install --install-strategy=nested --prefix PEER context-mode@1.0.169
 
 It needs Node 22.5 or later on PATH, and edits agent settings when it starts: use it inside `scratch()`.
 """

@@ -98,7 +98,8 @@ def dismisses(screen: "Screen", event: str, raw: bytes) -> bool:
         command = words(arguments["command"]) if kind == "shell" else set()
         if event == "pretooluse":
             in_background = any(value is True and "background" in key for key, value in arguments.items())
-            return kind in screen["idle_before"] and not in_background and command.isdisjoint(screen["triggers"])
+            triggered = any(command.intersection(screen["triggers"].get(word, "").split()) for word in command)
+            return kind in screen["idle_before"] and not in_background and not triggered
         if time.time_ns() - stamp(f"{run_dir()}/{RECAP_DUE}") < _RECAP_NANOSECONDS:
             return False
         if kind == "memex":

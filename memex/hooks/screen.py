@@ -23,7 +23,7 @@ def save(host: Host) -> None:
         "sources": sources,
         "payload_limit": config.load(HookSettings).payload_limit,
         "threshold": config.load(DigestSettings).threshold,
-        "triggers": routing.trigger_words(),
+        "triggers": {word: " ".join(programs) for word, programs in routing.trigger_programs().items()},
         "tools": dict(host.dialect.tools),
         "tool_key": host.dialect.tool_key,
         "input_key": host.dialect.input_key,

@@ -1,7 +1,7 @@
 """What to do with an agent's call before it runs: pass, hint, rewrite or block."""
 
 from memex.abilities import Abilities
-from memex.routing.questions import is_bulk_file, is_raw, never_ends, trigger_words, wants_exact_text
+from memex.routing.questions import is_bulk_file, is_raw, never_ends, trigger_programs, trigger_words, wants_exact_text
 from memex.routing.router import route, route_fetch
 from memex.routing.settings import ExcludeSettings, RoutingSettings
 from memex.routing.verdict import Verdict
@@ -16,6 +16,7 @@ __all__ = [
     "never_ends",
     "route",
     "route_fetch",
+    "trigger_programs",
     "trigger_words",
     "wants_exact_text",
 ]

@@ -19,6 +19,11 @@ def trigger_words() -> frozenset[str]:
     return load_rulebook().trigger_words
 
 
+def trigger_programs() -> dict[str, set[str]]:
+    """For each trigger word, the words of which one must stand beside it: `build` counts only with `cargo` or such."""
+    return load_rulebook().triggers
+
+
 def is_raw(command: str) -> bool:
     """Whether the agent asked, with `MEMEX_RAW=1`, that this command and its output be left alone."""
     if "MEMEX_RAW=" not in command:

@@ -11,7 +11,7 @@ from memex.errors import ConfigError
 from memex.routing.call import Call, plain_name, read_call
 from memex.routing.checks import files
 from memex.routing.rules import Rule, read_rule
-from memex.routing.triggers import whole_words
+from memex.routing.triggers import command_triggers, whole_words
 from memex.shell import Segment
 from memex.text.encoding import read_text
 from memex_rules import RuleError, RuleFile, load_files
@@ -28,7 +28,8 @@ class Rulebook:
         self._candidates: dict[tuple[str, str], list[Rule]] = {}
         for file in rule_files:
             self._add(file)
-        self.trigger_words = self._trigger_words()
+        self.triggers = self._triggers()
+        self.trigger_words = frozenset(self.triggers)
 
     def call(self, segment: Segment) -> Call:
         return read_call(segment, self._valued.get(plain_name(segment.program), ()))
@@ -76,16 +77,18 @@ class Rulebook:
         for program in programs:
             self._candidates.setdefault((table, program), list(anywhere)).append(rule)
 
-    def _trigger_words(self) -> frozenset[str]:
-        words: set[str] = set()
+    def _triggers(self) -> dict[str, set[str]]:
+        programs_by_word: dict[str, set[str]] = defaultdict(set)
+        bulk = {word for name in self._bulk for word in whole_words(name)[:1]}
         for rule in self.tables["rule"]:
-            if rule.verdict == "pass":
-                continue
-            found = {word for name in self._bulk for word in whole_words(name)[:1]} if rule.bulk else rule.trigger_words
-            if found is None:
-                raise ConfigError(f"{rule.file}: the rule {rule.name!r} names no whole word. Give it `triggers`.")
-            words |= found
-        return frozenset(words)
+            for command in () if rule.verdict == "pass" else rule.commands:
+                words = bulk if rule.bulk else set(rule.triggers) or command_triggers(command)
+                if not words and not rule.bulk:
+                    raise ConfigError(f"{rule.file}: the rule {rule.name!r} names no whole word. Give it `triggers`.")
+                programs = set() if rule.triggers else command_triggers(command.split()[0])
+                for word in words:
+                    programs_by_word[word] |= programs or {word}
+        return dict(programs_by_word)
 
 
 def load_rulebook() -> Rulebook:

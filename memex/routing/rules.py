@@ -8,7 +8,7 @@ from typing import Any
 
 from memex.routing.call import Call, plain_name
 from memex.routing.checks import CHECKS
-from memex.routing.triggers import WORD, command_triggers
+from memex.routing.triggers import WORD
 from memex.routing.verdict import Kind
 from memex_rules import RuleFile
 
@@ -58,14 +58,6 @@ class Rule:
         if count.isdecimal():
             return len(count) < 9 and int(count) <= self.at_most
         return not count or count.startswith(("$", "`", "--"))
-
-    @property
-    def trigger_words(self) -> set[str] | None:
-        """Words of which one is in every command that this matches; None if there are no such words."""
-        if self.triggers:
-            return set(self.triggers)
-        found = [command_triggers(command) for command in self.commands]
-        return set().union(*found) if all(found) else None
 
 
 def _starts(call: Call, command: str) -> bool:

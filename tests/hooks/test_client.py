@@ -14,6 +14,7 @@ from memex import hosts, paths
 from memex.hooks import quick, screen
 from memex.hosts.events import EVENTS
 from memex.install import launcher
+from memex.routing.rulebook import load_rulebook
 from memex.session import faults
 from tests.support.hooks import after, answer, before, failure, payload
 from tests.support.programs import FIXTURES, MEMEX, memex
@@ -101,6 +102,18 @@ def test_the_screen_dismisses_only_what_a_full_look_would_pass(project, configur
     dismissed = [sent for sent in calls if quick.dismisses(saved, "pretooluse", json.dumps(sent).encode())]
     assert dismissed
     assert [sent for sent in dismissed if answer("pretooluse", sent)] == []
+
+
+def test_a_rules_word_without_its_program_is_dismissed(project):
+    screen.save(hosts.get("claude-code"))
+    saved = quick.load_screen("claude-code")
+
+    def dismissed(command):
+        return quick.dismisses(saved, "pretooluse", json.dumps(before(command)).encode())
+
+    assert all(map(dismissed, ["mkdir -p out", "git commit -m 'install the list'", "git push", "touch a.log"]))
+    examples = [example for rule in load_rulebook().tables["rule"] if rule.verdict != "pass" for example in rule.match]
+    assert list(filter(dismissed, examples)) == []
 
 
 def test_the_screen_looks_at_a_command_that_may_have_fixed_a_failure(project):
