@@ -111,7 +111,7 @@ def test_a_rules_word_without_its_program_is_dismissed(project):
     def dismissed(command):
         return quick.dismisses(saved, "pretooluse", json.dumps(before(command)).encode())
 
-    assert all(map(dismissed, ["mkdir -p out", "git commit -m 'install the list'", "git push", "touch a.log"]))
+    assert all(map(dismissed, ["mkdir -p out", "git commit -m 'install the list'", "git push", "touch a.out"]))
     examples = [example for rule in load_rulebook().tables["rule"] if rule.verdict != "pass" for example in rule.match]
     assert list(filter(dismissed, examples)) == []
 
