@@ -144,7 +144,11 @@ def test_html_becomes_markdown_with_the_answer():
 
 @pytest.mark.parametrize(
     ("data", "kind"),
-    [(b"\x89PNG\r\n\x1a\n" + bytes(50), "PNG image"), (gzip.compress(b"a", mtime=0), "gzip"), (bytes(range(256)) * 99, "data")],
+    [
+        (b"\x89PNG\r\n\x1a\n" + bytes(50), "PNG image"),
+        (gzip.compress(b"a", mtime=0), "gzip"),
+        (bytes(range(256)) * 99, "data"),
+    ],
 )
 def test_binary_is_one_line(data, kind):
     first, footer = text_of(data).splitlines()
