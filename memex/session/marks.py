@@ -22,6 +22,13 @@ def first_time(session: str, *fact: str) -> bool:
     return True
 
 
+def left_at(session: str, *fact: str) -> float | None:
+    try:
+        return _file(session, fact).stat().st_mtime
+    except OSError:
+        return None
+
+
 def take(session: str, *fact: str) -> float | None:
     """Remove a mark and give its age in seconds, if it was there."""
     try:

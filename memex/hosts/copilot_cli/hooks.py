@@ -40,6 +40,7 @@ DIALECT = Dialect(TOOLS, "toolName", "toolArgs", "toolResult", signs=(*_FAILED, 
 
 _STATUS = r"\n<(?:shellId: |command with shellId: |exited with )[^\n]*>"
 _SAVED = re.compile(r"Output too large to read at once \([^)]*\)\. Saved to: (/.*-copilot-tool-output-[\w-]+\.\w+)\n")
+_PLAN = "[[PLAN]] "
 
 
 def parse(name: str, payload: Json) -> Event | None:
@@ -48,6 +49,8 @@ def parse(name: str, payload: Json) -> Event | None:
     if name not in NAMES or "hook_event_name" in payload or (agent and name not in ("pretooluse", "posttooluse")):
         return None
     session, call = text_of(payload, "parentAgentId") or text_of(payload, "sessionId"), _call(payload)
+    if name == "userpromptsubmit":
+        _note_mode(session, text_of(payload, "prompt"))
     return Event(
         name,
         folder_of(payload),
@@ -58,7 +61,7 @@ def parse(name: str, payload: Json) -> Event | None:
         may_lack_mcp=text_of(payload, "agentType") not in ("", "general-purpose"),
         call=call,
         result=_result(call, payload) if name == "posttooluse" else Result(),
-        prompt=text_of(payload, "prompt").removeprefix("[[PLAN]] "),
+        prompt=text_of(payload, "prompt").removeprefix(_PLAN),
         reason="resume" if text_of(payload, "source") == "resume" else "startup",
         transcript=path_of(payload, "transcriptPath"),
         was_held=payload.get("stop_hook_active") is True,
@@ -81,15 +84,26 @@ def render(event: Event, reply: Reply) -> Json | None:
     return fields or None
 
 
-def _mode(session: str) -> str:
-    """Plan mode does not bind MCP tools, and only the session's log says that it is on."""
-    from memex.hosts.records import latest_with
+def _note_mode(session: str, prompt: str) -> None:
+    from memex.session import marks
 
+    marks.take("", "plan", session)
+    if prompt.startswith(_PLAN):
+        marks.first_time("", "plan", session)
+
+
+def _mode(session: str) -> str:
+    """Plan mode does not bind MCP tools. The session's log says that it is on, but late: till then, the prompt does."""
+    from memex.hosts.records import latest_with
+    from memex.hosts.transcripts.message import time_of
+    from memex.session import marks
+
+    planning_since = marks.left_at("", "plan", session)
     for record in latest_with(places.transcript(session), b'Mode":"'):
         data = object_of(record, "data")
         if not record.get("agentId") and (mode := text_of(data, "newMode") or text_of(data, "agentMode")):
-            return mode
-    return ""
+            return "plan" if planning_since and time_of(record) < planning_since else mode
+    return "plan" if planning_since else ""
 
 
 def _call(payload: Json) -> Call:
