@@ -35,6 +35,8 @@ class Driver:
     options: dict = field(default_factory=dict)
     header: str = ""
     """Where the host's own lines before each result end, if a hook cannot allow for them."""
+    after_flood: str = ""
+    """Shell text to follow a command that prints a lot."""
 
     def output(self, shown):
         return shown.split(self.header, 1)[-1] if self.header else shown
@@ -79,6 +81,8 @@ DRIVERS = {
                 {"$schema": "https://opencode.ai/config.json", "permission": {"bash": {"touch *": "deny"}}}
             )
         },
+        # Even without memex, OpenCode loses the start of a long output if the command ends before that is saved.
+        after_flood="; status=$?; sleep 2; exit $status",
     ),
 }
 
@@ -124,8 +128,8 @@ def test_install_floods_a_failure_a_denial_and_uninstall(platform, odd_home, sou
     script = [
         host.shell(f"curl -s {PAGE}"),
         lambda shown: ("memex_fetch_and_index", {**suggested_call(shown[0]), "queries": [QUESTION]}),
-        host.shell(GREP),
-        host.shell("make"),
+        host.shell(GREP + host.after_flood),
+        host.shell("make" + host.after_flood),
         host.shell("echo 'use curl here'"),
         host.shell("touch by-the-host"),
         ("memex_execute", {"language": "shell", "code": "touch by-memex"}),
