@@ -5,9 +5,11 @@ import os
 import stat
 from typing import Any
 
+from memex import config
 from memex.errors import BadInput, Refused
-from memex.kb import definitions, formats, sections
+from memex.kb import definitions, formats, pdf, sections
 from memex.kb.model import Document, Draft
+from memex.kb.settings import SearchSettings
 from memex.kb.tables import Entry, make_entry
 from memex.text import encoding
 from memex.text.budget import human_size, utf8
@@ -60,18 +62,24 @@ def from_file(path: str, *, project: str, kind: str, source: str, worktree: str,
         if status.st_size > max_bytes:
             raise Refused(f"it is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
         data = file.read(8192)
-        if data.startswith(b"%PDF-"):
-            raise BadInput("it is a PDF, and those are read only when fetched")
-        if formats.is_binary(data) or formats.turns_binary(text := encoding.decode(data + file.read(max_bytes))):
+        if not (is_pdf := data.startswith(pdf.MAGIC)) and formats.is_binary(data):
             raise BadInput("it is binary")
+        data += file.read(max_bytes)
     name = os.path.basename(path)
-    title, text = formats.readable(name, text)
+    if is_pdf:
+        title, text = pdf.read(path, data, config.load(SearchSettings).max_pdf_seconds)
+        if len(text) > max_bytes:
+            raise Refused(f"its text is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
+    elif formats.turns_binary(text := encoding.decode(data)):
+        raise BadInput("it is binary")
+    else:
+        title, text = formats.readable(name, text)
     text = clean(text)
     heading = sections.front_matter(text).get("title", "")
     meta = {} if (target := os.path.realpath(path)) == path else {_TARGET: target}
     title = label(title or heading or name)
     draft = Draft(project, path, label(source), kind, title, text, meta, worktree, stamp(status))
-    return make_entry(draft, definitions.split_file(name, text))
+    return make_entry(draft, sections.split_markdown(text) if is_pdf else definitions.split_file(name, text))
 
 
 def reread(file: Draft | Document, max_bytes: int) -> Entry:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memex import config
 from memex.errors import MemexError
-from memex.kb import catalogue, database, entries, tables
+from memex.kb import catalogue, database, entries, pdf, tables
 from memex.kb.model import FILE, Document, Scope
 from memex.kb.settings import SearchSettings
 from memex.kb.tables import Entry
@@ -74,14 +74,16 @@ def sync_files(
     Without `relabel`, a file that is already indexed keeps its source.
     """
     origins = list(dict.fromkeys(map(os.path.abspath, paths)))
+    slow = dict.fromkeys(origin for origin in origins if origin.lower().endswith(pdf.SUFFIX))
+    quick = [origin for origin in origins if origin not in slow]
     source, max_bytes = entries.label(source), config.load(SearchSettings).max_file_bytes
 
     def work(connection: sqlite3.Connection) -> Synced:
         synced = Synced()
         known = _known(connection, project, kind, origins, under)
 
-        def changed() -> Iterator[Entry]:
-            for done, origin in enumerate(origins, 1):
+        def changed(some: Sequence[str], before: int) -> Iterator[Entry]:
+            for done, origin in enumerate(some, before + 1):
                 _, stamp, old_source, old_worktree, sections = known.get(origin, ("", "", source, "", 0))
                 name = source if relabel else old_source
                 try:
@@ -98,8 +100,10 @@ def sync_files(
                 if progress:
                     progress(done, len(origins))
 
-        for batch in database.batches(changed(), lambda entry: entry.size):
-            synced.indexed += database.store(connection, batch)
+        # A PDF may take seconds. All else is searchable before the first is opened, and each is kept once it is read.
+        for some, before in [(quick, 0), *(([origin], before) for before, origin in enumerate(slow, len(quick)))]:
+            for batch in database.batches(changed(some, before), lambda entry: entry.size):
+                synced.indexed += database.store(connection, batch)
         synced.sections += sum(document.sections for document in synced.indexed)
         synced.removed = catalogue.remove_refs(connection, [ref for ref, *_ in known.values()])
         return synced

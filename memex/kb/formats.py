@@ -5,6 +5,7 @@ import os
 import re
 
 from memex.fetch import html_to_markdown
+from memex.kb import pdf
 from memex.text import encoding
 
 HTML = (".html", ".htm", ".xhtml")
@@ -39,7 +40,7 @@ def turns_binary(text: str) -> bool:
 
 def is_converted(name: str) -> bool:
     """Whether line numbers in the index differ from those in the file."""
-    return name.lower().endswith((*HTML, NOTEBOOK))
+    return name.lower().endswith((*HTML, NOTEBOOK, pdf.SUFFIX))
 
 
 def _notebook(text: str) -> str:

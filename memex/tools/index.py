@@ -45,7 +45,7 @@ def index_paths(
             progress=progress,
         )
         if synced.skipped and not is_folder and len(located) == 1:
-            raise BadInput(f"{given} was not indexed: {synced.skipped[str(path)]}. Give a text file or a folder.")
+            raise BadInput(f"{given} was not indexed: {synced.skipped[str(path)]}. Give a file with text, or a folder.")
         total.indexed += synced.indexed
         total.unchanged += synced.unchanged
         total.removed += synced.removed
