@@ -15,8 +15,15 @@ _OBJECTION = re.compile(
     r"(?i)^(?:(?:no+|nope|wrong|actually|correction)\s*[,.:;!—–-]|actually we\b|that'?s (?:wrong|not))"
 )
 _ASKS_TO_KEEP = re.compile(r"(?i)^(?:please )?(?:remember|keep in mind|note|don'?t forget)(?: that|[:,])\s+")
+# "Always run…" is an order. "Always fails…", "Never got…" and "Always the same…" report what happens.
+_NO_ORDER = (
+    r"mind|\w*[^\Wsu]s|(?!bring|ping)\w+ing|(?!embed)\w*[^\We]ed|an?|the|this|that|same|on|in|at|when|after|with|again|once|\d+"
+    r"|(?:get|see) (?:an?|this|that)|got|had|been|was|did|saw|seen|heard|went|ran|came|sent|made|knew|thought|said|told"
+    r"|empty|null|none|zero|true|false|red|slow|wrong|broken"
+)
 _STANDING = re.compile(
-    r"(?i)^(?:please |you (?:should|must) |we (?:should |must )?)?(?:always|never)\b(?! mind)"
+    r"(?i)^(?:please |you (?:should|must) |we (?:should |must )?)?(?:always|never)\b"
+    rf"(?! (?:{_NO_ORDER})\b)"
     r"|\b(?:from now on|going forward|in (?:the )?future|from here on|as a rule|in this (?:repo|project|codebase))\b"
     r"|^decision\s*:|\b(?:we|i)(?:'ve| have)? (?:decided|chose|agreed|settled on|switched to)\b"
     r"|\b(?:let'?s|we(?:'ll| will)|we(?:'re| are)) (?:go(?:ing)? with|stick(?:ing)? with|standardi[sz]e on)\b"
@@ -26,13 +33,18 @@ _STANDING = re.compile(
     r"|^(?:please )?(?:don'?t|do not) (?:use\b|.*\bever[.!]*$)"
 )
 _STATES = re.compile(r"(?i)\b(?:we|use|uses|is|are|lives?|goes|go in|belongs?|must|should|instead|not|don'?t|never)\b")
+_OF_THE_MOMENT = re.compile(
+    r"(?i)\b(?:still|again|already|just|keeps? \w+ing|(?:is|are|was|were)(?: not|n't)? \w+ing|(?:need|have|want) to"
+    r"|gets?|got|wrong|broken|fail\w*|crash\w*|errors?|bugs?|done|ready|the same|(?:not|n't) work)\b"
+)
+"""After "No,", these tell how things stand, or what to do next."""
 _PASSING = re.compile(
-    r"(?i)\b(?:for now|this time|just once|right now|today|for this (?:task|one|change)|yet)\b"
+    r"(?i)\b(?:for now|this time|just once|right now|today|for this (?:task|one|change|pr|commit)|yet)\b"
     r"|\b(?:never ?mind|maybe|what if)\b"
     r"|\b(?:do|did|use|touch|like|with|meant?|want) (?:that|this|it|those)(?: one| again)?[.!]*$"
     r"|^(?:that|this|it)(?:'s|\s+(?:is|was|did|does|still))\b"
     r"|\boption \w\b|\bthe (?:first|second|other) (?:one|option)"
-    r"|^(?:i|you) (?:meant|said|was|were|did|think|never)\b|^never (?:seen|heard|had)\b"
+    r"|^(?:i|you) (?:meant|said|was|were|did|think|never)\b"
 )
 _IS_REQUEST = re.compile(
     r"(?i)^(?:please )?(?:find|fix|show|list|look|check|explain|search|add|write|what|where|how|why)\b"
@@ -63,7 +75,7 @@ def lessons(typed: str) -> Iterator[str]:
         follows_objection, objects = objects, bool(_OBJECTION.match(sentence))
         said = _LEAD_IN.sub("", sentence) if re.match(r"(?i)(?!no \w|stop \w)", sentence) else sentence
         kept = _ASKS_TO_KEEP.sub("", said)
-        corrects = (objects or follows_objection) and _STATES.search(said)
+        corrects = (objects or follows_objection) and _STATES.search(said) and not _OF_THE_MOMENT.search(said)
         stands = _STANDING.search(said) and not _IS_REQUEST.match(said)
         is_whole = len(kept.split()) >= 3 and len(kept) <= _LONGEST_SENTENCE and not kept.endswith(("?", ":"))
         if is_whole and not _PASSING.search(kept) and (kept != said or corrects or stands):
