@@ -1,8 +1,17 @@
 """Telling bulk from text that the agent asked to see exactly."""
 
+import re
+from pathlib import Path
+
 from memex import config, hosts, routing
 from memex.hosts.events import Call
 from memex.tools.caller import Caller
+
+_READS = re.compile(r"(?i)read|view|open|(?<![a-z])cat(?![a-z])|get.?file|file.?content")
+_SHOWS_CHANGES = re.compile(r"(?i)(?<![a-z])(?:diff|blame)s?(?![a-z])")
+_FILE_ARGUMENT = re.compile(r"(?i)(?:path|file|file.?name)s?$")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".xlsx", ".pptx", ".json", ".xml", ".html")
+"""With no file here to look at, these are likelier to be data than source."""
 
 
 def is_flood(caller: Caller, call: Call, length: int) -> bool:
@@ -18,5 +27,14 @@ def is_flood(caller: Caller, call: Call, length: int) -> bool:
         path = cwd / call.paths[0] if call.paths else None
         return bool(path and not call.ranged and routing.is_bulk_file(path) and not excluded.excludes_path(path, root))
     if call.kind == "mcp":
-        return not excluded.excludes_command(call.name, root, cwd)
+        return not excluded.excludes_command(call.name, root, cwd) and not _shows_source(call, cwd)
     return call.kind in ("search", "task") and not call.ranged
+
+
+def _shows_source(call: Call, cwd: Path) -> bool:
+    """Whether another server's tool was asked for a diff, or for a file that is no bulk."""
+    given = [value for name, value in call.arguments.items() if _FILE_ARGUMENT.search(name)]
+    names = [name for value in given for name in (value if isinstance(value, list) else [value])]
+    files = [cwd / name for name in names if isinstance(name, str) and name.strip("./")]
+    sources = [file for file in files if not routing.is_bulk_file(file) and file.suffix.lower() not in _DOCUMENTS]
+    return bool(_SHOWS_CHANGES.search(call.name) or (sources and _READS.search(call.name)))

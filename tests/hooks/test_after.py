@@ -21,6 +21,17 @@ def read_of(path, content, **arguments):
     return sent
 
 
+def from_server(tool, **arguments):
+    return payload("post-mcp-saved", tool_name=f"mcp__files__{tool}", tool_input=arguments, tool_response=FLOOD)
+
+
+@pytest.mark.parametrize(
+    ("tool", "path"), [("read_text_file", "build.log"), ("get_file_contents", "data.json"), ("search_files", "src")]
+)
+def test_bulk_from_a_file_server_is_still_digested(project, tool, path):
+    assert answer("posttooluse", from_server(tool, path=path)) != {}
+
+
 def test_a_flood_is_replaced_by_its_digest_and_kept_whole(project):
     shown = replaced(after("./deploy", FLOOD))
     [run] = runs.every_run()
@@ -51,6 +62,10 @@ def test_output_that_the_host_saved_is_read_from_its_file(project):
         lambda: read_of("/app/main.py", FLOOD),
         lambda: read_of("/app/out.log", FLOOD, offset=1, limit=2000),
         lambda: payload("post-mcp-saved", tool_name="mcp__memex__memex_read", tool_response=FLOOD),
+        lambda: from_server("read_text_file", path="src/app.py"),
+        lambda: from_server("get_file_contents", repo="shop", filePath="Makefile"),
+        lambda: from_server("read_multiple_files", paths=["a.go", "b.go"]),
+        lambda: from_server("get_pull_request_diff", number=7),
     ],
 )
 def test_small_output_and_text_that_was_asked_for_pass_and_are_not_stored(project, sent):

@@ -166,6 +166,7 @@ def test_everyday_commands_hold_no_trigger_word(command):
         *["cat app.py", "cat Makefile", "head -n 300 a.ts", "sed -n 100,900p build.log", "cd lib && git diff HEAD~3"],
         *["nl -ba a.c | sed -n 1,400p", "git show HEAD:a.py | head -500", "git --no-pager diff | cat", "cat <a.py"],
         *["pytest; cat a.py", 'for f in *.py; do cat "$f"; done', "bash -c 'cat a.py'", "cat a.log b.py"],
+        *['grep -n "" a.py', "unzip -p a.whl pkg/a.py"],
     ],
 )
 def test_source_and_diffs_are_wanted_exactly(command):
