@@ -11,6 +11,7 @@ INSTRUCTIONS = (
 )
 
 _TEXT: dict[str, Any] = {"type": "string"}
+_NUMBER: dict[str, Any] = {"type": "number"}
 _WHOLE: dict[str, Any] = {"type": "integer"}
 _TEXTS: dict[str, Any] = {"type": "array", "items": _TEXT}
 
@@ -41,17 +42,17 @@ TOOLS = {
     "memex_execute": Tool(
         "Run code in the project, sandboxed. Returns a digest, exit status and ref. "
         "intent: what you seek. timeout: seconds.",
-        {"language": _LANGUAGE, "code": _TEXT, "intent": _TEXT, "timeout": {"type": "number"}},
+        {"language": _LANGUAGE, "code": _TEXT, "intent": _TEXT, "timeout": _NUMBER},
         ("code",),
     ),
     "memex_execute_file": Tool(
         "Run code with FILE_PATH and FILE_CONTENT set from path; without code, run the file.",
-        {"path": _TEXT, "language": _TEXT, "code": _TEXT, "intent": _TEXT},
+        {"path": _TEXT, "language": _TEXT, "code": _TEXT, "intent": _TEXT, "timeout": _NUMBER},
         ("path",),
     ),
     "memex_batch_execute": Tool(
         "Run shell commands and answer queries from their output.",
-        {"commands": {"type": "array", "items": _COMMAND}, "queries": _TEXTS},
+        {"commands": {"type": "array", "items": _COMMAND}, "queries": _TEXTS, "timeout": _NUMBER},
         ("commands",),
     ),
     "memex_fetch_and_index": Tool(
@@ -90,7 +91,7 @@ TOOLS = {
     "memex_upgrade": Tool("Show the upgrade command.", read_only=True),
     "memex_purge": Tool(
         "Delete index and logs, not memory.",
-        {"confirm": {"type": "boolean"}, "scope": _choice("project", "all")},
+        {"confirm": {"type": "boolean"}, "scope": _choice("project", "all"), "source": _TEXT},
         ("confirm",),
     ),
 }

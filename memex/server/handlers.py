@@ -31,14 +31,15 @@ async def _execute_file(caller: Caller, given: Arguments) -> str:
     from memex.tools.execute import execute_file
 
     path, language, code = given.text("path") or "", given.text("language"), given.text("code")
-    ran = await execute_file(caller, path, language=language, code=code, intent=given.text("intent") or "")
+    intent, timeout = given.text("intent") or "", given.number("timeout")
+    ran = await execute_file(caller, path, language=language, code=code, intent=intent, timeout=timeout)
     return await _counted(caller, ran, path)
 
 
 async def _batch(caller: Caller, given: Arguments) -> str:
     from memex.tools.execute import batch
 
-    done = await batch(caller, given.commands("commands"), given.texts("queries"))
+    done = await batch(caller, given.commands("commands"), given.texts("queries"), timeout=given.number("timeout"))
     for ran, command in zip(done.runs, done.commands, strict=True):
         await _counted(caller, ran, command)
     return done.text
@@ -124,7 +125,7 @@ def _purge(caller: Caller, given: Arguments) -> str:
 
     if not given.flag("confirm"):
         return "Nothing was deleted. If the user wants the index and logs gone, call again with confirm set to true."
-    return purge(caller, scope=given.text("scope") or "project")
+    return purge(caller, scope=given.text("scope") or "project", source=given.text("source"))
 
 
 def _threaded(work: Callable[[Caller, Arguments], str], *, is_own_text: bool = False) -> Handler:

@@ -22,8 +22,8 @@ from tests.support.web import Site
 pytestmark = pytest.mark.anyio
 CONTRACT = {
     "memex_execute": {"language", "code", "intent", "timeout"},
-    "memex_execute_file": {"path", "language", "code", "intent"},
-    "memex_batch_execute": {"commands", "queries"},
+    "memex_execute_file": {"path", "language", "code", "intent", "timeout"},
+    "memex_batch_execute": {"commands", "queries", "timeout"},
     "memex_fetch_and_index": {"url", "source", "queries"},
     "memex_index": {"content", "path", "source"},
     "memex_search": {"queries", "source", "limit", "scope"},
@@ -32,7 +32,7 @@ CONTRACT = {
     "memex_stats": set(),
     "memex_doctor": set(),
     "memex_upgrade": set(),
-    "memex_purge": {"confirm", "scope"},
+    "memex_purge": {"confirm", "scope", "source"},
 }
 
 
@@ -138,3 +138,21 @@ def test_calls_follow_the_agent_into_a_worktree_but_not_out_of_the_project(proje
         for folder, expected in ((worktree, worktree), (home, project)):
             presence.tell(presence.running()[0], "memex_execute", {}, presence.Circumstances(cwd=str(folder)))
             assert caller_of(None, project, "memex_execute", {}).cwd == expected
+
+
+async def test_every_run_tool_takes_the_timeout_that_its_reply_asks_for(project):
+    (project / "wait.sh").write_text("sleep 60")
+    async with connected() as call:
+        replies = [
+            await call("execute_file", path="wait.sh", timeout=0.2),
+            await call("batch_execute", commands=[{"label": "a", "command": "sleep 60"}], timeout=0.2),
+        ]
+    assert all("timed out after 0.2 s" in reply for reply in replies)
+
+
+async def test_purging_a_source_leaves_the_others(project):
+    async with connected() as call:
+        await call("index", content="The kettle sings.", source="keep")
+        await call("index", content="The pot boils.", source="drop")
+        assert "1 document" in await call("purge", confirm=True, source="drop")
+        assert "kettle sings" in await call("search", queries=["kettle"])
