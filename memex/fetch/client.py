@@ -14,6 +14,8 @@ from memex.fetch import addresses, compression, transport, urls
 from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError, Unreachable
 from memex.fetch.settings import FetchSettings
+from memex.text.budget import clip
+from memex.text.secrets import mask
 
 AGENT = "memex"
 _HEADERS = {
@@ -67,9 +69,15 @@ class Client:
             if response.is_success or (response.status_code == 304 and conditions):
                 return Answer(url, response.headers, body, unchanged=response.status_code == 304)
             if not response.has_redirect_location:
-                raise _status_error(response)
+                raise _status_error(response, self._quoted(body, url))
             url = redirected(url, response.headers["location"])
         raise FetchError("its redirects go round in a loop. It may need a login: open it in a browser.")
+
+    def _quoted(self, body: bytes, url: httpx.URL) -> str:
+        text = " ".join(body.decode(errors="replace").split())
+        for secret in self._start.secrets + urls.Target(url).secrets:
+            text = text.replace(secret, "[masked]")
+        return f", and said (quoted) {clip(mask(text), 240)!r}" if text else ""
 
     def _patiently(
         self, url: httpx.URL, conditions: Mapping[str, str], deadline: Deadline
@@ -120,9 +128,9 @@ def _retry_after(response: httpx.Response) -> float | None:
         return None
 
 
-def _status_error(response: httpx.Response) -> FetchError:
+def _status_error(response: httpx.Response, said: str) -> FetchError:
     status = response.status_code
-    answered = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
+    answered = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip() + said
     pause = _retry_after(response)
     if status == 429 or pause is not None:
         return Throttled(f"{answered}. Try again {f'in {pause:.0f} s' if pause else 'later'}.")

@@ -19,6 +19,8 @@ _HTML_START = re.compile(
 _UNSPECIFIC = ("", "application/octet-stream", "binary/octet-stream", "application/gzip", "application/x-gzip")
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 _MEDIA = {"image": "an image", "audio": "a sound file", "video": "a video", "font": "a font"}
+_ALSO_TYPESCRIPT = "video/mp2t"
+"""What most servers call a file that ends in .ts."""
 
 
 def _media_type(content_type: str) -> str:
@@ -31,7 +33,8 @@ def _not_text(what: str) -> FetchError:
 
 def refuse_media(content_type: str) -> None:
     """Spare the download when the header already tells."""
-    if what := _MEDIA.get(_media_type(content_type).partition("/")[0]):
+    kind = _media_type(content_type)
+    if kind != _ALSO_TYPESCRIPT and (what := _MEDIA.get(kind.partition("/")[0])):
         raise _not_text(what)
 
 

@@ -23,12 +23,13 @@ from memex.fetch.settings import FetchSettings
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _CONNECT_SECONDS = 10.0
+_EXPLANATION_BYTES = 4096
 
 
 def send(
     request: httpx.Request, route: Route, settings: FetchSettings, deadline: Deadline
 ) -> tuple[httpx.Response, bytes]:
-    """The response, and its decompressed body if it is a success."""
+    """The response, and its decompressed body if it is a success or a short explanation."""
     addresses: list[Address | None] = list(route.addresses) or [None]
     while True:
         try:
@@ -55,10 +56,17 @@ def _exchange(
         timeout = httpx.Timeout(deadline.left + 1, connect=max(connect_seconds, 0.001))
         request.extensions.update(timeout=timeout.as_dict(), trace=trace)
         response = transport.handle_request(request)
-        body = _download(response, settings.max_bytes) if response.is_success else b""
+        body = _download(response, settings.max_bytes) if response.is_success or _explains(response) else b""
     if not deadline.left:
         raise httpx.ReadTimeout("A body with no stated length seems complete when it is cut off.")
     return response, compression.decompress(body, response.headers.get("content-encoding", ""), settings.max_bytes)
+
+
+def _explains(response: httpx.Response) -> bool:
+    """An API says in a few words of JSON what was wrong with a request."""
+    headers = response.headers
+    is_plain = "json" in headers.get("content-type", "") and "content-encoding" not in headers
+    return response.is_client_error and is_plain and 0 < int(headers.get("content-length", 0)) <= _EXPLANATION_BYTES
 
 
 def _download(response: httpx.Response, limit: int) -> bytes:

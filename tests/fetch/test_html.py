@@ -12,6 +12,7 @@ from tests.support.programs import FIXTURES
 
 URL = "https://docs.example.com/guide/kettle.html"
 GENERATORS = ["sphinx", "mkdocs", "docbook", "asciidoc", "docusaurus", "javadoc", "rustdoc", "handwritten"]
+NOSCRIPT_REFRESH = '<noscript><meta http-equiv="refresh" content="1; url=2.1/"></noscript>'
 PROSE = f"<p>{'Words that make up the body of the page. ' * 10}</p>"
 
 
@@ -182,6 +183,8 @@ def test_tag_soup_never_fails(pieces):
         ("<title>Just a Moment</title><p>The kettle sings.</p>", ""),
         ('<meta http-equiv="refresh" content="5; url=kettle.html"><p>Step 3 of 9</p>', ""),
         ('<meta http-equiv="refresh" content="0; url=pot.html">', "refresh"),
+        (f'{NOSCRIPT_REFRESH}<script>go()</script><body>Redirecting to <a href="2.1/">2.1/</a>...', "refresh"),
+        (f'{NOSCRIPT_REFRESH}<script>go()</script><body><div id="root"></div>', "script"),
         (f'{PROSE}<form><input type="password"></form>', ""),
         ("<p>The port is 80.</p><script>count()</script>", ""),
         (f'<div id="root">{PROSE}</div><noscript>Enable JavaScript.</noscript><script></script>', ""),

@@ -132,6 +132,8 @@ def test_a_page_marked_no_store_is_not_cached(caller, site, data):
     ("answer", "cause"),
     [
         ({"status": 404}, "404 Not Found. Check the URL"),
+        ({"status": 400, "type": "application/json", "body": '{"error": "no version"}'}, "400 Bad Request.*no version"),
+        ({"type": "video/mp2t", "body": b"G@\0\x10\0" * 400}, "a binary file"),
         ({"status": 401}, "needs a login"),
         ({"status": 500}, "500 Internal Server Error. Try again"),
         ({"status": 302, "location": "/manual"}, "loop"),
@@ -217,3 +219,8 @@ def test_a_source_file_is_quoted_exactly(caller, site):
     wanted = "def retry(table):\n    # a comment\n\n\n    return table[0](#1)"
     code = "".join(f"def f{number}():\n    return {number}\n\n\n" for number in range(400)) + wanted
     assert wanted in fetch(caller, site.page("/app.py", code, type="text/plain"), questions=["retry"]).text
+
+
+def test_typescript_that_is_served_as_a_video_is_read(caller, site):
+    site.page("/app.ts", "export const port = 80", type="video/mp2t")
+    assert "export const port = 80" in fetch(caller, site.url("/app.ts")).text

@@ -44,10 +44,14 @@ def signs(root: Element, title: str) -> Signs:
     refresh = re.match(r"\s*\d(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", meta(root, "refresh"), re.I)
     boxes = select(root, ".//*[input[translate(@type, 'PASWORD', 'pasword') = 'password']]")
     asks_name = select(root, ".//form//input[@type='email' or contains(@name, 'user')]")
+    target = refresh[1].strip() if refresh else ""
+    # One inside <noscript> leads to a page about enabling scripts, unless the page links there for everyone.
+    is_for_all = not select(root, ".//noscript//meta") or any(
+        link.get("href") == target for link in select(root, ".//a[not(ancestor::noscript)]")
+    )
     return Signs(
         title=title,
-        # One inside <noscript> leads to a page about enabling scripts.
-        refresh=refresh[1].strip() if refresh and not select(root, ".//noscript//meta") else "",
+        refresh=target if is_for_all else "",
         password_boxes=boxes,
         offers_login=bool(boxes or asks_name) or any(_WAY_IN.match(text(way)) for way in root.iter("a", "button")),
         has_script=holds(root, "script"),
