@@ -33,16 +33,7 @@ def index(paths: tuple[str, ...], source: str | None, as_json: bool) -> None:
         common.say(done.text)
 
 
-class _QueryCommand(click.Command):
-    """Takes `-term` and `--no-cache` as words of the query, where click would look for options in them."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {name for parameter in self.get_params(ctx) for name in parameter.opts} | {"--"}
-        words = [f" {word}" if word[:1] == "-" and word.partition("=")[0] not in options else word for word in args]
-        return super().parse_args(ctx, words)
-
-
-@click.command(cls=_QueryCommand)
+@click.command(cls=common.QueryCommand)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--source", metavar="NAME", help="Search this source only.")
 @click.option("--limit", type=click.IntRange(min=1), help="The most hits to give. Default: 5.")

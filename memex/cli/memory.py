@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from memex.cli import conversations
-from memex.cli.common import caller, json_option, say, say_json
+from memex.cli.common import QueryCommand, TextCommand, caller, json_option, say, say_json
 from memex.errors import Refused
 from memex.memory import briefing, index
 from memex.memory.banks import of_user
@@ -30,7 +30,7 @@ def memory() -> None:
     """Keep facts, decisions, rules and handoffs between sessions."""
 
 
-@memory.command()
+@memory.command(cls=TextCommand)
 @click.argument("text", nargs=-1, required=True)
 @click.option(
     "--kind", type=click.Choice([*tool.KINDS, LESSON], case_sensitive=False), default="fact", show_default=True
@@ -58,7 +58,7 @@ def forget(note_id: str, erase: bool, user: str | None, as_json: bool) -> None:
     _reply(tool.forget(caller(), note_id, erase=erase, within=[of_user(user)] if user else None), as_json)
 
 
-@memory.command()
+@memory.command(cls=QueryCommand)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(1, 1000), default=5, show_default=True)
 @scope_option

@@ -157,3 +157,17 @@ for number in itertools.count():
                 acknowledged |= set(writer.stdout.read().splitlines())
     assert acknowledged <= set(kept(project))
     assert [bank["kind"] for bank in ask("bank", "list")] == ["project"]
+
+
+def test_a_sentence_may_start_with_a_dash_but_a_mistyped_option_is_no_text(project):
+    run("memory", "remember", "--no-verify is forbidden", "--kind", "rule")
+    assert "--no-verify is forbidden" in run("memory", "search", "--no-verify")
+    assert CliRunner().invoke(program, ["memory", "remember", "A fact.", "--knd", "rule"]).exit_code == 2
+
+
+def test_a_deleted_working_folder_is_named(project, monkeypatch):
+    (gone := project / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    with pytest.raises(NotFound, match="current folder has been deleted"):
+        run("memory", "status")
