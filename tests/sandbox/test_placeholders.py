@@ -50,3 +50,22 @@ def test_none_is_left_on_a_file_system_without_modes(project, monkeypatch):
     monkeypatch.setattr(os, "mkdir", lambda path, _mode: mkdir(path))
     assert placeholders.hold(str(project / ".mcp.json")) is None
     assert os.listdir(project) == [".git"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "find . -name '*.json' | xargs -n1 python3 -m json.tool",
+        "for file in .*.toml; do [ -f $file ] || { echo cannot parse $file; exit 1; }; done",
+    ],
+)
+def test_a_placeholder_that_a_glob_finds_is_named(box, code):
+    assert "does not exist: the sandbox holds the name" in box.run(code).text
+
+
+def test_git_stopped_by_a_guarded_file_is_said_to_be_half_done(box, project):
+    write(project / ".claude/settings.json", "{}")
+    git(project, "add", "-f", ".")
+    git(project, "commit", "-m", "Add settings")
+    write(project / ".claude/settings.json", "{ }")
+    assert "git stash list" in box.run("git -c user.name=a -c user.email=a@example.com stash").text

@@ -276,3 +276,17 @@ async def test_a_batch_runs_in_order_and_answers_its_queries_within_one_budget(b
     assert all(run.ref in result.text for run in result.runs[2:])
     with pytest.raises(BadInput, match="1 to 50"):
         await batch(box.caller(), [])
+
+
+def test_a_reply_says_when_stderr_is_out_of_its_order(box):
+    assert (
+        box.run("echo lint; echo bad >&2; echo test").text
+        == "[exit 0; stderr's 1 line after stdout]\nlint\ntest\nbad\n"
+    )
+    assert box.run("echo out; echo bad >&2").text == "out\nbad\n"
+
+
+def test_a_digest_of_source_warns_against_editing_from_it(box, project):
+    write(project / "app.py", "".join(f"def f{n}():\n    return {n}\n" for n in range(900)))
+    assert "spacing is not exact" in box.run("cat app.py").text
+    assert "spacing" not in box.run("head app.py").text + box.run("seq 9000").text

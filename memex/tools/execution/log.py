@@ -20,13 +20,19 @@ class Ends:
 
     def __init__(self) -> None:
         self.size = 0
+        self._breaks = 0
         self._head = bytearray()
         self._tail = bytearray()
 
     def add(self, chunk: bytes) -> None:
         self.size += len(chunk)
+        self._breaks += chunk.count(b"\n")
         (self._head if len(self._head) < _KEPT_BYTES else self._tail).extend(chunk)
         del self._tail[:-_KEPT_BYTES]
+
+    @property
+    def lines(self) -> int:
+        return self._breaks + (self.size > 0 and not (self._tail or self._head).endswith(b"\n"))
 
     def joined(self) -> bytes:
         lost = self.size - len(self._head) - len(self._tail)

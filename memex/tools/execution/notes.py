@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from memex.text.budget import clip
+from memex.text.budget import clip, plural
 from memex.tools.confinement import UNCONFINED, Confinement
 from memex.tools.execution import refusals
 from memex.tools.execution.log import Log
@@ -25,6 +25,7 @@ def for_run(code: str, job: Job, outcome: Outcome, confinement: Confinement, log
         _private_tmp(left),
         refusals.explain(confinement, said),
         refusals.dropped_variables(os.environ.keys() - job.env.keys() - {"VIRTUAL_ENV", "PYTHONHOME"}, said),
+        _out_of_order(log),
     ]
     return "; ".join(filter(None, notes))
 
@@ -42,6 +43,12 @@ def _why_stopped(outcome: Outcome, limits: Limits) -> str:
         case "cancel":
             return "cancelled"
     return "background processes were ended; start lasting ones in the host's shell" if outcome.lingered else ""
+
+
+def _out_of_order(log: Log) -> str:
+    """Without this, an error seems to belong to the last thing that stdout tells of."""
+    out, err = (ends.lines for ends in log.ends)
+    return f"stderr's {plural(err, 'line')} after stdout" if out > 1 and err else ""
 
 
 def _private_tmp(left: Sequence[Path]) -> str:

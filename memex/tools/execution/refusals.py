@@ -34,6 +34,8 @@ _SIGNED_OUT = re.compile(
     r"|gh auth login|code e401|eneedauth|docker daemon"
 )
 _NOT_EMPTY = re.compile(r"not (?:an )?empty|could conflict")
+_GIT_UPDATES = re.compile(r"^(?:error|warning|fatal): (?:unable to (?:unlink|create file)|cannot create directory)")
+_HALF_DONE = "git may have stopped halfway: see `git status` and `git stash list`, and finish in the host's shell"
 _PATH = re.compile(
     r"""['"‘`]([^'"’`\n]{1,1000}+)['"’`]"""  # quoted
     r"|: ([~./][^:\n]{0,1000}+)(?=:)"  # between colons, spaces and all
@@ -67,7 +69,7 @@ def explain(confinement: Confinement, said: Said) -> str:
             for name in _names(line):
                 is_own = is_complaint or os.path.basename(name) in said.code
                 if is_own and (why := _why(confinement, said, name, line)):
-                    return why
+                    return f"{why}; {_HALF_DONE}" if _GIT_UPDATES.search(line) else why
     complaint = said.complaint.lower()
     if not confinement.policy.network and _OFFLINE.search(complaint):
         return f"the sandbox has no network: {confinement.why_offline}"
@@ -75,6 +77,8 @@ def explain(confinement: Confinement, said: Said) -> str:
         return f"the sandbox hides credentials: use the host's own shell, or {LIFT_READ}"
     if "read-only file system" in (complaint if said.failed else said.stderr.lower()):
         return f"the sandbox refused a write: {_outside(confinement, said.cwd, said.cwd)}"
+    if said.failed and (why := _taken_for_real(confinement, said)):
+        return why
     if said.failed and _NOT_EMPTY.search(complaint) and (why := _in_the_way(confinement)):
         return why
     if said.stderr.startswith("bwrap: "):
@@ -120,8 +124,7 @@ def _why(confinement: Confinement, said: Said, name: str, line: str) -> str:
     if confinement.policy.access(path) is Access.WRITE:
         return _beside_a_guard(confinement, path, shown) if "permission denied" in line or "eacces" in line else ""
     if "is a directory" in line:
-        is_held = rule and rule.reserve and rule.path == path and is_vacant(str(path))
-        return f"{shown} does not exist, and the sandbox does not let code write it: {reason}" if is_held else ""
+        return _stands_in(shown, reason) if path in _placeholders(confinement) else ""
     if not _user_could_write(path):
         return ""
     if _could_be_private(confinement, said.code, path):
@@ -136,11 +139,27 @@ def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
     return not os.path.lexists(Path(*path.parts[:3])) and not slash_tmp.new_names(code)
 
 
+def _placeholders(confinement: Confinement) -> list[Path]:
+    guards = confinement.policy.guards() if confinement.backend is bubblewrap else ()
+    return [rule.path for rule in guards if rule.reserve and is_vacant(str(rule.path))]
+
+
+def _stands_in(name: str, reason: str | None) -> str:
+    return f"{name} does not exist: the sandbox holds the name with an empty folder, since {reason}"
+
+
+def _taken_for_real(confinement: Confinement, said: Said) -> str:
+    """A glob such as `*.json` finds a placeholder, and each program fails on it in words of its own."""
+    for path in _placeholders(confinement):
+        name = re.escape(path.name)
+        if path.parent == confinement.root and re.search(rf"(?<![\w.]){name}(?![\w./])", said.complaint):
+            return _stands_in(path.name, confinement.reasons.get(path))
+    return ""
+
+
 def _in_the_way(confinement: Confinement) -> str:
     """`git clone URL .` and project generators want an empty folder."""
-    if confinement.backend is not bubblewrap:
-        return ""
-    held = [rule.path for rule in confinement.policy.guards() if rule.reserve and rule.path.parent == confinement.root]
+    held = [path for path in _placeholders(confinement) if path.parent == confinement.root]
     with suppress(OSError):
         if held and all(entry.name == ".git" or is_vacant(entry.path) for entry in list(os.scandir(confinement.root))):
             names = ", ".join(path.name for path in held)

@@ -59,11 +59,14 @@ class Finished:
         run, note = self.log.run, self.note
         if run and not run.stdout.exists():
             run, note = None, f"log not kept: it was purged meanwhile; {note}".removesuffix("; ")
+        command = self.request.text if self.request.language is languages.SHELL else ""
+        if self.size > budget and _shows_source(command):
+            note = f"{note}; spacing is not exact: read the ref before an edit".removeprefix("; ")
         result = digest(
             run.streams if run else self.log.remains(),
             budget=budget,
             intent=intent,
-            command=self.request.text if self.request.language is languages.SHELL else "",
+            command=command,
             exit_code=self.exit_code,
             ref=run.ref if run else None,
             note=note,
@@ -72,6 +75,13 @@ class Finished:
         # A model that gets an empty reply cannot tell success from a fault.
         text = result.text or ("" if caller.shell else "[exit 0; no output]\n")
         return Executed(text, result.ref, self.size, size(text), self.exit_code, self.timed_out, self.sandbox)
+
+
+def _shows_source(command: str) -> bool:
+    # The router's parsers take long to load, and few runs print more than their budget.
+    from memex.routing import wants_exact_text
+
+    return wants_exact_text(command)
 
 
 def run_and_reply(
