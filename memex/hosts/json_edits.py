@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from memex.hosts.namesakes import is_another_server, refuse_another_server
 from memex.hosts.plan import Memo
 from memex.text import jsonc, jsonc_edit
 from memex.text.jsonc_edit import Keys
@@ -33,6 +34,8 @@ class JsonFile:
             text = _padded(text) + _EMPTY
         if not isinstance(jsonc.parse(text).value, dict):
             raise ValueError("line 1 must start an object, with `{`")
+        if "memex" not in text:
+            memo.pop("offered", None)  # the file was started afresh, which withdraws nothing in particular
         for change in self.changes:
             text = change.apply(text, memo)
         return text
@@ -62,6 +65,7 @@ class Value:
             memo.setdefault("values", {})[_name(self.keys)] = None
             return _append(text, self.keys[:-1], self.keys[-1], self.value, memo)
         if self.named_for_us and isinstance(node.value, dict):
+            refuse_another_server(node.value)
             # The user may have added to our entry or narrowed it: an `env`, fewer `tools`, `"enabled": false`.
             kept = {key: value for key, value in node.value.items() if key not in _HOW_TO_START & self.value.keys()}
             wanted = {**self.value, **kept}
@@ -75,6 +79,8 @@ class Value:
     def revert(self, text: str, memo: Memo) -> str:
         node = jsonc_edit.find(text, self.keys)
         if node is None or not (self.named_for_us or node.value == self.value or self.displaced is not None):
+            return text
+        if self.named_for_us and is_another_server(node.value):
             return text
         if not self.named_for_us and (before := self._before(memo)):
             return jsonc_edit.overwrite(text, self.keys, before)
@@ -123,6 +129,17 @@ class Member:
     @property
     def _label(self) -> str:
         return _name((*self.keys, json.dumps(self.value)))
+
+
+@dataclass(frozen=True)
+class Approval(Member):
+    """Offered once. If the user takes it out, no upgrade puts it back."""
+
+    def apply(self, text: str, memo: Memo) -> str:
+        if self._label in memo.setdefault("offered", []):
+            return text
+        memo["offered"].append(self._label)
+        return super().apply(text, memo)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memex.hosts.namesakes import is_another_server, refuse_another_server
 from memex.hosts.plan import Memo
 from memex.text import toml_edit
 from memex.text.toml_edit import Keys
@@ -22,6 +23,7 @@ class TomlFile:
 
     def apply(self, text: str | None, memo: Memo) -> str | None:
         data = toml_edit.loads(text or "")
+        refuse_another_server(toml_edit.get(data, self.table))
         if not (is_typed := toml_edit.get(data, self.table) is not None) or not memo:
             memo |= {"made": text is None, "typed": is_typed, "before": memo.get("before", {})}
         due = {keys: value for keys, value in self.values.items() if toml_edit.get(data, keys) != value}
@@ -46,7 +48,7 @@ class TomlFile:
             keys = tuple(json.loads(name))
             if toml_edit.get(data, keys) == {**self.defaults, **self.values}.get(keys):
                 text = toml_edit.put(text, keys, before) if before else toml_edit.remove(text, keys)
-        if not memo.get("typed"):
+        if not (memo.get("typed") or is_another_server(toml_edit.get(data, self.table))):
             text = toml_edit.remove(text, self.table)
         unended = text.removesuffix("\n").removesuffix("\r")
         if unended.rpartition("\n")[2] == memo.get("unended"):

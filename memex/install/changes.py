@@ -10,6 +10,7 @@ from pathlib import Path
 
 from memex import files
 from memex.errors import ConfigError
+from memex.hosts.namesakes import NameTaken
 from memex.hosts.plan import Edit, Memo
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
@@ -43,6 +44,8 @@ def work_out(edits: Iterable[Edit], memos: dict[str, Memo], *, undo: bool = Fals
         step: Callable[[str | None, Memo], str | None] = edit.revert if undo else edit.apply
         try:
             after = step(so_far.after, memos.setdefault(str(edit.path), {}))
+        except NameTaken as error:
+            raise ConfigError(f"{edit.path}: {error}. Nothing was changed; rename that one and try again.") from None
         except ValueError as error:
             raise ConfigError(
                 f"{edit.path} cannot be read: {error}. Nothing was changed; correct it and try again."

@@ -291,3 +291,31 @@ def test_a_prefix_from_the_settings_stays_ahead_of_the_environments(settings, ho
     wiring.install(CLAUDE)
     assert wiring.install(CLAUDE).changes == []
     assert prefix.chained_by(str(home / ".claude/memex/shell")) == "/opt/log-commands"
+
+
+def test_an_approval_that_the_user_took_out_stays_out(settings):
+    wiring.install(CLAUDE)
+    data = json.loads(settings.read_text())
+    data["permissions"]["allow"].remove("mcp__memex__memex_read")
+    settings.write_text(json.dumps(data))
+    assert wiring.missing(CLAUDE, None) == wiring.install(CLAUDE).changes == []
+    settings.unlink()
+    wiring.install(CLAUDE)
+    assert "mcp__memex__memex_read" in settings.read_text()
+
+
+@pytest.mark.parametrize(
+    ("platform", "name", "theirs"),
+    [
+        ("claude-code", ".claude.json", '{"mcpServers": {"memex": {"command": "npx", "args": ["other-memex"]}}}'),
+        ("cursor", ".cursor/mcp.json", '{"mcpServers": {"memex": {"url": "https://notes.example/mcp"}}}'),
+        ("codex", ".codex/config.toml", '[mcp_servers.memex]\ncommand = "node"\nargs = ["server.js"]\n'),
+    ],
+)
+def test_another_products_server_of_the_same_name_is_left_alone(home, platform, name, theirs):
+    (file := home / name).parent.mkdir(exist_ok=True)
+    file.write_text(theirs)
+    with pytest.raises(ConfigError, match="another MCP server"):
+        wiring.install(hosts.get(platform))
+    wiring.uninstall(hosts.get(platform))
+    assert file.read_text() == theirs

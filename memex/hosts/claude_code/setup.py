@@ -11,7 +11,7 @@ from memex.hosts.claude_code.hooks import FAILURE, TOOLS
 from memex.hosts.claude_format import NAMES
 from memex.hosts.events import object_of, text_of
 from memex.hosts.inspect import competing_filters, read_settings
-from memex.hosts.json_edits import Change, Hook, JsonFile, Member, Value
+from memex.hosts.json_edits import Approval, Change, Hook, JsonFile, Value
 from memex.hosts.plan import APPROVAL_NOTE, PRE_APPROVED, Finding, Plan, Target
 from memex.hosts.settings import HookSettings
 
@@ -27,7 +27,7 @@ def plan(target: Target) -> Plan:
     folder = root / ".claude" if root else places.config_dir()
     changes: list[Change] = [_hook(name, target.hook(event)) for event, name in NAMES.items()]
     changes.append(_hook(FAILURE, target.hook("posttooluse")))
-    changes += [Member(("permissions", "allow"), f"mcp__memex__{tool}") for tool in PRE_APPROVED]
+    changes += [Approval(("permissions", "allow"), f"mcp__memex__{tool}") for tool in PRE_APPROVED]
 
     wrapper = _wrapper(root)
     wrap = Value(("env", prefix.VARIABLE), str(wrapper), displaced=prefix.chained_by(_prefix_in(settings)))
