@@ -1,6 +1,7 @@
 """Before a tool call: apply the router's verdict, but never so that it leads to a dead end."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -71,7 +72,12 @@ def _has_other_way(hook: Hook, verdict: Verdict) -> bool:
     permissions = hook.caller.permissions
     if verdict.url and (permissions.no_network or permissions.url(verdict.url) or recently_failed(verdict.url)):
         return False
-    return hook.has_server()
+    return _can_follow(hook, verdict.message)
+
+
+def _can_follow(hook: Hook, advice: str) -> bool:
+    """Whether the agent has the tools that `advice` names."""
+    return hook.has_server() and not any(map(hook.caller.permissions.hides, re.findall(r"memex_\w+", advice)))
 
 
 def _read(hook: Hook) -> Reply:
@@ -100,7 +106,7 @@ def _digests_afterwards(hook: Hook) -> bool:
 
 
 def _hint(hook: Hook, rule: str, message: str) -> Reply:
-    is_due = hook.has_server() and marks.first_time(hook.event.session, "hinted", hook.event.agent, rule)
+    is_due = _can_follow(hook, message) and marks.first_time(hook.event.session, "hinted", hook.event.agent, rule)
     return Reply(context=message) if is_due else Reply()
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +31,11 @@ class Permissions:
     """Where relative paths start."""
     others: tuple["Permissions", ...] = ()
     """Judged apart, so that one host's exceptions lift nothing of another's. See `merge`."""
+    hidden_tools: tuple[str, ...] = ()
+    """Wildcards for memex's own tools that the host denies, to which no hook may send the agent."""
+
+    def hides(self, tool: str) -> bool:
+        return any(fnmatchcase(tool, glob) for glob in self.hidden_tools) or any(o.hides(tool) for o in self.others)
 
     def command(self, text: str) -> Ruling | None:
         """The strictest ruling on any segment of the shell command, or on a file that it plainly opens."""

@@ -90,3 +90,16 @@ def test_a_project_can_switch_hooks_off_but_the_mode_still_reaches_the_server(se
     answer("pretooluse", call)
     answer("pretooluse", call | {"tool_input": {"code": "pwd"}, "permission_mode": "default"})
     assert presence.told("memex_execute", arguments).mode == "plan"
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        *((rule, None) for rule in ("mcp__memex", "mcp__memex__*", "mcp__memex__memex_fetch_and_index", "mcp__*")),
+        *((rule, "deny") for rule in ("mcp__memex__memex_execute", "mcp__other")),
+    ],
+)
+def test_nothing_is_sent_to_a_tool_that_the_user_denies(server, project, rule, expected):
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").write_text(json.dumps({"permissions": {"deny": [rule]}}))
+    assert decision(before(CURL)) == expected

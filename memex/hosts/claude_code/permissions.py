@@ -104,7 +104,14 @@ def _listed(settings: _Settings, decision: Decision, root: Path, cwd: Path) -> P
                 kinds[kind].append(Rule("allow" if excepts else decision, pattern, text, str(settings.file), place))
                 read_only |= kind == "Edit" and decision == "deny" and pattern is _ANY_PATH
     commands, reads, writes, urls = map(tuple, kinds.values())
-    return Permissions(commands, reads, writes, urls, read_only=read_only, cwd=cwd)
+    hidden = _own_tools(settings.strings("permissions.deny")) if decision == "deny" else ()
+    return Permissions(commands, reads, writes, urls, read_only=read_only, cwd=cwd, hidden_tools=hidden)
+
+
+def _own_tools(rules: list[str]) -> tuple[str, ...]:
+    """A rule names one tool, or the server for all of them."""
+    parts = [rule.strip().split("__", 2) for rule in rules if rule.strip().startswith("mcp__")]
+    return tuple(tool[0] if tool else "*" for _, server, *tool in parts if fnmatchcase("memex", server))
 
 
 def _patterns(kind: str, content: str, settings: _Settings, root: Path, cwd: Path) -> list[str | re.Pattern[str]]:
