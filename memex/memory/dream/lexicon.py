@@ -19,12 +19,17 @@ PREPOSITIONS = [
     _set("every on at"),
     _set("by with"),
     _set("to for"),
+    _set("from of by"),
 ]
 """Each group can stand for one another."""
+AUXILIARIES = _set("is are was were be been being get gets got")
+PARTICIPLE = r"\w+ed|sent|written|held|kept|read|run|built|made|(?:re)?set|chosen|taken|put|bound"
+STAYING = _set("live sit reside")
+"""The subject of these is kept somewhere, as that of a passive is."""
 GOVERNING = _set("to from not before after if when unless until than over then by")
 """Two texts that put different things after one of these say different things."""
-POSSESSIVE = _set("by 's of for")
-ORDERING = _set("order first priority sequence precedence")
+POSSESSIVE = _set("by 's of for from")
+ORDERED_LIST = r"(?is)\b(?:order|first|priority|sequence|precedence)\b.{0,200}(?:,|\band\b|\bthen\b)"
 CHANGE = _set("instead switch move migrate chang change replac replace longer renam rename")
 
 FRAMING = _set("""
@@ -36,6 +41,7 @@ FRAMING = _set("""
     stated discussed agreed per record reference future later next time earlier before previously once more one thing
     quick small friendly short way update clear clarify user team apparently according usual yes yep ok okay
     thanks thank true holds correct right matter of for in on to by at from with about case wonder wondering
+    issue observe takeaway
     standup meeting session review understand understood aside general briefly summary forget going forward self
 """)
 """A clause made of these alone introduces or closes a note, and is no part of what it says."""
@@ -64,7 +70,24 @@ PHRASES = (
     (r"\b(?:ha(?:s|ve|d)(?= (?:not |never )?(?:been|\w+ed)\b)|need(?= not\b))", ""),
     (r"^(?:fyi|btw|til|nb|reminder|remember|apparently)\b|\b(?:fyi|btw)\W*$", ""),
     (r"\b(?:at all times|at the moment|at present|these days|right now|from now on|going forward|as usual)\b", ""),
-    (r"\b(?:can|could) be found\b", "is located"),
+    (r"\b(?:can|could) be found\b|\byou (?:can|will) find\b", "is located"),
+    (r"\byou can(?= see\b)", ""),
+    (r"\bunder(?= `?[\w.~-]*/)", "in"),
+    (r"\b(listen\w* on)(?= \d+\b(?!\.\d))", r"\1 port"),
+    (r"^(?:the )?(own|maintain)er of ([^,:]{1,60}?) is ([^,]{1,60}?)[.!]*$", r"\3 \1s \2"),
+    (r"^([^,:]{1,60}?)(?:'s)? (own|maintain)er(?::| is) ([^,]{1,60}?)[.!]*$", r"\3 \2s \1"),
+    (r"\bfirst,? (?=before\b)", ""),
+    (r"\b(?:went with|opted for|settled on|decided on)\b", "chose"),
+    (r"\bkick(s?) off\b", r"start\1"),
+    (r"\b(?:go(?:es)?|written) to\b", "is sent to"),
+    (r"\bwrite(s?)(?=(?: [\w'-]+){1,3} to\b)", r"send\1"),
+    (r"\b(?:built|written|implemented) (?:with|in)\b(?= (?-i:[A-Z][a-z+#]))", "written in"),
+    (r"\bby hand\b|\bhand-(?=\w)", "manually "),
+    (r"\bload(?:s|ed)(?=(?: [\w'-]+){0,3} from\b)", "read"),
+    (r"\b(is|are) called\b(?= [^ ]+$)", r"\1 named"),
+    (r"\bpull requests?\b", "pr"),
+    (r"\b(entry|end)[ -](?=points?\b)|\b(back|front)[ -](?=ends?\b)|\b(file|host|user)[ -](?=names?\b)", r"\1\2\3"),
+    (r"\b(health)[ -](?=check)|\b(time)[ -](?=zone)|\b(lock)[ -](?=file)|\b(on)[ -](?=call\b)", r"\1\2\3\4"),
     (r"\bin order to\b", "to"),
     (r"\b(expires?) (?:in|after)\b", r"\1"),
     (r"\b(?:is|are) done (?:with|using|via|through)\b", "uses"),
@@ -90,14 +113,18 @@ PHRASES = (
 NEGATIONS = _set("not no never without avoid avoids nor neither dont")
 
 _SYNONYMS = """
-    database db | repository repo | configuration config | directory folder dir | environment env | production prod
+    database db | repository repo | configuration config settings | directory folder dir
+    environment env | production prod
     documentation docs doc | application app | maximum max | minimum min | dependency dep | postgres postgresql
     kubernetes k8s | own owner | maintain maintainer | deploy deployment | start begin | finish end
     delete remove removal | allow permit | choose pick chose chosen | check verify | edit modify | limit cap | can may
-    write written wrote | build built | send sent | take taken took | run ran | keep kept | hold held | make made
+    write written wrote | build built | rebuild rebuilt | send sent | take taken took | run ran | keep kept | hold held | make made
     big large | fast quick | manual manually | automatic automatically | about approximately roughly
     approve approval | install installation | require need | have has had
     when whenever if | because since | on upon | second sec secs | minute mins | hour hr hrs | millisecond ms
+    see view | show display | send ship | directly straight | past beyond | buy purchase | fix repair
+    try attempt | call invoke | generate produce | contact ping | usually normally typically | several multiple
+    pr prs | parameter param | argument arg | variable var | library lib | specification spec | message msg
     percent % | megabyte mb | gigabyte gb | kilobyte kb
 """
 SYNONYMS = {
@@ -114,12 +141,12 @@ ALSO_NAMES = _set("will may it us a")
 
 LIGHT_VERBS = [
     _set("use run listen serve expose bind bound reachable available host"),
-    _set("store keep live locate save sit reside define hold put place go contain host have"),
+    _set("store keep retain live locate save sit reside define hold put place go contain host have"),
     _set("set use configure equal pin have"),
     _set("run happen occur schedule execute"),
     _set("use require"),
     _set("use choose decide agree adopt"),
 ]
 """Verbs that only join a thing to its value. One may be left out, or give way to another of its group."""
-LIGHT_NOUNS = _set("file directory command service value")
+LIGHT_NOUNS = _set("file directory command service value module region")
 """Nouns that only say what a name is. One may be left out."""

@@ -4,6 +4,7 @@ A wrong merge hides a fact, and a missed one only leaves a repeat. So there is n
 similarity: two notes are the same only if every word that carries meaning is in both, in the same role.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -13,7 +14,7 @@ from memex.memory import notes
 from memex.memory.dream import lexicon, roles
 from memex.memory.dream.wording import LIGHT, NOT, NOUNS, PLAIN, VERB_GROUPS, VERBS, Words, contrast, stem, words
 
-_ORDERING = frozenset(map(stem, lexicon.ORDERING))
+_ORDERED_LIST = re.compile(lexicon.ORDERED_LIST)
 _SETTINGS = frozenset(map(stem, lexicon.SETTINGS))
 _LONGEST_REWORDING = 60
 _MOST_RIVALS = 4
@@ -37,7 +38,7 @@ def same(one: str, other: str) -> bool:
         return False
     if not _names_agree(first, second) or contrast(one, other):
         return False
-    if max(len(first), len(second)) > _LONGEST_REWORDING or core(one) & _ORDERING:
+    if max(len(first), len(second)) > _LONGEST_REWORDING or any(map(_ORDERED_LIST.search, (one, other))):
         return [(word.key, word.before) for word in first] == [(word.key, word.before) for word in second]
     return roles.agree(first, second)
 

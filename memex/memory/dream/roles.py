@@ -4,16 +4,44 @@ from collections import defaultdict
 from itertools import pairwise, product, takewhile
 
 from memex.memory.dream import lexicon
-from memex.memory.dream.wording import LIGHT, NOT, PLAIN, VERBS, Words, stem
+from memex.memory.dream.wording import LIGHT, NOT, NUMBER, PLAIN, VERBS, Word, Words, stem
 
 _GOVERNING = frozenset(map(stem, lexicon.GOVERNING))
+_STAYING = frozenset(map(stem, lexicon.STAYING))
 _LONGEST_NAME = 3
 
 
 def agree(first: Words, second: Words) -> bool:
+    one, other = _naming(first), _naming(second)
+    if len(set(one)) < len(one) == len(other) and one != other:
+        return False  # "search before search sync": nothing tells which of the two has moved
     first = _compounded(first, second)
     second = _compounded(second, first)
-    return _prepositions_agree(first, second) and not _is_swapped(first, second)
+    if _has_changed_names(first, second) or _has_changed_names(second, first) or _is_swapped(first, second):
+        return False
+    return _prepositions_agree(first, second) and _voices_agree(first, second)
+
+
+def _naming(said: Words) -> list[str]:
+    units = {position + 1 for position, word in enumerate(said) if word.sort == NUMBER}
+    return [word.key for position, word in enumerate(said) if word.key not in LIGHT and position not in units]
+
+
+def _has_changed_names(said: Words, other: Words) -> bool:
+    """Whether a word has left one name for another: "A before B admin", "A admin before B"."""
+    ends = [{words[at].key for at in range(len(words)) if _ends_a_run(words, at)} for words in (said, other)]
+    naming = set(_naming(said))
+    joined_to = {word.key: before.key for before, word in pairwise(other) if word.is_joined}
+    return any(
+        word.is_joined and word.key in ends[0] and name.key in ends[1] and joined_to.get(word.key, name.key) != name.key
+        for name, word in pairwise(said)
+        if {name.key, word.key} <= naming and not word.spelling.endswith("ly")
+    )
+
+
+def _ends_a_run(said: Words, position: int) -> bool:
+    following = said[position + 1 : position + 2]
+    return not said[position].is_passive and all(w.before or w.is_passive or w.key in _GOVERNING for w in following)
 
 
 def _compounded(said: Words, other: Words) -> Words:
@@ -24,9 +52,11 @@ def _compounded(said: Words, other: Words) -> Words:
         for end in range(start + 2, start + 2 * _LONGEST_NAME + 1)
         if all(word.is_joined for word in other[start + 1 : end])
     }
+    # With as many of a preposition in both, none has become a compound: "A calls X for B" is not "B calls X for A".
+    spare = {joint for joint in ("of", "for", "from") if _count(said, joint) > _count(other, joint)}
     lengths = range(_LONGEST_NAME, 0, -1)
     for joint, before, after in product(range(len(said)), lengths, lengths):
-        if before <= joint and said[joint].before and said[joint].before <= {"of", "for"}:
+        if before <= joint and said[joint].before and said[joint].before <= spare:
             head, kind = said[joint - before : joint], said[joint : joint + after]
             if tuple(word.key for word in (*kind, *head)) in names and all(w.is_joined for w in head[1:] + kind[1:]):
                 lead = head[0]
@@ -35,6 +65,10 @@ def _compounded(said: Words, other: Words) -> Words:
                 name = (opening, *kind[1:], joined, *head[1:])
                 return _compounded((*said[: joint - before], *name, *said[joint + after :]), other)
     return said
+
+
+def _count(said: Words, preposition: str) -> int:
+    return sum(preposition in word.before for word in said)
 
 
 def _prepositions_agree(first: Words, second: Words) -> bool:
@@ -51,7 +85,7 @@ def _prepositions_agree(first: Words, second: Words) -> bool:
         is_once = sum(each.key == word.key for each in (*first, *second)) == 2
         if both and is_once and word.before.isdisjoint(leads[word.key]) and not _is_one_role(both):
             return False
-    return _keeps_agent(first, second) and _keeps_agent(second, first)
+    return all(_keeps_agent(*pair) and _keeps_direction(*pair) for pair in ((first, second), (second, first)))
 
 
 def _is_one_role(prepositions: frozenset[str]) -> bool:
@@ -67,11 +101,15 @@ def _governed(said: Words, governors: frozenset[str]) -> dict[tuple[str, str], l
     telling = [word for word in said if word.key not in LIGHT or word.before]
     for position, word in enumerate(telling):
         leading = {each.key for each in telling[max(0, position - 1) : position]} | word.before
-        rest = takewhile(lambda each: not each.before and each.key not in _GOVERNING, telling[position + 1 :])
+        rest = takewhile(_goes_on, telling[position + 1 :])
         if phrase := [each.key for each in (word, *rest) if each.key not in LIGHT]:
             for governor in leading & governors:
                 found[governor, word.sort if governor == "to" else ""].append(phrase)
     return found
+
+
+def _goes_on(word: Word) -> bool:
+    return (word.is_joined or word.is_passive) and word.key not in _GOVERNING
 
 
 def _keeps_agent(passive: Words, other: Words) -> bool:
@@ -89,6 +127,41 @@ def _keeps_agent(passive: Words, other: Words) -> bool:
     return True
 
 
+def _keeps_direction(said: Words, other: Words) -> bool:
+    """To migrate from Postgres, or to it, is not to migrate Postgres."""
+    bare = {(verb.key, thing.key) for verb, thing in pairwise(other) if not thing.before and thing.sort != NUMBER}
+    return not any(
+        "from" in thing.before or ("to" in thing.before and (thing.is_name or thing.has_article or thing.sort != PLAIN))
+        for verb, thing in pairwise(said)
+        if (verb.key, thing.key) in bare
+    )
+
+
+def _voices_agree(first: Words, second: Words) -> bool:
+    """What acts in one text must not be acted on in the other: "A hosts B" is not "A is hosted in B"."""
+    for (here, one), (there, other) in product(enumerate(first), enumerate(second)):
+        are_light = {one.key, other.key} <= VERBS and not (one.has_article or other.has_article)
+        if are_light or (one.key == other.key and (one.is_passive or other.is_passive)):
+            (actor, target), (other_actor, other_target) = _cast(first, here), _cast(second, there)
+            are_two = one.is_passive and other.is_passive and target and other_target and not target & other_target
+            if are_two or (actor and actor == other_target) or (other_actor and other_actor == target):
+                return False
+    return True
+
+
+def _cast(said: Words, verb: int) -> tuple[set[str], set[str]]:
+    """What acts, and what is acted on. Either may be unknown, and a thing does not act on its own value."""
+
+    def named(words: Words) -> set[str]:
+        return {word.key for word in words} - LIGHT - {NOT}
+
+    if said[verb].is_passive or said[verb].key in _STAYING:
+        return set(), named(said[:verb])
+    target = tuple(takewhile(lambda word: not word.before, said[verb + 1 :]))
+    is_value = not target or any(word.sort == NUMBER for word in said[verb + 1 :])
+    return set() if is_value else named(said[:verb]), named(target)
+
+
 def _is_swapped(first: Words, second: Words) -> bool:
     """Whether two things have changed places. Moving a clause to the front leaves no three words in reverse."""
     one, other = _numbered(first, second), _numbered(second, first)
@@ -101,8 +174,7 @@ def _is_swapped(first: Words, second: Words) -> bool:
         # "A holds B" is "B is held in A", and "the port of A" is "A's port".
         turned = differing if one[here][0] in VERBS else differing & lexicon.POSSESSIVE
         turned |= (_leading(first, here) ^ _leading(second, there)) & {"of", "for"}
-        is_verb = one[here][0] in VERBS | {""} and not differing
-        if went_after and came_before and not turned and (went_after & came_before or is_verb):
+        if went_after and came_before and not turned and (went_after & came_before or not differing):
             return True
     return any(
         (there - next_there, next_here - here) == (1, 1)

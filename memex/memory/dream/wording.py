@@ -15,10 +15,14 @@ _QUOTES = str.maketrans("‘’“”—–。、", "''\"\"  " + "  ")
 _PREPOSITIONS = frozenset().union(*lexicon.PREPOSITIONS)
 _OPENING = re.compile(r"(?i)\s*(?:[-*•]\s+)?[(\[*]*([a-z' -]{2,60}?)[)\]*]*(?:[:,;.!\]]\**\s|\s[-—–]\s|—|\sthat\s)")
 _FRONTED = re.compile(
-    r"(?is)^((?:in|on|at|for|to|with|every|before|after|if|when|unless|because|since|during) [^,]+), "
+    r"(?is)^((?:in|on|at|for|from|to|with|every|before|after|if|when|unless|because|since|during) [^,]+), "
     r"((?:(?!\. )[^,])+)$"
 )
 """A clause that was moved to the front, and the rest."""
+_NO_COMMA = re.compile(
+    r"(?i)^((?:in|on|at|for|from|every|before|after|during) (?![a-z]+ing the )(?:[^\s,]+ ){1,4}?)(?=(?:the|we) )"
+)
+"""Such a clause with no comma after it."""
 _CLOSING = re.compile(r"(?i)(?:[,;.]\s|\s[-—–]\s|\s[(\[])([a-z', -]{2,60})[)\].!\s]*$")
 
 
@@ -34,6 +38,7 @@ class Word(NamedTuple):
     has_article: bool = False
     is_joined: bool = False
     """Nothing stands between it and the word before."""
+    is_passive: bool = False
 
 
 Words = tuple[Word, ...]
@@ -43,12 +48,13 @@ Words = tuple[Word, ...]
 def words(text: str) -> Words:
     text = _without_framing(unicodedata.normalize("NFKC", text).replace("’", "'"))
     has_names = len(re.findall(r"\b[a-z]", text)) > 0
+    text = _in_plain_order(text)
     for pattern, plain in _PHRASES:
         text = pattern.sub(plain, text)
-    text = _FRONTED.sub(lambda found: f"{found[2].rstrip('.! ')} {found[1][0].lower()}{found[1][1:]}", text)
+    text = _in_plain_order(text)
     found: list[Word] = []
     before: set[str] = set()
-    has_article = is_joined = False
+    has_article = is_joined = after_auxiliary = False
     for piece, is_code, is_first in _pieces(text.translate(_QUOTES)):
         lower = piece.casefold()
         is_name = is_code or (has_names and not is_first and piece != lower)
@@ -58,26 +64,36 @@ def words(text: str) -> Words:
             is_joined = False
         elif lower in lexicon.EMPTY and not is_fixed:
             has_article, is_joined = lower in lexicon.ARTICLES, False
+            after_auxiliary |= lower in lexicon.AUXILIARIES
         else:
             key, spelling, sort = _meaning(piece, after_number=bool(found) and found[-1].sort == NUMBER)
             if "by" in before and found and found[-1].spelling == "used":
                 before.add("of")  # The port used by a service is the port of that service.
-            found.append(Word(key, spelling, sort, frozenset(before), bool(is_name), has_article, is_joined))
-            before, has_article, is_joined = set(), False, True
+            is_passive = after_auxiliary and not (before or has_article) and re.fullmatch(lexicon.PARTICIPLE, lower)
+            flags = map(bool, (is_name, has_article, is_joined, is_passive))
+            found.append(Word(key, spelling, sort, frozenset(before), *flags))
+            before, has_article, is_joined, after_auxiliary = set(), False, True, after_auxiliary and key == NOT
     return tuple(_active(found))
+
+
+def _in_plain_order(text: str) -> str:
+    """Turns "On Friday the job runs" into "the job runs on Friday"."""
+    if "," not in text and (opening := _NO_COMMA.match(text)) and opening[1].split()[-1].lower() not in _PREPOSITIONS:
+        text = f"{opening[1].rstrip()}, {text[opening.end() :]}"
+    return _FRONTED.sub(lambda found: f"{found[2].rstrip('.! ')} {found[1][0].lower()}{found[1][1:]}", text)
 
 
 def _active(said: list[Word]) -> list[Word]:
     """In the order of "Ann retries uploads twice", where the text has "Uploads are retried twice by Ann"."""
     agents = [position for position, word in enumerate(said) if "by" in word.before]
-    if len(agents) != 1 or any(word.key in lexicon.GOVERNING for word in said[: agents[0]] if word.key != "from"):
+    if len(agents) != 1 or any(word.key in lexicon.GOVERNING for word in said[: agents[0]]):
         return said
     first = agents[0]
     verbs = [n for n, word in enumerate(said[:first]) if n and word.spelling.endswith("ed") and not word.is_joined]
     if len(verbs) != 1 or (verb := verbs[0]) == first - 1 or said[first].sort != PLAIN or said[first].key in _DAYS:
         return said
     end = next((n for n in range(first + 1, len(said)) if not said[n].is_joined), len(said))
-    return [*said[first:end], said[verb], *said[:verb], *said[verb + 1 : first], *said[end:]]
+    return [*said[first:end], said[verb]._replace(is_passive=False), *said[:verb], *said[verb + 1 : first], *said[end:]]
 
 
 def contrast(one: str, other: str) -> bool:
