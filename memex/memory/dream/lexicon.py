@@ -118,7 +118,8 @@ _SYNONYMS = """
     documentation docs doc | application app | maximum max | minimum min | dependency dep | postgres postgresql
     kubernetes k8s | own owner | maintain maintainer | deploy deployment | start begin | finish end
     delete remove removal | allow permit | choose pick chose chosen | check verify | edit modify | limit cap | can may
-    write written wrote | build built | rebuild rebuilt | send sent | take taken took | run ran | keep kept | hold held | make made
+    write written wrote | build built | rebuild rebuilt | send sent | take taken took | run ran
+    keep kept | hold held | make made
     big large | fast quick | manual manually | automatic automatically | about approximately roughly
     approve approval | install installation | require need | have has had
     when whenever if | because since | on upon | second sec secs | minute mins | hour hr hrs | millisecond ms
