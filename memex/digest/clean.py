@@ -12,12 +12,20 @@ _RED = re.compile(r"(?:\x1b|\^\[)\[(?:\d+;)*(?:31|91|41)(?:;\d)?m *[^\x1b^ ]")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
-_RUNNER_STAMP = re.compile(rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t)?\ufeff?\d{{4}}-\d\d-\d\dT{_CLOCK}Z(?: |$)")
+# GitHub's CLI puts the job and step before the time. GitLab puts the stream after it, as `01O` or `00E+`.
+_RUNNER_STAMP = re.compile(
+    rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t)?\ufeff?(\d{{4}}-\d\d-\d\dT{_CLOCK}Z)(?: \d\d[OE](?:[ +]|$)| |$)"
+)
 _STAMP = re.compile(
     rf"\[?(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{{2}} [ \d]\d )?{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d)?\]?:? "
 )
 # BuildKit, Compose and monorepo runners say which job printed each line.
 _JOB = re.compile(r"#\d+ (?:\d+\.\d+ |(?=[a-zA-Z]))|[\w.-]+[-_]\d+ +\| |[\w@/.-]+:(?:build|test|lint|typecheck)\S*: ")
+# Ant, sbt, Maven, CTest, pnpm and others put a tag or a margin before each line of what they run.
+_TAG = re.compile(
+    r"(?:\[[\w:@/. -]{1,40}\](?= |$)|\d{1,4}:(?= |$)|(?:[\w@/.-]+ (?:build|test|lint)\S*|@[\w.-]+/[\w.-]+): |[│┊├╵])\s*"
+)
+_BACKSPACES = re.compile("(\b+)")
 _EDGE_RULE = re.compile(r"^([-=_*#~─━═⎯])\1{6,}|([-=_*#~─━═⎯])(?<!\2\2)\2{6,}+$")
 _LONG_RUN = re.compile(r"([^\w\s])\1{7,}")
 _SPACES = re.compile(r"[ \t]{3,}")
@@ -41,7 +49,21 @@ def drawings(raw: str) -> list[str]:
         text = _BARE_CODE.sub("", text)
     if text.isprintable():
         return [text]
-    return [_CONTROL.sub(lambda found: " " * (found[0] == "\0"), part) for part in text.split("\r")]
+    parts = map(_after_backspaces, text.split("\r")) if "\b" in text else text.split("\r")
+    return [_CONTROL.sub(lambda found: " " * (found[0] == "\0"), part) for part in parts]
+
+
+def _after_backspaces(text: str) -> str:
+    """What a terminal would show: a backspace moves left, and what follows writes over what was there."""
+    shown: list[str] = []
+    at = 0
+    for piece in _BACKSPACES.split(text):
+        if piece.startswith("\b"):
+            at = max(0, at - len(piece))
+        else:
+            shown[at : at + len(piece)] = piece
+            at += len(piece)
+    return "".join(shown)
 
 
 def split_stamp(text: str) -> tuple[str, str]:
@@ -50,12 +72,18 @@ def split_stamp(text: str) -> tuple[str, str]:
     text = text[runner.end() :] if runner else text
     if own := _STAMP.match(text):
         return own[0], text[own.end() :]
-    return runner[0].rpartition("\t")[2].lstrip("\ufeff") if runner else "", text
+    return f"{runner[1]} " if runner else "", text
 
 
 def without_job(text: str) -> str:
     job = _JOB.match(text)
     return text[job.end() :] if job else text
+
+
+def without_tag(text: str) -> str:
+    """`text`, which has no indentation, as the program that printed it wrote it."""
+    tag = _TAG.match(text)
+    return text[tag.end() :] if tag else text
 
 
 def tidy(text: str) -> str:

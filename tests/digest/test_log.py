@@ -45,6 +45,11 @@ def test_colours_stamps_and_redraws_are_gone():
     assert "1001: error: no rule\n" in reply and "2026" not in reply
 
 
+def test_backspaces_rub_out_a_counter():
+    counter = "".join(f"({n} tests)" + "\b" * len(f"({n} tests)") for n in range(100))
+    assert "1001: totals *** Failed!\n" in text_of(around(f"{counter}totals *** Failed!"))
+
+
 def test_a_redraw_does_not_hide_a_failure():
     assert "error: disk gone" in text_of(around("error: disk gone\rprogress 51%"))
 
