@@ -19,6 +19,8 @@ CONTEXT = re.compile(rb"--\r?$|(?!\d{4}-\d\d-\d\d[ T])[^:\s]{1,400}?-\d+-")
 _FILE_NAME = re.compile(r"(?:[^\s:\"'\[{<(]+/[^:\"=]*|[^\s:\"'\[{<(]*\.[A-Za-z]\w{0,9})")
 _BARE_PATH = re.compile(r"[^\s:\"'\[{<]*/[^\s:]*(?: [^\s:]+){0,3}")
 _DIAGNOSTIC = re.compile(r"[^:]+:(?:\d+:\d+: \S|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))")
+_PACKAGE = re.compile(r"[^:]*/[^:./]+:(?:[a-z][\w:-]*:)?(?: |$)")
+"""A monorepo runner starts each line with a package and its task, which look like a file and a match."""
 _COUNT = re.compile(rb"^([^:\n]{1,400}):(\d{1,9})\r?$", re.MULTILINE)
 _ENTRY = re.compile(rb"^([^\t\n]{1,1000})\t", re.MULTILINE)
 _UNDER_HEADING = re.compile(rb"\d+([:-])")
@@ -84,6 +86,8 @@ def _match_pattern(rows: list[str], has_context: bool, searched: bool) -> re.Pat
     if not searched and any(row.partition(":")[2].startswith((":", "//")) for row in matches[:1]):
         return None
     if not searched and sum(_DIAGNOSTIC.match(row) is not None for row in matches) > 0.5 * len(matches):
+        return None
+    if not searched and sum(_PACKAGE.match(row) is not None for row in matches) > 0.5 * len(matches):
         return None
     if all(_COUNT.fullmatch(row.encode()) for row in matches):
         return _COUNT
