@@ -4,6 +4,7 @@ The line that adds most for its size is taken next. Taking a line lends worth to
 grows into its block, and lowers the worth of lines that would say the same again.
 """
 
+import bisect
 import heapq
 import itertools
 import re
@@ -11,6 +12,7 @@ from collections import Counter
 from functools import cache
 
 from memex.digest import clean, context
+from memex.digest.explanation import explanation
 from memex.digest.intent import Hit
 from memex.digest.judge import FAILING
 from memex.digest.quoting import Quotes
@@ -45,6 +47,11 @@ class Chooser:
         self._forms: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
         self._from_elsewhere = 0
+        self._explained: Counter[int] = Counter()
+        """For each failed step, how many of its failures have had their explanation offered."""
+        self._spent: Counter[int] = Counter()
+        """For each failed step, the bytes that its lines take."""
+        self._share = max(1, quotes.room) / len(log.endings)
         self._words_of = cache(lambda index: set(_WORD.findall(quotes.draft(index))))
 
     def choose(self) -> set[int]:
@@ -104,7 +111,14 @@ class Chooser:
         heapq.heappush(self._queue, (-self._priority(index, self._gain(index)), index, False))
 
     def _priority(self, index: int, gain: float) -> float:
-        return float(gain / (len(self._quotes.draft(index)) + 60) ** 0.3)
+        priority = float(gain / (len(self._quotes.draft(index)) + 60) ** 0.3)
+        if len(self._log.endings) == 1 or index in self._hits:
+            return priority
+        # Where several steps failed, a talkative one must not crowd out the others.
+        return priority / (1 + (self._spent[self._step(index)] / self._share) ** 2)
+
+    def _step(self, index: int) -> int:
+        return bisect.bisect_left(self._log.endings, index)
 
     def _gain(self, index: int) -> float:
         """What the line would add to those already chosen."""
@@ -137,6 +151,7 @@ class Chooser:
             return
         sense = self._lines[index].sense
         is_failure = sense.strength >= FAILING
+        self._spent[self._step(index)] += len(self._quotes.texts[index])
         self._said.add(self._gist(index))
         self._words |= self._words_of(index)
         self._forms[self._log.forms[index]] += 1
@@ -156,8 +171,8 @@ class Chooser:
         if sense.strength >= FAILING and (heading := context.heading(self._log, index)) is not None:
             self._needed.add(heading)
             self._offer(heading, own * 0.8, index, context.UP)
-        if sense.strength >= FAILING and (place := context.place(self._log, index)) is not None:
-            self._offer(place, own * 0.7, index, context.DOWN)
+        if sense.strength >= FAILING:
+            self._explain(index, own)
         if self._is_source(index) and (value := context.value(self._log, index)) is not None:
             self._needed.add(value)
             self._offer(value, gain * 0.9, index, context.DOWN)
@@ -166,6 +181,20 @@ class Chooser:
         if index not in self._log.endings:
             self._reach(index, 1, worth, context.DOWN)
         self._reach(index, -1, worth, context.UP)
+
+    def _explain(self, index: int, worth: float) -> None:
+        """One failure told in full says more than ten that are only named, so the first get what explains them."""
+        place = context.place(self._log, index)
+        if place is not None:
+            self._offer(place, worth * 0.7, index, context.DOWN)
+        found = [at for at in explanation(self._lines, index) if at not in self._needed]
+        if found:
+            step = self._step(index)
+            share = 0.9 if index in self._log.leads else 0.9 / (1.3 + 0.6 * self._explained[step])
+            for at in found if place is None else [place, *found]:
+                self._needed.add(at)
+                self._offer(at, worth * share, index, context.DOWN)
+            self._explained[step] += index not in self._log.leads
 
     def _reach(self, shown: int, step: int, worth: float, usual: float) -> None:
         """Lend to the next line in one direction that would add something."""

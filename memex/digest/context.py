@@ -9,7 +9,11 @@ DOWN, UP, UP_FROM_END = 0.82, 0.66, 0.95
 """The shares for an ordinary line: below a failure, above one, and on the way back from a step's end."""
 
 _INSIDE = 0.93
-_BY_ROLE = {Role.DETAIL: 0.97, Role.FRAME: 0.82, Role.PASSED: 0.02, Role.NOISE: 0.02, Role.ASIDE: 0.02}
+_BY_ROLE = {
+    Role.DETAIL: 0.97,
+    Role.FRAME: 0.82,
+    **dict.fromkeys([Role.PASSED, Role.NOISE, Role.ASIDE, Role.CLEANUP], 0.02),
+}
 _ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
 
 
@@ -66,10 +70,10 @@ def heading(log: Weighed, index: int) -> int | None:
     depth = line.indent
     for above in range(index - 1, max(index - _LONGEST_LIST, -1) if depth else index, -1):
         other = log.lines[above]
-        if line.number - other.number != index - above or other.sense.role in (Role.PASSED, Role.NOISE):
+        if line.number - other.number != index - above or other.sense.role is Role.NOISE:
             return None
         if not other.sense.is_blank and other.indent < depth:
-            return above
+            return None if other.sense.role is Role.PASSED else above
     return None
 
 

@@ -20,12 +20,17 @@ _AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _PLACE = re.compile(r"[\w)\]]\.[A-Za-z]\w{0,5}(?::\d+|\(\d+[,)]|:\[\d+|\"?,? (?:on )?line \d+)")
 _COMPARISON = re.compile(
-    r"(?:[#+-] *)?(?:expected|actual|received|got|want(?:ed)?|left|right|but (?:was|got))\b(?! = |[.,(\[])", re.I
+    r"[#+`-]* *(?:(?:expected|actual|received|got|want(?:ed)?|left|right|but (?:was|got))\b(?! = |[.,(\[])"
+    r"|(?:found|required|obtained|passed in|result was|result should have been[^:]*) *:)",
+    re.I,
 )
 _COUNT = re.compile(r"\b\d+ (?:\w+ )?(?:passed|failed|failures?|errors?|tests|warnings?|problems?)\b", re.I)
 _STRENGTHS = {Role.VERDICT: 1.0, Role.OUTCOME: 1.0, Role.FAILURE: 1.0}
 _UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.SETTING, Role.MARKER)
 _DULL = (*_UNSEEN, Role.NOISE)
+_UNDER_A_TAG = (Role.NOISE, Role.PASSED, Role.LIBRARY, Role.SUMMARY, Role.FAILURE, Role.FRAME, Role.DETAIL)
+_EMPTY_UNDER_A_TAG = re.compile(r"(?:\d+:|\[(?:info|warn|error)\])(?: [-=* ]*)?")
+_CALM_TAG = re.compile(r"\[(?:warn|debug|trace)", re.I)
 
 
 class Sense(NamedTuple):
@@ -58,6 +63,16 @@ class Line:
     def indent(self) -> int:
         text = clean.without_job(self.text)
         return len(text) - len(text.lstrip())
+
+    @property
+    def bare(self) -> str:
+        """Its text without indentation, and without what a runner put before it."""
+        return clean.without_tag(clean.without_job(self.text).strip())
+
+    @property
+    def is_comparison(self) -> bool:
+        """Whether it gives or introduces an expected or an actual value."""
+        return self.sense.role is Role.DETAIL and _COMPARISON.match(self.bare) is not None
 
 
 class Judge:
@@ -94,15 +109,19 @@ class Judge:
         return sense
 
     def _read(self, text: str) -> Sense:
-        if not _ALPHANUMERIC.search(text):
+        if not _ALPHANUMERIC.search(text) or _EMPTY_UNDER_A_TAG.fullmatch(text):
             return Sense(is_blank=True)
+        bare = clean.without_tag(text)
         role = self._roles.of(text[:_JUDGED_WIDTH])
+        if role is None and bare and bare != text:
+            inner = self._roles.of(bare[:_JUDGED_WIDTH])
+            role = inner if inner in _UNDER_A_TAG and not (inner is Role.FAILURE and _CALM_TAG.match(text)) else None
         if role not in (None, Role.SUMMARY, Role.DETAIL, *_STRENGTHS):
             return Sense(role)
         strength, word = wording.trouble(text)
         if role is None and wording.ends_in_success(text) and strength < wording.CERTAIN:
             return Sense(Role.PASSED)
-        if role is None and _COMPARISON.match(text):
+        if role is None and _COMPARISON.match(bare):
             role = Role.DETAIL
         elif role is None and strength >= FAILING and len(text) < 160 and _COUNT.search(text):
             role = Role.SUMMARY

@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 
 from memex.digest import clean
+from memex.digest.explanation import first_difference
 from memex.digest.intent import Hit
 from memex.digest.judge import FAILING
 from memex.digest.weigh import Weighed
@@ -77,6 +78,8 @@ class Quotes:
         line, hit = self._log.lines[index], self._hits.get(index)
         text = clean.tidy(line.text)
         focus = text.lower().find(hit.focus if hit else line.sense.word)
+        if not hit and len(text) > width and (rest := first_difference(self._log.lines, index)) is not None:
+            focus = len(text) - len(clean.tidy(line.text.rstrip()[-rest:])) if rest else len(text)
         # When it happened can be the answer, but a CI runner's stamp on every line is not.
         is_timed = hit or (line.sense.strength >= FAILING and not line.stamp.endswith("Z "))
         return (line.stamp if is_timed else "") + clean.shorten(text, width, focus)
@@ -89,7 +92,7 @@ class Quotes:
     def _kin_remark(self, index: int, shown: int) -> str:
         family = self._log.families[index]
         more = self._log.family_sizes[family] - shown
-        return f" [+{self._at_least}{more} similar]" if more >= 3 and family.strip("* !") else ""
+        return f" [+{self._at_least}{more} similar]" if more >= 3 and family.strip("* !~") else ""
 
     def _frames_remark(self, index: int) -> str:
         folded = 0

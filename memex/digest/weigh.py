@@ -8,12 +8,14 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from memex.digest import clean, families, surroundings, wording
-from memex.digest.judge import FAILING, Line
+from memex.digest.explanation import explanation
+from memex.digest.judge import FAILING, Line, Sense
 from memex.digest.steps import steps_of
 from memex_rules.output import Role
 
 _ELSEWHERE, _NEARBY = 0.27, 0.36
-_CROWD = 60
+_CROWD, _LOTTERY = 60, 300
+_RARE = 0.14
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 _WORDS = re.compile(r"\w+")
 _ROLE_WORTH = {Role.DETAIL: 0.45, Role.FRAME: 0.2, Role.SUMMARY: 0.5, Role.PASSED: 0.02, Role.LIBRARY: 0.02}
@@ -31,6 +33,8 @@ class Weighed:
     """The last line of each failed step, or of the output: what leads up to it matters, whatever its words."""
     firsts: set[int]
     """The first failure of each family."""
+    leads: set[int]
+    """In each failed step, the first failure that comes with an explanation."""
     failed: bool
     elsewhere: list[bool]
     """Whether each line is in a step that went well, while one that did not says enough to explain itself."""
@@ -43,11 +47,14 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     for index, line in enumerate(lines):
         if line.sense.strength >= FAILING:  # "3 failed" is not like "0 failed"
             forms[index], keys[index] = f"{forms[index]} !", f"{keys[index]} !"
+        elif line.sense.role is Role.NOISE:  # nor is an attempt that was retried like the last
+            keys[index] = f"{keys[index]} ~"
     sizes: Counter[str] = Counter()
     for line, key in zip(lines, keys, strict=True):
         sizes[key] += 1 + line.unread_twins
     red_is_rare = sum(line.is_red for line in lines) < 0.3 * len(lines)
-    worth = [_alone(line, sizes[key], red_is_rare) for line, key in zip(lines, keys, strict=True)]
+    rarity = _RARE if exit_code == 0 else _rarity(lines, sizes)
+    worth = [_alone(line, sizes[key], red_is_rare, rarity) for line, key in zip(lines, keys, strict=True)]
     _favour_the_odd(lines, forms, worth)
     _favour_what_differs(lines, [sizes[key] for key in keys], worth)
 
@@ -56,6 +63,9 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
         # A script that could print an error has not printed one.
         lines[index].sense = lines[index].sense._replace(strength=0.0)
         worth[index] = min(worth[index], 0.02 if lines[index].indent else 0.14)
+    for step in steps:
+        if len(step.echo) > 1 and lines[step.echo[0]].text.endswith(lines[step.echo[1]].text):
+            lines[step.echo[1]].sense, worth[step.echo[1]] = Sense(Role.NOISE), 0.01
     endings = {step.lines: step.verdict for step in steps if step.verdict is not None}
     failed = bool(endings or exit_code) or (exit_code is None and any(ln.sense.strength > 0.9 for ln in lines))
     spans = [step.lines for step in steps] if endings else [range(len(lines))]
@@ -70,6 +80,9 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
             for index in span:
                 worth[index] *= _NEARBY if following in endings else _ELSEWHERE
     firsts = {first for span in endings for first in _favour_firsts(lines, keys, worth, span)}
+    leads = {lead for span in list(endings)[:_FEW] if (lead := _lead(lines, span)) is not None}
+    for lead in leads:
+        worth[lead] = max(worth[lead], 1.0)
     for index, line in enumerate(lines):
         if line.sense.role in (Role.TITLE, Role.OUTCOME):
             worth[index] = 0.8
@@ -78,7 +91,7 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     output = [lines[at] for step in steps if step.lines in endings for at in step.lines if at not in step.echo]
     is_explained = sum(line.is_said for line in output) >= _FEW
     elsewhere = [is_explained and span not in endings for span in spans for _ in span]
-    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, failed, elsewhere)
+    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, leads, failed, elsewhere)
 
 
 def _states_a_failure(line: Line) -> bool:
@@ -86,14 +99,27 @@ def _states_a_failure(line: Line) -> bool:
     return line.sense.strength > 0.9 and line.sense.role is not Role.DETAIL and len(_LETTERS.findall(line.text)) > 2
 
 
-def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
+def _rarity(lines: list[Line], sizes: Counter[str]) -> float:
+    """The worth of a line that is like no other. Where hundreds are, a plain failure's surroundings say more."""
+    is_lottery = sum(size == 1 for size in sizes.values()) > _LOTTERY and any(map(_states_a_failure, lines))
+    return _RARE * 0.46 if is_lottery else _RARE
+
+
+def _lead(lines: list[Line], step: range) -> int | None:
+    failures = itertools.islice((index for index in step if _states_a_failure(lines[index])), _CROWD)
+    return next((index for index in failures if explanation(lines, index)), None)
+
+
+def _alone(line: Line, family_size: int, red_is_rare: bool, rarity: float) -> float:
     role, strength, _, has_place, _ = line.sense
     if not line.is_said:
         return 0.0
-    if role in (Role.NOISE, Role.ASIDE):
+    if role in (Role.NOISE, Role.ASIDE, Role.CLEANUP):
         return 0.01
     if role in (Role.PASSED, Role.LIBRARY):
         return _ROLE_WORTH[role]
+    if role is Role.RETRY:
+        return 0.15
     if line.is_red and red_is_rare:
         strength = max(min(1.0, strength + 0.1), 0.45)
     if strength < FAILING:
@@ -102,7 +128,7 @@ def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
         strength = strength + 0.1 if strength > 0.3 else max(strength, 0.2)
     if role is Role.SUMMARY and strength >= FAILING:
         return 1.1
-    return max(strength, _ROLE_WORTH.get(role, 0.0) if role else 0.0, 0.14 / family_size**0.5)
+    return max(strength, _ROLE_WORTH.get(role, 0.0) if role else 0.0, rarity / family_size**0.5)
 
 
 def _favour_the_odd(lines: list[Line], forms: list[str], worth: list[float]) -> None:
@@ -163,7 +189,8 @@ def _place(lines: list[Line], worth: list[float], step: range, ending: int) -> N
         worth[first_cause] += 0.15
     if lines[step.start].starts_step:
         name = next((at for at in step if lines[at].is_said and lines[at].sense.role is not Role.NOISE), ending)
-        worth[name] = max(worth[name], 0.7)
+        if lines[name].bare.removeprefix("$ ") not in lines[ending].text:
+            worth[name] = max(worth[name], 0.7)
     if lines[ending].is_said:
         worth[ending] = max(worth[ending], 0.8)
 

@@ -27,10 +27,11 @@ _PHRASE = re.compile(
     r"|not (?:defined|allowed|permitted|installed|formatted|satisfied|met|up.to.date|accessible)|no space left"
     r"|no \w+ (?:found|named|to make)|out of (?:memory|date|sync|range|bounds)|core dumped|non-?zero|too many"
     r"|exit(?:ed|ing)?(?: with)?(?: exit)?(?: code| status)?:? -?[1-9]|please (?:run|fix|add|update|commit)"
+    r"|(?:below|less than|under) the (?:\w+ )?(?:minimum|threshold|accepted|required)|not reached|not available"
     r"|(?:status|http(?:/[\d.]+)?)\W{1,3}(?:5\d\d|40[13])\b)"
 )
 _PHRASE_WORDS = {"not", "no", "out", "core", "non-zero", "nonzero", "too", "exit", "exited", "exiting", "please"}
-_PHRASE_WORDS |= {"status", "http", "http/1.1", "http/1.0", "http/2", "http/2.0"}
+_PHRASE_WORDS |= {"below", "less", "under", "status", "http", "http/1.1", "http/1.0", "http/2", "http/2.0"}
 _DENIAL = re.compile(
     r"\b(?:0|no|zero|without) (?:\w+ )?(?:errors?|fail\w+|warnings?|problems?|offenses|violations|vulnerabilities)\b"
     r"|\b(?:errors?|fail\w*|warnings?|err)(?:\(s\))?\"?(?: ?[:=] *| )(?:0|null|nil|none|false|\"\"|\[\])(?![\w.])"
@@ -46,7 +47,10 @@ _EXCEPTION = re.compile(r"(?<=[\w:])(?:Error|Exception|Failure|Fault)(?:(?P<said
 _CALM_LEVEL = re.compile(r"\W{0,3}(?:\S+ +){0,2}?\W?(?:level\W+)?(?i:(?P<info>info)|debug|trace|notice|warn(?:ing)?)\b")
 _SHOUTED = re.compile(r"\b(?:FAIL(?:ED|URE)?|ERROR)\b")
 _SOURCE_CODE = re.compile(r"(?:\d+ \| +)?(?:\} )?(?:except|raise|catch|throw|rescue|class|def|if|return|echo)[ (]")
-_SUCCESS = re.compile(r"(?:\.\.\.? ?|\s{2}|: )(?:ok|OK|passed|PASSED|skipped|ignored|SUCCESS)\b(?: *[(\[].*| '.*)?$")
+_SUCCESS = re.compile(
+    r"(?:\.\.\.? ?|\s{2}|: |s\] )(?:ok|OK|passed|PASSED|skipped|ignored|SUCCESS)\b(?: *[(\[].*| '.*)?$"
+    r"|[ :](?=OK$|PASS(?:ED)?$)(?<!\b(?i:not) )(?<! \d )(?<! \d\d )(?<!\d{3} )"
+)
 _OTHER_SCRIPTS = re.compile("错误|錯誤|失败|失敗|エラー|异常|오류|실패")
 
 

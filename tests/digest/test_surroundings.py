@@ -95,3 +95,28 @@ def test_a_label_comes_with_its_value_though_numbers_are_everywhere():
     passed = [line for n in range(400) for line in ("Expecting:", f"    {n}", "ok")]
     log = [*passed, "Failed example:", "Expected:", "    1000", "Got:", "    1024", *passed]
     assert "1000" in (reply := text_of(log, exit_code=1)) and "1024" in reply
+
+
+def test_a_failure_between_passed_tests_is_kept_where_nothing_else_names_one():
+    chatter = [line for error in prose(8, "error: {}") for line in (error, *["step ... ok"] * 99)]
+    reply = text_of(["start ... ok", *chatter, *prose(99, seed=2), "make: *** [check] Error 1"], budget=1000)
+    assert reply.count("error: ") == 8
+
+
+def test_titles_of_tests_that_passed_are_not_trouble():
+    passed = [line for title in prose(400, "# invalid {}") for line in (title, "ok 1 is equal")]
+    log = [*passed[:400], "not ok 2 adds an item", *passed[400:], "# fail 1"]
+    assert "adds an item" in (reply := text_of(log, exit_code=1)) and reply.count("invalid") <= 6
+
+
+def test_what_passed_tests_captured_is_not_a_failure():
+    passes = ["==== PASSES ====", *prose(200, "ERROR app: {}"), "==== short test summary info ===="]
+    told = prose(12, seed=2)
+    reply = text_of(["E   assert 3 == 4", *told, *passes, "== 1 failed, 9 passed in 1.0s =="], budget=1200)
+    assert all(line in reply for line in told)
+
+
+def test_a_test_that_is_known_to_fail_is_not_a_failure():
+    known = ["not ok 1 # TODO later", "#   Failed (TODO) test 'rounds'", "#          got: '1'", "#     expected: '2'"]
+    log = [*known, *["ok 2"] * 2000, "not ok 3 - adds", "#          got: '3'", *["ok 4"] * 2000]
+    assert "got: '3'" in (reply := text_of(log, budget=500)) and "got: '1'" not in reply

@@ -1,6 +1,7 @@
 import pytest
 
 from memex.digest.judge import FAILING, Judge
+from memex.digest.wording import POSSIBLE
 
 
 def strength(line):
@@ -23,6 +24,10 @@ def strength(line):
         '{"error": null}',
         "except ValueError:",
         "warning: this may fail later",
+        "cart.c:12:an error is reported:PASS",
+        "++++ error-1.2 PASSED",
+        "cart: the error test...[0.007 s] ok",
+        "3) Skipped:",
     ],
 )
 def test_these_are_not_failures(line):
@@ -33,6 +38,8 @@ def test_these_are_not_failures(line):
     "line",
     [
         "10 errors",
+        "1 failed, 20 PASSED",
+        "error check NOT OK",
         "Tests run: 12, Failures: 1, Errors: 0",
         "tests/test_app.py::test_ok FAILED",
         "java.lang.IllegalStateException: closed",
@@ -51,3 +58,7 @@ def test_these_are_not_failures(line):
 )
 def test_these_are_failures(line):
     assert strength(line) >= FAILING
+
+
+def test_a_threshold_that_is_missed_is_trouble():
+    assert strength("Coverage (80.00%) is below the expected minimum coverage (90.00%).") >= POSSIBLE

@@ -1,0 +1,56 @@
+"""A failure comes with the lines that say what was wrong."""
+
+import pytest
+
+from tests.digest.test_surroundings import prose, text_of
+
+
+def report(number, name):
+    def value(total):
+        return [f"         {{:{word}, {total if word == 'sum' else 1}}}," for word in ["a", "b", "c", "d", "sum", "e"]]
+
+    opening = [f"  {number}) test {name} (CartTest)", f"     test/cart_test.exs:{number}0", "     Assertion failed"]
+    return [*opening, "     left:  [", *value(number + 500), "     right: [", *value(number + 700), ""]
+
+
+def test_the_first_of_many_failures_shows_its_place_and_where_its_values_part():
+    log = [line for number, name in enumerate(prose(40), 1) for line in report(number, name)]
+    reply = text_of([*log, "40 tests, 40 failures"], budget=1000)
+    assert all(text in reply for text in ["cart_test.exs:10\n", "{:sum, 501}", "{:sum, 701}"])
+
+
+def test_the_changes_of_a_long_diff_come_before_its_unchanged_lines():
+    diff = [*prose(30, "    {}"), "  - price: 3", "  + price: 4", *prose(30, "    {}", 2)]
+    reply = text_of([*["tick"] * 900, "● cart renders", *diff, *["tick"] * 900], budget=600)
+    assert "- price: 3" in reply and "+ price: 4" in reply
+
+
+@pytest.mark.parametrize("labels", [("Expected: ", "Received: "), ("- ", "+ ")])
+def test_long_values_are_shortened_around_their_difference(labels):
+    start, end = " ".join(prose(30)), " ".join(prose(30, seed=2))
+    values = [f"  {label}{start} total={total} {end}" for label, total in zip(labels, (31, 47), strict=True)]
+    reply = text_of([*["tick"] * 900, "● cart renders", *values, *["tick"] * 900], budget=1500)
+    assert "total=31" in reply and "total=47" in reply
+
+
+def test_a_short_list_of_failures_is_shown_whole():
+    names = [f"suite_{letter}" for letter in "abcdefgh"]
+    told = [f"{name}: error: {text}" for name in names for text in prose(6, seed=name)]
+    listed = [f"    {number} - {name} (Failed)" for number, name in enumerate(names)]
+    reply = text_of([*told, "The following tests FAILED:", *listed], budget=800)
+    assert reply.count("(Failed)") == len(names)
+
+
+def test_a_failure_comes_with_its_heading_though_passed_lines_stand_between():
+    links = ["FILE: guide.md", *prose(40, "  [✓] {}"), "  [✖] setup.md → Status: 404"]
+    assert "guide.md" in text_of([*prose(300), *links, *prose(300, seed=2)], budget=500)
+
+
+@pytest.mark.parametrize(
+    "tag", ["    [junit] ", "[0] ", "12: ", "packages/cart test: ", "@shop/cart:test: ", "@shop/cart: "]
+)
+def test_a_runners_tag_hides_nothing(tag):
+    passed = prose(200, "✓ fails with an error {}")
+    log = [*passed[:100], "✕ adds an item", "  Expected: 3", "  Received: 4", *passed[100:]]
+    reply = text_of([tag + line for line in log], budget=600)
+    assert "adds an item" in reply and "Received: 4" in reply and reply.count("✓") <= 5

@@ -1,0 +1,62 @@
+"""Logs as CI services keep them."""
+
+import pytest
+
+from tests.digest.test_surroundings import prose, text_of
+
+RETRY = 'The command "make" failed. Retrying, 2 of 3.'
+
+
+def travis(command, output, status=None):
+    verdict = [] if status is None else [f'The command "{command}" exited with {status}.']
+    return [f"travis_time:start:0a\r\x1b[0K$ {command}", *output, "travis_time:end:0a:duration=1\r\x1b[0K", *verdict]
+
+
+def test_gitlabs_time_and_stream_are_no_part_of_a_line():
+    told = prose(12, seed=2)
+    records = [
+        *prose(200, "01E error: {}"),
+        "01O $ make check",
+        *(f"01O {line}" for line in told),
+        "00O section_start:1700000000:after_script\r\x1b[0K",
+        "00O+Running after_script",
+        *prose(90, "01O error: {}", 3),
+        "00O ERROR: Job failed: exit code 1",
+    ]
+    reply = text_of([f"2026-01-21T09:47:05.094219Z {record}" for record in records], budget=1200)
+    assert all(f": {line}\n" in reply for line in told) and "01O" not in reply
+
+
+def test_a_copy_without_carriage_returns_still_has_its_steps():
+    told = prose(12, seed=2)
+    failed = [*travis("make", told)[:-1], 'travis_time:end:0a:duration=1The command "make" exited with 2.']
+    log = [*travis("setup", prose(200, "error: {}")), *failed, *travis("report", prose(90, "error: {}", 3))]
+    reply = text_of([line.replace("\r", "") for line in log], budget=1200)
+    assert all(line in reply for line in told)
+
+
+def test_attempts_that_fail_alike_are_told_once_and_what_only_the_first_says_is_kept():
+    attempt = [*["tick"] * 300, *prose(5, "error: {}")]
+    reply = text_of(travis("make", ["error: disk is read-only", *attempt, RETRY, *attempt], 2), budget=800)
+    assert "read-only" in reply
+    assert all(f"{number}: error: " in reply for number in range(609, 614)) and "303: " not in reply
+
+
+def test_errors_of_an_attempt_are_not_shown_if_the_next_went_well():
+    log = [*travis("make", ["error: mirror is down", RETRY, "done"]), *travis("check", ["tick"] * 2000, 1)]
+    assert "mirror" not in text_of(log)
+
+
+def test_each_step_that_failed_gets_its_share():
+    findings = [f"cart.lua:{number}:1: {text}" for number, text in enumerate(prose(3, seed=2), 1)]
+    lint = travis("lint", [*findings, *prose(50, "Checking {} OK")], 1)
+    reply = text_of([*lint, *travis("test", prose(300, "error: {}"), 1)], budget=1200)
+    assert all(finding in reply for finding in findings)
+
+
+@pytest.mark.parametrize(("name", "is_shown"), [("suite.log", True), ("config.log", False)])
+def test_a_log_that_is_printed_after_a_failure_counts_if_the_failed_step_names_it(name, is_shown):
+    errors = prose(12, "error: {}", 2)
+    failed = travis("make check", [*prose(200), "FAIL: cart", "See tests/suite.log"], 2)
+    reply = text_of([*failed, *travis(f"cat tests/{name}", errors)], budget=2048)
+    assert all(error in reply for error in errors) == is_shown
