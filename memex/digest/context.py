@@ -1,5 +1,6 @@
 """How much of a shown line's worth passes to the line beside it."""
 
+import re
 from collections.abc import Iterator
 
 from memex.digest.weigh import Weighed
@@ -15,6 +16,9 @@ _BY_ROLE = {
     **dict.fromkeys([Role.PASSED, Role.NOISE, Role.ASIDE, Role.CLEANUP], 0.02),
 }
 _ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
+_LONGEST_FILE_REPORT = 1000
+_LINE_NUMBER = re.compile(r"\d+:\d+ |\d+ \| [A-Z]+ +\|")
+_FILE_HEADING = re.compile(r"(?:\w+: )?\S*\.[A-Za-z]\w{0,9}:?")
 
 
 def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> float:
@@ -67,6 +71,8 @@ def place(log: Weighed, index: int) -> int | None:
 def heading(log: Weighed, index: int) -> int | None:
     """The line that an indented failure stands under, which names its file or its test."""
     line = log.lines[index]
+    if _LINE_NUMBER.match(line.bare) and (file := _file_above(log, index)) is not None:
+        return file
     depth = line.indent
     for above in range(index - 1, max(index - _LONGEST_LIST, -1) if depth else index, -1):
         other = log.lines[above]
@@ -74,6 +80,17 @@ def heading(log: Weighed, index: int) -> int | None:
             return None
         if not other.sense.is_blank and other.indent < depth:
             return None if other.sense.role is Role.PASSED else above
+    return None
+
+
+def _file_above(log: Weighed, index: int) -> int | None:
+    """A linter names a file once, and then gives only line numbers."""
+    for above in range(index - 1, max(index - _LONGEST_FILE_REPORT, -1), -1):
+        other = log.lines[above]
+        if other.starts_step or log.lines[index].number - other.number != index - above:
+            return None
+        if _FILE_HEADING.fullmatch(other.bare) and other.indent <= log.lines[index].indent:
+            return above
     return None
 
 

@@ -27,17 +27,36 @@ def explanation(lines: Sequence[Line], index: int) -> list[int]:
 
 def first_difference(lines: Sequence[Line], index: int) -> int | None:
     """If this line is one of two values that are compared: how many of its characters follow their common start."""
-    line = lines[index]
-    for other in (*lines[index + 1 : index + 3], *reversed(lines[max(0, index - 2) : index])):
-        if line.is_comparison and other.is_comparison:
-            ours, theirs = (each.bare.partition(":")[2].lstrip() for each in (line, other))
-        elif any(_is_change(line, one) and _is_change(other, two) for one, two in ("-+", "+-")):
-            ours, theirs = line.bare[1:], other.bare[1:]
-        else:
-            continue
+    for ours, theirs in _compared(lines, index, 2):
         same = sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, ours, theirs)))
         return len(ours) - same if ours != theirs else None
     return None
+
+
+def differs_only_in_spaces(lines: Sequence[Line], index: int) -> bool:
+    """Whether tidying this line would make it look like the one that it is compared with."""
+    pairs = _compared(lines, index, _LONGEST_LIST)
+    return any(ours != theirs and ours.split() == theirs.split() for ours, theirs in pairs)
+
+
+def _compared(lines: Sequence[Line], index: int, reach: int) -> Iterator[tuple[str, str]]:
+    """The line's value, with each value nearby that it could be compared with."""
+    line = lines[index]
+    others = (*lines[index + 1 : index + 1 + reach], *reversed(lines[max(0, index - reach) : index]))
+    if line.is_comparison:
+        yield from ((_value(line), _value(other)) for other in others if other.is_comparison)
+    for sign, opposite in ("-+", "+-"):
+        if _is_change(line, sign):
+            yield from ((_change(line)[1:], _change(other)[1:]) for other in others if _is_change(other, opposite))
+
+
+def _value(line: Line) -> str:
+    return line.bare.partition(":")[2].lstrip()
+
+
+def _change(line: Line) -> str:
+    """pytest puts an `E` before each line of its diff."""
+    return line.bare.removeprefix("E ").lstrip()
 
 
 def _report(lines: Sequence[Line], index: int) -> Iterator[int]:
@@ -87,5 +106,5 @@ def _entries(lines: Sequence[Line], index: int) -> list[int]:
 
 
 def _is_change(line: Line, sign: str) -> bool:
-    text = line.bare.removeprefix("E ").lstrip()
+    text = _change(line)
     return text.startswith(sign) and not text.startswith(sign * 2) and line.is_said and not line.is_comparison

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 
 from memex.digest import clean
-from memex.digest.explanation import first_difference
+from memex.digest.explanation import differs_only_in_spaces, first_difference
 from memex.digest.intent import Hit
 from memex.digest.judge import FAILING
 from memex.digest.weigh import Weighed
@@ -76,10 +76,11 @@ class Quotes:
 
     def _text(self, index: int, width: int) -> str:
         line, hit = self._log.lines[index], self._hits.get(index)
-        text = clean.tidy(line.text)
+        tidy = str.strip if differs_only_in_spaces(self._log.lines, index) else clean.tidy
+        text = tidy(line.text)
         focus = text.lower().find(hit.focus if hit else line.sense.word)
         if not hit and len(text) > width and (rest := first_difference(self._log.lines, index)) is not None:
-            focus = len(text) - len(clean.tidy(line.text.rstrip()[-rest:])) if rest else len(text)
+            focus = len(text) - len(tidy(line.text.rstrip()[-rest:])) if rest else len(text)
         # When it happened can be the answer, but a CI runner's stamp on every line is not.
         is_timed = hit or (line.sense.strength >= FAILING and not line.stamp.endswith("Z "))
         return (line.stamp if is_timed else "") + clean.shorten(text, width, focus)

@@ -54,3 +54,24 @@ def test_a_runners_tag_hides_nothing(tag):
     log = [*passed[:100], "✕ adds an item", "  Expected: 3", "  Received: 4", *passed[100:]]
     reply = text_of([tag + line for line in log], budget=600)
     assert "adds an item" in reply and "Received: 4" in reply and reply.count("✓") <= 5
+
+
+@pytest.mark.parametrize(
+    ("heading", "warning", "error"),
+    [
+        ("src/{}.css", "  12:1  ⚠  {}", "  90:3  ✖  Unknown property"),
+        ("FILE: /src/{}.php", " 12 | WARNING | {}", " 90 | ERROR   | Unknown property"),
+    ],
+)
+def test_a_finding_that_has_only_a_line_number_comes_with_its_file(heading, warning, error):
+    def file(name, *findings):
+        return [heading.format(name), "FOUND SOME", *prose(150, warning, name), *findings, ""]
+
+    reply = text_of([*file("menu"), *file("cart", error), *file("shop")], budget=700, exit_code=2)
+    assert "Unknown property" in reply and heading.format("cart") in reply
+
+
+def test_values_that_differ_only_in_spaces_keep_them():
+    diff = ["E   AssertionError: texts differ", "E     - --help   Show it", "E     + --help    Show it"]
+    reply = text_of([*["tick"] * 2000, *diff])
+    assert "- --help   Show it" in reply and "+ --help    Show it" in reply
