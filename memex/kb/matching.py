@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memex.kb import languages, terms
 from memex.kb.query import WORD, Shape, Term
 
+SYNONYM = 0.5
 _REST_OF_WORD = re.compile(f"(?:[^\\W_{terms.UNSPACED_LETTERS}]++|[{terms.VOWEL_SIGNS}])*+")
 
 
@@ -85,20 +86,28 @@ def _needles(term: Term) -> list[str]:
     if term.shape is not Shape.WORD:
         return [term.text]
     start = (term.root.rstrip("ey") if len(term.root) > 3 else term.root)[:5] or term.text
-    return [start, *(form for form in term.forms if not form.startswith(start))]
+    # "copi", the stem of copy, is not how copy begins.
+    others = [*term.forms, *(stem.removesuffix("i") for stem in term.synonyms)]
+    needles = sorted({start, *others})
+    return [needle for needle in needles if not any(needle != other and needle.startswith(other) for other in needles)]
 
 
 def _likeness(term: Term, word: str) -> float:
     if word == term.text:
         return 1.0
-    if word in term.forms or languages.stem(word, term.language) == languages.stem(term.text, term.language):
+    stem = languages.stem(word, term.language)
+    if word in term.forms or stem == languages.stem(term.text, term.language):
         return 0.9
+    if stem in term.synonyms:
+        return SYNONYM
     if len(term.text) < 3 or term.text[-1].isdigit() or term.language == "vietnamese":
         return 0.0
     if term.language == languages.ENGLISH and term.text.isascii():
         if languages.stem(word, "porter") == languages.stem(term.text, "porter"):
             return 0.7
-    elif len(term.root) > 2 and word.startswith((term.root, *term.forms)):
-        return 0.5 + 0.4 * terms.shared_start(word, term.text) / max(len(word), len(term.text))
+    elif start := next((start for start in (term.root, *term.forms) if word.startswith(start)), ""):
+        if len(start) < 4 and len(word) - len(start) > (6 if term.language == "turkish" else 3):
+            return 0.2  # many words begin with the same three letters
+        return 0.5 + 0.4 * max(len(start), terms.shared_start(word, term.text)) / max(len(word), len(term.text))
     shared = terms.shared_start(word, term.text)
     return 0.5 if shared >= 5 or (shared == 4 and shared in (len(word), len(term.root))) else 0.0

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import pairwise
 
-from memex.kb import languages, terms
+from memex.kb import inflection, languages, synonyms, terms
 from memex.kb.languages import ENGLISH
 from memex.text.budget import utf8
 
@@ -40,6 +41,8 @@ class Term:
     """What a word's other forms begin with."""
     forms: tuple[str, ...] = ()
     """Other words that count as this one."""
+    synonyms: tuple[str, ...] = ()
+    """The stems of words that count for less."""
     typed: str = ""
     """The word that this one stands in for, if it is a correction."""
 
@@ -49,10 +52,15 @@ class Query:
     terms: tuple[Term, ...]
     required: tuple[Term, ...] = ()
     excluded: tuple[Term, ...] = ()
+    language: str | None = None
+    """The one that its words show, if they do."""
 
 
-def parse(text: str, flags: frozenset[str] = frozenset()) -> Query:
-    """`"a phrase"` must occur, and `-word` must not, unless it is one of `flags` or too short to be a word."""
+def parse(text: str, flags: frozenset[str] = frozenset(), usual: str = ENGLISH) -> Query:
+    """`"a phrase"` must occur, and `-word` must not, unless it is one of `flags` or too short to be a word.
+
+    `usual` is the language to assume if the words show none.
+    """
     text = re.sub(r"[\x00-\x1f]", " ", utf8(text[:MAX_CHARACTERS]).decode())
     wanted: list[str] = []
     required: list[Term] = []
@@ -67,18 +75,24 @@ def parse(text: str, flags: frozenset[str] = frozenset()) -> Query:
             wanted.append(piece)
     if not WORD.search(" ".join(wanted)):
         wanted, excluded = [f"-{term.text}" for term in excluded], []
-    language = languages.detect(WORD.findall(" ".join(wanted)))
+    wanted = [piece for piece in wanted if not languages.KOREAN_FILLER.fullmatch(piece.rstrip("?.,"))] or wanted
+    words = WORD.findall(terms.compose(" ".join(wanted)))
+    language = (shown := languages.detect(words)) or usual
     found = [term for piece in wanted for term in _terms(piece, language)]
     # IT, US and WHO are not the words that they spell.
     acronyms = () if text.isupper() else re.findall("(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])", text)
     # Nor is "many to many" filler, though each of its words is.
     found += [_literal(idiom) for idiom in _IDIOM.findall(" ".join(wanted))]
-    filler = languages.FILLER.get(language, frozenset()).difference(map(str.lower, acronyms))
+    empty = {word for word in words if languages.is_filler(word, language)}.difference(acronyms)
+    filler = set(map(terms.fold, empty)).difference(map(terms.fold, set(words) - empty))
+    if language == languages.VIETNAMESE:
+        # Most of its words are two syllables, written apart.
+        found += [_literal(" ".join(pair), 0.5) for pair in pairwise(words) if not empty.issuperset(pair)]
     telling = [term for term in found if term.shape is not Shape.WORD or term.text not in filler]
     if not any(term.shape is not Shape.LITERAL for term in telling):
         telling = found
     unique = {term.expression: term for term in [*telling, *required]}
-    return Query(tuple(unique.values())[:MAX_TERMS], tuple(required[:8]), tuple(excluded[:8]))
+    return Query(tuple(unique.values())[:MAX_TERMS], tuple(required[:8]), tuple(excluded[:8]), shown)
 
 
 def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
@@ -87,21 +101,26 @@ def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
         weight *= 0.5 if text in languages.LIGHT or (len(text) == 1 and text.isalpha()) else 1.0
         forms = languages.irregular_forms(text)
         root = text[: terms.shared_start(text, languages.stem(text, language))]
-        return Term(
-            text, Shape.WORD, " OR ".join(map(quoted, dict.fromkeys([text, *forms]))), weight, language, root, forms
-        )
+        expression = " OR ".join(map(quoted, dict.fromkeys([text, *forms])))
+        return Term(text, Shape.WORD, expression, weight, language, root, forms, synonyms.stems(text))
     # The index stems English only. In other languages, a word's forms are found by how they begin.
-    stem = terms.fold(languages.stem(word.lower(), language))
-    root = text[: min(max(terms.shared_start(text, stem), 3 if text >= "\u0600" else 4), 6)]
-    if language == "vietnamese" or len(root) < 3 or text[-1].isdigit():
+    if (own := languages.of_letters(text)) and not languages.is_latin(own):
+        language = own
+    elif not languages.is_latin(language):
+        return word_term(word, ENGLISH, weight)
+    if not (starts := inflection.beginnings(word, language)):
         return Term(text, Shape.WORD, quoted(text), weight, language, text)
-    forms = (stem,) if language == "arabic" and len(stem) > 2 and not text.startswith(stem) else ()
-    expression = " OR ".join([quoted(text), *(f"{quoted(start)}*" for start in (root, *forms))])
-    return Term(text, Shape.WORD, expression, weight, language, root, forms)
+    expression = " OR ".join([quoted(text), *(f"{quoted(start)}*" for start in starts)])
+    return Term(text, Shape.WORD, expression, weight, language, starts[0], starts[1:])
 
 
 def quoted(text: str) -> str:
     return '"' + text.replace('"', " ") + '"'
+
+
+def unquoted(text: str) -> str:
+    """What `text` says outside its phrases."""
+    return " ".join(piece for _, _, piece in _PIECE.findall(text[:MAX_CHARACTERS]))
 
 
 def _is_exclusion(piece: str) -> bool:
@@ -128,6 +147,8 @@ def _terms(piece: str, language: str) -> Iterator[Term]:
         for run in terms.UNSPACED.findall(folded := terms.fold(piece)):
             yield from _grams(run)
         piece = terms.UNSPACED.sub(" ", folded) if terms.UNSPACED.search(folded) else terms.compose(piece)
+    if language == "turkish":  # a name's endings follow an apostrophe
+        piece = re.sub(r"(?<=\w)['’]\w+", "", piece)
     compounds = _COMPOUND.findall(piece)
     for compound in compounds:
         term = _literal(compound)
@@ -142,7 +163,9 @@ def _terms(piece: str, language: str) -> Iterator[Term]:
 
 
 def _grams(run: str) -> Iterator[Term]:
-    for stretch in languages.UNSPACED_FILLER.sub(" ", run).split() or [run]:
+    bare = languages.UNSPACED_FILLER.sub(" ", languages.KOREAN_ENDING.sub("", run))
+    bare = languages.JAPANESE_PARTICLES.sub(" ", bare)
+    for stretch in bare.split() or [run]:
         units = terms.characters(stretch)
         for pair in terms.pairs(stretch):
             yield Term(pair, Shape.GRAM, quoted(pair), 0.3 if languages.PARTICLES.search(pair) else 0.6)

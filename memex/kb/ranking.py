@@ -1,9 +1,12 @@
 """Scoring a passage: BM25 over its heading path and text, plus how closely the query's terms stand together."""
 
 import math
-from collections.abc import Sequence
+import re
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from memex.kb import sentences
 from memex.kb.matching import Match
 from memex.kb.model import HEADING_SEPARATOR
 
@@ -16,6 +19,8 @@ PARAGRAPH = (400, 0.7)
 SENTENCE = (120, 1.2)
 """Here a common word counts as much as a rare one: a sentence with all of the query's words is telling."""
 ADJACENT = (40, 0.5)
+EXPECTED = 0.8
+"""The share of its terms that a sentence adds if it has the kind of answer that is asked for."""
 LATENESS = 0.3
 """What a term loses by first appearing at the very end: a text names its subject early."""
 
@@ -65,6 +70,20 @@ def score(
     return Score(value, covered / (sum(weights) or 1))
 
 
+def answering(
+    weights: Sequence[float], heading: Sequence[Match], body: Sequence[Match], text: str, expected: re.Pattern[str]
+) -> float:
+    """What the best sentence that has the `expected` kind of answer adds to a score."""
+    if not (spots := [found.start() for found in expected.finditer(text)]):
+        return 0.0
+    bounds = sentences.bounds(text)
+    inside: dict[int, list[Match]] = {bisect_right(bounds, spot): [] for spot in spots}
+    for match in body:
+        inside.get(bisect_right(bounds, match.start), []).append(match)
+    best = max((weigh(strongest([*heading, *found]), weights) for found in inside.values() if found), default=0.0)
+    return EXPECTED * best
+
+
 def in_heading(matches: Sequence[Match], path: str) -> list[Match]:
     """A signature's parameters are in a heading without being what the section is about."""
     signature = path.find("(", path.rfind(HEADING_SEPARATOR) + 1)
@@ -82,6 +101,10 @@ def strongest(matches: Sequence[Match]) -> dict[int, float]:
     return best
 
 
+def weigh(strengths: Mapping[int, float], weights: Sequence[float]) -> float:
+    return sum(weights[term] * strength for term, strength in strengths.items())
+
+
 def adjacency(weights: Sequence[float], matches: Sequence[Match], reach: float) -> float:
     """The weight of the terms that follow one another here as they do in the query."""
     last: dict[int, int] = {}
@@ -95,7 +118,7 @@ def adjacency(weights: Sequence[float], matches: Sequence[Match], reach: float) 
 
 def _best_window(weights: Sequence[float], given: dict[int, float], matches: Sequence[Match], width: float) -> float:
     """The most weight that one stretch of text adds to the terms `given` by its heading."""
-    best = total = sum(weights[term] * strength for term, strength in given.items())
+    best = total = weigh(given, weights)
     gains = [(start, term, weights[term] * strength) for start, term, strength in matches if term not in given]
     inside: dict[int, tuple[int, float]] = {}
     first = 0

@@ -1,16 +1,19 @@
 """A search: FTS5 proposes candidates, a closer look ranks them, and each hit gets its snippet."""
 
-import re
 import sqlite3
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import islice
 
 from memex import config
 from memex.kb import (
     catalogue,
     database,
+    dates,
+    dating,
+    expectations,
     folders,
     names,
     query,
@@ -19,13 +22,12 @@ from memex.kb import (
     sections,
     semantic,
     snippets,
-    spelling,
     tables,
     terms,
+    understanding,
 )
 from memex.kb.matching import Matcher
 from memex.kb.model import HEADING_SEPARATOR, Document, Hit, Scope
-from memex.kb.query import Query, Term
 from memex.kb.ranking import Score
 from memex.kb.reading import last_line
 from memex.kb.retrieval import Extent, Row
@@ -33,7 +35,8 @@ from memex.kb.settings import SearchSettings
 from memex.store.refs import section_ref
 
 CANDIDATES = 24
-_CORRECTIONS = 3
+SPARE, COVERED = 24, 0.7
+"""So many more are looked at if the best of the candidates holds less than this share of the query."""
 _ROUNDS = 6
 
 Allow = Callable[[Document], bool]
@@ -55,9 +58,14 @@ class _Search:
     def __init__(self, connection: sqlite3.Connection, text: str, scope: Scope, settings: SearchSettings) -> None:
         self._connection, self._text, self._settings = connection, text, settings
         self._within = within = retrieval.extent(connection, scope)
-        self._query = _understood(connection, within, text)
+        self._query = understanding.understand(connection, within, text)
         self._name = names.asked_for(text)
+        self._expected = expectations.expected(text[: query.MAX_CHARACTERS])
+        self._period, wording = dates.asked_about(text[: query.MAX_CHARACTERS], date.today())
         found = self._query.terms
+        named = {wording, *query.WORD.findall(terms.fold(wording))}
+        self._of_date = {index for index, term in enumerate(found) if term.text in named}
+        self._fits: dict[int, float] = {}
         self._frequencies = {
             term.expression: retrieval.frequency(connection, within, term.expression) for term in found
         }
@@ -70,21 +78,29 @@ class _Search:
     def ranked(self, wanted: int, enough: int) -> list[tuple[Score, Row]]:
         """About `wanted` passages, best first. Costlier ways to find some are tried only if there are not `enough`."""
         found: dict[int, None] = {}
+        spare: list[int] = []
         for plan, costly in retrieval.plans(self._frequencies, self._within.passages):
             if len(found) >= (enough if costly else wanted):
                 break
-            found |= self._best(plan, wanted)
+            best = list(self._best(plan, wanted + SPARE))
+            found |= dict.fromkeys(best[:wanted])
+            spare = spare or best[wanted:]
         # FTS5 judges rarity over the whole index, where a word that fills this page or source may be rare too.
         if self._within.partial and (telling := retrieval.rarest(self._frequencies, 2 * CANDIDATES)):
             found |= self._best(retrieval.any_of(telling), CANDIDATES // 2)
         for expression, count in self._name.places() if self._name else ():
             found |= self._best(expression, count)
+        found |= self._of_the_period(self._period) if self._period else {}
         cosines: dict[int, float] = {}
         if self._settings.semantic and self._query.terms:
             cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, list(found))
             if not (self._query.required or self._query.excluded):
                 found |= dict.fromkeys(cosines)
         scored = [(self._score(row), row) for row in retrieval.rows(self._connection, list(found))]
+        if spare and max(scored, key=lambda item: item[0].value)[0].coverage < COVERED:
+            more = retrieval.rows(self._connection, [passage for passage in spare if passage not in found])
+            scored += [(self._score(row), row) for row in more]
+        scored = _lifted(scored, self._fits) if self._fits else scored
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
         return sorted(scored, key=lambda item: (-item[0].value, item[1].id))
@@ -96,6 +112,7 @@ class _Search:
         shown = sections.without_links(body)
         if shown != body and not score.coverage:  # the match is in a link's address
             shown = body
+        shown = sections.without_comments(shown, keep=lambda comment: self._matcher.find(terms.unaccent(comment)))
         return Hit(
             ref=section_ref(document.ref, row.number),
             document=document,
@@ -110,15 +127,29 @@ class _Search:
             respelt={term.typed: term.text for term in self._query.terms if term.typed},
         )
 
-    def _best(self, plan: str, count: int) -> dict[int, None]:
+    def _best(self, plan: str, count: int, within: Extent | None = None) -> dict[int, None]:
         expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
-        return dict.fromkeys(retrieval.best(self._connection, self._within, expression, count))
+        return dict.fromkeys(retrieval.best(self._connection, within or self._within, expression, count))
+
+    def _of_the_period(self, period: dates.Period) -> dict[int, None]:
+        """Candidates that may write the date in another way than the question does, or not at all."""
+        month, day = dating.expressions(period)
+        found = self._best(day or month, CANDIDATES // 4)
+        if rare := retrieval.rarest(self._frequencies, retrieval.SCORED):
+            # A date at a document's start is that of all its passages.
+            for opening in [passage for passage in found if not passage % (1 << tables.SHIFT)]:
+                first, last = tables.id_range(opening >> tables.SHIFT)
+                found |= self._best(retrieval.any_of(rare), 3, replace(self._within, first=first, last=last))
+            found |= self._best(f"{month} AND {retrieval.any_of(rare)}", CANDIDATES // 2)
+        if not (self._query.required or self._query.excluded):
+            found |= dict.fromkeys(dating.notes_of(self._connection, self._within, period, CANDIDATES))
+        return found
 
     def _snippet(self, row: Row, text: str, opened_by: str) -> str:
         name, words = self._name, self._settings.snippet_words
         if name and (start := name.line_of_definition(row.heading, text, below_heading=bool(opened_by))) is not None:
             return snippets.starting_at(text, start, words)
-        best = snippets.snippet(text, self._matcher, self._weights.by_rarity, words, opened_by)
+        best = snippets.snippet(text, self._matcher, self._weights.by_rarity, words, opened_by, self._expected)
         # The parts of a name are common words, and may outweigh the one line that has it whole.
         if name and name.name not in best and (start := name.line_of_mention(text)) is not None:
             return snippets.starting_at(text, start, words)
@@ -129,7 +160,17 @@ class _Search:
         heading = ranking.in_heading(self._matcher.find(path), path)
         text = terms.unaccent(sections.without_links(row.text))
         body = self._matcher.find(text)
-        return ranking.score(self._weights, heading, body, len(text), self._within.mean_length, terms.density(text))
+        if self._period and (dated := dating.of_passage(self._connection, row)):
+            # The date counts once, and the same however it is written.
+            self._fits[row.id] = self._period.fit(dated)
+            heading = [match for match in heading if match.term not in self._of_date]
+            end = dating.dateline(text)[1]
+            body = [match for match in body if match.term not in self._of_date or match.start >= end]
+        found = ranking.score(self._weights, heading, body, len(text), self._within.mean_length, terms.density(text))
+        if not self._expected:
+            return found
+        answering = ranking.answering(self._weights.by_rarity, heading, body, text, self._expected)
+        return found._replace(value=found.value + answering)
 
 
 def _fresh_hits(
@@ -154,54 +195,23 @@ def _fresh_hits(
     return [attempt.hit(*item) for item in shown if not folders.is_stale(item[2])]
 
 
-def _mixed(scored: Sequence[tuple[Score, Row]], cosines: Mapping[int, float]) -> list[tuple[Score, Row]]:
+def _lifted(scored: Sequence[tuple[Score, Row]], shares: Mapping[int, float]) -> list[tuple[Score, Row]]:
+    """Each passage gains its share of the best score."""
     best = max((score.value for score, _ in scored), default=0.0) or 1.0
+    return [(score._replace(value=score.value + best * shares.get(row.id, 0.0)), row) for score, row in scored]
+
+
+def _mixed(scored: Sequence[tuple[Score, Row]], cosines: Mapping[int, float]) -> list[tuple[Score, Row]]:
     unknown = statistics.median(cosines.values())
-    return [
-        (score._replace(value=score.value + best * semantic.WEIGHT * cosines.get(row.id, unknown)), row)
-        for score, row in scored
-    ]
+    return _lifted(scored, {row.id: semantic.WEIGHT * cosines.get(row.id, unknown) for _, row in scored})
 
 
 def _definitions_first(scored: Sequence[tuple[Score, Row]], name: names.Name) -> list[tuple[Score, Row]]:
-    best = max((score.value for score, _ in scored), default=0.0)
     openings: dict[tuple[str, int], int] = {}
     for row in sorted(row for _, row in scored):
         if name.is_defined(row.origin, row.heading, row.text):
             openings.setdefault((row.origin, row.number), row.id)
-    lifted = set(openings.values())
-    return [(score._replace(value=score.value + best * (row.id in lifted)), row) for score, row in scored]
-
-
-def _understood(connection: sqlite3.Connection, within: Extent, text: str) -> Query:
-    """The query, as far as the index settles what was meant: flags and typos."""
-    parsed = query.parse(text)
-    if flags := frozenset(term.text for term in parsed.excluded if _is_flag(connection, within, term)):
-        parsed = query.parse(text, flags)
-    corrected, tries = [], _CORRECTIONS
-    for term in parsed.terms:
-        doubtful = tries and term.shape is query.Shape.WORD and not parsed.required
-        if doubtful and not retrieval.occurs(connection, within, term.expression):
-            tries -= 1
-            term = _stand_in(connection, within, term) or term
-        corrected.append(term)
-    return replace(parsed, terms=tuple(corrected))
-
-
-def _stand_in(connection: sqlite3.Connection, within: Extent, term: Term) -> Term | None:
-    """For a word that occurs nowhere: the word that it misspells, or the words that it begins."""
-    if word := spelling.correct(connection, within, term):
-        return replace(query.word_term(word, term.language, term.weight * 0.7), typed=term.text)
-    if len(term.text) > 3 and term.text.isalpha():
-        return replace(term, expression=f"{query.quoted(term.text)}*", root=term.text)
-    return None
-
-
-def _is_flag(connection: sqlite3.Connection, within: Extent, term: Term) -> bool:
-    """Whether the documents themselves write `-word`, as in `find -name`."""
-    written = re.compile(rf"(?<![^\s`'\"(\[*])-{re.escape(term.text)}\b", re.IGNORECASE)
-    rows = retrieval.rows(connection, retrieval.best(connection, within, term.expression, 50))
-    return any(written.search(row.text) for row in rows)
+    return _lifted(scored, dict.fromkeys(openings.values(), 1.0))
 
 
 def _with_documents(

@@ -7,7 +7,8 @@ passages, which share the section's number and are read back together.
 import re
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from memex.kb.model import HEADING_SEPARATOR
@@ -33,7 +34,10 @@ _UNDERLINE = re.compile(
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w\"'#-])(.{0,8000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\s*+(?:#{1,6}[ \t][^\n]*+|(?:[-=*#]{3,}\n)?[^\n]++\n([-=^\"*#+])\1{2,}+[ \t]*+)\n\s*+(?=\S)")
 _ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$")
-_LINK = re.compile(r"!?\[([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+(?: \"[^\"\n]*+\")?\)")
+_IMAGE = re.compile(r"!(?=\[[^\[\]\n]*+\]\()")
+_LINK = re.compile(r"\[([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+(?: \"[^\"\n]*+\")?\)")
+_COMMENT = re.compile(r"(?ms)^(?:( *```(?:(?!```).)*+```)|<!--(?:(?!-->|<!--|```).)*+-->[ \t]*+\n++)")
+"""Or a fence, so that the comments in a sample are passed over."""
 
 
 class Heading(NamedTuple):
@@ -90,7 +94,16 @@ def front_matter(text: str) -> dict[str, str]:
 
 
 def without_links(text: str) -> str:
-    return _LINK.sub(r"\1", text) if "](" in text else text
+    # In two steps, because `re` skips quickly only to a pattern's first literal.
+    return _LINK.sub(itemgetter(1), _IMAGE.sub("", text)) if "](" in text else text
+
+
+def without_comments(text: str, keep: Callable[[str], object]) -> str:
+    """`text` without the HTML comments between its blocks, unless they are all of it or `keep` accepts them."""
+    if "<!--" not in text:
+        return text
+    rest = _COMMENT.sub(lambda found: found[0] if found[1] or keep(found[0]) else "", text)
+    return rest if rest.strip() else text
 
 
 def without_heading(text: str, title: str) -> str:

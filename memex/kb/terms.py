@@ -24,7 +24,7 @@ _CLUSTER = re.compile(f"[\u0e40-\u0e44\u0ec0-\u0ec4]?.[{_SIGNS}]*")
 _NOT_ASCII = re.compile("[^\x00-\x7f]+")
 _MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\u093c\u200b-\u200f\ufe0f\ufeff]")
 _LOOKALIKES = str.maketrans(
-    dict(zip("ıłøđðς’ىةँ٠١٢٣٤٥٦٧٨٩०१२३४५६७८९", "iloddσ'يهं01234567890123456789", strict=True))
+    dict(zip("ıłøđðς’ىةँ٠١٢٣٤٥٦٧٨٩०१२३४५६७८९๐๑๒๓๔๕๖๗๘๙", "iloddσ'يهं012345678901234567890123456789", strict=True))
     | {"ß": "ss", "æ": "ae", "œ": "oe", "Ł": "L", "Ø": "O", "Đ": "D", "Æ": "AE", "Œ": "OE"}
 )
 _ARABIC_ARTICLE = re.compile("^(?:[وف]?(?:[بك]?ال|لل)(?=..)|و(?=....))")

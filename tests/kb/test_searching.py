@@ -63,6 +63,20 @@ def test_a_phrase_must_occur_and_a_negated_term_must_not():
     assert snippets('"pool connection"') == []
 
 
+def test_a_question_may_misquote():
+    put("Ann read the book Nothing Is Ever Impossible.")
+    assert snippets('Who read "nothing is impossible"?')
+    assert snippets('book "nothing is impossible"') == []
+
+
+def test_a_synonym_counts_for_less_than_the_word():
+    for text in ("Lock the file.", "Remove the file.", "Delete the file.", "An older directory."):
+        put(text)
+    assert snippets("delete file") == ["Delete the file.", "Remove the file.", "Lock the file."]
+    (hit,) = hits("folder")
+    assert (hit.snippet, hit.respelt) == ("An older directory.", {})
+
+
 def test_many_to_many_is_not_filler():
     put("A link.")
     put("A many-to-many link has a table of its own.")

@@ -1,0 +1,28 @@
+"""The look of the answer that a question expects: "how many" asks for a number, and "when" for a time."""
+
+import re
+
+_NUMBER = re.compile(
+    r"(?<![A-Za-z_.\d])\d|[一二两三四五六七八九十百千万]{2}"
+    r"|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred|thousand|million|billion)\b"
+)
+_TIME = re.compile(
+    r"(?<!\d)[12]\d{3}(?!\d)|\d ?[年月년월]"
+    r"|\b(?:[Yy]esterday|[Tt]oday|[Tt]onight|[Tt]omorrow|ago|century"
+    r"|(?:[Ll]ast|[Nn]ext|[Tt]his) (?:week|month|year|night|spring|summer|autumn|fall|winter|\w+day))"
+)
+_ASKS_FOR_NUMBER = re.compile(
+    r"(?i)\b(?:how (?:many|much|long|big|large|often|old|far)|maximum|percentage|wie (?:viele?|lange)|cu[aá]nt[oa]s?"
+    r"|combien|сколько|πόσ\w+|kaç|كم|bao nhiêu|bao lâu)\b|कितन|多少|几|กี่|เท่า[ไใ]|いくつ|何[個件回人]|몇|얼마"
+)
+_ASKS_FOR_TIME = re.compile(
+    r"(?i)^\W*(?:when|wann|cuándo|quand|когда|πότε|متى)\b"
+    r"|\b(?:wh(?:at|ich) (?:year|date|day|month)|welchem jahr|qué año|каком году|ne zaman|hangi yıl\w*|khi nào"
+    r"|năm nào|कब)\b|何时|什么时候|哪一?年|เมื่อ[ไใ]|ปีใด|いつ|何年|언제"
+)
+
+
+def expected(question: str) -> re.Pattern[str] | None:
+    if _ASKS_FOR_TIME.search(question):
+        return _TIME
+    return _NUMBER if _ASKS_FOR_NUMBER.search(question) else None
