@@ -7,10 +7,11 @@ each session of a LoCoMo conversation; each conversation has a store of its own.
 """
 
 import argparse
+import gzip
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,15 @@ from memex import config
 from memex.fetch import html_to_markdown
 
 QUESTIONS = Path(__file__).resolve().parents[1] / "fixtures/search-questions.jsonl"
+MANUALS = {
+    "git-doc": "*.html",
+    "sqlite3": "*.html",
+    "mkdocs/html": "**/*.html",
+    "python-django-doc/html": "**/*.html",
+    "nodejs/api": "*.md*",
+    "python3.11/html/library": "*.html",
+    "postgresql-doc-15/html": "*.html",
+}
 
 
 class Question(NamedTuple):
@@ -71,16 +81,25 @@ def _turn(turn: Mapping[str, str]) -> str:
     return f"{turn['speaker']}: {turn['text']}{photo}"
 
 
-def manuals(folder: Path) -> Iterator[Collection]:
-    """Every page that lies beside one with an answer is a document."""
-    asked = [json.loads(line) for line in QUESTIONS.read_text().splitlines()]
-    pages = [page for beside in {(folder / one["page"]).parent for one in asked} for page in beside.glob("*.html")]
-    documents = {}
-    for page in sorted(pages):
-        title, text, *_ = html_to_markdown(page.read_text())
-        documents[str(page.relative_to(folder))] = text if text.startswith("# ") else f"# {title}\n\n{text}"
-    questions = [Question(one["question"], {one["page"]}, [one["answer"]]) for one in asked]
-    yield Collection(documents, questions)
+def manuals(folder: Path, chosen: str) -> Iterator[Collection]:
+    """Each manual is a store, and all its pages are documents."""
+    asked = [one for one in map(json.loads, QUESTIONS.read_text().splitlines()) if one["set"] == chosen]
+    for manual, pattern in MANUALS.items():
+        pages = (page for page in sorted((folder / manual).glob(pattern)) if "_modules" not in page.parts)
+        questions = [
+            Question(one["question"], set(one["pages"]), one["answers"])
+            for one in asked
+            if one["pages"][0].startswith(manual)
+        ]
+        yield Collection({str(page.relative_to(folder)): _markdown(page) for page in pages}, questions)
+
+
+@cache
+def _markdown(page: Path) -> str:
+    if page.suffix != ".html":
+        return (gzip.decompress(page.read_bytes()) if page.suffix == ".gz" else page.read_bytes()).decode()
+    title, text, *_ = html_to_markdown(page.read_text(errors="replace"))
+    return text if text.startswith("# ") else f"# {title}\n\n{text}"
 
 
 def ask_semantic(model: str, documents: Mapping[str, str], questions: Sequence[str]) -> Results:
@@ -96,7 +115,8 @@ def measure(engine: Engine, collections: Sequence[Collection]) -> str:
             for question, found in zip(questions, engine(documents, [each.text for each in questions]), strict=True):
                 first += bool(found) and found[0].source in question.sources
                 five += any(hit.source in question.sources for hit in found[:5])
-                answered += bool(found) and any(answer in found[0].snippet for answer in question.answers)
+                shown = found[0].snippet if found else ""
+                answered += any(answer in shown or answer in " ".join(shown.split()) for answer in question.answers)
     count = sum(len(collection.questions) for collection in collections)
     snippet = f"{answered / count:.1%}" if collections[0].questions[0].answers else "-"
     return f"{count} | {first / count:.1%} | {five / count:.1%} | {snippet}"
@@ -106,7 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--semantic", metavar="MODEL", help="also measure with this model, a name or an absolute path")
-    parser.add_argument("--manuals", type=Path, help="the folder with Debian's python3.11-doc and postgresql-doc-15")
+    parser.add_argument("--manuals", type=Path, help="the folder with Debian's doc packages, as MANUALS lists them")
     parser.add_argument("--only", default="", help="the sets whose name holds this")
     add_peer_option(parser)
     options = parser.parse_args()
@@ -117,7 +137,11 @@ def main() -> None:
         engines["context-mode"] = partial(ask_peer, options.peer)
     sets = {file.stem: xquad(file) for file in sorted(options.data.glob("xquad/*.json"))}
     sets |= {file.stem: locomo(file) for file in options.data.glob("locomo/*.json")}
-    sets |= {"manuals": manuals(options.manuals)} if options.manuals else {}
+    sets |= (
+        {f"manuals, {half}": manuals(options.manuals, half) for half in ("tuned", "held-out")}
+        if options.manuals
+        else {}
+    )
     print("| Set | Engine | Questions | Right first | Within five | Answer in first snippet |\n" + "|---" * 6 + "|")
     for name in filter(lambda name: options.only in name, sets):
         collections = list(sets[name])
