@@ -8,6 +8,7 @@ from memex.kb import languages, terms
 
 _JUDGED = 600
 _NAME_FIRST = re.compile(r"(?:[\[(][^\])\n]{0,60}[\])] ?)?([^\W\d_]+(?: [^\W\d_]+)?)(?: \([^)\n]{0,60}\))?: ")
+_LABELS = {"note", "noted", "done", "ok", "okay", "error", "warning", "update", "summary", "question", "answer"}
 _FIRST_PERSON = re.compile(r"(?i)\b(?:i|my|me|we|our)\b")
 _WHEN = re.compile(r"(?i)\b(?:ago|last|next|recently|tomorrow|tonight|since|week(?:end)?|month|years?|\w+day)\b")
 _PARTICULAR = re.compile(r'(?<=[a-z] )[A-Z]\w+|\d+|"[^"\n]+"|`[^`\n]+`')
@@ -18,7 +19,7 @@ _COMMON = languages.FILLER[languages.ENGLISH] | languages.LIGHT
 def speaker_in(text: str) -> str:
     """The name before a line such as `Ada: hello`, which is how group chats arrive."""
     found = _NAME_FIRST.match(text)
-    return found[1] if found and found[1].istitle() else ""
+    return found[1] if found and found[1].istitle() and found[1].lower() not in _LABELS else ""
 
 
 def subjects(text: str) -> set[str]:

@@ -5,12 +5,12 @@ import re
 from dataclasses import asdict, dataclass
 
 from memex.engine import salience, wording
-from memex.engine.message import TOOL, USER, Stored
+from memex.engine.message import ASSISTANT, TOOL, USER, Stored
 from memex.engine.timeline import Timeline
 from memex.text.budget import estimate_tokens, plural
 
 _EXTRACT_TOKENS = 60
-_SALIENT, _LAST = 200, 12
+_SALIENT, _LAST, _LONGEST_TURN = 200, 12, 2000
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,27 @@ def extracts(timeline: Timeline, session: str, floor: int, cut: int, budget: int
     salient = sorted(timeline.select(f"id IN ({best})", *span), key=lambda row: -row.salience - (row.role == USER))
     spoken = [row for row in last if row.role != TOOL]
     lines = wording.Lines(wording.room_in(wording.HISTORY, opening, budget))
+    for row in _open_requests(timeline, *span):
+        if (room := int(lines.room * 0.8)) > _EXTRACT_TOKENS:
+            is_whole = estimate_tokens(row.text) <= room
+            lines.add(wording.Line(row, row.text if is_whole else wording.abridged(row.text, row.ref, room - 20)))
     for row in (*first, *spoken[:2], *salient[:8], *spoken[2:], *salient[8:], *last):
         if row.text.strip() and lines.room > 8:
             lines.add(wording.Line(row, _gist(row)))
     return wording.block(wording.HISTORY, opening, lines.in_order(), budget)
+
+
+def _open_requests(timeline: Timeline, session: str, floor: int, cut: int) -> list[Stored]:
+    """What the user asked since the last finished turn before `cut`. The agent is still working from these words."""
+    said = "SELECT id, role FROM messages WHERE session = ? AND id > ? AND id <= ? AND text != '' ORDER BY id"
+    following = next(timeline.connection.execute(f"{said} LIMIT 1", (session, cut, timeline.last)), (0, USER))[1]
+    asked = []
+    for id, role in timeline.connection.execute(f"{said} DESC LIMIT {_LONGEST_TURN}", (session, floor, cut)):
+        if role == ASSISTANT and following == USER:
+            break
+        asked += [id] * (role == USER)
+        following = role
+    return sorted((row for row in timeline.get(asked[-_LAST:]) if not row.quiet), key=lambda row: row.id)
 
 
 def _gist(row: Stored) -> str:

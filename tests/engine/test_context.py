@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memex import kb
-from memex.engine import database, timeline
+from memex.engine import database, salience, timeline
 from memex.engine.message import ASSISTANT, FRAMING, TOOL, USER, Message
 from memex.engine.model import Request
 from memex.text.budget import estimate_tokens
@@ -230,3 +230,21 @@ def test_a_context_fits_its_budget_and_no_call_is_parted_from_its_result(steps, 
         assert context.tokens <= budget or (len(kept) == 1 and budget < 300)
         assert {call for message in kept for call in message.calls} == {m.answers for m in kept if m.role == TOOL}
         assert context.recall_at == len(history) or history[context.recall_at].role != TOOL
+
+
+def test_a_request_stays_word_for_word_while_its_turn_is_compacted():
+    steps = "".join(f"\n{n}. Leave the table ledger_{n} alone, and say so." for n in range(12))
+    history = [*chatter(2), said(USER, f"Migrate the billing service.{steps}")]
+    for overflow in range(2):
+        for n in range(8):
+            call = f"{overflow}-{n}"
+            history += [said(ASSISTANT, f"[call {call}]", calls=(call,)), said(TOOL, f"{call} " * 2500, answers=call)]
+        assemble(history, 100_000)
+        assert conversation.compact(ADA, 32_000, force=True)
+        context = assemble(history, 32_000, prompt="Continue the current task.")
+        assert context.start > 5 and all(step in context.opening for step in steps.splitlines())
+        history.append(said(USER, "Continue the current task."))
+
+
+def test_a_label_is_no_speaker():
+    assert [salience.speaker_in(f"{word}: the gate is blue") for word in ("Ada", "Noted")] == ["Ada", ""]
