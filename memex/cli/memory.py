@@ -10,7 +10,6 @@ from memex.cli import conversations
 from memex.cli.common import QueryCommand, TextCommand, caller, json_option, say, say_json
 from memex.errors import Refused
 from memex.memory import briefing, index
-from memex.memory.banks import of_user
 from memex.memory.notes import LESSON, doubt
 from memex.text.budget import plural
 from memex.text.encoding import decode
@@ -55,7 +54,7 @@ def remember(text: tuple[str, ...], kind: str, scope: str, as_json: bool) -> Non
 @json_option
 def forget(note_id: str, erase: bool, user: str | None, as_json: bool) -> None:
     """Take a note out of search and of what sessions start with, for good."""
-    _reply(tool.forget(caller(), note_id, erase=erase, within=[of_user(user)] if user else None), as_json)
+    _reply(tool.forget(caller(), note_id, erase=erase, user=user), as_json)
 
 
 @memory.command(cls=QueryCommand)

@@ -114,7 +114,8 @@ def _is_due(hook: Hook, call: Call, length: int) -> bool:
     if hook.settings(routing.RoutingSettings).mode == "hint":
         return False
     # Another server's result is often a document that the agent asked for, so only a huge one counts.
-    return (call.kind != "mcp" or length > hook.host.output_cap // 2) and is_flood(hook.caller, call, length)
+    cap = hook.host.output_cap
+    return (call.kind != "mcp" or length > cap // 2) and is_flood(hook.caller, call, length, cap)
 
 
 def _framing(hook: Hook, result: Result) -> int:

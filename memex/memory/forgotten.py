@@ -15,6 +15,8 @@ from memex.memory.notes import Note
 from memex.text.budget import utf8
 
 _MUCH_OF_THE_NOTE, _MOST_OF_THE_TEXT = 0.6, 0.8
+_FILLER = {"the", "user", "your", "our", "their", "that", "are", "was", "has", "have", "remember", "noted", "please"}
+"""What an agent adds or drops when it words a note after what the user said."""
 
 
 class Tombstone(NamedTuple):
@@ -80,5 +82,5 @@ def every(bank: Bank) -> list[Tombstone]:
 
 
 def _words(text: str, salt: str) -> frozenset[str]:
-    words = set(re.findall(r"[\u2e80-\u9fff]|\w{3,}|\d+", text.casefold()))
+    words = set(re.findall(r"[\u2e80-\u9fff]|\w{3,}|\d+", text.casefold())) - _FILLER
     return frozenset(hashlib.sha256(utf8(salt + word)).hexdigest()[:3] for word in words)

@@ -89,8 +89,8 @@ def _digest(member: Member, params: Json) -> str | None:
     if is_disabled or not config.load(HookSettings, member.cwd).enabled:
         return None
     tool_call, result = wire.tool_result(params)
-    untrusted = wire.is_untrusted(result.text)
-    return results.digest_if_bulk(member, tool_call, result, intent=text_of(params, "prompt"), untrusted=untrusted)
+    intent, untrusted, cap = text_of(params, "prompt"), wire.is_untrusted(result.text), wire.output_cap(params)
+    return results.digest_if_bulk(member, tool_call, result, intent=intent, untrusted=untrusted, cap=cap)
 
 
 def _search(member: Member, params: Json) -> list[Json]:

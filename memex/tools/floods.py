@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from memex import config, hosts, routing
+from memex import config, routing
 from memex.hosts.events import Call
 from memex.tools.caller import Caller
 
@@ -14,14 +14,13 @@ _DOCUMENTS = (".pdf", ".doc", ".docx", ".xlsx", ".pptx", ".json", ".xml", ".html
 """With no file here to look at, these are likelier to be data than source."""
 
 
-def is_flood(caller: Caller, call: Call, length: int) -> bool:
-    """For a host tool's output of `length` bytes, already known to be past the threshold."""
+def is_flood(caller: Caller, call: Call, length: int, cap: int) -> bool:
+    """For a host tool's output of `length` bytes, already known to be past the threshold. The host shows `cap`."""
     root, cwd = caller.project.root, caller.cwd
     excluded = config.load(routing.ExcludeSettings, root)
     if call.kind == "shell":
         if routing.is_raw(call.command) or excluded.excludes_command(call.command, root, cwd):
             return False
-        cap = hosts.get(caller.platform or hosts.DEFAULT).output_cap
         return length > cap or not routing.wants_exact_text(call.command)
     if call.kind == "read":
         path = cwd / call.paths[0] if call.paths else None

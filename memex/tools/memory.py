@@ -1,5 +1,6 @@
 """Remembering, handing off and forgetting: the `memex_memory` tool and `memex memory`."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -74,13 +75,13 @@ def remember(caller: Caller, text: str, *, kind: str | None = None, scope: str |
     return Remembered(note, bank, is_new, reply)
 
 
-def forget(caller: Caller, wanted: str, *, erase: bool = False, within: list[Bank] | None = None) -> str:
-    """Forget the note whose id, search ref or exact text is `wanted`, in every bank that the project sees."""
+def forget(caller: Caller, wanted: str, *, erase: bool = False, user: str | None = None) -> str:
+    """Forget the note whose id, search ref or exact text is `wanted`, in the project's banks or in `user`'s."""
     if not (wanted := utf8(wanted).decode().strip()):
         raise BadInput("Give the id of the note to forget. A search shows it, at the end of the note's origin.")
-    visible = within or banks.visible(caller.project)
+    visible = [banks.of_user(user)] if user else banks.visible(caller.project)
     chosen = [(bank, id) for bank in visible for id in _ids(bank, wanted)]
-    replies = [reply for bank, id in chosen if (reply := _forget(bank, id, erase))]
+    replies = [reply for bank, id in chosen if (reply := _forget(bank, id, erase, user))]
     if not replies:
         search = "`memex memory search`" if caller.shell else "memex_search"
         raise NotFound(f"This project has no note {clip(wanted, 60)!r}. {search} shows each note's id in its origin.")
@@ -96,7 +97,7 @@ def _copies(visible: list[Bank], keys: set[str]) -> Iterator[str]:
                 yield f"The {bank.kind} bank still has the same text, as {note.id}."
 
 
-def _forget(bank: Bank, note_id: str, erase: bool) -> str:
+def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
     removed = writing.forget(bank, note_id)
     ids, every = {note_id, *(note.id for note in removed)}, forgotten.every(bank)
     # Notes that were forgotten in one call say the same, and are erased together.
@@ -108,7 +109,8 @@ def _forget(bank: Bank, note_id: str, erase: bool) -> str:
     index.catch_up(index.audience(bank), banks.every())
     if not erase:
         what = f"Forgot {removed[0].kind} {note_id}" if removed else f"{note_id} was forgotten already"
-        return f"{what}. `memex memory forget --erase {note_id}` takes it out of the bank's history too."
+        whose = f" --user {shlex.quote(user)}" if user else ""
+        return f"{what}. `memex memory forget --erase {note_id}{whose}` takes it out of the bank's history too."
     with bank.locked():
         for stone in stones:
             forgotten.save(bank, stone._replace(erased=True))

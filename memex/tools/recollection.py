@@ -102,7 +102,7 @@ def read(member: Member, ref: str, *, around: int = 0, limit: int, **selection: 
 def act(member: Member, action: str, *, text: str | None = None, kind: str | None = None, id: str | None = None) -> str:
     """`memex_memory`. It writes only to the user's own bank, since everyone reads the general one."""
     if action == "forget":
-        return memory.forget(member, id or text or "", within=[member.bank])
+        return memory.forget(member, id or text or "", user=member.user)
     kind = kind or notes.FACT
     if action != "remember" or kind not in (notes.FACT, notes.DECISION, notes.RULE):
         raise BadInput("The action is remember or forget, and the kind is fact, decision or rule. Call it with those.")

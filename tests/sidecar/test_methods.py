@@ -1,6 +1,7 @@
 """The sidecar's requests, answered in this process."""
 
 import json
+import shlex
 
 import pytest
 
@@ -145,3 +146,25 @@ def test_the_commands_show_a_users_memory_and_only_a_confirmed_purge_deletes_it(
     assert f"openclaw turn {MAIN} messages=1" in memex("memory", "journal").out
     memex("purge", "--yes", "--scope", "all")
     assert not [file for file in data.rglob("*") if file.is_file() and b"uillfeath" in file.read_bytes()]
+
+
+@pytest.mark.parametrize(("budget", "is_digested"), [(None, True), (20_000, True), (75_000, False), (170_000, False)])
+def test_source_stays_whole_up_to_the_cap_of_this_window(budget, is_digested):
+    source = "".join(f"def f{n}(): return {n}\n" for n in range(1000))
+    assert bool(ask("digest", toolName="exec", args={"command": "cat m.py"}, text=source, budget=budget)) == is_digested
+
+
+def test_a_fetched_page_is_digested_as_text_and_not_as_the_json_around_it():
+    page = "\n\n".join([*(f"Hill {n} is green." for n in range(700)), "The gate opens at nine.", "The end."])
+    result = json.dumps({"url": "https://a.example", "status": 200, "text": page})
+    shown = ask("digest", toolName="web_fetch", args={}, text=result, prompt="When does the gate open?")
+    assert ": The gate opens at nine.\n" in shown and "\\n" not in shown
+
+
+def test_a_forgotten_note_hides_the_words_it_was_made_from_and_says_how_to_erase_it(project):
+    ask("keep", messages=[user("My doctor is Dr. Quillfeather, remember that")])
+    note = ask("memex_memory", action="remember", text="The user's doctor is Dr. Quillfeather").split()[-1].strip(".")
+    assert "Quillfeather" in ask("assemble", messages=[], prompt="Who is my doctor?")["recalled"]
+    hint = ask("memex_memory", action="forget", id=note).split("`")[1]
+    assert ask("assemble", messages=[], prompt="Who is my doctor?")["recalled"] == ""
+    assert "Erased" in memex(*shlex.split(hint)[1:]).out

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +15,7 @@ from memex.text.budget import estimate_tokens
 _ROLES = {"user": USER, "assistant": ASSISTANT, "toolResult": TOOL, "tool": TOOL}
 _CALLS = ("toolCall", "toolUse", "tool_use", "functionCall")
 _IMAGE_TOKENS = 1600
+_CAPS = ((140_000, 64_000), (50_000, 32_000), (0, 16_000))
 _LAST_INSTANT = 2.0**35
 _EXACT_TOOLS = ("memex_", "tool_search", "tool_describe", "edit", "write", "apply_patch")
 
@@ -31,8 +33,26 @@ def tool_result(event: Json) -> tuple[Call, Result]:
         call = Call("read", name, paths=(path,), ranged=bool(arguments.get("offset") or arguments.get("limit")))
     else:
         call = Call("other" if name.startswith(_EXACT_TOOLS) else "mcp", name, url=text_of(arguments, "url"))
-    code = event.get("exitCode")
-    return call, Result(text_of(event, "text"), exit_code=code if isinstance(code, int) else None)
+    code, text = event.get("exitCode"), text_of(event, "text")
+    if name == "web_fetch" and (page := _page_in(text)):
+        call, text = replace(call, paths=("page.md",)), page
+    return call, Result(text, exit_code=code if isinstance(code, int) else None)
+
+
+def output_cap(event: Json) -> int:
+    """The most of a tool's result that OpenClaw shows. That grows with the window, of which the budget is the rest."""
+    budget = event.get("budget")
+    return next(cap for least, cap in _CAPS if not least or (isinstance(budget, int | float) and budget >= least))
+
+
+def _page_in(result: str) -> str:
+    """A fetched page as text, with the other fields of its JSON on a last line."""
+    with suppress(ValueError, RecursionError):
+        if page := text_of(fields := json.loads(result), "text"):
+            return (
+                f"{page}\n\n{json.dumps({key: fields[key] for key in fields if key != 'text'}, ensure_ascii=False)}\n"
+            )
+    return ""
 
 
 def is_untrusted(text: str) -> bool:

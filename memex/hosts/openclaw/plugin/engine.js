@@ -39,7 +39,7 @@ async function assemble(memex, params, reserved) {
     if (!context) continue
     const kept = tail.map((message, at) => abridged(message, context.abridged[at])).slice(context.start)
     const canRead = availableTools?.has("memex_read") ?? true
-    sessions.update(sessionId, { tail: kept.length + TAIL_MARGIN, prompt, canRead })
+    sessions.update(sessionId, { tail: kept.length + TAIL_MARGIN, prompt, canRead, budget })
     if (context.recalled) {
       kept.splice(context.recall_at - context.start, 0, added(context.recalled, recall?.timestamp ?? Date.now()))
     }

@@ -1,4 +1,4 @@
-// What earlier calls said about each recent session: its key, its prompt, its tools and how much history it takes.
+// What earlier calls said about each recent session: its key, its prompt, budget and tools, and how much history it takes.
 const KEPT = 1000
 const known = (globalThis[Symbol.for("memex sessions")] ??= new Map())
 

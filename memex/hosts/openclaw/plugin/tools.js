@@ -47,10 +47,10 @@ export function registerTools(api, memex) {
 async function digest(memex, { toolName, args, cwd, result }, session) {
   const content = Array.isArray(result?.content) ? result.content : []
   const text = content.flatMap((part) => (part?.type === "text" ? [part.text] : [])).join("\n")
-  const { prompt, canRead = true } = sessions.get(session.sessionId)
+  const { prompt, budget, canRead = true } = sessions.get(session.sessionId)
   // Without memex_read, a digest would be a dead end.
   if (text.length < NEVER_BULK || !canRead) return undefined
-  const event = { toolName, args, text, exitCode: result.details?.exitCode, prompt }
+  const event = { toolName, args, text, exitCode: result.details?.exitCode, prompt, budget }
   const asked = memex.call("digest", { ...session, workspaceDir: cwd }, event)
   const short = await memex.tryTo("digest a tool result", asked)
   if (!short) return undefined
