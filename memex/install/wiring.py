@@ -84,6 +84,8 @@ def is_wired(host: Host, root: Path | None) -> bool:
     of_others = {Path(file) for each in record.installs if each.platform != host.id for file in each.files}
     plan = host.plan(target_of(host, root, record))
     edits = [edit for edit in plan.edits if edit.path not in {*of_others, *plan.needed_until_restart}]
+    # A file of memex's own outside the project, such as a policy, may be the user's install's.
+    edits = [edit for edit in edits if not (root and isinstance(edit, OwnFile) and root not in edit.path.parents)]
     return bool(record.find(host.id, root) or changes.work_out(edits, {}, undo=True))
 
 

@@ -319,3 +319,9 @@ def test_another_products_server_of_the_same_name_is_left_alone(home, platform, 
         wiring.install(hosts.get(platform))
     wiring.uninstall(hosts.get(platform))
     assert file.read_text() == theirs
+
+
+@pytest.mark.parametrize("platform", [each for each in hosts.IDS if each != "openclaw"])
+def test_a_users_install_does_not_make_a_project_look_wired(project, platform):
+    wiring.install(host := hosts.get(platform), instructions=True)
+    assert (wiring.is_wired(host, None), wiring.is_wired(host, project)) == (True, False)
