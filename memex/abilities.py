@@ -18,4 +18,5 @@ class Abilities:
 
 def without_prelude(command: str) -> str:
     """The agent's own command, from its rewrite for a host with `plain_lists`."""
-    return re.sub(r"""\A\. (?:'[^']*'|"'"|[^\s'"])*?/capture\.sh'? (?:'[^']*'|"'"|[^;'"])*; """, "", command)
+    found = re.match(r"""\. ((?:'[^']*'|"'"|[^\s'"])+) (?:'[^']*'|"'"|[^;'"])*; """, command)
+    return command[found.end() :] if found and found[1].rstrip("'").endswith("/capture.sh") else command

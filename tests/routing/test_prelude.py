@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -112,3 +113,9 @@ def test_a_log_that_could_not_be_stored_is_collected_afterwards_but_never_throug
     assert captured.collect(Caller(project), shown, "make", 2).bytes_in > 300_000
     assert re.search(BUILD_ERROR, memex("read", ref_in(shown), "--grep", "error").out)
     assert not waiting.exists()
+
+
+@pytest.mark.parametrize("folder", ["/home/zoë", "/home/a b", "/home/o'neil"])
+def test_the_prelude_is_known_wherever_memex_is_installed(folder):
+    assert without_prelude(f". {shlex.quote(f'{folder}/capture.sh')} 'a b'; make") == "make"
+    assert without_prelude(own := f". {shlex.quote(f'{folder}/env.sh')} a; make") == own
