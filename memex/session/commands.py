@@ -5,6 +5,17 @@ import re
 _SET_UP = re.compile(r"^(?:(?:cd|source|export|\.)\s[^;&|]*(?:&&|;)\s*|\w+=\S*\s+|(?:sudo|time|env|timeout \S+)\s+)+")
 _HAS_VERBS = {"git", "npm", "npx", "pnpm", "yarn", "bun", "cargo", "go", "docker", "kubectl", "uv", "pip", "memex"}
 _LOOKS_AROUND = {"grep", "rg", "ag", "find", "ls", "cat", "which", "type", "command", "test", "[", "[[", "diff", "cmp"}
+_RUNS_NOTHING = {
+    "--version",
+    "--help",
+    "-h",
+    "--collect-only",
+    "--co",
+    "--list",
+    "--listTests",
+    "--dry-run",
+    "--no-run",
+}
 
 
 def core(command: str) -> str:
@@ -26,9 +37,14 @@ def only_looks(command: str) -> bool:
     return short_name(command) in _LOOKS_AROUND
 
 
+def hides_status(command: str) -> bool:
+    """Whether the exit status may be that of something after it, as in `pytest | tail` or `make || true`."""
+    return bool(re.search(r"[|;\n]", _SET_UP.sub("", command[:4000].strip())))
+
+
 def covers(passed: str, failed: str) -> bool:
     """Whether success of one command shows the other fixed: it is the same program, on as much or more."""
-    if short_name(passed) != short_name(failed):
+    if short_name(passed) != short_name(failed) or _RUNS_NOTHING & {*core(passed).split()} - {*failed.split()}:
         return False
     return all(any(target.startswith(mine) for target in _targets(failed)) for mine in _targets(passed))
 

@@ -61,6 +61,8 @@ def outcome(caller: Caller, command: str, *, failed: bool, output: str = "", ref
             cause = digest(utf8(output), budget=_FAILURE_BYTES, command=command).text
             past.add(Happening("failure", commands.core(command), _without_framing(cause), ref))
         elif not failed and (fixed := [f.key for f in past.of("failure") if commands.covers(command, f.key)]):
+            if commands.hides_status(command) and _reports_failure(output):
+                return
             past.remove("failure", fixed)
         else:
             return
@@ -69,6 +71,12 @@ def outcome(caller: Caller, command: str, *, failed: bool, output: str = "", ref
         files.write_atomic(
             paths.private_dir("run") / "watch", " ".join({found[-1] for found in names if found}).encode()
         )
+
+
+def _reports_failure(output: str) -> bool:
+    from memex.digest.wording import LIKELY, trouble
+
+    return any(trouble(line[:400]).strength >= LIKELY for line in output.splitlines()[-5:])
 
 
 def _without_framing(cause: str) -> str:

@@ -103,3 +103,11 @@ def test_a_host_with_no_start_event_after_compaction_gets_the_recap_with_the_nex
 def test_a_recap_never_exceeds_its_budget(prompts, items, budget):
     facts = recap.Facts(prompts, items, items, Happening("failure", "make", "".join(items)))
     assert estimate_tokens(recap.render(facts, budget, "Search for the rest.")) <= budget
+
+
+def test_a_failure_stays_while_a_pipe_hides_that_it_failed_again(project):
+    answer("posttooluse", failure("pytest", "Exit code 1\nFAILED test_a"))
+    answer("posttooluse", after("pytest 2>&1 | tail -20", "FAILED test_a\n1 failed, 3 passed"))
+    assert "Still failing: pytest" in after_compaction()
+    answer("posttooluse", after("pytest 2>&1 | tail -20", "4 passed, 0 failed"))
+    assert "Still failing" not in after_compaction()

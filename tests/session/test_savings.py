@@ -59,6 +59,7 @@ def test_a_pass_covers_a_failure_of_the_same_program_on_as_much_or_less():
     assert not commands.covers("pytest tests/test_b.py", "pytest tests/test_a.py")
     assert not commands.covers("pytest tests/test_a.py", "pytest")
     assert not commands.covers("cargo build", "cargo test")
+    assert not commands.covers("pytest --collect-only -q", "pytest")
 
 
 def test_output_that_came_back_whole_is_no_digest(project):
