@@ -45,12 +45,13 @@ class Step(NamedTuple):
     def makes(self) -> bool:
         if self.action.startswith(("commit", "cherry-pick", "revert", "am")):
             return self.detail != "fast-forward"
+        # A rebase continues after a conflict, which somebody has resolved.
         is_merge = self.action.startswith("merge") and self.detail.startswith("Merge made")
-        return is_merge or self.action.endswith(("(reword)", "(squash)", "(fixup)"))
+        return is_merge or self.action.endswith(("(reword)", "(squash)", "(fixup)", "(continue)"))
 
     @property
     def replays(self) -> bool:
-        return self.action.endswith(("(pick)", "(continue)", "(edit)", "(merge)")) and not self.makes
+        return self.action.endswith(("(pick)", "(edit)", "(merge)"))
 
     @property
     def discards(self) -> bool:

@@ -62,6 +62,11 @@ def since(marker: Marker, git: Git, now: Survey) -> Work:
         then = worktree.blobs_in(git, marker.head)
         left = {change.path: change.blob for commit in made for change in commit.changes}
         committed = {path: change for path, change in committed.items() if left.get(path, "") != then.get(path, "")}
+        committed |= {
+            path: change._replace(status="changed")
+            for path, change in committed.items()
+            if change.status == "added" and path in then
+        }
         untouched |= {path for path in entries if files[path].holds(then.get(path, ""))}
     changes = _compare(marker.dirty, {path: entries[path] for path in entries.keys() - untouched}, committed, files)
     return Work(made, changes, files, frozenset(entries if now.has_git else ()))

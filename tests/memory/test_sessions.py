@@ -466,3 +466,23 @@ def test_work_in_a_worktree_that_the_session_made_and_entered_is_logged(repo, ho
     git(repo, "worktree", "add", home / "entered")
     sha = commit(home / "entered", "Work there", b="there\n")
     assert items(log_of(home / "entered")) == [f"{sha} Work there", "b.txt"]
+
+
+def test_resolving_a_conflict_in_a_rebase_is_work(repo, upstream):
+    commit(repo, "From an earlier session", a="mine\n")
+    commit(upstream, "Theirs", a="theirs\n", b="theirs\n")
+    start(repo)
+    with pytest.raises(AssertionError, match="could not apply"):
+        git(repo, "pull", "--rebase", "theirs", "main")
+    (repo / "a.txt").write_text("both\n")
+    git(repo, "add", "a.txt")
+    git(repo, "-c", "core.editor=true", "rebase", "--continue")
+    assert items(log_of(repo))[1:] == ["a.txt"]
+
+
+def test_a_file_of_an_amended_commit_was_not_added_now(repo):
+    commit(repo, "From an earlier session", new="one\n")
+    start(repo)
+    (repo / "new.txt").write_text("two\n")
+    git(repo, "commit", "-a", "--amend", "--no-edit")
+    assert items(log_of(repo))[1:] == ["new.txt"]
