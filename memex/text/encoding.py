@@ -12,12 +12,26 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 SAMPLE_BYTES = 65_536
-_LEGACY = ["cp1252", "cp1250", "cp1251", "koi8_r", "cp866", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
+_LEGACY = [
+    "cp1252",
+    "cp1250",
+    "iso8859_2",
+    "cp1251",
+    "koi8_r",
+    "cp866",
+    "cp1253",
+    "cp1254",
+    "cp1255",
+    "cp1256",
+    "cp874",
+]
 _LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949"]
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 _SHIFT_JIS_KANA = re.compile(rb"[\x82\x83][\x40-\xf1]")
 # Letters of Central European code pages that Windows-1252 has as signs, which do not stand inside words.
 _CENTRAL_LETTER = re.compile(rb"[a-z][\x9d\x9f\xb1\xb3\xb6\xb9\xbc\xbe\xbf]|[\x9a\x9c\x9e\xb3\xb9][a-z]")
+# Polish and Czech letters of ISO 8859-2 where Windows-1250 has a sign, or a letter of the other language.
+_ISO_LETTER = re.compile(rb"[a-z][\xb1\xb6]|\xb6[a-z]|[\xb9\xbe].{0,200}\xf8|\xf8.{0,200}[\xb9\xbe]")
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -71,7 +85,9 @@ def legacy_codec(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample, cp_isolation=_LEGACY).best()
-    return best.encoding if best else "cp1252"
+    found = best.encoding if best else "cp1252"
+    is_iso = _ISO_LETTER.search(sample) and not re.search(rb"[\x80-\x9f]", sample)
+    return "iso8859_2" if is_iso and found in ("cp1250", "cp1252") else found
 
 
 def _marked(data: bytes) -> str | None:

@@ -37,6 +37,8 @@ def test_a_legacy_encoding_is_noticed_long_after_the_start():
         ("Échec: le fichier «año» est déjà créé à São Paulo, größer als üblich\n", "latin-1"),
         ("Ошибка: не удалось открыть файл настроек, проверьте права доступа\n", "cp1251"),
         ("Błąd: nie można otworzyć pliku, sprawdź ścieżkę i spróbuj ponownie później\n", "cp1250"),
+        ("Domyślny limit czasu wynosi trzydzieści sekund. Można to zmienić. Zażółć gęślą jaźń.\n", "iso8859_2"),
+        ("Výchozí časový limit je třicet sekund, lze jej změnit. Další možnosti jsou níže.\n", "iso8859_2"),
         ("错误：无法打开配置文件，请检查文件路径和访问权限是否正确\n", "gb18030"),
     ],
 )
