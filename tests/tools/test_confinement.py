@@ -5,9 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memex.errors import ConfigError, Refused
+from memex.permissions import Rule
 from memex.shell.patterns import path_matches
 from memex.tools.confinement import describe
 from memex.tools.execution.denied import expand
+from tests.support.programs import git
 from tests.support.sandbox import BACKENDS, Box, write
 
 
@@ -53,3 +55,16 @@ def test_expanded_patterns_cover_exactly_the_files_that_the_rules_match(project,
     closed = expand(patterns, project)
     for file in files:
         assert any(map(file.is_relative_to, closed)) == any(path_matches(pattern, file) for pattern in patterns)
+
+
+def test_landlock_beside_a_denied_file_is_named_where_a_second_run_cannot_help(project):
+    box = Box(project, "landlock")
+    box.permissions = {"reads": (Rule("deny", str(write(project / ".env", "s3cret"))),)}
+    write(project / "a.c", "1\n")
+    git(project, "add", "a.c")
+    git(project, "commit", "-m", "One")
+    git(project, "checkout", "-b", "other")
+    write(project / "a.c", "2\n")
+    git(project, "commit", "-am", "Two")
+    for code in ("sed -i s/2/3/ a.c", "git checkout -q -; git checkout -q other"):
+        assert "Landlock closes new entries" in box.run(code).text

@@ -81,6 +81,9 @@ def explain(confinement: Confinement, said: Said) -> str:
         return why
     if said.failed and _NOT_EMPTY.search(complaint) and (why := _in_the_way(confinement)):
         return why
+    # git takes a file that it cannot read for changed.
+    if "would be overwritten" in complaint and (why := _beside_a_guard(confinement, None, "any file made in this run")):
+        return why
     if said.stderr.startswith("bwrap: "):
         return "the sandbox could not start: try another [sandbox] backend"
     return _misread_by_git(confinement, said)
@@ -167,15 +170,15 @@ def _in_the_way(confinement: Confinement) -> str:
     return ""
 
 
-def _beside_a_guard(confinement: Confinement, path: Path, shown: str) -> str:
+def _beside_a_guard(confinement: Confinement, path: Path | None, shown: str) -> str:
     """Landlock leaves a path out by granting its neighbours, so one made during the run has no grant."""
     if confinement.backend and confinement.backend.NAME == "landlock":
         for rule in confinement.policy.guards():
             is_hole = rule.firm or (rule.access is Access.NONE and os.path.lexists(rule.path))
-            if is_hole and not confinement.existed_before(path):
+            if is_hole and (not confinement.existed_before(path) if path else confinement.is_in_project(rule.path)):
                 return (
                     f"the sandbox refused {shown}: Landlock closes new entries beside the guarded {rule.path}; "
-                    "use an existing subfolder, run again, or install bubblewrap"
+                    "the next run can read one that stays; else use the host's shell, or install bubblewrap"
                 )
     return ""
 
