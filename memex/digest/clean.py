@@ -14,16 +14,19 @@ _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 # GitHub's CLI puts the job and step before the time. GitLab puts the stream after it, as `01O` or `00E+`.
 _RUNNER_STAMP = re.compile(
-    rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t)?\ufeff?(\d{{4}}-\d\d-\d\dT{_CLOCK}Z)(?: \d\d[OE](?:[ +]|$)| |$)"
+    rf"(?:[^\t]{{1,200}}+\t[^\t]{{1,200}}+\t)?\ufeff?(\d{{4}}-\d\d-\d\dT{_CLOCK}Z)(?: \d\d[OE](?:[ +]|$)| |$)"
 )
 _STAMP = re.compile(
     rf"\[?(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{{2}} [ \d]\d )?{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d)?\]?:? "
 )
 # BuildKit, Compose and monorepo runners say which job printed each line.
-_JOB = re.compile(r"#\d+ (?:\d+\.\d+ |(?=[a-zA-Z]))|[\w.-]+[-_]\d+ +\| |[\w@/.-]+:(?:build|test|lint|typecheck)\S*: ")
+_JOB = re.compile(
+    r"#\d+ (?:\d+\.\d+ |(?=[a-zA-Z]))|(?=\S++ +\| )[\w.-]+[-_]\d+ +\| |[\w@/.-]++:(?:build|test|lint|typecheck)\S*: "
+)
 # Ant, sbt, Maven, CTest, pnpm and others put a tag or a margin before each line of what they run.
 _TAG = re.compile(
-    r"(?:\[[\w:@/. -]{1,40}\](?= |$)|\d{1,4}:(?= |$)|(?:[\w@/.-]+ (?:build|test|lint)\S*|@[\w.-]+/[\w.-]+): |[│┊├╵])\s*"
+    r"(?:\[[\w:@/. -]{1,40}\](?= |$)|\d{1,4}:(?= |$)"
+    r"|(?:[\w@/.-]++ (?:build|test|lint)\S*|@[\w.-]+/[\w.-]+): |[│┊├╵])\s*"
 )
 _BACKSPACES = re.compile("(\b+)")
 _EDGE_RULE = re.compile(r"^([-=_*#~─━═⎯])\1{6,}|([-=_*#~─━═⎯])(?<!\2\2)\2{6,}+$")

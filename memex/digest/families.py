@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 _NUMBER = re.compile(r"\d[\da-f]*(?:[.,:-][\da-f]+)*")
 _QUOTED = re.compile(r"\"[^\"]{0,80}\"|(?<!\w)['`‘][^'`’]{0,80}['`’]")
-_NAME = re.compile(r"(?<!\S)\S*?(?:[/\\_]|::|\w\.\w|[a-f]#)\S*")
+_NAME = re.compile(r"[/\\_]|::|\w\.\w|[a-f]#")
 _WIDTH, _WORDS = 400, 16
 _CROWD = 6
 
@@ -18,7 +19,8 @@ def form(text: str) -> str:
 
 def families(forms: Sequence[str]) -> list[str]:
     """For each form, a key that it shares with those that differ from it only in names."""
-    words = {form: _NAME.sub("*", _QUOTED.sub("*", form)).split()[:_WORDS] for form in dict.fromkeys(forms)}
+    mask = cache(lambda word: "*" if _NAME.search(word) else word)
+    words = {form: list(map(mask, _QUOTED.sub("*", form).split()[:_WORDS])) for form in dict.fromkeys(forms)}
     crowds = defaultdict(list)
     for form, masked in words.items():
         crowds[masked[0] if masked else "", len(masked)].append(form)

@@ -53,6 +53,7 @@ class Line:
     is_red: bool = False
     unread_twins: int = 0
     """Lines of the same form that a huge log's sample left out."""
+    _bare: str | None = None
 
     @property
     def is_said(self) -> bool:
@@ -67,7 +68,9 @@ class Line:
     @property
     def bare(self) -> str:
         """Its text without indentation, and without what a runner put before it."""
-        return clean.without_tag(clean.without_job(self.text).strip())
+        if self._bare is None:
+            self._bare = clean.without_tag(clean.without_job(self.text).strip())
+        return self._bare
 
     @property
     def is_comparison(self) -> bool:
@@ -86,7 +89,7 @@ class Judge:
         stamp, text = clean.split_stamp(last)
         sense = self._sense(text)
         line = Line(number, text, stamp, sense, sense.role in (Role.BOUNDARY, Role.STEP), clean.is_red(raw))
-        for drawing in dict.fromkeys(reversed(earlier)):
+        for drawing in dict.fromkeys(reversed(earlier)) if earlier else ():
             self._uncover(line, clean.split_stamp(drawing)[1])
         return line
 
@@ -109,9 +112,9 @@ class Judge:
         return sense
 
     def _read(self, text: str) -> Sense:
-        if not _ALPHANUMERIC.search(text) or _EMPTY_UNDER_A_TAG.fullmatch(text):
-            return Sense(is_blank=True)
         bare = clean.without_tag(text)
+        if not _ALPHANUMERIC.search(text) or (bare != text and _EMPTY_UNDER_A_TAG.fullmatch(text)):
+            return Sense(is_blank=True)
         role = self._roles.of(text[:_JUDGED_WIDTH])
         if role is None and bare and bare != text:
             inner = self._roles.of(bare[:_JUDGED_WIDTH])

@@ -49,6 +49,8 @@ def _spread_library_frames(lines: list[Line]) -> None:
 
 def _superseded_by_a_retry(lines: list[Line]) -> list[Line]:
     """What one attempt printed, if a later one prints it again or goes well."""
+    if Role.RETRY not in {line.sense.role for line in lines}:
+        return []
     found: list[Line] = []
     later: set[str] = set()
     attempt: list[Line] = []

@@ -51,6 +51,7 @@ _SUCCESS = re.compile(
     r"(?:\.\.\.? ?|\s{2}|: |s\] )(?:ok|OK|passed|PASSED|skipped|ignored|SUCCESS)\b(?: *[(\[].*| '.*)?$"
     r"|[ :](?=OK$|PASS(?:ED)?$)(?<!\b(?i:not) )(?<! \d )(?<! \d\d )(?<!\d{3} )"
 )
+_SUCCESS_WORDS = ("ok", "OK", "passed", "PASS", "skipped", "ignored", "SUCCESS")
 _OTHER_SCRIPTS = re.compile("错误|錯誤|失败|失敗|エラー|异常|오류|실패")
 
 
@@ -64,7 +65,8 @@ _NONE = Trouble(0.0)
 
 
 def ends_in_success(line: str) -> bool:
-    return _SUCCESS.search(line[-80:]) is not None
+    end = line[-80:]
+    return any(word in end for word in _SUCCESS_WORDS) and _SUCCESS.search(end) is not None
 
 
 def trouble(line: str) -> Trouble:
