@@ -24,6 +24,8 @@ _PACKAGE = re.compile(r"[^:]*/[^:./]+:(?:[a-z][\w:-]*:)?(?: |$)")
 _COUNT = re.compile(rb"^([^:\n]{1,400}):(\d{1,9})\r?$", re.MULTILINE)
 _ENTRY = re.compile(rb"^([^\t\n]{1,1000})\t", re.MULTILINE)
 _UNDER_HEADING = re.compile(rb"\d+([:-])")
+_LABELLED = re.compile(rb"(?:  Line |L)(\d+)([:-]) ?")
+_LABEL = re.compile(rb"File: (.+)|(\S.*):")
 _JSON_MATCH = re.compile(
     rb'\{"type":"match","data":\{"path":\{"text":"(.*?)"\},"lines":\{"\w+":"(.*?)(?:\\n)?"\},"line_number":(\w+)'
 )
@@ -63,6 +65,8 @@ def format_of(head: list[str], request: Request) -> Format | None:
         return None
     if rows[0].startswith('{"type":"begin","data":{"path"'):
         return Format(_NUMBERED_MATCH, rewrite=_from_json)
+    if rows[0].startswith("Found ") and sum(_LABELLED.match(row.encode()) is not None for row in rows) > len(rows) / 4:
+        return Format(_NUMBERED_MATCH, rewrite=_from_labels)
     if sum(_LONG_ENTRY.match(row.encode()) is not None for row in rows) > 0.6 * len(rows):
         return Format(_ENTRY, False, _from_long_listing)
     if _LS.fullmatch(request.command) or _lists_folders(head):
@@ -128,6 +132,15 @@ def _from_heading(path: bytes, row: bytes) -> tuple[bytes, bytes]:
         return path, b""
     is_heading = b": " not in row and not (path and b" " in row)
     return (row, b"") if is_heading else (path, row)
+
+
+def _from_labels(path: bytes, row: bytes) -> tuple[bytes, bytes]:
+    """An agent's own search tool: `File: a.py` and `L7: text`, or `a.py:` and `Line 7: text`."""
+    if path and (found := _LABELLED.match(row)):
+        return path, b"%s:%s:%s" % (path, found[1], row[found.end() :]) if found[2] == b":" else b""
+    if not row.startswith(b"Found ") and (label := _LABEL.fullmatch(row)):
+        return label[1] or label[2], b""
+    return path, b"" if row == b"---" else row
 
 
 def _from_json(_: bytes, row: bytes) -> tuple[bytes, bytes]:

@@ -79,6 +79,8 @@ def condense(output: text_lines.Output, layout: Layout, request: Request) -> Bod
         if len(strays) > min(_MOST_STRAYS, profile.total):
             return None
     answers = answering_lines(text_lines.blocks(output), Intent(request.intent), request.room // 2)
+    if layout.header:
+        answers = "".join(map(_marked_if_open, answers.split("\n")[:-1]))
     room = request.room - size(answers)
     others = log.condense(strays, Request(room // 2)).text
     later = log.condense(blocks, Request(room // 3))
@@ -87,6 +89,11 @@ def condense(output: text_lines.Output, layout: Layout, request: Request) -> Bod
     text = f"{layout.name}, {extent}{f': {clip(layout.header.strip(), room // 8)}' if layout.header else ''}\n"
     text += profile.describe(room - size(text + rest))
     return Body(answers + text + rest, max(last, later.lines))
+
+
+def _marked_if_open(line: str) -> str:
+    """A quoted cell may go on in the next line."""
+    return f"{line}…\n" if line.count('"') % 2 and "…" not in line else f"{line}\n"
 
 
 def _opening_lines(blocks: Iterator[Block], most: float) -> _Numbered:

@@ -102,3 +102,25 @@ def test_a_patch_names_every_file_with_its_changes(git, options):
     reply = text_of(git("diff", *options, "HEAD", "HEAD~11") + "1 test failed\n")
     assert "Patch of 11 files, +0 -440" in reply and "1 test failed" in reply
     assert all(f"\npart {n}.txt +0 -40\n" in reply and f"In part {n}.txt:" in reply for n in range(1, 12))
+
+
+@pytest.mark.parametrize(
+    ("opening", "each"),
+    [
+        ("Found 160 matches (more matches available)\n", "{}:\n  Line 3: old_name(a, b)\n  Line 9: if old_name:\n\n"),
+        (
+            'Found 160 matches for pattern "old" in path ".":\n---\n',
+            "File: {}\nL3: old_name()\nL4- x\nL9: old_name\n---\n",
+        ),
+    ],
+)
+def test_a_hosts_own_search_names_every_file_and_keeps_its_opening(opening, each):
+    text = text_of(opening + "".join(map(each.format, FILES)))
+    assert text.startswith("160 matches in 80 files\n")
+    assert all(path.rpartition("/")[2] in text for path in FILES)
+    assert opening.partition("\n")[0] in text
+
+
+def test_a_row_that_goes_on_in_the_next_line_is_marked_as_cut():
+    rows = "".join(f'{n},name{n},"two\nlines"\n' for n in range(900))
+    assert '500,name500,"two…\n' in text_of(f"id,name,note\n{rows}", intent="name500")
