@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import Stemmer
 
-from memex.kb.terms import fold
+from memex.kb.terms import UNSPACED, fold
 
 ENGLISH, VIETNAMESE = "english", "vietnamese"
 
@@ -135,7 +135,7 @@ def detect(words: Sequence[str]) -> str | None:
         if language := of_letters(word):
             votes[language] = votes.get(language, 0) + 1.1
     # One short word, such as "die" or "do", is not enough to leave English for.
-    is_plain = all(map(str.isascii, words)) and folded.isdisjoint(_UNMISTAKABLE)
+    is_plain = UNSPACED.sub("", "".join(words)).isascii() and folded.isdisjoint(_UNMISTAKABLE)
     best = max(votes, key=lambda language: votes[language] + (is_plain and language == ENGLISH))
     return best if votes[best] else None
 
@@ -151,7 +151,8 @@ def is_latin(language: str) -> bool:
 
 def is_question(text: str) -> bool:
     """Whether `text` is a sentence, with filler, and not a few keywords."""
-    return bool(re.search("[?？؟]", text)) or detect(re.findall(r"\w+", text)) is not None
+    language = detect(words := re.findall(r"\w+", text)) or ENGLISH
+    return bool(re.search("[?？؟]", text)) or any(is_filler(word, language) for word in words)
 
 
 def is_filler(word: str, language: str) -> bool:

@@ -163,7 +163,9 @@ def _terms(piece: str, language: str) -> Iterator[Term]:
 
 
 def _grams(run: str) -> Iterator[Term]:
-    bare = languages.UNSPACED_FILLER.sub(" ", languages.KOREAN_ENDING.sub("", run))
+    bare = languages.KOREAN_ENDING.sub("", run)
+    # 경로, "path", only looks like a word and a particle.
+    bare = languages.UNSPACED_FILLER.sub(" ", f"{bare} {run}" if len(bare) == 1 and len(run) == 2 else bare)
     bare = languages.JAPANESE_PARTICLES.sub(" ", bare)
     for stretch in bare.split() or [run]:
         units = terms.characters(stretch)

@@ -82,8 +82,11 @@ def _text(
             blocks.append(f'No match for "{query}".')
         else:
             blocks.append((f"## {query}\n" if len(answers) > 1 else "") + "\n\n".join(parts))
-    respelt = {typed: word for hit in listed for typed, word in hit.respelt.items()}
-    closing = [f'"{typed}" occurs nowhere; searched for "{word}".' for typed, word in list(respelt.items())[:3]]
+    respelt = {mask(typed): mask(word) for hit in listed for typed, word in hit.respelt.items()}
+    closing = [
+        f'"{clip(typed, 60)}" occurs nowhere; searched for ' + ("its words." if word == typed else f'"{word}".')
+        for typed, word in list(respelt.items())[:3]
+    ]
     closing += notes
     if left := sum(len(answer.hits) for answer in answers) - len(listed):
         closing.append(f"{plural(left, 'more hit')} did not fit. Narrow the query, or ask one at a time.")

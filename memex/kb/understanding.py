@@ -20,9 +20,14 @@ def understand(connection: sqlite3.Connection, within: Extent, text: str) -> Que
     language = parsed.language or _language_of_matches(connection, within, parsed)
     if flags or language != (parsed.language or languages.ENGLISH):
         parsed = query.parse(text, flags, language)
-    if any(not retrieval.occurs(connection, within, term.expression) for term in parsed.required):
-        # A question may quote a title or a message from memory. A bare phrase is a test of whether it occurs.
-        parsed = replace(parsed, required=()) if languages.is_question(query.unquoted(text)) else parsed
+    # A question may quote a title or a message from memory. A bare phrase is a test of whether it occurs.
+    if parsed.required and languages.is_question(query.unquoted(text)):
+        missing = [term for term in parsed.required if not retrieval.occurs(connection, within, term.expression)]
+        parsed = replace(
+            parsed,
+            terms=tuple(replace(term, typed=term.text) if term in missing else term for term in parsed.terms),
+            required=tuple(term for term in parsed.required if term not in missing),
+        )
     corrected, tries = [], _CORRECTIONS
     for term in parsed.terms:
         doubtful = tries and term.shape is Shape.WORD and not parsed.required and term.text not in dates.MONTHS

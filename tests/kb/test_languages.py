@@ -137,7 +137,9 @@ def test_the_language_of_a_question_is_that_of_most_of_its_words(question, langu
 @pytest.mark.parametrize(
     ("question", "left"),
     [
-        ("창을 어떻게 닫을 수 있나요?", ["창", "닫"]),
+        ("창을 어떻게 닫을 수 있나요?", ["창", "창을", "닫", "닫을"]),
+        ("파일의 경로", ["파일", "경", "경로"]),
+        ("bin 目录", ["bin", "目录", "目", "录"]),
         ("Cửa của tôi ở đâu?", ["cua", "cua cua"]),
         ("Ankara'nın nüfusu kaçtır?", ["ankara", "nufusu"]),
         ("親の本はどこですか？", ["親", "本"]),

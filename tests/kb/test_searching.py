@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memex import kb
+from memex.tools.search import search
 from tests.support.kb import here, hits, put, snippets
 
 OTHERS = [
@@ -65,7 +66,9 @@ def test_a_phrase_must_occur_and_a_negated_term_must_not():
 
 def test_a_question_may_misquote():
     put("Ann read the book Nothing Is Ever Impossible.")
-    assert snippets('Who read "nothing is impossible"?')
+    reply = search(here(), ['Who read "nothing is impossible"?']).text
+    assert "Ann read" in reply
+    assert '"nothing is impossible" occurs nowhere; searched for its words.' in reply
     assert snippets('book "nothing is impossible"') == []
 
 
