@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urljoin, urlsplit
 
+from memex.errors import BadInput
 from memex.fetch import charsets, html_to_markdown
 from memex.fetch.errors import FetchError
 from memex.fetch.json_sections import json_to_markdown
 from memex.fetch.page import Page
-from memex.text import encoding
+from memex.text import encoding, pdf
 
 _MARKDOWN_NAME = re.compile(r".*\.(md|mdx|markdown)|llms(-\w+)?\.txt", re.I)
 _HTML_START = re.compile(
@@ -47,9 +48,7 @@ def read(body: bytes, content_type: str, url: str) -> Page:
     name = PurePosixPath(unquote(address.path)).name or address.netloc
     kind = _media_type(content_type)
     if is_pdf(body):
-        from memex.fetch.pdf import read_pdf
-
-        return read_pdf(body, name)
+        return _pdf(body, name)
     if body.startswith(_PICTURES):
         raise _not_text("an image")
     if encoding.is_binary(body) and body[:8192].count(0) > (2 if kind.startswith("text/") else 0):
@@ -64,6 +63,14 @@ def read(body: bytes, content_type: str, url: str) -> Page:
     if kind.endswith("xml") or text.lstrip().startswith("<?xml"):
         return _xml(text, name)
     return Page(name, text, name=name if "." in name.strip(".") and address.path.strip("/") else "page.txt")
+
+
+def _pdf(body: bytes, name: str) -> Page:
+    try:
+        title, text = pdf.extract(body)
+    except BadInput as error:
+        raise FetchError(f"{error}. Save it with `curl -o FILE` and open it with another tool.") from None
+    return Page(title or name, text)
 
 
 def _is_html(text: str, kind: str, name: str) -> bool:

@@ -8,6 +8,7 @@ from memex.engine import journal
 from memex.engine.timeline import SOURCE as MESSAGES
 from memex.errors import BadInput, NotFound
 from memex.fetch import cache, failures
+from memex.kb import pdf
 from memex.memory import banks
 from memex.session import database as analytics
 from memex.store import retention, runs
@@ -57,6 +58,7 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
     retention.remove_tree(retention.left_in_tmp(project or ""))
     if not project:
         journal.clear()
+        retention.remove_tree(paths.data_dir() / pdf.FAILURES)
     return f"Deleted {deleted} {where}, with the fetch cache and analytics. Memory banks are kept.{_set_aside()}"
 
 

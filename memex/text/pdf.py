@@ -1,0 +1,46 @@
+"""A PDF as Markdown, one section to a page."""
+
+import io
+import logging
+import re
+from contextlib import suppress
+
+from memex.errors import BadInput
+
+ENCRYPTED = "it is an encrypted PDF"
+DAMAGED = "it is a damaged PDF"
+SCANNED = "it is a PDF with no text, probably a scan that needs OCR"
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_HYPHENATED = re.compile(r"(?<=[^\W\d_]{2})[-\u00ad]\n(?=([^\W\d_]))")
+_MARKUP = re.compile(r"(?m)^[ \t>]*(?=#{1,6}\s|```|~~~|[-=]{3,}\s*$)")
+
+
+def extract(data: bytes) -> tuple[str, str]:
+    """The title and the text. Raises BadInput with one of the reasons above."""
+    from pypdf import PdfReader
+    from pypdf.errors import DependencyError, FileNotDecryptedError
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    try:
+        reader = PdfReader(io.BytesIO(data))
+        pages = list(reader.pages)
+    except (FileNotDecryptedError, DependencyError):
+        raise BadInput(ENCRYPTED) from None
+    except Exception:  # pypdf meets a damaged file with errors of every class
+        raise BadInput(DAMAGED) from None
+    title, texts = "", {}
+    with suppress(Exception):
+        title = str(reader.metadata.title or "") if reader.metadata else ""
+    for number, page in enumerate(pages, 1):
+        with suppress(Exception):
+            texts[number] = _tidy(page.extract_text())
+    if not any(texts.values()):
+        raise BadInput(SCANNED if texts else DAMAGED)
+    shown = {number: texts.get(number, "(this page is damaged)") for number in range(1, len(pages) + 1)}
+    return title.strip(), "\n".join(f"## Page {n} {{#page={n}}}\n\n{text}\n" for n, text in shown.items() if text)
+
+
+def _tidy(text: str) -> str:
+    """Words that a line's end split are whole again, and no line reads as a heading or a fence."""
+    text = _HYPHENATED.sub(lambda found: "" if found[1].islower() else found[0], text.translate(_LIGATURES))
+    return _MARKUP.sub(r"\\", text.strip())
