@@ -12,6 +12,9 @@ from memex.errors import BadInput, NotFound, Refused
 from memex.paths import data_dir
 from memex.text.budget import clip, human_size, plural, size, utf8
 from memex.tools.caller import Caller
+from memex.tools.execution import rules
+from memex.tools.execution.rulebook import Rulebook
+from memex.tools.execution.settings import SandboxSettings
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,13 @@ def index_paths(
     """Index files and folders. Without `source`, a new file's source is the path as it was given."""
     if not paths:
         raise BadInput("There is nothing to index. Give a file or a folder.")
-    located = {_locate(caller, target): str(target) for target in paths}
+    secrets = rules.secrets(caller, config.load(SandboxSettings, caller.project.root))
+    located = {_locate(caller, target, secrets): str(target) for target in paths}
     total = kb.Synced()
     for path, given in located.items():
         is_folder = path.is_dir()
         found = list(kb.walk(path)) if is_folder else [str(path)]
-        barred = {file: reason for file in found if is_folder and (reason := _barred(caller, file, path))}
+        barred = {file: reason for file in found if is_folder and (reason := _barred(caller, file, path, secrets))}
         synced = kb.sync_files(
             [file for file in found if file not in barred],
             project=caller.project.id,
@@ -88,7 +92,7 @@ def _embed(caller: Caller, progress: kb.Progress | None) -> None:
         kb.embed(kb.Scope((caller.project.id,)), settings.model, progress=progress)
 
 
-def _locate(caller: Caller, target: Path | str) -> Path:
+def _locate(caller: Caller, target: Path | str, secrets: Rulebook) -> Path:
     if not str(target).strip() or "\0" in str(target):
         raise BadInput("That is not a path. Give a file or a folder.")
     if str(target).startswith(("http://", "https://")):
@@ -100,15 +104,19 @@ def _locate(caller: Caller, target: Path | str) -> Path:
     if not os.path.exists(given):
         raise NotFound(f"There is no file or folder {clip(str(given), 300)}. Check the path.")
     path = given.resolve()
+    if why := secrets.why_hidden(path):
+        raise Refused(f"The sandbox hides {path}, and so it is not indexed: {why}.")
     if _is_memex_data(str(path)):
         raise Refused(f"{path} is memex's own data, which holds other projects' too. Use search to look into it.")
     return path
 
 
-def _barred(caller: Caller, file: str, folder: Path) -> str:
+def _barred(caller: Caller, file: str, folder: Path, secrets: Rulebook) -> str:
     """Why a file that was found in `folder` may not be indexed."""
     if caller.permissions.read(file):
         return "the user's rules forbid reading it"
+    if why := secrets.why_hidden(file):
+        return why
     if os.path.islink(file):
         # A cloned repository could otherwise link to anything that the user can read.
         target = Path(os.path.realpath(file))

@@ -167,3 +167,20 @@ def test_what_cannot_be_indexed_says_why(project, data, configure):
             index_paths(here(), [path])
     with pytest.raises(BadInput, match="empty"):
         index_content(here(), " \n")
+
+
+def test_what_the_sandbox_hides_is_not_indexed_until_the_user_lifts_that(project, home, configure):
+    write(home, {".pgpass": "db:5432:app:me:dummy", ".aws/credentials": "dummy", ".aws/notes.md": "Regions."})
+    write(project, {"private/plan.md": "The plan.", "open.md": "Open."})
+    configure('[sandbox]\nhidden = ["private"]\nreadable = ["~/.aws/notes.md"]')
+    for path in ("~/.pgpass", "~/.aws", "~/.aws/credentials", "private/plan.md"):
+        with pytest.raises(Refused, match="sandbox hides"):
+            index_paths(Caller(project), [path])
+    assert "[sandbox] hidden lists it" in index_paths(Caller(project), ["."]).text
+    assert indexed(project) == ["open.md"]
+    assert index_paths(Caller(project), ["~/.aws/notes.md"]).documents == 1
+
+
+def test_a_project_inside_a_hosts_own_folder_is_indexed(home):
+    write(root := home / ".cursor/worktrees/shop", {"a.md": "Text."})
+    assert index_paths(Caller(root), ["."]).documents == 1

@@ -49,6 +49,11 @@ class Rulebook:
             self.close(inner, access, why, firm=firm)
         self.close(path, access, why, firm=firm, reserve=reserve)
 
+    def why_hidden(self, path: Path | str) -> str:
+        """Empty for a path that can be read."""
+        rule = self._rule(self.resolve(path))
+        return self.reasons[rule.path] if rule and rule.access is Access.NONE else ""
+
     def resolve(self, path: Path | str) -> str:
         entry = self._entry(path)
         return os.path.realpath(entry) if os.path.islink(entry) else entry
@@ -63,7 +68,10 @@ class Rulebook:
         return f"{self._folders[folder]}/{name}"
 
     def _access(self, real: str) -> Access:
+        rule = self._rule(real)
+        return rule.access if rule else Access.READ
+
+    def _rule(self, real: str) -> Rule | None:
         while real and real not in self._rules:
             real = real.rpartition("/")[0]
-        rule = self._rules.get(real or "/")
-        return rule.access if rule else Access.READ
+        return self._rules.get(real or "/")

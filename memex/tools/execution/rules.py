@@ -35,6 +35,18 @@ def for_run(caller: Caller, profile: str, settings: SandboxSettings) -> Rulebook
     return book
 
 
+def secrets(caller: Caller, settings: SandboxSettings) -> Rulebook:
+    """What code may not read, and so no other tool may read for it."""
+    book, root = Rulebook(), caller.project.root
+    if settings.profile != "off":
+        book.open(root, Access.READ)  # a host may keep its worktrees in its own folder
+        _guard_credentials(book, book.resolve(Path.home()), root, settings.env)
+        for path in _listed([*settings.readable, *settings.writable], root):
+            book.reveal(path)
+        _hide_listed(book, root, settings)
+    return book
+
+
 def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSettings) -> None:
     root, home = caller.project.root, book.resolve(Path.home())
     git_dir = git_places.writable_git_dir(caller.project)
@@ -56,6 +68,10 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
         book.reveal(path)
     for path in writable:
         book.open(path)
+    _hide_listed(book, root, settings)
+
+
+def _hide_listed(book: Rulebook, root: Path, settings: SandboxSettings) -> None:
     for path in denied.expand([os.path.join(root, os.path.expanduser(glob)) for glob in settings.hidden], root):
         book.close_all(path, Access.NONE, "[sandbox] hidden lists it", firm=root not in path.parents)
 
