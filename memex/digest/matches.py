@@ -29,7 +29,8 @@ class Matcher:
         lines = lower.split(b"\n") if terms else []
         found: dict[int, float] = {}
         for lead in terms[:1] + [term for term in terms[1:] if counts[term] <= _FEW]:
-            holders = list(itertools.compress(range(len(lines)), map(patterns[lead].search, lines)))
+            found_at = itertools.compress(range(len(lines)), map(patterns[lead].search, lines))
+            holders = list(itertools.islice(found_at, _PER_BLOCK if len(terms) == 1 else None))
             for term in terms:
                 if len(holders) > 1 and term != lead:
                     holders = [index for index in holders if patterns[term].search(lines[index])] or holders

@@ -181,12 +181,14 @@ class _Sieve:
     def _count(self, forms: list[bytes]) -> set[bytes]:
         """Count `forms` as far as memory allows, and return those not seen before."""
         is_known = self._forms.__contains__
-        new = set(itertools.filterfalse(is_known, forms))
+        distinct = set(forms)
+        new = set(itertools.filterfalse(is_known, distinct))
         weight = sum(map(len, new))
         is_small = len(new) <= _FEW and weight < _CONTEXT_WIDTH
         if is_small or (len(self._forms) < _FORMS and self._form_bytes < _FORM_BYTES):
             self._form_bytes += weight
-            self._forms.update(forms)
+            # Counting each of a very few forms is much quicker than looking up each line.
+            self._forms.update({form: forms.count(form) for form in distinct} if len(distinct) <= 2 else forms)
         else:
             self._forms_are_complete = False
             self._forms.update(filter(is_known, forms))
