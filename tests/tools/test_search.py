@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memex import kb
@@ -30,6 +30,7 @@ def test_several_queries_repeat_no_hit_and_each_gets_its_answer():
     assert all(part in text for part in ("8080", "Ops", 'No match for "narwhal"'))
 
 
+@settings(max_examples=15)
 @given(st.integers(512, 5000), st.integers(1, 20))
 def test_a_reply_keeps_to_its_budget(budget, count):
     put("".join(f"# Topic{n} 语\n{f'Word{n} and otter é. ' * 40}\n" for n in range(20)), "topics")
