@@ -168,6 +168,7 @@ def test_uninstall_works_without_its_record_and_keeps_the_data(settings, home, d
     assert (data / "exec" / ref).exists()
 
 
+@pytest.mark.slow
 def test_validate_runs_what_is_installed_under_a_path_with_spaces_and_accents(home, monkeypatch):
     monkeypatch.setenv("HOME", str(odd := home / "Zoë's home"))
     (odd / ".claude").mkdir(parents=True)
@@ -260,6 +261,7 @@ def test_one_hosts_broken_file_does_not_hold_up_the_others(settings, home):
     assert [each.platform for each in receipts.load().installs] == ["codex"]
 
 
+@pytest.mark.slow
 def test_hooks_that_only_await_the_users_trust_do_not_fail_a_new_install():
     wiring.install(hosts.get("codex"))
     assert "warn Codex skips hooks" in memex("setup", "validate", "--new").out

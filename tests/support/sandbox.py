@@ -86,7 +86,9 @@ def boxes(*backends):
     """A fixture that gives a Box for each of `backends` and each kind of user."""
     cases = [(backend, user) for backend in backends for user in (None, NOBODY) if not user or os.geteuid() == 0]
 
-    @pytest.fixture(params=cases, ids=[f"{backend}{'-nobody' if user else ''}" for backend, user in cases])
+    params = [pytest.param(case, marks=[pytest.mark.slow] if case[1] else []) for case in cases]
+
+    @pytest.fixture(params=params, ids=[f"{backend}{'-nobody' if user else ''}" for backend, user in cases])
     def box(request, project):
         return Box(project, *request.param)
 

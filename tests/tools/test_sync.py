@@ -221,6 +221,7 @@ def test_a_forgotten_note_stays_gone_although_the_other_machine_changed_it(one, 
 
 @pytest.mark.parametrize("kind", ["fact", "rule"])
 @pytest.mark.parametrize("order", [1, pytest.param(-1, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_an_erased_note_leaves_every_history(hub, one, two, kind, order):
     note = one.remember("The vault is in the cellar.", kind=kind)
     meet(one, two)
@@ -234,6 +235,7 @@ def test_an_erased_note_leaves_every_history(hub, one, two, kind, order):
         assert b"vault" not in Git(machine.bank.path).run("cat-file", "--batch-all-objects", "--batch")
 
 
+@pytest.mark.slow
 def test_an_erasure_reaches_a_copy_that_another_machine_made_and_dreamed_of(hub, one, two):
     note = one.remember(text := "The vault is in the cellar.")
     two.remember(text)
@@ -245,6 +247,7 @@ def test_an_erasure_reaches_a_copy_that_another_machine_made_and_dreamed_of(hub,
     assert not any("vault" in history(folder) for folder in (hub, one.bank.path, two.bank.path))
 
 
+@pytest.mark.slow
 def test_a_remote_that_refuses_a_forced_push_is_named_as_the_cause(hub, one):
     git(hub, "config", "receive.denyNonFastForwards", "true")
     one.remember("Deploys go out on Fridays.")
@@ -256,6 +259,7 @@ def test_a_remote_that_refuses_a_forced_push_is_named_as_the_cause(hub, one):
     assert "Sundays" not in history(hub)
 
 
+@pytest.mark.slow
 def test_links_hidden_files_and_misplaced_files_of_a_remote_do_no_harm(home, one, stranger, configure):
     configure("[sync]\nfile_mb = 1")
     (outside := home / "outside").mkdir()
@@ -294,6 +298,7 @@ def test_links_hidden_files_and_misplaced_files_of_a_remote_do_no_harm(home, one
 
 
 @pytest.mark.parametrize("place", ["~/private", "./../../private"])
+@pytest.mark.slow
 def test_a_remote_cannot_have_a_dream_read_a_folder_outside_the_project(home, hub, one, stranger, place):
     (home / "private").mkdir()
     (home / "private/salaries.md").write_text("Not for the bank.")
@@ -307,6 +312,7 @@ def test_a_remote_cannot_have_a_dream_read_a_folder_outside_the_project(home, hu
     assert "salaries" not in history(hub)
 
 
+@pytest.mark.slow
 def test_a_link_of_the_users_own_is_not_written_through_or_fought_over(home, hub, one, two):
     (outside := home / "outside").mkdir()
     (one.bank.path / "archive/topic").symlink_to(outside)
@@ -331,6 +337,7 @@ def test_conflict_markers_that_someone_pushed_do_not_reach_l0(one, stranger):
 
 
 @pytest.mark.parametrize("manifest", ["version: 1\nkind: general\n", "kind: project\nproject: ../x\n", "version: 9\n"])
+@pytest.mark.slow
 def test_a_remote_cannot_change_whose_bank_it_is(one, stranger, manifest):
     before = one.files()
     (stranger / "bank.yaml").write_text(manifest)
@@ -339,6 +346,7 @@ def test_a_remote_cannot_change_whose_bank_it_is(one, stranger, manifest):
     assert one.files() == before
 
 
+@pytest.mark.slow
 def test_a_remote_cannot_take_a_forgetting_back(one, stranger):
     kept = (stranger / one.first.path).read_bytes()
     one.forget(one.first)
@@ -364,6 +372,7 @@ def plant(hub, entry, levels=0):
 
 
 @pytest.mark.parametrize(("entry", "levels"), [(b"100644 ../../out.md", 0), (b"100644 .git", 0), (b"100644 a.md", 12)])
+@pytest.mark.slow
 def test_a_malformed_or_endless_tree_is_refused(hub, one, configure, entry, levels):
     configure("[sync]\nfiles = 2000")
     before = one.files()
