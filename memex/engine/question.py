@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from memex.engine.message import ASSISTANT, USER
 from memex.kb import languages, query
+from memex.kb.dates import MONTHS
 from memex.kb.query import Shape, Term
 from memex.kb.terms import fold
 from memex.text import injected
@@ -18,9 +19,8 @@ _ASKS = re.compile(
     r"(?i)[?？؟]|^\W*(?:how|what|when|where|which|who|whose|why)\b"
     r"|\b(?:remind me|recall|tell me|give me|you remember|(?:i|we|you) (?:said|told|mentioned|discussed|decided))\b"
 )
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _DATE = re.compile(
-    rf"(?i)(?:\b(\d\d?)(?:st|nd|rd|th)?(?: of)? )?\b((?-i:May)|{'|'.join(m for m in _MONTHS if m != 'may')})\b"
+    rf"(?i)(?:\b(\d\d?)(?:st|nd|rd|th)?(?: of)? )?\b((?-i:May)|{'|'.join(m for m in MONTHS if m != 'may')})\b"
     r"(?: (\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(20\d\d))?"
 )
 _ISO_DATE = re.compile(r"\b(20\d\d)-(0[1-9]|1[0-2])-(\d\d)\b")
@@ -75,7 +75,7 @@ def _spans(text: str, now: float) -> tuple[Span, ...]:
     if iso := _ISO_DATE.search(text):
         year, month, day = map(int, iso.groups())
     elif named := _DATE.search(text):
-        month, day, today = _MONTHS.index(named[2].lower()) + 1, int(named[1] or named[3] or 0), time.gmtime(now)
+        month, day, today = MONTHS.index(named[2].lower()) + 1, int(named[1] or named[3] or 0), time.gmtime(now)
         year = int(named[4] or today.tm_year - (month > today.tm_mon))
     else:
         lower = text.lower()

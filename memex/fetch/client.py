@@ -74,9 +74,8 @@ class Client:
         raise FetchError("its redirects go round in a loop. It may need a login: open it in a browser.")
 
     def _quoted(self, body: bytes, url: httpx.URL) -> str:
-        text = " ".join(body.decode(errors="replace").split())
-        for secret in self._start.secrets + urls.Target(url).secrets:
-            text = text.replace(secret, "[masked]")
+        secrets = self._start.secrets + urls.Target(url).secrets
+        text = urls.without(" ".join(body.decode(errors="replace").split()), secrets)
         return f", and said (quoted) {clip(mask(text), 240)!r}" if text else ""
 
     def _patiently(

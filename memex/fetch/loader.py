@@ -97,18 +97,13 @@ def _require_content(page: Page, target: urls.Target, answer: Answer) -> None:
 
 
 def _masked(page: Page, secrets: list[str]) -> Page:
-    def hide(text: str) -> str:
-        for secret in secrets:
-            text = text.replace(secret, "[masked]")
-        return text
-
-    markdown = mask(hide(page.markdown))
+    markdown = mask(urls.without(page.markdown, secrets))
     # The opening words of a place may end in the middle of a secret, where no pattern would know it.
     has_secrets = markdown != page.markdown
     return page._replace(
-        title=mask(hide(page.title)),
+        title=mask(urls.without(page.title, secrets)),
         name=mask(page.name),
         markdown=markdown,
-        links=[link for link in page.links if urls.masked(hide(link)) == link],
+        links=[link for link in page.links if urls.masked(urls.without(link, secrets)) == link],
         places={name: (anchor, "" if has_secrets else words) for name, (anchor, words) in page.places.items()},
     )

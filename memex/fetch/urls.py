@@ -87,3 +87,10 @@ def same_server(one: httpx.URL, other: httpx.URL) -> bool:
     """Whether a login meant for `one` may go to `other`."""
     is_upgrade = (one.scheme, other.scheme) == ("http", "https") and one.port is None
     return (one.host, one.port) == (other.host, other.port) and (one.scheme == other.scheme or is_upgrade)
+
+
+def without(text: str, secrets: list[str]) -> str:
+    """`text` with a URL's secrets masked, wherever a server has repeated them."""
+    for secret in secrets:
+        text = text.replace(secret, "[masked]")
+    return text

@@ -45,8 +45,8 @@ class Step(NamedTuple):
     def makes(self) -> bool:
         if self.action.startswith(("commit", "cherry-pick", "revert", "am")):
             return self.detail != "fast-forward"
-        # A rebase continues after a conflict, which somebody has resolved.
         is_merge = self.action.startswith("merge") and self.detail.startswith("Merge made")
+        # A rebase continues after a conflict, which somebody has resolved.
         return is_merge or self.action.endswith(("(reword)", "(squash)", "(fixup)", "(continue)"))
 
     @property

@@ -20,7 +20,7 @@ _RUNS_NOTHING = {
 
 def core(command: str) -> str:
     """The command without what comes before it, or what is done with its output."""
-    return " ".join(re.split(r"\s\d?>|\s\|\s?", _SET_UP.sub("", command[:4000].strip()))[0].split())
+    return " ".join(re.split(r"\s\d?>|\s\|\s?", _without_set_up(command))[0].split())
 
 
 def short_name(command: str) -> str:
@@ -39,7 +39,7 @@ def only_looks(command: str) -> bool:
 
 def hides_status(command: str) -> bool:
     """Whether the exit status may be that of something after it, as in `pytest | tail` or `make || true`."""
-    return bool(re.search(r"[|;\n]", _SET_UP.sub("", command[:4000].strip())))
+    return bool(re.search(r"[|;\n]", _without_set_up(command)))
 
 
 def covers(passed: str, failed: str) -> bool:
@@ -52,3 +52,7 @@ def covers(passed: str, failed: str) -> bool:
 def _targets(command: str) -> list[str]:
     named = {*short_name(command).split(), "."}
     return [word for word in core(command).split()[1:] if not word.startswith("-") and word not in named]
+
+
+def _without_set_up(command: str) -> str:
+    return _SET_UP.sub("", command[:4000].strip())
