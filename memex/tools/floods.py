@@ -32,8 +32,11 @@ def is_flood(caller: Caller, call: Call, length: int, cap: int) -> bool:
 
 def _shows_source(call: Call, cwd: Path) -> bool:
     """Whether another server's tool was asked for a diff, or for a file that is no bulk."""
+    if _SHOWS_CHANGES.search(call.name):
+        return True
+    if not _READS.search(call.name):
+        return False
     given = [value for name, value in call.arguments.items() if _FILE_ARGUMENT.search(name)]
     names = [name for value in given for name in (value if isinstance(value, list) else [value])]
     files = [cwd / name for name in names if isinstance(name, str) and name.strip("./")]
-    sources = [file for file in files if not routing.is_bulk_file(file) and file.suffix.lower() not in _DOCUMENTS]
-    return bool(_SHOWS_CHANGES.search(call.name) or (sources and _READS.search(call.name)))
+    return any(file.suffix.lower() not in _DOCUMENTS and not routing.is_bulk_file(file) for file in files)
