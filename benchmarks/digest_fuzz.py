@@ -10,7 +10,8 @@ from benchmarks.scratch import scratch
 
 atheris = importlib.import_module("atheris")
 with atheris.instrument_imports(include=["memex"]):
-    from memex.digest import digest, pages, shapes, sieve  # noqa: F401 (shapes loads late, and must be instrumented)
+    from memex.digest import digest, pages
+    from memex.digest.scoring import sample
     from memex.text import lines
 
 _INTENTS = ["", "", "a 1", "why did ß fail", "错误"]
@@ -22,7 +23,7 @@ def check(data: bytes) -> None:
     size, choice, repeats = data[:3].ljust(3, b"\0")
     output, budget = data[3:] * (1 + repeats % 8), 128 + 4 * size
     lines.CHUNK = 64 if choice & 128 else 65_536
-    sieve.WHOLE_LINES = 3 if choice & 64 else 10_000
+    sample.WHOLE_LINES = 3 if choice & 64 else 10_000
     intent, command = _INTENTS[choice % 5], _COMMANDS[choice % 3]
     result = digest(output, budget=budget, intent=intent, command=command, exit_code=choice % 2, ref="r1234567")
     assert len(result.text.encode()) == result.bytes_out <= budget

@@ -16,8 +16,8 @@ from benchmarks.client import Client
 from benchmarks.digest_cases import FIXTURES, SETTINGS, Case, load
 from benchmarks.peer import add_peer_option, peer
 from benchmarks.scratch import scratch
-from memex.tools.caller import Caller
-from memex.tools.digest import keep_and_digest
+from memex.caller import Caller
+from memex.digest.keeping import keep_and_digest
 
 Method = Callable[[bytes], bytes]
 

@@ -16,13 +16,14 @@ from benchmarks import dream_notes
 from benchmarks.dream_notes import Fact
 from benchmarks.scratch import scratch
 from memex import config
+from memex.caller import Caller
+from memex.dream import commands, promotion
+from memex.dream.mechanical import DAY
 from memex.errors import Refused
-from memex.memory import audit, banks, notes, tree
-from memex.memory.dream.mechanical import DAY
+from memex.memory import continuity, finding, remembering
+from memex.memory.navigation import audit
+from memex.memory.storage import banks, notes, tree
 from memex.text.budget import estimate_tokens
-from memex.tools import continuity, dream, memory, promotion
-from memex.tools import notes as finding
-from memex.tools.caller import Caller
 
 CLIENT = ("Zorblat Corp", "ZORBLAT-CORP", "zorblat_corp", "ZorblatCorp", "Zörblat Corp", "z.o.r.b.l.a.t corp")
 GONE = dream_notes.VALUES["path"][::4]
@@ -61,14 +62,14 @@ class Player:
     def end_day(self, day: int) -> None:
         for each in self.chance.sample(self.said, 2):
             finding.search(self.caller, each.text)
-        memory.remember(self.caller, f"Day {day}: finished step {day}. Next is step {day + 1}.", kind="handoff")
+        remembering.remember(self.caller, f"Day {day}: finished step {day}. Next is step {day + 1}.", kind="handoff")
 
     def _say(self, fact: Fact, reverses: Fact | None = None) -> None:
         self._keep(dream_notes.wording(self.chance, fact, self.which), "fact", fact, reverses)
         self.facts.append(fact)
 
     def _keep(self, text: str, kind: str, fact: Fact | None = None, reverses: Fact | None = None) -> str:
-        note = memory.remember(self.caller, text, kind=kind).note
+        note = remembering.remember(self.caller, text, kind=kind).note
         self.said.append(Said(note.id, note.text, fact, reverses))
         return note.id
 
@@ -77,7 +78,7 @@ class Player:
         sound = self._keep(f"Batches of {len(self.said)} rows need a dry run.", "lesson")
         promotion.promote(self.caller, [self._keep(text, "lesson"), sound])
         with suppress(Refused):
-            memory.remember(self.caller, text, scope="general")
+            remembering.remember(self.caller, text, scope="general")
 
 
 def play(folder: Path, which: str, days: int, count: int, seed: int) -> dict[str, object]:
@@ -110,7 +111,7 @@ def _prepare(folder: Path) -> None:
 
 def _night(caller: Caller) -> dict[str, float]:
     began = time.process_time()
-    results = dream.dream(caller)
+    results = commands.dream(caller)
     seconds = time.process_time() - began
     checked = audit.inspect(tree.load(banks.of_project(caller.project).path))
     return {

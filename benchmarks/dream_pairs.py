@@ -7,7 +7,7 @@ as near to each other as two facts can be.
 from collections import defaultdict
 from pathlib import Path
 
-from memex.memory.dream import likeness
+from memex.dream import likeness
 
 
 def main() -> None:

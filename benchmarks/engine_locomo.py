@@ -15,11 +15,11 @@ from typing import Any
 
 from benchmarks.scratch import scratch
 from memex import config
-from memex.engine.message import ASSISTANT, USER, Message
-from memex.engine.model import Request
+from memex.conversation import turns as conversation
+from memex.conversation.message import ASSISTANT, USER, Message
+from memex.conversation.model import Request
+from memex.conversation.users import Member
 from memex.text.budget import estimate_tokens
-from memex.tools import conversation
-from memex.tools.members import Member
 
 HEADER_TOKENS = 100
 """Set aside for what the plugin adds to the system prompt."""

@@ -16,9 +16,9 @@ from statistics import mean
 
 from benchmarks.peer import add_peer_option, peer
 from benchmarks.scratch import scratch
+from memex.caller import Caller
+from memex.fetch.one_page import fetch
 from memex.text.budget import size
-from memex.tools.caller import Caller
-from memex.tools.fetch import fetch
 from tests.support.web import Site
 
 QUESTIONS = Path(__file__).resolve().parents[1] / "fixtures/pages/questions.tsv"

@@ -25,7 +25,7 @@ from markdown_it import MarkdownIt
 
 from benchmarks.peer import add_peer_option, peer
 from benchmarks.scratch import scratch
-from memex.fetch import html_to_markdown
+from memex.extract import html_to_markdown
 from memex.text.encoding import decode
 from tests.support.web import Site
 

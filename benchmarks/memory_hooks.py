@@ -15,24 +15,24 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.scratch import MEMEX, scratch
-from memex.memory import notes
+from memex.caller import Caller
+from memex.memory import managing, remembering
+from memex.memory.storage import notes
 from memex.text.budget import estimate_tokens
-from memex.tools import banks, memory
-from memex.tools.caller import Caller
 
 WORDS = ("cache", "queue", "deploy", "schema", "worker", "retry", "index", "billing", "export", "replica", "cron")
 
 
 def fill_bank(project: Path, count: int) -> None:
     caller, chance = Caller(project), random.Random(1)
-    bank = memory.remember(caller, "The parser is done. Next, the lexer's error messages.", kind="handoff").bank
+    bank = remembering.remember(caller, "The parser is done. Next, the lexer's error messages.", kind="handoff").bank
     for number in range(20):
-        memory.remember(caller, f"When changing part {number}, run its tests first.", kind="rule")
+        remembering.remember(caller, f"When changing part {number}, run its tests first.", kind="rule")
     for number in range(count):
         text = f"Service {number}: {' '.join(chance.choices(WORDS, k=25))}."
         note = notes.Note(notes.new_id(), notes.FACT, text, time.time() - chance.uniform(0, 3e7))
         bank.put(note._replace(path=f"inbox/{notes.file_name(note)}"))
-    banks.flush(caller)
+    managing.flush(caller)
 
 
 def git(*arguments: str) -> None:

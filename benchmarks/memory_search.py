@@ -12,10 +12,10 @@ from pathlib import Path
 
 from benchmarks.search_engines import Found, Results, ask_memex
 from benchmarks.search_quality import Engine, locomo, measure
-from memex.tools import memory, notes
-from memex.tools.caller import Caller
-from memex.tools.index import index_paths
-from memex.tools.search import search
+from memex.caller import Caller
+from memex.index.adding import index_paths
+from memex.lookup.search import search
+from memex.memory import finding, remembering
 
 Layout = Callable[[datetime, list[str]], tuple[str, str]]
 """From a session's time and turns to the end of a file's name, and its text."""
@@ -34,9 +34,9 @@ LAYOUTS: dict[str, Layout] = {
 
 def ask_memory(documents: Mapping[str, str], questions: Sequence[str]) -> Results:
     caller = Caller(Path.cwd())
-    sources = {memory.remember(caller, text).note.id: source for source, text in documents.items()}
+    sources = {remembering.remember(caller, text).note.id: source for source, text in documents.items()}
     for question in questions:
-        yield [Found(sources[hit.document.meta["id"]], hit.snippet) for hit in notes.search(caller, question)]
+        yield [Found(sources[hit.document.meta["id"]], hit.snippet) for hit in finding.search(caller, question)]
 
 
 def ask_files(layout: Layout, documents: Mapping[str, str], questions: Sequence[str]) -> Results:

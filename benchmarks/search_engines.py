@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.peer import peer
-from memex.tools.caller import Caller
-from memex.tools.index import index_content
-from memex.tools.search import search
+from memex.caller import Caller
+from memex.index.adding import index_content
+from memex.lookup.search import search
 
 PEER_CALLS = 3
 """context-mode gives fewer results after this many searches, so it is started anew."""

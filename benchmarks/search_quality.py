@@ -19,7 +19,7 @@ from benchmarks.peer import add_peer_option
 from benchmarks.scratch import scratch
 from benchmarks.search_engines import Results, ask_memex, ask_peer, ask_plain
 from memex import config
-from memex.fetch import html_to_markdown
+from memex.extract import html_to_markdown
 
 QUESTIONS = Path(__file__).resolve().parents[1] / "fixtures/search-questions.jsonl"
 MANUALS = {

@@ -9,7 +9,7 @@ import pytest
 from memex import hosts
 from memex.cli.main import memex
 from memex.install import doctor
-from memex.server.catalogue import TOOLS
+from memex.server.tool_list import TOOLS
 from tests.support.programs import ROOT
 
 DOCS = ROOT / "docs"

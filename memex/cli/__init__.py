@@ -1,1 +1,1 @@
-"""The command line: a thin door to `memex.tools`."""
+"""The command line: a thin door to the features."""

@@ -5,11 +5,11 @@ import click
 from memex.cli.common import caller, json_option, say, say_json
 from memex.cli.sync import sync
 from memex.errors import Refused
-from memex.memory import banks
-from memex.memory.bank import GENERAL, PROJECT, Bank
+from memex.memory import documentation
+from memex.memory import managing as tool
+from memex.memory.storage import banks
+from memex.memory.storage.bank import GENERAL, PROJECT, Bank
 from memex.text.budget import plural
-from memex.tools import banks as tool
-from memex.tools import corpora
 
 bank_option = click.option("--bank", "bank_name", metavar="NAME", help="By default, this project's.")
 
@@ -77,7 +77,7 @@ def link(name: str | None, new: bool, as_json: bool) -> None:
 @json_option
 def add_corpus(path: str, name: str | None, bank_name: str | None, as_json: bool) -> None:
     """Register the documentation at PATH. It is indexed where it is, and never changed."""
-    holder, corpus, synced = corpora.add(caller(), path, name=name, bank=bank_name)
+    holder, corpus, synced = documentation.add(caller(), path, name=name, bank=bank_name)
     if as_json:
         counts = {"documents": synced.documents, "sections": synced.sections, "skipped": len(synced.skipped)}
         say_json({"name": corpus.name, "bank": holder.name, "place": corpus.place, **counts})
@@ -93,7 +93,7 @@ def add_corpus(path: str, name: str | None, bank_name: str | None, as_json: bool
 @json_option
 def remove_corpus(name: str, bank_name: str | None, as_json: bool) -> None:
     """Take the corpus NAME out of the bank and the index. Its files stay."""
-    holder = corpora.remove(caller(), name, bank=bank_name)
+    holder = documentation.remove(caller(), name, bank=bank_name)
     say_json({"name": name, "bank": holder.name}) if as_json else say(f"{name} is no corpus of {holder.name} any more.")
 
 
@@ -103,7 +103,7 @@ def remove_corpus(name: str, bank_name: str | None, as_json: bool) -> None:
 @json_option
 def audit(name: str | None, every: bool, as_json: bool) -> None:
     """Fail on a note more than three reads from L0, a broken link, or an L0 over its budget."""
-    results = corpora.audit(caller(), name, every=every)
+    results = documentation.audit(caller(), name, every=every)
     if as_json:
         say_json(
             [

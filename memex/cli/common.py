@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from memex.caller import Caller
 from memex.errors import NotFound
 from memex.text.budget import utf8
-from memex.tools.caller import Caller
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 

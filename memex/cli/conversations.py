@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from memex.cli.common import json_option, say, say_json
-from memex.engine import journal as entries
+from memex.conversation import journal as entries
 from memex.text.budget import plural
 
 if TYPE_CHECKING:
-    from memex.tools.members import Member
+    from memex.conversation.users import Member
 
 user_option = click.option(
     "--user", metavar="NAME", help="One OpenClaw user's notes and conversations, not a project's."
@@ -22,7 +22,7 @@ user_option = click.option(
 @click.command(hidden=True)
 def sidecar() -> None:
     """Serve OpenClaw's plugin over stdio."""
-    from memex.sidecar.main import serve
+    from memex.conversation.sidecar.main import serve
 
     serve()
 
@@ -44,10 +44,10 @@ def journal(limit: int, session: str, as_json: bool) -> None:
 
 
 def search_user(user: str, query: str, limit: int, as_json: bool) -> None:
-    from memex.engine.wording import day
-    from memex.tools import recollection
+    from memex.conversation import user_memory
+    from memex.conversation.rendering import day
 
-    hits = recollection.search(_member(user), query, limit=limit)
+    hits = user_memory.search(_member(user), query, limit=limit)
     if as_json:
         return say_json([{**hit._asdict(), "rank": rank} for rank, hit in enumerate(hits, 1)])
     for hit in hits:
@@ -57,36 +57,37 @@ def search_user(user: str, query: str, limit: int, as_json: bool) -> None:
 
 
 def status_of_user(user: str, as_json: bool) -> None:
-    from memex.tools import recollection
+    from memex.conversation import user_memory
 
-    found = recollection.status(_member(user))
+    found = user_memory.status(_member(user))
     banks = f" in {', '.join(found['banks'])}" if found["banks"] else ""
     text = f"{user}: {plural(found['messages'], 'message')}, {plural(found['notes'], 'note')}{banks}"
     say_json(found) if as_json else say(text)
 
 
 def export_user(user: str, withheld: Callable[[str], object]) -> Iterator[dict[str, object]]:
-    from memex.tools import notes, recollection
+    from memex.conversation import user_memory
+    from memex.memory import finding
 
     member = _member(user)
-    yield from notes.export([bank for bank in member.banks if bank == member.bank], withheld)
-    yield from recollection.export(member, withheld)
+    yield from finding.export([bank for bank in member.banks if bank == member.bank], withheld)
+    yield from user_memory.export(member, withheld)
 
 
 def rebuild() -> int:
-    from memex.tools import conversation
+    from memex.conversation import turns
 
-    return conversation.rebuild()
+    return turns.rebuild()
 
 
 def users() -> dict[str, int]:
     """How many messages each user has. It opens no index where the engine has never run."""
-    from memex.engine import database, timeline
+    from memex.conversation import database, timeline
 
     return timeline.users() if database.path().exists() else {}
 
 
 def _member(user: str) -> "Member":
-    from memex.tools.members import Member
+    from memex.conversation.users import Member
 
     return Member(Path.cwd(), shell=True, user=user)

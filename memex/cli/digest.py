@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from memex.cli import common
+from memex.digest.keeping import keep_and_digest
+from memex.lookup import read as reading
+from memex.stats import usage
 from memex.text.budget import size
-from memex.tools import read as reading
-from memex.tools import usage
-from memex.tools.digest import keep_and_digest
 
 
 @click.command()

@@ -10,17 +10,17 @@ import click
 
 from memex.cli.common import caller, json_option, say, say_json
 from memex.dashboard import rebuild
+from memex.dream import commands as tool
+from memex.dream.one_bank import Dreamt
+from memex.dream.triage import ASKS
 from memex.errors import MemexError, Refused
 from memex.hosts.confined import PLACE_VARIABLES
 from memex.install import jobs
-from memex.memory import banks, briefing, notes
-from memex.memory.bank import Bank
-from memex.memory.dream import health
-from memex.memory.dream.night import Dreamt
-from memex.memory.dream.triage import ASKS
+from memex.memory import briefing, dream_health
+from memex.memory.storage import banks, notes
+from memex.memory.storage.bank import Bank
 from memex.text.budget import plural
 from memex.text.secrets import mask
-from memex.tools import dream as tool
 
 JOB = "dream"
 bank_option = click.option("--bank", metavar="NAME", help="Only this bank.")
@@ -47,7 +47,7 @@ def dream(context: click.Context, bank: str | None, mechanical: bool, rem: bool,
         say("There is no bank to dream of yet. `memex memory remember TEXT` makes the first.")
     for result in results:
         if not result.run.succeeded:
-            how = "failed" if result.run.outcome == health.FAILED else "was rolled back"
+            how = "failed" if result.run.outcome == dream_health.FAILED else "was rolled back"
             raise Refused(
                 f"The dream of {result.bank.name} {how} ({result.run.summary}). Put that right, and dream again."
             )
@@ -66,7 +66,7 @@ def undo(bank: str | None, as_json: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show how each bank's last dream went, and whether one is scheduled."""
-    last = {bank: next(iter(health.runs(bank)), None) for bank in banks.every()}
+    last = {bank: next(iter(dream_health.runs(bank)), None) for bank in banks.every()}
     scheduler = jobs.installed(JOB)
     if as_json:
         described = [_as_json(bank, run) if run else {"bank": bank.name, "outcome": None} for bank, run in last.items()]
@@ -154,19 +154,19 @@ def _show(results: Sequence[Dreamt], as_json: bool, *, would: bool = False) -> N
     for bank, run, _, remarks in results:
         say(f"{bank.name}, in a dry run: {run.summary}" if would else _line(bank, run))
         say("".join(f"  {remark}\n" for remark in remarks))
-        if report := health.report_file(bank, run.report):
+        if report := dream_health.report_file(bank, run.report):
             say(f"  Report: {report}")
 
 
-def _line(bank: Bank, run: health.Run) -> str:
-    how = {health.LANDED: "", health.UNCHANGED: ""}.get(run.outcome, f"{run.outcome.replace('-', ' ')}: ")
+def _line(bank: Bank, run: dream_health.Run) -> str:
+    how = {dream_health.LANDED: "", dream_health.UNCHANGED: ""}.get(run.outcome, f"{run.outcome.replace('-', ' ')}: ")
     return f"{bank.name}: {how}{run.summary}"
 
 
-def _as_json(bank: Bank, run: health.Run) -> dict[str, object]:
+def _as_json(bank: Bank, run: dream_health.Run) -> dict[str, object]:
     return {
         "bank": bank.name,
         **run._asdict(),
         "at": notes.timestamp(run.at),
-        "report": health.report_file(bank, run.report),
+        "report": dream_health.report_file(bank, run.report),
     }

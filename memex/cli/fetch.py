@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from memex.cli import common
-from memex.tools import fetch as use_case
+from memex.fetch import one_page as use_case
 
 
 @click.command()
@@ -31,7 +31,7 @@ def _crawl(url: str, limit: int, questions: Sequence[str], source: str | None) -
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-    from memex.tools.crawl import crawl
+    from memex.fetch.crawl import crawl
 
     console = Console(stderr=True)
     columns = ("Fetching", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())

@@ -7,14 +7,14 @@ import click
 
 from memex import config
 from memex.cli.common import caller, json_option, say, say_json
+from memex.gates import checks, commit_hook
+from memex.gates import confidentiality as guard
 from memex.install import launcher
-from memex.memory import banks, briefing, confidential
-from memex.memory.gates import commit_hook, records
-from memex.memory.gates.settings import for_project
+from memex.memory import briefing, gate_records
+from memex.memory.gate_settings import for_project
+from memex.memory.storage import banks, confidential
 from memex.text.budget import plural
 from memex.text.encoding import decode
-from memex.tools import confidentiality as guard
-from memex.tools import gates
 
 _SHOWN = 50
 
@@ -28,7 +28,7 @@ def gate() -> None:
 @json_option
 def judge(as_json: bool) -> int:
     """Run this project's judge and record its verdict."""
-    from memex.tools.judge import judge as run_judge
+    from memex.gates.judge import judge as run_judge
 
     verdict = run_judge(caller())
     outcome = "passed. Any change from here voids it" if verdict.passed else "failed"
@@ -43,7 +43,7 @@ def judge(as_json: bool) -> int:
 @json_option
 def done(as_json: bool) -> int:
     """Check for a fresh passing verdict."""
-    return _report(gates.done(caller()), as_json)
+    return _report(checks.done(caller()), as_json)
 
 
 @gate.command()
@@ -54,14 +54,14 @@ def blocked(message: str | None, as_json: bool) -> int:
 
     It passes too if MESSAGE (- for standard input) does not give up.
     """
-    return _report(gates.blocked(caller(), decode(sys.stdin.buffer.read()) if message == "-" else message), as_json)
+    return _report(checks.blocked(caller(), decode(sys.stdin.buffer.read()) if message == "-" else message), as_json)
 
 
 @gate.command()
 @json_option
 def now(as_json: bool) -> int:
     """Check that no work is newer than the last handoff."""
-    return _report(gates.now(caller()), as_json)
+    return _report(checks.now(caller()), as_json)
 
 
 @gate.command()
@@ -104,7 +104,7 @@ def uninstall() -> None:
 def status(as_json: bool) -> None:
     """Show which gates are on here, and the last verdict."""
     project = caller().project
-    settings, verdict = for_project(project), records.verdict(project.root)
+    settings, verdict = for_project(project), gate_records.verdict(project.root)
     has_hook = bool(project.git_dir) and commit_hook.is_installed(commit_hook.file_of(project))
     states = {"confidentiality": has_hook, "done": settings.needs_verdict}
     states |= {"blocked": settings.blocked, "now": settings.now}
@@ -119,12 +119,12 @@ def status(as_json: bool) -> None:
     for name, is_on in states.items():
         say(f"{name:15}  {'on' if is_on else 'off':3}  {remarks.get(name, '')}".rstrip())
     if verdict:
-        standing = gates.done(caller()).text.splitlines()[0].replace(":", ".")
+        standing = checks.done(caller()).text.splitlines()[0].replace(":", ".")
         say(f"Last verdict, {briefing.age(time.time() - verdict.at)}: {standing}")
     say(f"The switches are in {config.user_file()}; `memex gate install` adds the pre-commit hook.")
 
 
-def _report(checked: gates.Checked, as_json: bool) -> int:
+def _report(checked: checks.Checked, as_json: bool) -> int:
     if as_json:
         say_json(checked._asdict())
     else:

@@ -6,15 +6,16 @@ from typing import Any
 
 import click
 
+from memex import gates
 from memex.cli import conversations
 from memex.cli.common import QueryCommand, TextCommand, caller, json_option, say, say_json
+from memex.dream import promotion
 from memex.errors import Refused
-from memex.memory import briefing, index
-from memex.memory.notes import LESSON, doubt
+from memex.memory import briefing, finding, indexing, managing
+from memex.memory import remembering as tool
+from memex.memory.storage.notes import LESSON, doubt
 from memex.text.budget import plural
 from memex.text.encoding import decode
-from memex.tools import banks, notes, promotion
-from memex.tools import memory as tool
 
 scope_option = click.option(
     "--scope",
@@ -68,7 +69,7 @@ def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_
     if user:
         conversations.search_user(user, " ".join(query), limit, as_json)
         return
-    hits = notes.search(caller(), " ".join(query), limit=limit, scope=scope)
+    hits = finding.search(caller(), " ".join(query), limit=limit, scope=scope)
     if as_json:
         say_json(
             [
@@ -80,7 +81,7 @@ def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_
         )
         return
     for hit in hits:
-        note = index.note_of(hit)
+        note = indexing.note_of(hit)
         age = briefing.age(time.time() - note.created)
         about = ", ".join(filter(None, (note.kind, age, doubt(note))))
         say(f"{note.id}  {about}, {hit.document.meta['bank']}/{note.path}, ref {hit.ref}")
@@ -93,7 +94,7 @@ def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_
 @json_option
 def boot(as_json: bool) -> None:
     """Print what a session starts with, for an agent that has no start hook."""
-    _reply(tool.act(caller(), "boot"), as_json)
+    _reply(tool.act(caller(), "boot", on_start=gates.begin), as_json)
 
 
 @memory.command()
@@ -104,7 +105,7 @@ def status(user: str | None, as_json: bool) -> None:
     if user:
         conversations.status_of_user(user, as_json)
         return
-    found = banks.status(caller())
+    found = managing.status(caller())
     found["users"] = conversations.users()
     if as_json:
         say_json(found)
@@ -124,7 +125,7 @@ def status(user: str | None, as_json: bool) -> None:
 @json_option
 def rebuild(as_json: bool) -> None:
     """Rebuild the index of notes from the banks, and that of conversations from their originals."""
-    known, count = banks.reindex()
+    known, count = managing.reindex()
     messages = conversations.rebuild()
     more = f", and {plural(messages, 'message')}" if messages else ""
     text = f"Indexed {plural(count, 'note')} from {plural(len(known), 'bank')}{more}."
@@ -135,7 +136,7 @@ def rebuild(as_json: bool) -> None:
 @json_option
 def flush(as_json: bool) -> None:
     """Write out and commit what is pending. Deletes nothing."""
-    changed = banks.flush(caller())
+    changed = managing.flush(caller())
     _reply(f"Committed what was pending in {', '.join(changed)}." if changed else "Nothing was pending.", as_json)
 
 
@@ -149,7 +150,7 @@ def export(scope: str, user: str | None, as_json: bool) -> None:
     if user:
         exported = conversations.export_user(user, withheld.append)
     else:
-        exported = notes.export(notes.banks_in(caller(), scope), withheld.append)
+        exported = finding.export(finding.banks_in(caller(), scope), withheld.append)
     for value in [list(exported)] if as_json else exported:
         say_json(value)
     if withheld:

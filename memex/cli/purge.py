@@ -4,9 +4,9 @@ import sys
 
 import click
 
+from memex import purge as purging
 from memex.cli import common
 from memex.errors import Refused
-from memex.tools import purge as purging
 
 
 @click.command()

@@ -6,7 +6,7 @@ import sys
 import click
 
 from memex.cli import common
-from memex.tools import route as routing
+from memex.shaping import route as routing
 
 
 @click.command()

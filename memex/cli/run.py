@@ -5,13 +5,14 @@ import sys
 
 import click
 
+from memex import retention
+from memex.access.settings import PROFILES
 from memex.cli import common
+from memex.execute import confinement, languages
+from memex.execute.request import Request
+from memex.execute.run import run_and_reply
+from memex.stats import usage
 from memex.text.encoding import decode
-from memex.tools import confinement, retention, usage
-from memex.tools.execution import languages
-from memex.tools.execution.request import Request
-from memex.tools.execution.run import run_and_reply
-from memex.tools.execution.settings import PROFILES
 
 
 @click.command()

@@ -35,6 +35,6 @@ def hook(event: str, platform: str, recall: bool) -> None:
 def captured(log: Path, command: str, exit_code: int | None) -> None:
     """Digest the output that a rewrite captured."""
     from memex.cli import common
-    from memex.tools.captured import digest_log
+    from memex.shaping.captured import digest_log
 
     common.write(digest_log(common.caller(), log, command, exit_code))

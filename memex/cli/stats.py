@@ -11,7 +11,7 @@ import click
 from memex.cli import common
 from memex.errors import MemexError
 from memex.hosts.events import text_of
-from memex.tools import stats as statistics
+from memex.stats import report as statistics
 
 
 @click.command()

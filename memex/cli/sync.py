@@ -3,8 +3,8 @@
 import click
 
 from memex.cli.common import caller, json_option, say, say_json
+from memex.memory.sync import exchange as tool
 from memex.text.budget import plural
-from memex.tools import sync as tool
 
 _NAMED = 5
 

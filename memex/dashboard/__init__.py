@@ -4,7 +4,7 @@ from pathlib import Path
 
 from memex import files, paths
 from memex.dashboard import data, page
-from memex.memory import banks
+from memex.memory.storage import banks
 
 
 def rebuild() -> Path:

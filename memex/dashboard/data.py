@@ -10,15 +10,16 @@ from memex import __version__, config
 from memex.dashboard.settings import DashboardSettings
 from memex.errors import MemexError
 from memex.install import jobs
-from memex.memory import audit, banks, tree
-from memex.memory.bank import Bank
-from memex.memory.dream import health
+from memex.memory import dream_health
+from memex.memory.navigation import audit
+from memex.memory.storage import banks, tree
+from memex.memory.storage.bank import Bank
 from memex.project import known_projects
+from memex.stats import report
 from memex.store import runs
 from memex.text import encoding, lines
 from memex.text.budget import clip
 from memex.text.secrets import mask
-from memex.tools import stats
 
 Json = dict[str, Any]
 VERSION = 1
@@ -28,9 +29,9 @@ _INBOX_SHOWN, _DREAMS_SHOWN, _REPORTS_SHOWN = 8, 30, 4
 def gather() -> Json:
     settings, problems = config.load(DashboardSettings), []
     try:
-        savings = stats.stats(days=settings.days)
+        savings = report.stats(days=settings.days)
     except (MemexError, OSError) as error:
-        savings = stats.summed([], settings.days)
+        savings = report.summed([], settings.days)
         problems.append(str(error))
     days = [str(date.today() - timedelta(ago)) for ago in reversed(range(settings.days))]
     scheduler = None
@@ -104,10 +105,10 @@ def _bank(bank: Bank) -> Json:
         "nodes": [node._asdict() for node in found.nodes],
         "edges": [edge._asdict() for edge in found.edges],
         "faults": [fault._asdict() for fault in found.faults],
-        "dreams": [run._asdict() for run in health.runs(bank)[:_DREAMS_SHOWN]],
+        "dreams": [run._asdict() for run in dream_health.runs(bank)[:_DREAMS_SHOWN]],
         "reports": [
             {"name": file.name, "in_bank": file.is_relative_to(bank.path)}
-            for file in health.reports(bank)[:_REPORTS_SHOWN]
+            for file in dream_health.reports(bank)[:_REPORTS_SHOWN]
         ],
     }
 

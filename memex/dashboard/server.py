@@ -14,8 +14,8 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from memex.dashboard import data, page
 from memex.dashboard.settings import DashboardSettings
 from memex.errors import BadInput, MemexError, NotFound, Refused
-from memex.memory import banks
-from memex.memory.dream import health
+from memex.memory import dream_health
+from memex.memory.storage import banks
 from memex.store import refs, runs
 from memex.text.encoding import read_text
 from memex.text.secrets import mask
@@ -74,7 +74,7 @@ def content(path: str) -> tuple[str, Iterable[str]]:
             return _JSON, [json.dumps(data.gather())]
         case ["health"]:
             return _JSON, ['{"status": "ok"}']
-        case ["report", bank, name] if report := health.report_file(banks.named(bank), name):
+        case ["report", bank, name] if report := dream_health.report_file(banks.named(bank), name):
             return _TEXT, [mask(read_text(report))]
         case ["log", ref]:
             return _TEXT, data.masked_log(runs.load(refs.parse(ref)[0]))

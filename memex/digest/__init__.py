@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from memex.digest import binary
 from memex.digest.frame import Frame
+from memex.digest.kinds import binary
 from memex.digest.request import Request
-from memex.digest.settings import SMALLEST_BUDGET
+from memex.digest_settings import SMALLEST_BUDGET
 from memex.errors import BadInput
 from memex.text import encoding, lines
 from memex.text.budget import size
@@ -53,7 +53,9 @@ def digest(
         return Digest(whole, ref, bytes_in, size(whole))
 
     # Most output fits, and is spared the time that it takes to load these.
-    from memex.digest import judge, log, shapes
+    from memex.digest import shapes
+    from memex.digest.kinds import log
+    from memex.digest.scoring import judge
 
     if fault := judge.known_roles().fault:
         frame = replace(frame, note="; ".join(filter(None, [note, fault])))

@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
-from memex.digest import binary, clean, document, formats, history, listing, log, patch, records, webpage
+from memex.digest import clean
 from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
+from memex.digest.kinds import binary, git_log, json_value, listing, listing_formats, log, patch, records, webpage
 from memex.digest.request import Body, Request
 from memex.text import lines
 from memex.text.budget import size
@@ -38,17 +39,17 @@ def _shaped(output: lines.Output, request: Request) -> Body | None:
     if webpage.opens_like_html(start):
         return webpage.condense(output, request)
     can_walk = lines.size_of(output) <= _WALKED_BYTES
-    is_history = history.opens_like_history(head) and not request.exit_code
-    if can_walk and is_history and (body := history.condense(output, request)):
+    is_history = git_log.opens_like_history(head) and not request.exit_code
+    if can_walk and is_history and (body := git_log.condense(output, request)):
         return body
     if can_walk and patch.opens_like_patch(head):
         return patch.condense(output, request)
-    form = formats.format_of(head, request)
+    form = listing_formats.format_of(head, request)
     if form and form.rewrite:
         return listing.condense(output, form, request) if can_walk else None
     layout = records.layout_of(head)
-    at = document.opening_in(start)
-    if at is not None and not layout and (body := document.condense(output, at, request)):
+    at = json_value.opening_in(start)
+    if at is not None and not layout and (body := json_value.condense(output, at, request)):
         return body
     if form:
         return listing.condense(output, form, request)

@@ -1,12 +1,1 @@
-"""From a URL to Markdown. Hooks import this package, so its slow parts load on first use."""
-
-from memex.fetch.page import Page
-
-__all__ = ["Page", "html_to_markdown"]
-
-
-def html_to_markdown(html: str, url: str = "") -> Page:
-    """The content of an HTML page without its navigation. Links are resolved against `url`."""
-    from memex.fetch.html.convert import convert
-
-    return convert(html, url)
+"""Fetching pages: HTTP, the cache and crawling."""

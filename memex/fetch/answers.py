@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import takewhile, zip_longest
 from urllib.parse import unquote
 
-from memex import kb
-from memex.fetch.page import Page, fenced
+from memex import index
+from memex.extract.page import Page, fenced
 from memex.fetch.reply import Passage
 
 HITS = 4
@@ -16,10 +16,10 @@ _SHORT = 1000
 _PROSE_FILES = (".txt", ".rst", ".adoc")
 
 
-def for_questions(document: kb.Document, questions: Sequence[str]) -> tuple[list[Passage], list[str]]:
+def for_questions(document: index.Document, questions: Sequence[str]) -> tuple[list[Passage], list[str]]:
     """Every question's best passage, then the second best, and so on; and the questions that matched nothing."""
-    scope = kb.Scope(projects=(document.project,), refs=(document.ref,))
-    ranked = {question: _passages(kb.search(question, scope, limit=HITS), question) for question in questions}
+    scope = index.Scope(projects=(document.project,), refs=(document.ref,))
+    ranked = {question: _passages(index.search(question, scope, limit=HITS), question) for question in questions}
     found: list[Passage] = []
     for rank, passages in enumerate(zip_longest(*ranked.values())):
         for passage in filter(None, passages):
@@ -29,12 +29,12 @@ def for_questions(document: kb.Document, questions: Sequence[str]) -> tuple[list
     return found, [question for question, passages in ranked.items() if not passages]
 
 
-def _passages(hits: Sequence[kb.Hit], question: str) -> list[Passage]:
+def _passages(hits: Sequence[index.Hit], question: str) -> list[Passage]:
     found = []
     for rank, hit in enumerate(hits):
         strength = hit.score / hits[0].score if rank and hits[0].score > 0 else 1.0
         if strength >= _WEAKEST:
-            text = kb.read(hit.ref).text
+            text = index.read(hit.ref).text
             if not str(hit.document.meta.get("name", ".txt")).lower().endswith(_PROSE_FILES):
                 text = fenced(text.strip("\n"))
             weight = strength / (2 * rank or 1)
@@ -42,14 +42,14 @@ def _passages(hits: Sequence[kb.Hit], question: str) -> list[Passage]:
     return found
 
 
-def for_fragment(document: kb.Document, page: Page, fragment: str) -> Passage | None:
+def for_fragment(document: index.Document, page: Page, fragment: str) -> Passage | None:
     link = f"{document.origin}#{fragment}"
     if span := re.fullmatch(r"L([1-9]\d{0,8})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?", fragment):
         first, last = int(span[1]), int(span[2] or int(span[1]) + 30)
         if lines := page.markdown.split("\n")[first - 1 : last]:
             heading = f"lines {first}-{first + len(lines) - 1}"
             return Passage(document.ref, heading, link, fenced("\n".join(lines)), weight=2.0)
-    sections = kb.outline(document.ref)
+    sections = index.outline(document.ref)
     start, words = _find(sections, fragment), ""
     if start is None and (place := next((at for name, at in page.places.items() if unquote(name) == fragment), None)):
         anchor, words = place
@@ -64,15 +64,15 @@ def for_fragment(document: kb.Document, page: Page, fragment: str) -> Passage | 
         lambda below: below.heading.startswith(section.heading) and below.level >= section.level, sections[start:]
     )
     last = max(below.last_line for below in rest if below.level > section.level or below.heading == section.heading)
-    text = "\n".join(kb.read(document.ref).text.split("\n")[section.first_line - 1 : last])
+    text = "\n".join(index.read(document.ref).text.split("\n")[section.first_line - 1 : last])
     return Passage(section.ref, section.heading, link, text, words, words, weight=2.0)
 
 
-def _find(sections: Sequence[kb.Section], fragment: str) -> int | None:
+def _find(sections: Sequence[index.Section], fragment: str) -> int | None:
     """By its anchor, else by the anchor that a site would make from its heading."""
     wanted = _slug(fragment.removeprefix("user-content-"))
-    exact = (index for index, section in enumerate(sections) if unquote(section.anchor) == fragment)
-    alike = (index for index, section in enumerate(sections) if wanted and wanted == _slug(section.title))
+    exact = (number for number, section in enumerate(sections) if unquote(section.anchor) == fragment)
+    alike = (number for number, section in enumerate(sections) if wanted and wanted == _slug(section.title))
     return next(exact, next(alike, None))
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex import __version__, files, paths
-from memex.fetch.page import Page
+from memex.extract.page import Page
 
 FOLDER = "fetch-cache"
 VERSION = 1

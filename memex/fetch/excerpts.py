@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from memex.kb import terms
+from memex.search import terms
 from memex.text.budget import clip, size
 
 GAP = "[…]"

@@ -10,10 +10,10 @@ import signal
 import subprocess
 import sys
 
+from memex.extract.page import Page
 from memex.fetch import formats
 from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError
-from memex.fetch.page import Page
 
 LIGHT_BYTES = 4096
 """A body this small cannot take long, unless it is a PDF."""

@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urljoin, urlsplit
 
 from memex.errors import BadInput
-from memex.fetch import charsets, html_to_markdown
+from memex.extract import html_to_markdown, pdf
+from memex.extract.json_sections import json_to_markdown
+from memex.extract.page import Page
+from memex.fetch import charsets
 from memex.fetch.errors import FetchError
-from memex.fetch.json_sections import json_to_markdown
-from memex.fetch.page import Page
-from memex.text import encoding, pdf
+from memex.text import encoding
 
 _MARKDOWN_NAME = re.compile(r".*\.(md|mdx|markdown)|llms(-\w+)?\.txt", re.I)
 _HTML_START = re.compile(
@@ -85,7 +86,7 @@ def _is_html(text: str, kind: str, name: str) -> bool:
 
 
 def _markdown(text: str, name: str, url: str) -> Page:
-    from memex.kb.sections import front_matter
+    from memex.extract.sections import front_matter
 
     links = []
     for inline, bare in re.findall(r"\]\(<?([^\s()<>]+)|(https?://[^\s()<>]+)", text):

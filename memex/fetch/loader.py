@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import httpx
 
+from memex.extract.page import Page
 from memex.fetch import cache, urls
 from memex.fetch.client import Answer, Client, redirected
 from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError, Unreachable
 from memex.fetch.extraction import extract
-from memex.fetch.page import Page
 from memex.text.secrets import mask
 
 _OBSTACLES = {

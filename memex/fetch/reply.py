@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memex import kb
+from memex import index
 from memex.fetch import excerpts
 from memex.text.budget import clip, human_size, plural, size
 
@@ -31,7 +31,7 @@ class Passage:
 class Frame:
     """memex's own words, around the page's."""
 
-    document: kb.Document
+    document: index.Document
     budget: int
     shell: bool
     notes: Sequence[str] = ()
@@ -99,14 +99,14 @@ def passages(frame: Frame, found: Sequence[Passage]) -> str:
     texts = [""] * len(shown)
     weight = sum(passage.weight for passage, _ in shown)
     # Those that need least are served first, so that what they leave is shared among the rest.
-    for index in sorted(range(len(shown)), key=lambda index: size(shown[index][0].text) / shown[index][0].weight):
-        passage = shown[index][0]
-        texts[index] = _quote(passage, int(room * min(passage.weight / weight, 1)))
-        room, weight = room - size(texts[index]), weight - passage.weight
-    for index, (passage, _) in enumerate(shown):
-        if room > _LEAST_PASSAGE // 2 and excerpts.GAP in texts[index]:
-            longer = _quote(passage, room + size(texts[index]))
-            room, texts[index] = room + size(texts[index]) - size(longer), longer
+    for number in sorted(range(len(shown)), key=lambda number: size(shown[number][0].text) / shown[number][0].weight):
+        passage = shown[number][0]
+        texts[number] = _quote(passage, int(room * min(passage.weight / weight, 1)))
+        room, weight = room - size(texts[number]), weight - passage.weight
+    for number, (passage, _) in enumerate(shown):
+        if room > _LEAST_PASSAGE // 2 and excerpts.GAP in texts[number]:
+            longer = _quote(passage, room + size(texts[number]))
+            room, texts[number] = room + size(texts[number]) - size(longer), longer
     return frame.around(title + "".join(label + text for (_, label), text in zip(shown, texts, strict=True)))
 
 
@@ -123,7 +123,7 @@ def _short_path(heading: str) -> str:
     return " > ".join(clip(title, 100) for title in heading.split(" > ")[-2:])
 
 
-def outline(frame: Frame, sections: Sequence[kb.Section], markdown: str) -> str:
+def outline(frame: Frame, sections: Sequence[index.Section], markdown: str) -> str:
     """The title, the opening words, and as many levels of headings as stay short."""
     room = min(frame.room, OUTLINE_BYTES)
     prose = (excerpts.without_links(block).text for block in excerpts.blocks(markdown[:4000]) if block.kind == "prose")
@@ -133,15 +133,15 @@ def outline(frame: Frame, sections: Sequence[kb.Section], markdown: str) -> str:
     lines: dict[int, str] = {}
     for depth, level in enumerate(sorted({section.level for section in sections})):
         tier = {
-            index: f"{'  ' * depth}- {clip(section.title or f'line {section.first_line}', 70)} ({section.ref})"
-            for index, section in enumerate(sections)
+            number: f"{'  ' * depth}- {clip(section.title or f'line {section.first_line}', 70)} ({section.ref})"
+            for number, section in enumerate(sections)
             if section.level == level
         }
         # Half of a level would suggest that the later chapters have no parts.
         if len(lines) > 5 and size("\n".join(tier.values())) >= room:
             break
-        for index, line in tier.items():
+        for number, line in tier.items():
             if (room := room - size(line) - 1) >= 0:
-                lines[index] = line
+                lines[number] = line
     more = [f"[{plural(len(sections) - len(lines), 'more section')}]"] * (len(lines) < len(sections))
-    return frame.around("\n".join([top, "", *(lines[index] for index in sorted(lines)), *more]))
+    return frame.around("\n".join([top, "", *(lines[number] for number in sorted(lines)), *more]))

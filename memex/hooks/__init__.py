@@ -1,1 +1,1 @@
-"""The hooks: a thin door from a host's events to `memex.tools`."""
+"""The hooks: a thin door from a host's events to the features."""

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from memex import routing
 from memex.digest import Digest
-from memex.digest.settings import SMALLEST_BUDGET, DigestSettings
+from memex.digest_settings import SMALLEST_BUDGET, DigestSettings
 from memex.hooks import lifecycle, quick
 from memex.hooks.context import Hook
 from memex.hosts.events import Call, Reply, Result
-from memex.memory.usage import note_reads
+from memex.memory.storage.usage import note_reads
+from memex.recap import recording
 from memex.session import marks
+from memex.shaping.floods import is_flood
+from memex.stats import usage
 from memex.text.budget import size, utf8
-from memex.tools import recording, usage
-from memex.tools.floods import is_flood
 
 _SENT_TO_BACKGROUND_SECONDS = 30
 
@@ -78,7 +79,7 @@ def _digest(hook: Hook, result: Result) -> Digest | None:
     length = result.file.stat().st_size if result.file else size(result.text)
     if length <= settings.threshold or not _is_due(hook, call, length):
         return None
-    from memex.tools.digest import keep_and_digest
+    from memex.digest.keeping import keep_and_digest
 
     name = call.paths[0] if call.kind == "read" else ""
     caller = replace(hook.caller, shell=not hook.has_server())
@@ -92,14 +93,14 @@ def _digest(hook: Hook, result: Result) -> Digest | None:
 
 
 def _collected(hook: Hook, result: Result) -> Digest | None:
-    from memex.tools.captured import collect
+    from memex.shaping.captured import collect
 
     digest = collect(hook.caller, result.text, hook.event.call.command, result.exit_code)
     return digest and _noted(hook, digest, hook.event.call.command, None)
 
 
 def _noted(hook: Hook, digest: Digest, command: str, would_show: int | None) -> Digest:
-    from memex.tools import retention
+    from memex import retention
 
     # A command that no rule names was dismissed before it ran, so a re-run of it shows only now.
     usage.note_command(hook.caller, hook.event.call.command)

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memex import routing
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.hooks.context import Hook
 from memex.hosts.events import Reply
 from memex.install import launcher
 from memex.routing import Verdict
 from memex.session import marks
+from memex.stats import usage
 from memex.text.budget import human_size, size
-from memex.tools import usage
 
 
 def pretooluse(hook: Hook) -> Reply:

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from memex import config
+from memex.caller import Caller
 from memex.hosts.events import Event
 from memex.hosts.protocol import Host
-from memex.tools.caller import Caller
 
 S = TypeVar("S", bound=config.Section)
 

@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from memex import paths
-from memex.engine import journal
+from memex import gates, paths
+from memex.conversation import journal
 from memex.hooks import quick
 from memex.hooks.context import Hook
 from memex.hosts.events import Reply
+from memex.memory import continuity
 from memex.session import faults
 from memex.text.budget import estimate_tokens, size
-from memex.tools import continuity
 
 ADVICE = (
     "memex is active. Run commands as usual: long output arrives as a digest with a ref, and memex_read "
@@ -29,6 +29,7 @@ def sessionstart(hook: Hook) -> Reply:
         with faults.contained("recap"):
             recap = _recap(hook)
     with faults.contained("memory at start"):
+        gates.begin(hook.caller, hook.event.reason)
         memory = continuity.start(hook.caller, hook.event.reason, spent=estimate_tokens(recap))
     return Reply(context="\n\n".join(filter(None, (_advice(hook), recap, memory))))
 
@@ -38,7 +39,8 @@ def subagentstart(hook: Hook) -> Reply:
 
 
 def userpromptsubmit(hook: Hook) -> Reply:
-    from memex.tools import recording, usage
+    from memex.recap import recording
+    from memex.stats import usage
 
     context = [recap_if_due(hook)]
     recording.prompt(hook.caller, hook.event.prompt)
@@ -50,8 +52,8 @@ def userpromptsubmit(hook: Hook) -> Reply:
 
 
 def precompact(hook: Hook) -> Reply:
+    from memex.recap import compaction
     from memex.session import marks
-    from memex.tools import compaction
 
     _journal(hook, "compaction")
     marks.first_time(hook.event.session, "compacted")
@@ -65,8 +67,8 @@ def stop(hook: Hook) -> Reply:
     import shlex
     import shutil
 
+    from memex.gates import checks
     from memex.install import launcher
-    from memex.tools import gates
 
     def last_message() -> str:
         if hook.event.last_message or not hook.event.transcript:
@@ -79,7 +81,7 @@ def stop(hook: Hook) -> Reply:
     program = "memex" if shutil.which("memex") else shlex.quote(launcher.program())
     held = hook.event.was_held
     return Reply(
-        deny=gates.at_stop(hook.caller, last_message, was_held=held, program=program, has_server=hook.has_server)
+        deny=checks.at_stop(hook.caller, last_message, was_held=held, program=program, has_server=hook.has_server)
     )
 
 
@@ -102,8 +104,8 @@ def recap_if_due(hook: Hook) -> str:
 
 
 def _recap(hook: Hook) -> str:
+    from memex.recap import compaction
     from memex.session import marks
-    from memex.tools import compaction
 
     # The hints that the agent was given are gone from its context too.
     marks.clear(hook.event.session)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import memex_rules
 from memex import config, files, paths, routing
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.hooks import quick
 from memex.hosts.protocol import Host
 from memex.hosts.settings import HookSettings
-from memex.memory import usage
+from memex.memory.storage import usage
 
 
 def save(host: Host) -> None:

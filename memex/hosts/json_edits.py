@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from memex.hosts.namesakes import is_another_server, refuse_another_server
+from memex.hosts.other_servers import is_another_server, refuse_another_server
 from memex.hosts.plan import Memo
 from memex.text import jsonc, jsonc_edit
 from memex.text.jsonc_edit import Keys

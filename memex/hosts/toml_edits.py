@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memex.hosts.namesakes import is_another_server, refuse_another_server
+from memex.hosts.other_servers import is_another_server, refuse_another_server
 from memex.hosts.plan import Memo
 from memex.text import toml_edit
 from memex.text.toml_edit import Keys

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memex import files
 from memex.errors import ConfigError
-from memex.hosts.namesakes import NameTaken
+from memex.hosts.other_servers import NameTaken
 from memex.hosts.plan import Edit, Memo
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}

@@ -13,15 +13,15 @@ from dataclasses import fields
 from pathlib import Path
 
 from memex import __version__, config, hosts, paths, routing
+from memex.caller import Caller
 from memex.errors import MemexError
 from memex.hosts.plan import Finding
 from memex.hosts.settings import HookSettings
 from memex.install import wiring
 from memex.install.validate import validate
-from memex.memory.gates.settings import for_project
+from memex.memory.gate_settings import for_project
 from memex.session import faults
 from memex.text.budget import human_size, plural
-from memex.tools.caller import Caller
 
 _LOW_SPACE = 200 * 1000**2
 
@@ -48,7 +48,7 @@ def report(findings: list[Finding]) -> str:
 def sections() -> list[type[config.Section]]:
     """Every table of settings."""
     package = Path(config.__file__).parent
-    for file in sorted(package.rglob("settings.py")):
+    for file in sorted(package.rglob("*settings.py")):
         importlib.import_module(".".join(file.relative_to(package.parent).with_suffix("").parts))
     return [section for section in config.Section.__subclasses__() if section.__module__.startswith("memex.")]
 
@@ -105,7 +105,7 @@ def _settings(caller: Caller) -> list[Finding]:
 
 
 def _execution(caller: Caller) -> list[Finding]:
-    from memex.tools import confinement
+    from memex.execute import confinement
 
     findings = [Finding(line) for line in confinement.describe(caller)]
     needs = {"git": "Memory has no history or work log", "node": "JavaScript and TypeScript cannot run"}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from memex.memory import notes
-from memex.memory.notes import Note
+from memex.memory.storage import notes
+from memex.memory.storage.notes import Note
 from memex.text import injected
 from memex.text.budget import estimate_tokens, plural
 

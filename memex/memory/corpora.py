@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memex import config, kb
-from memex.memory import index
-from memex.memory.bank import CORPORA, Bank
-from memex.memory.tree import Tree
+from memex import config, index
+from memex.memory import indexing
+from memex.memory.storage.bank import CORPORA, Bank
+from memex.memory.storage.tree import Tree
 from memex.text.budget import utf8
 
 VERSION = 1
@@ -73,7 +73,7 @@ def place_of(path: Path, root: Path | None) -> str:
 
 
 def scan(path: Path) -> dict[str, str]:
-    hashes, largest = {}, config.load(kb.SearchSettings).max_file_bytes
+    hashes, largest = {}, config.load(index.SearchSettings).max_file_bytes
     for file in files_of(path):
         with suppress(OSError):
             if file.stat().st_size <= largest:
@@ -84,7 +84,7 @@ def scan(path: Path) -> dict[str, str]:
 
 def files_of(path: Path) -> Iterator[Path]:
     """A link inside a corpus is not followed: it could lead anywhere."""
-    found = map(Path, kb.walk(path)) if path.is_dir() else [path]
+    found = map(Path, index.walk(path)) if path.is_dir() else [path]
     return (file for file in found if file.is_file() and not file.is_symlink() and str(file).isprintable())
 
 
@@ -115,17 +115,17 @@ def refresh(bank: Bank, tree: Tree, roots: Sequence[Path]) -> list[str]:
     return remarks
 
 
-def sync(bank: Bank, corpus: Corpus, allowed: Sequence[Path]) -> kb.Synced:
+def sync(bank: Bank, corpus: Corpus, allowed: Sequence[Path]) -> index.Synced:
     """Make the index hold just these files of the corpus."""
-    audience, origins = index.audience(bank), set(map(str, allowed))
-    if left := [each.ref for each in kb.documents(_scope(bank, corpus.name)) if each.origin not in origins]:
-        kb.remove(kb.Scope(refs=left))
-    return kb.sync_files(allowed, project=audience, source=corpus.name, kind=kb.CORPUS)
+    audience, origins = indexing.audience(bank), set(map(str, allowed))
+    if left := [each.ref for each in index.documents(_scope(bank, corpus.name)) if each.origin not in origins]:
+        index.remove(index.Scope(refs=left))
+    return index.sync_files(allowed, project=audience, source=corpus.name, kind=index.CORPUS)
 
 
 def unindex(bank: Bank, name: str) -> None:
-    kb.remove(_scope(bank, name))
+    index.remove(_scope(bank, name))
 
 
-def _scope(bank: Bank, name: str) -> kb.Scope:
-    return kb.Scope(projects=(index.audience(bank),), kinds=(kb.CORPUS,), source=name)
+def _scope(bank: Bank, name: str) -> index.Scope:
+    return index.Scope(projects=(indexing.audience(bank),), kinds=(index.CORPUS,), source=name)

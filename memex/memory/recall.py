@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Collection, Sequence
 
-from memex import kb
-from memex.kb.terms import UNSPACED, fold, pairs
-from memex.memory import index, notes
+from memex import index
+from memex.memory import indexing
+from memex.memory.storage import notes
+from memex.search.terms import UNSPACED, fold, pairs
 from memex.text import injected
 
 _PROMPT_CHARACTERS = 2000
@@ -37,18 +38,18 @@ def question(prompt: str) -> str:
     return typed if len(_stems(typed)) >= _fewest_words(typed) or _names(typed) else ""
 
 
-def choose(asked: str, hits: Sequence[kb.Hit], shown: Collection[str], limit: int) -> list[kb.Hit]:
+def choose(asked: str, hits: Sequence[index.Hit], shown: Collection[str], limit: int) -> list[index.Hit]:
     """The best hits that match strongly, one for each note that has not been `shown`."""
-    chosen: dict[str, kb.Hit] = {}
+    chosen: dict[str, index.Hit] = {}
     for hit in hits:
-        note = index.note_of(hit)
+        note = indexing.note_of(hit)
         is_past = note.kind == notes.LOG or (note.archived and (note.kind == notes.HANDOFF or notes.doubt(note)))
         if note.id not in shown and not is_past and _is_strong(asked, hit):
             chosen.setdefault(note.id, hit)
     return list(chosen.values())[:limit]
 
 
-def _is_strong(asked: str, hit: kb.Hit) -> bool:
+def _is_strong(asked: str, hit: index.Hit) -> bool:
     wanted, held = _stems(asked), _stems(hit.text)
     shared = len(wanted & held)
     if _names(asked) & _names(hit.text):

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memex.errors import StorageError
-from memex.memory import briefing, catalog, notes, pages
-from memex.memory.bank import GENERAL, Bank
+from memex.memory import briefing
 from memex.memory.briefing import Part
-from memex.memory.catalog import Catalog
-from memex.memory.notes import Note
 from memex.memory.settings import MemorySettings
+from memex.memory.storage import catalog, notes, pages
+from memex.memory.storage.bank import GENERAL, Bank
+from memex.memory.storage.catalog import Catalog
+from memex.memory.storage.notes import Note
 
 _MOST_OF_A_KIND = 120
 _RECENT_HANDOFFS = 12

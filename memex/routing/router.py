@@ -96,7 +96,7 @@ def _rewrites(mode: str, abilities: Abilities) -> bool:
 
 
 def _threshold(root: Path | None) -> int:
-    from memex.digest.settings import DigestSettings
+    from memex.digest_settings import DigestSettings
 
     return config.load(DigestSettings, root).threshold
 

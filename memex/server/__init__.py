@@ -1,1 +1,1 @@
-"""The MCP server: a thin door to `memex.tools`."""
+"""The MCP server: a thin door to the features."""

@@ -10,7 +10,7 @@ from mcp.server.lowlevel import Server
 
 from memex import __version__
 from memex.errors import BadInput, MemexError
-from memex.server.catalogue import INSTRUCTIONS, TOOLS
+from memex.server.tool_list import INSTRUCTIONS, TOOLS
 from memex.text.budget import clip
 
 _LONGEST_ERROR = 2000
@@ -40,7 +40,7 @@ def _listed(name: str) -> types.Tool:
 
 async def _answer(platform: str | None, cwd: Path, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
     """The reply, and whether it is an error."""
-    from memex.server.arguments import Arguments
+    from memex.arguments import Arguments
     from memex.server.callers import caller_of
     from memex.server.handlers import HANDLERS
     from memex.session import faults

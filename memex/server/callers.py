@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from memex.caller import Caller
 from memex.project import locate
 from memex.session import presence
-from memex.tools.caller import Caller
 
 
 def caller_of(platform: str | None, cwd: Path, tool: str, arguments: Mapping[str, object]) -> Caller:

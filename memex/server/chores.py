@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from memex.caller import Caller
 from memex.errors import StorageError
 from memex.session import faults
-from memex.tools.caller import Caller
 
 
 def settle_in(platform: str | None, cwd: Path) -> None:
@@ -15,8 +15,8 @@ def settle_in(platform: str | None, cwd: Path) -> None:
         from memex import hosts, routing
         from memex.hooks import after, before, dispatch, screen  # noqa: F401
         from memex.hooks.lifecycle import ADVICE
-        from memex.server.catalogue import INSTRUCTIONS, TOOLS
-        from memex.tools import usage
+        from memex.server.tool_list import INSTRUCTIONS, TOOLS
+        from memex.stats import usage
 
         routing.route("make && [[ -n make ]]", routing.Abilities())
         if platform:
@@ -33,10 +33,11 @@ def settle_in(platform: str | None, cwd: Path) -> None:
 def catch_up(platform: str | None, cwd: Path) -> None:
     """Index new output, so that a search need not wait for it, and expire old logs."""
     with faults.contained("indexing output"), _if_storable():
-        from memex.tools import index, retention
+        from memex import retention
+        from memex.index import adding
 
         retention.sweep_if_due()
-        index.index_pending_runs(Caller(cwd, platform))
+        adding.index_pending_runs(Caller(cwd, platform))
 
 
 def _if_storable() -> suppress:

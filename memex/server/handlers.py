@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING
 from anyio import to_thread
 
 from memex import hosts
+from memex.arguments import Arguments
+from memex.caller import Caller
 from memex.errors import BadInput
-from memex.server.arguments import Arguments
+from memex.recap import recording
+from memex.stats import usage
 from memex.text.budget import size
-from memex.tools import recording, usage
-from memex.tools.caller import Caller
 
 if TYPE_CHECKING:
-    from memex.tools.execute import Executed
+    from memex.execute.calls import Executed
 
 Handler = Callable[[Caller, Arguments], Awaitable[str]]
 
 
 async def _execute(caller: Caller, given: Arguments) -> str:
-    from memex.tools.execute import execute
+    from memex.execute.calls import execute
 
     code, language = given.text("code") or "", given.text("language") or "shell"
     await to_thread.run_sync(usage.note_command, caller, code)
@@ -28,7 +29,7 @@ async def _execute(caller: Caller, given: Arguments) -> str:
 
 
 async def _execute_file(caller: Caller, given: Arguments) -> str:
-    from memex.tools.execute import execute_file
+    from memex.execute.calls import execute_file
 
     path, language, code = given.text("path") or "", given.text("language"), given.text("code")
     intent, timeout = given.text("intent") or "", given.number("timeout")
@@ -37,7 +38,7 @@ async def _execute_file(caller: Caller, given: Arguments) -> str:
 
 
 async def _batch(caller: Caller, given: Arguments) -> str:
-    from memex.tools.execute import batch
+    from memex.execute.calls import batch
 
     done = await batch(caller, given.commands("commands"), given.texts("queries"), timeout=given.number("timeout"))
     for ran, command in zip(done.runs, done.commands, strict=True):
@@ -58,7 +59,7 @@ async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
 
 
 def _fetch(caller: Caller, given: Arguments) -> str:
-    from memex.tools.fetch import fetch
+    from memex.fetch.one_page import fetch
 
     url = given.text("url") or ""
     page = fetch(caller, url, questions=given.texts("queries"), source=given.text("source"))
@@ -67,7 +68,7 @@ def _fetch(caller: Caller, given: Arguments) -> str:
 
 
 def _index(caller: Caller, given: Arguments) -> str:
-    from memex.tools.index import index_content, index_paths
+    from memex.index.adding import index_content, index_paths
 
     content, path, source = given.text("content"), given.text("path"), given.text("source")
     if bool(content) == bool(path):
@@ -78,14 +79,14 @@ def _index(caller: Caller, given: Arguments) -> str:
 
 
 def _search(caller: Caller, given: Arguments) -> str:
-    from memex.tools.search import search
+    from memex.lookup.search import search
 
     source, limit, scope = given.text("source"), given.whole("limit"), given.text("scope") or "project"
     return search(caller, given.texts("queries"), source=source, limit=limit, scope=scope).text
 
 
 def _read(caller: Caller, given: Arguments) -> str:
-    from memex.tools.read import read
+    from memex.lookup.read import read
 
     ref, cap = given.text("ref") or "", hosts.get(caller.platform).reply_cap if caller.platform else None
     text = read(
@@ -96,14 +97,15 @@ def _read(caller: Caller, given: Arguments) -> str:
 
 
 def _memory(caller: Caller, given: Arguments) -> str:
-    from memex.tools.memory import act
+    from memex import gates
+    from memex.memory.remembering import act
 
     options = {name: given.text(name) for name in ("text", "kind", "scope", "id")}
-    return act(caller, given.text("action") or "", **options)
+    return act(caller, given.text("action") or "", on_start=gates.begin, **options)
 
 
 def _stats(caller: Caller, given: Arguments) -> str:
-    from memex.tools.stats import stats
+    from memex.stats.report import stats
 
     return stats(project=caller.project.id).text
 
@@ -121,7 +123,7 @@ def _upgrade(caller: Caller, given: Arguments) -> str:
 
 
 def _purge(caller: Caller, given: Arguments) -> str:
-    from memex.tools.purge import purge
+    from memex.purge import purge
 
     if not given.flag("confirm"):
         return "Nothing was deleted. If the user wants the index and logs gone, call again with confirm set to true."

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from memex.cli.main import memex as program
 from memex.errors import Refused
-from memex.memory import banks, tree
+from memex.memory.storage import banks, tree
 from tests.support.dreams import now_at, plant
 from tests.support.memory import bank_of, remember, repository
 from tests.support.memory import tree as contents

@@ -10,10 +10,10 @@ import time
 import pytest
 from click.testing import CliRunner
 
-from memex import kb
+from memex import index
 from memex.cli.main import memex as program
 from memex.errors import BadInput, NotFound
-from memex.tools import search
+from memex.lookup import search
 from tests.support.memory import at, bank_of, kept, repository
 from tests.support.programs import git, memex
 
@@ -75,7 +75,7 @@ def test_both_searches_see_this_project_and_the_general_bank_with_edits_by_hand(
 def test_notes_are_found_again_after_the_index_is_purged_or_rebuilt(project, data):
     run("memory", "remember", "The walrus is blue.")
     assert ask("memory", "search", "walrus")
-    kb.remove(kb.Scope())
+    index.remove(index.Scope())
     assert ask("memory", "search", "walrus")
     shutil.rmtree(data / "memory")
     assert run("memory", "index") == "Indexed 1 note from 1 bank.\n"
@@ -139,7 +139,8 @@ def test_link_joins_a_folder_to_a_bank_and_parts_it_again(project, home, monkeyp
 def test_writers_killed_at_random_lose_no_acknowledged_note(project):
     script = """
 import itertools, pathlib, sys
-from memex.tools import caller, memory
+from memex import caller
+from memex.memory import remembering as memory
 for number in itertools.count():
     text, kind = f"Note {sys.argv[1]} {number}", memory.KINDS[number % 4]
     memory.remember(caller.Caller(pathlib.Path.cwd()), text, kind=kind)

@@ -8,14 +8,14 @@ import httpx
 import lxml.html
 import pytest
 
+from memex.caller import Caller
 from memex.dashboard import rebuild, server
 from memex.dashboard.settings import DashboardSettings
 from memex.errors import Refused
-from memex.memory import banks
+from memex.memory import remembering
+from memex.memory.storage import banks
+from memex.purge import purge
 from memex.store import runs
-from memex.tools import memory
-from memex.tools.caller import Caller
-from memex.tools.purge import purge
 from tests.support.hooks import after, answer
 from tests.support.programs import memex
 from tests.support.schedulers import Schedulers
@@ -28,9 +28,9 @@ MARKUP = "</pre></title></svg><script>document.title='run'</script><img src=x on
 def full(project):
     caller = Caller(project)
     for fact in ("The cache lives in Redis.", "Deploys go through the staging cluster.", f"Widgets render {MARKUP}"):
-        memory.remember(caller, fact)
+        remembering.remember(caller, fact)
     memex("dream")
-    memory.remember(caller, f"Waiting in the inbox {MARKUP}")
+    remembering.remember(caller, f"Waiting in the inbox {MARKUP}")
     (banks.of_project(caller.project).path / "notes/by-hand.md").write_text(f"The token is {TOKEN}\n")
     log = "".join(f"step {n}\n" for n in range(3000))
     answer("posttooluse", after(f"./deploy {TOKEN} # {MARKUP}", f"{log}error: {TOKEN} was refused {MARKUP}\n{log}"))

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from benchmarks.digest_cases import FIXTURES, SETTINGS, load
-from memex.digest import digest, sieve
+from memex.digest import digest
+from memex.digest.scoring import sample
 
 ERROR = "src/cart.c:12:3: error: 'total' undeclared"
 
@@ -128,9 +129,9 @@ def test_an_intent_without_a_match_says_so():
 class TestTooLargeToReadWhole:
     @pytest.fixture(autouse=True)
     def small_limits(self, monkeypatch):
-        monkeypatch.setattr(sieve, "WHOLE_LINES", 100)
-        monkeypatch.setattr(sieve, "_FIRST_ALLOWANCE", 50)
-        monkeypatch.setattr(sieve, "_FORMS", 2000)
+        monkeypatch.setattr(sample, "WHOLE_LINES", 100)
+        monkeypatch.setattr(sample, "_FIRST_ALLOWANCE", 50)
+        monkeypatch.setattr(sample, "_FORMS", 2000)
 
     @staticmethod
     def log(line, needle):

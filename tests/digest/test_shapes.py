@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from memex.digest import digest, document, records
+from memex.digest import digest
+from memex.digest.kinds import json_value, records
 
 
 def text_of(output, **options):
@@ -103,8 +104,8 @@ def test_a_json_error_beside_much_data_is_shown():
 
 
 def test_json_too_large_to_parse_is_outlined_from_its_start(monkeypatch):
-    monkeypatch.setattr(document, "PARSED_BYTES", 10_000)
-    monkeypatch.setattr(document, "_START_BYTES", 10_000)
+    monkeypatch.setattr(json_value, "PARSED_BYTES", 10_000)
+    monkeypatch.setattr(json_value, "_START_BYTES", 10_000)
     reply = text_of(json.dumps({"orders": orders()}), intent="refunded")
     assert "as its first" in reply and "cents: number" in reply and '"state": "refunded"' in reply
 

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from memex.tools.caller import Caller
+from memex.caller import Caller
 from tests.support.web import Site
 
 

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from memex import kb
+from memex import index
+from memex.fetch.crawl import crawl
 from memex.permissions import Permissions, Rule
-from memex.tools.crawl import crawl
 from tests.support.programs import memex_json
 
 
@@ -25,7 +25,7 @@ def sitemap(kind, *urls):
 
 
 def indexed(site):
-    return sorted(document.origin.removeprefix(site.address) for document in kb.documents(kb.Scope()))
+    return sorted(document.origin.removeprefix(site.address) for document in index.documents(index.Scope()))
 
 
 def test_links_are_followed_once_each_inside_the_manual(site, caller):
@@ -36,7 +36,7 @@ def test_links_are_followed_once_each_inside_the_manual(site, caller):
     crawled = crawl(caller, start, 50, source="manual", progress=lambda done, expected: steps.append(done))
     assert indexed(site) == ["/docs/", "/docs/a.html", "/docs/deep/b.html"]
     assert len(site.paths) == len(set(site.paths))
-    assert {document.source for document in kb.documents(kb.Scope())} == {"manual"}
+    assert {document.source for document in index.documents(index.Scope())} == {"manual"}
     assert (steps, crawled.pages, crawled.skipped) == ([1, 2, 3], 3, 1)
     assert "gone.html: the server answered 404" in crawled.text
     assert "1 page outside /docs/" in crawled.text

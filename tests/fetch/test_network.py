@@ -13,7 +13,7 @@ import zstandard
 
 from memex.errors import BadInput, ConfigError, MemexError, Refused
 from memex.fetch.errors import FetchError, Unreachable
-from memex.tools.fetch import fetch
+from memex.fetch.one_page import fetch
 from tests.support.web import Site
 
 PUBLIC = "93.184.216.34"

@@ -1,6 +1,7 @@
 import os
 
-from memex.fetch import Page, cache, failures
+from memex.extract import Page
+from memex.fetch import cache, failures
 
 
 def test_a_failure_is_known_in_any_spelling_until_it_is_old(data):

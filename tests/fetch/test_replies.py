@@ -5,13 +5,13 @@ import zlib
 
 import pytest
 
-from memex import kb
+from memex import index
 from memex.errors import MemexError, Refused
 from memex.fetch import cache, failures
+from memex.fetch.one_page import fetch
+from memex.lookup.search import search
 from memex.permissions import Permissions
 from memex.text.budget import size
-from memex.tools.fetch import fetch
-from memex.tools.search import search
 from tests.support.programs import memex, memex_json
 
 SAMPLE = "client = Client(attempts=5)\nif ready:\n    client.send()"
@@ -49,7 +49,7 @@ def test_without_questions_the_reply_is_a_title_a_ref_and_a_short_outline(caller
     assert fetched.sections > 40
     assert fetched.ref in fetched.text
     assert size(fetched.text) < 2000
-    assert kb.read(re.search(r"- Part 3 \((\w+)\)", fetched.text)[1]).text.startswith("## Part 3 ")
+    assert index.read(re.search(r"- Part 3 \((\w+)\)", fetched.text)[1]).text.startswith("## Part 3 ")
 
 
 def test_an_outline_says_how_much_it_leaves_out(caller, site):
@@ -151,7 +151,7 @@ def test_a_failure_names_its_cause_and_leaves_the_earlier_page(caller, site, url
     with pytest.raises(MemexError, match=f"{cause}.*still indexed as {ref}") as failure:
         fetch(caller, url)
     assert len(str(failure.value)) < 300
-    assert "9464" in kb.read(ref).text
+    assert "9464" in index.read(ref).text
     assert failures.recently_failed(url)
 
 

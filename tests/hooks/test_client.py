@@ -91,7 +91,7 @@ def test_an_ordinary_call_loads_nothing_but_the_shortcuts(project):
 def test_a_sessions_start_loads_no_router_or_heavy_library(project, platform):
     _, loaded = hook("sessionstart", payload("start"), "--platform", platform)
     assert "memex.hooks.dispatch" in loaded
-    assert loaded.isdisjoint({"memex.routing", "memex.permissions", "memex.kb", "click", "rich", "yaml"})
+    assert loaded.isdisjoint({"memex.routing", "memex.permissions", "memex.index", "click", "rich", "yaml"})
 
 
 def test_the_screen_dismisses_only_what_a_full_look_would_pass(project, configure):

@@ -3,11 +3,11 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.session import recap
+from memex.caller import Caller
+from memex.lookup.search import search
+from memex.recap import rendering
 from memex.session.events import Happening
 from memex.text.budget import estimate_tokens
-from memex.tools.caller import Caller
-from memex.tools.search import search
 from tests.support.hooks import after, answer, failure, payload
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
@@ -101,8 +101,8 @@ def test_a_host_with_no_start_event_after_compaction_gets_the_recap_with_the_nex
 
 @given(st.lists(st.text(max_size=600), max_size=12), st.lists(st.text(max_size=200), max_size=30), st.integers(0, 1500))
 def test_a_recap_never_exceeds_its_budget(prompts, items, budget):
-    facts = recap.Facts(prompts, items, items, Happening("failure", "make", "".join(items)))
-    assert estimate_tokens(recap.render(facts, budget, "Search for the rest.")) <= budget
+    facts = rendering.Facts(prompts, items, items, Happening("failure", "make", "".join(items)))
+    assert estimate_tokens(rendering.render(facts, budget, "Search for the rest.")) <= budget
 
 
 def test_a_failure_stays_while_a_pipe_hides_that_it_failed_again(project):

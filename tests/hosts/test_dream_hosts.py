@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memex.hosts import transcripts
-from memex.memory import notes, usage
+from memex.memory.storage import notes, usage
 from tests.support import claude_code, codex
 from tests.support.dreams import faults, files, history, is_clean, live, now_at, plant
 from tests.support.hosts import event_stream, host_env, model_server, program

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from memex import hosts
-from memex.engine import journal, timeline
+from memex.conversation import journal, timeline
 from memex.install import wiring
 from tests.support import openclaw
 from tests.support.scripted import BUILD_ERROR, openai_model, ref_in

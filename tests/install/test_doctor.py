@@ -1,9 +1,9 @@
 import json
 
 from memex import hosts
+from memex.caller import Caller
 from memex.install import doctor, wiring
 from memex.session import faults
-from memex.tools.caller import Caller
 
 
 def problems(project):

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.memory import audit, landing, navigation, settle
-from memex.memory.dream import checks
-from memex.memory.notes import Note
-from memex.memory.tree import Tree, load
-from memex.tools import corpora
+from memex.dream import checks
+from memex.memory import documentation
+from memex.memory.navigation import audit, routes
+from memex.memory.storage import landing, settle
+from memex.memory.storage.notes import Note
+from memex.memory.storage.tree import Tree, load
 from tests.support.memory import at, bank_of, remember
 
 
@@ -54,9 +55,9 @@ def test_any_notes_can_be_put_in_order_without_loss(texts):
 
 def test_a_large_topic_is_split_and_rebuilding_changes_nothing():
     tree = bank({f"notes/deploys/{number}.md": f"Fact {number}." for number in range(150)})
-    navigation.rebuild(tree)
+    routes.rebuild(tree)
     once = dict(tree.files)
-    navigation.rebuild(tree)
+    routes.rebuild(tree)
     assert (tree.files, len(tree.under("hubs")), audit.inspect(tree).passed) == (once, 4, True)
 
 
@@ -68,5 +69,5 @@ def test_the_audit_finishes_a_landing_that_was_cut_off(project, monkeypatch):
         patch.setattr(landing, "_finish", lambda _: own.write("notes/a.md", changes["notes/a.md"]))
         landing.land(own, changes, load(own.path).files, "Land")
     assert not audit.inspect(load(own.path)).passed
-    corpora.audit(at(project))
+    documentation.audit(at(project))
     assert audit.inspect(load(own.path)).passed

@@ -5,10 +5,9 @@ import shutil
 import pytest
 
 from memex.errors import StorageError
-from memex.memory import bank, banks, catalog, forgotten, index, notes, usage, writing
-from memex.memory.notes import Note
-from memex.tools import memory
-from memex.tools import notes as finding
+from memex.memory import finding, indexing, remembering
+from memex.memory.storage import bank, banks, catalog, forgotten, notes, usage, writing
+from memex.memory.storage.notes import Note
 from tests.support.memory import at, bank_of, found, kept, remember, start, tree
 from tests.support.programs import git
 
@@ -79,7 +78,7 @@ def test_a_merge_cannot_bring_back_a_forgotten_note(project, machines):
     write(there, "The old host is gone.")
     fact = write(here, "The old host is gone.")
     for note in (rule, fact):
-        memory.forget(at(project), note.id)
+        remembering.forget(at(project), note.id)
     git(here.path, "pull", "--no-rebase", "--no-edit", there.path, "main")
     assert "Friday" in here.text("CORE.md")
     assert texts(here) == ["A rule on the next line.", "Shared from the start."]
@@ -89,7 +88,7 @@ def test_a_merge_cannot_bring_back_a_forgotten_note(project, machines):
 
 
 def test_a_tombstone_knows_its_note_in_other_words_without_holding_them(project):
-    memory.forget(at(project), remember(project, "The staging database lives on orion.").id)
+    remembering.forget(at(project), remember(project, "The staging database lives on orion.").id)
     [stone] = forgotten.every(bank_of(project))
     assert stone.resembles("Remember that our staging database lives on Orion, the big box")
     assert not stone.resembles("The staging queue is slow")
@@ -111,7 +110,7 @@ def test_uses_on_each_machine_add_up(machines):
 def test_a_users_bank_reaches_no_project_and_no_other_user(project):
     ann, other = banks.of_user("ann/../x"), banks.of_user("Ann/../x")
     write(ann, "Allergic to peanuts.")
-    index.catch_up(index.audience(ann), banks.every())
+    indexing.catch_up(indexing.audience(ann), banks.every())
     assert ann.path != other.path and banks.of_user("ann/../x") == ann
     assert found(project, "peanuts", scope="all") == [] and start(project) == ""
     assert list(finding.export(finding.banks_in(at(project), "all"))) == []

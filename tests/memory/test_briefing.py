@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from memex.memory import briefing
 from memex.memory.briefing import Part
-from memex.memory.notes import Note
+from memex.memory.storage.notes import Note
 from memex.text import injected
 from memex.text.budget import estimate_tokens
 

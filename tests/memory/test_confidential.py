@@ -3,7 +3,7 @@
 import pytest
 
 from memex.errors import ConfigError
-from memex.memory import banks, confidential
+from memex.memory.storage import banks, confidential
 
 WORDS = ["Acme Corp", "Orion", "Ann", "北京银行", "4711"]
 

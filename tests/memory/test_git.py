@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from memex.tools import banks, memory
+from memex.memory import managing, remembering
 from tests.support.memory import at, bank_of, commit, end, found, kept, remember, repository, start, tree
 from tests.support.programs import git
 
@@ -65,8 +65,8 @@ def test_a_bank_runs_nothing(project, home, trap):
     first = remember(project, "The first fact.")
     arm(bank_of(project).path, trap)
     remember(project, "The second fact.")
-    memory.forget(at(project), first.id, erase=True)
-    assert banks.status(at(project))["banks"][0]["uncommitted"] == 0
+    remembering.forget(at(project), first.id, erase=True)
+    assert managing.status(at(project))["banks"][0]["uncommitted"] == 0
     assert not (home / "sprung").exists()
 
 
@@ -98,10 +98,10 @@ def test_notes_work_with_no_git_and_are_committed_once_it_is_there(project, monk
     with monkeypatch.context() as without:
         without.setenv("PATH", "/nowhere")
         remember(project, "Deploys go out on Tuesday.")
-        memory.forget(at(project), remember(project, "Deploys are manual.").id, erase=True)
+        remembering.forget(at(project), remember(project, "Deploys are manual.").id, erase=True)
         assert found(project, "deploys") == ["Deploys go out on Tuesday."]
         assert "Tuesday" in start(project)
-    assert banks.flush(at(project)) == [bank_of(project).name]
+    assert managing.flush(at(project)) == [bank_of(project).name]
     assert "Tuesday" in git(bank_of(project).path, "log", "-p")
 
 

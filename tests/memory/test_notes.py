@@ -3,8 +3,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.memory import bank, notes, pages
-from memex.memory.notes import Note
+from memex.memory.storage import bank, notes, pages
+from memex.memory.storage.notes import Note
 
 awkward = st.sampled_from(
     ["\n", "\n\n", "---", "<br>", "<!--", "-->", "&lt;", "- ", "# ", "```", ": ", "é", "語", "%0020"]

@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from memex.memory import processes, worktree
-from memex.tools import memory
+from memex.memory import remembering
+from memex.memory.worklog import worktree
+from memex.session import processes
 from tests.support.memory import at, bank_of, commit, end, kept, repository, start, tree
 from tests.support.programs import git
 
@@ -237,7 +238,7 @@ def test_a_session_that_runs_git_init(home):
 def test_memexs_own_files_are_not_work(repo, monkeypatch):
     monkeypatch.setenv("MEMEX_HOME", str(repo / "state"))
     start(repo)
-    memory.remember(at(repo), "A fact.")
+    remembering.remember(at(repo), "A fact.")
     (repo / ".memex.toml").touch()
     end(repo)
     assert kept(repo, "log") == []
@@ -328,17 +329,17 @@ def test_an_end_that_comes_after_all_rewrites_the_log_that_was_completed(repo):
 
 
 def test_boot_logs_the_last_conversation_of_a_host_with_no_hooks(repo):
-    assert memory.act(at(repo), "boot") == "Nothing is remembered for this project yet."
+    assert remembering.act(at(repo), "boot") == "Nothing is remembered for this project yet."
     commit(repo, "Without hooks")
-    assert "Without hooks" in memory.act(at(repo), "boot")
-    memory.act(at(repo), "boot")
+    assert "Without hooks" in remembering.act(at(repo), "boot")
+    remembering.act(at(repo), "boot")
     assert len(kept(repo, "log")) == 1
 
 
 def test_boot_leaves_the_marker_of_a_start_hook(repo):
     start(repo)
     commit(repo, "With hooks")
-    memory.act(at(repo), "boot")
+    remembering.act(at(repo), "boot")
     assert kept(repo) == []
     assert "With hooks" in log_of(repo)
 
@@ -352,7 +353,7 @@ def test_work_logs_can_be_switched_off(repo, configure):
 
 
 def test_a_process_is_known_by_its_number_and_its_start(home):
-    script = "from memex.memory import processes; print(processes.host())"
+    script = "from memex.session import processes; print(processes.host())"
     through_shells = ["sh", "-c", 'sh -c \'python -c "$0"; :\' "$0"; :', script]
     me = subprocess.run(through_shells, capture_output=True, text=True, check=True).stdout.strip()
     assert me.startswith(f"{os.getpid()} ") and processes.is_running(me)

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from memex.abilities import Abilities, without_prelude
+from memex.caller import Caller
 from memex.routing import route
-from memex.tools import captured
-from memex.tools.caller import Caller
+from memex.shaping import captured
 from tests.support.programs import MEMEX, memex
 from tests.support.scripted import BUILD, BUILD_ERROR, ref_in
 

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
+from memex.access.settings import SandboxSettings
+from memex.execute.settings import RunSettings
 from memex.store.settings import LogSettings
-from memex.tools.execution.settings import RunSettings, SandboxSettings
 from memex_sandbox import find_backend
 from tests.support.programs import ROOT
 

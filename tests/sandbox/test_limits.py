@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from benchmarks.client import serving
-from memex.tools.execute import execute
+from memex.execute.calls import execute
 from tests.support.programs import MEMEX
 from tests.support.sandbox import BACKENDS, Box, boxes, eventually, running, unique_sleep
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from memex.errors import NotFound
+from memex.execute import slash_tmp
+from memex.execute.calls import execute_file
+from memex.purge import purge
 from memex.store import retention
-from memex.tools.execute import execute_file
-from memex.tools.execution import slash_tmp
-from memex.tools.purge import purge
 from tests.support.sandbox import Box, boxes, write
 
 box = boxes("bubblewrap")

@@ -5,10 +5,11 @@ import re
 import time
 from pathlib import Path
 
-from memex.memory import audit, notes, tree
-from memex.memory.dream import checkouts
-from memex.memory.dream.mechanical import DAY
-from memex.tools import dream as tool
+from memex.dream import commands as tool
+from memex.dream.mechanical import DAY
+from memex.memory import checkouts
+from memex.memory.navigation import audit
+from memex.memory.storage import notes, tree
 from tests.support.memory import at, bank_of
 from tests.support.programs import git
 

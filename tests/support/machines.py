@@ -3,8 +3,9 @@
 import os
 from contextlib import contextmanager
 
-from memex.memory import banks, catalog
-from memex.tools import memory, sync
+from memex.memory import remembering
+from memex.memory.storage import banks, catalog
+from memex.memory.sync import exchange
 from tests.support.memory import at, repository
 from tests.support.programs import git
 
@@ -30,19 +31,19 @@ class Machine:
 
     def remember(self, text, **options):
         with self.on() as caller:
-            return memory.remember(caller, text, **options).note
+            return remembering.remember(caller, text, **options).note
 
     def forget(self, note, **options):
         with self.on() as caller:
-            memory.forget(caller, note.id, **options)
+            remembering.forget(caller, note.id, **options)
 
     def join(self, remote, name=None, **options):
         with self.on() as caller:
-            return sync.join(caller, str(remote), name, **options)
+            return exchange.join(caller, str(remote), name, **options)
 
     def try_sync(self, **options):
         with self.on():
-            return sync.sync(**options)[0]
+            return exchange.sync(**options)[0]
 
     def sync(self, **options):
         result = self.try_sync(**options)

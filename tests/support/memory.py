@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from memex.memory import banks, catalog
-from memex.tools import continuity, memory, notes
-from memex.tools.caller import Caller
+from memex import gates
+from memex.caller import Caller
+from memex.memory import continuity, finding, remembering
+from memex.memory.storage import banks, catalog
 from tests.support.programs import git
 
 
@@ -13,11 +14,12 @@ def at(folder, session=""):
 
 
 def remember(folder, text, session="", **options):
-    return memory.remember(at(folder, session), text, **options).note
+    return remembering.remember(at(folder, session), text, **options).note
 
 
 def start(folder, session="s1", reason="startup"):
-    return continuity.start(at(folder, session), reason)
+    gates.begin(caller := at(folder, session), reason)
+    return continuity.start(caller, reason)
 
 
 def end(folder, session="s1"):
@@ -37,7 +39,7 @@ def kept(folder, kind=None):
 
 
 def found(folder, query, **options):
-    return [hit.text.strip() for hit in notes.search(at(folder), query, **options)]
+    return [hit.text.strip() for hit in finding.search(at(folder), query, **options)]
 
 
 def repository(folder):

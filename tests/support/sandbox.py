@@ -15,11 +15,11 @@ import psutil
 import pytest
 
 import memex_sandbox
+from memex.caller import Caller
+from memex.execute import languages
+from memex.execute.request import Request
+from memex.execute.run import run_and_reply
 from memex.permissions import Permissions
-from memex.tools.caller import Caller
-from memex.tools.execution import languages
-from memex.tools.execution.request import Request
-from memex.tools.execution.run import run_and_reply
 
 NOBODY = 65534
 BACKENDS = ["seatbelt"] if sys.platform == "darwin" else ["bubblewrap", "landlock"]

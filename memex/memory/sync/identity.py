@@ -6,9 +6,9 @@ from pathlib import Path
 
 from memex import paths
 from memex.errors import Refused
-from memex.memory import front_matter
-from memex.memory.bank import GENERAL, MANIFEST, PROJECT, USER, VERSION, Bank, as_text
-from memex.memory.git import Git
+from memex.memory.storage import front_matter
+from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, USER, VERSION, Bank, as_text
+from memex.memory.storage.git import Git
 from memex.memory.sync import listing
 from memex.memory.sync.listing import Listing
 from memex.memory.sync.remote import INCOMING, Remote

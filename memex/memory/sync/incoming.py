@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex import files
-from memex.memory import erasure, forgotten, settle, writing
-from memex.memory.bank import Bank
-from memex.memory.git import Git, GitError
+from memex.memory.storage import erasure, forgotten, settle, writing
+from memex.memory.storage.bank import Bank
+from memex.memory.storage.git import Git, GitError
 from memex.memory.sync import identity, listing, merge
 from memex.memory.sync.listing import Listing
 from memex.memory.sync.remote import INCOMING, Remote

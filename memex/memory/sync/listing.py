@@ -5,9 +5,9 @@ import re
 from typing import NamedTuple
 
 from memex.errors import Refused
-from memex.memory import pages
-from memex.memory.bank import ARCHIVE, CORPORA, FORGOTTEN, HUBS, INBOX, LOGS, MANIFEST, NOTES, REPORTS, USAGE
-from memex.memory.git import Git
+from memex.memory.storage import pages
+from memex.memory.storage.bank import ARCHIVE, CORPORA, FORGOTTEN, HUBS, INBOX, LOGS, MANIFEST, NOTES, REPORTS, USAGE
+from memex.memory.storage.git import Git
 from memex.memory.sync.settings import SyncSettings
 
 _FOLDERS = (INBOX, NOTES, ARCHIVE, LOGS, FORGOTTEN, USAGE, REPORTS, HUBS, CORPORA)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from memex.memory import front_matter, pages
-from memex.memory.bank import FORGOTTEN, INBOX, MANIFEST, as_text, holds_notes, parse
-from memex.memory.notes import Note
+from memex.memory.storage import front_matter, pages
+from memex.memory.storage.bank import FORGOTTEN, INBOX, MANIFEST, as_text, holds_notes, parse
+from memex.memory.storage.notes import Note
 from memex.text.budget import utf8
 
 Union = Callable[[str, str, str], str]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex.errors import BadInput, StorageError
-from memex.memory.git import Git, GitError, GitTimeout
+from memex.memory.storage.git import Git, GitError, GitTimeout
 from memex.text.budget import clip
 from memex.text.secrets import mask
 

@@ -1,0 +1,158 @@
+"""The sandbox's rules for one run: what is writable, the guards, the user's exceptions, then the host's rules."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import memex
+import memex_sandbox
+from memex import paths
+from memex.access import caches, denied, environment, git_places, places
+from memex.access.rulebook import Rulebook
+from memex.access.settings import SandboxSettings
+from memex.caller import Caller
+from memex.errors import Refused
+from memex.permissions import Permissions
+from memex_sandbox import Access
+
+LIFT_READ = "[sandbox] readable in memex's config.toml lifts this"
+LIFT_WRITE = "[sandbox] writable in memex's config.toml lifts this"
+_MOST_DENIED = 1000
+
+
+def for_run(caller: Caller, profile: str, settings: SandboxSettings) -> Rulebook:
+    book = Rulebook()
+    if profile == "off":
+        book.open("/")
+    else:
+        _confine(book, caller, Access.WRITE if profile == "workspace" else Access.READ, settings)
+    _obey_host(book, caller.permissions, caller.project.root)
+    return book
+
+
+def secrets(caller: Caller, settings: SandboxSettings) -> Rulebook:
+    """What code may not read, and so no other tool may read for it."""
+    book, root = Rulebook(), caller.project.root
+    if settings.profile != "off":
+        book.open(root, Access.READ)  # a host may keep its worktrees in its own folder
+        _guard_credentials(book, book.resolve(Path.home()), root, settings.env)
+        for path in _listed([*settings.readable, *settings.writable], root):
+            book.reveal(path)
+        _hide_listed(book, root, settings)
+    return book
+
+
+def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSettings) -> None:
+    root, home = caller.project.root, book.resolve(Path.home())
+    git_dir = git_places.writable_git_dir(caller.project)
+    writable = [path for path in _listed(settings.writable, root) if access is Access.WRITE or not _holds(root, path)]
+    for cache in caches.existing():
+        # A name inside the project is one that code can point elsewhere.
+        if not _holds(root, book.resolve(os.path.dirname(cache))) and not _holds(book.resolve(cache), home):
+            book.open(cache)
+    for folder in filter(None, (root, git_dir)):
+        book.open(folder, access)
+    for path in writable:
+        book.open(path)
+    _guard_start_up(book, home, root)
+    _guard_credentials(book, home, root, settings.env)
+    _guard_memex(book, home, root)
+    _guard_project(book, caller, home, git_dir)
+    # Naming a guarded path lifts its guard. Naming a folder above it does not.
+    for path in _listed(settings.readable, root):
+        book.reveal(path)
+    for path in writable:
+        book.open(path)
+    _hide_listed(book, root, settings)
+
+
+def _hide_listed(book: Rulebook, root: Path, settings: SandboxSettings) -> None:
+    for path in denied.expand([os.path.join(root, os.path.expanduser(glob)) for glob in settings.hidden], root):
+        book.close_all(path, Access.NONE, "[sandbox] hidden lists it", firm=root not in path.parents)
+
+
+def _guard_start_up(book: Rulebook, home: str, root: Path) -> None:
+    for name in places.START_UP:
+        if not _holds(f"{home}/{name}", root):
+            why = f"it runs outside the sandbox later; {LIFT_WRITE}"
+            book.close(f"{home}/{name}", Access.READ, why, reserve=name in places.RESERVED_IN_HOME)
+
+
+def _guard_credentials(book: Rulebook, home: str, root: Path, passed: Sequence[str]) -> None:
+    why = f"it holds credentials; {LIFT_READ}"
+    for name in (*places.CREDENTIALS, *places.AGENTS):
+        firm = not name.startswith(".cache/")
+        book.close(f"{home}/{name}", Access.NONE, why, firm=firm, reserve=name in places.RESERVED_IN_HOME)
+    configs = {str(paths.config_home()), f"{home}/.config", f"{home}/Library/Application Support"}
+    variables = [name for name in places.CREDENTIAL_VARIABLES if not any(fnmatchcase(name, glob) for glob in passed)]
+    elsewhere = [f"{config}/{name}" for config in filter(os.path.isdir, configs) for name in places.CONFIG_CREDENTIALS]
+    elsewhere += places.in_variables(variables)
+    elsewhere += [f"{cargo}/credentials.toml" for cargo in places.in_variables(["CARGO_HOME"])]
+    elsewhere += [f"{home}/.npmrc"] if environment.npm_settings() is not None else []
+    for path in filter(os.path.exists, elsewhere):
+        if not _holds(path, home) and not path.startswith("/dev/"):
+            book.close(path, Access.NONE, why, firm=not _holds(root, path) or _holds(root, home))
+    for name in places.SERVICES:
+        if os.access(path := os.path.join(home, name.format(uid=os.getuid())), os.R_OK):
+            book.close(path, Access.NONE, f"it leads out of the sandbox; {LIFT_READ}")
+    # The host saves a tool's long output beside this project's transcripts, for the agent to look through.
+    for name in (*places.AGENT_TOOLS, f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', str(root))}"):
+        if os.path.isdir(path := f"{home}/{name}") and not os.path.islink(path):
+            book.reveal(path)
+
+
+def _guard_memex(book: Rulebook, home: str, root: Path) -> None:
+    why = "it is memex's own; use memex's tools, or the host's shell"
+    book.close(f"{home}/.local/share/memex", Access.NONE, why)
+    for folder in (paths.config_dir(), paths.data_dir()):
+        book.close_all(folder, Access.NONE, why, reserve=True)
+    # memex's own code runs outside the sandbox. It stays writable only for a project that builds it or builds with it.
+    installed = [book.resolve(folder) for folder in (sys.prefix, *memex.__path__, *memex_sandbox.__path__)]
+    if _holds(root, home) or str(root) not in map(os.path.dirname, installed):
+        for name in installed:
+            if not _holds(name, root):
+                book.close(name, Access.READ, f"memex is installed there; {LIFT_WRITE}")
+
+
+def _guard_project(book: Rulebook, caller: Caller, home: str, git_dir: Path | None) -> None:
+    root = str(caller.project.root)
+    why = f"it holds settings or hooks that run outside the sandbox; use the host's own tools, or {LIFT_WRITE}"
+    for folder in dict.fromkeys((root, book.resolve(caller.cwd))):
+        for name in places.PROJECT_SETTINGS:
+            has_host = name in places.RESERVED_IN_HOME and os.path.isdir(f"{home}/{name}")
+            reserve = folder == root and (name in places.RESERVED_IN_PROJECT or has_host)
+            book.close(os.path.join(folder, name), Access.READ, why, firm=False, reserve=reserve)
+    for path, reserve in git_places.guarded(caller.project, git_dir) if git_dir else ():
+        book.close(path, Access.READ, why, firm=False, reserve=reserve)
+
+
+def _obey_host(book: Rulebook, permissions: Permissions, root: Path) -> None:
+    for patterns, judge, access in (
+        (permissions.unwritable, permissions.write, Access.READ),
+        (permissions.unreadable, permissions.read, Access.NONE),
+    ):
+        matches = denied.expand(patterns, root)
+        if len(matches) > _MOST_DENIED:
+            raise Refused(
+                f"The user's path rules cover {len(matches):,} separate paths here, and the sandbox can close "
+                f"{_MOST_DENIED:,}. Use the host's own shell, or write the rules for whole folders."
+            )
+        for path in matches:
+            if ruling := judge(path):
+                why = f"the user's rule {ruling.rule} in {ruling.file or 'the host'} covers it"
+                book.close_all(path, access, why, firm=root not in Path(book.resolve(path)).parents)
+
+
+def _listed(entries: Sequence[str], root: Path) -> Iterator[Path]:
+    """The paths of a setting. A relative one is in the project, and a link there does not lead it out."""
+    for entry in map(os.path.expanduser, entries):
+        path = Path(os.path.realpath(root / entry))
+        if os.path.isabs(entry) or entry.startswith("..") or path.is_relative_to(root):
+            yield path
+
+
+def _holds(folder: Path | str, path: Path | str) -> bool:
+    return f"{path}/".startswith(os.path.join(folder, ""))

@@ -1,0 +1,117 @@
+"""Which messages bear on a question. No I/O.
+
+An answer seldom repeats the question's words: they are in the message before it, or somewhere in the same
+exchange. So a term counts for the messages near it too. Scores are log-odds.
+"""
+
+import heapq
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from memex.conversation.message import Stored
+from memex.conversation.question import DAY, Question, is_exact
+from memex.search.query import Term
+from memex.search.terms import fold
+
+LONGEST = 150
+"""Tokens. Of a longer message, only the part that matches is shown."""
+MEANING = 2.5
+_OWN, _NEAR, _TOPIC, _ANSWER, _EXACT = 1.6, 2.6, 2.0, 1.1, 3.0
+_SPEAKER, _ROLE, _TIME, _RECENT, _SESSION, _QUIET = 2.3, 1.0, 0.9, 0.4, 0.1, -3.0
+_BEFORE, _AFTER = (1.0, 1.0, 0.7), (1.0, 0.6, 0.5)
+"""What a term counts for, by how many messages before or after it stands."""
+_REACH, _FADING = 10, 0.92
+_HALF_LIFE = 30 * DAY
+
+
+class Posting(NamedTuple):
+    term: Term
+    weight: float
+    """Rare terms weigh more."""
+    ids: Sequence[int]
+    """The messages that hold it, in order."""
+
+
+class Match(NamedTuple):
+    message: Stored
+    score: float
+    coverage: float
+    """The share of the question that the message itself holds."""
+    terms: int
+    is_exact: bool
+
+
+def rarity(count: float, total: int) -> float:
+    return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
+
+
+def candidates(postings: Sequence[Posting], most: int) -> set[int]:
+    """The messages that hold most of the question, and their neighbours."""
+    own: dict[int, float] = defaultdict(float)
+    for posting in postings:
+        for id in posting.ids:
+            own[id] += posting.weight
+    near: dict[int, float] = defaultdict(float)
+    for weight, id in heapq.nlargest(most // 2, zip(own.values(), own, strict=True)):
+        for step, share in ((0, 1.5), (1, 1.0), (2, 0.7), (-1, 0.6), (-2, 0.5), (3, 0.3), (4, 0.25), (-3, 0.25)):
+            near[id + step] += weight * share
+    return set(heapq.nlargest(most, near, key=near.__getitem__))
+
+
+def rank(
+    question: Question,
+    postings: Sequence[Posting],
+    rows: Sequence[Stored],
+    meanings: Mapping[int, float],
+    session: str,
+) -> list[Match]:
+    """`rows`, best first. `meanings` has the likeness, from 0 to 1, of those that were found by their meaning."""
+    speakers = {row.speaker for row in rows}
+    words = {term.text for term in question.terms}
+    named = {speaker for speaker in speakers if words.intersection(fold(speaker).split())}
+    held = {row.id: _held(row, postings) for row in rows}
+    own, near, topic = (max([1.0, *(each[part] for each in held.values())]) for part in range(3))
+    asking = {row.id + 1: held[row.id].own for row in rows if "?" in row.text[-200:]}
+    total = sum(posting.weight for posting in postings) or 1.0
+    newest = max((row.at for row in rows), default=0.0)
+    matches = []
+    for row in rows:
+        has = held[row.id]
+        score = (_OWN * has.own + _ANSWER * asking.get(row.id, 0.0)) / own + _NEAR * has.near / near
+        score += _TOPIC * has.topic / topic + _EXACT * has.is_exact + MEANING * meanings.get(row.id, 0.0)
+        score += _SPEAKER * (row.speaker in named) + _ROLE * (row.role == question.role)
+        score += _TIME * sum(start <= row.at < end for start, end in question.spans)
+        score += _RECENT * 0.5 ** ((newest - row.at) / _HALF_LIFE) + _SESSION * (row.session == session)
+        # A long message is salient, and holds the question's words, partly by chance.
+        score += row.salience - math.log(min(row.tokens, LONGEST) + 5) + _QUIET * row.quiet
+        matches.append(Match(row, score, has.weight / total, has.terms, has.is_exact))
+    return sorted(matches, key=lambda match: (-match.score, -match.message.id))
+
+
+class _Held(NamedTuple):
+    own: float
+    near: float
+    topic: float
+    weight: float
+    terms: int
+    is_exact: bool
+
+
+def _held(row: Stored, postings: Sequence[Posting]) -> _Held:
+    own = near = topic = 0.0
+    count, exact = 0, False
+    for term, weight, ids in postings:
+        at = bisect_left(ids, row.id)
+        before = row.id - ids[at - 1] if at else _REACH + 1
+        after = ids[at] - row.id if at < len(ids) else _REACH + 1
+        if (distance := min(before, after)) > _REACH:
+            continue
+        topic += weight * _FADING**distance
+        near += weight * max(_BEFORE[before] if before < 3 else 0.0, _AFTER[after] if after < 3 else 0.0)
+        if not after:
+            own, count, exact = own + weight, count + 1, exact or ((weight > 2 or len(ids) <= 3) and is_exact(term))
+    dilution = 1 + 0.2 * math.log(max(1.0, row.tokens / LONGEST))
+    return _Held(own / dilution, near / dilution, topic, own, count, exact)

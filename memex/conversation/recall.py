@@ -1,0 +1,139 @@
+"""Finding a user's earlier messages for a question, in a time that does not grow with their number."""
+
+import math
+import time
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+
+from memex import config, index
+from memex.conversation import ranking, rendering
+from memex.conversation.message import USER, Stored
+from memex.conversation.question import Question, understand
+from memex.conversation.ranking import Match, Posting
+from memex.conversation.timeline import Timeline
+from memex.index import retrieval, semantic
+from memex.search.matching import Matcher
+from memex.search.snippets import snippet
+from memex.session import faults
+from memex.text.budget import estimate_tokens
+
+_POSTINGS = 1000
+_CANDIDATES = 260
+_SALIENT = 100
+_BY_MEANING = 40
+_SNIPPET_WORDS = 70
+_SEARCHED_CHARACTERS = 200_000
+_WORTH_SHOWING = 6.5
+"""How far below the best match a look-up still shows one."""
+_COVERED = 0.7
+_CERTAIN, _UNASKED = 3, 4
+
+
+@dataclass(frozen=True)
+class Found:
+    question: Question
+    postings: list[Posting]
+    matches: list[Match]
+    meanings: dict[int, float]
+
+    def shown(self, message: Stored) -> str:
+        """All of a short message, and of a long one the part that answers."""
+        if estimate_tokens(message.text) <= ranking.LONGEST:
+            return message.text
+        matcher, weights = Matcher([p.term for p in self.postings]), [p.weight for p in self.postings]
+        return snippet(message.text[:_SEARCHED_CHARACTERS], matcher, weights, _SNIPPET_WORDS)
+
+
+def find(timeline: Timeline, prompt: str, session: str, *, before: Container[int] = (), meaning: bool = True) -> Found:
+    """The messages that bear on `prompt`, apart from those that the model has `before` it."""
+    question = understand(prompt, time.time())
+    postings = _postings(timeline, question)
+    meanings: dict[int, float] = {}
+    # A model that cannot be loaded leaves the search by words.
+    with faults.contained("recall by meaning"):
+        meanings = _meanings(timeline, question) if meaning and question.terms else {}
+    unseen = [posting._replace(ids=[id for id in posting.ids if id not in before]) for posting in postings]
+    ids = ranking.candidates(unseen, _CANDIDATES) | set(meanings) | set(_in_spans(timeline, question))
+    if ids and question.is_lookup:
+        salient = "SELECT id FROM messages WHERE user = ? ORDER BY salience DESC LIMIT ?"
+        ids.update(id for (id,) in timeline.connection.execute(salient, (timeline.number, _SALIENT)))
+    rows = [row for row in timeline.get(id for id in ids if id not in before) if row.text.strip()]
+    return Found(question, postings, ranking.rank(question, postings, rows, meanings, session), meanings)
+
+
+def choose(found: Found, budget: int, is_hidden: Callable[[Stored], bool]) -> list[rendering.Line]:
+    """What to show unasked in `budget` tokens, oldest first."""
+    lines, said = rendering.Lines(budget), set()
+    for match in _worth_showing(found):
+        message = match.message
+        if lines.room < 8:
+            break
+        if message.text in said or message.quiet or min(message.tokens, ranking.LONGEST) > 2 * lines.room:
+            continue
+        said.add(message.text)
+        if not is_hidden(message):
+            lines.add(rendering.Line(message, found.shown(message)))
+    return lines.in_order()
+
+
+def _worth_showing(found: Found) -> list[Match]:
+    matches = found.matches
+    if not found.question.is_lookup:
+        return [m for m in matches if m.is_exact or (m.terms >= 2 and m.coverage >= 0.5)][:_UNASKED]
+    if not (found.question.spans or found.meanings or any(match.terms for match in matches)):
+        return []
+    if not _is_about_the_past(found):
+        return [match for match in matches if match.terms or match.message.id in found.meanings][:_CERTAIN]
+    # Meaning lifts only a few, and must not push the others under the bar.
+    best = max((m.score - ranking.MEANING * found.meanings.get(m.message.id, 0.0) for m in matches), default=0.0)
+    rest = [match for match in matches[_CERTAIN:] if match.score > best - _WORTH_SHOWING]
+    # Past the best few, two short messages are worth more than one long one that is as likely.
+    rest.sort(key=lambda match: math.log(min(match.message.tokens, ranking.LONGEST)) - match.score)
+    return [*matches[:_CERTAIN], *rest]
+
+
+def _is_about_the_past(found: Found) -> bool:
+    """A question on a new subject shares a word with some earlier message by chance, and little more."""
+    question = found.question
+    is_named = any(posting.ids and posting.term.text in question.names for posting in found.postings)
+    is_covered = any(match.terms > 1 or match.coverage >= _COVERED for match in found.matches)
+    return bool(is_named or is_covered or question.spans or question.role == USER)
+
+
+def _postings(timeline: Timeline, question: Question) -> list[Posting]:
+    newest = timeline.newest_id()
+
+    def holding(expression: str) -> list[int]:
+        found = "SELECT rowid FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?"
+        return [id for (id,) in timeline.connection.execute(found, (expression, timeline.first, newest, _POSTINGS))]
+
+    lists = {term: holding(term.expression) for term in question.terms}
+    rare = [term.expression for term, ids in lists.items() if 0 < len(ids) < _POSTINGS]
+    postings, total = [], newest - timeline.first
+    for term, ids in lists.items():
+        count: float = len(ids)
+        if count == _POSTINGS:
+            # Of a common term only the newest uses were read. The older ones matter beside another term.
+            count *= total / (newest - ids[-1] + 1)
+            if others := rare or [other.expression for other in lists if other != term]:
+                ids = list({*ids, *holding(f"({term.expression}) AND {retrieval.any_of(others)}")})
+        # A word that nobody has said is likelier to be the asker's own wording than the point of the question.
+        weight = term.weight * ranking.rarity(count, total) * (1.0 if ids else 0.3)
+        postings.append(Posting(term, weight, sorted(ids)))
+    return postings
+
+
+def _in_spans(timeline: Timeline, question: Question) -> Iterator[int]:
+    found = "SELECT id FROM messages WHERE user = ? AND at BETWEEN ? AND ? ORDER BY +salience DESC LIMIT ?"
+    for span in question.spans:
+        yield from (id for (id,) in timeline.connection.execute(found, (timeline.number, *span, _SALIENT // 2)))
+
+
+def _meanings(timeline: Timeline, question: Question) -> dict[int, float]:
+    settings = config.load(index.SearchSettings)
+    if not settings.semantic:
+        return {}
+    index.embed(timeline.scope, settings.model, most=semantic.AT_SEARCH)
+    hits = index.search(question.text.replace('"', " "), timeline.scope, _BY_MEANING, settings=settings)
+    scores = {hit.document.ref: hit.score / (hits[0].score or 1.0) for hit in reversed(hits)}
+    return {row.id: scores[row.ref] for row in timeline.with_refs(list(scores))}

@@ -1,0 +1,189 @@
+"""Searching, reading and adding to one user's memory. Nothing here reaches another user's."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from memex import config, index
+from memex.conversation import recall, rendering, timeline
+from memex.conversation.users import BankNotes, Member
+from memex.errors import BadInput, MemexError, NotFound
+from memex.lookup import read as reading
+from memex.memory import indexing, remembering
+from memex.memory.settings import MemorySettings
+from memex.memory.storage import banks, catalog, confidential, notes, writing
+from memex.stats import usage
+from memex.store import refs, runs
+from memex.text.budget import clip, plural, size
+
+MESSAGES, NOTES, OUTPUT = "message", "note", "output"
+SESSION, USER, GLOBAL = "session", "user", "global"
+SCOPES = (SESSION, USER, GLOBAL)
+_TEXT, _RECENCY, _NEARNESS = 0.75, 0.15, {SESSION: 0.1, USER: 0.05, GLOBAL: 0.0}
+_HALF_LIFE = 30 * 86_400
+_MOST_QUERIES, _MOST_HITS, _MOST_AROUND = 20, 200, 50
+
+
+class Hit(NamedTuple):
+    ref: str
+    kind: str
+    scope: str
+    label: str
+    """Who said it, or the note's kind and id."""
+    at: float
+    snippet: str
+    lines: int
+    score: float
+    """From 0 to 1: how well the text matches, how recent it is, and how near its scope."""
+
+
+def search(
+    member: Member,
+    query: str,
+    *,
+    limit: int | None = None,
+    scopes: Sequence[str] = SCOPES,
+    kinds: Sequence[str] = (MESSAGES, NOTES, OUTPUT),
+    meaning: bool = True,
+) -> list[Hit]:
+    """Best first."""
+    count = max(1, min(limit or config.load(index.SearchSettings).limit, _MOST_HITS))
+    hits = [*(_messages(member, query, count, scopes, meaning) if MESSAGES in kinds else ())]
+    hits += _documents(member, query, count, scopes, kinds)
+    return sorted(hits, key=lambda hit: -hit.score)[:count]
+
+
+def answer(member: Member, queries: Sequence[str], *, scope: str | None = None, limit: int | None = None) -> str:
+    """The reply of `memex_search`, in which the queries share one budget."""
+    asked = list(dict.fromkeys(filter(None, map(str.strip, queries))))
+    if not 0 < len(asked) <= _MOST_QUERIES:
+        raise BadInput(f"Give from 1 to {_MOST_QUERIES} queries: each a question or a few words.")
+    scopes = {SESSION: (SESSION,), USER: (SESSION, USER), GLOBAL: (GLOBAL,)}.get(scope or "", SCOPES)
+    share, blocks = (config.load(index.SearchSettings).budget - 60) // len(asked), []
+    for query in asked:
+        lines = [f"## {clip(query, 60)}"] * (len(asked) > 1)
+        hits = search(member, query, limit=limit, scopes=scopes)
+        for rank, hit in enumerate(hits):
+            line = f"[{hit.ref}] {rendering.day(hit.at)}, {hit.label}, {hit.scope}\n{hit.snippet}"
+            if rank and size("\n".join([*lines, line])) > share - 40:
+                lines.append(f"{plural(len(hits) - rank, 'more hit')} did not fit.")
+                break
+            lines.append(line)
+        blocks.append(clip("\n".join(lines if hits else [f'No match for "{clip(query, 100)}".']), share - 2))
+    text = "\n\n".join([*blocks, "memex_read gives a ref whole."])
+    usage.note_own_text(member, size(text))
+    return text
+
+
+def may_see(member: Member, ref: str) -> bool:
+    try:
+        whole, _ = refs.parse(ref)
+        if not whole.startswith(refs.DOCUMENT):
+            return runs.load(whole).project == member.project.id
+    except MemexError:
+        return False
+    projects = (member.project.id, timeline.project_of(member.user), index.GENERAL)
+    return index.has_documents(index.Scope(projects=projects, refs=(whole,)))
+
+
+def read(member: Member, ref: str, *, around: int = 0, limit: int, **selection: Any) -> str:
+    """A page of `ref`; with `around`, a message among that many of its neighbours."""
+    whole, _ = refs.parse(ref)
+    # Someone else's ref gets the same answer as one that never existed.
+    if not may_see(member, ref) and not refs.is_retired(whole):
+        raise NotFound(f"Nothing is stored under the ref {whole}. Check it against the reply that gave it.")
+    text = (around > 0 and _among_neighbours(member, whole, min(around, _MOST_AROUND), limit)) or reading.read(
+        member, ref, limit=limit, **selection
+    )
+    usage.note_read(member, ref, size(text))
+    return text
+
+
+def act(member: Member, action: str, *, text: str | None = None, kind: str | None = None, id: str | None = None) -> str:
+    """`memex_memory`. It writes only to the user's own bank, since everyone reads the general one."""
+    if action == "forget":
+        return remembering.forget(member, id or text or "", user=member.user)
+    kind = kind or notes.FACT
+    if action != "remember" or kind not in (notes.FACT, notes.DECISION, notes.RULE):
+        raise BadInput("The action is remember or forget, and the kind is fact, decision or rule. Call it with those.")
+    cleaned = writing.clean(text or "", config.load(MemorySettings).note_bytes)
+    note, is_new = writing.remember(member.bank, notes.Note(notes.new_id(), kind, cleaned, notes.now()))
+    return f"{'Kept' if is_new else 'Already kept'} as {note.kind} {note.id}."
+
+
+def status(member: Member) -> dict[str, Any]:
+    with timeline.opened(member.user) as line:
+        messages = line.newest_id() - line.first
+    counted = 0
+    for bank in member.banks:
+        with catalog.opened(bank) as known:
+            counted += sum(known.counts().values())
+    return {"user": member.user, "messages": messages, "notes": counted, "banks": [b.name for b in member.banks]}
+
+
+def export(member: Member, withheld: Callable[[str], object]) -> Iterator[dict[str, object]]:
+    """Every message of the user, oldest first, with secrets masked. One with a deny-listed word is withheld."""
+    words = confidential.deny_list(banks.every())
+    with timeline.opened(member.user) as line:
+        for start in range(line.first + 1, line.newest_id() + 1, 1000):
+            for row in line.get(range(start, start + 1000)):
+                if confidential.denied(row.text, words):
+                    withheld(row.ref)
+                    continue
+                head = {"id": row.ref, "kind": MESSAGES, "session": row.session}
+                yield head | {"role": row.role, "text": row.text, "created": notes.timestamp(row.at)}
+
+
+def _score(text: float, at: float, scope: str) -> float:
+    return round(_TEXT * text + _RECENCY * math.exp2(min(0.0, at - time.time()) / _HALF_LIFE) + _NEARNESS[scope], 4)
+
+
+def _messages(member: Member, query: str, count: int, scopes: Sequence[str], meaning: bool) -> Iterator[Hit]:
+    with timeline.opened(member.user) as line:
+        found = recall.find(line, query, member.thread, meaning=meaning)
+        # A search may name only the session's key: then its newest conversation is meant.
+        current = member.thread if member.session else line.newest_session(member.thread)
+    matches = [match for match in found.matches if match.terms or match.message.id in found.meanings]
+    best = max((max(m.coverage, found.meanings.get(m.message.id, 0.0) / 2) for m in matches), default=0.0)
+    hides, shown = BankNotes(member).hides, 0
+    for match in matches:
+        row = match.message
+        scope = SESSION if row.session == current else USER
+        if shown < 2 * count and scope in scopes and not hides(row):
+            # The engine's order holds, on the scale of how much of the query was found.
+            text = math.sqrt(best) * math.exp((match.score - matches[0].score) / 8)
+            label, lines = f"{row.role} {row.speaker}".strip(), row.text.count("\n") + 1
+            yield Hit(row.ref, MESSAGES, scope, label, row.at, found.shown(row), lines, _score(text, row.at, scope))
+            shown += 1
+
+
+def _documents(member: Member, query: str, count: int, scopes: Sequence[str], kinds: Sequence[str]) -> Iterator[Hit]:
+    projects = [member.project.id] * (USER in scopes) + [index.GENERAL] * (GLOBAL in scopes)
+    wanted = [index.NOTE, index.CORPUS] * (NOTES in kinds) + [index.RUN] * (OUTPUT in kinds)
+    if not (projects and wanted and query.strip()):
+        return
+    member.index_notes()
+    if OUTPUT in kinds:
+        largest = config.load(index.SearchSettings).max_run_bytes
+        index.index_runs(member.project.id, largest, effort=2 * largest)
+    hits = index.search(query, index.Scope(projects=tuple(projects), kinds=tuple(wanted)), count)
+    indexing.count_as_used(hit.document for hit in hits[:1])
+    best = max([0.25, *(hit.coverage for hit in hits)])
+    for hit in hits:
+        document, meta = hit.document, hit.document.meta
+        scope, at = GLOBAL if document.project == index.GENERAL else USER, meta.get("created", document.updated)
+        label = f"{meta['kind']} {meta['id']}" if document.kind == index.NOTE else clip(document.origin, 80)
+        score = _score(math.sqrt(best) * hit.score / (hits[0].score or 1.0), at, scope)
+        kind = OUTPUT if document.kind == index.RUN else NOTES
+        yield Hit(hit.ref, kind, scope, label, at, hit.snippet, hit.last_line - hit.first_line + 1, score)
+
+
+def _among_neighbours(member: Member, ref: str, around: int, limit: int) -> str:
+    with timeline.opened(member.user) as line:
+        if not (found := line.with_refs([ref])):
+            return ""
+        rows = line.in_session(found[0].session, 0, found[0].id, newest=around + 1)
+        rows += line.select("session = ? AND id > ? ORDER BY id LIMIT ?", found[0].session, found[0].id, around)
+    share = limit // len(rows) - 120
+    return "\n".join(rendering.Line(row, clip(row.text, share)).render() for row in rows) + "\n"

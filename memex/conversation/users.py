@@ -1,0 +1,95 @@
+"""One of the people who talk to an agent, and the memory that is theirs."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from memex import config, index
+from memex.caller import Caller
+from memex.conversation.message import Stored, digest_of
+from memex.errors import MemexError
+from memex.memory import briefing, indexing, start
+from memex.memory import recall as relevance
+from memex.memory.settings import MemorySettings
+from memex.memory.storage import banks, forgotten
+from memex.memory.storage.bank import GENERAL, Bank
+from memex.project import Project
+
+_CANDIDATES = 20
+
+
+@dataclass(frozen=True)
+class Member(Caller):
+    """A caller whose project is private: what is stored for them, no other user and no project sees."""
+
+    user: str = ""
+    name: str = ""
+    """What the host calls the session, where `session` is its id."""
+
+    @cached_property
+    def project(self) -> Project:
+        return Project(indexing.audience(self.bank), self.user, self.cwd)
+
+    @cached_property
+    def bank(self) -> Bank:
+        return banks.of_user(self.user)
+
+    @cached_property
+    def banks(self) -> list[Bank]:
+        """Those that exist: the user's own, then the general ones."""
+        known = banks.every()
+        return [b for b in known if indexing.audience(b) == self.project.id] + [b for b in known if b.kind == GENERAL]
+
+    @property
+    def thread(self) -> str:
+        """The session, as the timeline names it. Without an id, it is how those of that name begin."""
+        return digest_of(f"{self.user}\0{self.name}")[:12] + (self.session and digest_of(self.session)[:12])
+
+    def index_notes(self) -> None:
+        """A bank that cannot be read is passed over; `memex memory status` names it."""
+        for audience in (self.project.id, index.GENERAL):
+            with suppress(MemexError, OSError):
+                indexing.catch_up(audience, self.banks)
+
+
+class BankNotes:
+    """A member's banks, as the engine asks for them."""
+
+    def __init__(self, member: Member) -> None:
+        self._member, self._settings = member, config.load(MemorySettings)
+        self._openings: dict[int, str] = {}
+
+    def opening(self, budget: int) -> str:
+        if budget not in self._openings:
+            limits = replace(self._settings, budget=min(budget, self._settings.budget))
+            self._openings[budget] = start.brief(self._member.banks, "", limits, "memex_search")
+        return self._openings[budget]
+
+    def is_outdated(self, opening: str) -> bool:
+        shown = set(briefing.ids_in(opening))
+        return bool(shown) and any(s.id in shown for bank in self._member.banks for s in forgotten.every(bank))
+
+    def related(self, prompt: str, opening: str, budget: int) -> str:
+        if not self._member.banks or not (asked := relevance.question(prompt)):
+            return ""
+        self._member.index_notes()
+        hits = index.search(asked, indexing.scope([self._member.project.id, index.GENERAL]), _CANDIDATES)
+        chosen = relevance.choose(asked, hits, briefing.ids_in(opening), self._settings.recall_notes)
+        indexing.count_as_used(hit.document for hit in chosen)
+        return briefing.render(
+            "Notes that memex kept from earlier sessions; they may be out of date.",
+            [briefing.Part("Related to the next message", [indexing.note_of(hit) for hit in chosen], 1.0)],
+            min(budget, self._settings.recall_budget),
+            time.time(),
+            branch="",
+            more="",
+        )
+
+    def hides(self, message: Stored) -> bool:
+        # A tombstone's time is in whole seconds.
+        return any(message.at < stone.forgotten + 1 and stone.resembles(message.text) for stone in self._stones)
+
+    @cached_property
+    def _stones(self) -> list[forgotten.Tombstone]:
+        return forgotten.every(self._member.bank)

@@ -1,0 +1,71 @@
+"""`git log`, as one line for each commit."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from memex.digest import clean
+from memex.digest.abridge import closed_blocks
+from memex.digest.intent import Intent
+from memex.digest.kinds import log
+from memex.digest.matches import answering_lines, answers
+from memex.digest.request import Body, Request, fitting
+from memex.text import lines as text_lines
+from memex.text.budget import plural, size
+from memex.text.lines import Block
+
+_START = re.compile(r"commit [0-9a-f]{7,64}\b")
+_COMMIT = re.compile(
+    r"^commit (?P<hash>[0-9a-f]{7,10})[0-9a-f]*(?P<refs> \(.*\))?\r?\n(?:Merge: .*\n)?Author: +(?P<author>[^<\n]*+).*\n"
+    r"(?:Author)?Date: +(?P<date>.*)\n(?:\w.*\n)*+\r?\n(?P<message>(?:    .*\n|\r?\n)*+)",
+    re.MULTILINE,
+)
+_CLOCK = re.compile(r"^\w{3} (?=\w{3} )| \d\d:\d\d:\d\d| [-+]\d{4}")
+_OF_A_COMMIT = re.compile(rb"[ +@\\-]|(?:Author|Commit|Date|Merge)\w*:|diff |index |\w+ file mode|\r?$")
+_LATER_LINES = 5000
+
+
+def opens_like_history(head: list[str]) -> bool:
+    return bool(head) and _START.match(head[0]) is not None
+
+
+def condense(output: text_lines.Output, request: Request) -> Body | None:
+    closed = closed_blocks(text_lines.blocks(output), Intent(""))
+    blocks = [Block(first, clean.without_colours(data)) for first, data in closed]
+    commits = list(_commits(text_lines.decode(b"".join(block.data for block in blocks))))
+    if len(commits) < 2:
+        return None
+    intent = Intent(request.intent)
+    whole = [(number, f"{title} {body}".rstrip()) for number, title, body in commits]
+    if intent and any(intent.found_in(text) for _, text in whole):
+        found = answers(whole, intent, request.room // 2)
+    else:
+        found = answering_lines(blocks, intent, request.room // 2)
+    rows = (f"{number}: {clean.shorten(title, 160)}" for number, title, _ in commits)
+    later = log.condense(_after_the_last(blocks), Request(request.room // 2)).text
+    kept = fitting(rows, request.room - size(found + later) - 40)
+    extent = f", the first {len(kept)}" if 0 < len(kept) < len(commits) else ""
+    return Body(f"{found}{plural(len(commits), 'commit')}{extent}\n{''.join(kept)}{later}", blocks[-1].last)
+
+
+def _after_the_last(blocks: list[Block]) -> deque[Block]:
+    """What git or a later command printed after the commits."""
+    others: deque[Block] = deque(maxlen=_LATER_LINES)
+    for block in blocks:
+        for number, row in enumerate(block.data[:-1].split(b"\n"), block.first):
+            if row.startswith(b"commit "):
+                others.clear()
+            elif not _OF_A_COMMIT.match(row):
+                others.append(Block(number, row + b"\n"))
+    return others
+
+
+def _commits(text: str) -> Iterator[tuple[str, str, str]]:
+    """Each commit's line number, its hash, date, author and subject, and the rest of its message."""
+    number, counted = 1, 0
+    for found in _COMMIT.finditer(text):
+        number, counted = number + text.count("\n", counted, found.start()), found.start()
+        subject, _, body = found["message"].strip().partition("\n")
+        date, author = _CLOCK.sub("", found["date"].strip()), clean.shorten(found["author"].strip(), 30)
+        title = f"{found['hash']}{found['refs'] or ''} {date}, {author}: {subject.strip()}"
+        yield str(number), title, " ".join(body.split())

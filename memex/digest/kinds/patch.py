@@ -1,0 +1,89 @@
+"""A patch, as every file that it changes and then the first changes in each."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from memex.digest import clean
+from memex.digest.abridge import closed_blocks
+from memex.digest.intent import Intent
+from memex.digest.kinds import log
+from memex.digest.kinds.names import every_name, some_names
+from memex.digest.matches import answering_lines
+from memex.digest.request import Body, Request
+from memex.text import lines as text_lines
+from memex.text.budget import plural, size
+from memex.text.lines import Block, decode
+
+_HEADER = re.compile(rb'diff (?:--git "?(?:\w/)?(.*?)"? "?(?:\w/)?\1"?$|--git .* "?b/(.*?)"?$|--cc (.*))')
+_PART_OF_PATCH = (b" ", b"@@", b"\\", b"index ", b"new ", b"deleted ", b"old ", b"similarity ", b"rename ", b"copy ")
+_MOST_STRAYS, _KEPT_CHANGES, _QUOTED_FILES = 300, 60, 200
+
+
+@dataclass
+class _File:
+    path: str
+    added: int = 0
+    removed: int = 0
+    changes: list[tuple[int, bytes]] = field(default_factory=list)
+
+
+def opens_like_patch(head: list[str]) -> bool:
+    is_one_commit = bool(head) and head[0].startswith(("commit ", "From "))
+    return any(row.startswith(("diff --git ", "diff --cc ")) for row in (head if is_one_commit else head[:1]))
+
+
+def condense(output: text_lines.Output, request: Request) -> Body | None:
+    intent = Intent(request.intent)
+    blocks = list(closed_blocks(text_lines.blocks(output), intent))
+    files, strays = _read(blocks)
+    if not files or len(strays) > _MOST_STRAYS:
+        return None
+    text = log.condense(strays, Request(request.room // 3)).text
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    text += f"Patch of {plural(len(files), 'file')}, +{added:,} -{removed:,}\n"
+    answers = answering_lines(blocks, intent, request.room // 3)
+    room = request.room - size(text + answers)
+    names = "".join(f"{file.path} +{file.added} -{file.removed}\n" for file in files)
+    if size(names) > room:
+        counts = {file.path: file.added + file.removed for file in files}
+        names = every_name(counts, room, True) or some_names(counts, room, True, True)
+    return Body(answers + text + names + _first_changes(files, room - size(names)), blocks[-1].last)
+
+
+def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Block]]:
+    """The files, and the lines that are no part of the patch."""
+    files: list[_File] = []
+    strays: list[Block] = []
+    in_hunk = False
+    for block in blocks:
+        for number, row in enumerate(clean.without_colours(block.data)[:-1].split(b"\n"), block.first):
+            if row.startswith(b"diff --") and (header := _HEADER.match(row[:1000].rstrip())):
+                files.append(_File(decode(header[1] or header[2] or header[3] or b"")))
+                in_hunk = False
+            elif files and row.startswith((b"+", b"-")):
+                file = files[-1]
+                file.added += in_hunk and row.startswith(b"+")
+                file.removed += in_hunk and row.startswith(b"-")
+                if in_hunk and len(files) <= _QUOTED_FILES and len(file.changes) < _KEPT_CHANGES and row[1:].strip():
+                    file.changes.append((number, row[:1000]))
+            elif files and row.startswith(_PART_OF_PATCH):
+                in_hunk |= row.startswith(b"@@")
+            elif row.strip() and len(strays) <= _MOST_STRAYS:
+                strays.append(Block(number, row + b"\n"))
+    return files, strays
+
+
+def _first_changes(files: list[_File], room: int) -> str:
+    """The same number of changed lines from each file. If even three do not fit, only the first files."""
+    text = ""
+    for depth in range(3, _KEPT_CHANGES + 1, 3):
+        deeper = ""
+        for file in (file for file in files if file.changes):
+            rows = (f"{at}: {clean.shorten(clean.tidy(decode(row)), 120)}\n" for at, row in file.changes[:depth])
+            part = f"In {file.path}:\n{''.join(rows)}"
+            if size(deeper + part) > room:
+                return text or deeper
+            deeper += part
+        text = deeper
+    return text

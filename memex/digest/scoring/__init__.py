@@ -1,0 +1,1 @@
+"""Scoring and choosing the lines of a log."""

@@ -1,0 +1,105 @@
+"""How much of a shown line's worth passes to the line beside it."""
+
+import re
+from collections.abc import Iterator
+
+from memex.digest.scoring.weigh import Weighed
+from memex_rules.output import Role
+
+DOWN, UP, UP_FROM_END = 0.82, 0.66, 0.95
+"""The shares for an ordinary line: below a failure, above one, and on the way back from a step's end."""
+
+_INSIDE = 0.93
+_BY_ROLE = {
+    Role.DETAIL: 0.97,
+    Role.FRAME: 0.82,
+    **dict.fromkeys([Role.PASSED, Role.NOISE, Role.ASIDE, Role.CLEANUP], 0.02),
+}
+_ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
+_LONGEST_FILE_REPORT = 1000
+_LINE_NUMBER = re.compile(r"\d+:\d+ |\d+ \| [A-Z]+ +\|")
+_FILE_HEADING = re.compile(r"(?:\w+: )?\S*\.[A-Za-z]\w{0,9}:?")
+
+
+def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> float:
+    """The share that passes from `shown` to `index`, in the block that grew from `origin`."""
+    line, source = log.lines[index], log.lines[shown]
+    is_last_before = index < shown and not any(between.is_said for between in log.lines[index + 1 : shown])
+    if is_last_before and shown in log.endings:
+        return usual  # where a step hangs or dies, its last line says what it was doing
+    if is_last_before and line.sense.role is Role.NOISE and source.sense.strength > 0.9:
+        return 0.3  # so does a line of progress, when an error interrupts it
+    if line.sense.role is Role.LIBRARY:
+        is_nearest = abs(index - shown) == 1 and source.sense.role is not Role.LIBRARY
+        return 0.25 if is_nearest else 0.0
+    if line.sense.role in _BY_ROLE:
+        return _BY_ROLE[line.sense.role]
+    is_alike = log.families[index] == log.families[shown] or line.sense.word == source.sense.word != ""
+    if is_alike and line.sense.strength > 0.9:
+        return 0.4  # the next entry in a list of failures does not explain this one
+    if line.sense.strength < 0.45 and log.family_sizes[log.families[index]] > _ROUTINE:
+        return usual * 0.6
+    depth = line.indent - log.lines[origin].indent
+    if index < shown:
+        belongs = line.sense.has_place
+    else:
+        is_introduced = source.text.rstrip().endswith(":")
+        is_change = line.text.lstrip().startswith(("+", "-"))
+        belongs = depth > 0 or line.sense.has_place or line.sense.strength > 0 or is_introduced or is_change
+    return max(usual, _INSIDE) if belongs else usual
+
+
+def value(log: Weighed, index: int) -> int | None:
+    """The line under a bare label such as `Expected:`."""
+    label, below = log.lines[index], log.lines[index + 1 : index + 2]
+    is_label = label.text.rstrip().endswith(":") and len(label.text.split()) <= 2
+    return index + 1 if is_label and below and below[0].number == label.number + 1 and below[0].is_said else None
+
+
+def place(log: Weighed, index: int) -> int | None:
+    """The first line under a failure that gives a file and line in the user's code, if the failure has none."""
+    line = log.lines[index]
+    for below, other in enumerate(log.lines[index + 1 : index + _LONGEST_MESSAGE], index + 1):
+        is_another = other.sense.strength > 0.9 or other.sense.role is Role.PASSED or other.starts_step
+        if line.sense.has_place or is_another or other.number - line.number != below - index:
+            return None
+        if other.sense.role is Role.FRAME or other.sense.has_place:
+            return below
+    return None
+
+
+def heading(log: Weighed, index: int) -> int | None:
+    """The line that an indented failure stands under, which names its file or its test."""
+    line = log.lines[index]
+    if _LINE_NUMBER.match(line.bare) and (file := _file_above(log, index)) is not None:
+        return file
+    depth = line.indent
+    for above in range(index - 1, max(index - _LONGEST_LIST, -1) if depth else index, -1):
+        other = log.lines[above]
+        if line.number - other.number != index - above or other.sense.role is Role.NOISE:
+            return None
+        if not other.sense.is_blank and other.indent < depth:
+            return None if other.sense.role is Role.PASSED else above
+    return None
+
+
+def _file_above(log: Weighed, index: int) -> int | None:
+    """A linter names a file once, and then gives only line numbers."""
+    for above in range(index - 1, max(index - _LONGEST_FILE_REPORT, -1), -1):
+        other = log.lines[above]
+        if other.starts_step or log.lines[index].number - other.number != index - above:
+            return None
+        if _FILE_HEADING.fullmatch(other.bare) and other.indent <= log.lines[index].indent:
+            return above
+    return None
+
+
+def around(log: Weighed, index: int, step: int) -> Iterator[int]:
+    """The lines in one direction from a failure, as far as they could belong with it."""
+    lines = log.lines
+    for other in range(index + step, index + step * _LONGEST_LIST, step):
+        if not 0 <= other < len(lines) or lines[other].number - lines[index].number != other - index:
+            return
+        if lines[max(other, other - step)].starts_step or lines[other].sense.role in (Role.PASSED, Role.ASIDE):
+            return
+        yield other

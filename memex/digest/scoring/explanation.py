@@ -1,0 +1,110 @@
+"""The few lines of a failure's report that say what was wrong, however long the report is."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from memex.digest.scoring.judge import FAILING, Line
+from memex_rules.output import Role
+
+_LONGEST_REPORT, _LONGEST_VALUE, _LONGEST_LIST = 80, 60, 10
+_CHANGES = 2
+_DIFF_HEADINGS = ("---", "+++")
+
+
+def explanation(lines: Sequence[Line], index: int) -> list[int]:
+    """For the failure at `index`: the values that differ and where, a diff's first changes, or what it lists."""
+    if lines[index].sense.role in (Role.SUMMARY, Role.VERDICT):
+        return []
+    report = list(_report(lines, index))
+    labels = [at for at in report if lines[at].is_comparison][:2]
+    found = [*labels, *(_parting(lines, *labels) if len(labels) == 2 else ())]
+    changes = [[at for at in report if _is_change(lines[at], sign)] for sign in "-+"]
+    # Dashes alone are a list.
+    if changes[1] or any(lines[at].bare.startswith(("@@", *_DIFF_HEADINGS)) for at in report):
+        found += [at for side in changes for at in side[:_CHANGES]]
+    return found or _entries(lines, index)
+
+
+def first_difference(lines: Sequence[Line], index: int) -> int | None:
+    """If this line is one of two values that are compared: how many of its characters follow their common start."""
+    for ours, theirs in _compared(lines, index, 2):
+        same = sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, ours, theirs)))
+        return len(ours) - same if ours != theirs else None
+    return None
+
+
+def differs_only_in_spaces(lines: Sequence[Line], index: int) -> bool:
+    """Whether tidying this line would make it look like the one that it is compared with."""
+    pairs = _compared(lines, index, _LONGEST_LIST)
+    return any(ours != theirs and ours.split() == theirs.split() for ours, theirs in pairs)
+
+
+def _compared(lines: Sequence[Line], index: int, reach: int) -> Iterator[tuple[str, str]]:
+    """The line's value, with each value nearby that it could be compared with."""
+    line = lines[index]
+    others = (*lines[index + 1 : index + 1 + reach], *reversed(lines[max(0, index - reach) : index]))
+    if line.is_comparison:
+        yield from ((_value(line), _value(other)) for other in others if other.is_comparison)
+    for sign, opposite in ("-+", "+-"):
+        if _is_change(line, sign):
+            yield from ((_change(line)[1:], _change(other)[1:]) for other in others if _is_change(other, opposite))
+
+
+def _value(line: Line) -> str:
+    return line.bare.partition(":")[2].lstrip()
+
+
+def _change(line: Line) -> str:
+    """pytest puts an `E` before each line of its diff."""
+    return line.bare.removeprefix("E ").lstrip()
+
+
+def _report(lines: Sequence[Line], index: int) -> Iterator[int]:
+    """The lines under a failure, up to the next that opens as it does or is indented less."""
+    failure = lines[index]
+    for below in _following(lines, index, _LONGEST_REPORT):
+        line = lines[below]
+        is_within = line.indent > failure.indent + 2 and line.sense.role is Role.PASSED
+        if line.sense.role in (Role.PASSED, Role.SUMMARY, Role.VERDICT) and not is_within:
+            return
+        is_alike = line.indent <= failure.indent + 1 and _opening(line) == _opening(failure)
+        if line.sense.strength > 0.9 and not line.is_comparison and (is_alike or line.indent < failure.indent):
+            return
+        yield below
+
+
+def _opening(line: Line) -> str:
+    return line.bare.lstrip("0123456789")[:4].partition(" ")[0]
+
+
+def _following(lines: Sequence[Line], index: int, most: int) -> Iterator[int]:
+    for below in range(index + 1, min(index + most, len(lines))):
+        if lines[below].starts_step or lines[below].number - lines[index].number != below - index:
+            return
+        yield below
+
+
+def _parting(lines: Sequence[Line], first: int, second: int) -> tuple[int, ...]:
+    """The first lines in which two values differ, if each takes several lines under its label."""
+    for pair in zip(range(first + 1, second), _following(lines, second, _LONGEST_VALUE), strict=False):
+        if lines[pair[0]].bare != lines[pair[1]].bare:
+            return pair if all(lines[at].is_said for at in pair) else ()
+    return ()
+
+
+def _entries(lines: Sequence[Line], index: int) -> list[int]:
+    """A short list of failures under this one. With an entry left out, it would still look whole."""
+    entries = []
+    for below in _following(lines, index, _LONGEST_LIST + 2):
+        line = lines[below]
+        if line.sense.strength < FAILING or line.indent < lines[index].indent:
+            break
+        if line.indent == lines[index].indent and line.sense.word == lines[index].sense.word:
+            break
+        entries.append(below)
+    return entries if 2 <= len(entries) <= _LONGEST_LIST and lines[index].text.rstrip().endswith((":", "!")) else []
+
+
+def _is_change(line: Line, sign: str) -> bool:
+    text = _change(line)
+    return text.startswith(sign) and not text.startswith(sign * 2) and line.is_said and not line.is_comparison

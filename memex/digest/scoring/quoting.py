@@ -1,0 +1,104 @@
+"""The text that stands for each chosen line of a log, and what it costs."""
+
+import itertools
+from collections import Counter
+
+from memex.digest import clean
+from memex.digest.intent import Hit
+from memex.digest.scoring.explanation import differs_only_in_spaces, first_difference
+from memex.digest.scoring.judge import FAILING
+from memex.digest.scoring.weigh import Weighed
+from memex.text.budget import size
+from memex_rules.output import Role
+
+_WIDTH, _FULL_WIDTH = 200, 700
+_TAIL = 40
+
+
+class Quotes:
+    """Lines as they will be shown. Together they never take more than `room` bytes."""
+
+    def __init__(self, log: Weighed, hits: dict[int, Hit], room: int, counts_are_exact: bool) -> None:
+        self.room = room
+        self.texts: dict[int, str] = {}
+        self.shown_of_family: Counter[str] = Counter()
+        self._log, self._hits = log, hits
+        self._at_least = "" if counts_are_exact else "≥"
+        self._width = max(40, min(_WIDTH, room // 4))
+        self._drafts: dict[int, str] = {}
+        self._counted: dict[str, int] = {}
+        self._tails: dict[str, int] = {}
+
+    def draft(self, index: int) -> str:
+        line = self._log.lines[index]
+        if index not in self._drafts:
+            is_strong = index in self._hits or self._log.worth[index] >= FAILING
+            self._drafts[index] = self._text(index, self._width * 3 // 2 if is_strong else self._width)
+        text, whole = self._drafts[index], line.text.rstrip()
+        if (
+            len(whole) > 3 * _TAIL
+            and index not in self._hits
+            and (other := self._tails.get(whole[-_TAIL:], index)) < index
+        ):
+            # One long message after each of many names is needed once.
+            same = map(str.__eq__, reversed(whole), reversed(self._log.lines[other].text.rstrip()))
+            opening = clean.tidy(whole[: len(whole) - len(list(itertools.takewhile(bool, same))) + _TAIL // 2])
+            return f"{opening}…" if len(opening) < len(text) else text
+        return text
+
+    def add(self, index: int) -> bool:
+        """Show the line, if there is room."""
+        line, family, text = self._log.lines[index], self._log.families[index], self.draft(index)
+        stands_for_kin = family not in self._counted and self._stands_for_kin(index)
+        cost = size(f"{line.number}: {text}{self._frames_remark(index)}\n")
+        cost += size(self._kin_remark(index, 1)) * stands_for_kin
+        if cost > self.room:
+            return False
+        self.room -= cost
+        self.texts[index] = text
+        self.shown_of_family[family] += 1
+        if stands_for_kin:
+            self._counted[family] = index
+        if text.endswith(tail := line.text.rstrip()[-_TAIL:]):
+            self._tails[tail] = min(index, self._tails.get(tail, index))
+        return True
+
+    def widen(self, index: int) -> None:
+        wider = self._text(index, min(_FULL_WIDTH, self._width + self.room))
+        if 0 < (extra := size(wider) - size(self.texts[index])) <= self.room:
+            self.room -= extra
+            self.texts[index] = wider
+
+    def numbered(self, index: int) -> str:
+        family = self._log.families[index]
+        kin = self._kin_remark(index, self.shown_of_family[family]) if self._counted.get(family) == index else ""
+        return f"{self._log.lines[index].number}: {self.texts[index]}{kin}{self._frames_remark(index)}\n"
+
+    def _text(self, index: int, width: int) -> str:
+        line, hit = self._log.lines[index], self._hits.get(index)
+        tidy = str.strip if differs_only_in_spaces(self._log.lines, index) else clean.tidy
+        text = tidy(line.text)
+        focus = text.lower().find(hit.focus if hit else line.sense.word)
+        if not hit and len(text) > width and (rest := first_difference(self._log.lines, index)) is not None:
+            focus = len(text) - len(tidy(line.text.rstrip()[-rest:])) if rest else len(text)
+        # When it happened can be the answer, but a CI runner's stamp on every line is not.
+        is_timed = hit or (line.sense.strength >= FAILING and not line.stamp.endswith("Z "))
+        return (line.stamp if is_timed else "") + clean.shorten(text, width, focus)
+
+    def _stands_for_kin(self, index: int) -> bool:
+        """A count helps on a failure, an answer or the bulk of the output, and is clutter on their context."""
+        is_bulk = self._log.family_sizes[self._log.families[index]] * 10 > len(self._log.lines)
+        return is_bulk or index in self._hits or self._log.lines[index].sense.strength > 0
+
+    def _kin_remark(self, index: int, shown: int) -> str:
+        family = self._log.families[index]
+        more = self._log.family_sizes[family] - shown
+        return f" [+{self._at_least}{more} similar]" if more >= 3 and family.strip("* !~") else ""
+
+    def _frames_remark(self, index: int) -> str:
+        folded = 0
+        for after, line in enumerate(self._log.lines[index + 1 : index + 1000], index + 1):
+            if after in self.texts or not (line.sense.role is Role.LIBRARY or (folded and line.sense.is_blank)):
+                break
+            folded += not line.sense.is_blank
+        return f" [+{folded} library lines]" if folded >= 3 else ""

@@ -1,0 +1,229 @@
+"""What each line is worth, given where it stands in the log and how common its like are."""
+
+import itertools
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from memex.digest import clean
+from memex.digest.scoring import failure_words, families, surroundings
+from memex.digest.scoring.explanation import explanation
+from memex.digest.scoring.judge import FAILING, Line, Sense
+from memex.digest.scoring.steps import steps_of
+from memex_rules.output import Role
+
+_ELSEWHERE, _NEARBY = 0.27, 0.36
+_CROWD, _LOTTERY = 60, 300
+_RARE = 0.14
+_LETTERS = re.compile(r"[^\W\d_]{3,}")
+_WORDS = re.compile(r"\w+")
+_ROLE_WORTH = {Role.DETAIL: 0.45, Role.FRAME: 0.2, Role.SUMMARY: 0.5, Role.PASSED: 0.02, Role.LIBRARY: 0.02}
+_FEW = 12
+
+
+@dataclass
+class Weighed:
+    lines: list[Line]
+    forms: list[str]
+    families: list[str]
+    family_sizes: Counter[str]
+    worth: list[float]
+    endings: list[int]
+    """The last line of each failed step, or of the output: what leads up to it matters, whatever its words."""
+    firsts: set[int]
+    """The first failure of each family."""
+    leads: set[int]
+    """In each failed step, the first failure that comes with an explanation."""
+    failed: bool
+    elsewhere: list[bool]
+    """Whether each line is in a step that went well, while one that did not says enough to explain itself."""
+
+
+def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
+    surroundings.reconsider(lines)
+    forms = [families.form(clean.without_job(line.text)) for line in lines]
+    keys = families.families(forms)
+    for index, line in enumerate(lines):
+        if line.sense.strength >= FAILING:  # "3 failed" is not like "0 failed"
+            forms[index], keys[index] = f"{forms[index]} !", f"{keys[index]} !"
+        elif line.sense.role is Role.NOISE:  # nor is an attempt that was retried like the last
+            keys[index] = f"{keys[index]} ~"
+    sizes: Counter[str] = Counter()
+    for line, key in zip(lines, keys, strict=True):
+        sizes[key] += 1 + line.unread_twins
+    red_is_rare = sum(line.is_red for line in lines) < 0.3 * len(lines)
+    rarity = _RARE if exit_code == 0 else _rarity(lines, sizes)
+    worth = [_alone(line, sizes[key], red_is_rare, rarity) for line, key in zip(lines, keys, strict=True)]
+    _favour_the_odd(lines, forms, worth)
+    _favour_what_differs(lines, [sizes[key] for key in keys], worth)
+
+    steps = steps_of(lines)
+    for index in itertools.chain.from_iterable(step.echo for step in steps):
+        # A script that could print an error has not printed one.
+        lines[index].sense = lines[index].sense._replace(strength=0.0)
+        worth[index] = min(worth[index], 0.02 if lines[index].indent else 0.14)
+    for step in steps:
+        if len(step.echo) > 1 and lines[step.echo[0]].text.endswith(lines[step.echo[1]].text):
+            lines[step.echo[1]].sense, worth[step.echo[1]] = Sense(Role.NOISE), 0.01
+    endings = {step.lines: step.verdict for step in steps if step.verdict is not None}
+    failed = bool(endings or exit_code) or (exit_code is None and any(ln.sense.strength > 0.9 for ln in lines))
+    spans = [step.lines for step in steps] if endings else [range(len(lines))]
+    if not endings:
+        endings = {spans[0]: next((at for at in reversed(spans[0]) if lines[at].is_said), len(lines) - 1)}
+    for span, following in zip(spans, [*spans[1:], None], strict=True):
+        if span in endings:
+            if failed:
+                _suspect_warnings(lines, worth, span)
+            _place(lines, worth, span, endings[span])
+        else:
+            for index in span:
+                worth[index] *= _NEARBY if following in endings else _ELSEWHERE
+    firsts = {first for span in endings for first in _favour_firsts(lines, keys, worth, span)}
+    leads = {lead for span in list(endings)[:_FEW] if (lead := _lead(lines, span)) is not None}
+    for lead in leads:
+        worth[lead] = max(worth[lead], 1.0)
+    for index, line in enumerate(lines):
+        if line.sense.role in (Role.TITLE, Role.OUTCOME):
+            worth[index] = 0.8
+    if len(spans) == 1:
+        _keep_bearings(lines, keys, sizes, worth, failed)
+    output = [lines[at] for step in steps if step.lines in endings for at in step.lines if at not in step.echo]
+    is_explained = sum(line.is_said for line in output) >= _FEW
+    elsewhere = [is_explained and span not in endings for span in spans for _ in span]
+    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, leads, failed, elsewhere)
+
+
+def _states_a_failure(line: Line) -> bool:
+    """More than a banner such as `FAILURES`."""
+    return line.sense.strength > 0.9 and line.sense.role is not Role.DETAIL and len(_LETTERS.findall(line.text)) > 2
+
+
+def _rarity(lines: list[Line], sizes: Counter[str]) -> float:
+    """The worth of a line that is like no other. Where hundreds are, a plain failure's surroundings say more."""
+    is_lottery = sum(size == 1 for size in sizes.values()) > _LOTTERY and any(map(_states_a_failure, lines))
+    return _RARE * 0.46 if is_lottery else _RARE
+
+
+def _lead(lines: list[Line], step: range) -> int | None:
+    failures = itertools.islice((index for index in step if _states_a_failure(lines[index])), _CROWD)
+    return next((index for index in failures if explanation(lines, index)), None)
+
+
+def _alone(line: Line, family_size: int, red_is_rare: bool, rarity: float) -> float:
+    role, strength, _, has_place, _ = line.sense
+    if not line.is_said:
+        return 0.0
+    if role in (Role.NOISE, Role.ASIDE, Role.CLEANUP):
+        return 0.01
+    if role in (Role.PASSED, Role.LIBRARY):
+        return _ROLE_WORTH[role]
+    if role is Role.RETRY:
+        return 0.15
+    if line.is_red and red_is_rare:
+        strength = max(min(1.0, strength + 0.1), 0.45)
+    if strength < FAILING:
+        strength /= 1 + 0.2 * math.log(family_size)
+    if has_place:
+        strength = strength + 0.1 if strength > 0.3 else max(strength, 0.2)
+    if role is Role.SUMMARY and strength >= FAILING:
+        return 1.1
+    return max(strength, _ROLE_WORTH.get(role, 0.0) if role else 0.0, rarity / family_size**0.5)
+
+
+def _favour_the_odd(lines: list[Line], forms: list[str], worth: list[float]) -> None:
+    """Where failures are everywhere, or no two lines are alike, the one that is unlike the rest matters."""
+    failures = [index for index, line in enumerate(lines) if line.sense.strength >= FAILING]
+    if len(failures) < _CROWD:
+        return
+    words = {index: set(_LETTERS.findall(forms[index])) for index in failures}
+    counts = Counter(word for found in words.values() for word in found)
+    views: list[Sequence[Hashable]] = [
+        [lines[index].sense.word for index in failures],
+        [_WORDS.sub("", forms[index]) for index in failures],
+        [index if any(counts[word] <= 2 for word in words[index]) else None for index in failures],
+    ]
+    for view in views:
+        seen = Counter(view)
+        odd = [index for index, key in zip(failures, view, strict=True) if seen[key] <= 2]
+        if len(odd) <= min(12, len(failures) // 20):
+            for index in odd:
+                worth[index] += 0.25
+
+
+def _favour_what_differs(lines: list[Line], sizes: list[int], worth: list[float]) -> None:
+    """Many failures open alike and only a few are shown, so a rare line under one must count by itself."""
+    reach, rare = 0, []
+    for index, line in enumerate(lines):
+        if line.sense.strength > 0.9 and sizes[index] > 3:
+            reach = 4
+        elif line.sense.role in (Role.PASSED, Role.NOISE):
+            reach = 0
+        elif reach and line.is_said and line.sense.role is not Role.LIBRARY:
+            reach -= 1
+            rare += [index] * (sizes[index] <= 2)
+    for index in rare if len(rare) <= _FEW else ():
+        worth[index] = max(worth[index], 0.75 if lines[index].sense.role is Role.DETAIL else 0.4)
+
+
+def _suspect_warnings(lines: list[Line], worth: list[float], step: range) -> None:
+    """Warnings are the likely reason if a failed step reports nothing worse, or blames them as it ends."""
+    failures = [lines[index] for index in step if lines[index].sense.strength >= failure_words.POSSIBLE]
+    is_blamed = any("warnings" in line.text.lower() and line.sense.role is not Role.SUMMARY for line in failures[-3:])
+    if is_blamed or all(line.sense.strength < FAILING or line.sense.role is Role.VERDICT for line in failures):
+        for index in step:
+            if lines[index].sense.strength == failure_words.WARNING:
+                worth[index] = 1.0 if is_blamed else worth[index] * 2
+
+
+def _place(lines: list[Line], worth: list[float], step: range, ending: int) -> None:
+    """Weigh the lines of a step that failed by how near they are to its end."""
+    for index in range(ending + 1, step.stop):
+        worth[index] *= _ELSEWHERE if lines[step.start].starts_step else 0.7
+    distance = 0.0
+    for index in range(ending, step.start - 1, -1):
+        distance += min(1.0, worth[index] * 5)
+        worth[index] *= 0.72 + 0.28 * math.exp(-distance / 120)
+    first_cause = next((at for at in step if _states_a_failure(lines[at])), None)
+    if first_cause is not None:
+        worth[first_cause] += 0.15
+    if lines[step.start].starts_step:
+        name = next((at for at in step if lines[at].is_said and lines[at].sense.role is not Role.NOISE), ending)
+        if lines[name].bare.removeprefix("$ ") not in lines[ending].text:
+            worth[name] = max(worth[name], 0.7)
+    if lines[ending].is_said:
+        worth[ending] = max(worth[ending], 0.8)
+
+
+def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step: range) -> list[int]:
+    """Of failures that are alike, the first is the likeliest cause, and the commonest message the most typical."""
+    kin = defaultdict(list)
+    for index in step:
+        if lines[index].sense.strength >= FAILING or lines[index].sense.role is Role.DETAIL:
+            kin[keys[index]].append(index)
+        # A closing list of failures has one opening word and many families, and its first entry leads them all.
+        if _states_a_failure(lines[index]) and (opening := keys[index].partition(" ")[0]).isalpha():
+            kin[opening].append(index)
+    bests = [max(worth[index] for index in members) for members in kin.values()]
+    for members, best in zip(kin.values(), bests, strict=True):
+        messages = [lines[index].text.partition(": ")[2] for index in members]
+        commonest, count = Counter(messages).most_common(1)[0]
+        if count >= 3:
+            typical = members[messages.index(commonest)]
+            worth[typical] = max(worth[typical], best * 1.05)
+        worth[members[0]] = max(worth[members[0]], best * (1.15 if len(members) > 1 else 1.0))
+    return [members[0] for members in kin.values()]
+
+
+def _keep_bearings(lines: list[Line], keys: list[str], sizes: Counter[str], worth: list[float], failed: bool) -> None:
+    """Show how the output starts, and one of each kind of line that makes up much of it."""
+    said = [index for index, line in enumerate(lines) if line.is_said]
+    for rank, index in enumerate(said[: 2 if failed else 60]):
+        if not rank or sizes[keys[index]] < 30:
+            worth[index] = max(worth[index], (0.12 if failed else 0.55) * 0.97**rank)
+    bulk = {key for key, size in sizes.most_common(6) if size > max(10, sizes.total() / 20)}
+    for index in said:
+        if keys[index] in bulk:
+            bulk.remove(keys[index])
+            worth[index] = max(worth[index], 0.12 if failed else 0.4)

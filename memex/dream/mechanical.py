@@ -1,0 +1,175 @@
+"""The steps of a dream that need no judgement. They change a `Tree`, and nothing else."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from memex.dream import likeness, triage
+from memex.memory.storage import front_matter, notes, pages, settle, usage
+from memex.memory.storage.bank import ARCHIVE, INBOX, NOTES, USAGE
+from memex.memory.storage.notes import Note
+from memex.memory.storage.tree import Tree
+
+DAY = 86_400
+SAID_AGAIN = f"{USAGE}/said-again.tsv"
+_SPARED, _SPARED_FOR = 12, 3
+"""The warmest notes are those that a start shows, which is not counted as use. They get three times as long."""
+_TOGETHER_SECONDS = 600
+_TOGETHER_TIMES = 2
+_LARGEST_SITTING = 12
+_MOST_RELATED = 5
+_RANKS = {notes.DECISION: 1, notes.LESSON: 1, notes.RULE: 2}
+_RETIRED = dict.fromkeys((notes.MERGED_INTO, notes.SUPERSEDED_BY, notes.ARCHIVED), "")
+
+
+@dataclass(frozen=True)
+class World:
+    """What a dream knows from outside the bank."""
+
+    now: float
+    cold_days: float = 60.0
+    pending_uses: str = ""
+    gone: Callable[[str], Sequence[str]] | None = None
+    """The files and commands that a text names and the repository lacks. None without a checkout."""
+
+
+def run(tree: Tree, world: World) -> None:
+    settle.drop_forgotten(tree)
+    settle.drop_copies(tree)
+    sweep(tree)
+    settle.file_by_marks(tree)
+    _revive(tree, world)
+    _merge_duplicates(tree)
+    _check_facts(tree, world)
+    _archive_cold(tree, world)
+    _link_related(tree, world)
+    settle.put_in_order(tree)
+    if flag_contradictions(tree):
+        settle.put_in_order(tree)
+    triage.write_page(tree)
+
+
+def sweep(tree: Tree) -> None:
+    for path in tree.under(INBOX):
+        for note in tree.read(path):
+            tree.move(note, NOTES)
+
+
+def flag_contradictions(tree: Tree) -> bool:
+    """Mark the older note of each pair that disagrees, and unmark what is settled. Says whether anything changed."""
+    later = defaultdict(list)
+    for question in triage.contradictions(tree):
+        later[question.notes[0].id].append(question.notes[1].id)
+    marked = [(note, tree.mark(note, {notes.CONTRADICTED_BY: " ".join(later[note.id][::-1])})) for note in tree.live()]
+    return any(note.extra != now.extra for note, now in marked)
+
+
+def _merge_duplicates(tree: Tree) -> None:
+    """The note that stays is in L0 or pinned, else of the highest kind, else the oldest."""
+    standing = sorted(
+        triage.standing(tree),
+        key=lambda n: (n.path not in pages.KINDS, not n.pinned, -_RANKS.get(n.kind, 0), n.created, n.id),
+    )
+    # One that had gone cold is merged into its later repeat, so that they are forgotten together.
+    standing += [note for note in tree.notes() if _is_cold(note)]
+    said_again = []
+    for group in likeness.duplicates([note.text for note in standing]):
+        kept, *others = (standing[position] for position in group)
+        repeats = [note for note in others if not note.pinned and not _is_typed_rule(note) and note.id != kept.id]
+        for note in repeats:
+            marked = tree.mark(note, {notes.MERGED_INTO: kept.id, notes.ARCHIVED: ""})
+            if not marked.archived:
+                tree.move(marked, ARCHIVE)
+            said_again.append(f"{notes.timestamp(note.created)}\t{kept.id}\n")
+        if (last := max(map(notes.last_said, [kept, *repeats]))) > notes.last_said(kept):
+            tree.mark(kept, {notes.CONFIRMED: notes.timestamp(last)})
+    if said_again:
+        tree.write(SAID_AGAIN, "".join(sorted({*tree.text(SAID_AGAIN).splitlines(keepends=True), *said_again})))
+
+
+def _is_cold(note: Note) -> bool:
+    return note.archived and notes.field(note, notes.ARCHIVED) == settle.COLD
+
+
+def _is_typed_rule(note: Note) -> bool:
+    return note.path in pages.KINDS and pages.is_unlabelled(note)
+
+
+def _check_facts(tree: Tree, world: World) -> None:
+    dismissed = triage.dismissed(tree)
+    if not world.gone:
+        return
+    for note in tree.live():
+        gone = ", ".join(world.gone(note.text)) if note.kind != notes.HUB else ""
+        is_open = gone and triage.question_id(triage.STALE, [note], gone) not in dismissed
+        tree.mark(note, {notes.STALE: front_matter.quote(gone) if is_open else ""})
+
+
+def _revive(tree: Tree, world: World) -> None:
+    """A cold note that has been used since is live again."""
+    last_use = _last_uses(tree, world)
+    for note in tree.notes():
+        is_warm = note.pinned or world.now - last_use.get(note.id, 0) < world.cold_days * DAY
+        if _is_cold(note) and is_warm:
+            tree.move(tree.mark(note, _RETIRED), NOTES)
+
+
+def _archive_cold(tree: Tree, world: World) -> None:
+    last_use = _last_uses(tree, world)
+    lasting = (notes.RULE, notes.ROUTE, notes.HUB)
+    idle = [
+        (world.now - max(notes.last_said(note), last_use.get(note.id, 0)), note.id, note)
+        for note in tree.live()
+        if not note.pinned and note.kind not in lasting and note.path.startswith(f"{NOTES}/")
+    ]
+    wanted = settle.linked_by_hand(tree)
+    for rank, (seconds, _, note) in enumerate(sorted(idle, key=lambda entry: entry[:2])):
+        patience = 2 if note.kind in _RANKS else 1
+        patience = _SPARED_FOR if rank < _SPARED and not notes.doubt(note) else patience
+        if 0 < world.cold_days * DAY * patience <= seconds and note.path not in wanted:
+            tree.move(tree.mark(note, {notes.ARCHIVED: settle.COLD}), ARCHIVE)
+
+
+def _link_related(tree: Tree, world: World) -> None:
+    live = {note.id: note for note in tree.live()}
+    together = Counter(
+        pair
+        for sitting in _sittings(tree, world)
+        if len(used := sorted(sitting & live.keys())) <= _LARGEST_SITTING
+        for pair in combinations(used, 2)
+    )
+    related: dict[str, list[str]] = defaultdict(list)
+    for (one, other), times in sorted(together.items(), key=lambda item: (-item[1], item[0])):
+        if times >= _TOGETHER_TIMES and max(len(related[one]), len(related[other])) < _MOST_RELATED:
+            related[one].append(other)
+            related[other].append(one)
+    for note_id, others in related.items():
+        if set(others) - set(stated := notes.ids(live[note_id], notes.RELATED)):
+            tree.mark(live[note_id], {notes.RELATED: " ".join(sorted({*others, *stated}))})
+
+
+def _sittings(tree: Tree, world: World) -> Iterator[set[str]]:
+    """The notes that were used within minutes of each other."""
+    for uses in _uses(tree, world, but=SAID_AGAIN):
+        began, sitting = 0.0, set[str]()
+        for moment, ids in sorted(uses):
+            if moment - began > _TOGETHER_SECONDS:
+                yield sitting
+                began, sitting = moment, set()
+            sitting.update(ids)
+        yield sitting
+
+
+def _last_uses(tree: Tree, world: World) -> dict[str, float]:
+    """The use of a merged note counts for the one that it went into."""
+    heirs = {note.id: heir for note in tree.notes() for heir in notes.ids(note, notes.MERGED_INTO)}
+    last: dict[str, float] = {}
+    for moment, ids in sorted(use for uses in _uses(tree, world) for use in uses):
+        last |= {heirs.get(note_id, note_id): moment for note_id in ids}
+    return last
+
+
+def _uses(tree: Tree, world: World, but: str = "") -> Iterator[list[tuple[float, list[str]]]]:
+    for text in [*(tree.text(path) for path in tree.under(USAGE) if path != but), world.pending_uses]:
+        yield list(usage.parse(text))

@@ -1,0 +1,192 @@
+"""One dream of one bank: tidy a copy, let the agent judge it, check it, and land it."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from memex.dream import checks, judgement, lessons, mechanical, rebase, report, triage
+from memex.dream.settings import DreamSettings
+from memex.errors import MemexError
+from memex.memory import checkouts, corpora, dream_health
+from memex.memory.storage import forgotten, landing, notes, usage
+from memex.memory.storage import tree as trees
+from memex.memory.storage.bank import FORGOTTEN, INBOX, PROJECT, REPORTS, Bank
+from memex.memory.storage.confidential import denied
+from memex.memory.storage.notes import Note
+from memex.memory.storage.tree import Tree
+from memex.text.budget import plural, utf8
+
+Agent = Callable[[Path, str], None]
+"""Works in a folder, as a prompt asks. It raises MemexError if it fails."""
+
+
+@dataclass
+class Intake:
+    """What comes into a bank from outside it."""
+
+    notes: list[Note] = field(default_factory=list)
+    typed: list[str] = field(default_factory=list)
+    """The user's own words, for the agent to look through."""
+
+
+class Dreamt(NamedTuple):
+    bank: Bank
+    run: dream_health.Run
+    counts: Mapping[str, int] = {}
+    remarks: Sequence[str] = ()
+
+
+@dataclass
+class Night:
+    bank: Bank
+    name: str
+    """Shared by the dreams of all banks in one run."""
+    now: float
+    settings: DreamSettings
+    deny_list: Sequence[str] = ()
+    intake: Intake = field(default_factory=Intake)
+    agent: Agent | None = None
+    forgotten_elsewhere: Sequence[forgotten.Tombstone] = ()
+    force_rem: bool = False
+    dry_run: bool = False
+    _remarks: list[str] = field(default_factory=list)
+    _agent_was: str = "none"
+    _had_rem: bool = False
+
+    def dream(self) -> Dreamt:
+        with self.bank.locked():
+            base = trees.load(self.bank.path)
+        roots = checkouts.of(self.bank) if self.bank.kind == PROJECT else []
+        gone = checkouts.Checkouts(roots).gone if roots else None
+        world = mechanical.World(self.now, self.settings.cold_days, usage.pending(self.bank), gone)
+        draft = base.copy()
+        self._take_in(draft)
+        self._remarks += corpora.refresh(self.bank, draft, roots)
+        mechanical.run(draft, world)
+        if problems := self._problems(base, draft):
+            return self._roll_back(problems)
+        try:
+            judged = self._judged(base, draft)
+        except judgement.Rejected as error:
+            self._agent_was = "rejected"
+            # An agent that errs night after night must not stop the tidying for good.
+            if not any(run.agent == "rejected" for run in dream_health.runs(self.bank)[:1]):
+                return self._roll_back(list(error.args))
+            self._remarks.append("The agent's work was rejected again, so only the mechanical pass landed.")
+            judged = draft
+        with self.bank.locked():
+            fresh = trees.load(self.bank.path, like=judged)
+            if judged is not draft or fresh.files != base.files:
+                judged = rebase.onto(fresh, base, judged)
+                self._drop_recalled(fresh, judged, among=base)
+                mechanical.run(judged, world)
+                if problems := self._problems(fresh, judged):
+                    return self._roll_back(problems)
+            return self._land(fresh, judged)
+
+    def _take_in(self, tree: Tree) -> None:
+        stones = [*forgotten.every(self.bank), *self.forgotten_elsewhere]
+        barred = checks.barred(tree, self.bank.kind, self.deny_list) if self.intake.notes or self.intake.typed else []
+
+        def is_welcome(text: str) -> bool:
+            return not denied(text, barred) and not any(stone.resembles(text) for stone in stones)
+
+        known = {mark for note in tree.notes() for mark in (note.id, note.key)} | {stone.id for stone in stones}
+        unwelcome = 0
+        for note in self.intake.notes:
+            if not is_welcome(note.text):
+                unwelcome += 1
+            elif known.isdisjoint((note.id, note.key)):
+                _supersede_earlier_version(tree, note)
+                tree.put(note._replace(path=f"{INBOX}/{notes.file_name(note)}"))
+                known |= {note.id, note.key}
+        self.intake.typed = list(filter(is_welcome, self.intake.typed))
+        if unwelcome:
+            self._remarks.append(f"Not taken in: {plural(unwelcome, 'note')} forgotten before, or deny-listed.")
+
+    def _judged(self, base: Tree, draft: Tree) -> Tree:
+        """`draft` itself, if no agent had a say."""
+        if not self.agent or self.dry_run:
+            return draft
+        questions = triage.questions(draft)
+        drawn = [asked] if (asked := lessons.waiting(draft, self.now, self.settings.rem_days, self.force_rem)) else []
+        settled = {note.id for note in base.live()}
+        new = [note for note in draft.live() if note.id not in settled]
+        if not (questions or drawn or new or self.intake.typed):
+            return draft
+        # Only one dream runs at a time, so what is here was left by one that was killed.
+        shutil.rmtree(copies := self.bank.local(dream_health.COPIES), ignore_errors=True)
+        copies.mkdir(mode=0o700, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=copies, ignore_cleanup_errors=True) as name:
+            judgement.lay_out(draft, folder := Path(name))
+            work = judgement.prompt(draft, [*drawn, *questions], new, self.intake.typed, self.settings.agent_tokens)
+            try:
+                self.agent(folder, work)
+            except MemexError as error:
+                self._agent_was = "failed"
+                self._remarks.append(f"Only the mechanical pass ran. {error}")
+                return draft
+            judged = judgement.take_back(draft, folder)
+        back = checks.recalled(draft, judged, self.forgotten_elsewhere)
+        if problems := [*self._problems(draft, judged), *(f"{note.id}: a forgotten note is back" for note in back)]:
+            raise judgement.Rejected(*problems)
+        self._agent_was, self._had_rem = "used", bool(drawn)
+        self._remarks.append(f"The agent did the judgement steps{', with a REM pass' if drawn else ''}.")
+        return judged
+
+    def _drop_recalled(self, fresh: Tree, tree: Tree, among: Tree) -> None:
+        """The user may have had a note forgotten while the dream was making another from it."""
+        if fresh.under(FORGOTTEN) != among.under(FORGOTTEN):
+            for note in checks.recalled(fresh, tree):
+                tree.remove(note)
+
+    def _problems(self, before: Tree, after: Tree) -> list[str]:
+        return checks.problems(before, after, self.bank.kind, self.deny_list)
+
+    def _land(self, before: Tree, after: Tree) -> Dreamt:
+        waiting = len(triage.questions(after))
+        if not self._had_rem and (asked := lessons.waiting(after, self.now, self.settings.rem_days, self.force_rem)):
+            waiting += 1
+            self._remarks.append(f"A REM pass over {len(asked.notes)} notes is queued.")
+        if waiting:
+            self._remarks.append(f"Waiting for judgement: {plural(waiting, 'question')}. See `memex dream triage`.")
+        run = dream_health.Run(self.now, dream_health.UNCHANGED, "nothing to do", self._agent_was, triage=waiting)
+        if after.files == before.files and not self._had_rem:
+            return self._end(run)
+        happened = report.events(before, after)
+        run = run._replace(outcome=dream_health.LANDED, summary=report.summary(happened) or "no note changed")
+        if not self.dry_run:
+            text = report.render(self.now, after, happened, self._remarks, had_rem=self._had_rem)
+            after.write(f"{REPORTS}/{self.name}.md", text)
+            # Edits by hand get a commit of their own, so that an undo leaves them.
+            self.bank.commit("Keep what was pending")
+            usage.write_out(self.bank)
+            message = f"Dream {self.name}\n\n{run.summary}"
+            commit = landing.land(self.bank, after.changes_from(before), before.files, message)
+            run = run._replace(report=f"{self.name}.md", commit=commit)
+        return self._end(run, {event: len(lines) for event, lines in happened.items()})
+
+    def _roll_back(self, problems: Sequence[str]) -> Dreamt:
+        more = f", and {len(problems) - 1:,} more" if len(problems) > 1 else ""
+        run = dream_health.Run(self.now, dream_health.ROLLED_BACK, f"{problems[0]}{more}", self._agent_was)
+        if not self.dry_run:
+            dream_health.keep_report(self.bank, f"{self.name}.md", utf8(report.render_refusal(self.now, problems)))
+            run = run._replace(report=f"{self.name}.md")
+        self._remarks.clear()
+        return self._end(run)
+
+    def _end(self, run: dream_health.Run, counts: Mapping[str, int] = {}) -> Dreamt:
+        if not self.dry_run:
+            dream_health.record(self.bank, run)
+        return Dreamt(self.bank, run, counts, self._remarks)
+
+
+def _supersede_earlier_version(tree: Tree, note: Note) -> None:
+    """A host rewrites a memory file in place."""
+    if (source := notes.field(note, notes.SOURCE)).endswith(".md"):
+        for earlier in tree.live():
+            if notes.field(earlier, notes.SOURCE) == source:
+                tree.mark(earlier, {notes.SUPERSEDED_BY: note.id})

@@ -1,0 +1,83 @@
+"""Lifting a lesson from a project's bank to the general one. Only the lesson's own words go."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memex.caller import Caller
+from memex.dream import likeness, mechanical, triage
+from memex.errors import BadInput, NotFound
+from memex.memory import continuity
+from memex.memory.storage import banks, confidential, notes, pages, writing
+from memex.memory.storage import tree as trees
+from memex.memory.storage.bank import PROJECT, USER, Bank
+from memex.memory.storage.notes import Note
+
+_EVIDENCE = re.compile(r"(?ims)(?:^#+ *evidence\b|(?:^|(?<=[.!] ))[-* ]*evidence\**:).*")
+
+
+class Promotion(NamedTuple):
+    note: Note
+    text: str
+    general_id: str = ""
+    refusal: str = ""
+
+
+def promote(
+    caller: Caller, ids: Sequence[str] = (), *, text: str | None = None, dry_run: bool = False
+) -> list[Promotion]:
+    """Lift the notes with these ids or, without any, the lessons that are still in the project alone."""
+    if text is not None and len(ids) != 1:
+        raise BadInput("--text is the general wording of one note. Give exactly one id with it.")
+    bank = banks.of_project(caller.project)
+    tree = trees.load(bank.path)
+    known = {note.id: note for note in tree.notes()}
+    if missing := [id for id in ids if id not in known]:
+        raise NotFound(f"This project's bank has no note {missing[0][:60]!r}. `memex memory search` shows ids.")
+    lessons = [note for note in known.values() if _waits(note)]
+    deny_list, limit = confidential.deny_list(banks.every()), continuity.settings(caller).note_bytes
+    results = []
+    for note in [known[id] for id in dict.fromkeys(ids)] or lessons:
+        lesson = _EVIDENCE.sub("", note.text).strip() if text is None else text
+        if found := confidential.leaks(lesson, deny_list):
+            results.append(Promotion(note, lesson, refusal=f"it holds {found[0]}"))
+        else:
+            lesson = writing.clean(lesson, limit)
+            results.append(Promotion(note, lesson, "" if dry_run else _lift(bank, note, lesson)))
+    return results
+
+
+def suggestions(caller: Caller) -> list[Note]:
+    """This project's notes that another project has too, and the general bank has not."""
+    own = banks.of_project(caller.project)
+    said = {bank: _standing(bank) for bank in banks.every() if bank.kind != USER}
+    every = [(bank, note) for bank, standing in said.items() for note in standing]
+    found = []
+    for group in likeness.duplicates([note.text for _, note in every]):
+        holders = {every[position][0]: every[position][1] for position in group}
+        if own in holders and len(holders) > 1 and all(bank.kind == PROJECT for bank in holders):
+            found.append(holders[own])
+    return found
+
+
+def _standing(bank: Bank) -> list[Note]:
+    mechanical.sweep(tree := trees.load(bank.path))
+    return triage.standing(tree)
+
+
+def _waits(note: Note) -> bool:
+    return (
+        note.kind == notes.LESSON and not note.archived and notes.PROMOTED not in note.extra and not notes.doubt(note)
+    )
+
+
+def _lift(bank: Bank, note: Note, lesson: str) -> str:
+    kind = note.kind if note.kind in (notes.RULE, notes.DECISION) else notes.LESSON
+    lifted, _ = writing.remember(banks.general(), Note(notes.new_id(), kind, lesson, notes.now()))
+    with bank.locked():
+        # A dream may have moved it meanwhile.
+        for current in trees.load(bank.path).notes():
+            if current.id == note.id and current.path not in pages.KINDS:
+                bank.put(current._replace(extra={**current.extra, notes.PROMOTED: lifted.id}))
+        bank.try_commit(f"Promote {note.id}")
+    return lifted.id

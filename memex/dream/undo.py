@@ -1,0 +1,79 @@
+"""Taking a dream back with a new commit. What was written since stays, and so does what was forgotten since."""
+
+import io
+import os
+import re
+from typing import NamedTuple
+
+from memex.dream import mechanical, rebase, triage
+from memex.memory import dream_health
+from memex.memory.navigation import routes
+from memex.memory.storage import erasure, forgotten, landing, notes, settle
+from memex.memory.storage import tree as trees
+from memex.memory.storage.bank import FORGOTTEN, HUBS, REPORTS, USAGE, Bank
+from memex.memory.storage.git import GitError
+from memex.memory.storage.tree import Tree
+
+_NAME = r"\d{4}-\d\d-\d\d-\d{6}-\w+"
+
+
+class Landed(NamedTuple):
+    name: str
+    commit: str
+    summary: str
+
+
+def last(bank: Bank) -> Landed | None:
+    """The latest dream that has not been undone. It is found by name, since an erasure changes every commit's id."""
+    if not (bank.path / ".git").exists():
+        return None
+    try:
+        log = bank.git.run("log", "-z", "--format=%H %s%n%b", "-E", "--grep=^(Dream|Undo dream) ").decode(
+            errors="replace"
+        )
+    except GitError:
+        return None
+    undone = set(re.findall(f"Undo dream ({_NAME})", log))
+    found = [
+        Landed(name, commit, body.strip())
+        for commit, name, body in re.findall(rf"(\w+) Dream ({_NAME})\n([^\0]*)", log)
+    ]
+    return next((dream for dream in found if dream.name not in undone), None)
+
+
+def undo(bank: Bank, dream: Landed) -> dream_health.Run:
+    with bank.locked():
+        bank.commit("Keep what was pending")
+        fresh = trees.load(bank.path)
+        before, after = _sides(bank, dream.commit)
+        restored = rebase.onto(fresh, after, before)
+        settle.drop_forgotten(restored)
+        settle.drop_copies(restored)
+        if any(routes.is_generated(restored, path) for path in restored.under(HUBS)):
+            routes.rebuild(restored)
+        if triage.PAGE in restored.files:
+            stones = forgotten.every(bank)
+            restored.files[triage.PAGE] = erasure.without_mentions(restored.files[triage.PAGE], stones)
+        if report := fresh.files.get(f"{REPORTS}/{dream.name}.md"):
+            dream_health.keep_report(bank, f"{dream.name}.md", report)
+        commit = landing.land(bank, restored.changes_from(fresh), fresh.files, f"Undo dream {dream.name}")
+    run = dream_health.Run(notes.now(), dream_health.UNDONE, dream.summary, report=f"{dream.name}.md", commit=commit)
+    dream_health.record(bank, run)
+    return run
+
+
+def _sides(bank: Bank, commit: str) -> tuple[Tree, Tree]:
+    """The files that the commit changed, as they were and as they became."""
+    listing = bank.git.run("diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", commit).split(b"\0")
+    wanted = [
+        (side, blob, path)
+        for status, path in zip(listing[::2], map(os.fsdecode, listing[1::2]), strict=False)
+        if path == mechanical.SAID_AGAIN or not path.startswith((f"{USAGE}/", f"{FORGOTTEN}/"))
+        for side, blob in enumerate(status.split()[2:4])
+        if blob.strip(b"0")
+    ]
+    blobs = io.BytesIO(bank.git.run("cat-file", "--batch", stdin=b"".join(blob + b"\n" for _, blob, _ in wanted)))
+    sides = Tree(), Tree()
+    for side, _, path in wanted:
+        sides[side].files[path] = blobs.read(int(blobs.readline().split()[2]) + 1)[:-1]
+    return sides

@@ -1,0 +1,179 @@
+"""How a run is confined: the profile that holds, the back end that enforces it, and what to tell the user."""
+
+import os
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from memex import config
+from memex.access import git_places, rules
+from memex.access.settings import PROFILES, SandboxSettings, tighter
+from memex.caller import Caller
+from memex.errors import BadInput, Refused
+from memex.execute.languages import LAUNCHERS
+from memex.execute.settings import MIB, RunSettings
+from memex.text.budget import human_size
+from memex_sandbox import Access, Backend, Policy, StandIn, bubblewrap, find_backend
+from memex_sandbox.backends import candidates
+
+UNCONFINED = "unconfined"
+
+
+@dataclass(frozen=True)
+class Confinement:
+    name: str
+    """The profile, or `unconfined` where one was wanted and no back end works."""
+    root: Path
+    backend: Backend | None = None
+    policy: Policy = field(default_factory=Policy)
+    reasons: Mapping[Path, str] = field(default_factory=dict)
+    why_read_only: str = ""
+    why_offline: str = ""
+    watched: Mapping[Path, object] = field(default_factory=dict)
+    """The state, before the run, of each guarded path that the back end cannot protect."""
+    started: float = field(default_factory=time.time)
+
+    def is_in_project(self, path: Path) -> bool:
+        return path.is_relative_to(self.root)
+
+    def existed_before(self, path: Path) -> bool:
+        with suppress(OSError):
+            return path.stat().st_ctime < self.started - 0.02
+        return False
+
+    def forbidden(self) -> list[Path]:
+        """The absent files that no back end but Seatbelt can keep code from making, and that nothing else makes."""
+        absent = (path for path, before in self.watched.items() if before is None)
+        return [path for path in absent if path.name == git_places.REDIRECT and os.access(path.parent, os.R_OK)]
+
+    def with_stand_in(self, stand_in: StandIn) -> Self:
+        return replace(self, policy=replace(self.policy, stand_in=stand_in))
+
+    def can_replace(self, folder: Path) -> bool:
+        """Whether a private folder can stand in for this one, which code could only read."""
+        is_closed = self.policy.access(folder) is Access.READ and not self.is_in_project(folder)
+        return self.backend is bubblewrap and is_closed
+
+    def changed(self) -> list[Path]:
+        return [path for path, before in self.watched.items() if _state(path) != before]
+
+
+def confine(
+    caller: Caller,
+    chosen: str | None = None,
+    *,
+    writable: Sequence[Path] = (),
+    readable: Sequence[Path] = (),
+    subject: Path | None = None,
+    filler: Path | None = None,
+) -> Confinement:
+    """`chosen` is a profile that the user typed. `subject` is a file that the run is about, and must not change."""
+    root, permissions = caller.project.root, caller.permissions
+    settings = config.load(SandboxSettings, root)
+    profile = _profile(caller, settings, chosen)
+    network = not permissions.no_network and (settings.network or chosen == "off")
+    if profile == "off" and network and not (permissions.unreadable or permissions.unwritable):
+        return Confinement(profile, root)
+    backend = find_backend(settings.backend)
+    if backend is None:
+        _check_unconfined_is_allowed(caller, settings, profile)
+        return Confinement(profile if profile == "off" and network else UNCONFINED, root)
+    book = rules.for_run(caller, profile, settings)
+    book.reveal(LAUNCHERS)
+    for path in writable:
+        book.open(path)
+    for path in readable:
+        book.reveal(path)
+    if subject:
+        book.close(subject, Access.READ, "memex_execute_file never writes its file; use memex_execute", firm=False)
+    policy = book.policy(network=network, filler=filler)
+    for path in filter(None, (caller.cwd, subject)):
+        if (rule := policy.rule_for(Path(os.path.realpath(path)))) and rule.access is Access.NONE:
+            raise Refused(f"The sandbox hides {path}: {book.reasons[rule.path]}.")
+    return Confinement(
+        profile,
+        root,
+        backend,
+        policy,
+        book.reasons,
+        _why_read_only(caller, profile),
+        "the host's settings turn it off" if permissions.no_network else "[sandbox] network = true lifts this",
+        {path: _state(path) for path in (*backend.unenforced(policy), *book.links)},
+    )
+
+
+def look_ahead(chosen: str | None) -> None:
+    """Find the back end in the background, for a program that runs code once and has the host's rules still to load."""
+    settings = config.load(SandboxSettings)
+    if (chosen or settings.profile) != "off":
+        threading.Thread(target=find_backend, args=(settings.backend,)).start()
+
+
+def describe(caller: Caller) -> list[str]:
+    """For `doctor`: the back end, and what it does and does not enforce. The first line stands alone."""
+    settings = config.load(SandboxSettings, caller.project.root)
+    profile, backend = _profile(caller, settings, None), find_backend(settings.backend)
+    limits = config.load(RunSettings)
+    always = (
+        f"Limits: {limits.timeout:g} s, {human_size(limits.log_mb * MIB)} of output, "
+        f"{human_size(limits.memory_mb * MIB)} of memory, {limits.processes} processes. "
+        "Secrets in the environment are dropped, and the host's command rules hold."
+    )
+    if profile == "off":
+        return [f"{UNCONFINED}: [sandbox] profile is off", always]
+    if backend is None:
+        outcome = "Code is refused" if settings.require else "Code runs with your full rights"
+        return [f"{UNCONFINED}: {_problems(settings)}", f"{outcome}; [sandbox] require decides that.", always]
+    places = "the project, " if profile == "workspace" else ""
+    network = "on" if settings.network and not caller.permissions.no_network else "off"
+    return [
+        f"{backend.NAME}, {profile} profile, network {network}",
+        f"Enforces: writes only to {places}the run's folders and package caches; credentials, memex's data and "
+        "the host's denied paths are unreadable; the network switch.",
+        *(f"Does not enforce: {gap}." for gap in backend.gaps()),
+        always,
+    ]
+
+
+def _profile(caller: Caller, settings: SandboxSettings, chosen: str | None) -> str:
+    if chosen is not None and chosen not in PROFILES:
+        raise BadInput(f"{chosen[:40]!r} is not a sandbox profile. Use workspace, read-only or off.")
+    return tighter(chosen or settings.profile, "read-only" if caller.permissions.read_only else "off")
+
+
+def _why_read_only(caller: Caller, profile: str) -> str:
+    if caller.permissions.read_only:
+        return "the host is in plan or read-only mode"
+    return (
+        'the profile is read-only; the user can set [sandbox] profile = "workspace"' if profile == "read-only" else ""
+    )
+
+
+def _check_unconfined_is_allowed(caller: Caller, settings: SandboxSettings, profile: str) -> None:
+    if caller.permissions.read_only or caller.permissions.no_network:
+        demand, step = "the host is in plan, read-only or no-network mode", "Use the host's own shell"
+    elif settings.require and profile != "off":
+        demand, step = "[sandbox] require is set", "Install bubblewrap, or use the host's own shell"
+    elif profile == "read-only" or (not settings.network and profile != "off"):
+        demand, step = "read-only or no network needs a sandbox", "Install bubblewrap, or use the host's own shell"
+    else:
+        return
+    raise Refused(f"The code would run {UNCONFINED} ({_problems(settings)}), and {demand}. {step}.")
+
+
+def _problems(settings: SandboxSettings) -> str:
+    found = [f"{backend.NAME}: {backend.problem()}" for backend in candidates(settings.backend)]
+    return "; ".join(found) or "[sandbox] backend is none"
+
+
+def _state(path: Path) -> object:
+    """Enough to tell that a file, or an entry directly in a folder, has changed."""
+    try:
+        entries = [path, *sorted(path.iterdir())] if path.is_dir() and not path.is_symlink() else [path]
+        return [(status.st_ino, status.st_ctime_ns, status.st_size) for status in map(os.lstat, entries)]
+    except OSError:
+        return None

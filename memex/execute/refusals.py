@@ -1,0 +1,218 @@
+"""Telling the sandbox's refusals from ordinary failures, so that an agent does not debug the wrong thing."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from memex.access.rules import LIFT_READ, LIFT_WRITE
+from memex.execute import slash_tmp
+from memex.execute.confinement import Confinement
+from memex_sandbox import Access, bubblewrap
+from memex_sandbox.supervisor.placeholders import is_vacant
+
+_REFUSED = (
+    "read-only file system",
+    "permission denied",
+    "operation not permitted",
+    "resource busy",
+    "is a directory",
+    "erofs",
+    "eacces",
+    "eperm",
+)
+_MISSING = ("no such file", "enoent")
+_OFFLINE = re.compile(
+    r"network is unreachable|could not resolve|name resolution|name or service not known|connection refused"
+    r"|(?:couldn't|failed to|could not) connect|enetunreach|eai_again|econnrefused|enotfound|operation not permitted"
+)
+_SIGNED_OUT = re.compile(
+    r"\(publickey|host key verification failed|failed to sign|unable to locate credentials|could not read username"
+    r"|gh auth login|code e401|eneedauth|docker daemon"
+)
+_NOT_EMPTY = re.compile(r"not (?:an )?empty|could conflict")
+_GIT_UPDATES = re.compile(r"^(?:error|warning|fatal): (?:unable to (?:unlink|create file)|cannot create directory)")
+_HALF_DONE = "git may have stopped halfway: see `git status` and `git stash list`, and finish in the host's shell"
+_PATH = re.compile(
+    r"""['"‘`]([^'"’`\n]{1,1000}+)['"’`]"""  # quoted
+    r"|: ([~./][^:\n]{0,1000}+)(?=:)"  # between colons, spaces and all
+    r"""|(?<![\w/.-])([^\s'"‘’`:,()\[\]]++)(?=:|\)?$)"""  # before a colon, or last
+)
+_MOST_LINES = 40
+
+
+@dataclass(frozen=True)
+class Said:
+    """What a run printed."""
+
+    code: str
+    cwd: Path
+    stdout: str
+    stderr: str
+    failed: bool
+
+    @cached_property
+    def complaint(self) -> str:
+        """Where an error would be. Long output of a command that succeeded may only be another program's log."""
+        return f"{self.stderr}\n{self.stdout if self.failed or len(self.stdout) < 2000 else ''}"
+
+
+def explain(confinement: Confinement, said: Said) -> str:
+    """What the sandbox refused, as far as the output shows, and the setting that lifts it."""
+    if confinement.backend is None:
+        return ""
+    for text, is_complaint in ((said.stderr, True), (said.stdout, said.failed)):
+        for line in _lines_with(text, (*_REFUSED, *_MISSING)):
+            for name in _names(line):
+                is_own = is_complaint or os.path.basename(name) in said.code
+                if is_own and (why := _why(confinement, said, name, line)):
+                    return f"{why}; {_HALF_DONE}" if _GIT_UPDATES.search(line) else why
+    complaint = said.complaint.lower()
+    if not confinement.policy.network and _OFFLINE.search(complaint):
+        return f"the sandbox has no network: {confinement.why_offline}"
+    if said.failed and confinement.name != "off" and _SIGNED_OUT.search(complaint):
+        return f"the sandbox hides credentials: use the host's own shell, or {LIFT_READ}"
+    if "read-only file system" in (complaint if said.failed else said.stderr.lower()):
+        return f"the sandbox refused a write: {_outside(confinement, said.cwd, said.cwd)}"
+    if said.failed and (why := _taken_for_real(confinement, said)):
+        return why
+    if said.failed and _NOT_EMPTY.search(complaint) and (why := _in_the_way(confinement)):
+        return why
+    # git takes a file that it cannot read for changed.
+    if "would be overwritten" in complaint and (why := _beside_a_guard(confinement, None, "any file made in this run")):
+        return why
+    if said.stderr.startswith("bwrap: "):
+        return "the sandbox could not start: try another [sandbox] backend"
+    return _misread_by_git(confinement, said)
+
+
+def dropped_variables(dropped: Collection[str], said: Said) -> str:
+    """Name the dropped variables that the code or its failure points to."""
+    text = f"{said.code}\n{said.complaint if said.failed else ''}"
+    is_offline = said.failed and dropped and _OFFLINE.search(said.complaint.lower())
+    names = [
+        name
+        for name in sorted(dropped)
+        if (name in text and re.search(rf"\b{re.escape(name)}\b(?!=)", text))
+        or (is_offline and re.search("PROXY|INDEX|REGISTRY", name.upper()))
+    ]
+    if not names:
+        return ""
+    return f"the sandbox dropped {', '.join(names[:3])} as secret; [sandbox] env in memex's config.toml passes it on"
+
+
+def _misread_by_git(confinement: Confinement, said: Said) -> str:
+    if re.search(r"\bgit\b.* (status|diff|add|commit|stash)", said.code[:10_000]):
+        for rule in confinement.policy.guards():
+            name = os.path.relpath(rule.path, confinement.root)
+            if rule.access is Access.NONE and name in said.stdout + said.stderr:
+                return f"the sandbox hides {name}, so git may take it for changed: {confinement.reasons[rule.path]}"
+    return ""
+
+
+def _why(confinement: Confinement, said: Said, name: str, line: str) -> str:
+    path = Path(os.path.realpath(said.cwd / os.path.expanduser(name.replace("\0", ""))))
+    if confinement.policy.stand_in and confinement.policy.stand_in.holds(path):
+        return ""
+    rule, line = confinement.policy.rule_for(path), line.lower()
+    reason = confinement.reasons.get(rule.path) if rule else None
+    shown = name if len(name) <= 100 else f"…{name[-99:]}"
+    if rule and rule.access is Access.NONE:
+        return f"the sandbox hides {shown}: {reason}" if os.path.lexists(rule.path) or rule.reserve else ""
+    if not any(words in line for words in _REFUSED):
+        return ""
+    if confinement.policy.access(path) is Access.WRITE:
+        return _beside_a_guard(confinement, path, shown) if "permission denied" in line or "eacces" in line else ""
+    if "is a directory" in line:
+        return _stands_in(shown, reason) if path in _placeholders(confinement) else ""
+    if not _user_could_write(path):
+        return ""
+    if _could_be_private(confinement, said.code, path):
+        reason = "name /tmp in the code, if only in a comment, and the run gets a private one"
+    return f"the sandbox does not let code write {shown}: {reason or _outside(confinement, said.cwd, path)}"
+
+
+def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
+    """Whether a program that the code started wanted a new entry in /tmp."""
+    if not confinement.can_replace(slash_tmp.SHARED) or slash_tmp.SHARED not in path.parents:
+        return False
+    return not os.path.lexists(Path(*path.parts[:3])) and not slash_tmp.new_names(code)
+
+
+def _placeholders(confinement: Confinement) -> list[Path]:
+    guards = confinement.policy.guards() if confinement.backend is bubblewrap else ()
+    return [rule.path for rule in guards if rule.reserve and is_vacant(str(rule.path))]
+
+
+def _stands_in(name: str, reason: str | None) -> str:
+    return f"{name} does not exist: the sandbox holds the name with an empty folder, since {reason}"
+
+
+def _taken_for_real(confinement: Confinement, said: Said) -> str:
+    """A glob such as `*.json` finds a placeholder, and each program fails on it in words of its own."""
+    for path in _placeholders(confinement):
+        name = re.escape(path.name)
+        if path.parent == confinement.root and re.search(rf"(?<![\w.]){name}(?![\w./])", said.complaint):
+            return _stands_in(path.name, confinement.reasons.get(path))
+    return ""
+
+
+def _in_the_way(confinement: Confinement) -> str:
+    """`git clone URL .` and project generators want an empty folder."""
+    held = [path for path in _placeholders(confinement) if path.parent == confinement.root]
+    with suppress(OSError):
+        if held and all(entry.name == ".git" or is_vacant(entry.path) for entry in list(os.scandir(confinement.root))):
+            names = ", ".join(path.name for path in held)
+            return f"the sandbox holds {names} here as empty folders: use a subfolder, or the host's own shell"
+    return ""
+
+
+def _beside_a_guard(confinement: Confinement, path: Path | None, shown: str) -> str:
+    """Landlock leaves a path out by granting its neighbours, so one made during the run has no grant."""
+    if confinement.backend and confinement.backend.NAME == "landlock":
+        for rule in confinement.policy.guards():
+            is_hole = rule.firm or (rule.access is Access.NONE and os.path.lexists(rule.path))
+            if is_hole and (not confinement.existed_before(path) if path else confinement.is_in_project(rule.path)):
+                return (
+                    f"the sandbox refused {shown}: Landlock closes new entries beside the guarded {rule.path}; "
+                    "the next run can read one that stays; else use the host's shell, or install bubblewrap"
+                )
+    return ""
+
+
+def _outside(confinement: Confinement, cwd: Path, path: Path) -> str:
+    if confinement.why_read_only and confinement.policy.access(cwd) < Access.WRITE and confinement.is_in_project(path):
+        return confinement.why_read_only
+    return f"use the project or $TMPDIR; {LIFT_WRITE}"
+
+
+def _user_could_write(path: Path) -> bool:
+    nearest = next(one for one in (path, *path.parents) if os.path.exists(one))
+    return os.access(nearest, os.W_OK) and not nearest.is_relative_to("/proc")
+
+
+def _names(line: str) -> Iterator[str]:
+    """What may be a path in an error message, likeliest first. The first word is the program that complains."""
+    found = [match for match in _PATH.finditer(line) if match.start() or line.count(": ") < 2]
+    for match in sorted(found, key=lambda match: ("/" not in match[0], not match[1], -match.start())):
+        name = match[1] or match[2] or match[3]
+        if match[1] or "/" in name or line[match.end() :].lower().startswith(tuple(f": {w}" for w in _REFUSED)):
+            yield name
+
+
+def _lines_with(text: str, phrases: tuple[str, ...]) -> list[str]:
+    lower = text.lower()
+    present = [phrase for phrase in phrases if phrase in lower]
+    if not present:
+        return []
+    lines = text.splitlines()
+    found: list[str] = []
+    for number, line in enumerate(lines):
+        if len(line) < 2000 and any(phrase in line.lower() for phrase in present):
+            # cargo and others name the path a few lines before the cause.
+            has_path = "/" in line or "'" in line or line.count(": ") > 1
+            found.append(line if has_path else f"{' '.join(lines[max(0, number - 3) : number])[-1000:]} {line}")
+    return list(dict.fromkeys(found[:_MOST_LINES] + found[-_MOST_LINES:]))

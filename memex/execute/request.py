@@ -1,0 +1,53 @@
+"""What to run, and whether it may."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex.caller import Caller
+from memex.errors import BadInput, Refused
+from memex.execute import content, languages
+from memex.execute.languages import Language
+from memex.execute.settings import MIB, RunSettings
+from memex.text.encoding import read_text
+
+_LARGEST_CODE = 16 * MIB
+
+
+@dataclass(frozen=True)
+class Request:
+    language: Language
+    code: str | None
+    """Without it, `file` itself runs."""
+    file: Path | None = None
+    timeout: float | None = None
+    sandbox: str | None = None
+    source: str = ""
+
+    @property
+    def text(self) -> str:
+        return languages.as_typed(self.language, None, self.file)[1] if self.code is None else self.code
+
+
+def check(caller: Caller, request: Request, settings: RunSettings) -> None:
+    """Raise unless the request makes sense and the host's command rules let it run unasked."""
+    if request.timeout is not None and not 0 < request.timeout < math.inf:
+        raise BadInput(f"The timeout must be a number of seconds above zero, not {request.timeout:g}.")
+    if not os.path.isdir(caller.cwd):
+        raise BadInput(f"The folder {caller.cwd} no longer exists. Change to one that does.")
+    if request.code is not None:
+        if not request.code.strip():
+            raise BadInput("There is no code to run. Give a command or a script.")
+        if "\0" in request.code or len(request.code) > _LARGEST_CODE:
+            raise BadInput("The code holds a NUL character or is over 16 MiB. Keep data in a file, and read it there.")
+    commands = languages.as_typed(request.language, request.code, request.file)
+    if request.file:
+        content.check_size(request.file, request.code, settings.file_mb * MIB)
+        if request.code is None and request.language is languages.SHELL:
+            if request.file.stat().st_size > _LARGEST_CODE:
+                raise BadInput(f"{request.file} is too large to be a script. Give code that reads FILE_PATH.")
+            commands.append(read_text(request.file))
+    rulings = [ruling for command in commands if (ruling := caller.permissions.command(command))]
+    if rulings:
+        raise Refused(min(rulings, key=lambda ruling: ruling.decision != "deny").message)

@@ -1,0 +1,184 @@
+"""One run from start to end: judge it, confine it, log it, and digest what it printed."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from memex import config
+from memex.access import caches, environment, git_places
+from memex.access.settings import SandboxSettings
+from memex.caller import Caller
+from memex.digest import check_budget, digest
+from memex.digest_settings import DigestSettings
+from memex.errors import NotFound, Refused
+from memex.execute import content, languages, notes, slash_tmp
+from memex.execute.confinement import Confinement, confine
+from memex.execute.log import Log, make_temp
+from memex.execute.request import Request, check
+from memex.execute.settings import MIB, RunSettings
+from memex.retention import expire_logs_if_due
+from memex.store import runs
+from memex.store.retention import remove_tree
+from memex.text.budget import size
+from memex_sandbox import Access, Job, Limits, Runner, SandboxError
+
+TIMED_OUT, KILLED = 124, 137
+
+
+@dataclass(frozen=True)
+class Executed:
+    text: str
+    ref: str | None
+    bytes_in: int
+    bytes_out: int
+    exit_code: int
+    timed_out: bool
+    sandbox: str
+    """The profile that held, or `unconfined`."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A run that has ended and is not yet digested."""
+
+    request: Request
+    log: Log
+    exit_code: int
+    timed_out: bool
+    sandbox: str
+    note: str
+
+    @property
+    def size(self) -> int:
+        return sum(ends.size for ends in self.log.ends)
+
+    def reply(self, caller: Caller, *, budget: int, intent: str = "") -> Executed:
+        run, note = self.log.run, self.note
+        if run and not run.stdout.exists():
+            run, note = None, f"log not kept: it was purged meanwhile; {note}".removesuffix("; ")
+        command = self.request.text if self.request.language is languages.SHELL else ""
+        if self.size > budget and _shows_source(command):
+            note = f"{note}; spacing is not exact: read the ref before an edit".removeprefix("; ")
+        result = digest(
+            run.streams if run else self.log.remains(),
+            budget=budget,
+            intent=intent,
+            command=command,
+            exit_code=self.exit_code,
+            ref=run.ref if run else None,
+            note=note,
+            shell=caller.shell,
+        )
+        # A model that gets an empty reply cannot tell success from a fault.
+        text = result.text or ("" if caller.shell else "[exit 0; no output]\n")
+        return Executed(text, result.ref, self.size, size(text), self.exit_code, self.timed_out, self.sandbox)
+
+
+def _shows_source(command: str) -> bool:
+    # The router's parsers take long to load, and few runs print more than their budget.
+    from memex.routing import wants_exact_text
+
+    return wants_exact_text(command)
+
+
+def run_and_reply(
+    caller: Caller, request: Request, cancel: threading.Event | None = None, *, intent: str, budget: int | None = None
+) -> Executed:
+    budget = budget_for(caller, budget)
+    finished = perform(caller, request, cancel)
+    executed = finished.reply(caller, budget=budget, intent=intent)
+    expire_logs_if_due(added=finished.size)
+    return executed
+
+
+def budget_for(caller: Caller, budget: int | None) -> int:
+    budget = config.load(DigestSettings, caller.project.root).budget if budget is None else budget
+    check_budget(budget)
+    return budget
+
+
+def perform(caller: Caller, request: Request, cancel: threading.Event | None = None) -> Finished:
+    settings = config.load(RunSettings)
+    check(caller, request, settings)
+    suffix = request.language.suffixes[0] if request.code is not None else ".sh"
+    log, temp = Log(caller.project.id, request.text, suffix=suffix, source=request.source), make_temp()
+    private = None
+    try:
+        with Runner() as runner:
+            confinement = _confine(caller, request, log, temp)
+            job = _job(caller, request, settings, confinement, log, temp)
+            if log.run and confinement.can_replace(slash_tmp.SHARED):
+                private = slash_tmp.PrivateTmp.prepare(request.text, log.run.folder / "tmp", caller.project.id)
+            if private:
+                confinement = confinement.with_stand_in(private.stand_in)
+            confined = (confinement.backend, confinement.policy) if confinement.backend else None
+            outcome = runner.run(job, partial(log.write, 0), partial(log.write, 1), confined=confined, cancel=cancel)
+    except BaseException as error:
+        if private:
+            private.collect()
+        log.discard()
+        if isinstance(error, SandboxError):
+            raise Refused(f"The code could not be started: {error}. Run `memex doctor`.") from None
+        raise
+    finally:
+        if temp:
+            remove_tree(temp)
+    # A program that is asked to stop may exit with 0.
+    exit_code = TIMED_OUT if outcome.stopped == "time" else KILLED if outcome.stopped else outcome.exit_code
+    left = [private.kept / name for name in private.collect()] if private else []
+    log.finish(exit_code)
+    note = notes.for_run(request.text, job, outcome, confinement, log, left)
+    return Finished(request, log, exit_code, outcome.stopped == "time", confinement.name, note)
+
+
+def _confine(caller: Caller, request: Request, log: Log, temp: Path | None) -> Confinement:
+    caches.prepare(request.text)
+    # Each path costs a mount, and only a traceback needs the script.
+    script = [log.script] if log.run and request.language is not languages.SHELL else []
+    return confine(
+        caller,
+        request.sandbox,
+        writable=[folder for folder in (temp, log.files) if folder],
+        readable=[*script, *_logs_named(caller, request.text)],
+        subject=request.file,
+        filler=git_places.filler(request.text, temp) if temp else None,
+    )
+
+
+def _logs_named(caller: Caller, code: str) -> Iterator[Path]:
+    """The folders of this project's runs that the code gives to `memex read`."""
+    for ref in re.findall(r"\bmemex read (?:--raw )?([a-z0-9]{8})\b", code):
+        with suppress(NotFound):
+            if (run := runs.load(ref)).project == caller.project.id:
+                yield run.folder
+
+
+def _job(
+    caller: Caller, request: Request, settings: RunSettings, confinement: Confinement, log: Log, temp: Path | None
+) -> Job:
+    cwd, root = Path(os.path.realpath(caller.cwd)), caller.project.root
+    env = environment.without_secrets(os.environ, config.load(SandboxSettings, root).env)
+    env = environment.for_project(env, cwd, root) | {"MEMEX_RUN_DIR": str(log.files or temp or "")}
+    if request.file:
+        env |= content.variables(request.file, request.code or "", temp, confinement.policy)
+    if temp:
+        env |= environment.for_temp(temp, confined=confinement.backend is not None)
+        npmrc = Path(os.path.realpath(Path.home() / ".npmrc"))
+        if confinement.policy.access(npmrc) is Access.NONE and (safe := environment.npm_settings()) is not None:
+            with suppress(OSError):
+                (temp / ".npmrc").write_bytes(safe)
+                env.setdefault("NPM_CONFIG_USERCONFIG", str(temp / ".npmrc"))
+    site = languages.Site(env, root, log.script)
+    if request.code is None and request.file:
+        command = request.language.for_file(request.file, site)
+    else:
+        command = request.language.for_code(request.text, site)
+    seconds = request.timeout or settings.timeout
+    limits = Limits(seconds, int(settings.log_mb * MIB), settings.memory_mb * MIB, settings.processes)
+    stdin = command.stdin.encode("utf-8", "surrogateescape")
+    return Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden())

@@ -1,0 +1,227 @@
+"""Telling a page's content from the navigation around it.
+
+Landmarks and names only raise suspicion. What an element holds decides, because a wrapper may be
+called `has-sidebar` and a chapter `navigation`.
+"""
+
+import re
+from itertools import takewhile
+
+from memex.extract.html.dom import HEADINGS, Element, classes, drop, holds, inside, select, text, weigh
+
+_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "canvas", "select", "input", "dialog", "hr")
+_CONTAINERS = ("div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td")
+_BLOCKS = {*_CONTAINERS, "aside", "details", "dl", "footer", "header", "menu", "nav", "ol", "p", "ul"}
+_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"}
+_FURNITURE = re.compile(
+    r"\b(nav ?(header|footer|bar)|footer|breadcrumbs?|pagination|pager|masthead|tagline|top ?bar|skip|modal|consent"
+    r"|cookie (banner|bar|notice)|newsletter|advert\w*|ads|feedback|edit (this )?page|last updated|toc ?mobile)\b"
+)
+_LINK_LISTS = re.compile(
+    r"\b(\w*nav|navigation|\w*menu|\w*sidebar|\w?toc|contents|header|related|share|social|prev|next|toolbar|search)\b"
+)
+_OF_A_FIGURE = re.compile(r"\b(table|figure|example|equation) contents\b")
+_TOC_TITLE = re.compile(r"(table of )?contents|on this page|in this article", re.I)
+_UNSEEN = {"sr-only", "visually-hidden", "screen-reader-text", "hideme", "viewcode-link", "mw-editsection", "tooltip"}
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_CONTROL = re.compile(
+    r"\W*((\[?(source|src|edit)\]?|skip (to|nav).*|(back|go) to top|edit (this page|on \w+))\W*)", re.I
+)
+LEAST_PROSE = 200
+
+
+def strip_unseen(body: Element) -> None:
+    """Remove what a reader of the page would not see as text."""
+    for formula in list(body.iter("math")):
+        tex = formula.get("alttext") or formula.findtext(".//annotation")
+        drop(formula, f"${tex.strip()}$" if tex else text(formula))
+    for element in list(body.iter(*_NEVER_TEXT)):
+        drop(element, " " if element.tag == "hr" else "")
+    for element in list(body.iter("button", "noscript")):
+        is_content = len(text(element)) > LEAST_PROSE or element.get("role") == "tab" or _is_whole_heading(element)
+        if is_content:
+            element.tag = "span" if inside(element, *HEADINGS) else "div"
+        else:
+            drop(element)
+    for element in select(body, ".//*[@hidden or @aria-hidden='true' or @style or @class]"):
+        if _is_hidden(element) and not holds(element, "pre", "main"):
+            drop(element)
+
+
+def _is_whole_heading(button: Element) -> bool:
+    return any(text(heading) == text(button) for heading in button.iterancestors(*HEADINGS))
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
+        return False
+    if element.get("hidden") is not None or _HIDING_STYLE.search(element.get("style", "")):
+        # Pages that stream in, or fold their chapters, hide real content until a script shows it.
+        return not (holds(element, *HEADINGS) and weigh(element)[0] > LEAST_PROSE)
+    if element.get("aria-hidden") == "true":
+        return True
+    return not _UNSEEN.isdisjoint(classes(element)) and len(text(element)) < 80
+
+
+def find_content(body: Element) -> Element:
+    """The element that holds the content, with the navigation inside it removed."""
+    prose = weigh(body)[0]
+    landmark = max(select(body, ".//main | .//*[@role='main']"), key=lambda main: sum(weigh(main)), default=None)
+    if landmark is not None and sum(weigh(landmark)) > prose * 0.1:
+        content = landmark
+        _prune(content, weigh(content)[0])
+    else:
+        content = body
+        _prune(content, prose)
+        _shed_margins(content)
+    for link in list(content.iter("a")):
+        if _is_control(link):
+            drop(link)
+    _drop_logo(content)
+    return content
+
+
+def _drop_logo(content: Element) -> None:
+    """The site's picture or name, linked to its front page, above the page's own title."""
+    for link in select(content, "(.//a[img])[1]"):
+        if not text(link) and not link.xpath("preceding::text()[normalize-space()][ancestor::body]"):
+            drop(link)
+    titles = list(content.iter("h1"))
+    if len(titles) > 1 and _leads_away(titles[0]) and not _leads_away(titles[1]):
+        drop(titles[0])
+
+
+def _leads_away(heading: Element) -> bool:
+    return not weigh(heading)[0] and not _stays_on_page(heading)
+
+
+def _is_control(link: Element) -> bool:
+    if link.get("href", "").startswith("#") and not text(link) and select(link, "img[@alt='top' or @alt='Top']"):
+        return True
+    parent = link.getparent()
+    if parent is None or not _CONTROL.fullmatch(text(link)) or inside(link, "pre", "td", "li"):
+        return False
+    if inside(link, *HEADINGS):
+        return text(link).startswith("[")  # a method may well be called `source`
+    return text(parent) == text(link) or (bool(link.get("class")) and not inside(link, "p"))
+
+
+def _prune(content: Element, prose: int) -> None:
+    pending, doomed = list(content), []
+    while pending:
+        element = pending.pop()
+        if _is_navigation(element, prose):
+            doomed.append(element)
+        elif element.tag != "pre":
+            pending.extend(element)
+    # On a manual's front page, the table of contents is the content.
+    is_index = prose - sum(weigh(element)[0] for element in doomed) < LEAST_PROSE
+    for element in doomed:
+        if not (is_index and re.search(r"\b(toc|contents)\b", _names(element)) and not _stays_on_page(element)):
+            drop(element)
+
+
+def _names(element: Element) -> str:
+    """The words of an element's tag, class and id. An id that repeats the heading names a topic, not a role."""
+    names = f"{element.tag!s} {element.get('class', '')}"
+    if name := element.get("id", ""):
+        heading = next(element.iter(*HEADINGS), None)
+        if heading is None or not (
+            element.tag == "section" or "sect" in names or _words(name) in _words(text(heading))
+        ):
+            names += f" {name}"
+    # Utility classes such as `mt-(--navbar-height)` say how it looks, not what it is.
+    return _words(re.sub(r"\S*[\[(:]\S*", "", names))
+
+
+def _words(names: str) -> str:
+    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", names).lower()))
+
+
+def _is_navigation(element: Element, prose: int) -> bool:
+    tag = str(element.tag)
+    if tag not in _BLOCKS and "-" not in tag:
+        return False
+    if tag in ("tr", "td", "tbody") and any(holds(table, "th") for table in element.iterancestors("table")):
+        return False
+    if len(element) > 1 and element[0].tag in HEADINGS and _TOC_TITLE.fullmatch(text(element[0])):
+        plain, linked = weigh(element)
+        if linked > plain and _stays_on_page(element):
+            return True
+    names = _names(element)
+    declared = tag == "nav" or element.get("role") in _ROLES
+    furniture = declared or (_FURNITURE.search(names) and not inside(element, "blockquote", "figure", "table"))
+    is_aside = tag == "aside" or element.get("role") == "complementary"
+    listing = is_aside or (_LINK_LISTS.search(_OF_A_FIGURE.sub("", names)) and not _holds_data(element))
+    if not (furniture or listing or tag in ("ul", "ol")) or holds(element, "pre"):
+        return False
+    plain, linked = weigh(element)
+    if plain > max(prose / 2, LEAST_PROSE):
+        return False
+    if furniture:
+        return not _holds_title(element)
+    if listing:
+        if tag == "header" and not inside(element, "main", "article", "section"):
+            return not _holds_title(element)
+        return linked >= plain and not _holds_title(element) and not _is_linked_heading(element)
+    return len(element) > 3 and linked > plain * 4 and _stays_on_page(element) and not inside(element, "li", "td")
+
+
+def _holds_data(element: Element) -> bool:
+    """A table with named columns is content, even if every cell is a link."""
+    return bool(select(element, "descendant-or-self::table[.//tr[th[2]] and .//tr[td[2]]]"))
+
+
+def _holds_title(element: Element) -> bool:
+    return holds(element, "h1") and len(select(element, "//h1")) == 1
+
+
+def _is_linked_heading(element: Element) -> bool:
+    return any(text(heading) == text(element) for heading in element.iter(*HEADINGS))
+
+
+def _stays_on_page(element: Element) -> bool:
+    return all(link.get("href", "#").startswith("#") for link in element.iter("a"))
+
+
+def _shed_margins(body: Element) -> None:
+    """With no landmark to trust, follow the prose inwards and drop the lists of links beside it."""
+    core, prose = body, weigh(body)[0]
+    is_short = prose < LEAST_PROSE
+    while (inner := _inner(core, prose)) is not None and (not is_short or holds(inner, *HEADINGS)):
+        for sibling in list(core):
+            # Below a heading, and at the end of a page with little else, a list of links is content.
+            if sibling.tag in HEADINGS or (sibling is inner and is_short):
+                break
+            if sibling is not inner and _is_mostly_links(sibling):
+                drop(sibling)
+        core = inner
+    if not is_short:
+        _drop_link_bars(core)
+
+
+def _inner(core: Element, prose: int) -> Element | None:
+    """The container in `core` that holds most of the prose, unless that is a table of data."""
+    for child in core.iterchildren(*_CONTAINERS):
+        if weigh(child)[0] > prose * 0.7:
+            is_data = child.tag in ("table", "tr", "td") and not holds(child, *HEADINGS, "p")
+            return None if is_data or select(child, "self::table[tr/th or */tr/th]") else child
+    return None
+
+
+def _drop_link_bars(core: Element) -> None:
+    """Rows such as "Home | Guide | Download" above the first text and below the last."""
+    below = takewhile(lambda child: not holds(child, "ul", "ol", "dl", *HEADINGS), reversed(core))
+    for end in (list(core), list(below)):
+        for child in end:
+            previous = child.getprevious()
+            is_titled = previous is not None and previous.tag in HEADINGS
+            if not is_titled and _is_mostly_links(child) and len(select(child, ".//a[@href]")) > 2:
+                drop(child)
+            elif text(child):
+                break
+
+
+def _is_mostly_links(element: Element) -> bool:
+    plain, linked = weigh(element)
+    return linked > plain * 1.5 and not holds(element, "pre", "th", *HEADINGS[:2])

@@ -1,0 +1,96 @@
+"""Fetch one page, index it, and answer from it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from memex import config, index
+from memex.caller import Caller
+from memex.digest_settings import DigestSettings
+from memex.errors import MemexError, Refused
+from memex.fetch import answers, cache, failures, loader, reply, urls
+from memex.fetch.client import Client
+from memex.fetch.settings import FetchSettings
+from memex.text.budget import clip, plural
+
+
+@dataclass(frozen=True)
+class Fetched:
+    text: str
+    ref: str
+    source: str
+    title: str
+    sections: int
+
+
+def fetch(caller: Caller, url: str, *, questions: Sequence[str] = (), source: str | None = None) -> Fetched:
+    settings = config.load(FetchSettings, caller.project.root)
+    with explained(caller, url):
+        target = urls.parse(url)
+        loaded = loader.load(Client(settings, lambda hop: check(caller, hop), target), caller.project.id, target)
+        document = store(caller, loaded, source)
+    cache.trim(settings.cache_bytes)
+    text = _answer(caller, document, loaded, target.fragment, [question for question in questions if question.strip()])
+    return Fetched(text, document.ref, document.source, document.title, document.sections)
+
+
+def check(caller: Caller, url: str) -> None:
+    """Raise if the user's host would not let the agent request `url`."""
+    if ruling := caller.permissions.url(url):
+        raise Refused(replace(ruling, subject=urls.shown(url)).message)
+    if caller.permissions.no_network:
+        raise Refused("the host's settings turn the network off. Use the host's own tool, or ask the user.")
+
+
+def store(caller: Caller, loaded: loader.Loaded, source: str | None) -> index.Document:
+    """Without a source, a page keeps the one that it had, or takes its site's name."""
+    page, earlier = loaded.page, index.find(caller.project.id, loaded.origin)
+    source = (source or "").strip() or (earlier.source if earlier else loaded.origin.split("/")[2])
+    meta = {"name": page.name} if page.name else {}
+    title = page.title or loaded.origin
+    return index.put(index.Draft(caller.project.id, loaded.origin, source, index.PAGE, title, page.markdown, meta))
+
+
+@contextmanager
+def explained(caller: Caller, url: str) -> Iterator[None]:
+    """Name the URL in a failure, point to what is still stored, and let hooks know."""
+    try:
+        yield
+    except MemexError as error:
+        failures.note_failure(url)
+        raise type(error)(f"Cannot fetch {urls.shown(url)}: {error}{_earlier(caller, url)}") from None
+    failures.note_success(url)
+
+
+def _earlier(caller: Caller, url: str) -> str:
+    try:
+        document = None if caller.permissions.url(url) else index.find(caller.project.id, urls.parse(url).origin)
+    except MemexError:
+        return ""
+    return f" The earlier copy is still indexed as {document.ref}." if document else ""
+
+
+def _answer(
+    caller: Caller, document: index.Document, loaded: loader.Loaded, fragment: str, questions: Sequence[str]
+) -> str:
+    notes = [loaded.offline] if loaded.offline else []
+    first = answers.for_fragment(document, loaded.page, fragment) if fragment else None
+    if fragment and not first:
+        notes.append(f"The page has no {clip(urls.shown(f'#{fragment}'), 60)}.")
+    frame = reply.Frame(document, config.load(DigestSettings, caller.project.root).budget, caller.shell, notes)
+    if not first and (text := reply.whole(frame, loaded.page.markdown)):
+        return text
+    found, unmatched = answers.for_questions(document, questions)
+    if unmatched:
+        others = f" and {plural(len(unmatched) - 1, 'other question')}" if len(unmatched) > 1 else ""
+        frame = replace(frame, notes=[*notes, f"Nothing on the page matches {clip(unmatched[0], 80)!r}{others}."])
+    if first:
+        found = [
+            first,
+            *(passage for passage in found if passage.ref != first.ref or len(first.text) > frame.room // 2),
+        ]
+    return (
+        reply.passages(frame, found)
+        if found
+        else reply.outline(frame, index.outline(document.ref), loaded.page.markdown)
+    )

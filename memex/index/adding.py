@@ -1,0 +1,169 @@
+"""Putting files, folders, given text and run logs into the index."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex import config, index, project
+from memex.access import rules
+from memex.access.rulebook import Rulebook
+from memex.access.settings import SandboxSettings
+from memex.caller import Caller
+from memex.errors import BadInput, NotFound, Refused
+from memex.paths import data_dir
+from memex.text.budget import clip, human_size, plural, size, utf8
+
+
+@dataclass(frozen=True)
+class Indexed:
+    text: str
+    documents: int
+    """Those that were indexed now: a file that has not changed counts as skipped."""
+    sections: int
+    skipped: int
+
+
+def index_paths(
+    caller: Caller, paths: Sequence[Path | str], *, source: str | None = None, progress: index.Progress | None = None
+) -> Indexed:
+    """Index files and folders. Without `source`, a new file's source is the path as it was given."""
+    if not paths:
+        raise BadInput("There is nothing to index. Give a file or a folder.")
+    secrets = rules.secrets(caller, config.load(SandboxSettings, caller.project.root))
+    located = {_locate(caller, target, secrets): str(target) for target in paths}
+    total = index.Synced()
+    for path, given in located.items():
+        is_folder = path.is_dir()
+        found = list(index.walk(path)) if is_folder else [str(path)]
+        barred = {file: reason for file in found if is_folder and (reason := _barred(caller, file, path, secrets))}
+        synced = index.sync_files(
+            [file for file in found if file not in barred],
+            project=caller.project.id,
+            source=source or _default_source(caller, path),
+            worktree=_worktree(caller, path),
+            under=path if is_folder else None,
+            relabel=bool(source),
+            progress=progress,
+        )
+        if synced.skipped and not is_folder and len(located) == 1:
+            raise BadInput(f"{given} was not indexed: {synced.skipped[str(path)]}. Give a file with text, or a folder.")
+        total.indexed += synced.indexed
+        total.unchanged += synced.unchanged
+        total.removed += synced.removed
+        total.skipped |= synced.skipped | barred
+    _embed(caller, progress)
+    sections = sum(document.sections for document in total.indexed)
+    return Indexed(
+        _summary(caller, total, sections), len(total.indexed), sections, total.unchanged + len(total.skipped)
+    )
+
+
+def index_content(caller: Caller, content: str, *, source: str | None = None) -> Indexed:
+    """Index Markdown or plain text. The same text under the same source is the same document."""
+    if not content.strip():
+        raise BadInput("There is nothing to index: the content is empty. Give some text, or a path.")
+    if size(content) > (most := _settings(caller).max_file_bytes):
+        raise Refused(f"The content is larger than {human_size(most)} (max_file_bytes in [search]). Index it in parts.")
+    source = (source or "").strip() or "content"
+    origin = "content:" + hashlib.sha256(utf8(f"{source}\0{content}")).hexdigest()[:12]
+    document = index.put(index.Draft(caller.project.id, origin, source, index.CONTENT, "", content))
+    _embed(caller, None)
+    done = f"Indexed {plural(document.sections, 'section')} as ref {document.ref}, source {document.source}."
+    return Indexed(f"{done}\n{_next(caller)}", 1, document.sections, 0)
+
+
+def index_pending_runs(caller: Caller) -> None:
+    """Make the project's finished runs searchable. Search does this too, for those that are still missing."""
+    most = _settings(caller).max_run_bytes
+    # In steps, so that a search never waits for a whole backlog.
+    while index.index_runs(caller.project.id, most, effort=most // 2):
+        pass
+
+
+def _settings(caller: Caller) -> index.SearchSettings:
+    return config.load(index.SearchSettings, caller.project.root)
+
+
+def _embed(caller: Caller, progress: index.Progress | None) -> None:
+    if (settings := _settings(caller)).semantic:
+        index.embed(index.Scope((caller.project.id,)), settings.model, progress=progress)
+
+
+def _locate(caller: Caller, target: Path | str, secrets: Rulebook) -> Path:
+    if not str(target).strip() or "\0" in str(target):
+        raise BadInput("That is not a path. Give a file or a folder.")
+    if str(target).startswith(("http://", "https://")):
+        fetch = "`memex fetch`" if caller.shell else "memex_fetch_and_index"
+        raise BadInput(f"That is a URL, not a path. Use {fetch}.")
+    given = caller.cwd / os.path.expanduser(target)
+    if ruling := caller.permissions.read(given):
+        raise Refused(ruling.message)
+    if not os.path.exists(given):
+        raise NotFound(f"There is no file or folder {clip(str(given), 300)}. Check the path.")
+    path = given.resolve()
+    if why := secrets.why_hidden(path):
+        raise Refused(f"The sandbox hides {path}, and so it is not indexed: {why}.")
+    if _is_memex_data(str(path)):
+        raise Refused(f"{path} is memex's own data, which holds other projects' too. Use search to look into it.")
+    return path
+
+
+def _barred(caller: Caller, file: str, folder: Path, secrets: Rulebook) -> str:
+    """Why a file that was found in `folder` may not be indexed."""
+    if caller.permissions.read(file):
+        return "the user's rules forbid reading it"
+    if why := secrets.why_hidden(file):
+        return why
+    if os.path.islink(file):
+        # A cloned repository could otherwise link to anything that the user can read.
+        target = Path(os.path.realpath(file))
+        if not (target.is_relative_to(folder) or target.is_relative_to(caller.project.root)) or _is_memex_data(
+            str(target)
+        ):
+            return "it links to outside the folder"
+    return ""
+
+
+def _is_memex_data(path: str) -> bool:
+    return Path(path).is_relative_to(os.path.realpath(data_dir()))
+
+
+def _worktree(caller: Caller, path: Path) -> str:
+    """Files in a checkout belong to it. Those from elsewhere, such as a manual, serve the whole project."""
+    root, git_dir = project.locate(path if path.is_dir() else path.parent)
+    if git_dir and git_dir == caller.project.git_dir:
+        return str(root)
+    return str(caller.project.root) if path.is_relative_to(caller.project.root) else ""
+
+
+def _default_source(caller: Caller, path: Path) -> str:
+    root = caller.project.root
+    return str(path.relative_to(root)) if root in path.parents else path.name or str(path)
+
+
+def _summary(caller: Caller, synced: index.Synced, sections: int) -> str:
+    done = f"Indexed {plural(len(synced.indexed), 'file')} ({plural(sections, 'section')})"
+    if len(synced.indexed) == 1:
+        done += f" as ref {synced.indexed[0].ref}"
+    if names := list(dict.fromkeys(document.source for document in synced.indexed)):
+        done += f", source {clip(', '.join(names), 200)}"
+    counts = [
+        f"{count:,} {what}" for count, what in ((synced.unchanged, "unchanged"), (synced.removed, "dropped")) if count
+    ]
+    lines = ["; ".join([done, *counts]) + ".", *_skipped(synced.skipped)]
+    return "\n".join([*lines, _next(caller)] if synced.documents else lines)
+
+
+def _skipped(skipped: Mapping[str, str]) -> list[str]:
+    example = {reason: os.path.basename(path) for path, reason in reversed(list(skipped.items()))}
+    return [
+        f"Skipped {clip(example[reason], 80)}{f' and {count - 1:,} more' if count > 1 else ''}: {clip(reason, 200)}."
+        for reason, count in Counter(skipped.values()).most_common(6)
+    ]
+
+
+def _next(caller: Caller) -> str:
+    return f"Ask with {'`memex search QUERY`' if caller.shell else 'memex_search'}."

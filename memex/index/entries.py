@@ -1,0 +1,105 @@
+"""From a draft or a file to what is stored: masked, split and ready to write."""
+
+import dataclasses
+import os
+import stat
+from typing import Any
+
+from memex import config
+from memex.code import definitions
+from memex.errors import BadInput, Refused
+from memex.extract import local_files, pdf_child, sections
+from memex.index.model import Document, Draft
+from memex.index.settings import SearchSettings
+from memex.index.tables import Entry, make_entry
+from memex.text import encoding
+from memex.text.budget import human_size, utf8
+from memex.text.secrets import mask
+
+_TARGET = "target"
+
+
+def clean(text: str) -> str:
+    """`text` as it may be stored: valid Unicode, `\\n` line ends, no secrets."""
+    text = text if text.isascii() else utf8(text).decode().removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+        text = text if "\n" in text.rstrip() else text.replace("\r", "\n")
+    return mask(text.replace("\0", " "))
+
+
+def label(text: str) -> str:
+    """A source or title: one short line."""
+    return " ".join(clean(text[:2000]).split())[:200]
+
+
+def from_draft(draft: Draft) -> Entry:
+    text = clean(draft.text)
+    draft = dataclasses.replace(
+        draft,
+        origin=clean(draft.origin),
+        source=label(draft.source),
+        title=label(draft.title),
+        text=text,
+        meta=_clean_json(dict(draft.meta)),
+    )
+    name = draft.meta.get("name")
+    return make_entry(draft, definitions.split_file(str(name), text) if name else sections.split_markdown(text))
+
+
+def stamp(status: os.stat_result) -> str:
+    # The change time catches an edit that put the modification time back.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def from_file(path: str, *, project: str, kind: str, source: str, worktree: str, max_bytes: int) -> Entry:
+    """Raises OSError or MemexError, with the reason, for a file that cannot be indexed."""
+    if utf8(path).decode() != path:
+        raise BadInput("its name is not valid UTF-8")
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            raise BadInput("it is not a regular file")
+        if status.st_size > max_bytes:
+            raise Refused(f"it is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
+        data = file.read(8192)
+        if not (is_pdf := data.startswith(pdf_child.MAGIC)) and local_files.is_binary(data):
+            raise BadInput("it is binary")
+        data += file.read(max_bytes)
+    name = os.path.basename(path)
+    if is_pdf:
+        title, text = pdf_child.read(path, data, config.load(SearchSettings).max_pdf_seconds)
+        if len(text) > max_bytes:
+            raise Refused(f"its text is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
+    elif local_files.turns_binary(text := encoding.decode(data)):
+        raise BadInput("it is binary")
+    else:
+        title, text = local_files.readable(name, text)
+    text = clean(text)
+    heading = sections.front_matter(text).get("title", "")
+    meta = {} if (target := os.path.realpath(path)) == path else {_TARGET: target}
+    title = label(title or heading or name)
+    draft = Draft(project, path, label(source), kind, title, text, meta, worktree, stamp(status))
+    return make_entry(draft, sections.split_markdown(text) if is_pdf else definitions.split_file(name, text))
+
+
+def reread(file: Draft | Document, max_bytes: int) -> Entry:
+    """The present state of a file that was indexed before."""
+    if os.path.realpath(file.origin) != file.meta.get(_TARGET, file.origin):
+        raise Refused("it has become a link to another file")
+    return from_file(
+        file.origin,
+        project=file.project,
+        kind=file.kind,
+        source=file.source,
+        worktree=file.worktree,
+        max_bytes=max_bytes,
+    )
+
+
+def _clean_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _clean_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_clean_json(item) for item in value]
+    return mask(value) if isinstance(value, str) else value

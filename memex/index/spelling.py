@@ -1,0 +1,63 @@
+"""Finding the indexed word that a mistyped one was meant to be."""
+
+import sqlite3
+import string
+from collections.abc import Iterator
+
+from memex.index import retrieval
+from memex.index.retrieval import Extent
+from memex.search import languages
+from memex.search.query import Shape, Term, quoted
+
+_HEAD = 3
+
+
+def correct(connection: sqlite3.Connection, within: Extent, term: Term) -> str | None:
+    """The commonest word in scope that is one slip away from `term`, or two for a long word."""
+    word = term.text
+    if term.shape is not Shape.WORD or not 4 <= len(word) <= 30 or not word.isalpha():
+        return None
+    # FTS5 can list only a narrow range of its terms quickly, so slips in the first letters are looked up one by one.
+    head = word[:_HEAD]
+    listed = "SELECT term FROM vocabulary WHERE term >= ? AND term < ?"
+    known = {stem for (stem,) in connection.execute(listed, (head, f"{head}\U0010ffff"))}
+    letters = string.ascii_lowercase if word.isascii() else "".join(sorted(set(word + "".join(known))))[:64]
+    near = sorted(set(_slips(word, letters)) - {word})
+    found = [other for other in near if other.startswith(head) and languages.stem(other, "porter") in known]
+    if not found and len(word) > 4:
+        found = _present(connection, within, [other for other in near if not other.startswith(head)])
+    if not found and len(word) > 7:
+        found = sorted(stem for stem in known if len(stem) > 5 and _is_two_slips_from(word, stem))
+    counts = {other: retrieval.frequency(connection, within, quoted(other)) for other in found[:12]}
+    ranked = sorted(counts, key=lambda other: (sorted(other) != sorted(word), -counts[other]))
+    return next(
+        (other for other in ranked if counts[other] and retrieval.occurs(connection, within, quoted(other))), None
+    )
+
+
+def _slips(word: str, letters: str) -> Iterator[str]:
+    for cut in range(len(word) + 1):
+        left, right = word[:cut], word[cut:]
+        yield left + right[1:]
+        yield left + right[1:2] + right[:1] + right[2:]
+        for letter in letters:
+            yield left + letter + right
+            yield left + letter + right[1:]
+
+
+def _present(connection: sqlite3.Connection, within: Extent, words: list[str]) -> list[str]:
+    return [word for word in words if retrieval.frequency(connection, within, quoted(word))]
+
+
+def _is_two_slips_from(word: str, stem: str) -> bool:
+    """Whether `stem` is within two edits of `word` less a short ending."""
+    if not -2 <= len(word) - len(stem) <= 7:
+        return False
+    row = list(range(len(word) + 1))
+    for count, letter in enumerate(stem, 1):
+        previous, row = row, [count]
+        for index, other in enumerate(word):
+            row.append(min(previous[index + 1] + 1, row[index] + 1, previous[index] + (letter != other)))
+        if min(row) > 2:
+            return False
+    return min(row[-2:]) <= 2 or (len(stem) > 6 and min(row) <= 1)

@@ -1,0 +1,1 @@
+"""Search and read, across the index, the run logs and the notes."""

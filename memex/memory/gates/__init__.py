@@ -1,1 +1,0 @@
-"""Checks that a user may switch on."""

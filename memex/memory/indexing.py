@@ -1,0 +1,110 @@
+"""Keeping the search index in step with the banks. Each note is one document."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+
+from memex import files, index, paths
+from memex.errors import BadInput
+from memex.memory.storage import banks, catalog, notes, pages, usage
+from memex.memory.storage.bank import GENERAL, USER, Bank, load
+from memex.memory.storage.notes import Note
+from memex.store import refs
+from memex.text.budget import utf8
+
+SOURCE = "memory"
+
+
+def audience(bank: Bank) -> str:
+    """The project id under which the index keeps a bank's notes. A user's is private, having a colon."""
+    if bank.kind == GENERAL:
+        return index.GENERAL
+    return f"{USER}:{bank.owner}" if bank.kind == USER else bank.owner or f"bank:{bank.name}"
+
+
+def scope(audiences: Sequence[str]) -> index.Scope:
+    return index.Scope(projects=tuple(audiences), kinds=(index.NOTE,))
+
+
+def catch_up(name: str, every: Iterable[Bank], *, rebuild: bool = False) -> None:
+    """Make the notes that the index holds for the audience `name` those of its banks among `every`."""
+    own = [bank for bank in every if audience(bank) == name]
+    state = paths.data_dir() / "memory" / "indexed" / _hash(name)
+    if not own and not rebuild and not state.exists():
+        return
+    with files.locked(paths.private_dir("memory", "indexed") / f"{state.name}.lock", timeout=300), ExitStack() as stack:
+        catalogs = [stack.enter_context(catalog.opened(bank)) for bank in own]
+        revisions = [(str(known.bank.path), known.revision()) for known in catalogs]
+
+        def signature() -> bytes:
+            # The count shows a purge of the index.
+            return _hash(f"{revisions} {index.sources(scope([name]))}").encode()
+
+        if rebuild or not state.exists() or state.read_bytes() != signature():
+            state.write_bytes(b"")
+            _replace(name, [_draft(known.bank, note) for known in catalogs for note in known.every()], rebuild)
+            state.write_bytes(signature())
+
+
+def count_as_used(documents: Iterable[index.Document]) -> None:
+    """Record the use of the notes among `documents`."""
+    used: dict[str, list[str]] = {}
+    for document in documents:
+        if document.kind == index.NOTE and "bank" in document.meta:
+            used.setdefault(document.meta["bank"], []).append(document.meta["id"])
+    for name, ids in used.items():
+        usage.record(load(paths.data_dir() / "banks" / name), ids)
+
+
+def note_of(hit: index.Hit) -> Note:
+    """The note that `hit` is in, with the passage that was found for its text."""
+    meta = hit.document.meta
+    note = Note(meta["id"], meta["kind"], hit.text.strip(), meta["created"], meta["path"], meta["branch"])
+    return note._replace(extra={notes.DOUBT: meta.get(notes.DOUBT, "")})
+
+
+def ids_at(bank: Bank, ref: str) -> list[str]:
+    """The id of the note of `bank` that a search showed under `ref`, if there is one."""
+    try:
+        whole, _ = refs.parse(ref)
+    except BadInput:
+        return []
+    found = index.documents(index.Scope(projects=(audience(bank),), kinds=(index.NOTE,), refs=(whole,)))
+    return [document.meta["id"] for document in found]
+
+
+def wipe(bank: Bank) -> None:
+    """Leave no bytes of removed notes in the index, the catalog or the dashboard's page."""
+    index.compact()
+    banks.dashboard_file().unlink(missing_ok=True)
+    with closing(sqlite3.connect(bank.local(catalog.FILE), timeout=30)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _replace(name: str, drafts: list[index.Draft], everything: bool) -> None:
+    # A long handoff is whole in the archive, and its shortened twin would only repeat it.
+    whole = {draft.meta["id"] for draft in drafts if draft.meta["path"].startswith("archive/handoffs/")}
+    wanted = {d.meta["place"]: d for d in drafts if d.meta["path"] != pages.NOW or d.meta["id"] not in whole}
+    stored = {document.meta.get("place", document.ref): document for document in index.documents(scope([name]))}
+    if gone := [document.ref for place, document in stored.items() if place not in wanted]:
+        index.remove(index.Scope(refs=gone))
+    index.put_many(
+        draft
+        for place, draft in wanted.items()
+        if everything or place not in stored or stored[place].meta.get("version") != draft.meta["version"]
+    )
+
+
+def _draft(bank: Bank, note: Note) -> index.Draft:
+    origin = f"{bank.path}/{note.path}" + (f"#{note.id}" if note.path in pages.KINDS else "")
+    meta = {"id": note.id, "kind": note.kind, "created": note.created, "path": note.path, "branch": note.branch}
+    meta |= {notes.DOUBT: doubt} if (doubt := notes.doubt(note)) else {}
+    meta |= {"bank": bank.name, "place": _hash(origin), "version": _hash(f"{meta} {note.text}")}
+    # A handoff is asked for by what it is and where it was written, words that its text seldom has.
+    title = f"{note.kind} {note.branch}".strip() if note.kind in (notes.HANDOFF, notes.LOG) else doubt
+    return index.Draft(audience(bank), origin, SOURCE, index.NOTE, title, note.text, meta)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(utf8(text)).hexdigest()[:16]

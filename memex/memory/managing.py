@@ -1,0 +1,96 @@
+"""Looking after banks: making, linking, describing, flushing and indexing them."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from memex import index, project
+from memex.caller import Caller
+from memex.errors import BadInput, StorageError
+from memex.memory import continuity, documentation, indexing
+from memex.memory.storage import banks, catalog, pages, usage
+from memex.memory.storage.bank import GENERAL, INBOX, MANIFEST, PROJECT, Bank
+from memex.memory.storage.git import GitError
+from memex.memory.worklog.sessions import Sessions
+from memex.text.budget import estimate_tokens
+
+
+def init(caller: Caller, name: str, kind: str = PROJECT) -> Bank:
+    """Make a bank. A project bank is this project's, unless that has one: then it waits for `link`."""
+    path = banks.path_for(name)
+    if (path / MANIFEST).exists():
+        raise BadInput(f"There is a bank named {name} already. Choose another name, or run `memex bank link {name}`.")
+    is_taken = banks.of_project(caller.project).exists
+    bank = Bank(path, kind, "" if kind == GENERAL else os.urandom(6).hex() if is_taken else caller.project.id)
+    with bank.locked():
+        bank.try_commit("Start the bank")
+    return bank
+
+
+def link(caller: Caller, name: str | None) -> Bank:
+    """Make this folder's project the one that has the bank `name` or, without a name, a new one."""
+    owner = os.urandom(6).hex()
+    if name is not None:
+        bank = banks.named(name)
+        if bank.kind != PROJECT or not bank.owner:
+            raise BadInput(f"{name} is no project's bank. Name one of kind project from `memex bank list`.")
+        owner = bank.owner
+    return banks.of_project(project.link(caller.cwd, owner))
+
+
+def status(caller: Caller) -> dict[str, Any]:
+    described = [_describe(bank) for bank in banks.visible(caller.project)]
+    return {
+        "project": {"id": caller.project.id, "name": caller.project.name, "root": str(caller.project.root)},
+        "notes": sum(bank.get("notes", 0) for bank in described),
+        "banks": described,
+        "start_tokens": estimate_tokens(continuity.briefing(caller)),
+        "budget": continuity.settings(caller).budget,
+    }
+
+
+def flush(caller: Caller) -> list[str]:
+    """Write out missed work logs and recorded uses, and commit. Returns the names of the banks that changed."""
+    Sessions(caller.project).complete_missed()
+    changed = []
+    for bank in banks.every():
+        with bank.locked():
+            usage.write_out(bank)
+            if bank.commit("Keep what was pending"):
+                changed.append(bank.name)
+    return changed
+
+
+def reindex() -> tuple[Sequence[Bank], int]:
+    """Read every bank afresh into the index. Returns the banks, and how many notes they have."""
+    known = banks.every()
+    for bank in known:
+        with catalog.opened(bank) as listed:
+            listed.reread()
+    audiences = {indexing.audience(bank) for bank in known}
+    orphans = {document.project for document in index.documents(index.Scope(kinds=(index.NOTE,)))}
+    for audience in audiences | orphans:
+        indexing.catch_up(audience, known, rebuild=True)
+    for bank in known:
+        documentation.reindex(bank)
+    return known, sum(sum(index.sources(indexing.scope([audience])).values()) for audience in audiences)
+
+
+def _describe(bank: Bank) -> dict[str, Any]:
+    described: dict[str, Any] = {"name": bank.name, "kind": bank.kind, "path": str(bank.path)}
+    try:
+        with catalog.opened(bank) as known:
+            kinds = known.counts()
+    except StorageError as error:
+        return described | {"problem": str(error)}
+    uncommitted = None
+    with suppress(GitError):
+        uncommitted = len(bank.git.run_on_files("status", "--porcelain", "--untracked-files=all").splitlines())
+    return described | {
+        "notes": sum(kinds.values()),
+        "kinds": kinds,
+        "inbox": sum(1 for _ in (bank.path / INBOX).rglob("*.md")),
+        "l0_tokens": sum(estimate_tokens(bank.text(page)) for page in pages.KINDS),
+        "uncommitted": uncommitted,
+    }

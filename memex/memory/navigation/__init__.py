@@ -1,0 +1,1 @@
+"""A bank's generated routes and hubs, and the audit of its links."""

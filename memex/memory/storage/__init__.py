@@ -1,0 +1,1 @@
+"""Banks on disk: their files, their history, and how notes go in and out."""

@@ -1,0 +1,209 @@
+"""One bank: a folder of Markdown at any path, with its lock and its history."""
+
+import hashlib
+import os
+import re
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memex import files, paths
+from memex.errors import StorageError
+from memex.memory.storage import front_matter, landing, notes, pages
+from memex.memory.storage.git import Git, GitError
+from memex.memory.storage.notes import Note
+from memex.text.budget import utf8
+from memex.text.encoding import decode, is_binary
+
+VERSION = 1
+PROJECT, GENERAL, USER = "project", "general", "user"
+MANIFEST = "bank.yaml"
+INBOX, NOTES, ARCHIVE, LOGS = "inbox", "notes", "archive", "logs"
+FORGOTTEN, USAGE, REPORTS, HUBS, CORPORA = "forgotten", "usage", "reports", "hubs", "corpora"
+LARGEST_NOTE = 4_000_000
+_STALE_LOCK_SECONDS = 60
+_SKELETON = {
+    **pages.TEMPLATES,
+    ".gitattributes": "* -text\n*.md merge=union\n*.tsv merge=union\nforgotten/* merge=union\nbank.yaml merge=union\n",
+    ".gitignore": ".*.tmp\n.*.sw?\n*~\n.DS_Store\n.obsidian/\n",
+    **{f"{folder}/.gitkeep": "" for folder in (INBOX, NOTES, ARCHIVE)},
+}
+
+
+class Bank(NamedTuple):
+    """It need not exist yet. Whatever changes its files holds `locked` meanwhile."""
+
+    path: Path
+    kind: str
+    owner: str = ""
+    """The project's id, or the user's name."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def exists(self) -> bool:
+        return self.path.is_dir()
+
+    @property
+    def git(self) -> Git:
+        return Git(self.path, own=True)
+
+    def local(self, name: str) -> Path:
+        """A file about this bank that stays on this machine, outside the bank and its history."""
+        place = hashlib.sha256(os.fsencode(os.path.realpath(self.path))).hexdigest()[:16]
+        return paths.private_dir("memory", "banks", place) / name
+
+    @contextmanager
+    def locked(self, timeout: float = 60.0) -> Iterator[None]:
+        """Hold the whole bank for writing, making it first if need be. Readers need no lock."""
+        with files.locked(self.local("lock"), timeout=timeout):
+            if (self.path / MANIFEST).exists():
+                self.check_version()
+            else:
+                self._create()
+            if self.local(landing.JOURNAL).exists():
+                landing.resume(self)
+            yield
+
+    def wait_for_landing(self) -> None:
+        """For a reader that needs the bank whole: wait for a landing, or finish one that was cut off."""
+        if self.local(landing.JOURNAL).exists():
+            with self.locked():
+                pass
+
+    def check_version(self) -> None:
+        stated = manifest(self.path).get("version", "")
+        if stated.isdecimal() and int(stated) > VERSION:
+            raise StorageError(
+                f"The bank {self.name} has format {stated}, and this memex knows {VERSION}. Run `memex upgrade`."
+            )
+
+    def text(self, path: str) -> str:
+        """A file's text, or nothing. A link is not followed: one that came by sync could lead anywhere."""
+        file = self.path / path
+        try:
+            return as_text(file.read_bytes()) if stat.S_ISREG(file.lstat().st_mode) else ""
+        except (FileNotFoundError, NotADirectoryError):
+            return ""
+
+    def read(self, path: str) -> list[Note]:
+        """The notes in one file."""
+        file = os.path.join(self.path, path)
+        try:
+            status = os.lstat(file)
+            if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_NOTE:
+                return []
+            with open(file, "rb") as opened:
+                return parse(opened.read(), path, status.st_mtime)
+        except OSError:
+            return []
+
+    def write(self, path: str, content: str | bytes) -> None:
+        self.check_inside(path)
+        for folder in reversed(Path(path).parents):
+            (self.path / folder).mkdir(mode=0o700, exist_ok=True)
+        files.write_atomic(self.path / path, utf8(content) if isinstance(content, str) else content)
+
+    def check_inside(self, path: str) -> None:
+        file = self.path
+        for part in Path(path).parts:
+            file /= part
+            if file.is_symlink():
+                raise StorageError(f"{file} is a link, and memex writes only inside a bank. Replace it with a copy.")
+
+    def put(self, note: Note) -> None:
+        """Write `note` at its path: as a file of its own, or as the last entry of a page."""
+        if note.path in pages.KINDS:
+            self.write(note.path, pages.add(self.text(note.path) or pages.TEMPLATES[note.path], note))
+        else:
+            self.write(note.path, notes.render(note))
+
+    def remove(self, note: Note) -> None:
+        if note.path in pages.KINDS:
+            self.write(note.path, pages.remove(self.text(note.path), note.path, lambda entry: entry.id == note.id))
+        else:
+            (self.path / note.path).unlink(missing_ok=True)
+
+    def commit(self, message: str) -> bool:
+        """Commit all that changed, edits by hand included, and say whether anything had."""
+        git = self.git
+        if not (self.path / ".git").exists():
+            git.run("init", "--quiet", "--template=")
+            git.run("symbolic-ref", "HEAD", "refs/heads/main")
+        with suppress(OSError):
+            # A hook killed in mid-commit leaves this behind.
+            if time.time() - (lock := self.path / ".git/index.lock").stat().st_mtime > _STALE_LOCK_SECONDS:
+                lock.unlink()
+        git.run_on_files("add", "--all")
+        if not git.run("diff", "--cached", "--name-only", "--no-renames", "--no-ext-diff"):
+            return False
+        git.run_on_files("commit", "--quiet", "--no-verify", "--message", message)
+        return True
+
+    def try_commit(self, message: str) -> None:
+        """The files are what counts: without git they wait for a later commit."""
+        with suppress(GitError):
+            self.commit(message)
+
+    def pack(self) -> None:
+        """Pack the history if it has grown loose. Each commit stores a whole new listing of the inbox."""
+        with suppress(GitError):
+            self.git.run("-c", "gc.auto=1000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+
+    def _create(self) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for path, text in _SKELETON.items():
+            if not os.path.lexists(self.path / path):
+                self.write(path, text)
+        fields = {"version": str(VERSION), "kind": self.kind}
+        if self.owner:
+            fields[self.kind] = front_matter.quote(self.owner)
+        self.write(MANIFEST, front_matter.render(fields))
+
+
+def manifest(path: Path) -> dict[str, str]:
+    try:
+        return front_matter.scalars(as_text((path / MANIFEST).read_bytes()))
+    except OSError:
+        return {}
+
+
+def load(path: Path) -> Bank:
+    """The bank in the folder `path`, which may be a copy. Its name makes up for a slip in `bank.yaml`."""
+    fields = manifest(path)
+    kind = fields.get("kind", "").lower()
+    if kind == GENERAL or (kind in (PROJECT, USER) and fields.get(kind)):
+        return Bank(path, kind, fields.get(kind, ""))
+    return Bank(path, *_implied_by(path.name))
+
+
+def _implied_by(name: str) -> tuple[str, str]:
+    """The kind and owner in a name that memex chose."""
+    if project := re.search(r"-([0-9a-f]{12})$", name):
+        return PROJECT, project[1]
+    return GENERAL if name == GENERAL else USER if name.startswith(f"{USER}-") else PROJECT, ""
+
+
+def as_text(data: bytes) -> str:
+    if is_binary(data) and data.count(0) * 20 > len(data):
+        return ""
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def holds_notes(path: str) -> bool:
+    """Whether a file, by its path in a bank, is one that notes are read from."""
+    return path.lower().endswith((".md", ".markdown")) and not path.startswith((f"{REPORTS}/", "README.md"))
+
+
+def parse(data: bytes, path: str, modified: float) -> list[Note]:
+    content = as_text(data)
+    if path in pages.KINDS:
+        return pages.parse(content, path, modified)
+    note = notes.parse(content, path, modified)
+    # A generated hub only repeats its notes, and would crowd them out of a search.
+    return [note] if note and not (path.startswith(f"{HUBS}/") and notes.GENERATED in note.extra) else []

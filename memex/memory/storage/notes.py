@@ -1,0 +1,176 @@
+"""A note, and its form as a Markdown file."""
+
+import hashlib
+import os
+import re
+import time
+import unicodedata
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from memex.memory.storage import front_matter
+
+FACT, DECISION, RULE, HANDOFF, LOG, HUB, ROUTE = "fact", "decision", "rule", "handoff", "log", "hub", "route"
+LESSON = "lesson"
+# Front matter that dreams read and write.
+MERGED_INTO, SUPERSEDED_BY, ARCHIVED, CONFIRMED = "merged-into", "superseded-by", "archived", "confirmed"
+CONTRADICTED_BY, EARLIER_WORDING_OF, STALE = "contradicted-by", "earlier-wording-of", "stale"
+RELATED, TOPIC, SOURCE, PROMOTED = "related", "topic", "source", "promoted"
+GENERATED = "generated"
+DOUBT = "doubt"
+"""Stands for all of these in a note from the catalog, which keeps no front matter."""
+HUB_ROUTE = "hub-"
+"""How the id of a generated route begins."""
+_TEXT_FIELDS = ("branch", "host", "session")
+_OPTION = re.compile(r"[`'\"(]*-[A-Za-z]{1,3}\W*")
+
+
+class Note(NamedTuple):
+    id: str
+    kind: str
+    text: str
+    created: float
+    path: str = ""
+    """Where it is in its bank. Rules, routes and current handoffs share a file."""
+    branch: str = ""
+    host: str = ""
+    session: str = ""
+    since: float = 0.0
+    """When the session that wrote it began."""
+    pinned: bool = False
+    extra: Mapping[str, str] = {}
+    """Other front matter, as YAML."""
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.text)
+
+    @property
+    def archived(self) -> bool:
+        return self.path.startswith("archive/")
+
+
+def field(note: Note, key: str) -> str:
+    return front_matter.scalar(note.extra.get(key, ""))
+
+
+def ids(note: Note, key: str) -> list[str]:
+    """The ids under `key` in a note's front matter, whether they are written as a list or as words."""
+    return re.findall(r"\w[\w.-]*", note.extra[key]) if key in note.extra else []
+
+
+def doubt(note: Note) -> str:
+    """Why a reader should not simply believe `note`, if a dream found a reason."""
+    for key in (MERGED_INTO, SUPERSEDED_BY, EARLIER_WORDING_OF, CONTRADICTED_BY):
+        for other in ids(note, key):
+            return f"{key.replace('-', ' ')} {other}"
+    return "may be stale" if STALE in note.extra else note.extra.get(DOUBT, "")
+
+
+def last_said(note: Note) -> float:
+    return max(note.created, moment(field(note, CONFIRMED))) if CONFIRMED in note.extra else note.created
+
+
+def originals(note: Note) -> list[str]:
+    """The ids of the notes that `note` only repeats, and is forgotten with."""
+    return [*ids(note, MERGED_INTO), *ids(note, EARLIER_WORDING_OF)]
+
+
+def derived_id(text: str) -> str:
+    """For a note that two machines may both make from the same text."""
+    return f"d{fingerprint(text)[:9]}"
+
+
+def new_id() -> str:
+    # Random, so that two machines never make the same file.
+    return f"m{os.urandom(5).hex()[:9]}"
+
+
+def now() -> float:
+    """The time, as finely as a note keeps it."""
+    return round(time.time(), 3)
+
+
+def fingerprint(text: str) -> str:
+    """The same for two texts that differ only in case, spacing and closing punctuation. `-v` is not `-V`."""
+    words = unicodedata.normalize("NFKC", text).split()
+    plain = " ".join(word if "-" in word and _OPTION.fullmatch(word) else word.casefold() for word in words)
+    plain = plain.rstrip(".!。 ")
+    return hashlib.sha256(plain.encode("utf-8", "replace")).hexdigest()[:20]
+
+
+def replaces(later: Note, handoff: Note) -> bool:
+    """Whether the author of `later` knew of `handoff`, as opposed to working beside its author."""
+    ran_beside = later.since and handoff.created > later.since and later.session != handoff.session
+    return later.branch == handoff.branch and not ran_beside
+
+
+def timestamp(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def moment(text: str, default: float = 0.0) -> float:
+    try:
+        parsed = datetime.fromisoformat(text.replace("/", "-"))
+        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return default
+
+
+def describe(note: Note) -> dict[str, str]:
+    """What is stored beside a note's text."""
+    values = {"id": note.id, "created": timestamp(note.created)}
+    values |= {name: getattr(note, name) for name in _TEXT_FIELDS}
+    values["since"] = timestamp(note.since) if note.since else ""
+    return {name: value for name, value in values.items() if value}
+
+
+def assemble(values: Mapping[str, str], text: str, kind: str, path: str, modified: float) -> Note:
+    """A note from what `describe` gave. One written by hand takes its id from its text, and its file's date."""
+    stated = values.get("id", "")
+    return Note(
+        id=stated if re.fullmatch(r"\w[\w.-]{0,63}", stated, re.ASCII) else f"h{fingerprint(text)[:9]}",
+        kind=kind,
+        text=text,
+        created=moment(values.get("created") or values.get("date", ""), modified),
+        path=path,
+        branch=values.get("branch", ""),
+        host=values.get("host", ""),
+        session=values.get("session", ""),
+        since=moment(values.get("since", "")),
+        pinned=values.get("pinned", "").lower() in ("true", "yes", "on"),
+    )
+
+
+def parse(content: str, path: str, modified: float) -> Note | None:
+    """The note in a file, or None if it says nothing."""
+    fields, text = front_matter.split(content)
+    values = {name: front_matter.scalar(yaml) for name, yaml in fields.items()}
+    title = values.pop("title", "")
+    if title not in text:
+        text = f"# {title}\n\n{text}".strip()
+    if not text:
+        return None
+    kind = values.get("kind", "").lower() or values.get("type", "").lower()
+    note = assemble(values, text, kind if kind.isalpha() else FACT, path, modified)
+    known = ("id", "kind", "created", "since", "pinned", *_TEXT_FIELDS)
+    return note._replace(extra={name: yaml for name, yaml in fields.items() if name not in known})
+
+
+def render(note: Note) -> str:
+    values = {"id": note.id, "kind": note.kind} | describe(note)
+    fields = {key: text if key in ("created", "since") else front_matter.quote(text) for key, text in values.items()}
+    if note.pinned:
+        fields["pinned"] = "true"
+    return f"---\n{front_matter.render(fields | dict(note.extra))}---\n\n{note.text}\n"
+
+
+def slug(text: str, limit: int = 40) -> str:
+    """A few words of `text` that are safe in a file name on any system."""
+    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall("[a-z0-9]+", plain))[:limit].strip("-")
+
+
+def file_name(note: Note) -> str:
+    return f"{slug(note.text) or note.kind}-{note.id}.md"

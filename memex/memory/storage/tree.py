@@ -1,0 +1,109 @@
+"""A copy of a bank's files in memory. Audits read one, and a dream changes one and not the bank."""
+
+import os
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from memex.memory.storage import notes, pages
+from memex.memory.storage.bank import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, as_text, holds_notes, parse
+from memex.memory.storage.notes import Note
+from memex.text.budget import utf8
+
+Changes = Mapping[str, bytes | None]
+"""New contents by path, with None for a file that goes."""
+
+_ENDINGS = (".md", ".markdown", ".yaml", ".tsv")
+
+
+class Tree:
+    def __init__(self, files: Mapping[str, bytes] = {}, modified: Mapping[str, float] = {}) -> None:
+        self.files = dict(files)
+        self.modified = dict(modified)
+        self._parsed: dict[tuple[str, bytes], list[Note]] = {}
+
+    def copy(self) -> "Tree":
+        twin = Tree(self.files, self.modified)
+        twin._parsed = self._parsed
+        return twin
+
+    def text(self, path: str) -> str:
+        return as_text(self.files.get(path, b""))
+
+    def under(self, folder: str) -> list[str]:
+        return sorted(path for path in self.files if path.startswith(f"{folder}/"))
+
+    def read(self, path: str) -> list[Note]:
+        if path not in self.files or not holds_notes(path):
+            return []
+        if (key := (path, self.files[path])) not in self._parsed:
+            self._parsed[key] = parse(self.files[path], path, self.modified.get(path) or notes.now())
+        return self._parsed[key]
+
+    def notes(self) -> list[Note]:
+        return [note for path in sorted(self.files) for note in self.read(path)]
+
+    def live(self) -> list[Note]:
+        """The notes that are files of their own, and neither waiting nor past."""
+        return [note for note in self.notes() if is_live(note.path)]
+
+    def write(self, path: str, text: str) -> None:
+        self.files[path] = utf8(text)
+
+    def put(self, note: Note) -> None:
+        if note.path in pages.KINDS:
+            self.write(note.path, pages.add(self.text(note.path) or pages.TEMPLATES[note.path], note))
+        else:
+            self.write(note.path, notes.render(note))
+
+    def remove(self, note: Note) -> None:
+        if note.path in pages.KINDS:
+            self.write(note.path, pages.remove(self.text(note.path), note.path, lambda entry: entry.id == note.id))
+        else:
+            self.files.pop(note.path, None)
+
+    def move(self, note: Note, folder: str) -> Note:
+        """Move `note` into `folder`. Its new path depends on its old one alone, so two machines agree on it."""
+        self.remove(note)
+        inner = notes.file_name(note) if note.path in pages.KINDS else note.path.partition("/")[2] or note.path
+        path = f"{folder}/{inner}"
+        while path in self.files:
+            path = f"{os.path.splitext(path)[0]}-{note.id}.md"
+        self.put(moved := note._replace(path=path))
+        return moved
+
+    def mark(self, note: Note, fields: Mapping[str, str]) -> Note:
+        """Set front matter of `note`; an empty value takes the key out. An entry of a page has none."""
+        extra = {key: value for key, value in {**note.extra, **fields}.items() if value or key not in fields}
+        marked = note._replace(extra=extra)
+        if extra != note.extra and note.path not in pages.KINDS:
+            self.put(marked)
+        return marked
+
+    def changes_from(self, earlier: "Tree") -> Changes:
+        paths = sorted(self.files.keys() | earlier.files.keys())
+        return {path: self.files.get(path) for path in paths if self.files.get(path) != earlier.files.get(path)}
+
+
+def is_live(path: str) -> bool:
+    return holds_notes(path) and path not in pages.KINDS and path.partition("/")[0] not in (INBOX, ARCHIVE, LOGS)
+
+
+def load(top: Path, like: Tree | None = None) -> Tree:
+    """The text files of the bank at `top`, without hidden ones and links. `like` saves parsing them again."""
+    tree = like.copy() if like else Tree()
+    tree.files.clear()
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        prefix = "" if folder == str(top) else f"{os.path.relpath(folder, top)}/"
+        for name in names:
+            if name.startswith(".") or not name.lower().endswith(_ENDINGS) or not (prefix + name).isprintable():
+                continue
+            with suppress(FileNotFoundError):
+                status = os.lstat(file := os.path.join(folder, name))
+                if stat.S_ISREG(status.st_mode) and (status.st_size <= LARGEST_NOTE or not holds_notes(prefix + name)):
+                    with open(file, "rb") as opened:
+                        tree.files[prefix + name] = opened.read()
+                    tree.modified[prefix + name] = status.st_mtime
+    return tree

@@ -1,0 +1,1 @@
+"""Logs of what each session changed in its worktree."""

@@ -1,0 +1,131 @@
+"""The commits that were made in a worktree, as opposed to those that arrived. Its reflog tells them apart."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memex.memory.storage.git import Git, GitError
+from memex.memory.worklog.worktree import own_git_dir
+
+_TAIL_BYTES = 1_000_000
+_MOST_COMMITS = 200
+
+
+class Change(NamedTuple):
+    status: str
+    """`added`, `changed`, `deleted` or `renamed`."""
+    path: str
+    source: str = ""
+    blob: str = ""
+    """What a commit left in the file."""
+
+
+class Commit(NamedTuple):
+    sha: str
+    subject: str
+    authored: str
+    changes: list[Change]
+
+    @property
+    def identity(self) -> str:
+        """What a rebase leaves as it was."""
+        return f"{self.authored} {self.subject}"
+
+
+class Step(NamedTuple):
+    """One move of HEAD."""
+
+    sha: str
+    action: str
+    detail: str
+
+    @property
+    def makes(self) -> bool:
+        if self.action.startswith(("commit", "cherry-pick", "revert", "am")):
+            return self.detail != "fast-forward"
+        is_merge = self.action.startswith("merge") and self.detail.startswith("Merge made")
+        # A rebase continues after a conflict, which somebody has resolved.
+        return is_merge or self.action.endswith(("(reword)", "(squash)", "(fixup)", "(continue)"))
+
+    @property
+    def replays(self) -> bool:
+        return self.action.endswith(("(pick)", "(edit)", "(merge)"))
+
+    @property
+    def discards(self) -> bool:
+        return self.action.startswith(("commit (amend)", "reset", "rebase")) or self.action.endswith("(start)")
+
+
+def position(root: Path) -> str:
+    """The reflog's last line, from which `steps_since` goes on."""
+    return "".join((_reflog(root, 8192) or [])[-1:])
+
+
+def steps_since(root: Path, last_line: str, started: float) -> list[Step] | None:
+    """None if this worktree keeps no reflog that can be read."""
+    if (lines := _reflog(root, _TAIL_BYTES)) is None:
+        return None
+    if last_line in lines:
+        lines, started = lines[len(lines) - lines[::-1].index(last_line) :], 0
+    steps = []
+    for line in lines:
+        who, _, message = line.partition("\t")
+        fields = who.split(" ")
+        if len(fields) > 4 and fields[-2].isdecimal() and (not last_line or int(fields[-2]) >= int(started)):
+            action, _, detail = message.partition(": ")
+            steps.append(Step(fields[1], action, detail))
+    return [step for step in steps if re.fullmatch("[0-9a-f]{40,64}", step.sha)]
+
+
+def made(git: Git, steps: list[Step]) -> list[Commit]:
+    """The commits that these steps made and kept, oldest first, each under its name after any rebase."""
+    if not (direct := {step.sha for step in steps if step.makes}):
+        return []
+    candidates = list(dict.fromkeys(step.sha for step in steps if step.makes or step.replays))
+    found = _describe(git, "--no-walk=unsorted", "--ignore-missing", *candidates[-_MOST_COMMITS:])
+    own = {commit.identity for commit in found if commit.sha in direct}
+    last_discard = max((number for number, step in enumerate(steps) if step.discards), default=0)
+    # Only these can have been replaced. One whose branch was merged elsewhere and deleted still counts.
+    doubtful = {step.sha for step in steps[:last_discard]} & {commit.sha for commit in found}
+    dropped: set[str] = set()
+    if doubtful:
+        unreachable = git.run("rev-list", *doubtful, "--not", "--branches", "--remotes", "HEAD", "--")
+        dropped = doubtful & set(unreachable.decode().split())
+    return [commit for commit in found if commit.identity in own and commit.sha not in dropped]
+
+
+def guess_made(git: Git, old_head: str, started: float) -> list[Commit]:
+    """Without a reflog: the new commits that no remote has."""
+    with suppress(GitError):
+        limits = (f"--since=@{int(started)} +0000", f"--max-count={_MOST_COMMITS}", "--reverse")
+        return _describe(git, *limits, "HEAD", "--not", "--remotes", *filter(None, [old_head]))
+    return []
+
+
+def _reflog(root: Path, tail: int) -> list[str] | None:
+    try:
+        with open(own_git_dir(root) / "logs/HEAD", "rb") as file:
+            skipped = file.seek(max(0, os.fstat(file.fileno()).st_size - tail))
+            return file.read().decode(errors="replace").split("\n")[1 if skipped else 0 : -1]
+    except OSError:
+        return None
+
+
+def _describe(git: Git, *selection: str) -> list[Commit]:
+    options = ("--format=%H %at %s", "--encoding=UTF-8", "--raw", "--root", "-M", "-z", "--no-color", "--no-notes")
+    output = git.run("log", *options, "--no-abbrev", "--no-ext-diff", "--no-textconv", *selection, "--")
+    commits: list[Commit] = []
+    records = iter(os.fsdecode(output).split("\0"))
+    for record in records:
+        if record.lstrip().startswith(":"):
+            *_, blob, score = record.split()
+            letter, blob = score[0], blob if blob.strip("0") else ""
+            source = next(records) if letter in "RC" else ""
+            status = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}.get(letter, "changed")
+            commits[-1].changes.append(Change(status, next(records), source if letter == "R" else "", blob))
+        elif record.strip():
+            sha, authored, subject = record.lstrip().split(" ", 2)
+            commits.append(Commit(sha, subject, authored, []))
+    return commits

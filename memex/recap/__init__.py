@@ -1,0 +1,1 @@
+"""Recording a conversation, and recapping it after a compaction."""

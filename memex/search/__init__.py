@@ -1,0 +1,1 @@
+"""Terms, scores, excerpts and dates. No I/O."""

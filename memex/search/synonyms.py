@@ -1,0 +1,44 @@
+"""English words that a question and a text often use for the same thing."""
+
+from memex.search import languages
+from memex.search.languages import ENGLISH
+
+_GROUPS = """
+delete remove erase drop discard, create make generate, change modify alter edit, rename move, copy duplicate,
+start begin launch, stop halt end terminate kill, abort cancel terminate, exit quit, run execute invoke,
+show display print, find search locate, get retrieve obtain fetch, choose select pick specify,
+check verify validate test, enable activate, disable deactivate, allow permit, prevent avoid, ignore skip suppress,
+keep preserve retain, save store, combine merge join concatenate, split divide separate, convert transform,
+sort order, add append insert, undo revert, fix repair correct, send transmit, raise throw, reject refuse deny,
+compute calculate, reuse recycle, increase raise, reduce decrease shrink, replace substitute, need require,
+fail failure error, wait block, folder directory, option flag switch, argument parameter, setting configuration,
+function method, item element entry, big large size, maximum max limit largest, minimum min smallest shortest,
+default initial, fast quick, slow delay, whitespace space, terminal console, password passphrase, extension suffix,
+parallel concurrent, memory ram, frequent common, several multiple, same identical equal, different distinct,
+whole entire, previous prior earlier, problem issue, purpose goal aim, method technique, result outcome, reason cause,
+main primary major, child kid, mother mom mum, father dad, photo picture pic image, movie film, job career,
+buy purchase, trip travel journey, house home, shop store, car vehicle, dog puppy pup, cat kitten,
+favorite favourite fav fave, friend buddy pal, like enjoy love, suggest recommend advise, attend participate,
+finish complete, help assist support, talk speak, company firm business, city town, country nation,
+class course lesson, contest competition tournament, hobby pastime, color colour, behavior behaviour, center centre,
+license licence, gray grey
+"""
+
+
+def _by_stem() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for group in map(str.split, _GROUPS.split(",")):
+        for word in group:
+            found.setdefault(languages.stem(word, ENGLISH), set()).update(set(group) - {word})
+    return found
+
+
+_BY_STEM = _by_stem()
+
+
+def words(word: str) -> list[str]:
+    return sorted(_BY_STEM.get(languages.stem(word, ENGLISH), ()))
+
+
+def stems(word: str) -> tuple[str, ...]:
+    return tuple(languages.stem(other, ENGLISH) for other in words(word))

@@ -1,0 +1,1 @@
+"""Deciding what the agent is shown of a host tool's output."""

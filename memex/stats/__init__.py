@@ -1,0 +1,1 @@
+"""What memex kept out of context, and what it put in."""

@@ -1,0 +1,99 @@
+"""What memex kept out of context, and how often a digest was not enough."""
+
+import time
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from memex.project import known_projects
+from memex.stats import savings
+from memex.stats.savings import Totals
+from memex.text.budget import human_size, plural
+
+_BAR = 20
+_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Stats:
+    days: int
+    total: Totals
+    by_day: dict[str, Totals]
+    by_project: dict[str, Totals]
+    by_command: dict[str, Totals]
+
+    def as_json(self) -> dict[str, Any]:
+        tables = {"day": self.by_day, "project": self.by_project, "command": self.by_command}
+        rows = {f"by_{key}": [{key: name, **_figures(row)} for name, row in tables[key].items()] for key in tables}
+        return {"days": self.days, **_figures(self.total), **rows}
+
+    @property
+    def text(self) -> str:
+        total = self.total
+        if not total.digests:
+            return f"No output was digested in the last {plural(self.days, 'day')}."
+        lines = [
+            f"Last {plural(self.days, 'day')}: {_balance(total)}",
+            f"  {human_size(total.would_show):>9}  the host would have shown, of {human_size(total.bytes_in)} printed",
+            f"- {human_size(total.digest_bytes):>9}  in {plural(total.digests, 'digest')}",
+            f"- {human_size(total.read_bytes):>9}  in follow-up reads",
+            f"- {human_size(total.own_bytes):>9}  of memex's own text (tool list, advice, search replies)",
+            f"Miss rate: {total.miss_rate:.0%} ({total.reread} needed a follow-up read, {total.rerun} a re-run)",
+        ]
+        lines += _chart("By day", list(self.by_day.items())[-14:])
+        lines += _chart("By project", list(self.by_project.items())[:_ROWS])
+        lines += _chart("By command", list(self.by_command.items())[:_ROWS])
+        return "\n".join(lines)
+
+
+def stats(*, days: int = 30, project: str | None = None) -> Stats:
+    return summed(savings.entries(since=time.time() - days * 86_400, project=project), days)
+
+
+def summed(entries: list[savings.Entry], days: int) -> Stats:
+    names = known_projects()
+
+    def project_of(entry: savings.Entry) -> str:
+        name = names.get(entry.project, entry.project)
+        return f"{name} ({entry.project[:4]})" if list(names.values()).count(name) > 1 else name
+
+    return Stats(
+        days,
+        savings.total(entries),
+        savings.totals_by(savings.day_of, entries),
+        _largest_first(savings.totals_by(project_of, entries)),
+        _largest_first(savings.totals_by(savings.program_of, (entry for entry in entries if entry.command))),
+    )
+
+
+def status_line(session: str | None) -> str:
+    """For one conversation, or else for today."""
+    midnight = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1))
+    entries = savings.entries(session=session) if session else []
+    total = savings.total(entries or savings.entries(since=midnight))
+    if not total.digests:
+        return "memex: nothing digested yet"
+    return f"memex: {_balance(total)}{'' if entries else ' today'} · {plural(total.digests, 'digest')}"
+
+
+def _balance(total: Totals) -> str:
+    return f"{human_size(abs(total.kept_out))} {'kept out of' if total.kept_out >= 0 else 'added to'} context"
+
+
+def _figures(totals: Totals) -> dict[str, Any]:
+    return {"kept_out": totals.kept_out, "miss_rate": round(totals.miss_rate, 4), **asdict(totals)}
+
+
+def _largest_first(groups: dict[str, Totals]) -> dict[str, Totals]:
+    return dict(sorted(groups.items(), key=lambda item: -item[1].kept_out))
+
+
+def _chart(title: str, rows: list[tuple[str, Totals]]) -> list[str]:
+    longest = max((abs(totals.kept_out) for _, totals in rows), default=0) or 1
+    width = max((len(name) for name, _ in rows), default=0)
+    lines = ["", title]
+    for name, totals in rows:
+        bar = ("█" if totals.kept_out >= 0 else "░") * -(-abs(totals.kept_out) * _BAR // longest)
+        lines.append(
+            f"  {name:<{width}} {human_size(totals.kept_out):>9} {bar:<{_BAR}} {plural(totals.digests, 'digest')}"
+        )
+    return lines

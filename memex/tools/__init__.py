@@ -1,1 +1,0 @@
-"""Use cases: what the command line, the MCP server and the hooks all call."""

@@ -1,1 +1,0 @@
-"""The parts of `memex dream` that join hosts and memory."""

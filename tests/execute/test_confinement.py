@@ -1,0 +1,70 @@
+"""Choosing a back end, and saying so."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memex.access.denied import expand
+from memex.errors import ConfigError, Refused
+from memex.execute.confinement import describe
+from memex.permissions import Rule
+from memex.shell.patterns import path_matches
+from tests.support.programs import git
+from tests.support.sandbox import BACKENDS, Box, write
+
+
+def test_with_no_back_end_the_reply_and_doctor_say_unconfined(project):
+    box = Box(project, "none")
+    reply = box.run("echo hi")
+    assert (reply.sandbox, reply.text) == ("unconfined", "[exit 0; unconfined]\nhi\n")
+    assert describe(box.caller())[0].startswith("unconfined")
+
+
+@pytest.mark.parametrize(
+    ("settings", "permissions"),
+    [({"require": True}, {}), ({"network": False}, {}), ({}, {"read_only": True}), ({}, {"no_network": True})],
+)
+def test_with_no_back_end_a_demand_for_confinement_is_a_refusal(project, settings, permissions):
+    box = Box(project, "none")
+    box.configure(**settings)
+    box.permissions = permissions
+    with pytest.raises(Refused, match="would run unconfined"):
+        box.run("touch ran")
+    assert not (project / "ran").exists()
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_doctor_names_the_back_end_and_what_it_does_not_enforce(project, backend):
+    lines = describe(Box(project, backend).caller())
+    assert lines[0] == f"{backend}, workspace profile, network on"
+    assert any(line.startswith("Does not enforce") for line in lines)
+    assert (backend == "landlock") == any("git hooks" in line for line in lines)
+
+
+def test_an_unknown_back_end_is_a_settings_error(project):
+    box = Box(project, "none")
+    box.configure(backend="docker")
+    with pytest.raises(ConfigError, match="backend must be one of"):
+        box.run("true")
+
+
+@given(globs=st.lists(st.lists(st.sampled_from(["a", "b", "*", "**", "?", ".e*"]), min_size=1, max_size=4), max_size=3))
+def test_expanded_patterns_cover_exactly_the_files_that_the_rules_match(project, globs):
+    files = [write(project / name) for name in ("a/a/b", "a/b/.env", "a/.env", "b", ".env", "c/a/a/c/b")]
+    patterns = ["/".join([str(project), *parts]) for parts in globs]
+    closed = expand(patterns, project)
+    for file in files:
+        assert any(map(file.is_relative_to, closed)) == any(path_matches(pattern, file) for pattern in patterns)
+
+
+def test_landlock_beside_a_denied_file_is_named_where_a_second_run_cannot_help(project):
+    box = Box(project, "landlock")
+    box.permissions = {"reads": (Rule("deny", str(write(project / ".env", "s3cret"))),)}
+    write(project / "a.c", "1\n")
+    git(project, "add", "a.c")
+    git(project, "commit", "-m", "One")
+    git(project, "checkout", "-b", "other")
+    write(project / "a.c", "2\n")
+    git(project, "commit", "-am", "Two")
+    for code in ("sed -i s/2/3/ a.c", "git checkout -q -; git checkout -q other"):
+        assert "Landlock closes new entries" in box.run(code).text

@@ -1,0 +1,74 @@
+import json
+
+from memex.caller import Caller
+from memex.session import commands, database
+from memex.stats import report, usage
+from memex.store import runs
+from tests.support.hooks import after, answer, before, payload
+from tests.support.programs import memex, memex_json
+
+FLOOD = "a line of output\n" * 1200
+
+
+def shown(sent):
+    return len(answer("posttooluse", sent)["updatedToolOutput"]["stdout"].encode())
+
+
+def test_savings_count_against_what_the_host_would_have_shown_less_what_memex_added(project):
+    (saved := project / "saved.txt").write_text(FLOOD * 50)
+    whole = shown(after("cd app && cargo build -v", FLOOD))
+    previewed = shown(after("pytest -v", FLOOD, persistedOutputPath=str(saved)))
+    read = len(memex("read", runs.every_ref()[0], "--lines", "1-10").stdout)
+    usage.note_own_text(Caller(project), 300)
+
+    figures = memex_json("stats")
+    assert figures["kept_out"] == len(FLOOD) + 2048 - whole - previewed - read - 300
+    assert figures["miss_rate"] == 0.5
+    assert [row["command"] for row in figures["by_command"]] == ["cargo build", "pytest"]
+    assert [row["project"] for row in figures["by_project"]] == ["project"]
+    assert "█" in report.stats().text
+
+
+def test_running_a_command_again_is_a_miss_unless_a_file_was_edited(project):
+    shown(after("pytest -v", FLOOD))
+    answer("posttooluse", payload("post-bash", tool_name="Edit", tool_input={"file_path": "a.py"}))
+    answer("pretooluse", before("pytest -v"))
+    assert report.stats().total.rerun == 0
+    shown(after("pytest -v", FLOOD))
+    answer("pretooluse", before("MEMEX_RAW=1 pytest -v 2>&1 | tail -200"))
+    assert report.stats().total.rerun == 1
+
+
+def test_the_status_line_is_one_line_for_the_conversation_or_the_day(project):
+    assert report.status_line(None) == "memex: nothing digested yet"
+    shown(after("make", FLOOD))
+    assert memex("statusline", stdin=json.dumps(payload("start"))).out.endswith("kept out of context · 1 digest\n")
+    assert memex("statusline", stdin="not json").out.endswith("today · 1 digest\n")
+
+
+def test_forgetting_a_project_leaves_the_others(project, home):
+    shown(after("make", FLOOD))
+    shown(after("make", FLOOD) | {"cwd": str(home)})
+    database.forget(Caller(project).project.id)
+    assert list(report.stats().by_project) == ["home"]
+
+
+def test_a_pass_covers_a_failure_of_the_same_program_on_as_much_or_less():
+    assert commands.covers("python -m pytest -q", "pytest tests/test_a.py::test_b")
+    assert commands.covers("pytest tests", "pytest -x tests/test_a.py")
+    assert not commands.covers("pytest tests/test_b.py", "pytest tests/test_a.py")
+    assert not commands.covers("pytest tests/test_a.py", "pytest")
+    assert not commands.covers("cargo build", "cargo test")
+    assert not commands.covers("pytest --collect-only -q", "pytest")
+
+
+def test_output_that_came_back_whole_is_no_digest(project):
+    memex("run", "echo hi")
+    memex("digest", "--json", stdin="hi")
+    assert report.stats().total.digests == 0
+
+
+def test_a_rerun_counts_for_a_command_that_no_rule_names_too(project):
+    shown(after("./deploy", FLOOD))
+    shown(after("./deploy", FLOOD))
+    assert (report.stats().total.digests, report.stats().total.rerun) == (2, 1)
