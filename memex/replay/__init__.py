@@ -1,0 +1,1 @@
+"""Recorded conversations, played through the decisions of the hooks."""
