@@ -157,3 +157,75 @@ def test_a_data_folder_that_cannot_be_made_still_gives_a_steady_id(project, top,
 def test_parallel_first_calls_agree(project):
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(identity, [project] * 8))) == 1
+
+
+def test_a_repository_in_the_home_folder_is_no_project(home):
+    git(home, "init")
+    for name in ("a", "b"):
+        (home / "clients" / name).mkdir(parents=True)
+    first, second = find_project(home / "clients/a"), find_project(home / "clients/b")
+    assert (first.root, first.git_dir, first.is_known) == (home / "clients/a", None, True)
+    assert len({first.id, second.id, identity(home)}) == 3
+    assert find_project(repository(home / "app")).git_dir == home / "app/.git"
+
+
+def test_the_home_folder_and_those_above_it_are_not_known_projects(home, top):
+    (top / "link").symlink_to(home)
+    assert [find_project(folder).is_known for folder in (home, top / "link", top, top.parents[-1])] == [False] * 4
+
+
+TEMPLATE = "https://example.com/templates/starter"
+
+
+def move_to(folder, name):
+    git(folder, "remote", "set-url", "origin", f"https://example.com/{name}/shop")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_clones_of_a_template_part_when_their_remotes_differ(top, order):
+    clones = [with_remote(top / name, TEMPLATE) for name in ("acme", "globex")]
+    (shared,) = set(map(identity, clones))
+    for clone in clones:
+        move_to(clone, clone.name)
+    ids = {clone.name: identity(clone) for clone in clones[::order]}
+    assert ids["acme"] == shared != ids["globex"]
+    assert identity(with_remote(top / "again", "https://example.com/globex/shop")) == ids["globex"]
+
+
+@pytest.mark.parametrize("change_is_seen", [True, False])
+def test_a_later_clone_of_the_template_starts_afresh(top, change_is_seen):
+    first = identity(with_remote(top / "acme", TEMPLATE))
+    move_to(top / "acme", "acme")
+    if change_is_seen:
+        identity(top / "acme")
+    later = identity(with_remote(top / "globex", TEMPLATE))
+    assert identity(top / "acme") == first != later == identity(top / "globex")
+
+
+def test_the_clone_that_keeps_its_remote_keeps_the_project(top):
+    (shared,) = {identity(with_remote(top / name, TEMPLATE)) for name in ("leaves", "stays")}
+    git(top / "leaves", "remote", "remove", "origin")
+    assert identity(top / "leaves") != shared == identity(top / "stays")
+
+
+def test_a_clone_of_a_local_template_parts_from_it(project, top):
+    commit(project, "First")
+    git(top, "clone", "project", "acme")
+    (shared,) = {identity(project), identity(top / "acme")}
+    move_to(top / "acme", "acme")
+    assert identity(top / "acme") != shared == identity(project)
+
+
+def test_a_remote_that_is_renamed_in_every_clone_keeps_the_project(top):
+    clones = [with_remote(top / name) for name in "ab"]
+    (shared,) = set(map(identity, clones))
+    for clone in clones:
+        move_to(clone, "renamed")
+    assert set(map(identity, clones)) == {shared}
+
+
+def test_linked_clones_stay_together_whatever_their_remotes(top):
+    shared = identity(with_remote(top / "a"))
+    link(with_remote(top / "fork", TEMPLATE), shared)
+    move_to(top / "fork", "fork")
+    assert identity(top / "a") == identity(top / "fork") == shared

@@ -1,27 +1,25 @@
-"""Which project a folder belongs to.
+"""Giving each project a lasting id.
 
 A project is a repository with all its worktrees and clones, or a plain folder outside git. It is
 known by marks: its remote, its location and its git directory's fingerprint. `projects.json` maps
-each mark to a stored id, so the id outlasts a change in any one of them. git is never run here:
-hooks ask this on every call, and a repository's own settings can make git run programs.
+each mark to a stored id, so the id outlasts a change in any one of them. Clones stay one
+project for as long as their remotes agree.
 """
 
 import hashlib
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from memex import files, paths
 from memex.errors import StorageError
+from memex.project.marks import Marks, git_dir_at, holds_home, locate, marks_of
 
 VERSION = 1
-_REMOTE = re.compile(r'(?im)^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+?)\s*(?:"|\s[#;]|$)')
-_ADDRESS = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:]+):(?!//))(.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,15 @@ class Project:
     git_dir: Path | None = None
     """The git directory that all worktrees share."""
 
+    @property
+    def is_known(self) -> bool:
+        """False in the home folder and above it, which are no project: nothing there is walked, or written by code."""
+        return not holds_home(self.root)
+
 
 def find_project(folder: Path | None = None) -> Project:
     root, git_dir = locate(folder or Path.cwd())
-    marks = _marks(root, git_dir)
+    marks = marks_of(root, git_dir)
     registry = _read()
     known = _match(registry, marks)
     if known is None or not _is_recorded(registry, marks, known):
@@ -50,7 +53,7 @@ def find_project(folder: Path | None = None) -> Project:
 
 def link(folder: Path, project_id: str) -> Project:
     """Say that `folder` belongs to the project `project_id`, whatever its marks suggest."""
-    marks = _marks(*locate(folder))
+    marks = marks_of(*locate(folder))
     with _editing() as registry:
         _record(registry, marks, project_id)
         registry["links"][marks.place] = project_id
@@ -62,87 +65,49 @@ def known_projects() -> dict[str, str]:
     return dict(_read()["names"])
 
 
-def locate(folder: Path) -> tuple[Path, Path | None]:
-    """The top of the worktree around `folder` and its common git directory; outside git, `folder` and None."""
-    folder = Path(os.path.realpath(folder))
-    for top in (folder, *folder.parents):
-        with suppress(OSError):
-            git_dir = top / ".git"
-            if git_dir.is_file():
-                git_dir = top / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
-            if (git_dir / "HEAD").is_file():
-                if (pointer := git_dir / "commondir").is_file():
-                    git_dir /= os.fsdecode(pointer.read_bytes()).strip()
-                return top, git_dir.resolve()
-    return folder, None
+def _match(registry: dict[str, Any], marks: Marks) -> str | None:
+    found = _by_marks(registry, marks)
+    if found and _has_parted(registry, marks, found):
+        other: str | None = registry["marks"].get(marks.remote)
+        return None if other == found else other
+    return found
 
 
-def normalise_remote(url: str) -> str | None:
-    """`host/owner/name` for every spelling of a network remote; None for a local path."""
-    if not (found := _ADDRESS.fullmatch(url.strip())):
-        return None
-    host = (found[1] or found[2]).lower().removeprefix("www.").removeprefix("ssh.").removeprefix("altssh.")
-    path = found[3].lower().strip("/").removesuffix(".git").rstrip("/")
-    if host == "dev.azure.com":
-        path = path.removeprefix("v3/").replace("/_git/", "/")
-    return f"{host}/{path}"
+def _has_parted(registry: dict[str, Any], marks: Marks, project_id: str) -> bool:
+    """Whether a clone's remote now sets it apart from the project's other clones, as after starting from a template.
+
+    The project stays with the clones that have its first remote or, when none has, with its oldest clone.
+    """
+    earlier = registry["remotes"].get(marks.fingerprint, "")
+    if earlier == (marks.remote or "") or registry["links"].get(marks.place) == project_id:
+        return False
+    clones = _clones(registry, project_id)
+    if not (addresses := list(clones.values())):
+        return False
+    if marks.place not in clones or marks.fingerprint not in registry["marks"]:
+        others = [address for place, address in clones.items() if place != marks.place]
+        return bool(others) and marks.address not in others
+    first = next(iter(_marks_with(registry, project_id, "remote:")), None)
+    return marks.address != (first if first in addresses else addresses[0])
 
 
-class _Marks(NamedTuple):
-    name: str
-    place: str
-    remote: str | None = None
-    fingerprint: str | None = None
-
-    @property
-    def all(self) -> list[str]:
-        return [mark for mark in (self.place, self.fingerprint, self.remote) if mark]
-
-    @property
-    def birth(self) -> str | None:
-        """When the repository was made."""
-        return self.fingerprint and self.fingerprint.rpartition(":")[2]
+def _clones(registry: dict[str, Any], project_id: str) -> dict[str, str]:
+    """The address that each of a project's clones has now, by place, oldest first. Linked ones are left out."""
+    found = {}
+    for place in _marks_with(registry, project_id, "folder:"):
+        folder = Path(place.removeprefix("folder:"))
+        if place not in registry["links"] and (git_dir := git_dir_at(folder)):
+            marks = marks_of(folder, git_dir)
+            if marks.place == place and marks.birth == registry["births"].get(place):
+                found[place] = marks.address
+    return found
 
 
-def _marks(root: Path, git_dir: Path | None) -> _Marks:
-    if git_dir is None:
-        return _Marks(root.name or "root", f"folder:{root}")
-    remote = _remote(git_dir)
-    home = _home(git_dir)
-    name = Path(remote or home).name.removesuffix(".git") or "root"
-    return _Marks(name, f"folder:{home}", remote and f"remote:{remote}", _fingerprint(git_dir))
+def _marks_with(registry: dict[str, Any], project_id: str, kind: str) -> list[str]:
+    return [mark for mark, owner in registry["marks"].items() if owner == project_id and mark.startswith(kind)]
 
 
-def _home(git_dir: Path) -> Path:
-    return git_dir.parent if git_dir.name in (".git", ".bare") else git_dir
-
-
-def _fingerprint(git_dir: Path) -> str | None:
-    # git writes this file once, at init, and a move keeps both numbers.
-    with suppress(OSError):
-        status = (git_dir / "description").stat()
-        return f"git:{status.st_ino}:{status.st_mtime_ns}"
-    return None
-
-
-def _remote(git_dir: Path, hops: int = 4) -> str | None:
-    try:
-        remotes = dict(_REMOTE.findall(os.fsdecode((git_dir / "config").read_bytes())))
-    except OSError:
-        return None
-    if not (url := remotes.get("origin") or next(iter(remotes.values()), "")):
-        return None
-    if address := normalise_remote(url):
-        return address
-    # A clone of a local repository is the same project as that repository.
-    source = Path(os.path.realpath(git_dir.parent / url.strip().removeprefix("file://")))
-    source_git = source if os.path.isfile(source / "HEAD") else locate(source)[1] if os.path.exists(source) else None
-    if source_git is None or source_git == git_dir or not hops:
-        return str(source)
-    return _remote(source_git, hops - 1) or str(_home(source_git))
-
-
-def _match(registry: dict[str, Any], marks: _Marks) -> str | None:
+def _by_marks(registry: dict[str, Any], marks: Marks) -> str | None:
     ids: dict[str, str] = registry["marks"]
     if marks.fingerprint in ids:
         return ids[marks.fingerprint]
@@ -161,7 +126,7 @@ def _match(registry: dict[str, Any], marks: _Marks) -> str | None:
     return None if is_newcomer else ids.get(marks.place) or ids.get(marks.place.replace("folder:", "remote:", 1))
 
 
-def _unused_id(registry: dict[str, Any], marks: _Marks) -> str:
+def _unused_id(registry: dict[str, Any], marks: Marks) -> str:
     """An id that comes from the marks, so that another machine gives a clone the same one."""
     candidate = marks.remote or f"{marks.place} {marks.fingerprint}"
     while True:
@@ -170,7 +135,7 @@ def _unused_id(registry: dict[str, Any], marks: _Marks) -> str:
             return candidate
 
 
-def _record(registry: dict[str, Any], marks: _Marks, project_id: str) -> None:
+def _record(registry: dict[str, Any], marks: Marks, project_id: str) -> None:
     ids = registry["marks"]
     if ids.get(marks.place) != project_id:
         registry["links"].pop(marks.place, None)
@@ -184,12 +149,26 @@ def _record(registry: dict[str, Any], marks: _Marks, project_id: str) -> None:
             ids[mark] = project_id
     if marks.birth:
         registry["births"][marks.place] = marks.birth
+        _record_remote(registry, marks, project_id)
     registry["names"].setdefault(project_id, marks.name)
 
 
-def _is_recorded(registry: dict[str, Any], marks: _Marks, project_id: str) -> bool:
+def _record_remote(registry: dict[str, Any], marks: Marks, project_id: str) -> None:
+    """A remote that all its project's clones have left is free: the next clone of a template starts afresh."""
+    ids, earlier = registry["marks"], registry["remotes"].get(marks.fingerprint)
+    registry["remotes"][marks.fingerprint] = marks.remote or ""
+    for remote in {earlier, marks.remote} & ids.keys():
+        if (addresses := _clones(registry, ids[remote]).values()) and remote not in addresses:
+            del ids[remote]
+    if marks.remote:
+        ids.setdefault(marks.remote, project_id)
+
+
+def _is_recorded(registry: dict[str, Any], marks: Marks, project_id: str) -> bool:
     # The remote can belong to another project: one that had it first, or that this folder was parted from.
     ids = registry["marks"]
+    if marks.fingerprint and registry["remotes"].get(marks.fingerprint) != (marks.remote or ""):
+        return False
     return all(mark in ids if mark == marks.remote else ids.get(mark) == project_id for mark in marks.all)
 
 
@@ -197,7 +176,7 @@ def _read() -> dict[str, Any]:
     registry: dict[str, Any] = {"version": VERSION}
     with suppress(OSError, ValueError, TypeError):
         registry.update(json.loads((paths.data_dir() / "projects.json").read_bytes()))
-    for table in ("marks", "links", "births", "names"):
+    for table in ("marks", "links", "births", "names", "remotes"):
         if not isinstance(registry.get(table), dict):
             registry[table] = {}
     return registry
