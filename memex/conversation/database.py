@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memex import db, paths
+from memex.search import fts
 
 
 def _create(connection: sqlite3.Connection) -> None:
@@ -19,8 +20,7 @@ def _create(connection: sqlite3.Connection) -> None:
         "CREATE INDEX messages_by_session ON messages (session, id, quiet, salience)",
         "CREATE INDEX messages_by_time ON messages (user, at)",
         "CREATE INDEX messages_by_salience ON messages (user, salience)",
-        """CREATE VIRTUAL TABLE words USING fts5(body, content='', columnsize=0,
-            tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'")""",
+        fts.create("words", "body", sizes=False),
         "CREATE TABLE subjects (user INTEGER, stem TEXT, PRIMARY KEY (user, stem)) WITHOUT ROWID",
         "CREATE TABLE turns (user INTEGER, key TEXT, PRIMARY KEY (user, key)) WITHOUT ROWID",
         "CREATE TABLE views (user INTEGER, session TEXT, state TEXT NOT NULL, PRIMARY KEY (user, session))",

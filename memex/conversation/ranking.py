@@ -44,10 +44,6 @@ class Match(NamedTuple):
     is_exact: bool
 
 
-def rarity(count: float, total: int) -> float:
-    return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
-
-
 def candidates(postings: Sequence[Posting], most: int) -> set[int]:
     """The messages that hold most of the question, and their neighbours."""
     own: dict[int, float] = defaultdict(float)

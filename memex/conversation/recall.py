@@ -11,8 +11,10 @@ from memex.conversation.message import USER, Stored
 from memex.conversation.question import Question, understand
 from memex.conversation.ranking import Match, Posting
 from memex.conversation.timeline import Timeline
-from memex.index import retrieval, semantic
+from memex.index import semantic
+from memex.search.fts import any_of
 from memex.search.matching import Matcher
+from memex.search.scores import rarity
 from memex.search.snippets import snippet
 from memex.session import faults
 from memex.text.budget import estimate_tokens
@@ -116,9 +118,9 @@ def _postings(timeline: Timeline, question: Question) -> list[Posting]:
             # Of a common term only the newest uses were read. The older ones matter beside another term.
             count *= total / (newest - ids[-1] + 1)
             if others := rare or [other.expression for other in lists if other != term]:
-                ids = list({*ids, *holding(f"({term.expression}) AND {retrieval.any_of(others)}")})
+                ids = list({*ids, *holding(f"({term.expression}) AND {any_of(others)}")})
         # A word that nobody has said is likelier to be the asker's own wording than the point of the question.
-        weight = term.weight * ranking.rarity(count, total) * (1.0 if ids else 0.3)
+        weight = term.weight * rarity(count, total) * (1.0 if ids else 0.3)
         postings.append(Posting(term, weight, sorted(ids)))
     return postings
 

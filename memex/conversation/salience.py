@@ -5,6 +5,8 @@ import re
 
 from memex.conversation.message import TOOL
 from memex.search import languages, terms
+from memex.search.words import ENGLISH, LIGHT
+from memex.search.words import stem as stem_of
 
 _JUDGED = 600
 _NAME_FIRST = re.compile(r"(?:[\[(][^\])\n]{0,60}[\])] ?)?([^\W\d_]+(?: [^\W\d_]+)?)(?: \([^)\n]{0,60}\))?: ")
@@ -13,7 +15,7 @@ _FIRST_PERSON = re.compile(r"(?i)\b(?:i|my|me|we|our)\b")
 _WHEN = re.compile(r"(?i)\b(?:ago|last|next|recently|tomorrow|tonight|since|week(?:end)?|month|years?|\w+day)\b")
 _PARTICULAR = re.compile(r'(?<=[a-z] )[A-Z]\w+|\d+|"[^"\n]+"|`[^`\n]+`')
 _TO_KEEP = re.compile(r"(?i)\b(?:remember|always|never|prefer|decided?|important|don't forget|from now on)\b")
-_COMMON = languages.FILLER[languages.ENGLISH] | languages.LIGHT
+_COMMON = languages.FILLER[ENGLISH] | LIGHT
 
 
 def speaker_in(text: str) -> str:
@@ -26,7 +28,7 @@ def subjects(text: str) -> set[str]:
     """Rough stems of the words that say what the start of `text` is about."""
     folded = terms.fold(text[:_JUDGED])
     words = re.findall(r"[^\W\d_]{3,}", terms.UNSPACED.sub(" ", folded))
-    stems = {languages.stem(word, languages.ENGLISH) for word in words if word not in _COMMON}
+    stems = {stem_of(word, ENGLISH) for word in words if word not in _COMMON}
     return stems | {pair for run in terms.UNSPACED.findall(folded) for pair in terms.pairs(run)[::2]}
 
 

@@ -4,13 +4,13 @@ import sqlite3
 import time
 from datetime import date
 
-from memex.index import retrieval, tables
+from memex.index import tables
 from memex.index.model import NOTE
 from memex.index.retrieval import Extent, Row
 from memex.index.tables import SHIFT
 from memex.search import dates
 from memex.search.dates import Period
-from memex.search.query import quoted
+from memex.search.fts import any_of, quoted
 
 _OPENING = 200
 _SHORT_LINE = 60
@@ -47,7 +47,7 @@ def expressions(period: Period) -> tuple[str, str]:
     numbers = [f"{year} {period.month:02}" for year in ([period.year] if period.year else range(now - 9, now + 1))]
     days = [f"{number} {period.day:02}" for number in numbers]
     days += [phrase for each in names for phrase in (f"{period.day} {each}", f"{each} {period.day}")]
-    month, day = (retrieval.any_of(list(map(quoted, phrases))) for phrases in ([*names, *numbers], days))
+    month, day = (any_of(list(map(quoted, phrases))) for phrases in ([*names, *numbers], days))
     return month, day if period.day else ""
 
 

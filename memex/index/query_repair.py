@@ -7,10 +7,13 @@ from dataclasses import replace
 from memex.index import retrieval, spelling
 from memex.index.retrieval import Extent
 from memex.search import dates, languages, query, synonyms
-from memex.search.query import Query, Shape, Term, quoted
+from memex.search.fts import any_of, quoted
+from memex.search.query import Query, Shape, Term
+from memex.search.words import ENGLISH
+from memex.search.words import stem as stem_of
 
 _CORRECTIONS = 3
-_FOREIGN = retrieval.any_of([quoted(word) for word in ("und", "que", "bir", "het", "che", "jest", "sunt")])
+_FOREIGN = any_of([quoted(word) for word in ("und", "que", "bir", "het", "che", "jest", "sunt")])
 """Common words of the languages that share their letters with English."""
 _COMPOUNDING = ("german", "dutch")
 
@@ -19,7 +22,7 @@ def understand(connection: sqlite3.Connection, within: Extent, text: str) -> Que
     parsed = query.parse(text)
     flags = frozenset(term.text for term in parsed.excluded if _is_flag(connection, within, term))
     language = parsed.language or _language_of_matches(connection, within, parsed)
-    if flags or language != (parsed.language or languages.ENGLISH):
+    if flags or language != (parsed.language or ENGLISH):
         parsed = query.parse(text, flags, language)
     # A question may quote a title or a message from memory. A bare phrase is a test of whether it occurs.
     if parsed.required and languages.is_question(query.unquoted(text)):
@@ -43,13 +46,13 @@ def understand(connection: sqlite3.Connection, within: Extent, text: str) -> Que
 def _language_of_matches(connection: sqlite3.Connection, within: Extent, parsed: Query) -> str:
     """A few keywords do not show their language, but the passages that have the rarest of them do."""
     if retrieval.frequency(connection, within, _FOREIGN) * 100 < within.passages:
-        return languages.ENGLISH
+        return ENGLISH
     counts = {term.expression: retrieval.frequency(connection, within, term.expression) for term in parsed.terms}
     rarest = [*retrieval.rarest(counts, retrieval.SCORED), _FOREIGN][0]
     rows = retrieval.rows(connection, retrieval.best(connection, within, rarest, 3))
     words = [word for row in rows for word in query.WORD.findall(row.text[:600])]
     found = languages.detect(words)
-    return found if found and languages.is_latin(found) else languages.ENGLISH
+    return found if found and languages.is_latin(found) else ENGLISH
 
 
 def _parts(connection: sqlite3.Connection, within: Extent, term: Term) -> list[Term]:
@@ -64,7 +67,7 @@ def _parts(connection: sqlite3.Connection, within: Extent, term: Term) -> list[T
     best, found = 0.0, list[str]()
     for cut in range(4, len(word) - 3):
         head, tail = word[:cut], word[cut:]
-        if tails := count(tail, stem := languages.stem(tail, term.language), f"{stem}en"):
+        if tails := count(tail, stem := stem_of(tail, term.language), f"{stem}en"):
             head = head.removesuffix("s") if cut > 4 else head
             if (both := tails * count(head, f"{head}en")) > best:
                 best, found = both, [head, tail]

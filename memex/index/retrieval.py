@@ -11,6 +11,7 @@ from typing import NamedTuple
 from memex.index import tables
 from memex.index.model import Scope
 from memex.index.tables import SHIFT
+from memex.search.fts import any_of
 from memex.search.query import Term
 
 SCORED = 2500
@@ -112,10 +113,6 @@ def plans(frequencies: dict[str, float], total: int) -> list[Plan]:
         return list(dict.fromkeys([*narrowed, Plan(any_of(rare), False), *last_resorts]))
     together = [" AND ".join(f"({term})" for term in common[:count]) for count in (4, 3, 2)]
     return list(dict.fromkeys([*(Plan(expression, True) for expression in together), *last_resorts]))
-
-
-def any_of(expressions: Sequence[str]) -> str:
-    return f"({' OR '.join(expressions)})"
 
 
 def constrained(expression: str, required: Sequence[Term], excluded: Sequence[Term]) -> str:

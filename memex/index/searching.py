@@ -14,7 +14,8 @@ from memex.index.model import Document, Hit, Scope
 from memex.index.reading import last_line
 from memex.index.retrieval import Extent, Row
 from memex.index.settings import SearchSettings
-from memex.search import answer_kinds, dates, names, query, ranking, snippets, terms
+from memex.search import answer_kinds, dates, names, query, ranking, scores, snippets, terms
+from memex.search.fts import any_of
 from memex.search.matching import Matcher
 from memex.search.ranking import Score
 from memex.search.terms import HEADING_SEPARATOR
@@ -58,7 +59,7 @@ class _Search:
         self._matcher = Matcher(found)
         self._weights = ranking.Weights(
             [term.weight for term in found],
-            [term.weight * ranking.rarity(self._frequencies[term.expression], within.passages) for term in found],
+            [term.weight * scores.rarity(self._frequencies[term.expression], within.passages) for term in found],
         )
 
     def ranked(self, wanted: int, enough: int) -> list[tuple[Score, Row]]:
@@ -73,7 +74,7 @@ class _Search:
             spare = spare or best[wanted:]
         # FTS5 judges rarity over the whole index, where a word that fills this page or source may be rare too.
         if self._within.partial and (telling := retrieval.rarest(self._frequencies, 2 * CANDIDATES)):
-            found |= self._best(retrieval.any_of(telling), CANDIDATES // 2)
+            found |= self._best(any_of(telling), CANDIDATES // 2)
         for expression, count in self._name.places() if self._name else ():
             found |= self._best(expression, count)
         found |= self._of_the_period(self._period) if self._period else {}
@@ -125,8 +126,8 @@ class _Search:
             # A date at a document's start is that of all its passages.
             for opening in [passage for passage in found if not passage % (1 << tables.SHIFT)]:
                 first, last = tables.id_range(opening >> tables.SHIFT)
-                found |= self._best(retrieval.any_of(rare), 3, replace(self._within, first=first, last=last))
-            found |= self._best(f"{month} AND {retrieval.any_of(rare)}", CANDIDATES // 2)
+                found |= self._best(any_of(rare), 3, replace(self._within, first=first, last=last))
+            found |= self._best(f"{month} AND {any_of(rare)}", CANDIDATES // 2)
         if not (self._query.required or self._query.excluded):
             found |= dict.fromkeys(by_date.notes_of(self._connection, self._within, period, CANDIDATES))
         return found

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from memex.index import retrieval
 from memex.index.retrieval import Extent
-from memex.search import languages
-from memex.search.query import Shape, Term, quoted
+from memex.search.fts import quoted
+from memex.search.query import Shape, Term
+from memex.search.words import stem as stem_of
 
 _HEAD = 3
 
@@ -23,7 +24,7 @@ def correct(connection: sqlite3.Connection, within: Extent, term: Term) -> str |
     known = {stem for (stem,) in connection.execute(listed, (head, f"{head}\U0010ffff"))}
     letters = string.ascii_lowercase if word.isascii() else "".join(sorted(set(word + "".join(known))))[:64]
     near = sorted(set(_slips(word, letters)) - {word})
-    found = [other for other in near if other.startswith(head) and languages.stem(other, "porter") in known]
+    found = [other for other in near if other.startswith(head) and stem_of(other, "porter") in known]
     if not found and len(word) > 4:
         found = _present(connection, within, [other for other in near if not other.startswith(head)])
     if not found and len(word) > 7:

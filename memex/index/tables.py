@@ -17,6 +17,7 @@ from memex import db
 from memex.errors import Refused
 from memex.extract.sections import Passage
 from memex.index.model import Document, Draft, Scope
+from memex.search import fts
 from memex.search.terms import index_text
 from memex.text.budget import utf8
 
@@ -26,8 +27,7 @@ DOCUMENT_COLUMNS = ", ".join(field.name for field in dataclasses.fields(Document
 
 def _create(connection: sqlite3.Connection) -> None:
     for statement in (
-        """CREATE VIRTUAL TABLE terms USING fts5(heading, body, content='',
-            tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'")""",
+        fts.create("terms", "heading", "body"),
         "INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304), ('automerge', 8)",
         "CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row)",
         """CREATE TABLE documents (id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, kind TEXT NOT NULL,

@@ -3,6 +3,7 @@
 import re
 
 from memex.search import languages, terms
+from memex.search.words import stem as stem_of
 
 _LONGEST = 6
 _SHORTEST = {"hindi": 2, "turkish": 3}
@@ -45,7 +46,7 @@ def beginnings(word: str, language: str) -> tuple[str, ...]:
         return ()
     if language == "arabic":
         return _arabic(word, text)
-    stem = terms.fold(languages.stem(_HINDI_ENDING.sub("", text) if language == "hindi" else word.lower(), language))
+    stem = terms.fold(stem_of(_HINDI_ENDING.sub("", text) if language == "hindi" else word.lower(), language))
     shortest = _SHORTEST.get(language) or (2 if language == "greek" and len(text) == 3 else 3 if len(text) < 6 else 4)
     stem = text[: max(terms.shared_start(text, stem), shortest)]
     stem = stem[:-1] if len(stem) > 4 and stem[-1] in "аяие" else stem  # удалять, удалить, удаление

@@ -1,20 +1,15 @@
-"""Which language a query is in, the words in it that only make it a question, and its stemmer."""
+"""Which language a query is in, and the words in it that only make it a question."""
 
 import re
-import threading
 from collections.abc import Sequence
 
-import Stemmer
-
 from memex.search.terms import UNSPACED, fold
+from memex.search.words import ENGLISH, stem
+from memex.search.words import FILLER as ENGLISH_FILLER
 
-ENGLISH, VIETNAMESE = "english", "vietnamese"
+VIETNAMESE = "vietnamese"
 
 _FILLER_TEXT = {
-    ENGLISH: """a about also am an and any are as at be been being but by can could did do does doing for from had has
-        have having he her hers him his how i if in into is it its many me might much my of on or our s shall she
-        should so some such t than that the their theirs them then there these they this those to us was we were what
-        when where which who whom whose why will with would you your""",
     "german": """aber als am an auch auf aus bei beim bin bis da damit dann darf das dass dem den denen der deren des
         dessen die diese diesem diesen dieser dieses durch ein eine einem einen einer eines er es für gab gibt habe
         haben hat hatte hatten ich ihm ihn ihr ihre ihrem ihren ihrer im in ins ist kann können konnte lassen lässt man
@@ -59,22 +54,13 @@ _FILLER_TEXT = {
         जाता जाती जाते जो तथा तो था थी थे द्वारा ने पर भी में मैं यह या लिए वह सकता सकती सकते सा सी से ही हुआ हुई हुए हूँ है
         हैं हो होता होती होते""",
 }
-FILLER = {language: frozenset(fold(word) for word in words.split()) for language, words in _FILLER_TEXT.items()}
+FILLER = {ENGLISH: ENGLISH_FILLER} | {
+    language: frozenset(map(fold, words.split())) for language, words in _FILLER_TEXT.items()
+}
 _UNMISTAKABLE = {word for language in FILLER.keys() - {ENGLISH} for word in FILLER[language] if len(word) > 4} - {
     "comment"
 }
 _VIETNAMESE_FILLER = frozenset(_FILLER_TEXT[VIETNAMESE].split())
-
-# Words that frame a question without being its subject. A small collection makes them look rare.
-_LIGHT_TEXT = """according actually after again against all along already always among another anything around based
-    because become before big besides best between both called come consider considered currently describe described
-    done during each either else even ever every exactly example explain feel get give go going good happen happened
-    happens help just kind kinds know known large let like likely located long look made make mean means mention
-    mentioned mentions more most must name named need no not now occur often once one only other out over own part
-    people please possible really recently refer referred said same say see several since something sometimes soon
-    sort still take tell term thing things think through time times too try type types typically under until up use
-    used using usually very want way ways well whether while within without"""
-LIGHT = frozenset(_LIGHT_TEXT.split())
 
 UNSPACED_FILLER = re.compile(
     fold(
@@ -124,8 +110,6 @@ _IRREGULAR = """become became, begin began begun, break broke broken, bring brou
     die died death"""
 _FORMS = {word: tuple(group.split()) for group in _IRREGULAR.split(",") for word in group.split()}
 
-_stemmers = threading.local()  # a Snowball stemmer may not be shared between threads
-
 
 def detect(words: Sequence[str]) -> str | None:
     """The language of these words, if their letters or their filler show it."""
@@ -160,14 +144,6 @@ def is_filler(word: str, language: str) -> bool:
     if language == VIETNAMESE and not word.isascii():
         return word.lower() in _VIETNAMESE_FILLER
     return fold(word) in FILLER.get(language, ())
-
-
-def stem(word: str, language: str) -> str:
-    """The stem of a word in lower case, or the word itself in a language with no stemmer."""
-    known = vars(_stemmers)
-    if language not in known:
-        known[language] = Stemmer.Stemmer(language) if language in Stemmer.algorithms() else None
-    return str(known[language].stemWord(word)) if known[language] else word
 
 
 def irregular_forms(word: str) -> tuple[str, ...]:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memex.search import languages, terms
+from memex.search import terms
 from memex.search.query import WORD, Shape, Term
+from memex.search.words import ENGLISH
+from memex.search.words import stem as stem_of
 
 SYNONYM = 0.5
 _REST_OF_WORD = re.compile(f"(?:[^\\W_{terms.UNSPACED_LETTERS}]++|[{terms.VOWEL_SIGNS}])*+")
@@ -69,7 +71,7 @@ class Matcher:
         if before.isalnum() and not cased[start : start + 1].isupper() and not terms.UNSPACED.match(before):
             # Inside a word: part of a compound, or after a prefix.
             inner = len(term.root) > (2 if term.language == "arabic" else 4) and word.startswith(term.root)
-            return 0.0 if not inner else 0.25 if term.language == languages.ENGLISH else 0.6
+            return 0.0 if not inner else 0.25 if term.language == ENGLISH else 0.6
         strength = self._strength(index, word)
         if strength < 0.8 and not (written := cased[start : start + len(word)])[1:].islower():
             strength = max(strength, 0.8 * self._strength(index, terms.parts(written)[0].lower()))
@@ -95,15 +97,15 @@ def _needles(term: Term) -> list[str]:
 def _likeness(term: Term, word: str) -> float:
     if word == term.text:
         return 1.0
-    stem = languages.stem(word, term.language)
-    if word in term.forms or stem == languages.stem(term.text, term.language):
+    stem = stem_of(word, term.language)
+    if word in term.forms or stem == stem_of(term.text, term.language):
         return 0.9
     if stem in term.synonyms:
         return SYNONYM
     if len(term.text) < 3 or term.text[-1].isdigit() or term.language == "vietnamese":
         return 0.0
-    if term.language == languages.ENGLISH and term.text.isascii():
-        if languages.stem(word, "porter") == languages.stem(term.text, "porter"):
+    if term.language == ENGLISH and term.text.isascii():
+        if stem_of(word, "porter") == stem_of(term.text, "porter"):
             return 0.7
     elif start := next((start for start in (term.root, *term.forms) if word.startswith(start)), ""):
         if len(start) < 4 and len(word) - len(start) > (6 if term.language == "turkish" else 3):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memex.search.query import quoted
+from memex.search.fts import quoted
 from memex.search.terms import HEADING_SEPARATOR
 
 _NAME = r"(?:[\w$]++(?:\.|::|#|->))*?(?:(?P<owner>[\w$]++)(?:\.|::|#|->))?(?P<name>[A-Za-z_$][\w$]*+)"

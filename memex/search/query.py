@@ -7,14 +7,15 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from memex.search import inflection, languages, synonyms, terms
-from memex.search.languages import ENGLISH
+from memex.search.fts import quoted
+from memex.search.words import ENGLISH, LIGHT, stem
 from memex.text.budget import utf8
 
 MAX_CHARACTERS = 2000
 MAX_TERMS = 96
 
 _PIECE = re.compile(r'(?<![^\s(])(-?)["“„«]([^"“”»]+)["”“»]|([^\s"“”]+)')
-WORD = re.compile(f"(?:(?!_)[{terms.LETTER}])+")
+WORD = re.compile(terms.WORD)
 _COMPOUND = re.compile(r"-{0,2}[^\W_]+(?:(?:[-_./]|::|__|->)[^\W_]+)+|--?[^\W_]+|_+[^\W_]+_*")
 _IDIOM = re.compile(r"(?i)\b(?:one|many) to (?:one|many)\b")
 
@@ -98,9 +99,9 @@ def parse(text: str, flags: frozenset[str] = frozenset(), usual: str = ENGLISH) 
 def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
     text = terms.fold(word)
     if language == ENGLISH and word.isascii():
-        weight *= 0.5 if text in languages.LIGHT or (len(text) == 1 and text.isalpha()) else 1.0
+        weight *= 0.5 if text in LIGHT or (len(text) == 1 and text.isalpha()) else 1.0
         forms = languages.irregular_forms(text)
-        root = text[: terms.shared_start(text, languages.stem(text, language))]
+        root = text[: terms.shared_start(text, stem(text, language))]
         expression = " OR ".join(map(quoted, dict.fromkeys([text, *forms])))
         return Term(text, Shape.WORD, expression, weight, language, root, forms, synonyms.stems(text))
     # The index stems English only. In other languages, a word's forms are found by how they begin.
@@ -112,10 +113,6 @@ def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
         return Term(text, Shape.WORD, quoted(text), weight, language, text)
     expression = " OR ".join([quoted(text), *(f"{quoted(start)}*" for start in starts)])
     return Term(text, Shape.WORD, expression, weight, language, starts[0], starts[1:])
-
-
-def quoted(text: str) -> str:
-    return '"' + text.replace('"', " ") + '"'
 
 
 def unquoted(text: str) -> str:

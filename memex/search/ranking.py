@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from memex.search import sentences
 from memex.search.matching import Match
+from memex.search.scores import K1, B
 from memex.search.terms import HEADING_SEPARATOR
 
-K1, B = 1.4, 0.75
 HEADING_WEIGHT = 3.0
 PARAMETER = 0.5
 
@@ -28,12 +28,6 @@ LATENESS = 0.3
 class Score(NamedTuple):
     value: float
     coverage: float
-
-
-def rarity(frequency: float, total: int) -> float:
-    """Inverse document frequency that stays above zero for a term that is everywhere."""
-    frequency = min(frequency, total)
-    return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
 
 
 class Weights(NamedTuple):

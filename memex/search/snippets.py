@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from memex.search import ranking, sentences, terms
+from memex.search import query, ranking, sentences, terms
 from memex.search.matching import Match, Matcher
 
 CHARACTERS_PER_WORD = 8
@@ -54,6 +54,12 @@ class Sentence(NamedTuple):
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+
+def excerpt(text: str, question: str, words: int) -> str:
+    """The sentences of `text` that best answer `question`, in at most so many words, with each cut marked `…`."""
+    asked = query.parse(question).terms
+    return snippet(text, Matcher(asked), [term.weight for term in asked], words)
 
 
 def snippet(

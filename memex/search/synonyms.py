@@ -1,7 +1,7 @@
 """English words that a question and a text often use for the same thing."""
 
-from memex.search import languages
-from memex.search.languages import ENGLISH
+from memex.search.words import ENGLISH
+from memex.search.words import stem as stem_of
 
 _GROUPS = """
 delete remove erase drop discard, create make generate, change modify alter edit, rename move, copy duplicate,
@@ -29,7 +29,7 @@ def _by_stem() -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for group in map(str.split, _GROUPS.split(",")):
         for word in group:
-            found.setdefault(languages.stem(word, ENGLISH), set()).update(set(group) - {word})
+            found.setdefault(stem_of(word, ENGLISH), set()).update(set(group) - {word})
     return found
 
 
@@ -37,8 +37,8 @@ _BY_STEM = _by_stem()
 
 
 def words(word: str) -> list[str]:
-    return sorted(_BY_STEM.get(languages.stem(word, ENGLISH), ()))
+    return sorted(_BY_STEM.get(stem_of(word, ENGLISH), ()))
 
 
 def stems(word: str) -> tuple[str, ...]:
-    return tuple(languages.stem(other, ENGLISH) for other in words(word))
+    return tuple(stem_of(other, ENGLISH) for other in words(word))

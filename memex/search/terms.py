@@ -17,7 +17,7 @@ THAI_LIKE = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
 UNSPACED_LETTERS = IDEOGRAPHS + HANGUL + THAI_LIKE
 VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"
 """The Indic scripts, whose vowel signs `\\w` leaves out."""
-LETTER = f"\\w{VOWEL_SIGNS}{THAI_LIKE}"
+WORD = f"(?:(?!_)[\\w{VOWEL_SIGNS}{THAI_LIKE}])+"
 
 UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]+")
 _SIGNS = "\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b6-\u17d3"

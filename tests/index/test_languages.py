@@ -1,6 +1,6 @@
 import pytest
 
-from memex.search import languages, query
+from memex.search import query
 from tests.support.index import hits, put, snippets
 
 FORMS = {
@@ -131,7 +131,7 @@ def test_a_word_is_found_in_another_form(language):
     ],
 )
 def test_the_language_of_a_question_is_that_of_most_of_its_words(question, language):
-    assert (query.parse(question).language or languages.ENGLISH) == language
+    assert (query.parse(question).language or "english") == language
 
 
 @pytest.mark.parametrize(
