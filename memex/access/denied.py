@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import translate
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
+
+from memex.text.globs import split
 
 # Others' code and build output: huge, and a rule such as `**/*.pem` is not about their CA bundles.
 _UNSEARCHED = frozenset(
@@ -23,9 +24,8 @@ def expand(patterns: Sequence[str], root: Path) -> list[Path]:
     found: list[str] = []
     by_start: dict[str, set[_Glob]] = {}
     for pattern in patterns:
-        parts = Path(os.path.normpath(pattern)).parts
-        fixed = list(takewhile(lambda part: not re.search(r"[*?[]", part), parts))
-        by_start.setdefault(os.path.realpath(Path(*fixed)), set()).add(parts[len(fixed) :])
+        start, rest = split(pattern)
+        by_start.setdefault(os.path.realpath(start), set()).add(rest)
     for start, globs in by_start.items():
         found += _walk(start, globs, f"{str(root).rstrip('/')}/", _DEPTH_OUTSIDE)
     return [Path(path) for path in dict.fromkeys(found)]

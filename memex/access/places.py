@@ -9,19 +9,25 @@ CREDENTIALS = """
     .ssh .gnupg .password-store .netrc .git-credentials .pgpass .my.cnf .pypirc .vault-token .boto .s3cfg
     .aws .azure .kube .oci .docker/config.json .terraform.d/credentials.tfrc.json .pulumi/credentials.json .fly
     .databrickscfg .kaggle .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings-security.xml
-    .cache/huggingface/token .cache/huggingface/stored_tokens .local/share/keyrings .mozilla
+    .cache/huggingface/token .cache/huggingface/stored_tokens .local/share/keyrings
     .bash_history .zsh_history .psql_history .mysql_history
-    Library/Keychains Library/Cookies
+    .mozilla snap/firefox snap/chromium .var/app/org.mozilla.firefox .var/app/com.google.Chrome
+    Library/Keychains Library/Cookies Library/Safari Library/Containers/com.apple.Safari
 """.split()
 AGENTS = """
     .claude .claude.json .claude.json.backup .codex .gemini .cursor .copilot .openclaw .local/share/opencode
 """.split()
 AGENT_TOOLS = (".claude/skills", ".claude/plugins", ".codex/skills")
 """Scripts that an agent is meant to run."""
-CONFIG_CREDENTIALS = """
+CONFIG_CREDENTIALS = [
+    *"""
     gcloud gh glab-cli hub git/credentials doctl rclone op sops containers/auth.json pypoetry/auth.toml
-    github-copilot opencode Code/User Cursor/User google-chrome chromium BraveSoftware
-""".split()
+    github-copilot opencode Code/User Cursor/User
+    google-chrome google-chrome-beta chromium BraveSoftware microsoft-edge mozilla opera vivaldi
+    Google/Chrome Chromium Firefox Arc com.operasoftware.Opera Vivaldi
+    """.split(),
+    *("Google/Chrome Beta", "Google/Chrome Canary", "Microsoft Edge"),
+]
 """In the XDG config folder, and in `Library/Application Support` on macOS."""
 CREDENTIAL_VARIABLES = """
     CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME OPENCLAW_STATE_DIR GNUPGHOME SSH_AUTH_SOCK KUBECONFIG NETRC GH_CONFIG_DIR

@@ -1,6 +1,7 @@
 """Building a policy step by step, with the reason to give when a rule stops the code."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 from memex_sandbox import Access, Policy, Rule
@@ -53,6 +54,18 @@ class Rulebook:
         """Empty for a path that can be read."""
         rule = self._rule(self.resolve(path))
         return self.reasons[rule.path] if rule and rule.access is Access.NONE else ""
+
+    def why_hidden_in_any_case(self, real: str) -> str:
+        real = real.lower()
+        while real and real not in self._in_lower_case:
+            real = real.rpartition("/")[0]
+        rule = self._in_lower_case.get(real)
+        return self.reasons[rule.path] if rule and rule.access is Access.NONE else ""
+
+    @cached_property
+    def _in_lower_case(self) -> dict[str, Rule]:
+        """Made on the first question, so ask only once all the rules are in."""
+        return {str(rule.path).lower(): rule for rule in sorted(self._rules.values(), key=lambda rule: -rule.access)}
 
     def resolve(self, path: Path | str) -> str:
         entry = self._entry(path)

@@ -16,10 +16,12 @@ from memex.access.settings import SandboxSettings
 from memex.caller import Caller
 from memex.errors import Refused
 from memex.permissions import Permissions
+from memex.shell.patterns import literal
 from memex_sandbox import Access
 
 LIFT_READ = "[sandbox] readable in memex's config.toml lifts this"
 LIFT_WRITE = "[sandbox] writable in memex's config.toml lifts this"
+LISTED = "[sandbox] hidden lists it"
 _MOST_DENIED = 1000
 
 
@@ -34,15 +36,24 @@ def for_run(caller: Caller, profile: str, settings: SandboxSettings) -> Rulebook
 
 
 def secrets(caller: Caller, settings: SandboxSettings) -> Rulebook:
-    """What code may not read, and so no other tool may read for it."""
+    book = credentials(caller, settings)
+    _hide_listed(book, caller.project.root, settings)
+    return book
+
+
+def credentials(caller: Caller, settings: SandboxSettings) -> Rulebook:
+    """Only the rules that hide credentials."""
     book, root = Rulebook(), caller.project.root
     if settings.profile != "off":
         book.open(root, Access.READ)  # a host may keep its worktrees in its own folder
         _guard_credentials(book, book.resolve(Path.home()), root, settings.env)
         for path in _listed([*settings.readable, *settings.writable], root):
             book.reveal(path)
-        _hide_listed(book, root, settings)
     return book
+
+
+def hidden_globs(settings: SandboxSettings, root: Path) -> list[str]:
+    return [os.path.join(literal(root), os.path.expanduser(glob)) for glob in settings.hidden]
 
 
 def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSettings) -> None:
@@ -70,8 +81,8 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
 
 
 def _hide_listed(book: Rulebook, root: Path, settings: SandboxSettings) -> None:
-    for path in denied.expand([os.path.join(root, os.path.expanduser(glob)) for glob in settings.hidden], root):
-        book.close_all(path, Access.NONE, "[sandbox] hidden lists it", firm=root not in path.parents)
+    for path in denied.expand(hidden_globs(settings, root), root):
+        book.close_all(path, Access.NONE, LISTED, firm=root not in path.parents)
 
 
 def _guard_start_up(book: Rulebook, home: str, root: Path) -> None:

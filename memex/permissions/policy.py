@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from memex.permissions.commands import named_files, spellings
 from memex.permissions.rules import Rule, Ruling, judge, strictest
 from memex.shell import MAX_LENGTH
-from memex.shell.patterns import command_matches, host_matches, path_matches
+from memex.shell.patterns import command_matches, host_matches
+from memex.text.globs import Glob, Names
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ class Permissions:
                 rulings.append(self._path(self.writes if written else self.reads, path))
         return strictest(rulings)
 
-    def read(self, path: Path | str) -> Ruling | None:
+    def reads_unasked(self, path: Path | str) -> bool:
+        """Whether the host would let the agent read `path`, with no rule that denies it or asks first."""
+        return self.read(path) is None
+
+    def read(self, path: Path | str | Names) -> Ruling | None:
         return strictest((self._path(self.reads, path), *(other.read(path) for other in self.others)))
 
     def write(self, path: Path | str) -> Ruling | None:
@@ -78,15 +83,20 @@ class Permissions:
     def _segment(self, text: str) -> Ruling | None:
         return judge(self.commands, text, partial(command_matches, command=text))
 
-    def _path(self, rules: tuple[Rule, ...], path: Path | str) -> Ruling | None:
+    def _path(self, rules: tuple[Rule, ...], path: Path | str | Names) -> Ruling | None:
         if not rules:
             return None
-        whole = (self.cwd / os.path.expanduser(path)).absolute()
-        return judge(rules, str(whole), partial(path_matches, path=whole))
+        names = path if isinstance(path, Names) else Names((self.cwd / os.path.expanduser(path)).absolute())
+        return judge(rules, names.path, lambda pattern: self._globs[pattern].covers(names))
+
+    @cached_property
+    def _globs(self) -> dict[str, Glob]:
+        return {r.pattern: Glob(r.pattern) for r in (*self.reads, *self.writes) if isinstance(r.pattern, str)}
 
 
 def merge(*several: Permissions) -> Permissions:
     """Forbids whatever any of them forbids."""
+    several = tuple(one for one in several if one != Permissions(cwd=one.cwd))
     return Permissions(
         read_only=any(one.read_only for one in several),
         no_network=any(one.no_network for one in several),

@@ -8,7 +8,7 @@ from memex.access.denied import expand
 from memex.errors import ConfigError, Refused
 from memex.execute.confinement import describe
 from memex.permissions import Rule
-from memex.shell.patterns import path_matches
+from memex.text.globs import Glob, Names
 from tests.support.programs import git
 from tests.support.sandbox import BACKENDS, Box, write
 
@@ -54,7 +54,7 @@ def test_expanded_patterns_cover_exactly_the_files_that_the_rules_match(project,
     patterns = ["/".join([str(project), *parts]) for parts in globs]
     closed = expand(patterns, project)
     for file in files:
-        assert any(map(file.is_relative_to, closed)) == any(path_matches(pattern, file) for pattern in patterns)
+        assert any(map(file.is_relative_to, closed)) == any(Glob(pattern).covers(Names(file)) for pattern in patterns)
 
 
 def test_landlock_beside_a_denied_file_is_named_where_a_second_run_cannot_help(project):

@@ -11,7 +11,7 @@ from memex.hosts.copilot_cli import permissions as copilot
 from memex.hosts.copilot_cli import places as copilot_places
 from memex.hosts.plan import Target
 from memex.hosts.rule_files import path_globs
-from memex.shell.patterns import path_matches
+from memex.text.globs import Glob, Names
 
 GEMINI, POLICY = "~/.gemini/settings.json", "~/.gemini/policies/mine.toml"
 COPILOT, OPENCODE = "~/.copilot/settings.json", "~/.config/opencode/opencode.json"
@@ -42,7 +42,7 @@ def policy(*tables):
 )
 def test_a_wildcard_that_crosses_folders_becomes_a_glob(wildcard, covered, open, project):
     [glob] = path_globs(wildcard, project)
-    assert path_matches(glob, project / covered) and not path_matches(glob, project / open)
+    assert Glob(glob).covers(Names(project / covered)) and not Glob(glob).covers(Names(project / open))
 
 
 def test_geminis_policies_cover_commands_paths_and_pages(project):
