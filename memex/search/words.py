@@ -59,7 +59,9 @@ def stem(word: str, language: str = "") -> str:
     known = vars(_stemmers)
     if language not in known:
         known[language] = Stemmer.Stemmer(language, 0) if language in Stemmer.algorithms() else None
-    return str(known[language].stemWord(word)) if known[language] else word
+    found = str(known[language].stemWord(word)) if known[language] else word
+    # Folding can make a word look inflected: файл, as фаил, would lose all but two letters.
+    return found if len(found) > 2 or word.isascii() else word
 
 
 def root(word: str) -> str:
