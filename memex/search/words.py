@@ -55,13 +55,14 @@ def keywords(text: str) -> list[str]:
 @lru_cache(maxsize=32768)
 def stem(word: str, language: str = "") -> str:
     """The stem of a folded word. With no language, its script decides, and Latin letters count as English."""
-    language = language or next((name for name, first, last in _SCRIPTS if first <= word[:1] <= last), ENGLISH)
+    if not language:
+        found = stem(word, next((name for name, first, last in _SCRIPTS if first <= word[:1] <= last), ENGLISH))
+        # Folding can make a word look inflected: файл, as фаил, would lose all but two letters.
+        return found if len(found) > 2 or word.isascii() else word
     known = vars(_stemmers)
     if language not in known:
         known[language] = Stemmer.Stemmer(language, 0) if language in Stemmer.algorithms() else None
-    found = str(known[language].stemWord(word)) if known[language] else word
-    # Folding can make a word look inflected: файл, as фаил, would lose all but two letters.
-    return found if len(found) > 2 or word.isascii() else word
+    return str(known[language].stemWord(word)) if known[language] else word
 
 
 def root(word: str) -> str:
