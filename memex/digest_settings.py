@@ -15,6 +15,8 @@ class DigestSettings(config.Section):
 
     budget: int = config.project_may(4096, config.replace)
     """Bytes in a digest, notes and ref included."""
+    cap: int = config.project_may(24_000, config.replace)
+    """Bytes that a reply may take to keep a document or a list of work whole, where no budget was given."""
     threshold: int = config.project_may(8000, config.replace)
     """Output of a host's tool passes untouched up to this many bytes."""
     page: int = config.project_may(24_000, config.replace)

@@ -1,8 +1,9 @@
 """Output of any size in, the lines that matter out, within a byte budget and with no model call."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from memex.digest.frame import Frame
 from memex.digest.kinds import binary
@@ -12,7 +13,7 @@ from memex.errors import BadInput
 from memex.text import encoding, lines
 from memex.text.budget import size
 
-__all__ = ["Digest", "check_budget", "digest", "passes_whole"]
+__all__ = ["Digest", "check_budget", "digest", "passes_whole", "stays_whole"]
 
 _HELD_BYTES = 8 * 1024 * 1024
 
@@ -29,6 +30,7 @@ def digest(
     output: lines.Output | Iterator[bytes],
     *,
     budget: int = 4096,
+    cap: int = 0,
     intent: str = "",
     command: str = "",
     name: str = "",
@@ -36,9 +38,12 @@ def digest(
     ref: str | None = None,
     note: str = "",
     shell: bool = False,
+    locate: Callable[[str], Path | None] | None = None,
 ) -> Digest:
     """`output` in at most `budget` bytes, with `note`, the exit status and the way to read `ref` included.
 
+    What must not be cut, such as source or a list of work, may take up to `cap` bytes.
+    `locate` gives the file that a search names, if the caller may read it.
     Output that fits comes back whole. An iterator is for output that could not be stored; it is read once.
     """
     check_budget(budget)
@@ -50,6 +55,9 @@ def digest(
     bytes_in = lines.size_of(output)
     whole = _whole(output, frame) if bytes_in <= 4 * budget + 8 else None
     if whole is not None:
+        return Digest(whole, ref, bytes_in, size(whole))
+
+    if bytes_in <= cap and _is_exact(command) and (whole := _whole(output, replace(frame, budget=cap))):
         return Digest(whole, ref, bytes_in, size(whole))
 
     # Most output fits, and is spared the time that it takes to load these.
@@ -70,6 +78,17 @@ def digest(
         body = shapes.condense(output, request)
     text = frame.around(body, bytes_in)
     return Digest(text, ref, bytes_in, size(text))
+
+
+def stays_whole(output: bytes, *, cap: int, command: str = "", name: str = "", exit_code: int | None = None) -> bool:
+    """Whether output that nobody asked to have digested is better left as it is. The host shows `cap` bytes."""
+    return len(output) <= cap and _is_exact(command)
+
+
+def _is_exact(command: str) -> bool:
+    from memex.routing import wants_exact_text
+
+    return wants_exact_text(command)
 
 
 def check_budget(budget: int) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from memex import config, files
+from memex import config, files, hosts
 from memex.caller import Caller
 from memex.digest import Digest, check_budget, digest, passes_whole
 from memex.digest_settings import DigestSettings
@@ -24,24 +24,26 @@ def keep_and_digest(
     output: bytes | Path | BinaryIO,
     *,
     budget: int | None = None,
+    cap: int | None = None,
     intent: str = "",
     command: str = "",
     name: str = "",
     exit_code: int | None = None,
     note: str = "",
     always_keep: bool = False,
+    locate: Callable[[str], Path | None] | None = None,
 ) -> Digest:
     """Store `output` as a run and digest it. Where it cannot be stored, the digest says so and has no ref.
 
     Output that the reply holds byte for byte is stored only with `always_keep`.
     """
     settings = _settings(caller)
+    cap = cap_for(caller, budget) if cap is None else cap
     budget = settings.budget if budget is None else budget
     check_budget(budget)
     name = name or (str(output) if isinstance(output, Path) else "")
-    reply = partial(
-        digest, budget=budget, intent=intent, command=command, name=name, exit_code=exit_code, shell=caller.shell
-    )
+    reply = partial(digest, budget=budget, cap=cap, intent=intent, command=command, name=name, exit_code=exit_code)
+    reply = partial(reply, shell=caller.shell, locate=locate)
     with _open(output, settings.input_limit) if isinstance(output, bytes | Path) else nullcontext(output) as file:
         chunks = lines.chunks(file)
         head = list(itertools.islice(chunks, budget // lines.CHUNK + 2))
@@ -56,6 +58,17 @@ def keep_and_digest(
         if spool.is_cut:
             note = _joined(f"input cut at {human_size(settings.input_limit)} ([digest] input_limit)", note)
         return reply(run.streams, ref=run.ref, note=note)
+
+
+def cap_for(caller: Caller, budget: int | None) -> int:
+    """The most that a reply of memex's own may take. A budget that the caller gave is a hard limit."""
+    if budget is not None:
+        return 0
+    cap = _settings(caller).cap
+    if not caller.platform:
+        return cap
+    host = hosts.get(caller.platform)
+    return min(cap, host.output_cap if caller.shell else host.reply_cap)
 
 
 class _Spool:
