@@ -1,4 +1,4 @@
-"""SQLite as every memex database uses it: WAL, versioned migrations, and failures with a next step."""
+"""SQLite as every memex database uses it: a safe journal, versioned migrations, and failures with a next step."""
 
 import os
 import sqlite3
@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from memex import files
+from memex import disks, files
 from memex.errors import CorruptDatabase, StorageError
 
 Migration = Callable[[sqlite3.Connection], None]
@@ -38,13 +38,12 @@ def open_database(path: Path, schema: Schema, *, timeout: float = 30.0) -> sqlit
     # Closing any descriptor of a database drops this process's locks on it, so open only a new file.
     with suppress(FileExistsError):
         os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    connection = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=files.patience(timeout), isolation_level=None, check_same_thread=False)
     try:
-        if _version(connection) == 0:
-            _start_wal(connection, timeout)
-        connection.execute("PRAGMA synchronous = NORMAL")
+        _choose_journal(connection, path, files.patience(timeout))
         connection.execute("PRAGMA foreign_keys = ON")
         _migrate(connection, path, schema)
+        connection.execute(f"PRAGMA busy_timeout = {timeout * 1000:.0f}")
     except BaseException:
         connection.close()
         raise
@@ -54,13 +53,16 @@ def open_database(path: Path, schema: Schema, *, timeout: float = 30.0) -> sqlit
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     # Taking the write lock first lets SQLite wait for it; upgrading from a read fails at once.
-    connection.execute("BEGIN IMMEDIATE")
+    (usual,) = connection.execute("PRAGMA busy_timeout").fetchone()
+    connection.execute(f"PRAGMA busy_timeout = {files.patience(usual / 1000) * 1000:.0f}")
     try:
+        connection.execute("BEGIN IMMEDIATE")
         yield
         connection.execute("COMMIT")
     finally:
         if connection.in_transaction:
             connection.execute("ROLLBACK")
+        connection.execute(f"PRAGMA busy_timeout = {usual}")
 
 
 @contextmanager
@@ -92,7 +94,7 @@ def set_aside(path: Path, identity: int | None) -> None:
         if identity is None or _identity(path) != identity:
             return
         aside = f"{path}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}-{identity}"
-        for ending in ("-wal", "-shm", ""):
+        for ending in ("-wal", "-shm", "-journal", ""):
             with suppress(FileNotFoundError):
                 os.rename(f"{path}{ending}", f"{aside}{ending}")
 
@@ -108,17 +110,23 @@ def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _start_wal(connection: sqlite3.Connection, timeout: float) -> None:
-    deadline = time.monotonic() + timeout
+def _choose_journal(connection: sqlite3.Connection, path: Path, timeout: float) -> None:
+    """WAL needs memory that all processes share, which a network disk cannot give. It gets a rollback journal."""
+    mode, synchronous = ("delete", "FULL") if disks.is_networked(path) else ("wal", "NORMAL")
+    connection.execute(f"PRAGMA synchronous = {synchronous}")
+    is_new, deadline = _version(connection) == 0, time.monotonic() + timeout
     while True:
         try:
-            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-            connection.execute("PRAGMA journal_mode = WAL")
+            if is_new:
+                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            connection.execute(f"PRAGMA journal_mode = {mode}")
             return
         except sqlite3.OperationalError as error:
             # SQLite does not wait for the lock when it changes the journal mode.
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
+            if not is_new:  # Leaving WAL needs the database to itself, and is tried again at the next open.
+                return
             time.sleep(0.01)
 
 

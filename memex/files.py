@@ -5,10 +5,14 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 from memex.errors import StorageError
+
+_give_up_at: ContextVar[float] = ContextVar("give_up_at", default=float("inf"))
+_SHORTEST_WAIT = 0.02
 
 
 def _owner_only(path: str, flags: int) -> int:
@@ -52,9 +56,24 @@ def write_atomic(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = 
 
 
 @contextmanager
+def waiting_at_most(seconds: float) -> Iterator[None]:
+    """Inside, all waits for lock files and databases share one deadline, after which a held lock is a StorageError."""
+    token = _give_up_at.set(min(_give_up_at.get(), time.monotonic() + seconds))
+    try:
+        yield
+    finally:
+        _give_up_at.reset(token)
+
+
+def patience(timeout: float) -> float:
+    """`timeout`, or less inside `waiting_at_most`."""
+    return min(timeout, max(_give_up_at.get() - time.monotonic(), _SHORTEST_WAIT))
+
+
+@contextmanager
 def locked(path: Path, *, timeout: float = 30.0) -> Iterator[None]:
     """Hold the lock file `path` against other threads and processes. The kernel frees it if the holder dies."""
-    deadline = time.monotonic() + timeout
+    deadline = time.monotonic() + patience(timeout)
     with open(path, "ab", opener=_owner_only) as file:
         while True:
             try:
