@@ -1,11 +1,16 @@
-"""Deleting what memex has stored. Banks, and their part of the index, are never touched."""
+"""Deleting the index, the logs and the analytics.
+
+What may be the only copy of someone's work stays: banks, files that runs left in their private /tmp, and OpenClaw's
+messages unless their source is named.
+"""
 
 import dataclasses
+from collections.abc import Iterator
 
 from memex import index, paths
 from memex.caller import Caller
 from memex.conversation import database as timelines
-from memex.conversation import journal
+from memex.conversation import journal, timeline
 from memex.conversation.timeline import SOURCE as MESSAGES
 from memex.errors import BadInput, NotFound
 from memex.extract import pdf_child
@@ -17,8 +22,7 @@ from memex.text.budget import clip, plural
 from memex.text.secrets import mask
 
 SCOPES = ("project", "all")
-_KINDS = {index.PAGE, index.CONTENT, index.FILE, index.RUN, index.CONVERSATION, index.MESSAGE}
-_OF_BANKS = {index.NOTE, index.CORPUS}
+_KINDS = (index.PAGE, index.CONTENT, index.FILE, index.CONVERSATION)
 
 
 def purge(caller: Caller, *, scope: str = "project", source: str | None = None) -> str:
@@ -39,13 +43,13 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
     # The index labels a run that has no source of its own, and its log would only be indexed again.
     labelled = [document.ref for document in indexed if document.kind == index.RUN and document.ref not in logs]
     retention.delete_logs(labelled)
-    kinds = sorted((_KINDS | {document.kind for document in indexed}) - _OF_BANKS)
-    documents = index.remove(
-        dataclasses.replace(area, source=labels, kinds=[kind for kind in kinds if kind != index.RUN])
-    )
+    with_messages = not project and source == MESSAGES
+    kinds = [*_KINDS, index.MESSAGE] if with_messages else _KINDS
+    documents = index.remove(dataclasses.replace(area, source=labels, kinds=kinds))
     index.forget_expired_runs()
-    if not project and source in (None, MESSAGES):
+    if with_messages:
         timelines.empty(keep_views=False)
+        journal.clear()
     if source is not None and not (documents or logs or labelled):
         known = clip(", ".join(index.sources(area)), 300) or "none"
         raise NotFound(f"Nothing {where} can be purged under the source {source[:80]!r}. Sources: {known}.")
@@ -57,11 +61,10 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
         return f"Deleted {deleted} of the source {source[:80]!r} {where}."
     failures.clear()
     analytics.forget(project)
-    retention.remove_tree(retention.left_in_tmp(project or ""))
     if not project:
         journal.clear()
         retention.remove_tree(paths.data_dir() / pdf_child.FAILURES)
-    return f"Deleted {deleted} {where}, with the fetch cache and analytics. Memory banks are kept.{_set_aside()}"
+    return " ".join([f"Deleted {deleted} {where}, with the fetch cache and analytics.", *_kept(project)])
 
 
 def _logs(project: str | None, labels: tuple[str, ...] | None) -> set[str]:
@@ -72,6 +75,11 @@ def _logs(project: str | None, labels: tuple[str, ...] | None) -> set[str]:
     }
 
 
-def _set_aside() -> str:
-    damaged = any(paths.data_dir().glob("*.corrupt-*"))
-    return f" Damaged databases set aside as {paths.data_dir()}/*.corrupt-* are yours to delete." if damaged else ""
+def _kept(project: str | None) -> Iterator[str]:
+    yield "Memory banks are kept."
+    if not project and timelines.path().exists() and timeline.users():
+        yield f"So are OpenClaw's messages; `memex purge --all --source {MESSAGES}` deletes them."
+    if any((left := retention.left_in_tmp(project or "")).glob("*" if project else "*/*")):
+        yield f"Files that runs left in /tmp are kept in {left} until they expire."
+    if any(paths.data_dir().glob("*.corrupt-*")):
+        yield f"Damaged databases set aside as {paths.data_dir()}/*.corrupt-* are yours to delete."

@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
 from memex import index
 from memex.caller import Caller
+from memex.conversation import timeline
+from memex.conversation.sidecar import methods
 from memex.digest.keeping import keep_and_digest
 from memex.errors import BadInput, NotFound
 from memex.index.adding import index_content
@@ -9,7 +13,7 @@ from memex.lookup.search import search
 from memex.purge import purge
 from memex.session import database as analytics
 from memex.stats import usage
-from memex.store import runs
+from memex.store import retention, runs
 from tests.support.programs import memex
 from tests.support.sandbox import write
 
@@ -86,3 +90,19 @@ def test_the_command_deletes_nothing_without_yes(callers):
     assert len(runs.every_ref()) == 2
     assert "every project" in memex("purge", "--yes", "--all").out
     assert not runs.every_ref()
+
+
+def test_files_that_runs_left_are_kept_and_named(callers):
+    left = write(retention.left_in_tmp(callers[0].project.id) / "draft.txt", "the only copy")
+    assert str(left.parent) in purge(callers[0])
+    assert str(left.parent.parent) in purge(callers[0], scope="all")
+    assert left.read_text() == "the only copy"
+
+
+def test_openclaws_messages_go_only_when_their_source_is_named(callers, data):
+    message = {"role": "user", "content": "My hearing is on 9 May.", "timestamp": 1790000000000}
+    methods.call("keep", {"session": {"id": "s", "key": "agent:main:main"}, "turn": "t", "messages": [message]})
+    advice = re.search("`memex (purge .*?)`", purge(callers[0], scope="all"))[1]
+    assert timeline.users() == {"agent:main:main": 1}
+    memex(*advice.split(), "--yes")
+    assert not timeline.users() and not traces(data, "9 May")

@@ -16,11 +16,11 @@ from memex.errors import Refused
 @click.option("--all", "everything", is_flag=True, help="The same as --scope all.")
 @common.json_option
 def purge(yes: bool, source: str | None, scope: str, everything: bool, as_json: bool) -> None:
-    """Delete the index, run logs, fetch cache and analytics. Memory banks are kept."""
+    """Delete the index, run logs, fetch cache and analytics. Memory, and files that runs left, are kept."""
     caller = common.caller()
     scope = "all" if everything else scope
     if not yes:
-        what = f"the source {source!r}" if source else "the index, logs and analytics"
+        what = f"the source {source!r}" if source else "the index, logs, fetch cache and analytics"
         where = "every project" if scope == "all" else caller.project.name
         if not sys.stdin.isatty():
             raise Refused(f"This would delete {what} of {where}. Add --yes to go ahead.")
