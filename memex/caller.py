@@ -32,3 +32,7 @@ class Caller:
     @cached_property
     def permissions(self) -> "Permissions":
         return hosts.permissions(self.platform, self.project.root, self.cwd, self.mode)
+
+    def may_see(self, project_id: str) -> bool:
+        """What is stored under an id with a colon is one OpenClaw user's, and is for that user alone."""
+        return ":" not in project_id

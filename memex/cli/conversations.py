@@ -47,7 +47,7 @@ def search_user(user: str, query: str, limit: int, as_json: bool) -> None:
     from memex.conversation import user_memory
     from memex.conversation.rendering import day
 
-    hits = user_memory.search(_member(user), query, limit=limit)
+    hits = user_memory.search(member(user), query, limit=limit)
     if as_json:
         return say_json([{**hit._asdict(), "rank": rank} for rank, hit in enumerate(hits, 1)])
     for hit in hits:
@@ -59,7 +59,7 @@ def search_user(user: str, query: str, limit: int, as_json: bool) -> None:
 def status_of_user(user: str, as_json: bool) -> None:
     from memex.conversation import user_memory
 
-    found = user_memory.status(_member(user))
+    found = user_memory.status(member(user))
     banks = f" in {', '.join(found['banks'])}" if found["banks"] else ""
     text = f"{user}: {plural(found['messages'], 'message')}, {plural(found['notes'], 'note')}{banks}"
     say_json(found) if as_json else say(text)
@@ -69,9 +69,9 @@ def export_user(user: str, withheld: Callable[[str], object]) -> Iterator[dict[s
     from memex.conversation import user_memory
     from memex.memory import finding
 
-    member = _member(user)
-    yield from finding.export([bank for bank in member.banks if bank == member.bank], withheld)
-    yield from user_memory.export(member, withheld)
+    who = member(user)
+    yield from finding.export([bank for bank in who.banks if bank == who.bank], withheld)
+    yield from user_memory.export(who, withheld)
 
 
 def rebuild() -> int:
@@ -87,7 +87,7 @@ def users() -> dict[str, int]:
     return timeline.users() if database.path().exists() else {}
 
 
-def _member(user: str) -> "Member":
+def member(user: str) -> "Member":
     from memex.conversation.users import Member
 
     return Member(Path.cwd(), shell=True, user=user)

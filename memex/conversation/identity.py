@@ -1,4 +1,4 @@
-"""Whose a session is. A wrong guess would show one person another's memory, so a doubtful key stands alone."""
+"""Whose a session is. A wrong guess would show one person another's memory, so an unknown key is a stranger."""
 
 import json
 import re
@@ -11,11 +11,8 @@ from memex.hosts.events import text_of
 from memex.hosts.openclaw import places
 from memex.text.encoding import read_text
 
-_KINDS = r"direct|dm|group|channel|room|slash|peer|[\w-]*user|cron|hook|subagent|acp"
-# Older keys name the service and then the peer, with no kind between them.
-_SERVICES = "whatsapp|telegram|discord|slack|signal|imessage|bluebubbles|matrix|msteams|googlechat|mattermost|irc|sms"
-_SOMEONE_ELSES = re.compile(rf"(?i)(?:^|:)(?:{_KINDS}|{_SERVICES}):")
-_AGENT = re.compile(r"(?i)^agent:[^:]*:")
+_OWNERS = re.compile(r"(?i)(?:agent:[^:]+:)?(?:main|global)|agent:[^:]+:(?:dashboard:|explicit:|tui-)[\w-]+")
+"""The main session, and those that only an operator opens: in the Control UI, the command line and the TUI."""
 _PART = re.compile(r":(?:thread|topic|run):[^:]+$|:heartbeat$")
 
 
@@ -25,7 +22,7 @@ def user_of(session_key: str, configured: str, settings: EngineSettings) -> str:
         pattern, _, name = entry.rpartition("=")
         if any(fnmatchcase(key.lower(), pattern.strip().lower()) for key in (session_key, _whole(session_key))):
             return name.strip()
-    is_owners = not _SOMEONE_ELSES.search(_AGENT.sub("", session_key))
+    is_owners = _OWNERS.fullmatch(_whole(session_key))
     owner = configured or settings.user or _in_file(places.identity_file()) if is_owners else ""
     return owner.strip() or _whole(session_key)
 

@@ -11,7 +11,7 @@ class EngineSettings(config.Section):
     table: ClassVar[str] = "openclaw"
 
     user: str = ""
-    """The owner's name. It never applies to another person's chat or to a group."""
+    """The owner's name. It applies only to the main session and the operator's own."""
     users: tuple[str, ...] = ()
     """Entries such as `agent:*:telegram:direct:42=ada`: a pattern for session keys, and whose they are."""
     budget: int = 100_000

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from memex import config, index
 from memex.caller import Caller
+from memex.conversation import timeline
 from memex.conversation.message import Stored, digest_of
 from memex.errors import MemexError
 from memex.memory import briefing, indexing, start
@@ -45,6 +46,9 @@ class Member(Caller):
     def thread(self) -> str:
         """The session, as the timeline names it. Without an id, it is how those of that name begin."""
         return digest_of(f"{self.user}\0{self.name}")[:12] + (self.session and digest_of(self.session)[:12])
+
+    def may_see(self, project_id: str) -> bool:
+        return project_id in (self.project.id, timeline.project_of(self.user), index.GENERAL)
 
     def index_notes(self) -> None:
         """A bank that cannot be read is passed over; `memex memory status` names it."""

@@ -53,7 +53,18 @@ def test_identity_comes_from_config_then_the_file_then_the_key(configure):
 
 
 @pytest.mark.parametrize(
-    "key", [PEER, "agent:main:discord:channel:9", "agent:main:x:group:9", "agent:main:openai-user:bob", "hook:1"]
+    "key",
+    [
+        PEER,
+        "agent:main:discord:channel:9",
+        "agent:main:x:group:9",
+        "agent:main:openai-user:bob",
+        "hook:1",
+        "agent:main:webchat:visitor-42",
+        "agent:main:visitor",
+        "agent:main:x:main",
+        "main:7",
+    ],
 )
 def test_the_owners_name_never_applies_to_someone_elses_chat(key):
     assert ask("user", key, owner="ada") == key
@@ -62,6 +73,11 @@ def test_the_owners_name_never_applies_to_someone_elses_chat(key):
 def test_a_services_name_marks_a_peers_chat_but_an_agents_name_does_not():
     assert ask("user", "agent:main:whatsapp:+1555", owner="ada") == "agent:main:whatsapp:+1555"
     assert ask("user", "agent:slack:main", owner="ada") == ask("user", "agent:power-user:main", owner="ada") == "ada"
+
+
+@pytest.mark.parametrize("key", ["global", "agent:main:main:thread:7", "agent:main:dashboard:3f2a", "agent:x:tui-3f2a"])
+def test_the_operators_own_sessions_are_the_owners(key):
+    assert ask("user", key, owner="ada") == "ada"
 
 
 def test_a_subagent_works_for_whoever_started_it():
@@ -144,7 +160,7 @@ def test_the_commands_show_a_users_memory_and_only_a_confirmed_purge_deletes_it(
     assert "Quillfeather" in memex("memory", "search", "boiler", "--user", MAIN).out
     assert "Quillfeather" in json.loads(memex("memory", "export", "--user", MAIN).out)["text"]
     assert f"openclaw turn {MAIN} messages=1" in memex("memory", "journal").out
-    memex("purge", "--yes", "--scope", "all")
+    memex("purge", "--yes", "--scope", "all", "--source", "conversation")
     assert not [file for file in data.rglob("*") if file.is_file() and b"uillfeath" in file.read_bytes()]
 
 
