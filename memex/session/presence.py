@@ -18,9 +18,9 @@ import psutil
 
 from memex import files, paths
 from memex.errors import StorageError
+from memex.session import processes
 
 VERSION = 1
-_GO_BETWEENS = {"sh", "bash", "dash", "zsh", "env", "uv", "uvx", "pipx", "timeout"}
 _CALLS_KEPT = 16
 
 
@@ -40,19 +40,15 @@ class Circumstances:
     cwd: str = ""
 
 
-def owner() -> psutil.Process:
-    """The host: the nearest ancestor that is not just a shell or a launcher."""
-    ancestors = psutil.Process().parents()
-    return next((each for each in ancestors if each.name() not in _GO_BETWEENS), psutil.Process(os.getppid() or None))
-
-
 @contextmanager
 def announced(platform: str | None, root: Path) -> Iterator[None]:
     me = psutil.Process()
     with suppress(OSError, psutil.Error):
         paths.private_dir("run")
         running()
-        server = Server(me.pid, me.create_time(), owner().pid, platform, str(root))
+        server = Server(
+            me.pid, me.create_time(), host.pid if (host := processes.find_host()) else 0, platform, str(root)
+        )
         files.write_atomic(_file(me.pid, "json"), json.dumps({"version": VERSION, **vars(server)}).encode())
     try:
         yield
@@ -83,10 +79,9 @@ def running() -> list[Server]:
 def serving(hook_pid: int, platform: str, root: Path, *, shared: bool = False) -> list[Server]:
     """The servers of the agent that started the hook `hook_pid`. A `shared` one serves all of its host's agents."""
     servers = [server for server in running() if server.platform in (platform, None)]
-    with suppress(psutil.Error):
-        for ancestor in psutil.Process(hook_pid).parents() if servers else ():
-            if own := [server for server in servers if server.owner == ancestor.pid]:
-                return own
+    for ancestor in processes.ancestors(hook_pid) if servers else ():
+        if own := [server for server in servers if server.owner == ancestor.pid]:
+            return own
     # One that was configured by hand may stand behind any kind of launcher.
     return [server for server in servers if (shared if server.platform else server.root == str(root))]
 
