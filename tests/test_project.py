@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memex.project import find_project, link, normalise_remote
+from memex.project.marks import marks_of
 from tests.support.memory import commit, repository, tree
 from tests.support.programs import git
 
@@ -229,3 +230,16 @@ def test_linked_clones_stay_together_whatever_their_remotes(top):
     link(with_remote(top / "fork", TEMPLATE), shared)
     move_to(top / "fork", "fork")
     assert identity(top / "a") == identity(top / "fork") == shared
+
+
+def test_a_folder_outside_git_keeps_its_id_when_renamed_and_gives_it_to_no_other(top):
+    (top / "a").mkdir()
+    first = identity(top / "a")
+    if not marks_of(top / "a", None).inode:
+        pytest.skip("this file system keeps no generation numbers")
+    (top / "a").rename(top / "b")
+    assert identity(top / "b") == first
+    (top / "b").rmdir()
+    for name in "ca":
+        (top / name).mkdir()
+        assert identity(top / name) != first

@@ -109,8 +109,8 @@ def _marks_with(registry: dict[str, Any], project_id: str, kind: str) -> list[st
 
 def _by_marks(registry: dict[str, Any], marks: Marks) -> str | None:
     ids: dict[str, str] = registry["marks"]
-    if marks.fingerprint in ids:
-        return ids[marks.fingerprint]
+    if found := ids.get(marks.fingerprint or marks.inode or ""):
+        return found
     occupant = registry["births"].get(marks.place)
     is_newcomer = bool(occupant and marks.birth and occupant != marks.birth)
     if marks.place in registry["links"] and not is_newcomer:
@@ -140,7 +140,8 @@ def _record(registry: dict[str, Any], marks: Marks, project_id: str) -> None:
     if ids.get(marks.place) != project_id:
         registry["links"].pop(marks.place, None)
         # If it moved, whatever is made at the old place next is not this project.
-        for place in [place for place, birth in registry["births"].items() if birth == marks.birth]:
+        former = [place for place, birth in registry["births"].items() if birth == marks.birth]
+        for place in _marks_with(registry, project_id, "folder:") if marks.inode in ids else former:
             if not os.path.exists(place.removeprefix("folder:")):
                 for table in ("marks", "links", "births"):
                     registry[table].pop(place, None)

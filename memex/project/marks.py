@@ -3,12 +3,14 @@
 git is never run here: hooks ask this on every call, and a repository's own settings can make git run programs.
 """
 
+import fcntl
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+_FS_IOC_GETVERSION = 0x80087601
 _REMOTE = re.compile(r'(?im)^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+?)\s*(?:"|\s[#;]|$)')
 _ADDRESS = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:]+):(?!//))(.+)", re.IGNORECASE)
 
@@ -58,10 +60,12 @@ class Marks(NamedTuple):
     place: str
     remote: str | None = None
     fingerprint: str | None = None
+    inode: str | None = None
+    """For a folder outside git, which has no fingerprint."""
 
     @property
     def all(self) -> list[str]:
-        return [mark for mark in (self.place, self.fingerprint, self.remote) if mark]
+        return [mark for mark in (self.place, self.fingerprint, self.inode, self.remote) if mark]
 
     @property
     def address(self) -> str:
@@ -76,7 +80,7 @@ class Marks(NamedTuple):
 
 def marks_of(root: Path, git_dir: Path | None) -> Marks:
     if git_dir is None:
-        return Marks(root.name or "root", f"folder:{root}")
+        return Marks(root.name or "root", f"folder:{root}", inode=_inode(root))
     remote = _remote(git_dir)
     home = _home(git_dir)
     name = Path(remote or home).name.removesuffix(".git") or "root"
@@ -92,6 +96,21 @@ def _fingerprint(git_dir: Path) -> str | None:
     with suppress(OSError):
         status = (git_dir / "description").stat()
         return f"git:{status.st_ino}:{status.st_mtime_ns}"
+    return None
+
+
+def _inode(folder: Path) -> str | None:
+    """A new folder often gets a deleted one's number, so it counts only with its birth time or generation."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            status = os.fstat(descriptor)
+            birth = getattr(status, "st_birthtime", 0) or int.from_bytes(
+                fcntl.ioctl(descriptor, _FS_IOC_GETVERSION, bytes(8)), "little"
+            )
+        finally:
+            os.close(descriptor)
+        return f"inode:{status.st_ino}:{birth}" if birth else None
     return None
 
 
