@@ -1,21 +1,33 @@
-"""A tool call's arguments, taken as the model meant them: one query for a list, "5" for 5, extras ignored."""
+"""A tool call's arguments, taken as the model meant them: one query for a list, "5" for 5."""
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from memex.errors import BadInput
-from memex.text.budget import utf8
+from memex.text.budget import clip, utf8
 
 _ALSO = {"source": "label", "queries": "query", "code": "command"}
+_ADDED_BY_HOSTS = {"wait_for_previous"}
 
 
 @dataclass(frozen=True)
 class Arguments:
     tool: str
     given: Mapping[str, object]
+
+    def ignored(self, known: Collection[str]) -> str:
+        """A line that names the arguments which the tool does not take, to open its reply; or nothing."""
+        taken = {*known, *_ADDED_BY_HOSTS, *(_ALSO[name] for name in known if name in _ALSO)}
+        names = [name for name, value in self.given.items() if name not in taken and value is not None]
+        for item in self._list("commands") if "commands" in known else ():
+            names += [name for name in item if name not in ("label", "command")] if isinstance(item, dict) else []
+        if not names:
+            return ""
+        listed = clip(", ".join(f"`{name}`" for name in dict.fromkeys(names)), 200)
+        return f"[ignored: {listed}. {self.tool} takes {', '.join(known) or 'no arguments'}]\n"
 
     def has(self, name: str) -> bool:
         return self._value(name) is not None
@@ -36,6 +48,11 @@ class Arguments:
 
     def whole(self, name: str) -> int | None:
         return None if (number := self.number(name)) is None else int(number)
+
+    def count(self, name: str, *, if_true: int) -> int | None:
+        """A whole number that a model may also give as a switch."""
+        switched = {"true": if_true, "false": 0}.get(str(self._value(name)).lower())
+        return self.whole(name) if switched is None else switched
 
     def flag(self, name: str) -> bool:
         return str(self._value(name)).lower() == "true"

@@ -1,12 +1,16 @@
 """The MCP protocol side: listing tools and answering calls."""
 
+import itertools
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import anyio
 import mcp_types as types
 from anyio import to_thread
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
 
 from memex import __version__
 from memex.errors import BadInput, MemexError
@@ -14,16 +18,24 @@ from memex.server.tool_list import INSTRUCTIONS, TOOLS
 from memex.text.budget import clip
 
 _LONGEST_ERROR = 2000
+_PROGRESS_SECONDS = 5
 
 
 def build(platform: str | None, cwd: Path) -> Server[Any]:
     async def list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_listed(name) for name in TOOLS])
 
-    async def call_tool(_context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-        text, failed = await _answer(platform, cwd, call.name, call.arguments or {})
-        valid = text.encode(errors="replace").decode() or "[no output]"
-        return types.CallToolResult(content=[types.TextContent(type="text", text=valid)], is_error=failed)
+    async def call_tool(
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if call.name not in TOOLS:
+            unknown = f"There is no tool {clip(call.name, 80)!r}. The tools are {', '.join(TOOLS)}."
+            raise MCPError(types.INVALID_PARAMS, unknown)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_report_progress, context)
+            result = await _answer(platform, cwd, context, call)
+            tasks.cancel_scope.cancel()
+        return result
 
     return Server(
         "memex", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
@@ -38,26 +50,41 @@ def _listed(name: str) -> types.Tool:
     return listed
 
 
-async def _answer(platform: str | None, cwd: Path, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-    """The reply, and whether it is an error."""
+async def _report_progress(context: ServerRequestContext[Any]) -> None:
+    """Some hosts drop a call that has been silent for a minute, and start counting again at each report."""
+    for seconds in itertools.count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
+        await anyio.sleep(_PROGRESS_SECONDS)
+        await context.session.report_progress(seconds, message=f"Running for {seconds} s")
+
+
+async def _answer(
+    platform: str | None, cwd: Path, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+) -> types.CallToolResult | types.InputRequiredResult:
     from memex.arguments import Arguments
-    from memex.server.callers import caller_of
+    from memex.project import holds_home
+    from memex.server import callers, roots
     from memex.server.handlers import HANDLERS
     from memex.session import faults
 
+    name, given = call.name, Arguments(call.name, call.arguments or {})
+    ignored = given.ignored(TOOLS[name].properties)
     try:
-        if name not in TOOLS:
-            raise BadInput(f"There is no tool {name!r}. The tools are {', '.join(TOOLS)}.")
-        given = Arguments(name, arguments)
         if missing := [each for each in TOOLS[name].required if not given.has(each)]:
             raise BadInput(f"{name} needs `{missing[0]}`. Call it again with that.")
-        caller = await to_thread.run_sync(caller_of, platform, cwd, name, arguments)
-        return await HANDLERS[name](caller, given), False
+        caller = await to_thread.run_sync(callers.caller_of, platform, cwd, name, given.given)
+        if holds_home(caller.cwd):
+            if not isinstance(open_folders := await roots.of_client(context, call), list):
+                return open_folders
+            caller = replace(caller, cwd=callers.first_project(open_folders) or caller.cwd)
+        return _result(ignored + await HANDLERS[name](caller, given))
     except MemexError as error:
-        return clip(str(error), _LONGEST_ERROR), True
+        return _result(ignored + clip(str(error), _LONGEST_ERROR), failed=True)
     except Exception as error:
         faults.log(name, error)
-        return (
-            f"{name} failed: {clip(str(error) or repr(error), 300)}. Use the host's own tools, or memex_doctor.",
-            True,
-        )
+        cause = clip(str(error) or repr(error), 300)
+        return _result(f"{name} failed: {cause}. Use the host's own tools, or memex_doctor.", failed=True)
+
+
+def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
+    valid = text.encode(errors="replace").decode() or "[no output]"
+    return types.CallToolResult(content=[types.TextContent(type="text", text=valid)], is_error=failed)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memex.caller import Caller
 from memex.errors import StorageError
+from memex.server.callers import own_folder
 from memex.session import faults
 
 
@@ -37,7 +38,7 @@ def catch_up(platform: str | None, cwd: Path) -> None:
         from memex.index import adding
 
         retention.sweep_if_due()
-        adding.index_pending_runs(Caller(cwd, platform))
+        adding.index_pending_runs(Caller(own_folder(cwd), platform))
 
 
 def _if_storable() -> suppress:

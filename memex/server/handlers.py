@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memex.execute.calls import Executed
 
 Handler = Callable[[Caller, Arguments], Awaitable[str]]
+_CRAWL_PAGES = 20
 
 
 async def _execute(caller: Caller, given: Arguments) -> str:
@@ -59,10 +60,13 @@ async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
 
 
 def _fetch(caller: Caller, given: Arguments) -> str:
+    from memex.fetch.crawl import crawl
     from memex.fetch.one_page import fetch
 
-    url = given.text("url") or ""
-    page = fetch(caller, url, questions=given.texts("queries"), source=given.text("source"))
+    url, questions, source = given.text("url") or "", given.texts("queries"), given.text("source")
+    if pages := given.count("crawl", if_true=_CRAWL_PAGES):
+        return crawl(caller, url, pages, questions=questions, source=source).text
+    page = fetch(caller, url, questions=questions, source=source)
     recording.stored(caller, page.ref, url)
     return page.text
 
@@ -101,7 +105,15 @@ def _memory(caller: Caller, given: Arguments) -> str:
     from memex.memory.remembering import act
 
     options = {name: given.text(name) for name in ("text", "kind", "scope", "id")}
-    return act(caller, given.text("action") or "", on_start=gates.begin, **options)
+    action = given.text("action") or ""
+    # Without a hook to say where the agent is, such a server may be serving every window of an editor.
+    is_adrift = not (caller.project.is_known or caller.session)
+    if is_adrift and action.strip().lower() in ("remember", "handoff") and options["scope"] != "general":
+        raise BadInput(
+            "Nothing was kept: the host started memex in the home folder and named no project. Run "
+            "`memex memory remember TEXT` in the project's folder, or use scope general if it holds everywhere."
+        )
+    return act(caller, action, on_start=gates.begin, **options)
 
 
 def _stats(caller: Caller, given: Arguments) -> str:

@@ -56,8 +56,8 @@ TOOLS = {
         ("commands",),
     ),
     "memex_fetch_and_index": Tool(
-        "Fetch a page or PDF. Returns the passages that answer queries, else an outline.",
-        {"url": _TEXT, "queries": _TEXTS, "source": _TEXT},
+        "Fetch a page or PDF. Returns the passages that answer queries, else an outline. crawl: pages to follow.",
+        {"url": _TEXT, "queries": _TEXTS, "crawl": _WHOLE, "source": _TEXT},
         ("url",),
     ),
     "memex_index": Tool(
@@ -76,7 +76,7 @@ TOOLS = {
         read_only=True,
     ),
     "memex_memory": Tool(
-        "Memory across conversations. A handoff says what is done, what is next and why.",
+        "Memory across conversations. A handoff says what is done, what is next and why. remember with id replaces that note.",
         {
             "action": _choice("boot", "remember", "handoff", "forget"),
             "text": _TEXT,

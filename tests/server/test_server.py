@@ -8,15 +8,16 @@ import time
 from contextlib import asynccontextmanager
 
 import anyio
+import mcp_types as types
 import psutil
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from benchmarks.client import serving
 from memex.hooks.lifecycle import ADVICE
 from memex.server.callers import caller_of
 from memex.session import faults, presence
-from tests.support.programs import MEMEX, git
+from tests.support.programs import MEMEX, git, memex
 from tests.support.web import Site
 
 pytestmark = pytest.mark.anyio
@@ -24,7 +25,7 @@ CONTRACT = {
     "memex_execute": {"language", "code", "intent", "timeout"},
     "memex_execute_file": {"path", "language", "code", "intent", "timeout"},
     "memex_batch_execute": {"commands", "queries", "timeout"},
-    "memex_fetch_and_index": {"url", "source", "queries"},
+    "memex_fetch_and_index": {"url", "source", "queries", "crawl"},
     "memex_index": {"content", "path", "source"},
     "memex_search": {"queries", "source", "limit", "scope"},
     "memex_read": {"ref", "lines", "grep", "offset"},
@@ -37,8 +38,8 @@ CONTRACT = {
 
 
 @asynccontextmanager
-async def connected():
-    async with Client(StdioServerParameters(command=MEMEX, args=["mcp"], env=dict(os.environ))) as client:
+async def connected(**options):
+    async with Client(StdioServerParameters(command=MEMEX, args=["mcp"], env=dict(os.environ)), **options) as client:
 
         async def call(tool, *, fails=False, **arguments):
             result = await client.call_tool(f"memex_{tool}", arguments)
@@ -104,7 +105,54 @@ async def test_bad_arguments_get_an_error_that_names_them(project):
         assert "`commands` must be" in await call("batch_execute", fails=True, commands=[{"label": "x"}])
         assert "either `content` or `path`" in await call("index", fails=True)
         assert "is not a ref" in await call("read", fails=True, ref="../../etc")
-        assert "memex_search" in await call("nothing", fails=True)
+        with pytest.raises(MCPError, match="memex_search") as refusal:
+            await call("nothing")
+        assert refusal.value.code == types.INVALID_PARAMS
+
+
+async def test_an_unknown_argument_is_named_unless_the_host_added_it(project):
+    async with connected() as call:
+        reply = await call("execute", command="echo hi", background=True, wait_for_previous=True)
+        assert reply == "[ignored: `background`. memex_execute takes language, code, intent, timeout]\nhi\n"
+        assert "ignored: `cwd`" in await call("batch_execute", commands=[{"command": "true", "cwd": "src"}])
+        assert "ignored: `script`" in await call("execute", fails=True, script="true")
+
+
+def roots_at(*folders):
+    async def listed(_context):
+        return types.ListRootsResult(roots=[types.Root(uri=folder.as_uri()) for folder in folders])
+
+    return listed
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_server_started_at_home_works_in_the_clients_root(home, monkeypatch, mode):
+    (folder := home / "my app é").mkdir()
+    monkeypatch.chdir(home)
+    async with connected(mode=mode, list_roots_callback=roots_at(home, home / "gone", folder)) as call:
+        await call("execute", code="touch made")
+        await call("memory", action="remember", text="The port is 8080.")
+    assert (folder / "made").exists()
+    assert "8080" in memex("memory", "boot", cwd=folder).out and "8080" not in memex("memory", "boot").out
+
+
+async def test_a_server_that_knows_no_project_keeps_only_general_notes(home, monkeypatch):
+    monkeypatch.chdir(home)
+    async with connected() as call:
+        assert "named no project" in await call("memory", fails=True, action="remember", text="The port is 8080.")
+        await call("memory", action="remember", text="Prefer tabs.", scope="general")
+        booted = await call("memory", action="boot")
+    assert "tabs" in booted and "8080" not in booted
+
+
+async def test_a_long_run_reports_progress(project):
+    async def finish(*_):
+        (project / "reported").touch()
+
+    async with Client(StdioServerParameters(command=MEMEX, args=["mcp"], env=dict(os.environ))) as client:
+        code = "until [ -e reported ]; do sleep 0.1; done; echo finished"
+        result = await client.call_tool("memex_execute", {"code": code}, progress_callback=finish)
+    assert result.content[0].text == "finished\n"
 
 
 async def test_a_long_run_holds_up_nothing_and_a_cancel_ends_it(project):
@@ -156,3 +204,12 @@ async def test_purging_a_source_leaves_the_others(project):
         await call("index", content="The pot boils.", source="drop")
         assert "1 document" in await call("purge", confirm=True, source="drop")
         assert "kettle sings" in await call("search", queries=["kettle"])
+
+
+async def test_the_server_follows_its_project_through_a_rename(project):
+    async with connected() as call:
+        await call("memory", action="remember", text="Staging resets on Sunday.")
+        moved = project.rename(project.with_name("renamed"))
+        await call("memory", action="remember", text="Invoices are numbered by year.")
+    booted = memex("memory", "boot", cwd=moved).out
+    assert "Sunday" in booted and "Invoices" in booted
