@@ -31,6 +31,8 @@ class Tool:
     required: tuple[str, ...] = ()
     read_only: bool = False
     """Some hosts skip approval for such a tool."""
+    is_rare: bool = False
+    """A host that can load a tool on demand shows only its name until then."""
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -49,11 +51,13 @@ TOOLS = {
         "Run code with FILE_PATH and FILE_CONTENT set from path; without code, run the file.",
         {"path": _TEXT, "language": _TEXT, "code": _TEXT, "intent": _TEXT, "timeout": _NUMBER},
         ("path",),
+        is_rare=True,
     ),
     "memex_batch_execute": Tool(
         "Run shell commands and answer queries from their output.",
         {"commands": {"type": "array", "items": _COMMAND}, "queries": _TEXTS, "timeout": _NUMBER},
         ("commands",),
+        is_rare=True,
     ),
     "memex_fetch_and_index": Tool(
         "Fetch a page or PDF. Returns the passages that answer queries, else an outline. crawl: pages to follow.",
@@ -61,7 +65,9 @@ TOOLS = {
         ("url",),
     ),
     "memex_index": Tool(
-        "Index content, or a file or folder, for search.", {"content": _TEXT, "path": _TEXT, "source": _TEXT}
+        "Index content, or a file or folder outside the project.",
+        {"content": _TEXT, "path": _TEXT, "source": _TEXT},
+        is_rare=True,
     ),
     "memex_search": Tool(
         'Search pages, files, output and memory. Takes questions, "phrases", -word.',
@@ -76,7 +82,7 @@ TOOLS = {
         read_only=True,
     ),
     "memex_memory": Tool(
-        "Memory across conversations. A handoff says what is done, what is next and why. remember with id replaces that note.",
+        "Memory across conversations. remember with id replaces that note. A handoff says what is done, next and why.",
         {
             "action": _choice("boot", "remember", "handoff", "forget"),
             "text": _TEXT,
@@ -86,12 +92,13 @@ TOOLS = {
         },
         ("action",),
     ),
-    "memex_stats": Tool("Context saved.", read_only=True),
-    "memex_doctor": Tool("Check the install."),
-    "memex_upgrade": Tool("Show the upgrade command.", read_only=True),
+    "memex_stats": Tool("Context saved.", read_only=True, is_rare=True),
+    "memex_doctor": Tool("Check the install.", is_rare=True),
+    "memex_upgrade": Tool("Show the upgrade command.", read_only=True, is_rare=True),
     "memex_purge": Tool(
         "Delete index and logs, not memory.",
         {"confirm": {"type": "boolean"}, "scope": _choice("project", "all"), "source": _TEXT},
         ("confirm",),
+        is_rare=True,
     ),
 }
