@@ -15,13 +15,17 @@ JOB = "dashboard"
 
 @click.command()
 @click.option("--serve", is_flag=True, help="Serve it, always up to date, until interrupted.")
+@click.option("--link", is_flag=True, help="Print the link, with its token, that opens the served dashboard.")
 @click.option("--port", type=click.IntRange(0, 65_535), metavar="N", help="The port to serve on (8377).")
 @click.option(
-    "--bind", "--host", metavar="ADDRESS", help="The address to serve on (127.0.0.1). Any other needs a token."
+    "--bind",
+    "--host",
+    metavar="ADDRESS",
+    help="The address (127.0.0.1). Any other needs a token that you set.",
 )
 @click.option("--service", type=click.Choice(["install", "remove"]), help="Serve it from login on, or stop that.")
 @common.json_option
-def dashboard(serve: bool, port: int | None, bind: str | None, service: str | None, as_json: bool) -> None:
+def dashboard(serve: bool, link: bool, port: int | None, bind: str | None, service: str | None, as_json: bool) -> None:
     """Write the dashboard to banks/dashboard.html, or serve it."""
     from memex.dashboard import rebuild, server
 
@@ -34,7 +38,9 @@ def dashboard(serve: bool, port: int | None, bind: str | None, service: str | No
         arguments = ["dashboard", "--serve", "--bind", settings.bind, "--port", str(settings.port)]
         scheduler = jobs.install(jobs.Job(JOB, "The memex dashboard", arguments))
         start = "the next boot" if scheduler == jobs.CRON else "now"
-        common.say(f"{scheduler} serves the dashboard on {settings.bind} port {settings.port}, from {start} on.")
+        common.say(f"{scheduler} serves the dashboard from {start} on, at {server.link(settings)}")
+    elif link:
+        common.say_json({"url": server.link(settings)}) if as_json else common.say(server.link(settings))
     elif serve:
         with server.Server(
             replace(settings, token=os.environ.get("MEMEX_DASHBOARD_TOKEN") or settings.token)

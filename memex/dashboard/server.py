@@ -3,14 +3,17 @@
 import hmac
 import ipaddress
 import json
+import secrets
 import socket
 import socketserver
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
+from memex import files, paths
 from memex.dashboard import data, page
 from memex.dashboard.settings import DashboardSettings
 from memex.errors import BadInput, MemexError, NotFound, Refused
@@ -30,7 +33,8 @@ class Server(socketserver.ThreadingTCPServer):
 
     def __init__(self, settings: DashboardSettings) -> None:
         check(settings)
-        self.settings = settings
+        self.settings = replace(settings, token=settings.token or own_token())
+        self.open_paths = () if settings.token else ("/health",)
         self.address_family = socket.AF_INET6 if ":" in settings.bind else socket.AF_INET
         try:
             super().__init__((settings.bind, settings.port), _Handler)
@@ -42,8 +46,22 @@ class Server(socketserver.ThreadingTCPServer):
 
     @property
     def url(self) -> str:
-        host = f"[{self.settings.bind}]" if ":" in self.settings.bind else self.settings.bind
-        return f"http://{host}:{self.server_address[1]}/"
+        return link(replace(self.settings, port=self.server_address[1]))
+
+
+def link(settings: DashboardSettings) -> str:
+    """The address that opens the dashboard, with its token."""
+    host = f"[{settings.bind}]" if ":" in settings.bind else settings.bind
+    return f"http://{host}:{settings.port}/?token={quote(settings.token or own_token(), safe='')}"
+
+
+def own_token() -> str:
+    """Any program on the machine can reach a local port. The token is in the data folder, which the sandbox hides."""
+    file = paths.private_dir() / "dashboard-token"
+    with files.locked(file.with_suffix(".lock")):
+        if not file.exists() or not file.read_bytes().strip():
+            files.write_atomic(file, secrets.token_urlsafe(24).encode())
+        return read_text(file).strip()
 
 
 def check(settings: DashboardSettings) -> None:
@@ -89,8 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
         settings, (path, _, query) = self.server.settings, self.path.partition("?")
         if not is_our_name(self.headers.get("Host", ""), settings):
             return self._say(HTTPStatus.FORBIDDEN, "Unknown host name. Add it to `hosts` under [dashboard].")
-        if settings.token and not self._has_token(query):
-            return self._say(HTTPStatus.UNAUTHORIZED, "Add ?token=… to the address, or send it as a bearer token.")
+        if path not in self.server.open_paths and not self._has_token(query):
+            return self._say(HTTPStatus.UNAUTHORIZED, "This needs its token. `memex dashboard --link` prints the link.")
         try:
             kind, pieces = content(path)
         except (NotFound, BadInput) as error:
@@ -120,8 +138,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("Referrer-Policy", "no-referrer")
         self.send_header("Cache-Control", "no-store")
-        if status == HTTPStatus.OK and (token := self.server.settings.token):
-            self.send_header("Set-Cookie", f"memex={quote(token, safe='')}; Path=/; HttpOnly; SameSite=Strict")
+        if status == HTTPStatus.OK and self._has_token(self.path.partition("?")[2]):
+            token = quote(self.server.settings.token, safe="")
+            self.send_header("Set-Cookie", f"memex={token}; Path=/; HttpOnly; SameSite=Strict")
         with suppress(OSError):
             self.end_headers()
             for piece in () if self.command == "HEAD" else pieces:

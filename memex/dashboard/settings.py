@@ -12,7 +12,7 @@ class DashboardSettings(config.Section):
     bind: str = "127.0.0.1"
     port: int = 8377
     token: str = ""
-    """Needed for any address but this machine's own."""
+    """Without one, memex makes a token and keeps it in the data folder."""
     hosts: tuple[str, ...] = ()
     """Other names by which the page may be asked for."""
     days: int = 30

@@ -42,7 +42,8 @@ def served(**settings):
     with server.Server(DashboardSettings(port=0, **settings)) as serving:
         threading.Thread(target=serving.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            with httpx.Client(base_url=serving.url, timeout=60) as client:
+            with httpx.Client(base_url=serving.url.partition("?")[0], timeout=60) as client:
+                client.link = serving.url
                 yield client
         finally:
             serving.shutdown()
@@ -66,7 +67,7 @@ def test_in_chromium_an_empty_dashboard_says_what_to_do(project, home):
 @pytest.mark.hosts
 def test_in_chromium_a_full_dashboard_shows_every_part_and_runs_nothing(full, home):
     with served() as client:
-        pages = [in_chromium(url, home) for url in (rebuild().as_uri(), str(client.base_url))]
+        pages = [in_chromium(url, home) for url in (rebuild().as_uri(), client.link)]
     for page in pages:
         assert page.findtext(".//title") == "memex"
         assert page.xpath("//script | //img") == []
@@ -81,6 +82,7 @@ def test_in_chromium_a_full_dashboard_shows_every_part_and_runs_nothing(full, ho
 
 def test_the_routes_answer_with_secrets_masked_and_nothing_external(full):
     with served() as client:
+        client.get(client.link)
         data = client.get("/api/data.json").json()
         [bank], [run] = data["banks"], data["runs"]
         paths = [
@@ -115,6 +117,14 @@ def test_only_this_machines_names_are_answered():
     with served(hosts=("Memory.example",)) as client:
         hosts = ["localhost:1", "[::1]", "memory.example", "evil.example", "localhost.evil.example", "a@localhost", "["]
         assert [client.get("/health", headers={"Host": host}).status_code for host in hosts] == [200] * 3 + [403] * 4
+
+
+def test_by_default_only_the_printed_link_opens_it(project):
+    with served() as client:
+        assert client.get("/health").status_code == 200
+        assert [client.get(path).status_code for path in ("/", "/api/data.json", "/log/r1", "/?token=")] == [401] * 4
+        assert memex("dashboard", "--link", "--port", str(client.base_url.port)).out.strip() == client.link
+        assert [client.get(path).status_code for path in (client.link, "/api/data.json")] == [200, 200]
 
 
 def test_any_other_address_needs_a_token():
