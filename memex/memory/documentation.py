@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex import index, paths
+from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import BadInput, NotFound, Refused
 from memex.memory import checkouts, corpora
@@ -100,7 +101,8 @@ def _remarks(bank: Bank) -> list[str]:
 
 
 def _sync(caller: Caller, bank: Bank, corpus: Corpus, path: Path) -> index.Synced:
-    return corpora.sync(bank, corpus, [file for file in corpora.files_of(path) if not caller.permissions.read(file)])
+    hidden = Hidden(caller)
+    return corpora.sync(bank, corpus, [file for file in corpora.files_of(path) if not hidden.why(file)])
 
 
 def _land(bank: Bank, before: Tree, after: Tree, message: str) -> None:
@@ -117,8 +119,7 @@ def _locate(caller: Caller, target: str) -> Path:
     given = caller.cwd / os.path.expanduser(target)
     if not target.strip() or not target.isprintable() or not os.path.exists(given):
         raise NotFound(f"There is no file or folder {clip(target, 200)!r}. Check the path.")
-    if ruling := caller.permissions.read(given):
-        raise Refused(ruling.message)
     if (path := given.resolve()).is_relative_to(os.path.realpath(paths.data_dir())):
         raise Refused(f"{path} is memex's own data. Give a folder of documentation.")
+    Hidden(caller).check(given)
     return path
