@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex import files
-from memex.memory.storage.bank import REPORTS, Bank
+from memex.memory.storage.bank import DAMAGED, REPORTS, Bank
 
 VERSION = 1
 LANDED, UNCHANGED, ROLLED_BACK, FAILED, UNDONE = "landed", "unchanged", "rolled-back", "failed", "undone"
@@ -67,7 +67,7 @@ def keep_report(bank: Bank, name: str, text: bytes) -> None:
 
 def wipe(bank: Bank) -> None:
     """Remove what could name an erased note."""
-    for folder in (REPORTS, COPIES):
+    for folder in (REPORTS, COPIES, DAMAGED):
         shutil.rmtree(bank.local(folder), ignore_errors=True)
     _save(bank, [run if run.succeeded else run._replace(summary="", report="") for run in runs(bank)])
 

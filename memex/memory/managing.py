@@ -1,6 +1,7 @@
 """Looking after banks: making, linking, describing, flushing and indexing them."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,11 +10,13 @@ from memex import index, project
 from memex.caller import Caller
 from memex.errors import BadInput, StorageError
 from memex.memory import continuity, documentation, indexing
-from memex.memory.storage import banks, catalog, pages, usage
+from memex.memory.storage import banks, catalog, history, pages, usage
 from memex.memory.storage.bank import GENERAL, INBOX, MANIFEST, PROJECT, Bank
 from memex.memory.storage.git import GitError
 from memex.memory.worklog.sessions import Sessions
 from memex.text.budget import estimate_tokens
+
+_LONGEST_GIT_SECONDS = 10
 
 
 def init(caller: Caller, name: str, kind: str = PROJECT) -> Bank:
@@ -50,12 +53,32 @@ def status(caller: Caller) -> dict[str, Any]:
     }
 
 
+def problems() -> list[tuple[str, str]]:
+    """For `memex doctor`: each bank that cannot be read or committed to, with what to do about it."""
+    found = []
+    for bank in banks.every():
+        try:
+            bank.check_version()
+            if (bank.path / ".git").exists():
+                bank.git.run_on_files("status", "--porcelain")
+                bank.git.run("rev-list", "--max-count=1", "--all")
+            if any(abs(time.time() - lock.stat().st_mtime) > _LONGEST_GIT_SECONDS for lock in history.locks(bank.git)):
+                raise GitError("a git that was killed left its lock.")
+        except GitError as error:
+            reason = error.said.partition("\n")[0] or str(error)
+            found.append((f"The bank {bank.name} cannot keep its history: {reason}", "`memex memory flush` mends it."))
+        except (StorageError, OSError) as error:
+            found.append((f"The bank {bank.name} cannot be read: {error}", "Put that right; no note was changed."))
+    return found
+
+
 def flush(caller: Caller) -> list[str]:
     """Write out missed work logs and recorded uses, and commit. Returns the names of the banks that changed."""
     Sessions(caller.project).complete_missed()
     changed = []
     for bank in banks.every():
         with bank.locked():
+            history.clear_locks(bank.git)
             usage.write_out(bank)
             if bank.commit("Keep what was pending"):
                 changed.append(bank.name)

@@ -103,11 +103,3 @@ def test_notes_work_with_no_git_and_are_committed_once_it_is_there(project, monk
         assert "Tuesday" in start(project)
     assert managing.flush(at(project)) == [bank_of(project).name]
     assert "Tuesday" in git(bank_of(project).path, "log", "-p")
-
-
-def test_a_lock_left_by_a_killed_git_does_not_stop_commits_for_ever(project):
-    remember(project, "First.")
-    (lock := bank_of(project).path / ".git/index.lock").touch()
-    os.utime(lock, (1, 1))
-    remember(project, "Second.")
-    assert git(bank_of(project).path, "status", "--porcelain") == ""

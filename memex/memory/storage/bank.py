@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import stat
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import NamedTuple
 
 from memex import files, paths
 from memex.errors import StorageError
-from memex.memory.storage import front_matter, landing, notes, pages
+from memex.memory.storage import front_matter, history, landing, notes, pages
 from memex.memory.storage.git import Git, GitError
 from memex.memory.storage.notes import Note
 from memex.text.budget import utf8
@@ -24,7 +23,8 @@ MANIFEST = "bank.yaml"
 INBOX, NOTES, ARCHIVE, LOGS = "inbox", "notes", "archive", "logs"
 FORGOTTEN, USAGE, REPORTS, HUBS, CORPORA = "forgotten", "usage", "reports", "hubs", "corpora"
 LARGEST_NOTE = 4_000_000
-_STALE_LOCK_SECONDS = 60
+DAMAGED = "damaged-history"
+"""The local folder for a git history that could not be mended."""
 _SKELETON = {
     **pages.TEMPLATES,
     ".gitattributes": "* -text\n*.md merge=union\n*.tsv merge=union\nforgotten/* merge=union\nbank.yaml merge=union\n",
@@ -131,19 +131,7 @@ class Bank(NamedTuple):
 
     def commit(self, message: str) -> bool:
         """Commit all that changed, edits by hand included, and say whether anything had."""
-        git = self.git
-        if not (self.path / ".git").exists():
-            git.run("init", "--quiet", "--template=")
-            git.run("symbolic-ref", "HEAD", "refs/heads/main")
-        with suppress(OSError):
-            # A hook killed in mid-commit leaves this behind.
-            if time.time() - (lock := self.path / ".git/index.lock").stat().st_mtime > _STALE_LOCK_SECONDS:
-                lock.unlink()
-        git.run_on_files("add", "--all")
-        if not git.run("diff", "--cached", "--name-only", "--no-renames", "--no-ext-diff"):
-            return False
-        git.run_on_files("commit", "--quiet", "--no-verify", "--message", message)
-        return True
+        return history.commit(self.git, message, self.local(DAMAGED))
 
     def try_commit(self, message: str) -> None:
         """The files are what counts: without git they wait for a later commit."""

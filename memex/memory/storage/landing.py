@@ -6,7 +6,6 @@ finishes a journal that is still there, before anything else is written.
 
 import hashlib
 import json
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,11 +13,11 @@ from typing import Protocol
 
 from memex import files
 from memex.errors import StorageError
+from memex.memory.storage import history
 from memex.memory.storage.git import Git
 
 VERSION = 1
 JOURNAL = "landing.json"
-_ORPHAN_SECONDS = 3
 
 
 class Files(Protocol):
@@ -50,13 +49,7 @@ def land(bank: Files, changes: Mapping[str, bytes | None], before: Mapping[str, 
 
 def resume(bank: Files) -> None:
     """Finish a landing that was cut off. The caller holds the lock."""
-    git = bank.path / ".git"
-    deadline = time.monotonic() + _ORPHAN_SECONDS
-    # The dead process's git may still be running, and is given a moment.
-    while (left := [*git.glob("*.lock"), *git.glob("refs/heads/*.lock")]) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    for lock in left:
-        lock.unlink(missing_ok=True)
+    history.clear_locks(bank.git)
     # Without git the files are in place all the same, and wait for a later commit.
     with suppress(StorageError):
         _finish(bank)

@@ -7,9 +7,9 @@ from memex import config, files, project
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, Refused
 from memex.memory import dream_health, indexing
-from memex.memory.storage import banks, front_matter, usage
+from memex.memory.storage import banks, front_matter, history, usage
 from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, Bank
-from memex.memory.storage.git import Git
+from memex.memory.storage.git import Git, GitError
 from memex.memory.sync import identity, incoming, remote
 from memex.memory.sync.remote import Remote, RemoteError
 from memex.memory.sync.settings import SyncSettings
@@ -34,7 +34,7 @@ def sync(name: str | None = None, *, pull_only: bool = False) -> list[Synced]:
     results = []
     for bank in chosen:
         try:
-            if found := remote.of(bank.git):
+            if found := _remote_of(bank):
                 results.append(_exchange(bank, found._replace(pull_only=pull_only or found.pull_only)))
         except (MemexError, OSError) as error:
             results.append(Synced(bank.name, "", problem=str(error)))
@@ -57,7 +57,7 @@ def join(
     if not found and not bank.exists and pull_only:
         raise NotFound(f"{wanted} holds no bank yet. Sync from a machine that has the notes first.")
     with bank.locked():
-        incoming.clear_stale_locks(bank)
+        history.clear_locks(bank.git)
         bank.commit("Keep what was pending")
         remote.save(bank.git, wanted)
     return _exchange(bank, wanted)
@@ -68,12 +68,14 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
     git, received, tries = Git(bank.path, own=True, timeout=settings.timeout), 0, 0
     with files.locked(bank.local("sync.lock"), timeout=settings.timeout):
         with bank.locked():
-            incoming.clear_stale_locks(bank)
+            history.clear_locks(bank.git)
             if not other.pull_only:
                 usage.write_out(bank)
+            bank.commit("Keep what was pending")
         tip = other.tip(git)
         while True:
             if tip.commit:
+                _use_format(bank, history.format_of(tip.commit))
                 other.fetch(git, tip)
             with bank.locked():
                 taken = incoming.take(bank, other, settings, has_incoming=bool(tip.commit))
@@ -86,12 +88,32 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
                 if not other.pull_only and taken.head != tip.commit:
                     other.push(git, taken.head, tip)
                 break
-            except RemoteError:
-                # Only another machine's push is a reason to try again.
-                if (tries := tries + 1) == _TRIES or tip == (tip := other.tip(git)):
+            except RemoteError as error:
+                if (tries := tries + 1) == _TRIES:
                     raise
+                if not tip.commit and re.search(r"hash algorithm|unexpected capabilities", str(error)):
+                    # An empty remote shows its format only by refusing the other.
+                    _use_format(bank, ({history.SHA1, history.SHA256} - {history.format_of(taken.head)}).pop())
+                elif tip == (tip := other.tip(git)):
+                    raise  # only another machine's push is a reason to try again
     sent = 0 if other.pull_only else taken.to_send
     return Synced(bank.name, str(other), received, sent, other.pull_only, taken.left_out)
+
+
+def _remote_of(bank: Bank) -> Remote | None:
+    try:
+        return remote.of(bank.git)
+    except GitError:
+        with bank.locked():
+            bank.commit("Keep what was pending")  # a commit mends the repository
+        return remote.of(bank.git)
+
+
+def _use_format(bank: Bank, hash_format: str) -> None:
+    """git cannot exchange commits between SHA-1 and SHA-256, so the bank takes its remote's format."""
+    with bank.locked():
+        if history.format_of(bank.git.run("rev-parse", "HEAD").decode().strip()) != hash_format:
+            history.convert(bank.git, hash_format)
 
 
 def _bank_for(caller: Caller, name: str | None, found: identity.Identity | None) -> Bank:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memex import paths
 from memex.errors import Refused
-from memex.memory.storage import front_matter
+from memex.memory.storage import front_matter, history
 from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, USER, VERSION, Bank, as_text
 from memex.memory.storage.git import Git
 from memex.memory.sync import listing
@@ -24,9 +24,9 @@ def ask(remote: Remote, settings: SyncSettings) -> Identity | None:
     """Look at a remote before any bank is made for it or tied to it."""
     with tempfile.TemporaryDirectory(dir=paths.private_dir("memory")) as folder:
         git = Git(Path(folder), own=True, timeout=settings.timeout)
-        git.run("init", "--quiet", "--template=")
         if not (tip := remote.tip(git)).commit:
             return None
+        history.init(git, history.format_of(tip.commit))
         remote.fetch(git, tip)
         return of(git, listing.of(git, git.run("rev-parse", INCOMING).decode().strip(), settings), remote)
 

@@ -6,9 +6,7 @@ what looks like edits by hand, which the next sync commits and merges again.
 
 import os
 import tempfile
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +21,6 @@ from memex.memory.sync.remote import INCOMING, Remote
 from memex.memory.sync.settings import SyncSettings
 
 _ERASED = "sync-erased"
-_STALE_LOCK_SECONDS = 5
 
 
 class Taken(NamedTuple):
@@ -58,17 +55,6 @@ def take(bank: Bank, remote: Remote, settings: SyncSettings, *, has_incoming: bo
     is_private = incoming and not to_send and ours.other != theirs.other
     left_out = tuple(sorted(hidden | (theirs.other.keys() - ours.other.keys())))
     return Taken(incoming if is_private else head, received, to_send, left_out, has_erased)
-
-
-def clear_stale_locks(bank: Bank) -> None:
-    """Remove what a killed git left, after giving a live one time to finish."""
-    folder = bank.path / ".git"
-    for lock in [*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")]:
-        deadline = time.monotonic() + _STALE_LOCK_SECONDS
-        with suppress(FileNotFoundError):
-            while time.time() - lock.stat().st_mtime < _STALE_LOCK_SECONDS and time.monotonic() < deadline:
-                time.sleep(0.05)
-            lock.unlink()
 
 
 def _erase(bank: Bank, theirs: Listing) -> bool:
