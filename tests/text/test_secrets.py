@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.text.secrets import find, mask
+from memex.text.secrets import find, is_secret_file, mask, mask_command, rules
 
 # Secrets are put together here so that scanners do not take this file for a leak.
 NOISE = "q7Xk2LmP9vRt4ZbN8cWd1YhJ5sFg3AeU6oIy"
@@ -33,6 +35,13 @@ BEGIN, END = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE" + " 
         ('{{"Authorization": "Basic {}"}}', "dXNlcjpodW50ZXIy", "token"),
         ("DB_PASSWORD={}", "swordfish", "password"),
         ("  POSTGRES_PASSWORD: {}", "swordfish", "password"),
+        ("DB_PW={}", "Xk9mQ2vLp8Zr", "password"),
+        ("PASSWORD_PROD={}", "Qw7nB3xTz9Ka", "password"),
+        ("API_KEY_PROD={}", "9f86d081884c7d659a2feaa0c55ad015", "api-key"),
+        ("DB_PASSWORD={}", "Summer.Rain2024", "password"),
+        ("DB_PASSWORD={}", "password1", "password"),
+        ("password = {}", "Summer2024", "password"),
+        ("login --password={}", "swordfish", "password"),
         ("password: {}", "hunter2", "password"),
         ('password = "{}"', "correct horse battery", "password"),
         ('password: str = "{}"', "$ecr3t!x", "password"),
@@ -84,6 +93,13 @@ def test_a_secret_is_masked_and_its_surroundings_are_kept(template, secret, kind
         'api_key = os.environ["API_KEY"]',
         "def sign(private_key: Ed25519PrivateKey): ...",
         "token = tokens[i + 1]",
+        "new_password = password1",
+        'env = {"SBX_TOKEN": sandbox_token}; authorization = await requestGitHubOAuthDeviceCode(x)',
+        "self.password = newPassword2; password: user_input2",
+        "return Client(token=oauth2_access_token, secret=s3_secret, password=value1)",
+        "{ password: form2, apiKey: v2ApiKey, secret: hmacSha256Secret }",
+        "USE_AUTH=disabled PROXY_AUTH=negotiate REQUIRE_PASSWORD=sometimes CSRF_TOKEN=disabled",
+        "PASSWORD_HASHER=argon2id PASSWORD_MIN_LENGTH=12 TOKEN_TTL=3600s SECRET_NAME=prod-db-7f9c4b2a1",
         'fields = ["password", "password2", "token", "sha256sum"]; make_password("argon2id")',
         "| password | string | **Token**: required <password>${env.PASSWORD}</password>",
         "session=create_authenticated_session_v2() session=self.default_database_session",
@@ -103,6 +119,54 @@ def test_a_secret_is_masked_and_its_surroundings_are_kept(template, secret, kind
 )
 def test_code_and_documentation_are_left_alone(text):
     assert mask(text) == text
+
+
+def examples(table):
+    """Each example of a table's rules, with random letters where it asks for them."""
+    filled = [(rule, example) for rule in rules.entries(table) for example in rule["examples"]]
+    return [(rule, re.sub(r"\{(\d+)\}", lambda found: (NOISE * 2)[: int(found[1])], text)) for rule, text in filled]
+
+
+def unmarked(example):
+    return example.replace("«", "").replace("»", "")
+
+
+@pytest.mark.parametrize(("rule", "example"), examples("token"))
+def test_each_token_rule_masks_its_examples(rule, example):
+    assert mask(f"use {example} here") == f"use [masked {rule['kind']}] here"
+
+
+@pytest.mark.parametrize(("rule", "example"), examples("place"))
+def test_each_place_rule_masks_its_examples(rule, example):
+    assert mask(unmarked(example)) == re.sub("«.*»", f"[masked {rule['kind']}]", example)
+
+
+@pytest.mark.parametrize("example", [example for _, example in examples("argument")])
+def test_a_commands_password_is_masked_however_plain(example):
+    assert mask_command(unmarked(example)) == re.sub("«.*»", "[masked password]", example)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mkdir -p build && ssh -p 2222 x.test && docker run -p 80:80 app",
+        "pytest -k token -p no:cacheprovider --bypass cache",
+        'docker login --password-stdin < file; psql --no-password shop; tool --token "$TOKEN"',
+        "mysql -u root -p shop; grep -rn password src",
+    ],
+)
+def test_a_command_with_no_password_is_left_alone(command):
+    assert mask_command(command) == command
+
+
+@pytest.mark.parametrize("rule", rules.entries("file"), ids=lambda rule: rule["what"])
+def test_files_that_hold_secrets_are_known_by_name(rule):
+    assert [name for name in rule["holds"] + rule["harmless"] if is_secret_file(f"/work/{name}")] == rule["holds"]
+
+
+def test_in_source_only_literals_and_variables_of_the_environment_are_secrets():
+    assert mask("password = hunter2", is_source=True) == "password = hunter2"
+    assert "hunter2" not in mask('password = "hunter2"\nexport DB_PASSWORD=hunter2', is_source=True)
 
 
 @given(st.lists(st.sampled_from(["password", "=", '"', "\n", " ", "://", ":", "@", NOISE, BEGIN, "ghp_", "İ", "\\n"])))

@@ -5,6 +5,8 @@ import re
 from fnmatch import translate
 from functools import cache
 
+from memex.text.secrets import rules
+
 
 def is_secret_file(path: str | os.PathLike[str]) -> bool:
     """Letter case is ignored, as some disks ignore it."""
@@ -15,12 +17,9 @@ def is_secret_file(path: str | os.PathLike[str]) -> bool:
 
 @cache
 def _rules() -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
-    from memex_rules import load_files
-
     def either(globs: list[str]) -> re.Pattern[str]:
         # No wildcard crosses from the folder's name into the file's.
         forms = [("" if "/" in glob else "(?!.*/)") + translate(glob) for glob in globs]
         return re.compile("|".join(forms) or "(?!)")
 
-    entries = [entry for file in load_files("secrets") for entry in file.entries("file")]
-    return [(either(entry["names"]), either(entry.get("unless", []))) for entry in entries]
+    return [(either(entry["names"]), either(entry.get("unless", []))) for entry in rules.entries("file")]
