@@ -12,7 +12,7 @@ from memex import __version__
 from memex.errors import BadInput, Refused
 from memex.fetch import addresses, compression, transport, urls
 from memex.fetch.deadline import Deadline
-from memex.fetch.errors import FetchError, Unreachable
+from memex.fetch.errors import FetchError, ServerError
 from memex.fetch.settings import FetchSettings
 from memex.text.budget import clip
 from memex.text.secrets import mask
@@ -133,8 +133,8 @@ def _status_error(response: httpx.Response, said: str) -> FetchError:
     pause = _retry_after(response)
     if status == 429 or pause is not None:
         return Throttled(f"{answered}. Try again {f'in {pause:.0f} s' if pause else 'later'}.")
-    if status in (502, 503, 504):
-        return Unreachable(f"{answered}. Try again later.")
+    if response.is_server_error:
+        return ServerError(f"{answered}. Try again later.")
     advice = {
         401: "The page needs a login: use a tool that has one, or save the page from a browser and index the file.",
         403: "The page needs a login or turns programs away: save it from a browser and index the file.",
@@ -142,4 +142,4 @@ def _status_error(response: httpx.Response, said: str) -> FetchError:
         407: "Put the proxy's login in the proxy variable.",
         410: "Fetch the site's index to find what replaced the page.",
     }
-    return FetchError(f"{answered}. {advice.get(status, 'Try again later.' if status >= 500 else 'Check the URL.')}")
+    return FetchError(f"{answered}. {advice.get(status, 'Check the URL.')}")

@@ -10,7 +10,7 @@ from memex.errors import MemexError, Refused
 from memex.fetch import charsets, loader, robots, urls
 from memex.fetch.client import AGENT, Client, Throttled
 from memex.fetch.deadline import Deadline
-from memex.fetch.errors import FetchError, Unreachable
+from memex.fetch.errors import FetchError, ServerError, Unreachable
 from memex.fetch.frontier import Frontier, is_listing
 from memex.fetch.settings import FetchSettings
 
@@ -91,6 +91,9 @@ class Crawler:
             answer = self._client.get(self.frontier.start.join("/robots.txt"), Deadline(self._client.settings.timeout))
         except (Throttled, Unreachable):
             raise
+        except ServerError as error:
+            # RFC 9309 has a crawler take a failing robots.txt for one that forbids everything.
+            raise Throttled(f"robots.txt cannot be read, as {error}") from None
         except MemexError:
             return
         self._robots = robots.parse(charsets.decode(answer.body, ""), AGENT)

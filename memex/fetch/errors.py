@@ -9,3 +9,7 @@ class FetchError(MemexError):
 
 class Unreachable(FetchError):
     """No answer came from the server, so an earlier copy is the best there is."""
+
+
+class ServerError(FetchError):
+    """The server answered with a 5xx status. That is its present state, so no earlier copy stands in."""

@@ -66,7 +66,7 @@ def _explains(response: httpx.Response) -> bool:
     """An API says in a few words of JSON what was wrong with a request."""
     headers = response.headers
     is_plain = "json" in headers.get("content-type", "") and "content-encoding" not in headers
-    return response.is_client_error and is_plain and 0 < int(headers.get("content-length", 0)) <= _EXPLANATION_BYTES
+    return response.is_error and is_plain and 0 < int(headers.get("content-length", 0)) <= _EXPLANATION_BYTES
 
 
 def _download(response: httpx.Response, limit: int) -> bytes:

@@ -95,3 +95,9 @@ def test_it_stops_when_the_server_asks_it_to(site, caller):
 
 def test_the_command_crawls(site, project):
     assert memex_json("fetch", page(site, "/", page(site, "/a")), "--crawl", 5)["pages"] == 2
+
+
+def test_a_failing_robots_txt_forbids_the_rest(site, caller):
+    site.page("/robots.txt", status=500)
+    assert "robots.txt cannot be read" in crawl(caller, page(site, "/", page(site, "/a")), 9).text
+    assert indexed(site) == ["/"]
