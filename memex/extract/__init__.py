@@ -1,12 +1,10 @@
-"""HTML, PDF and notebooks to Markdown. Hooks import this package, so its slow parts load on first use."""
+"""HTML, PDF, Office files, notebooks and API descriptions to Markdown.
 
+`convert` reads any bytes, and `local_files.read` does so for a file, within a time limit. `sections` splits the
+result. Hooks import this package, so its parsers load on first use.
+"""
+
+from memex.extract.formats import convert, html_to_markdown, is_document
 from memex.extract.page import Page
 
-__all__ = ["Page", "html_to_markdown"]
-
-
-def html_to_markdown(html: str, url: str = "") -> Page:
-    """The content of an HTML page without its navigation. Links are resolved against `url`."""
-    from memex.extract.html.convert import convert
-
-    return convert(html, url)
+__all__ = ["Page", "convert", "html_to_markdown", "is_document"]

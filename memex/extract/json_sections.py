@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memex.extract.page import fenced
+from memex.text.markdown import fenced
 
 PART = 1500
 """Characters of compact JSON in one section."""

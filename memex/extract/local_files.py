@@ -1,50 +1,62 @@
-"""Files whose text is not what a reader would see: HTML, notebooks, and JSON with escaped characters."""
+"""Reading a local file through the converter. A document has a time limit, and its failure is remembered."""
 
+import hashlib
 import json
 import os
-import re
+from contextlib import suppress
 
-from memex.extract import html_to_markdown, pdf_child
-from memex.text import encoding
+from memex import __version__, files, paths
+from memex.errors import BadInput
+from memex.extract import child, formats
+from memex.extract.formats import is_binary
+from memex.extract.page import Page
 
-HTML = (".html", ".htm", ".xhtml")
-NOTEBOOK = ".ipynb"
-_CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a]")
-_ESCAPED = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+__all__ = ["FAILURES", "is_binary", "is_converted", "is_slow", "is_unreadable", "read"]
 
-
-def readable(name: str, text: str) -> tuple[str, str]:
-    """A file's title, if its format has one, and the text to index."""
-    suffix = os.path.splitext(name)[1].lower()
-    if suffix in HTML:
-        page = html_to_markdown(text)
-        # A template or an application's shell has no content but its markup.
-        return (page.title, page.markdown) if page.markdown.strip() else ("", text)
-    if suffix == NOTEBOOK:
-        return "", _notebook(text)
-    if suffix in (".json", ".jsonl", ".ndjson", ".jsonc") and "\\u" in text:
-        return "", _ESCAPED.sub(lambda found: found[0] if found[0] == "\\\\" else json.loads(f'"{found[0]}"'), text)
-    return "", text
+FAILURES = "unreadable"
 
 
-def is_binary(start: bytes) -> bool:
-    """Whether data that begins so is not text. A stray NUL, or the output of `find -print0`, still is."""
-    return encoding.is_binary(start) and (start.count(0) * 5 > len(start) or bool(_CONTROL.search(start)))
-
-
-def turns_binary(text: str) -> bool:
-    """Whether a file that opens like text goes on as something else, as a static library or an installer does."""
-    return text.count("\0") * 20 > len(text) and bool(_CONTROL.search(text.encode("ascii", "ignore")))
+def is_slow(name: str) -> bool:
+    return name.lower().endswith(formats.DOCUMENTS)
 
 
 def is_converted(name: str) -> bool:
     """Whether line numbers in the index differ from those in the file."""
-    return name.lower().endswith((*HTML, NOTEBOOK, pdf_child.SUFFIX))
+    return name.lower().endswith((*formats.HTML, formats.NOTEBOOK, *formats.DOCUMENTS))
 
 
-def _notebook(text: str) -> str:
+def is_unreadable(path: str, start: bytes) -> bool:
+    """Whether a file's first 8 KB show that the rest is not worth reading."""
+    return not (formats.is_document(start) or is_slow(path)) and is_binary(start)
+
+
+def read(path: str, data: bytes, seconds: int) -> Page:
+    """Raises a MemexError whose message is a reason, such as "it is an encrypted PDF"."""
+    name = os.path.basename(path)
+    if not formats.is_document(data):
+        return formats.convert(data, name)
+    # Indexing the folder again must not spend the time limit on the same file again.
+    failure = paths.data_dir() / FAILURES / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    attempt = hashlib.sha256(f"{__version__} {seconds} ".encode() + data).hexdigest()
+    with suppress(OSError, ValueError):
+        earlier, reason = json.loads(failure.read_bytes())
+        if earlier == attempt:
+            raise BadInput(reason)
     try:
-        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text)["cells"]]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return text
-    return "".join(f"````\n{source}\n````\n\n" if kind == "code" else f"{source}\n\n" for kind, source in cells)
+        page = child.run(seconds, formats.convert, data, name)
+    except (BadInput, TimeoutError) as error:
+        reason = str(error) or f"it takes over {seconds} s to read (max_pdf_seconds in [search])"
+        with suppress(OSError):
+            files.write_atomic(paths.private_dir(FAILURES) / failure.name, json.dumps([attempt, reason]).encode())
+        raise BadInput(reason) from None
+    with suppress(OSError):
+        failure.unlink()
+    return page
+
+
+def turns_binary(text: str) -> bool:
+    return text.count("\0") * 20 > len(text) and is_binary(text.encode("ascii", "ignore")[-8192:])
+
+
+def readable(name: str, text: str) -> tuple[str, str]:
+    return formats.convert(text.encode(), name)[:2]

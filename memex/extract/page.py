@@ -1,6 +1,5 @@
-"""What is read from a URL."""
+"""What is read from a URL or a file."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,9 +16,3 @@ class Page(NamedTuple):
     """`login`, `script`, `robot` or `refresh`, if this only stands in front of the real page."""
     name: str = ""
     """A file name, if the text is kept as it came and is not Markdown."""
-
-
-def fenced(code: str, language: str = "") -> str:
-    """`code` between fences that nothing in it can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
-    return f"{fence}{language}\n{code}\n{fence}"

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 
 from memex.errors import BadInput
+from memex.extract.page import Page
 
 ENCRYPTED = "it is an encrypted PDF"
 DAMAGED = "it is a damaged PDF"
@@ -15,8 +16,8 @@ _HYPHENATED = re.compile(r"(?<=[^\W\d_]{2})[-\u00ad]\n(?=([^\W\d_]))")
 _MARKUP = re.compile(r"(?m)^[ \t>]*(?=#{1,6}\s|```|~~~|[-=]{3,}\s*$)")
 
 
-def extract(data: bytes) -> tuple[str, str]:
-    """The title and the text. Raises BadInput with one of the reasons above."""
+def convert(data: bytes) -> Page:
+    """Raises BadInput with one of the reasons above."""
     from pypdf import PdfReader
     from pypdf.errors import DependencyError, FileNotDecryptedError
 
@@ -37,7 +38,8 @@ def extract(data: bytes) -> tuple[str, str]:
     if not any(texts.values()):
         raise BadInput(SCANNED if texts else DAMAGED)
     shown = {number: texts.get(number, "(this page is damaged)") for number in range(1, len(pages) + 1)}
-    return title.strip(), "\n".join(f"## Page {n} {{#page={n}}}\n\n{text}\n" for n, text in shown.items() if text)
+    sections = (f"## Page {n} {{#page={n}}}\n\n{text}\n" for n, text in shown.items() if text)
+    return Page(title.strip(), "\n".join(sections))
 
 
 def _tidy(text: str) -> str:

@@ -6,8 +6,9 @@ from itertools import takewhile, zip_longest
 from urllib.parse import unquote
 
 from memex import index
-from memex.extract.page import Page, fenced
+from memex.extract.page import Page
 from memex.fetch.reply import Passage
+from memex.text.markdown import fenced
 
 HITS = 4
 _WEAKEST = 0.4

@@ -5,16 +5,19 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 import httpx
+from protego import Protego
 
 from memex.errors import MemexError, Refused
-from memex.fetch import charsets, loader, robots, urls
+from memex.fetch import loader, urls
 from memex.fetch.client import AGENT, Client, Throttled
 from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError, ServerError, Unreachable
 from memex.fetch.frontier import Frontier, is_listing
 from memex.fetch.settings import FetchSettings
+from memex.text import encoding
 
 _SITEMAPS = 20
+_ROBOTS_BYTES = 512_000
 _FAILURES_IN_A_ROW = 20
 
 
@@ -24,7 +27,7 @@ class Crawler:
         self.skipped: list[tuple[str, str]] = []
         """Each URL that gave no page, and why."""
         self.stopped = ""
-        self._project, self._start, self._robots = project, start, robots.Robots()
+        self._project, self._start, self._robots = project, start, Protego.parse("")
         self._client = Client(settings, check, start)
         self.first = loader.load(self._client, project, start)
         # The origin is masked, so its query may be of no use for a request.
@@ -70,15 +73,14 @@ class Crawler:
         self._user_check(url)
         if not (on_site := self.frontier.on_site([url])):
             raise Refused("it leads to another site.")
-        if not self._robots.allows(on_site[0].raw_path.decode()):
+        if not self._robots.can_fetch(str(on_site[0]), AGENT):
             raise Refused("robots.txt asks crawlers to keep out.")
 
     def _pause(self) -> None:
-        if self._robots.delay > self._client.settings.timeout:
-            raise Throttled(
-                f"robots.txt asks for {self._robots.delay:g} s between requests. Fetch single pages instead."
-            )
-        time.sleep(max(self._client.settings.crawl_delay, self._robots.delay))
+        delay = self._robots.crawl_delay(AGENT) or 0
+        if delay > self._client.settings.timeout:
+            raise Throttled(f"robots.txt asks for {delay:g} s between requests. Fetch single pages instead.")
+        time.sleep(max(self._client.settings.crawl_delay, delay))
 
     def _load(self, url: httpx.URL) -> loader.Loaded:
         self._check(str(url))
@@ -96,7 +98,7 @@ class Crawler:
             raise Throttled(f"robots.txt cannot be read, as {error}") from None
         except MemexError:
             return
-        self._robots = robots.parse(charsets.decode(answer.body, ""), AGENT)
+        self._robots = Protego.parse(encoding.decode(answer.body[:_ROBOTS_BYTES]))
 
     def _discover(self, from_list: bool) -> None:
         links, start = self.first.page.links, self.frontier.start
@@ -108,7 +110,7 @@ class Crawler:
         sitemaps = [str(start.copy_with(path=f"{folder}sitemap.xml")) for folder in folders]
         self._read_listings(guides)
         self.frontier.add(links)
-        self._read_listings([*self._robots.sitemaps, *sitemaps], named=self._robots.sitemaps)
+        self._read_listings([*self._robots.sitemaps, *sitemaps], named=tuple(self._robots.sitemaps))
 
     def _read_listings(self, links: Sequence[str], *, named: tuple[str, ...] = (), anywhere: bool = False) -> None:
         pending, read = deque(self.frontier.on_site(links)), 0

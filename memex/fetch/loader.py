@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import httpx
 
+from memex.errors import BadInput
+from memex.extract import child, convert, is_document
 from memex.extract.page import Page
 from memex.fetch import cache, urls
 from memex.fetch.client import Answer, Client, redirected
 from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError, Unreachable
-from memex.fetch.extraction import extract
 from memex.text.secrets import mask
 
 _OBSTACLES = {
@@ -27,6 +28,8 @@ _OBSTACLES = {
 _LOGIN_PATH = re.compile(r"/(log-?in|sign[_-]?in|sso|saml2?|authorize)(?![\w-])", re.I)
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _REFRESHES = 3
+_LIGHT_BYTES = 4096
+"""A text this small is converted sooner than a child process starts."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def _download(client: Client, target: urls.Target, earlier: cache.Copy | None) -
         answer = client.get(url, deadline, validators)
         if answer.unchanged and earlier:
             return earlier._replace(checked=time.time()), True
-        page = extract(answer.body, answer.headers.get("content-type", ""), str(answer.url), deadline)
+        page = _converted(answer, deadline)
         if page.obstacle != "refresh":
             break
         url = redirected(answer.url, page.links[0])
@@ -86,6 +89,20 @@ def _download(client: Client, target: urls.Target, earlier: cache.Copy | None) -
     secrets = target.secrets + urls.Target(answer.url).secrets
     copy = cache.Copy(urls.masked(str(answer.url)), _masked(page, secrets), time.time(), usable)
     return copy, "no-store" not in answer.headers.get("cache-control", "").lower()
+
+
+def _converted(answer: Answer, deadline: Deadline) -> Page:
+    name = answer.url.path.rstrip("/").rpartition("/")[2]
+    request = (answer.body, name, answer.headers.get("content-type", ""), str(answer.url))
+    is_light = len(answer.body) <= _LIGHT_BYTES and not is_document(answer.body)
+    try:
+        page = convert(*request) if is_light else child.run(deadline.left, convert, *request)
+    except TimeoutError:
+        raise deadline.passed("its text was being extracted") from None
+    except (BadInput, child.Stopped, RecursionError, ValueError) as error:
+        reason = error if isinstance(error, BadInput) else "its content could not be read"
+        raise FetchError(f"{reason}. Save it with `curl -o FILE` and open it with another tool.") from None
+    return page._replace(title=page.title or name or answer.url.netloc.decode())
 
 
 def _require_content(page: Page, target: urls.Target, answer: Answer) -> None:

@@ -14,16 +14,17 @@ import httpx
 import truststore
 
 from memex.errors import ConfigError
+from memex.extract.formats import media_type
 from memex.fetch import compression
 from memex.fetch.addresses import Address, Route
 from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError, Unreachable
-from memex.fetch.formats import refuse_media
 from memex.fetch.settings import FetchSettings
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _CONNECT_SECONDS = 10.0
 _EXPLANATION_BYTES = 4096
+_MEDIA = {"image": "an image", "audio": "a sound file", "video": "a video", "font": "a font"}
 
 
 def send(
@@ -70,7 +71,10 @@ def _explains(response: httpx.Response) -> bool:
 
 
 def _download(response: httpx.Response, limit: int) -> bytes:
-    refuse_media(response.headers.get("content-type", ""))
+    kind = media_type(response.headers.get("content-type", ""))
+    # Most servers call a TypeScript file video/mp2t.
+    if kind != "video/mp2t" and (what := _MEDIA.get(kind.partition("/")[0])):
+        raise FetchError(f"it is {what}, which has no text to index. Save it with `curl -o FILE` and open the file.")
     if int(response.headers.get("content-length", 0)) > limit:
         raise compression.too_large(limit)
     body = bytearray()

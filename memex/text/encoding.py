@@ -10,6 +10,7 @@ _ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 
 """Those in use today. With its full list, chardet takes one accent in an English text for a rarer code page."""
 _NOT_UTF8 = re.compile(rb"\0|\x1b\$[B@]")
 _FALSE_MARK = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)(?=.*[a-z ]{4})")
+_LONG_ASCII = re.compile(rb"(?<![\0-\x7f])([\0-\x7f]{30})[\0-\x7f]+([\0-\x7f]{30})")
 _GUESS = 0.05
 
 
@@ -34,7 +35,7 @@ def detect(data: bytes) -> str:
     if not _NOT_UTF8.search(data, 0, SAMPLE_BYTES):
         if is_mostly_utf8(data):
             return "utf-8-sig"
-        data = _FALSE_MARK.sub(b"", b"\n".join(line for line in data.split(b"\n") if not line.isascii()))
+        data = _FALSE_MARK.sub(b"", _LONG_ASCII.sub(rb"\1 \2", data))
     import chardet
 
     found = chardet.detect(data, include_encodings=_ENCODINGS.split(), compat_names=False)

@@ -101,3 +101,19 @@ def test_a_failing_robots_txt_forbids_the_rest(site, caller):
     site.page("/robots.txt", status=500)
     assert "robots.txt cannot be read" in crawl(caller, page(site, "/", page(site, "/a")), 9).text
     assert indexed(site) == ["/"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "path", "allowed"),
+    [
+        ("User-agent: *\nDisallow: /*.pdf$", "/a.pdf", False),
+        ("User-agent: *\nDisallow: /a\nAllow: /a/open", "/a/open", True),
+        ("User-agent: *\nDisallow: /\n\nUser-agent: Memex\n", "/a", True),
+        ("User-agent: *\nDisallow: /a%2Fb", "/a/b", True),
+        ("\ufeffUser-agent: *\r\nDisallow: /a\r\n", "/a", False),
+    ],
+)
+def test_robots_txt_is_read_as_rfc_9309_has_it(site, caller, rules, path, allowed):
+    site.page("/robots.txt", rules)
+    crawl(caller, page(site, "/", page(site, path)), 9)
+    assert (path in site.paths) is allowed

@@ -2,6 +2,7 @@ import gzip
 import shutil
 import ssl
 import subprocess
+import sys
 import time
 import tracemalloc
 import zlib
@@ -9,19 +10,23 @@ from email.utils import formatdate
 
 import brotli
 import pytest
-import zstandard
 
 from memex.errors import BadInput, ConfigError, MemexError, Refused
 from memex.fetch.errors import FetchError, Unreachable
 from memex.fetch.one_page import fetch
 from tests.support.web import Site
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 PUBLIC = "93.184.216.34"
 PACKERS = {
     "gzip": gzip.compress,
     "deflate": zlib.compress,
     "br": lambda data: brotli.compress(data, quality=4),
-    "zstd": zstandard.compress,
+    "zstd": zstd.compress,
 }
 
 
@@ -275,3 +280,9 @@ def test_a_private_authority_is_trusted_once_named_and_only_for_its_own_name(
             names.clear()
             assert "Offline" not in fetch(caller, f"https://wiki.example:{site.port}/").text
             assert proxy.seen[0].headers["Proxy-Authorization"] == "Basic bWU6cHc="
+
+
+def test_slow_extraction_ends_at_the_time_limit(site, caller, configure):
+    configure("[fetch]\ntimeout = 2")
+    with pytest.raises(Refused, match="time limit of 2 s passed while its text"):
+        fetch(caller, site.page("/", b"<p>word</p>" * 2_000_000))

@@ -133,7 +133,7 @@ def test_a_page_marked_no_store_is_not_cached(caller, site, data):
     [
         ({"status": 404}, "404 Not Found. Check the URL"),
         ({"status": 400, "type": "application/json", "body": '{"error": "no version"}'}, "400 Bad Request.*no version"),
-        ({"type": "video/mp2t", "body": b"G@\0\x10\0" * 400}, "a binary file"),
+        ({"type": "video/mp2t", "body": b"G@\0\x10\0" * 400}, "is binary"),
         ({"status": 401}, "needs a login"),
         ({"status": 500}, "500 Internal Server Error. Try again"),
         ({"status": 502}, "502 Bad Gateway"),

@@ -4,10 +4,10 @@ import pytest
 
 from memex import index, paths
 from memex.errors import BadInput
-from memex.extract import pdf_child as reader
+from memex.extract import child
 from memex.index.adding import index_paths
 from memex.lookup.search import read_document, search
-from tests.fetch.test_formats import pdf
+from tests.extract.test_formats import pdf
 from tests.support.index import files_holding, here, hits, snippets
 
 
@@ -44,7 +44,7 @@ def test_an_unreadable_pdf_says_why_and_is_tried_once(project, monkeypatch, data
     assert (done.documents, done.skipped) == (1, 1)
     assert reason in done.text
     with monkeypatch.context() as patch, pytest.raises(BadInput, match=reason):
-        patch.delattr(reader, "_ask_child")
+        patch.delattr(child, "run")
         index_paths(here(), ["a.pdf"])
     (project / "a.pdf").write_bytes(pdf("heron"))
     assert index_paths(here(), ["."]).documents == 1
@@ -59,6 +59,6 @@ def test_other_files_do_not_wait_for_a_slow_pdf(project, monkeypatch):
         stored.extend(document.title for document in index.documents(index.Scope()))
         raise subprocess.TimeoutExpired(command, timeout)
 
-    monkeypatch.setattr(reader.subprocess, "run", stall)
+    monkeypatch.setattr(child.subprocess, "run", stall)
     assert "over 60 s to read (max_pdf_seconds" in index_paths(caller, ["."]).text
     assert stored == ["b.md"]

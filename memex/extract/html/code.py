@@ -4,7 +4,7 @@ import re
 from itertools import chain, islice, takewhile
 
 from memex.extract.html.dom import HEADINGS, Element, classes, drop, holds, inside, raw_text, select, text
-from memex.extract.page import fenced
+from memex.text.markdown import fenced
 
 _GUTTERS = {
     *("linenos", "lineno", "linenodiv", "line-number", "linenumber", "line-numbers-rows", "line-numbers-wrapper"),

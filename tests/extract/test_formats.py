@@ -7,10 +7,8 @@ from hypothesis import strategies as st
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from memex.errors import Refused
-from memex.fetch import extraction, formats
-from memex.fetch.deadline import Deadline
-from memex.fetch.errors import FetchError
+from memex.errors import BadInput
+from memex.extract import convert
 
 URL = "https://example.com/files/"
 JAPANESE = "東京の天気は晴れです。明日は雨が降るでしょう。傘を持って出かけてください。"
@@ -19,7 +17,7 @@ WESTERN = "The café’s “menu” costs 5 € in Zürich, and the crème brûl
 
 
 def read(body, content_type, name="page"):
-    return formats.read(body.encode() if isinstance(body, str) else body, content_type, URL + name)
+    return convert(body.encode() if isinstance(body, str) else body, name, content_type, URL + name)
 
 
 def pdf(*pages, password=None):
@@ -50,6 +48,8 @@ def pdf(*pages, password=None):
         (JAPANESE, "utf-16", "iso-8859-1", "utf-8"),
         (JAPANESE, "utf-8-sig", "shift_jis", ""),
         (RUSSIAN, "cp1251", "", ""),
+        (RUSSIAN, "mac_cyrillic", "x-mac-cyrillic", ""),
+        (RUSSIAN, "cp1251", "x-cp1251", ""),
         (RUSSIAN, "koi8-r", "koi8-r", "windows-1251"),
         (RUSSIAN, "cp1251", "iso-8859-1", "windows-1251"),
         (WESTERN, "cp1252", "iso-8859-1", ""),
@@ -115,7 +115,7 @@ def test_xml_keeps_its_tags_and_reads_no_file(tmp_path):
 
 
 def test_a_pdf_is_read_by_page():
-    page = extraction.extract(pdf("First words", "# Second"), "application/octet-stream", f"{URL}a.pdf", Deadline(120))
+    page = read(pdf("First words", "# Second"), "application/octet-stream")
     assert page.markdown == "## Page 1 {#page=1}\n\nFirst words\n\n## Page 2 {#page=2}\n\n\\# Second\n"
 
 
@@ -131,10 +131,5 @@ def test_a_pdf_is_read_by_page():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_has_no_text_says_why(body, cause):
-    with pytest.raises(FetchError, match=cause):
+    with pytest.raises(BadInput, match=cause):
         read(body, "application/octet-stream")
-
-
-def test_slow_extraction_ends_at_the_deadline():
-    with pytest.raises(Refused, match=r"time limit of 0.2 s passed while its text"):
-        extraction.extract(b"<p>word</p>" * 2_000_000, "text/html", URL, Deadline(0.2))
