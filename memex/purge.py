@@ -13,7 +13,7 @@ from memex.conversation import database as timelines
 from memex.conversation import journal, timeline
 from memex.conversation.timeline import SOURCE as MESSAGES
 from memex.errors import BadInput, NotFound
-from memex.extract import pdf_child
+from memex.extract import local_files
 from memex.fetch import cache, failures
 from memex.memory.storage import banks
 from memex.session import database as analytics
@@ -63,7 +63,7 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
     analytics.forget(project)
     if not project:
         journal.clear()
-        retention.remove_tree(paths.data_dir() / pdf_child.FAILURES)
+        retention.remove_tree(paths.data_dir() / local_files.FAILURES)
     return " ".join([f"Deleted {deleted} {where}, with the fetch cache and analytics.", *_kept(project)])
 
 
