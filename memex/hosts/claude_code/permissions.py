@@ -8,18 +8,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from memex.errors import ConfigError
+from memex.hosts import rule_files
 from memex.hosts.claude_code import places
 from memex.permissions import Decision, Permissions, Rule, merge
 from memex.project import locate
 from memex.shell.patterns import literal
-from memex.text import jsonc
-from memex.text.encoding import read_text
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 _RULE = re.compile(r"\s*([^()\s]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
-# Not a glob, so that the sandbox is not asked to hide the whole disk.
-_ANY_PATH = re.compile("")
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class _Settings:
         value = self.values
         for name in key.split("."):
             if value is not None and not isinstance(value, dict):
-                raise _unusable(self.file, f"`{key}` must be inside an object")
+                raise rule_files.unusable(self.file, f"`{key}` must be inside an object")
             value = (value or {}).get(name)
         return value
 
@@ -41,18 +37,18 @@ class _Settings:
         value = self.get(key) or []
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-            raise _unusable(self.file, f"`{key}` must be a list of strings")
+            raise rule_files.unusable(self.file, f"`{key}` must be a list of strings")
         return items
 
 
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     """`mode` is the permission mode, if a hook has reported it. A broken file raises ConfigError."""
-    files = [_Settings(file, base, _read(file)) for file, base in _sources(root, cwd).items()]
+    files = [_Settings(file, base, rule_files.read(file)) for file, base in _sources(root, cwd).items()]
     found = [_listed(settings, decision, root, cwd) for settings in files for decision in ("deny", "ask")]
     if _strongest(files, "sandbox.enabled"):
         found.append(_sandbox(files, cwd))
     planning = (mode or _strongest(files, "permissions.defaultMode")) == "plan"
-    return merge(Permissions(read_only=planning), *(each for each in found if each != Permissions(cwd=cwd)))
+    return merge(Permissions(read_only=planning), *found)
 
 
 def _sources(root: Path, cwd: Path) -> dict[Path, Path]:
@@ -69,19 +65,6 @@ def _sources(root: Path, cwd: Path) -> dict[Path, Path]:
             sources.setdefault(file, folder)
     managed = [MANAGED / "managed-settings.json", *sorted(MANAGED.glob("managed-settings.d/[!.]*.json"))]
     return sources | dict.fromkeys(managed, root)
-
-
-def _read(file: Path) -> Any:
-    try:
-        return jsonc.loads(read_text(file)) if file.is_file() else {}
-    except (OSError, ValueError) as error:
-        raise _unusable(file, str(error)) from None
-
-
-def _unusable(file: Path, fault: str) -> ConfigError:
-    return ConfigError(
-        f"{file} cannot be read ({fault}), so the user's permission rules are unknown. Correct the file."
-    )
 
 
 def _strongest(files: list[_Settings], key: str) -> Any:
@@ -102,7 +85,7 @@ def _listed(settings: _Settings, decision: Decision, root: Path, cwd: Path) -> P
             excepts = kind in ("Read", "Edit") and content.startswith("!")
             for pattern in _patterns(kind, content.removeprefix("!") if excepts else content, settings, root, cwd):
                 kinds[kind].append(Rule("allow" if excepts else decision, pattern, text, str(settings.file), place))
-                read_only |= kind == "Edit" and decision == "deny" and pattern is _ANY_PATH
+                read_only |= kind == "Edit" and decision == "deny" and pattern is rule_files.ANYTHING
     commands, reads, writes, urls = map(tuple, kinds.values())
     hidden = _own_tools(settings.strings("permissions.deny")) if decision == "deny" else ()
     return Permissions(commands, reads, writes, urls, read_only=read_only, cwd=cwd, hidden_tools=hidden)
@@ -119,7 +102,7 @@ def _patterns(kind: str, content: str, settings: _Settings, root: Path, cwd: Pat
         return [*_command_patterns(content or "*")]
     if kind == "WebFetch":
         return [content.removeprefix("domain:").strip() or "*"]
-    return [_ANY_PATH] if content in ("", "*") else [*_path_patterns(content, settings.base, root, cwd)]
+    return [rule_files.ANYTHING] if content in ("", "*") else [*_path_patterns(content, settings.base, root, cwd)]
 
 
 def _command_patterns(content: str) -> list[str]:
