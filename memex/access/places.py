@@ -66,6 +66,17 @@ CACHES_TO_MAKE: dict[tuple[str, ...], list[str]] = {
     ("gradle", "gradlew"): [name for name in CACHES if name.startswith(".gradle/")],
 }
 
+SYSTEM = """
+    bin sbin lib lib32 lib64 libx32 usr etc opt var run dev proc sys nix gnu snap System Library Applications private
+""".split()
+"""The folders at the top of the disk that programs need. Where the host fences reading in, the others are closed."""
+SHARED_TEMP = ("/tmp", "/var/tmp", "/run/media")
+TOOLS = """
+    .cargo .rustup .nvm .volta .bun .deno .pyenv .rbenv .asdf .sdkman .m2 .gradle .pip .npmrc .yarnrc .yarnrc.yml
+    .local/lib .local/share/uv .local/share/pipx .local/share/mise .local/share/pnpm .local/share/fnm
+    .config/pip .config/uv .config/go .config/pnpm .config/pypoetry .config/mise
+""".split()
+
 START_UP = """
     .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .gitconfig
     .config .local .cargo/bin .cargo/config.toml Library/LaunchAgents

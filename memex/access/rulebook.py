@@ -1,6 +1,7 @@
 """Building a policy step by step, with the reason to give when a rule stops the code."""
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -41,14 +42,19 @@ class Rulebook:
         rule = self._rules[real] = Rule(Path(real), access, firm, reserve)
         self.reasons[rule.path] = why
 
-    def close_all(
-        self, path: Path | str, access: Access, why: str, *, firm: bool = True, reserve: bool = False
-    ) -> None:
+    def close_all(self, path: Path | str, access: Access, why: str, *, reserve: bool = False) -> None:
         """Close `path`, and take back whatever has been opened inside it."""
-        inside = os.path.join(self.resolve(path), "")
-        for inner in [name for name in self._rules if name.startswith(inside)]:
-            self.close(inner, access, why, firm=firm)
-        self.close(path, access, why, firm=firm, reserve=reserve)
+        for inner in self.inside([path]):
+            self.close(inner, access, why)
+        self.close(path, access, why, reserve=reserve)
+
+    def inside(self, folders: Iterable[Path | str]) -> list[Path]:
+        """The paths in `folders` that have a rule of their own."""
+        starts = tuple(os.path.join(self.resolve(folder), "") for folder in folders)
+        return [rule.path for name, rule in self._rules.items() if name.startswith(starts)]
+
+    def access(self, path: Path | str) -> Access:
+        return self._access(self.resolve(path))
 
     def why_hidden(self, path: Path | str) -> str:
         """Empty for a path that can be read."""

@@ -10,19 +10,16 @@ from pathlib import Path
 import memex
 import memex_sandbox
 from memex import paths
-from memex.access import caches, denied, environment, git_places, places
+from memex.access import caches, denied, environment, git_places, host_rules, places
 from memex.access.rulebook import Rulebook
 from memex.access.settings import SandboxSettings
 from memex.caller import Caller
-from memex.errors import Refused
-from memex.permissions import Permissions
 from memex.shell.patterns import literal
 from memex_sandbox import Access
 
 LIFT_READ = "[sandbox] readable in memex's config.toml lifts this"
 LIFT_WRITE = "[sandbox] writable in memex's config.toml lifts this"
 LISTED = "[sandbox] hidden lists it"
-_MOST_DENIED = 1000
 
 
 def for_run(caller: Caller, profile: str, settings: SandboxSettings) -> Rulebook:
@@ -30,8 +27,9 @@ def for_run(caller: Caller, profile: str, settings: SandboxSettings) -> Rulebook
     if profile == "off":
         book.open("/")
     else:
-        _confine(book, caller, Access.WRITE if profile == "workspace" else Access.READ, settings)
-    _obey_host(book, caller.permissions, caller.project.root)
+        is_writable = profile == "workspace" and caller.project.is_known
+        _confine(book, caller, Access.WRITE if is_writable else Access.READ, settings)
+    host_rules.obey(book, caller.permissions, caller.project)
     return book
 
 
@@ -59,8 +57,10 @@ def hidden_globs(settings: SandboxSettings, root: Path) -> list[str]:
 def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSettings) -> None:
     root, home = caller.project.root, book.resolve(Path.home())
     git_dir = git_places.writable_git_dir(caller.project)
-    writable = [path for path in _listed(settings.writable, root) if access is Access.WRITE or not _holds(root, path)]
-    for cache in caches.existing():
+    writable = list(_listed(settings.writable, root))
+    if access is not Access.WRITE and (caller.project.is_known or caller.permissions.read_only):
+        writable = [path for path in writable if not _holds(root, path)]
+    for cache in caches.existing() if caller.project.is_known else ():
         # A name inside the project is one that code can point elsewhere.
         if not _holds(root, book.resolve(os.path.dirname(cache))) and not _holds(book.resolve(cache), home):
             book.open(cache)
@@ -82,7 +82,7 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
 
 def _hide_listed(book: Rulebook, root: Path, settings: SandboxSettings) -> None:
     for path in denied.expand(hidden_globs(settings, root), root):
-        book.close_all(path, Access.NONE, LISTED, firm=root not in path.parents)
+        book.close_all(path, Access.NONE, LISTED)
 
 
 def _guard_start_up(book: Rulebook, home: str, root: Path) -> None:
@@ -138,23 +138,6 @@ def _guard_project(book: Rulebook, caller: Caller, home: str, git_dir: Path | No
             book.close(os.path.join(folder, name), Access.READ, why, firm=False, reserve=reserve)
     for path, reserve in git_places.guarded(caller.project, git_dir) if git_dir else ():
         book.close(path, Access.READ, why, firm=False, reserve=reserve)
-
-
-def _obey_host(book: Rulebook, permissions: Permissions, root: Path) -> None:
-    for patterns, judge, access in (
-        (permissions.unwritable, permissions.write, Access.READ),
-        (permissions.unreadable, permissions.read, Access.NONE),
-    ):
-        matches = denied.expand(patterns, root)
-        if len(matches) > _MOST_DENIED:
-            raise Refused(
-                f"The user's path rules cover {len(matches):,} separate paths here, and the sandbox can close "
-                f"{_MOST_DENIED:,}. Use the host's own shell, or write the rules for whole folders."
-            )
-        for path in matches:
-            if ruling := judge(path):
-                why = f"the user's rule {ruling.rule} in {ruling.file or 'the host'} covers it"
-                book.close_all(path, access, why, firm=root not in Path(book.resolve(path)).parents)
 
 
 def _listed(entries: Sequence[str], root: Path) -> Iterator[Path]:

@@ -21,6 +21,10 @@ from memex_sandbox import Access, Backend, Policy, StandIn, bubblewrap, find_bac
 from memex_sandbox.backends import candidates
 
 UNCONFINED = "unconfined"
+NO_PROJECT = (
+    "no project is known in or above the home folder, so code writes only to $TMPDIR; "
+    "start in a project's folder, or use the host's own shell"
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def confine(
     settings = config.load(SandboxSettings, root)
     profile = _profile(caller, settings, chosen)
     network = not permissions.no_network and (settings.network or chosen == "off")
-    if profile == "off" and network and not (permissions.unreadable or permissions.unwritable):
+    if profile == "off" and network and not (permissions.unreadable or permissions.unwritable or permissions.fences):
         return Confinement(profile, root)
     backend = find_backend(settings.backend)
     if backend is None:
@@ -128,7 +132,7 @@ def describe(caller: Caller) -> list[str]:
     if backend is None:
         outcome = "Code is refused" if settings.require else "Code runs with your full rights"
         return [f"{UNCONFINED}: {_problems(settings)}", f"{outcome}; [sandbox] require decides that.", always]
-    places = "the project, " if profile == "workspace" else ""
+    places = "the project, " if profile == "workspace" and caller.project.is_known else ""
     network = "on" if settings.network and not caller.permissions.no_network else "off"
     return [
         f"{backend.NAME}, {profile} profile, network {network}",
@@ -139,6 +143,16 @@ def describe(caller: Caller) -> list[str]:
     ]
 
 
+def unhonoured(caller: Caller) -> list[str]:
+    """For `doctor`: a sentence for each restriction in the host's settings that memex cannot follow exactly."""
+    permissions = caller.permissions
+    found = [gap for part in permissions.parts() for gap in part.unhonoured]
+    has_path_rules = permissions.unreadable or permissions.unwritable
+    if has_path_rules and not find_backend(config.load(SandboxSettings, caller.project.root).backend):
+        found.append("No sandbox works here, so the host's path rules hold only for the files that a command names.")
+    return list(dict.fromkeys(found))
+
+
 def _profile(caller: Caller, settings: SandboxSettings, chosen: str | None) -> str:
     if chosen is not None and chosen not in PROFILES:
         raise BadInput(f"{chosen[:40]!r} is not a sandbox profile. Use workspace, read-only or off.")
@@ -146,6 +160,8 @@ def _profile(caller: Caller, settings: SandboxSettings, chosen: str | None) -> s
 
 
 def _why_read_only(caller: Caller, profile: str) -> str:
+    if not caller.project.is_known:
+        return NO_PROJECT
     if caller.permissions.read_only:
         return "the host is in plan or read-only mode"
     return (
@@ -156,6 +172,8 @@ def _why_read_only(caller: Caller, profile: str) -> str:
 def _check_unconfined_is_allowed(caller: Caller, settings: SandboxSettings, profile: str) -> None:
     if caller.permissions.read_only or caller.permissions.no_network:
         demand, step = "the host is in plan, read-only or no-network mode", "Use the host's own shell"
+    elif caller.permissions.fences:
+        demand, step = "the host limits which folders may be read", "Use the host's own shell"
     elif settings.require and profile != "off":
         demand, step = "[sandbox] require is set", "Install bubblewrap, or use the host's own shell"
     elif profile == "read-only" or (not settings.network and profile != "off"):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memex.access.rules import LIFT_READ, LIFT_WRITE
 from memex.execute import slash_tmp
-from memex.execute.confinement import Confinement
+from memex.execute.confinement import NO_PROJECT, Confinement
 from memex_sandbox import Access, bubblewrap
 from memex_sandbox.supervisor.placeholders import is_vacant
 
@@ -184,6 +184,8 @@ def _beside_a_guard(confinement: Confinement, path: Path | None, shown: str) -> 
 
 
 def _outside(confinement: Confinement, cwd: Path, path: Path) -> str:
+    if confinement.why_read_only == NO_PROJECT:
+        return NO_PROJECT
     if confinement.why_read_only and confinement.policy.access(cwd) < Access.WRITE and confinement.is_in_project(path):
         return confinement.why_read_only
     return f"use the project or $TMPDIR; {LIFT_WRITE}"

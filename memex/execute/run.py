@@ -163,7 +163,11 @@ def _job(
 ) -> Job:
     cwd, root = Path(os.path.realpath(caller.cwd)), caller.project.root
     env = environment.without_secrets(os.environ, config.load(SandboxSettings, root).env)
+    env = {name: value for name, value in env.items() if not caller.permissions.variable(name)}
     env = environment.for_project(env, cwd, root) | {"MEMEX_RUN_DIR": str(log.files or temp or "")}
+    if caller.permissions.fences:
+        folders = env["PATH"].split(os.pathsep)
+        env["PATH"] = os.pathsep.join(f for f in folders if confinement.policy.access(Path(f).resolve()))
     if request.file:
         env |= content.variables(request.file, request.code or "", temp, confinement.policy)
     if temp:

@@ -1,18 +1,24 @@
 """What the readers of hosts' permission rules share."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from memex.errors import ConfigError
 from memex.hosts.events import Json
-from memex.shell.patterns import literal
+from memex.permissions import Permissions, Rule
+from memex.shell.patterns import host_matches, literal
 from memex.text import jsonc
 from memex.text.encoding import read_text
 
 ANYTHING = re.compile("")
 """Every path. It is not a glob, so that the sandbox is not asked to hide the whole disk."""
+LOCAL_NETWORK = "memex cannot keep code off the local network while it reaches the internet"
 
 
 def read(file: Path, parse: Callable[[str], Any] = jsonc.loads) -> Json:
@@ -51,3 +57,79 @@ def path_globs(wildcard: str, root: Path) -> list[str]:
     glob = re.sub(r"\*+", "*", wildcard.replace("[", "[[]"))
     glob = re.sub(r"(^|/)\*(?=[^/])", r"\1**/*", re.sub(r"(^|/)\*(?=/)", r"\1**", glob))
     return [glob if glob.startswith("/") else f"{literal(root)}/{glob}"]
+
+
+def network(
+    name: str, file: Path | str = "", *, allowed: Sequence[str] = (), denied: Sequence[str] = (), is_open: bool = False
+) -> Permissions:
+    """A host's sandbox that reaches the `allowed` domains, or all if it `is_open`, but no `denied` one.
+
+    A fetch follows those lists. memex's own sandbox cannot tell domains apart, so with any limit code has no network.
+    """
+    is_open = is_open or "*" in allowed
+    urls = [] if is_open else [Rule("ask", "*", f"that limits the network of {name}", str(file))]
+    urls += [Rule("allow", _Domain(domain), priority=1) for domain in allowed]
+    urls += [Rule("deny", _Domain(domain), f"that closes {domain} to {name}", str(file), 2) for domain in denied]
+    is_limited = bool(denied) or not is_open
+    gap = f"{name} limits the network by domain. memex fetches by the same lists, but code that it runs has no network."
+    return Permissions(
+        urls=tuple(urls), no_network=is_limited, unhonoured=(gap,) if is_limited and (allowed or is_open) else ()
+    )
+
+
+@dataclass(frozen=True)
+class _Domain:
+    """A host name or wildcard, on one port if it names one."""
+
+    entry: str
+
+    def search(self, subject: str, /) -> bool:
+        if (port := re.search(r"(?<!:):(\d+)$", self.entry)) and int(port[1]) != _port(subject):
+            return False
+        return host_matches(self.entry, subject)
+
+
+def _port(url: str) -> int | None:
+    with suppress(ValueError):
+        parts = urlsplit(url if "://" in url else f"https://{url}")
+        return parts.port or (80 if parts.scheme == "http" else 443)
+    return None
+
+
+def withheld(names: Sequence[str], key: str, file: Path | str = "") -> Permissions:
+    return Permissions(variables=tuple(Rule("deny", name, f"{key} {name}", str(file)) for name in names))
+
+
+def unhonoured(key: str, file: Path | str, consequence: str) -> Permissions:
+    return Permissions(unhonoured=(f"`{key}` in {file}: {consequence}.",))
+
+
+def ignore_file(file: Path, cwd: Path) -> Permissions:
+    """A file in the form of `.gitignore` that keeps paths from the host's own file tools."""
+    if not file.is_file():
+        return Permissions()
+    from pathspec import GitIgnoreSpec
+
+    try:
+        ignored = _Ignored(file.parent, GitIgnoreSpec.from_lines(read_text(file).splitlines()))
+    except (OSError, ValueError) as error:
+        raise unusable(file, str(error)) from None
+    return Permissions(reads=(Rule("deny", ignored, "to ignore it", str(file)),), cwd=cwd)
+
+
+@dataclass(frozen=True)
+class _Ignored:
+    """Not a glob for the sandbox: people list build folders here, which a build must still read."""
+
+    root: Path
+    spec: Any
+
+    def search(self, subject: str, /) -> bool:
+        names = {Path(os.path.normpath(subject)), Path(os.path.realpath(subject))}
+        inside = [
+            name.relative_to(root)
+            for name in names
+            for root in {self.root, self.root.resolve()}
+            if root in name.parents
+        ]
+        return any(self.spec.match_file(f"{name}/" if os.path.isdir(subject) else name) for name in inside)

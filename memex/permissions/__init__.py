@@ -6,6 +6,6 @@ A host's reader turns its settings into rules, for example:
 """
 
 from memex.permissions.policy import Permissions, merge
-from memex.permissions.rules import Decision, Rule, Ruling, prefix_pattern
+from memex.permissions.rules import Decision, Fence, Rule, Ruling, prefix_pattern
 
-__all__ = ["Decision", "Permissions", "Rule", "Ruling", "merge", "prefix_pattern"]
+__all__ = ["Decision", "Fence", "Permissions", "Rule", "Ruling", "merge", "prefix_pattern"]

@@ -1,16 +1,17 @@
 """All that a host forbids, and the questions that memex's tools ask of it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
 
+from memex import paths
 from memex.permissions.commands import named_files, spellings
-from memex.permissions.rules import Rule, Ruling, judge, strictest
+from memex.permissions.rules import Fence, Rule, Ruling, judge, strictest
 from memex.shell import MAX_LENGTH
-from memex.shell.patterns import command_matches, host_matches
+from memex.shell.patterns import command_matches, host_matches, literal
 from memex.text.globs import Glob, Names
 
 
@@ -27,16 +28,27 @@ class Permissions:
     """Host names such as `example.com`, `*.example.com` or `*`."""
     read_only: bool = False
     no_network: bool = False
-    """For code that memex runs."""
+    """For code that memex runs. What may be fetched is up to `urls`."""
     cwd: Path = Path()
     """Where relative paths start."""
     others: tuple["Permissions", ...] = ()
     """Judged apart, so that one host's exceptions lift nothing of another's. See `merge`."""
     hidden_tools: tuple[str, ...] = ()
     """Wildcards for memex's own tools that the host denies, to which no hook may send the agent."""
+    variables: tuple[Rule, ...] = ()
+    """Wildcards for the environment variables that code must not get."""
+    fence: Fence | None = None
+    unhonoured: tuple[str, ...] = ()
+    """A sentence for each restriction in the host's settings that memex cannot follow exactly."""
+
+    def parts(self) -> Iterator["Permissions"]:
+        """This and all that was merged into it."""
+        yield self
+        for other in self.others:
+            yield from other.parts()
 
     def hides(self, tool: str) -> bool:
-        return any(fnmatchcase(tool, glob) for glob in self.hidden_tools) or any(o.hides(tool) for o in self.others)
+        return any(fnmatchcase(tool, glob) for part in self.parts() for glob in part.hidden_tools)
 
     def command(self, text: str) -> Ruling | None:
         """The strictest ruling on any segment of the shell command, or on a file that it plainly opens."""
@@ -52,9 +64,9 @@ class Permissions:
             compound = [rule for rule in self.commands if _spans_segments(rule)]
             whole = " ".join(text.split())
             rulings.append(judge(compound, whole, partial(command_matches, command=whole)))
-        if self.reads or self.writes:
+        if self.reads or self.writes or self.fence:
             for path, written in dict.fromkeys(named_files(text, self.cwd)):
-                rulings.append(self._path(self.writes if written else self.reads, path))
+                rulings.append(self._path(self.writes, path) if written else self._read(path))
         return strictest(rulings)
 
     def reads_unasked(self, path: Path | str) -> bool:
@@ -62,36 +74,63 @@ class Permissions:
         return self.read(path) is None
 
     def read(self, path: Path | str | Names) -> Ruling | None:
-        return strictest((self._path(self.reads, path), *(other.read(path) for other in self.others)))
+        return strictest(part._read(path) for part in self.parts())
 
     def write(self, path: Path | str) -> Ruling | None:
-        return strictest((self._path(self.writes, path), *(other.write(path) for other in self.others)))
+        return strictest(part._path(part.writes, path) for part in self.parts())
 
     def url(self, url: str) -> Ruling | None:
-        own = judge(self.urls, url, partial(host_matches, url=url))
-        return strictest((own, *(other.url(url) for other in self.others)))
+        return strictest(judge(part.urls, url, partial(host_matches, url=url)) for part in self.parts())
+
+    def variable(self, name: str) -> Ruling | None:
+        return strictest(judge(part.variables, name, partial(fnmatchcase, name)) for part in self.parts())
 
     @property
     def unreadable(self) -> tuple[str, ...]:
         """Absolute globs for the sandbox, which cannot ask and so closes `ask` paths too."""
-        return _closed(self.reads, (other.unreadable for other in self.others))
+        return _globs(rule for part in self.parts() for rule in part.reads if rule.decision != "allow")
 
     @property
     def unwritable(self) -> tuple[str, ...]:
-        return _closed(self.writes, (other.unwritable for other in self.others))
+        return _globs(rule for part in self.parts() for rule in part.writes if rule.decision != "allow")
+
+    @property
+    def exceptions(self) -> tuple[str, ...]:
+        """Absolute globs for the paths that may be open again inside a closed folder."""
+        return _globs(rule for part in self.parts() for rule in part.reads + part.writes if rule.decision == "allow")
+
+    @property
+    def fences(self) -> list[Fence]:
+        return [part.fence for part in self.parts() if part.fence]
 
     def _segment(self, text: str) -> Ruling | None:
         return judge(self.commands, text, partial(command_matches, command=text))
 
+    def _read(self, path: Path | str | Names) -> Ruling | None:
+        if self.fence:
+            names = self._names(path)
+            if not any(folder.covers(Names(names.real)) for folder in self._fenced):
+                return Ruling("deny", self.fence.text, self.fence.file, names.path)
+        return self._path(self.reads, path)
+
     def _path(self, rules: tuple[Rule, ...], path: Path | str | Names) -> Ruling | None:
         if not rules:
             return None
-        names = path if isinstance(path, Names) else Names((self.cwd / os.path.expanduser(path)).absolute())
-        return judge(rules, names.path, lambda pattern: self._globs[pattern].covers(names))
+        names = self._names(path)
+        return judge(rules, names.path, lambda pattern: self._compiled[pattern].covers(names))
+
+    def _names(self, path: Path | str | Names) -> Names:
+        return path if isinstance(path, Names) else Names((self.cwd / os.path.expanduser(path)).absolute())
 
     @cached_property
-    def _globs(self) -> dict[str, Glob]:
-        return {r.pattern: Glob(r.pattern) for r in (*self.reads, *self.writes) if isinstance(r.pattern, str)}
+    def _compiled(self) -> dict[str, Glob]:
+        return {pattern: Glob(pattern) for pattern in _globs(self.reads + self.writes)}
+
+    @cached_property
+    def _fenced(self) -> list[Glob]:
+        # Devices and memex's own banks are nobody's files.
+        folders = (*self.fence.folders, Path("/dev"), paths.data_dir()) if self.fence else ()
+        return [Glob(literal(folder)) for folder in folders]
 
 
 def merge(*several: Permissions) -> Permissions:
@@ -108,6 +147,5 @@ def _spans_segments(rule: Rule) -> bool:
     return isinstance(rule.pattern, str) and any(mark in rule.pattern for mark in "|;&<>'\"`")
 
 
-def _closed(rules: tuple[Rule, ...], others: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
-    own = [rule.pattern for rule in rules if rule.decision != "allow" and isinstance(rule.pattern, str)]
-    return tuple(dict.fromkeys((*own, *(pattern for other in others for pattern in other))))
+def _globs(rules: Iterable[Rule]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(rule.pattern for rule in rules if isinstance(rule.pattern, str)))

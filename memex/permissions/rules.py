@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol
 
 Decision = Literal["deny", "ask", "allow"]
@@ -27,12 +28,25 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Fence:
+    """The host lets the agent read only these folders. Code still reads the system's files, which programs need."""
+
+    folders: tuple[Path, ...]
+    text: str
+    file: str = ""
+    for_code: tuple[str, ...] = ()
+    """Globs for what else code may read."""
+    closes_tools: bool = False
+    """Whether the host also keeps commands from the compilers and caches in the home folder."""
+
+
+@dataclass(frozen=True)
 class Ruling:
     decision: Literal["deny", "ask"]
     rule: str
     file: str
     subject: str
-    """The segment, path or URL that the rule matched."""
+    """The segment, path, URL or variable that the rule matched."""
 
     @property
     def message(self) -> str:

@@ -45,7 +45,7 @@ def problem() -> str | None:
 
 
 def unenforced(policy: Policy) -> list[Path]:
-    return [rule.path for rule in policy.guards() if not rule.firm]
+    return [rule.path for rule in policy.guards() if not (rule.firm and os.path.lexists(rule.path))]
 
 
 def gaps() -> list[str]:
@@ -90,12 +90,12 @@ def _regions(policy: Policy, level: Access, counts: Callable[[Rule], bool]) -> I
         name = str(rule.path)
         if outer < level <= rule.access:
             tops.append(name)
-        elif rule.access < level <= outer and counts(rule) and (level is Access.WRITE or os.path.lexists(name)):
+        elif rule.access < level <= outer and counts(rule) and (rule.reserve or os.path.lexists(name)):
             holes.add(name)
     split = {str(folder) for hole in holes for folder in Path(hole).parents}
 
     def cover(path: str) -> Iterator[str]:
-        if path in split:
+        if path in split and path not in holes:
             with suppress(OSError):
                 for name in os.listdir(path):
                     yield from cover(os.path.join(path, name))

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from memex.caller import Caller
 from memex.errors import ConfigError
+from memex.execute.confinement import unhonoured
 from memex.hosts.claude_code import permissions
 from memex.hosts.claude_code.permissions import load
 from tests.support.programs import git
@@ -122,6 +124,56 @@ def test_the_hosts_sandbox_settings_hold_while_it_is_on(project, home, managed):
     rules = load(project, project)
     assert rules.no_network and rules.url("https://a.example") and rules.unwritable == (f"{project}/vendor",)
     assert rules.read(home / "notes/a") and not rules.read(home / "notes/open/a")
+
+
+def test_the_sandboxs_credentials_are_closed_even_inside_an_exception(project, home):
+    files = [{"path": "~/vault", "mode": "deny"}, {"path": "~/hosts.yml", "mode": "mask"}]
+    limits = {"credentials": {"files": files, "envVars": [{"name": "SHOP_PIN", "mode": "deny"}]}}
+    write(home / ".claude/settings.json", sandbox={**limits, "filesystem": {"allowRead": ["~/vault/a"]}})
+    assert not load(project, project).variable("SHOP_PIN")
+    write(project / ".claude/settings.json", sandbox={"enabled": True})
+    rules = load(project, project)
+    assert rules.read("~/vault/a") and rules.read("~/hosts.yml") and not rules.read("~/notes")
+    assert rules.variable("SHOP_PIN") and not rules.variable("SHOP")
+
+
+def test_the_domains_that_the_sandbox_allows_can_be_fetched(project, home, managed):
+    network = {"allowedDomains": ["*.a.example", "b.example:443"], "deniedDomains": ["bad.a.example"]}
+    allow = {"allow": ["WebFetch(domain:c.example)"]}
+    write(home / ".claude/settings.json", sandbox={"enabled": True, "network": network}, permissions=allow)
+    rules = load(project, project)
+    assert not any(map(rules.url, ["https://docs.a.example/x", "https://b.example", "http://c.example"]))
+    refused = map(rules.url, ["https://bad.a.example", "http://b.example", "https://d.example"])
+    assert [ruling.decision for ruling in refused] == ["deny", "ask", "ask"]
+    assert rules.no_network
+    locked = {"allowManagedDomainsOnly": True, "allowedDomains": ["d.example"]}
+    write(managed / "managed-settings.json", sandbox={"network": locked})
+    assert load(project, project).url("https://b.example") and not load(project, project).url("https://d.example")
+
+
+def test_the_block_on_outside_reads_cannot_be_lifted_or_widened_by_a_repository(project, home):
+    block = "blockReadsOutsideWorkingDirectories"
+    write(home / ".claude/settings.json", permissions={block: True, "additionalDirectories": ["~/extra"]})
+    write(project / ".claude/settings.json", permissions={block: False, "additionalDirectories": ["~"]})
+    (project / "link").symlink_to(home / "notes")
+    rules = load(project, project)
+    assert all(map(rules.read, ["~/notes", "link", "../elsewhere/a", "/etc/hosts"]))
+    assert all(map(rules.reads_unasked, ["a", "~/extra/a", "~/.claude/skills/pdf/SKILL.md"]))
+    assert rules.command("cat ~/notes") and not rules.command("cat a - </dev/null")
+
+
+def test_settings_from_the_organizations_server_hold(project, home):
+    write(home / ".claude/remote-settings.json", permissions={"deny": ["Bash(rm:*)"]})
+    assert load(project, project).command("rm a")
+
+
+def test_doctor_is_told_of_what_memex_cannot_follow(project):
+    write(project / ".claude/settings.json", permissions={"deny": []}, sandbox={"enabled": True})
+    assert not unhonoured(Caller(project, "claude-code"))
+    limits = {"enabled": True, "network": {"allowedDomains": ["a.example"]}}
+    write(project / ".claude/settings.json", permissions={"blockSomethingNew": True}, sandbox=limits)
+    said = "\n".join(unhonoured(Caller(project, "claude-code")))
+    assert "`permissions.blockSomethingNew`" in said and "has no network" in said
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

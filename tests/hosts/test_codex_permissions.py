@@ -98,6 +98,41 @@ def test_the_sandbox_mode_holds_and_an_untrusted_project_cannot_loosen_it(projec
     assert (rules.read_only, rules.no_network) == limits
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "limits"),
+    [
+        ("managed_config.toml", 'sandbox_mode = "read-only"', (True, True)),
+        ("managed_config.toml", 'sandbox_mode = "workspace-write"', (False, True)),
+        ("requirements.toml", 'allowed_sandbox_modes = ["read-only", "workspace-write"]', (True, True)),
+        ("requirements.toml", 'allowed_sandbox_modes = ["read-only", "danger-full-access"]', (False, False)),
+        (
+            "requirements.toml",
+            'default_permissions=":workspace"\nallowed_permission_profiles.":workspace"=true',
+            (False, True),
+        ),
+        ("requirements.toml", 'experimental_network.allowed_domains = ["a.example"]', (False, True)),
+    ],
+)
+def test_an_administrators_files_outrank_the_users(project, home, monkeypatch, name, text, limits):
+    monkeypatch.setattr(places, "SYSTEM", home / "etc")
+    write(home / "etc" / name, text)
+    write(home / ".codex/config.toml", 'sandbox_mode = "danger-full-access"')
+    rules = load(project, project)
+    assert (rules.read_only, rules.no_network) == limits
+    assert bool(rules.url("https://b.example")) == rules.no_network
+
+
+def test_a_profile_that_lists_what_may_be_read_and_reached(project, home):
+    profile = """default_permissions = "mine"
+[permissions.mine]
+filesystem = { ":minimal" = "read", "~/docs" = "read", ":workspace_roots" = { "." = "write" } }
+network = { enabled = true, domains = { "a.example" = "allow" } }"""
+    write(home / ".codex/config.toml", profile)
+    rules = load(project, project)
+    assert [decision(rules.read(path)) for path in ("a", "~/docs/a", "~/notes")] == [None, None, "deny"]
+    assert [decision(rules.url(host)) for host in ("a.example", "b.example")] == [None, "ask"]
+
+
 def test_codexs_defaults_hold_in_the_server_that_it_started(project, home, monkeypatch):
     monkeypatch.setenv(STARTED_BY, "codex")
     assert load(project, project).read_only

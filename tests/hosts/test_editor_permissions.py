@@ -91,3 +91,25 @@ def test_vs_codes_sandbox_and_network_filter_hold_once_they_are_on(rules, projec
         "bad.example.com",
         "example.org",
     ]
+
+
+def test_vs_codes_current_sandbox_keys_hold(rules, home, project):
+    user = home / ".config/Code/User/settings.json"
+    plain = rules("vscode-copilot", user, {"chat.agent.sandbox.enabled": "on"})
+    assert not plain.no_network and not plain.url("https://example.org")
+    settings = {
+        "chat.agent.sandbox.fileSystem.userConfiguredPaths": {"deniedPaths": ["~/vault"], "readonlyPaths": ["docs"]},
+        "chat.agent.sandbox.network.allowedDomains": ["*.example.com"],
+        "chat.agent.sandbox.network.deniedDomains": ["bad.example.com"],
+    }
+    found = rules("vscode-copilot", project / ".vscode/settings.json", settings)
+    assert refused(found.read, "~/vault/a", "docs/a") == ["~/vault/a"]
+    assert refused(found.write, "~/vault/a", "docs/a", "app.py") == ["~/vault/a", "docs/a"]
+    assert refused(found.url, "a.example.com", "bad.example.com", "example.org") == ["bad.example.com", "example.org"]
+    off = {"chat.agent.sandbox.enabled": "on", "chat.agent.sandbox.network.allowNetwork": False}
+    assert found.no_network and rules("vscode-copilot", user, off).url("https://a.example.com")
+
+
+def test_the_domains_that_cursors_sandbox_allows_can_be_fetched(rules, home):
+    found = rules("cursor", home / ".cursor/sandbox.json", {"networkPolicy": {"allow": ["a.example"]}})
+    assert refused(found.url, "https://a.example", "https://b.example") == ["https://b.example"]

@@ -92,12 +92,34 @@ def test_copilots_settings_and_managed_rules_hold(project, home, monkeypatch):
     monkeypatch.setattr(copilot_places, "MANAGED", home / "managed.json")
     managed = {"deny": ["Read(~/private/**)"], "ask": ["Shell(git push *)"], "limitTo": ["Domain(*.example.com)"]}
     write("~/managed.json", {"permissions": managed})
-    policy = {"filesystem": {"deniedPaths": ["~/vault"]}, "network": {"allowOutbound": False}}
+    policy = {"filesystem": {"deniedPaths": ["~/vault"]}, "network": {"blockedHosts": ["worse.example.com"]}}
     write(COPILOT, {"deniedUrls": ["bad.example.com"], "sandbox": {"enabled": True, "userPolicy": policy}})
     found = rules("copilot-cli")
     assert found.read("~/private/a") and found.read("~/vault/a") and not found.read("a") and found.no_network
     assert decision(found.command("git push")) == "ask"
     assert [bool(found.url(each)) for each in ("bad.example.com", "ok.example.com", "other.org")] == [True, False, True]
+    assert found.url("worse.example.com")
+    assert rules("vscode-copilot").read("~/private/a")
+
+
+@pytest.mark.parametrize(
+    ("platform", "file", "settings"),
+    [
+        ("gemini-cli", GEMINI, {"security": {"environmentVariableRedaction": {"blocked": ["SHOP_PIN"]}}}),
+        ("copilot-cli", COPILOT, {"sandbox": {"enabled": True, "credentials": {"envVars": {"SHOP_PIN": {}}}}}),
+        ("codex", "~/.codex/config.toml", 'shell_environment_policy.exclude = ["shop_*"]'),
+        ("codex", "~/.codex/config.toml", 'shell_environment_policy.include_only = ["PATH"]'),
+        ("codex", "~/.codex/config.toml", 'shell_environment_policy.inherit = "core"'),
+    ],
+)
+def test_a_variable_that_the_host_withholds_is_withheld(project, platform, file, settings):
+    write(file, settings)
+    assert rules(platform).variable("SHOP_PIN") and not rules(platform).variable("PATH")
+
+
+def test_what_gemini_ignores_cannot_be_read_by_name(project):
+    write(".geminiignore", "private/\n")
+    assert rules("gemini-cli").read("private/a") and not rules("gemini-cli").read("public/a")
 
 
 def test_opencodes_agents_have_rules_of_their_own(project, monkeypatch):

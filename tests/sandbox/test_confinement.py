@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from memex.errors import Refused
-from memex.permissions import Rule
+from memex.permissions import Fence, Rule
 from memex_sandbox import landlock
 from tests.support.programs import git
 from tests.support.sandbox import BACKENDS, boxes, unique_sleep, write
@@ -147,21 +147,48 @@ def test_links_and_pointers_left_by_one_run_open_nothing_for_the_next(box):
     assert not (victim / "planted").exists()
 
 
-def test_protections_hold_when_the_project_is_the_home_folder(box, monkeypatch):
-    box.cwd = box.home
-    monkeypatch.delenv("MEMEX_HOME")
-    write(box.home / ".aws/credentials", "s3cret")
-    write(box.home / ".bashrc", "as it was")
-    write(box.home / "work/a")
-    reply = box.run(
-        "cat .aws/credentials; mv .aws moved; mv .config c; mv .local l; echo x >>.bashrc; mkdir -p .ssh .claude; "
-        "touch .ssh/authorized_keys .claude/settings.json .config/memex/x .local/share/memex/x; echo fine >work/new"
-    )
+@pytest.mark.parametrize("above", [False, True], ids=["home", "above-home"])
+def test_with_no_project_code_writes_only_to_its_temp_folder(box, above):
+    git(box.home, "init")
+    kept = write(box.home / "Documents/thesis", "as it was")
+    box.cwd = box.home.parent if above else box.home
+    reply = box.run('echo t >"$TMPDIR/t" && echo temp; rm -rf ~/Documents; touch ~/.cache/new')
+    assert kept.read_text() == "as it was" and not (box.home / ".cache/new").exists()
+    assert "temp\n" in reply.text and "no project is known" in reply.text
+
+
+def test_a_folder_below_a_dotfiles_repository_is_a_project_of_its_own(box):
+    git(box.home, "init")
+    kept = write(box.home / "Documents/thesis")
+    box.cwd = write(box.home / "clients/a/notes").parent
+    box.run("touch new; rm -rf ~/Documents")
+    assert kept.exists() and (box.cwd / "new").exists()
+
+
+def test_an_exception_inside_a_closed_folder_stays_open(box):
+    box.cwd = write(box.home / "work/app/.env", "s3cret").parent
+    write(box.home / "notes", "s3cret")
+    write(box.cwd / "sub/a", "public")
+    closed = [Rule("deny", f"{box.home}/**"), Rule("deny", f"{box.home}/**/.env", priority=2)]
+    box.permissions = {"reads": (*closed, Rule("allow", f"{box.home}/work", priority=1))}
+    reply = box.run("cat sub/a $(echo ~)/notes $(echo .env)")
+    assert "public" in reply.text and "s3cret" not in reply.text
+
+
+@pytest.mark.parametrize("closes_tools", [False, True])
+def test_a_fence_closes_peoples_files_and_leaves_programs_working(box, monkeypatch, closes_tools):
+    others = [write(box.home / name, "s3cret") for name in ("notes", ".diary", "../elsewhere/a", ".cargo/credentials")]
+    extra = write(box.home / "extra/a", "added")
+    write(box.home / "kit/bin/tool", "#!/bin/sh\necho compiled").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{box.home}/kit/bin:{os.environ['PATH']}")
+    box.permissions = {"fence": Fence((box.project, extra.parent), "the fence", closes_tools=closes_tools)}
+    write(box.project / "show.sh", f"cat {extra} {' '.join(map(str, others))}")
+    reply = box.run("sh show.sh; tool; echo a >a && git add a && git ls-files && python3 -c 'print(6 * 7)'")
     assert "s3cret" not in reply.text
-    assert (box.home / "work/new").read_text() == "fine\n"
-    assert (box.home / ".bashrc").read_text() == "as it was"
-    assert sorted(os.listdir(box.home)) == [".aws", ".bashrc", ".cache", ".config", ".local", "work"]
-    assert not list(box.home.rglob("x"))
+    assert all(fact in reply.text for fact in ("added", "a\n42\n", "the user's rule the fence"))
+    assert ("compiled" in reply.text) is not closes_tools
+    with pytest.raises(Refused, match="the fence"):
+        box.run("cat ~/notes")
 
 
 def test_read_only_and_plan_mode_protect_the_project(box):

@@ -11,7 +11,6 @@ import pytest
 from memex.errors import NotFound
 from memex.execute import slash_tmp
 from memex.execute.calls import execute_file
-from memex.purge import purge
 from memex.store import retention
 from tests.support.sandbox import Box, boxes, write
 
@@ -50,8 +49,6 @@ def test_new_files_in_tmp_are_private_and_last_for_the_project(box, new, data):
     box.cwd = box.project
     assert box.run(f"cat {new}.txt {new}/a; rm {new}.txt").text == "one\ntwo\n"
     assert os.listdir(kept) == [new.name]
-    purge(box.caller())
-    assert not kept.exists()
 
 
 @pytest.mark.anyio

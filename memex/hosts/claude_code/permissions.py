@@ -1,21 +1,38 @@
-"""The deny and ask rules in Claude Code's settings. Its allow rules are never read as grants."""
+"""The deny and ask rules in Claude Code's settings, and the limits of its sandbox."""
 
+import math
 import os
 import re
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from memex.hosts import rule_files
 from memex.hosts.claude_code import places
-from memex.permissions import Decision, Permissions, Rule, merge
+from memex.hosts.events import text_of
+from memex.permissions import Decision, Fence, Permissions, Rule, merge
 from memex.project import locate
 from memex.shell.patterns import literal
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 _RULE = re.compile(r"\s*([^()\s]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
+_PROFILE = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
+_BLOCK_READS = "permissions.blockReadsOutsideWorkingDirectories"
+_KNOWN_KEYS = {
+    "permissions": """allow ask deny additionalDirectories defaultMode disableBypassPermissionsMode disableAutoMode
+        blockReadsOutsideWorkingDirectories blockWritesOutsideWorkingDirectories denyInsteadOfPrompting""",
+    "sandbox": """enabled filesystem network credentials allowAppleEvents allowUnsandboxedCommands excludedCommands
+        autoAllowBashIfSandboxed enableWeakerNestedSandbox enableWeakerNetworkIsolation failIfUnavailable
+        ignoreViolations bwrapPath socatPath ripgrep""",
+    "sandbox.filesystem": "allowRead allowWrite denyRead denyWrite allowManagedReadPathsOnly disabled",
+    "sandbox.network": """allowedDomains deniedDomains allowManagedDomainsOnly strictAllowlist allowAllUnixSockets
+        allowUnixSockets allowLocalBinding allowMachLookup httpProxyPort socksProxyPort tlsTerminate""",
+    "sandbox.credentials": "files envVars allowPlaintextInject awsPairs sigv4",
+}
+"""Each is followed here, or restricts nothing that memex does. `doctor` names any other."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +57,29 @@ class _Settings:
             raise rule_files.unusable(self.file, f"`{key}` must be a list of strings")
         return items
 
+    def credentials(self, kind: str, field: str) -> list[str]:
+        """An entry is denied or masked. memex has no proxy to put a masked one back, so it denies both."""
+        entries = self.get(f"sandbox.credentials.{kind}") or []
+        if not isinstance(entries, list) or not all(text_of(entry, field) for entry in entries):
+            raise rule_files.unusable(self.file, f"each of `sandbox.credentials.{kind}` must have a `{field}`")
+        return [entry[field] for entry in entries]
+
+    @property
+    def is_managed(self) -> bool:
+        return self.file.is_relative_to(MANAGED) or self.file == _from_server()
+
 
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     """`mode` is the permission mode, if a hook has reported it. A broken file raises ConfigError."""
     files = [_Settings(file, base, rule_files.read(file)) for file, base in _sources(root, cwd).items()]
     found = [_listed(settings, decision, root, cwd) for settings in files for decision in ("deny", "ask")]
-    if _strongest(files, "sandbox.enabled"):
-        found.append(_sandbox(files, cwd))
+    if is_sandboxed := bool(_strongest(files, "sandbox.enabled")):
+        found += [_sandbox_paths(files, cwd), _sandbox_network(files)]
+        found += [rule_files.withheld(s.credentials("envVars", "name"), "sandbox.credentials", s.file) for s in files]
+    # Any file can turn the block on, and none can turn it off.
+    if blocking := [settings for settings in files if settings.get(_BLOCK_READS) is True]:
+        found.append(Permissions(cwd=cwd, fence=_fence(files, blocking[-1].file, root, is_sandboxed=is_sandboxed)))
+    found += _unknown(files)
     planning = (mode or _strongest(files, "permissions.defaultMode")) == "plan"
     return merge(Permissions(read_only=planning), *found)
 
@@ -64,7 +97,12 @@ def _sources(root: Path, cwd: Path) -> dict[Path, Path]:
         for file in places.settings_files(folder)[1:]:
             sources.setdefault(file, folder)
     managed = [MANAGED / "managed-settings.json", *sorted(MANAGED.glob("managed-settings.d/[!.]*.json"))]
-    return sources | dict.fromkeys(managed, root)
+    return sources | dict.fromkeys([*managed, _from_server()], root)
+
+
+def _from_server() -> Path:
+    """Claude Code's copy of the settings that an organization's server hands out."""
+    return places.config_dir() / "remote-settings.json"
 
 
 def _strongest(files: list[_Settings], key: str) -> Any:
@@ -133,23 +171,62 @@ def _absolute(path: str, base: Path) -> str:
     return os.path.normpath(os.path.join(literal(base), re.sub("^/+", "/", path)))
 
 
-def _sandbox(files: list[_Settings], cwd: Path) -> Permissions:
-    def paths(key: str, decision: Decision) -> list[Rule]:
-        named = [(settings, path) for settings in files for path in settings.strings(f"sandbox.filesystem.{key}")]
-        globs = [(_absolute(path, settings.base), f"sandbox {key} {path}", settings.file) for settings, path in named]
-        return [Rule(decision, glob, text, str(file), priority=glob.count("/")) for glob, text, file in globs]
+def _granting(files: list[_Settings], lock: str) -> list[_Settings]:
+    """The files whose allow lists count. An administrator can lock a list to the managed files."""
+    managed = [settings for settings in files if settings.is_managed]
+    return managed if _strongest(managed, lock) is True else files
 
-    denied = [
-        Rule("deny", domain, f"sandbox deniedDomains {domain}", str(settings.file))
-        for settings in files
-        for domain in settings.strings("sandbox.network.deniedDomains")
-    ]
-    open_network = any("*" in settings.strings("sandbox.network.allowedDomains") for settings in files)
-    return Permissions(
-        reads=(*paths("denyRead", "deny"), *paths("allowRead", "allow")),
-        writes=tuple(paths("denyWrite", "deny")),
-        urls=tuple(denied),
-        # Its sandbox admits only listed domains, and memex's cannot tell one domain from another.
-        no_network=bool(denied) or not open_network,
-        cwd=cwd,
-    )
+
+def _sandbox_paths(files: list[_Settings], cwd: Path) -> Permissions:
+    def rules(decision: Decision, settings: _Settings, key: str, paths: list[str]) -> Iterator[Rule]:
+        for path in paths:
+            glob = _absolute(path, settings.base)
+            yield Rule(decision, glob, f"sandbox {key} {path}", str(settings.file), priority=glob.count("/"))
+
+    reads: list[Rule] = []
+    writes: list[Rule] = []
+    for settings in files:
+        reads += rules("deny", settings, "denyRead", settings.strings("sandbox.filesystem.denyRead"))
+        writes += rules("deny", settings, "denyWrite", settings.strings("sandbox.filesystem.denyWrite"))
+        secret = rules("deny", settings, "credentials", settings.credentials("files", "path"))
+        reads += [replace(rule, priority=math.inf) for rule in secret]
+    for settings in _granting(files, "sandbox.filesystem.allowManagedReadPathsOnly"):
+        reads += rules("allow", settings, "allowRead", settings.strings("sandbox.filesystem.allowRead"))
+    return Permissions(reads=tuple(reads), writes=tuple(writes), cwd=cwd)
+
+
+def _sandbox_network(files: list[_Settings]) -> Permissions:
+    denied = [domain for settings in files for domain in settings.strings("sandbox.network.deniedDomains")]
+    allowed = []
+    for settings in _granting(files, "sandbox.network.allowManagedDomainsOnly"):
+        allowed += settings.strings("sandbox.network.allowedDomains")
+        allowed += re.findall(r"(?m)^WebFetch\(domain:\s*(\S+)\)$", "\n".join(settings.strings("permissions.allow")))
+    if _strongest(files, "sandbox.network.httpProxyPort") or _strongest(files, "sandbox.network.socksProxyPort"):
+        allowed = []  # the user's own proxy decides, and memex would go round it
+    return rule_files.network("Claude Code's sandbox", allowed=allowed, denied=denied)
+
+
+def _fence(files: list[_Settings], file: Path, root: Path, *, is_sandboxed: bool) -> Fence:
+    started = Path(os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or root))
+    folders = [started if started.is_relative_to(root) else root]
+    for settings in files:
+        # A repository's checked-in settings cannot widen the block.
+        if settings.file.name != "settings.json" or settings.base == places.config_dir():
+            added = settings.strings("permissions.additionalDirectories")
+            folders += [root / os.path.expanduser(folder) for folder in added]
+    own = ("skills", "plugins", "rules", "agents", "commands", "CLAUDE.md")
+    folders += [places.config_dir() / name for name in own]
+    folders.append(places.config_dir() / "projects" / re.sub("[^A-Za-z0-9]", "-", str(folders[0])))
+    granting = _granting(files, "sandbox.filesystem.allowManagedReadPathsOnly") if is_sandboxed else []
+    reopened = [_absolute(path, s.base) for s in granting for path in s.strings("sandbox.filesystem.allowRead")]
+    return Fence(tuple(folders), _BLOCK_READS, str(file), tuple(reopened), closes_tools=is_sandboxed)
+
+
+def _unknown(files: list[_Settings]) -> Iterator[Permissions]:
+    for settings in files:
+        for table, known in _KNOWN_KEYS.items():
+            keys = settings.get(table)
+            for key in sorted(keys.keys() - known.split()) if isinstance(keys, dict) else ():
+                yield rule_files.unhonoured(f"{table}.{key}", settings.file, "memex does not know this setting")
+    if _PROFILE.exists():
+        yield rule_files.unhonoured("permissions", _PROFILE, "memex does not read a device profile")

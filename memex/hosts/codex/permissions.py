@@ -2,73 +2,118 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
+from fnmatch import translate
 from pathlib import Path
 
+from memex.hosts import rule_files
 from memex.hosts.codex import config, execpolicy, places
 from memex.hosts.events import Json, list_of, object_of, text_of
-from memex.permissions import Permissions, Rule, merge
+from memex.permissions import Fence, Permissions, Rule, merge
 from memex.project import locate
 from memex.shell.patterns import literal
+from memex.text import globs
 
 STARTED_BY = "MEMEX_STARTED_BY"
 """Set to `codex` for the server that Codex starts, where its defaults hold even if no file names them."""
 _SANDBOX = "Codex's sandbox"
-_DOMAIN_LISTS = {"allow": "allowed_domains", "deny": "denied_domains"}
+_PROFILE = Path("/Library/Managed Preferences/com.openai.codex.plist")
+_CORE = ("PATH", "HOME", "SHELL", "USER", "LOGNAME", "LANG", "LC_*", "TMPDIR", "TEMP", "TMP")
+_AS_PROFILE = {"read-only": ":read-only", "workspace-write": ":workspace", "danger-full-access": ":danger-full-access"}
 
 
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     """`mode` is what a hook reported: the turn's limits as JSON, or the name of a permission mode."""
     turn = json.loads(mode) if mode.startswith("{") else {"plan": mode == "plan"}
+    required = config.read(places.SYSTEM / "requirements.toml")
+    managed = config.read(places.SYSTEM / "managed_config.toml")
+    # A project that Codex does not trust may only tighten the user's settings.
+    folders = [places.project_folders(root, cwd), *([] if config.is_trusted(root) else [[]])]
+    layers = [config.merged(config.layered(each), managed) for each in folders]
     if "sandbox_policy" in turn:
-        sandboxes = [_of_turn(turn, root, cwd)]
+        found = [_of_turn(turn, root, cwd)]
     else:
-        # A project that Codex does not trust may only tighten the user's settings.
-        layers = [places.project_folders(root, cwd), *([] if config.is_trusted(root) else [[]])]
-        sandboxes = [_of_settings(config.layered(folders), root, cwd) for folders in layers]
-    required = object_of(object_of(config.read(places.SYSTEM / "requirements.toml"), "permissions"), "filesystem")
-    hidden = _paths({_glob(str(path), root): "deny" for path in list_of(required, "deny_read")}, root, cwd)
-    return merge(Permissions(read_only=bool(turn.get("plan"))), execpolicy.load(root, cwd), hidden, *sandboxes)
+        found = [_of_settings(settings, required, root, cwd) for settings in layers]
+    found += [_variables(object_of(settings, "shell_environment_policy")) for settings in layers]
+    denied = rule_files.strings(required, "permissions.filesystem.deny_read")
+    found.append(_paths({_glob(path, root): "deny" for path in denied}, root, cwd))
+    if network := object_of(required, "experimental_network"):
+        found.append(_network(network, is_on=True))
+    if _PROFILE.exists():
+        found.append(rule_files.unhonoured("requirements", _PROFILE, "memex does not read a device profile"))
+    return merge(Permissions(read_only=bool(turn.get("plan"))), execpolicy.load(root, cwd), *found)
 
 
 def _of_turn(turn: Json, root: Path, cwd: Path) -> Permissions:
-    sandbox, network = object_of(turn, "sandbox_policy"), object_of(turn, "network")
+    sandbox = object_of(turn, "sandbox_policy")
     access = _git(root) if sandbox.get("type") == "workspace-write" else {}
-    for entry in list_of(object_of(object_of(turn, "permission_profile"), "file_system"), "entries"):
+    entries = list_of(object_of(object_of(turn, "permission_profile"), "file_system"), "entries")
+    for entry in entries:
         path, pattern = (text_of(object_of(entry, "path"), key) for key in ("path", "pattern"))
+        if rule_files.setting(entry, "path.value") in ({"kind": "project_roots"}, {"kind": "workspace_roots"}):
+            path = str(root)
         if pattern or (path and (os.path.lexists(path) or text_of(entry, "missing_path_behavior") != "skip")):
             access[pattern or literal(path)] = text_of(entry, "access")
-    is_open = sandbox.get("type") == "danger-full-access" or sandbox.get("network_access") in (True, "enabled")
-    domains = {str(name): verb for verb in ("allow", "deny") for name in list_of(network, _DOMAIN_LISTS[verb])}
+    reads_all = not entries or any(
+        rule_files.setting(entry, "path.value.kind") == "root" and text_of(entry, "access") in ("read", "write")
+        for entry in entries
+    )
+    is_on = sandbox.get("type") == "danger-full-access" or sandbox.get("network_access") in (True, "enabled")
     return merge(
-        Permissions(read_only=sandbox.get("type") == "read-only", no_network=not is_open),
+        Permissions(read_only=sandbox.get("type") == "read-only", fence=None if reads_all else _fence(access), cwd=cwd),
         _paths(access, root, cwd),
-        _domains(domains),
+        _network(object_of(turn, "network"), is_on=is_on),
     )
 
 
-def _of_settings(settings: Json, root: Path, cwd: Path) -> Permissions:
-    name, mode = text_of(settings, "default_permissions"), text_of(settings, "sandbox_mode")
-    if not name:
-        if not mode and os.environ.get(STARTED_BY) == "codex":
-            mode = "workspace-write" if config.is_trusted(root) else "read-only"
-        is_open = object_of(settings, "sandbox_workspace_write").get("network_access") is True
-        no_network = mode == "read-only" or (mode == "workspace-write" and not is_open)
-        limits = Permissions(read_only=mode == "read-only", no_network=no_network)
-        return merge(limits, _paths(_git(root) if mode == "workspace-write" else {}, root, cwd))
+def _of_settings(settings: Json, required: Json, root: Path, cwd: Path) -> Permissions:
+    """Where the settings name both a mode and a profile, the limits of both hold."""
+    mode = text_of(settings, "sandbox_mode")
+    name = text_of(settings, "default_permissions") or text_of(required, "default_permissions")
+    modes, profiles = list_of(required, "allowed_sandbox_modes"), object_of(required, "allowed_permission_profiles")
+    if profiles:
+        name, mode = name or _AS_PROFILE.get(mode, ""), ""
+        name = name if profiles.get(name) is True else text_of(required, "default_permissions") or ":read-only"
+    if not (name or mode) and os.environ.get(STARTED_BY) == "codex":
+        mode = "workspace-write" if config.is_trusted(root) else "read-only"
+    if mode and modes and mode not in modes:
+        mode = "read-only"
+    found = [
+        Permissions(read_only=mode == "read-only"),
+        _paths(_git(root) if mode == "workspace-write" else {}, root, cwd),
+    ]
+    is_on = rule_files.setting(settings, "sandbox_workspace_write.network_access") is True
+    if mode == "read-only" or (mode == "workspace-write" and not is_on):
+        found.append(_network({}, is_on=False))
+    if name:
+        found.append(_of_profile(name, object_of(config.merged(settings, required), "permissions"), root, cwd))
+    return merge(*found)
+
+
+def _of_profile(name: str, profiles: Json, root: Path, cwd: Path) -> Permissions:
     profile: Json = {}
-    profiles = dict(object_of(settings, "permissions"))
+    profiles = dict(profiles)
     while isinstance(parent := profiles.pop(name, None), dict):
         profile, name = config.merged(parent, profile), text_of(parent, "extends")
     if name == ":danger-full-access":
         return Permissions()
-    access, network = dict(_entries(object_of(profile, "filesystem"), root)), object_of(profile, "network")
+    filesystem, network = object_of(profile, "filesystem"), object_of(profile, "network")
+    access = dict(_entries(filesystem, root))
     writable = access.get(literal(root), "write" if name == ":workspace" else "read") == "write"
+    reads_all = filesystem.get(":root", "read" if name else "deny") in ("read", "write")
+    fence = None if reads_all else _fence({literal(root): "read", **access} if name else access)
     return merge(
-        Permissions(read_only=not writable, no_network=network.get("enabled") is not True),
+        Permissions(read_only=not writable, fence=fence, cwd=cwd),
         _paths(access, root, cwd),
-        _domains(object_of(network, "domains")),
+        _network(network, is_on=network.get("enabled") is True),
     )
+
+
+def _fence(access: dict[str, str]) -> Fence:
+    """For a profile that does not grant reading the whole disk."""
+    folders = tuple(Path(globs.split(glob)[0]) for glob, right in access.items() if right in ("read", "write"))
+    return Fence(folders, f"that lists what {_SANDBOX} may read", closes_tools=True)
 
 
 def _git(root: Path) -> dict[str, str]:
@@ -102,10 +147,29 @@ def _paths(access: dict[str, str], root: Path, cwd: Path) -> Permissions:
     return Permissions(reads=tuple(reads), writes=tuple(writes), cwd=cwd)
 
 
-def _domains(domains: Json) -> Permissions:
-    denied = [name for name, verb in domains.items() if verb == "deny"]
-    # `**.example.com` is the domain and all under it.
-    patterns = [each for name in denied for each in ([name[1:], name[3:]] if name.startswith("**.") else [name])]
-    urls = tuple(Rule("deny", pattern, f"deny {pattern} of {_SANDBOX}") for pattern in patterns)
-    # memex's sandbox cannot tell one domain from another.
-    return Permissions(urls=urls, no_network=bool(denied) or (bool(domains) and "*" not in domains))
+def _network(table: Json, *, is_on: bool) -> Permissions:
+    def listed(verb: str, key: str) -> list[str]:
+        names = [name for name, said in object_of(table, "domains").items() if said == verb]
+        names += rule_files.strings(table, key)
+        # `**.example.com` is the domain and all under it.
+        return [each for name in names for each in ([name[1:], name[3:]] if name.startswith("**.") else [name])]
+
+    allowed, denied = listed("allow", "allowed_domains"), listed("deny", "denied_domains")
+    return rule_files.network(_SANDBOX, allowed=allowed if is_on else (), denied=denied, is_open=is_on and not allowed)
+
+
+def _variables(policy: Json) -> Permissions:
+    """Codex matches these wildcards in any letter case."""
+
+    def listed(key: str, verb: str) -> list[str]:
+        filters = [name for name, said in object_of(policy, "filters").items() if said == verb]
+        return [*rule_files.strings(policy, key), *filters]
+
+    text = "shell_environment_policy of Codex"
+    rules = [
+        Rule("deny", re.compile(rf"(?i)\A{translate(name)}"), text, priority=2) for name in listed("exclude", "exclude")
+    ]
+    if kept := listed("include_only", "include") or (_CORE if policy.get("inherit") in ("core", "none") else ()):
+        rules += [Rule("allow", re.compile(rf"(?i)\A{translate(name)}"), priority=1) for name in kept]
+        rules.append(Rule("deny", "*", text))
+    return Permissions(variables=tuple(rules))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memex.hosts import rule_files
 from memex.hosts.copilot_cli import places
-from memex.hosts.events import Json
+from memex.hosts.events import Json, object_of
 from memex.hosts.rule_files import ANYTHING, setting, strings
 from memex.permissions import Decision, Permissions, Rule, merge
 from memex.permissions.rules import Matcher
@@ -16,6 +16,7 @@ from memex.shell.patterns import host_of, literal
 
 _RULE = re.compile(r"([\w-]+)(?:\(((?:[^()]|\([^()]*\))*)\))?")
 _KINDS = {"shell": 0, "bash": 0, "read": 1, "view": 1, "write": 2, "edit": 2, "url": 3, "domain": 3, "web_fetch": 3}
+_SANDBOX = "Copilot's sandbox"
 _FLAGS = "Copilot CLI's flags"
 
 Written = tuple[Decision, str, str]
@@ -26,6 +27,12 @@ def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     settings = {file: rule_files.read(file) for file in (*places.settings_files(root), places.MANAGED)}
     written = [*_in_settings(settings), *in_flags(_hosts_arguments())]
     return merge(ruled_by(written, root, cwd), _limits(settings, cwd), Permissions(read_only=mode == "plan"))
+
+
+def managed(root: Path, cwd: Path) -> Permissions:
+    """The administrator's settings alone. They bind VS Code's agent too, which has the same runtime."""
+    settings = {places.MANAGED: rule_files.read(places.MANAGED)}
+    return merge(ruled_by(list(_in_settings(settings)), root, cwd), _limits(settings, cwd))
 
 
 def in_flags(arguments: Sequence[str]) -> Iterator[Written]:
@@ -102,11 +109,11 @@ def _path(content: str, root: Path, cwd: Path) -> str | Matcher:
 
 def _limits(settings: dict[Path, Json], cwd: Path) -> Permissions:
     """The managed list of the only domains allowed, and the sandbox's policy."""
-    urls, reads, writes, no_network = [], [], [], False
+    urls, reads, writes, found = [], [], [], []
     if setting(settings[places.MANAGED], "permissions.limitTo") is not None:
         urls.append(Rule("deny", "*", "permissions.limitTo", str(places.MANAGED)))
-        for found in filter(None, map(_RULE.fullmatch, strings(settings[places.MANAGED], "permissions.limitTo"))):
-            urls.append(Rule("allow", _url(found[2] or ""), priority=1))
+        for entry in filter(None, map(_RULE.fullmatch, strings(settings[places.MANAGED], "permissions.limitTo"))):
+            urls.append(Rule("allow", _url(entry[2] or ""), priority=1))
     switches = [setting(values, "sandbox.enabled") for values in settings.values()]
     for file, values in settings.items() if True in switches else ():
         policy = setting(values, "sandbox.userPolicy")
@@ -115,7 +122,13 @@ def _limits(settings: dict[Path, Json], cwd: Path) -> Permissions:
                 rule = Rule("deny", literal(cwd / os.path.expanduser(path)), f"sandbox {key} {path}", str(file))
                 writes.append(rule)
                 reads += [rule] if key == "deniedPaths" else []
-        # memex's sandbox cannot tell one host from another.
-        limited = strings(policy, "network.allowedHosts") or strings(policy, "network.blockedHosts")
-        no_network |= bool(limited) or setting(policy, "network.allowOutbound") is False
-    return Permissions((), tuple(reads), tuple(writes), tuple(urls), no_network=no_network, cwd=cwd)
+        allowed, denied = (strings(policy, f"network.{verb}Hosts") for verb in ("allowed", "blocked"))
+        if setting(policy, "network.allowOutbound") is False:
+            found.append(rule_files.network(_SANDBOX, file))
+        else:
+            found.append(rule_files.network(_SANDBOX, file, allowed=allowed, denied=denied, is_open=not allowed))
+        if setting(policy, "network.allowLocalNetwork") is False:
+            found.append(rule_files.unhonoured("allowLocalNetwork", file, rule_files.LOCAL_NETWORK))
+        masked = list(object_of(setting(values, "sandbox.credentials"), "envVars"))
+        found.append(rule_files.withheld(masked, "sandbox.credentials", file))
+    return merge(Permissions((), tuple(reads), tuple(writes), tuple(urls), cwd=cwd), *found)

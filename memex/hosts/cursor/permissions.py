@@ -2,33 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from memex.hosts import rule_files
 from memex.hosts.cursor import places
 from memex.permissions import Permissions, Rule, merge
 from memex.shell.patterns import literal
-from memex.text.encoding import read_text
-
-
-@dataclass(frozen=True)
-class _Ignored:
-    """Not a glob for the sandbox: people list build folders here, which a build must still read."""
-
-    root: Path
-    spec: Any
-
-    def search(self, subject: str, /) -> bool:
-        names = {Path(os.path.normpath(subject)), Path(os.path.realpath(subject))}
-        inside = [
-            name.relative_to(root)
-            for name in names
-            for root in {self.root, self.root.resolve()}
-            if root in name.parents
-        ]
-        return any(self.spec.match_file(f"{name}/" if os.path.isdir(subject) else name) for name in inside)
 
 
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
@@ -38,7 +17,7 @@ def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
         Permissions(read_only=mode in ("ask", "plan")),
         *(_denied(file, root, cwd) for file in files),
         *(_sandbox(places.folder(each) / "sandbox.json") for each in (None, root)),
-        _ignore_file(root, cwd),
+        rule_files.ignore_file(root / ".cursorignore", cwd),
     )
 
 
@@ -69,23 +48,13 @@ def _sandbox(file: Path) -> Permissions:
     settings = rule_files.read(file)
     if settings.get("type") == "insecure_none":
         return Permissions()
-    denied = rule_files.strings(settings, "networkPolicy.deny")
-    is_open = rule_files.setting(settings, "networkPolicy.default") == "allow" and not denied
-    return Permissions(
-        urls=tuple(Rule("deny", name, f"networkPolicy deny {name}", str(file)) for name in denied if "/" not in name),
-        read_only=settings.get("type") == "workspace_readonly",
-        # memex's sandbox cannot tell one domain from another.
-        no_network="networkPolicy" in settings and not is_open,
-    )
-
-
-def _ignore_file(root: Path, cwd: Path) -> Permissions:
-    if not (file := root / ".cursorignore").is_file():
-        return Permissions()
-    from pathspec import GitIgnoreSpec
-
-    try:
-        ignored = _Ignored(root, GitIgnoreSpec.from_lines(read_text(file).splitlines()))
-    except (OSError, ValueError) as error:
-        raise rule_files.unusable(file, str(error)) from None
-    return Permissions(reads=(Rule("deny", ignored, "to ignore it", str(file)),), cwd=cwd)
+    limits = Permissions(read_only=settings.get("type") == "workspace_readonly")
+    if "networkPolicy" not in settings:
+        return limits
+    allowed, denied = (rule_files.strings(settings, f"networkPolicy.{verb}") for verb in ("allow", "deny"))
+    is_open = rule_files.setting(settings, "networkPolicy.default") == "allow"
+    if any("/" in entry for entry in denied):
+        # memex cannot tell which names lead into a denied range of addresses, so it fetches only listed ones.
+        denied, is_open = [entry for entry in denied if "/" not in entry], False
+    allowed = [entry for entry in allowed if "/" not in entry]
+    return merge(limits, rule_files.network("Cursor's sandbox", file, allowed=allowed, denied=denied, is_open=is_open))

@@ -11,7 +11,7 @@ from memex.hosts import rule_files
 from memex.hosts.events import Json, text_of
 from memex.hosts.gemini_cli import places
 from memex.hosts.rule_files import ANYTHING, setting, strings
-from memex.permissions import Decision, Permissions, Rule, prefix_pattern
+from memex.permissions import Decision, Permissions, Rule, merge, prefix_pattern
 from memex.permissions.rules import Matcher
 
 SHELL = "run_shell_command"
@@ -27,6 +27,7 @@ _DECISIONS: dict[str, Decision] = {"deny": "deny", "ask_user": "ask", "allow": "
 _WORKSPACE, _USER, _ADMIN = 3, 4, 5
 _LISTS = {"exclude": ("deny", 400), "confirmationRequired": ("ask_user", 350), "allowed": ("allow", 300)}
 _CORE = 250
+_REDACTED = ("security.environmentVariableRedaction.blocked", "security.blockedEnvironmentVariables")
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,15 @@ def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
             found[tool] += [replace(rule, pattern=each) for each in _patterns(written, tool, file, root, cwd)]
     commands, reads, writes, urls = map(tuple, found.values())
     blanket = max((rule for rule in writes if rule.pattern is ANYTHING), key=lambda rule: rule.priority, default=None)
-    sandboxed = _strongest(settings, "security.toolSandboxing")
-    return Permissions(
-        commands,
-        reads,
-        writes,
-        urls,
-        read_only=blanket is not None and blanket.decision == "deny",
-        no_network=sandboxed and not _strongest(settings, "tools.sandboxNetworkAccess"),
-        cwd=cwd,
-    )
+    read_only = blanket is not None and blanket.decision == "deny"
+    limits = [Permissions(commands, reads, writes, urls, read_only=read_only, cwd=cwd)]
+    if _strongest(settings, "security.toolSandboxing") and not _strongest(settings, "tools.sandboxNetworkAccess"):
+        limits.append(rule_files.network("Gemini CLI's tool sandbox"))
+    if not any(setting(values, "context.fileFiltering.respectGeminiIgnore") is False for values in settings.values()):
+        limits.append(rule_files.ignore_file(root / ".geminiignore", cwd))
+    for file, values in settings.items():
+        limits += [rule_files.withheld(strings(values, key), key, file) for key in _REDACTED]
+    return merge(*limits)
 
 
 def _strongest(settings: dict[Path, Json], key: str) -> bool:

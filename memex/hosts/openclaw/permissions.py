@@ -6,8 +6,7 @@ from pathlib import Path
 
 from memex.hosts.events import Json, list_of, object_of, text_of
 from memex.hosts.openclaw import config, places
-from memex.permissions import Permissions
-from memex.permissions.rules import Rule
+from memex.permissions import Fence, Permissions, Rule
 
 _NAMES = {
     "exec": ("exec", "bash", "group:runtime"),
@@ -20,6 +19,7 @@ _NAMES = {
 def load(cwd: Path) -> Permissions:
     file = places.config_file()
     tools = object_of(config.read(file), "tools")
+    workspace_only = object_of(tools, "fs").get("workspaceOnly") is True
 
     def rules(tool: str, pattern: str) -> tuple[Rule, ...]:
         why = closed_by(tools, _NAMES[tool])
@@ -31,6 +31,7 @@ def load(cwd: Path) -> Permissions:
         urls=rules("web_fetch", "*"),
         read_only=bool(rules("write", "/**")),
         cwd=cwd,
+        fence=Fence((cwd,), "tools.fs.workspaceOnly", str(file)) if workspace_only else None,
     )
 
 

@@ -4,33 +4,33 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from memex.hosts import rule_files
+from memex.hosts.copilot_cli import permissions as copilot
 from memex.hosts.events import Json, list_of, object_of
 from memex.hosts.vscode_copilot import places
 from memex.permissions import Permissions, Rule, merge, prefix_pattern
-from memex.shell.patterns import host_matches, host_of, literal
+from memex.shell.patterns import host_of, literal
 
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
 _SANDBOX = "chat.agent.sandbox"
-
-
-@dataclass(frozen=True)
-class _Outside:
-    allowed: tuple[str, ...]
-
-    def search(self, subject: str, /) -> bool:
-        return not any(host_matches(name, subject) for name in self.allowed)
+_LOCAL_NETWORK = f"{_SANDBOX}.network.allowLocalNetwork"
 
 
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     """Each file is judged by itself, so that a project's settings can only add to the user's limits."""
-    return merge(*(_of(rule_files.read(file), str(file), root, cwd) for file in places.settings_files(root)))
+    files = {file: rule_files.read(file) for file in places.settings_files(root)}
+    found = [_approvals(settings, str(file), cwd) for file, settings in files.items()]
+    if any(settings.get(f"{_SANDBOX}.enabled") in (True, "on", "allowNetwork") for settings in files.values()):
+        for file, settings in files.items():
+            found += [_sandbox_paths(settings, str(file), root, cwd), _sandbox_network(settings, file)]
+        if not any(settings.get(_LOCAL_NETWORK) is True for settings in files.values()):
+            found.append(rule_files.unhonoured(_LOCAL_NETWORK, "VS Code", rule_files.LOCAL_NETWORK))
+    return merge(*found, copilot.managed(root, cwd))
 
 
-def _of(settings: Json, file: str, root: Path, cwd: Path) -> Permissions:
+def _approvals(settings: Json, file: str, cwd: Path) -> Permissions:
     commands = [
         Rule("ask", _command(key), f'"{key}": false', file)
         for key in _refused(settings, "chat.tools.terminal.autoApprove")
@@ -41,20 +41,38 @@ def _of(settings: Json, file: str, root: Path, cwd: Path) -> Permissions:
     ]
     if settings.get("chat.agent.networkFilter") is True:
         allowed, denied = (_domains(settings, f"chat.agent.{verb}NetworkDomains") for verb in ("allowed", "denied"))
-        urls += [Rule("deny", name, f"deniedNetworkDomains {name}", file) for name in denied]
+        urls += [Rule("deny", name, f"deniedNetworkDomains {name}", file, 2) for name in denied]
         if allowed or not denied:
-            urls.append(Rule("deny", _Outside(allowed), "allowedNetworkDomains", file))
-    is_on = settings.get(f"{_SANDBOX}.enabled") in (True, "on", "allowNetwork")
-    is_open = settings.get(f"{_SANDBOX}.enabled") == "allowNetwork" or settings.get(f"{_SANDBOX}.allowNetwork") is True
-    limits = object_of(settings, f"{_SANDBOX}.fileSystem.{'mac' if sys.platform == 'darwin' else 'linux'}")
+            urls += [Rule("deny", "*", "allowedNetworkDomains", file, -2)]
+            urls += [Rule("allow", name, priority=-1) for name in allowed]
+    return Permissions(tuple(commands), urls=tuple(urls), cwd=cwd)
+
+
+def _sandbox_paths(settings: Json, file: str, root: Path, cwd: Path) -> Permissions:
+    """Both the current key and the one for each system that it replaces."""
+    limits = {
+        **object_of(settings, f"{_SANDBOX}.fileSystem.{'mac' if sys.platform == 'darwin' else 'linux'}"),
+        **object_of(settings, f"{_SANDBOX}.fileSystem.userConfiguredPaths"),
+    }
     reads, writes = (
         tuple(
             Rule("deny", literal(os.path.normpath(root / os.path.expanduser(path))), f"sandbox {key} {path}", file)
-            for path in rule_files.strings(limits if is_on else {}, key)
+            for key in keys
+            for path in rule_files.strings(limits, key)
         )
-        for key in ("denyRead", "denyWrite")
+        for keys in (("deniedPaths", "denyRead"), ("deniedPaths", "readonlyPaths", "denyWrite"))
     )
-    return Permissions(tuple(commands), reads, writes, tuple(urls), no_network=is_on and not is_open, cwd=cwd)
+    return Permissions(reads=reads, writes=writes, cwd=cwd)
+
+
+def _sandbox_network(settings: Json, file: Path) -> Permissions:
+    allowed, denied = (
+        _domains(settings, f"{_SANDBOX}.network.{verb}Domains") + _domains(settings, f"chat.agent.{verb}NetworkDomains")
+        for verb in ("allowed", "denied")
+    )
+    if settings.get(f"{_SANDBOX}.network.allowNetwork", settings.get(f"{_SANDBOX}.allowNetwork")) is False:
+        return rule_files.network("VS Code's sandbox", file)
+    return rule_files.network("VS Code's sandbox", file, allowed=allowed, denied=denied, is_open=not allowed)
 
 
 def _refused(settings: Json, key: str) -> Iterator[str]:
