@@ -9,22 +9,19 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from memex.conversation.message import Stored
-from memex.conversation.question import DAY, Question, is_exact
+from memex.conversation.question import Question, is_exact
+from memex.conversation.weights import WEIGHTS
 from memex.search.query import Term
 from memex.search.terms import fold
 
 LONGEST = 150
 """Tokens. Of a longer message, only the part that matches is shown."""
-MEANING = 2.5
-_OWN, _NEAR, _TOPIC, _ANSWER, _EXACT = 1.6, 2.6, 2.0, 1.1, 3.0
-_SPEAKER, _ROLE, _TIME, _RECENT, _SESSION, _QUIET = 2.3, 1.0, 0.9, 0.4, 0.1, -3.0
-_BEFORE, _AFTER = (1.0, 1.0, 0.7), (1.0, 0.6, 0.5)
-"""What a term counts for, by how many messages before or after it stands."""
-_REACH, _FADING = 10, 0.92
-_HALF_LIFE = 30 * DAY
+_REACH = 10
+_HALF_LIFE = 30 * 86_400
 
 
 class Posting(NamedTuple):
@@ -52,7 +49,7 @@ def candidates(postings: Sequence[Posting], most: int) -> set[int]:
             own[id] += posting.weight
     near: dict[int, float] = defaultdict(float)
     for weight, id in heapq.nlargest(most // 2, zip(own.values(), own, strict=True)):
-        for step, share in ((0, 1.5), (1, 1.0), (2, 0.7), (-1, 0.6), (-2, 0.5), (3, 0.3), (4, 0.25), (-3, 0.25)):
+        for step, share in WEIGHTS.steps:
             near[id + step] += weight * share
     return set(heapq.nlargest(most, near, key=near.__getitem__))
 
@@ -76,13 +73,19 @@ def rank(
     matches = []
     for row in rows:
         has = held[row.id]
-        score = (_OWN * has.own + _ANSWER * asking.get(row.id, 0.0)) / own + _NEAR * has.near / near
-        score += _TOPIC * has.topic / topic + _EXACT * has.is_exact + MEANING * meanings.get(row.id, 0.0)
-        score += _SPEAKER * (row.speaker in named) + _ROLE * (row.role == question.role)
-        score += _TIME * sum(start <= row.at < end for start, end in question.spans)
-        score += _RECENT * 0.5 ** ((newest - row.at) / _HALF_LIFE) + _SESSION * (row.session == session)
+        score = (
+            WEIGHTS.own * has.own + WEIGHTS.answer * asking.get(row.id, 0.0)
+        ) / own + WEIGHTS.near * has.near / near
+        score += (
+            WEIGHTS.topic * has.topic / topic
+            + WEIGHTS.exact * has.is_exact
+            + WEIGHTS.meaning * meanings.get(row.id, 0.0)
+        )
+        score += WEIGHTS.speaker * (row.speaker in named) + WEIGHTS.role * (row.role == question.role)
+        score += WEIGHTS.date * question.period.fit(date.fromtimestamp(row.at)) if question.period else 0.0
+        score += WEIGHTS.recent * 0.5 ** ((newest - row.at) / _HALF_LIFE) + WEIGHTS.session * (row.session == session)
         # A long message is salient, and holds the question's words, partly by chance.
-        score += row.salience - math.log(min(row.tokens, LONGEST) + 5) + _QUIET * row.quiet
+        score += row.salience - math.log(min(row.tokens, LONGEST) + 5) + WEIGHTS.quiet * row.quiet
         matches.append(Match(row, score, has.weight / total, has.terms, has.is_exact))
     return sorted(matches, key=lambda match: (-match.score, -match.message.id))
 
@@ -105,9 +108,9 @@ def _held(row: Stored, postings: Sequence[Posting]) -> _Held:
         after = ids[at] - row.id if at < len(ids) else _REACH + 1
         if (distance := min(before, after)) > _REACH:
             continue
-        topic += weight * _FADING**distance
-        near += weight * max(_BEFORE[before] if before < 3 else 0.0, _AFTER[after] if after < 3 else 0.0)
+        topic += weight * WEIGHTS.fading**distance
+        near += weight * max(WEIGHTS.before[before] if before < 3 else 0.0, WEIGHTS.after[after] if after < 3 else 0.0)
         if not after:
             own, count, exact = own + weight, count + 1, exact or ((weight > 2 or len(ids) <= 3) and is_exact(term))
-    dilution = 1 + 0.2 * math.log(max(1.0, row.tokens / LONGEST))
+    dilution = 1 + WEIGHTS.dilution * math.log(max(1.0, row.tokens / LONGEST))
     return _Held(own / dilution, near / dilution, topic, own, count, exact)

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
 from dataclasses import dataclass
+from datetime import date
 
 from memex import config, index
 from memex.conversation import ranking, rendering
@@ -11,7 +12,9 @@ from memex.conversation.message import USER, Stored
 from memex.conversation.question import Question, understand
 from memex.conversation.ranking import Match, Posting
 from memex.conversation.timeline import Timeline
+from memex.conversation.weights import WEIGHTS
 from memex.index import semantic
+from memex.search.dates import Period
 from memex.search.fts import any_of
 from memex.search.matching import Matcher
 from memex.search.scores import rarity
@@ -48,14 +51,14 @@ class Found:
 
 def find(timeline: Timeline, prompt: str, session: str, *, before: Container[int] = (), meaning: bool = True) -> Found:
     """The messages that bear on `prompt`, apart from those that the model has `before` it."""
-    question = understand(prompt, time.time())
+    question = understand(prompt, date.today())
     postings = _postings(timeline, question)
     meanings: dict[int, float] = {}
     # A model that cannot be loaded leaves the search by words.
     with faults.contained("recall by meaning"):
         meanings = _meanings(timeline, question) if meaning and question.terms else {}
     unseen = [posting._replace(ids=[id for id in posting.ids if id not in before]) for posting in postings]
-    ids = ranking.candidates(unseen, _CANDIDATES) | set(meanings) | set(_in_spans(timeline, question))
+    ids = ranking.candidates(unseen, _CANDIDATES) | set(meanings) | set(_of_the_period(timeline, question.period))
     if ids and question.is_lookup:
         salient = "SELECT id FROM messages WHERE user = ? ORDER BY salience DESC LIMIT ?"
         ids.update(id for (id,) in timeline.connection.execute(salient, (timeline.number, _SALIENT)))
@@ -82,12 +85,12 @@ def _worth_showing(found: Found) -> list[Match]:
     matches = found.matches
     if not found.question.is_lookup:
         return [m for m in matches if m.is_exact or (m.terms >= 2 and m.coverage >= 0.5)][:_UNASKED]
-    if not (found.question.spans or found.meanings or any(match.terms for match in matches)):
+    if not (found.question.period or found.meanings or any(match.terms for match in matches)):
         return []
     if not _is_about_the_past(found):
         return [match for match in matches if match.terms or match.message.id in found.meanings][:_CERTAIN]
     # Meaning lifts only a few, and must not push the others under the bar.
-    best = max((m.score - ranking.MEANING * found.meanings.get(m.message.id, 0.0) for m in matches), default=0.0)
+    best = max((m.score - WEIGHTS.meaning * found.meanings.get(m.message.id, 0.0) for m in matches), default=0.0)
     rest = [match for match in matches[_CERTAIN:] if match.score > best - _WORTH_SHOWING]
     # Past the best few, two short messages are worth more than one long one that is as likely.
     rest.sort(key=lambda match: math.log(min(match.message.tokens, ranking.LONGEST)) - match.score)
@@ -99,7 +102,7 @@ def _is_about_the_past(found: Found) -> bool:
     question = found.question
     is_named = any(posting.ids and posting.term.text in question.names for posting in found.postings)
     is_covered = any(match.terms > 1 or match.coverage >= _COVERED for match in found.matches)
-    return bool(is_named or is_covered or question.spans or question.role == USER)
+    return bool(is_named or is_covered or question.period or question.role == USER)
 
 
 def _postings(timeline: Timeline, question: Question) -> list[Posting]:
@@ -120,15 +123,17 @@ def _postings(timeline: Timeline, question: Question) -> list[Posting]:
             if others := rare or [other.expression for other in lists if other != term]:
                 ids = list({*ids, *holding(f"({term.expression}) AND {any_of(others)}")})
         # A word that nobody has said is likelier to be the asker's own wording than the point of the question.
-        weight = term.weight * rarity(count, total) * (1.0 if ids else 0.3)
+        weight = term.weight * rarity(count, total) * (1.0 if ids else WEIGHTS.unsaid)
         postings.append(Posting(term, weight, sorted(ids)))
     return postings
 
 
-def _in_spans(timeline: Timeline, question: Question) -> Iterator[int]:
+def _of_the_period(timeline: Timeline, period: Period | None) -> list[int]:
+    if not period:
+        return []
+    span = [time.mktime(day.timetuple()) for day in period.span(date.today())]
     found = "SELECT id FROM messages WHERE user = ? AND at BETWEEN ? AND ? ORDER BY +salience DESC LIMIT ?"
-    for span in question.spans:
-        yield from (id for (id,) in timeline.connection.execute(found, (timeline.number, *span, _SALIENT // 2)))
+    return [id for (id,) in timeline.connection.execute(found, (timeline.number, *span, _SALIENT))]
 
 
 def _meanings(timeline: Timeline, question: Question) -> dict[int, float]:

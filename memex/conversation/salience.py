@@ -4,9 +4,8 @@ import math
 import re
 
 from memex.conversation.message import TOOL
-from memex.search import languages, terms
-from memex.search.words import ENGLISH, LIGHT
-from memex.search.words import stem as stem_of
+from memex.conversation.weights import WEIGHTS
+from memex.search import words
 
 _JUDGED = 600
 _NAME_FIRST = re.compile(r"(?:[\[(][^\])\n]{0,60}[\])] ?)?([^\W\d_]+(?: [^\W\d_]+)?)(?: \([^)\n]{0,60}\))?: ")
@@ -15,7 +14,7 @@ _FIRST_PERSON = re.compile(r"(?i)\b(?:i|my|me|we|our)\b")
 _WHEN = re.compile(r"(?i)\b(?:ago|last|next|recently|tomorrow|tonight|since|week(?:end)?|month|years?|\w+day)\b")
 _PARTICULAR = re.compile(r'(?<=[a-z] )[A-Z]\w+|\d+|"[^"\n]+"|`[^`\n]+`')
 _TO_KEEP = re.compile(r"(?i)\b(?:remember|always|never|prefer|decided?|important|don't forget|from now on)\b")
-_COMMON = languages.FILLER[ENGLISH] | LIGHT
+_COMMON = words.FILLER | words.LIGHT
 
 
 def speaker_in(text: str) -> str:
@@ -25,23 +24,21 @@ def speaker_in(text: str) -> str:
 
 
 def subjects(text: str) -> set[str]:
-    """Rough stems of the words that say what the start of `text` is about."""
-    folded = terms.fold(text[:_JUDGED])
-    words = re.findall(r"[^\W\d_]{3,}", terms.UNSPACED.sub(" ", folded))
-    stems = {stem_of(word, ENGLISH) for word in words if word not in _COMMON}
-    return stems | {pair for run in terms.UNSPACED.findall(folded) for pair in terms.pairs(run)[::2]}
+    """The stems of the words that say what the start of `text` is about."""
+    found = words.split(text[:_JUDGED])
+    return {words.stem(word) for word in found if word not in _COMMON and word.isalpha() and len(word.encode()) > 2}
 
 
 def salience(role: str, text: str, new_subjects: int) -> float:
     """In log-odds. People ask about news: what someone says of themselves, with names, numbers and dates."""
     start = text[:_JUDGED]
     if role == TOOL:
-        return 0.3 * math.log1p(new_subjects)
+        return WEIGHTS.tool_subjects * math.log1p(new_subjects)
     return (
-        0.7 * math.log1p(min(new_subjects, 15))
-        + 0.6 * math.log1p(min(len(_PARTICULAR.findall(start)), 4))
-        + 0.4 * math.log1p(len(_FIRST_PERSON.findall(start)))
-        + 0.6 * bool(_WHEN.search(start))
-        + 0.3 * bool(_TO_KEEP.search(start))
-        - 0.5 * ("?" in start)
+        WEIGHTS.new_subjects * math.log1p(min(new_subjects, 15))
+        + WEIGHTS.particulars * math.log1p(min(len(_PARTICULAR.findall(start)), 4))
+        + WEIGHTS.first_person * math.log1p(len(_FIRST_PERSON.findall(start)))
+        + WEIGHTS.when * bool(_WHEN.search(start))
+        + WEIGHTS.to_keep * bool(_TO_KEEP.search(start))
+        + WEIGHTS.asks * ("?" in start)
     )

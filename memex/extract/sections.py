@@ -33,7 +33,8 @@ _UNDERLINE = re.compile(
 )
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w\"'#-])(.{0,8000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\s*+(?:#{1,6}[ \t][^\n]*+|(?:[-=*#]{3,}\n)?[^\n]++\n([-=^\"*#+])\1{2,}+[ \t]*+)\n\s*+(?=\S)")
-_ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$")
+_ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$|<a (?:name|id)=\"([^\s\"]+)\"></a>")
+_ESCAPE = re.compile(r"\\([-.()_*#+!\[\]])")
 _IMAGE = re.compile(r"!(?=\[[^\[\]\n]*+\]\()")
 _LINK = re.compile(r"\[([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+(?: \"[^\"\n]*+\")?\)")
 _COMMENT = re.compile(r"(?ms)^(?:( *```(?:(?!```).)*+```)|<!--(?:(?!-->|<!--|```).)*+-->[ \t]*+\n++)")
@@ -183,11 +184,12 @@ def _markdown_structure(text: str, start: int) -> tuple[list[Heading], list[Span
 
 def _heading(start: int, level: int, title: str) -> Heading:
     title = title[:2000].strip()
-    anchor = _ANCHOR.search(title) if title.endswith("}") else None
-    title = title[: anchor.start()].rstrip() if anchor else title
+    anchor = _ANCHOR.search(title)
+    title = _ANCHOR.sub("", title).strip() if anchor else title
     if title.endswith("#") and title.rstrip("#").endswith(" "):
         title = title.rstrip("#")
-    return Heading(start, level, without_links(title).strip(" \t¶")[:160], anchor[1] if anchor else "")
+    title = without_links(title) if "`" in title else _ESCAPE.sub(r"\1", without_links(title))
+    return Heading(start, level, title.strip(" \t¶")[:160], anchor[1] or anchor[2] if anchor else "")
 
 
 def _line_before(text: str, line_start: int) -> tuple[int, str]:
