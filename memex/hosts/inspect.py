@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from memex.hosts.events import Json
 from memex.hosts.plan import Finding
+from memex.hosts.rule_files import setting
 from memex.text import jsonc
 from memex.text.encoding import read_text
 
@@ -19,6 +22,15 @@ def read_settings(file: Path) -> Json:
     except (OSError, ValueError):
         return {}
     return settings if isinstance(settings, dict) else {}
+
+
+def switched_off(files: Iterable[Path], key: str, what: str, *off: Any) -> list[Finding]:
+    """A failure if the last of `files` to set `key`, as it stands or as a dotted path, gives it a value in `off`."""
+    layers = {file: read_settings(file) for file in files}
+    values = {file: layer.get(key, setting(layer, key)) for file, layer in layers.items()}
+    deciding = [file for file, value in values.items() if value is not None][-1:]
+    fix = f"Remove `{key}` from it."
+    return [Finding(f"{file} switches {what} off", fix) for file in deciding if values[file] in off]
 
 
 def competing_filters(file: Path, hooks: Json, plugins: Json | None = None) -> list[Finding]:

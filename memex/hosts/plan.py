@@ -58,21 +58,14 @@ class Target:
         """The shell command for a hook. It succeeds silently even after memex is deleted."""
         return f"{shlex.join(self.hook_arguments(event))} 2>/dev/null || true"
 
-    def portable_hook(self, event: str) -> str:
-        """`hook`, for a file that a team commits."""
-        return f"{PORTABLE_LAUNCHER} {shlex.join(self.hook_arguments(event)[1:])} 2>/dev/null || true"
-
     def shared_hook(self, event: str) -> str:
-        """For a host that runs a project's hooks, which a team commits, as well as the user's. Only one answers."""
-        return self.portable_hook(event).replace(" 2>", " --project 2>") if self.root else self.hook(event)
+        """`hook` for a host that runs a project's hooks, which a team commits, beside the user's. Only one answers."""
+        arguments = shlex.join(self.hook_arguments(event)[1:])
+        return f"{PORTABLE_LAUNCHER} {arguments} --project 2>/dev/null || true" if self.root else self.hook(event)
 
     @property
     def shared_server(self) -> list[str]:
-        return self.portable_server if self.root else self.server
-
-    @property
-    def portable_server(self) -> list[str]:
-        return ["sh", "-c", f"exec {PORTABLE_LAUNCHER} {shlex.join(self.server[1:])}"]
+        return ["sh", "-c", f"exec {PORTABLE_LAUNCHER} {shlex.join(self.server[1:])}"] if self.root else self.server
 
     @property
     def server(self) -> list[str]:

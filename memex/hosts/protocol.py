@@ -1,10 +1,12 @@
-"""What memex needs from a host."""
+"""A host: the facts about it, and its package's `hooks`, `setup` and `permissions` modules, loaded on first use."""
 
+import importlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, cast
 
 from memex.abilities import Abilities
 from memex.hosts.events import Dialect, Event, Json, Reply
@@ -14,43 +16,57 @@ if TYPE_CHECKING:
     from memex.permissions import Permissions
 
 
-class Host(Protocol):
+@dataclass(eq=False)
+class Host:
     id: str
     name: str
+    program: str
+    traces: Callable[[], Iterable[Path]]
+    """Files and folders, of which the host touches one whenever it runs."""
     abilities: Abilities
     dialect: Dialect
     output_cap: int
     """Bytes of a shell command's output that the host shows whole."""
     reply_cap: int
     """Bytes of an MCP reply that the host shows whole."""
+    preview: int | None = None
+    """What it shows of longer output, if that is less than the cap."""
+    failure_cap: int | None = None
 
     def last_used(self) -> float | None:
         """When the host last ran: 0 if it is only installed, None if it is not here."""
+        import shutil
+
+        times = []
+        for trace in self.traces():
+            with suppress(OSError):
+                times.append(os.stat(trace).st_mtime)
+        return max(times) if times else 0.0 if shutil.which(self.program) else None
 
     def would_show(self, size: int, failed: bool) -> int:
         """How many bytes of a shell command's output the host shows the model without memex."""
+        if failed and self.failure_cap:
+            return min(size, self.failure_cap)
+        return size if size <= self.output_cap else self.preview or self.output_cap
 
     def plan(self, target: "Target") -> "Plan":
         """The edits that wire memex in. Install, dry run, validate and uninstall all come from it."""
+        return cast("Plan", self._module("setup").plan(target))
 
     def check(self, target: "Target") -> "list[Finding]":
         """Ways in which this host would silently ignore or undo an install that looks right."""
+        return cast("list[Finding]", self._module("setup").check(target))
 
     def parse(self, event: str, payload: Json) -> Event | None:
         """None for a payload that memex leaves alone, such as one that another host's hook will get too."""
+        return cast("Event | None", self._module("hooks").parse(event, payload))
 
     def render(self, event: Event, reply: Reply) -> Json | None:
         """The reply in the host's dialect. It never approves a call that the user would have been asked about."""
+        return cast("Json | None", self._module("hooks").render(event, reply))
 
-    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions": ...
+    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions":
+        return cast("Permissions", self._module("permissions").load(root, cwd, mode))
 
-
-def last_trace(program: str, traces: Iterable[Path]) -> float | None:
-    """`last_used` for a host that touches one of `traces` whenever it runs."""
-    import shutil
-
-    times = []
-    for trace in traces:
-        with suppress(OSError):
-            times.append(os.stat(trace).st_mtime)
-    return max(times) if times else 0.0 if shutil.which(program) else None
+    def _module(self, name: str) -> Any:
+        return importlib.import_module(f"memex.hosts.{self.id.replace('-', '_')}.{name}")

@@ -1,14 +1,25 @@
-"""Edits to a host's TOML settings: memex's table goes in and comes out, and every other byte stays."""
+"""Edits to a host's TOML settings: memex's table goes in and comes out, and every other byte stays.
+
+tomlkit reads, changes and removes values. A new table or top-level key is placed here as text, because tomlkit
+parts a comment from its table and, after dotted keys, puts the keys that follow under the new header.
+"""
 
 import json
+import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import InlineTable
 
 from memex.hosts.other_servers import is_another_server, refuse_another_server
 from memex.hosts.plan import Memo
-from memex.text import toml_edit
-from memex.text.toml_edit import Keys
+
+Keys = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -22,35 +33,91 @@ class TomlFile:
     mode: int = 0o600
 
     def apply(self, text: str | None, memo: Memo) -> str | None:
-        data = toml_edit.loads(text or "")
-        refuse_another_server(toml_edit.get(data, self.table))
-        if not (is_typed := toml_edit.get(data, self.table) is not None) or not memo:
-            memo |= {"made": text is None, "typed": is_typed, "before": memo.get("before", {})}
-        due = {keys: value for keys, value in self.values.items() if toml_edit.get(data, keys) != value}
-        due |= {keys: value for keys, value in self.defaults.items() if toml_edit.get(data, keys) is None}
+        before = tomlkit.parse(text or "")
+        refuse_another_server(entry := _get(before, self.table))
+        if entry is None or not memo:
+            memo |= {"made": text is None, "typed": entry is not None, "before": memo.get("before", {})}
+        due = {keys: value for keys, value in self.values.items() if _get(before, keys) != value}
+        due |= {keys: value for keys, value in self.defaults.items() if _get(before, keys) is None}
         if not due:
             return text
-        text = text or ""
+        newline, text = "\r\n" if "\r\n" in (text or "") else "\n", text or ""
         if text and not text.endswith("\n"):
             memo["unended"] = text.rpartition("\n")[2]
-            text += "\r\n" if "\r\n" in text else "\n"
+            text += newline
+        if entry is None:
+            text = _with_table(text, self.table, newline)
         for keys, value in due.items():
-            memo["before"].setdefault(json.dumps(keys), toml_edit.source(text, keys))
-            text = toml_edit.put(text, keys, toml_edit.spelled(value))
-        toml_edit.loads(text)
-        return text
+            old = _get(before, keys)
+            memo["before"].setdefault(json.dumps(keys), None if old is None else tomlkit.item(old).as_string())
+            text = _with(text, keys, value)
+        return _ended_with(newline, text)
 
     def revert(self, text: str | None, memo: Memo) -> str | None:
         if text is None:
             return None
-        data = toml_edit.loads(text)
+        data, newline = tomlkit.parse(text), "\r\n" if "\r\n" in text else "\n"
         for name, before in reversed(memo.get("before", {}).items()):
             keys = tuple(json.loads(name))
-            if toml_edit.get(data, keys) == {**self.defaults, **self.values}.get(keys):
-                text = toml_edit.put(text, keys, before) if before else toml_edit.remove(text, keys)
-        if not (memo.get("typed") or is_another_server(toml_edit.get(data, self.table))):
-            text = toml_edit.remove(text, self.table)
-        unended = text.removesuffix("\n").removesuffix("\r")
+            if _get(data, keys) == {**self.defaults, **self.values}.get(keys):
+                text = _with(text, keys, tomlkit.value(before)) if before else _without(text, keys)
+                if len(keys) > len(self.table) + 1 and _get(tomlkit.parse(text), keys[:-1]) == {}:
+                    text = _without(text, keys[:-1])
+        if not (memo.get("typed") or is_another_server(_get(data, self.table))):
+            text = _without(text, self.table)
+        unended = text.removesuffix(newline)
         if unended.rpartition("\n")[2] == memo.get("unended"):
             return unended
         return None if memo.get("made") and not text.strip() else text
+
+
+def _get(data: Any, keys: Keys) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _ended_with(newline: str, text: str) -> str:
+    return re.sub(r"(?<!\r)\n", newline, text)
+
+
+def _with_table(text: str, keys: Keys, newline: str) -> str:
+    """`text` with an empty table at its end, unless it belongs in an inline table, which no header can extend."""
+    with suppress(ValueError):
+        if not isinstance(_get(tomlkit.parse(text), keys[:-1]), InlineTable):
+            tomlkit.parse(longer := f"{text}{newline if text else ''}[{'.'.join(keys)}]{newline}")
+            return longer
+    return text
+
+
+def _with(text: str, keys: Keys, value: object) -> str:
+    document = tomlkit.parse(text)
+    if len(keys) == 1 and keys[0] not in document:
+        # A directive such as `#:schema` must stay first.
+        at = text.index("\n") + 1 if text.startswith("#:") else 0
+        return text[:at] + tomlkit.dumps({keys[0]: value}) + text[at:]
+    depth = next(depth for depth in reversed(range(len(keys))) if _get(document, keys[:depth]) is not None)
+    if not isinstance(parent := _get(document, keys[:depth]), dict):
+        raise ValueError(f"`{'.'.join(keys[:depth])}` must be a table")
+    for key in reversed(keys[depth + 1 :]):
+        value = tomlkit.inline_table().append(key, value)
+    parent[keys[depth]] = value
+    return document.as_string()
+
+
+def _without(text: str, keys: Keys) -> str:
+    """tomlkit would delete the comments that follow a table with it, so a header is tagged and taken out as a line."""
+    document, tag = tomlkit.parse(text), os.urandom(8).hex()
+    if _get(document, keys) is not None:
+        _empty(_get(document, keys[:-1]), keys[-1], tag)
+    return re.sub(rf"(?m)(?:^\r?\n)?^.*{tag}.*\n?", "", document.as_string())
+
+
+def _empty(parent: Any, key: str, tag: str) -> None:
+    if not isinstance(table := parent[key], dict) or isinstance(table, InlineTable):
+        del parent[key]
+        return
+    for name in list(table):
+        _empty(table, name, tag)
+    for part in getattr(table, "_tables", [table]):
+        part.comment(tag)

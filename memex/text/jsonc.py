@@ -1,16 +1,15 @@
-"""JSON as settings files hold it, with comments and trailing commas, parsed with every value's place."""
+"""JSON as settings files hold it: with comments and trailing commas, or all of JSON5."""
 
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
-from memex.text import json5
-
-_BLANK = re.compile(r"(?:[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
-_DECODER = json.JSONDecoder()
-JSON5 = "/*json5*/"
-"""Text that starts with this comment may use the rest of JSON5 too."""
+_COMMENT = r"//[^\r\n]*|/\*.*?\*/"
+_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_BLANK = re.compile(rf"(?:[\s\ufeff]+|{_COMMENT})*+", re.DOTALL)
+_WORD = re.compile(rf"{_STRING}|[^\s,:/\]}}]+", re.DOTALL)
+_DEEPEST = 200
 
 
 @dataclass
@@ -37,7 +36,7 @@ def loads(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        return {} if is_blank(text) else parse(text).value
+        return {} if is_blank(text) else _json5(text)
 
 
 def is_blank(text: str) -> bool:
@@ -45,46 +44,45 @@ def is_blank(text: str) -> bool:
 
 
 def parse(text: str) -> Node:
+    """The value with the place of each of its parts, which an edit needs and the library does not give."""
+    return _node(text, _skip(text, 0), loads(text))
+
+
+def _json5(text: str) -> Any:
+    import pyjson5
+
     try:
-        node = _value(text, _skip(text, 0))
-    except RecursionError:
-        _fail("Nested too deeply", text, 0)
-    if (end := _skip(text, node.end)) != len(text):
-        _fail("Extra data", text, end)
-    return node
+        return pyjson5.decode(text, maxdepth=_DEEPEST)
+    except pyjson5.Json5Exception as error:
+        place = re.search(r"near (\d+)", error.message or "")
+        raise json.JSONDecodeError("Not valid JSON", text, max(int(place[1]) - 1, 0) if place else 0) from None
 
 
-def _skip(text: str, at: int) -> int:
-    blank = _BLANK.match(text, at)
-    return blank.end() if blank else at
+def _skip(text: str, at: int, pattern: re.Pattern[str] = _BLANK) -> int:
+    found = pattern.match(text, at)
+    return found.end() if found else at
 
 
-def _value(text: str, start: int) -> Node:
-    if not (closer := {"{": "}", "[": "]"}.get(text[start : start + 1])):
-        value, end = (json5.scalar if text.startswith(JSON5) else _DECODER.raw_decode)(text, start)
-        return Node(value, start, end)
+def _node(text: str, start: int, value: Any) -> Node:
+    """`text` is valid. Where a name is repeated, `value` belongs to its last use, and only that one is edited."""
+    if text[start] not in "{[":
+        return Node(value, start, _skip(text, start, _WORD))
     items: list[Item] = []
     at = _skip(text, start + 1)
-    while not text.startswith(closer, at):
-        if items and items[-1].comma is None:
-            _fail(f"Expecting ',' or '{closer}'", text, at)
-        items.append(_member(text, at) if closer == "}" else Item(None, at, _value(text, at)))
+    while text[at] not in "}]":
+        key, first = None, at
+        if text[start] == "{":
+            at = _skip(text, _skip(text, at, _WORD)) + 1
+            [key] = loads(f"{{{text[first:at]}0}}")
+        items.append(Item(key, first, _node(text, _skip(text, at), _part(value, len(items) if key is None else key))))
         at = _skip(text, items[-1].node.end)
-        if text.startswith(",", at):
+        if text[at] == ",":
             items[-1].comma, at = at, _skip(text, at + 1)
-    values = [item.node.value for item in items]
-    keys = [item.key for item in items]
-    return Node(dict(zip(keys, values, strict=True)) if closer == "}" else values, start, at + 1, items)
+    return Node(value, start, at + 1, items)
 
 
-def _member(text: str, start: int) -> Item:
-    if not text.startswith('"', start) and not text.startswith(JSON5):
-        _fail("Expecting a name in double quotes", text, start)
-    key, end = (json5.name if text.startswith(JSON5) else _DECODER.raw_decode)(text, start)
-    if not text.startswith(":", colon := _skip(text, end)):
-        _fail("Expecting ':'", text, colon)
-    return Item(key, start, _value(text, _skip(text, colon + 1)))
-
-
-def _fail(problem: str, text: str, at: int) -> NoReturn:
-    raise json.JSONDecodeError(problem, text, at)
+def _part(value: Any, key: str | int) -> Any:
+    try:
+        return value[key]
+    except (LookupError, TypeError):
+        return None

@@ -46,7 +46,14 @@ def test_an_addition_follows_the_files_style_and_leaves_a_comment_by_its_line():
     )
 
 
-@pytest.mark.parametrize("text", ['{"a": 1', '{"a" 1}', "{a: 1}", "[1 2]", "{} x", "[,]", "/* open", "[" * 100_000])
+def test_json5_is_read_and_edited_in_place():
+    text = "{a: 0x10, 'b/}': ['it\\'s', .5,], a: {c: +1} /* last */}"
+    assert jsonc.loads(text) == {"a": {"c": 1}, "b/}": ["it's", 0.5]}
+    assert jsonc_edit.replace(text, ("a", "c"), 2) == text.replace("+1", "2")
+    assert jsonc_edit.remove(text, ("b/}", 0)) == text.replace("'it\\'s',", "")
+
+
+@pytest.mark.parametrize("text", ['{"a": 1', '{"a" 1}', "[1 2]", "{} x", "[,]", "/* open", "[" * 100_000])
 def test_what_is_not_json_is_refused_with_its_place(text):
     with pytest.raises(json.JSONDecodeError, match="line 1"):
         jsonc.loads(text)

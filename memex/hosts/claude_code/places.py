@@ -21,3 +21,7 @@ def settings_file(root: Path | None) -> Path:
 def settings_files(root: Path) -> list[Path]:
     """The user's own settings that hold in a project, weakest first."""
     return [settings_file(None), root / ".claude/settings.json", settings_file(root)]
+
+
+def traces() -> list[Path]:
+    return [config_dir(), config_dir() / "history.jsonl", state_file(), *config_dir().glob("projects/*")]

@@ -10,7 +10,7 @@ from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
 from memex.hosts.claude_format import NAMES
 from memex.hosts.events import object_of, text_of
-from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import Approval, Change, Hook, JsonFile, Value
 from memex.hosts.plan import APPROVAL_NOTE, PRE_APPROVED, Finding, Plan, Target
 from memex.hosts.settings import HookSettings
@@ -55,9 +55,7 @@ def plan(target: Target) -> Plan:
 def check(target: Target) -> list[Finding]:
     root = target.root or Path.cwd()
     layers = {file: read_settings(file) for file in places.settings_files(root)}
-    findings = []
-    if file := _last_to_set(layers, "disableAllHooks"):
-        findings.append(Finding(f"{file} switches all hooks off", "Remove `disableAllHooks` from it."))
+    findings = switched_off(layers, "disableAllHooks", "all hooks", True)
     project = object_of(object_of(read_settings(places.state_file()), "projects"), str(root))
     if "memex" in (project.get("disabledMcpServers") or ()):
         findings.append(Finding(f"The memex server is disabled in {root}", "Enable it with /mcp in Claude Code."))
@@ -114,8 +112,3 @@ def _users_prefix(target: Target) -> str:
         remembered = remembered or chained or ""
     # It came from an environment, which need not be this one. Only a program that is gone shows it given up.
     return remembered if prefix.exists(remembered) else ""
-
-
-def _last_to_set(layers: dict[Path, dict[str, object]], key: str) -> Path | None:
-    deciding = [(file, layer[key]) for file, layer in layers.items() if key in layer]
-    return deciding[-1][0] if deciding and deciding[-1][1] else None

@@ -1,15 +1,25 @@
 """Reading Codex's config.toml."""
 
+import tomllib
 from pathlib import Path
 
 from memex.hosts import rule_files
 from memex.hosts.codex import places
 from memex.hosts.events import Json, object_of, text_of
-from memex.text import toml_edit
 
 
 def read(file: Path) -> Json:
-    return rule_files.read(file, toml_edit.loads)
+    return rule_files.read(file, _toml)
+
+
+def _toml(text: str) -> Json:
+    """Codex reads TOML 1.1. Python's own reader knows only 1.0, but is quick enough for a hook."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        import tomlkit
+
+        return tomlkit.parse(text).unwrap()
 
 
 def layered(folders: list[Path]) -> Json:

@@ -11,8 +11,7 @@ from memex.hosts.events import Json, list_of, object_of
 from memex.hosts.inspect import competing_filters, read_settings
 from memex.hosts.json_edits import Hook, JsonFile
 from memex.hosts.plan import APPROVAL_NOTE, Finding, Plan, Target
-from memex.hosts.toml_edits import TomlFile
-from memex.text.toml_edit import Keys
+from memex.hosts.toml_edits import Keys, TomlFile
 
 SERVER = ("mcp_servers", "memex")
 _TRUST = "Start Codex, type /hooks and trust memex's hooks."

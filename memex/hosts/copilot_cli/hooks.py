@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from memex.hosts import framing
+from memex.hosts import claude_format, framing
 from memex.hosts.copilot_cli import places
 from memex.hosts.events import Call, Dialect, Event, Json, Kind, Reply, Result, folder_of, object_of, path_of, text_of
 from memex.text.budget import size
@@ -115,7 +115,7 @@ def _call(payload: Json) -> Call:
     if ours := re.fullmatch(r".+-(memex_\w+)", name):
         return Call("memex", ours[1], arguments)
     patch = given if isinstance(given, str) else text_of(arguments, "input")
-    paths = [text_of(arguments, "path"), *re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)$", patch)]
+    paths = [text_of(arguments, "path"), *claude_format.patched_files(patch)]
     kind = TOOLS.get(name, "mcp" if "-" in name else "other")
     return Call(
         kind,

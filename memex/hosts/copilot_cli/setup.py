@@ -8,7 +8,7 @@ from memex.hosts import edits
 from memex.hosts.copilot_cli import places
 from memex.hosts.copilot_cli.hooks import NAMES, TOOLS
 from memex.hosts.events import Json, object_of
-from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import JsonFile, Value
 from memex.hosts.plan import APPROVAL_NOTE, Finding, Plan, Target
 from memex.hosts.rule_files import setting, strings
@@ -45,10 +45,7 @@ def plan(target: Target) -> Plan:
 def check(target: Target) -> list[Finding]:
     root = target.root or Path.cwd()
     layers = {file: read_settings(file) for file in (*places.settings_files(root), places.MANAGED)}
-    findings = []
-    switches = [(file, layer["disableAllHooks"]) for file, layer in layers.items() if "disableAllHooks" in layer]
-    if switches and switches[-1][1]:
-        findings.append(Finding(f"{switches[-1][0]} switches all hooks off", "Remove `disableAllHooks` from it."))
+    findings = switched_off(layers, "disableAllHooks", "all hooks", True)
     if layers[places.MANAGED].get("allowManagedHooksOnly"):
         findings.append(Finding(f"{places.MANAGED} allows only managed hooks", "Ask its owner to add memex's."))
     for file, layer in layers.items():

@@ -9,7 +9,7 @@ from memex.hosts import edits
 from memex.hosts.events import object_of
 from memex.hosts.gemini_cli import places
 from memex.hosts.gemini_cli.hooks import NAMES, TOOLS
-from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import Change, Hook, JsonFile, Value
 from memex.hosts.plan import APPROVAL_NOTE, PRE_APPROVED, Finding, Plan, Target
 from memex.hosts.rule_files import setting, strings
@@ -48,11 +48,9 @@ def plan(target: Target) -> Plan:
 def check(target: Target) -> list[Finding]:
     root = target.root or Path.cwd()
     layers = {file: read_settings(file) for file in places.settings_files(root, root)}
-    findings = [] if _deciding(layers, "security.folderTrust.enabled")[1] is False else _trust(root)
-    for key, what in (("hooksConfig.enabled", "all hooks"), ("admin.mcp.enabled", "all MCP servers")):
-        file, value = _deciding(layers, key)
-        if value is False:
-            findings.append(Finding(f"{file} switches {what} off", f"Remove `{key}` from it."))
+    findings = [] if switched_off(layers, "security.folderTrust.enabled", "trust", False) else _trust(root)
+    findings += switched_off(layers, "hooksConfig.enabled", "all hooks", False)
+    findings += switched_off(layers, "admin.mcp.enabled", "all MCP servers", False)
     for file, layer in layers.items():
         findings += _shut_out(file, layer) + competing_filters(file, object_of(layer, "hooks"))
     enablement = places.config_dir() / "mcp-server-enablement.json"
@@ -68,11 +66,6 @@ def _hook(event: str, command: str) -> Hook:
     timeout = 60_000 if event in ("posttooluse", "precompact") else 10_000
     hook = {"name": "memex", "type": "command", "command": command, "timeout": timeout}
     return Hook(("hooks", NAMES[event]), {**matcher, "hooks": [hook]})
-
-
-def _deciding(layers: dict[Path, dict[str, Any]], key: str) -> tuple[Path | None, Any]:
-    values = [(file, setting(layer, key)) for file, layer in reversed(layers.items())]
-    return next(((file, value) for file, value in values if value is not None), (None, None))
 
 
 def _shut_out(file: Path, layer: dict[str, Any]) -> list[Finding]:

@@ -1,13 +1,11 @@
 """OpenClaw's config: JSON5, which may include other files."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from memex.hosts.events import Json
-from memex.hosts.json_edits import Change, JsonFile, Member
+from memex.hosts.json_edits import Member
 from memex.hosts.plan import Memo
 from memex.text import jsonc, jsonc_edit
 from memex.text.encoding import read_text
@@ -18,35 +16,10 @@ _DEEPEST_INCLUDE = 10
 def read(file: Path, depth: int = 0) -> Json:
     """The settings with their includes, or nothing if the file is absent or broken: the edits report that."""
     try:
-        settings = _with_includes(jsonc.loads(jsonc.JSON5 + read_text(file)), file.parent, depth)
+        settings = _with_includes(jsonc.loads(read_text(file)), file.parent, depth)
     except (OSError, ValueError):
         return {}
     return settings if isinstance(settings, dict) else {}
-
-
-@dataclass(frozen=True)
-class Json5File:
-    path: Path
-    changes: Sequence[Change]
-    mode: int = 0o600
-
-    def apply(self, text: str | None, memo: Memo) -> str | None:
-        return self._edited(text, memo, undo=False)
-
-    def revert(self, text: str | None, memo: Memo) -> str | None:
-        return self._edited(text, memo, undo=True)
-
-    def _edited(self, text: str | None, memo: Memo, *, undo: bool) -> str | None:
-        file = JsonFile(self.path, self.changes)
-        if text is None:
-            return None if undo else file.apply(text, memo)
-        # What is blank, or was when memex came, is restored by comparing all of the text.
-        marked = text if jsonc.is_blank(text) or ("blank" in memo and _is_plain(text)) else jsonc.JSON5 + text
-        try:
-            edited = (file.revert if undo else file.apply)(marked, memo)
-        except json.JSONDecodeError as error:
-            raise json.JSONDecodeError(error.msg, text, error.pos - len(marked) + len(text)) from None
-        return edited and edited.removeprefix(jsonc.JSON5)
 
 
 @dataclass(frozen=True)
@@ -56,14 +29,6 @@ class MemberOfAnyList(Member):
     def apply(self, text: str, memo: Memo) -> str:
         found = jsonc_edit.find(text, self.keys)
         return super().apply(text, memo) if found and found.value else text
-
-
-def _is_plain(text: str) -> bool:
-    try:
-        jsonc.parse(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _with_includes(value: Any, folder: Path, depth: int) -> Any:

@@ -1,18 +1,26 @@
 """Wiring memex into OpenClaw: the plugin's files, and both exclusive slots."""
 
 import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from memex import __version__
 from memex.hosts.edits import MARK, OwnFile
-from memex.hosts.json_edits import Change, Member, Value
-from memex.hosts.openclaw import places
-from memex.hosts.openclaw.config import Json5File, MemberOfAnyList
-from memex.hosts.plan import Edit, Plan, Target
+from memex.hosts.events import Json, list_of, object_of
+from memex.hosts.inspect import competing_filters
+from memex.hosts.json_edits import Change, JsonFile, Member, Value
+from memex.hosts.openclaw import config, permissions, places
+from memex.hosts.plan import Edit, Finding, Plan, Target
 
 ID = "memex"
 PLUGIN = Path(__file__).with_name("plugin")
 NO_PROJECT = "OpenClaw has no settings for one project."
+_SECONDS = 120
+_REINSTALL = "Run `memex setup install --platform openclaw`."
 _NOTES = [
     "memex is now OpenClaw's context engine and its memory. memory-core is off until you uninstall; its files stay.",
     "Restart the gateway to load it: openclaw gateway restart",
@@ -30,13 +38,59 @@ def plan(target: Target) -> Plan:
     ]
     changes: list[Change] = [
         Member(("plugins", "load", "paths"), str(folder)),
-        MemberOfAnyList(("plugins", "allow"), ID),
+        config.MemberOfAnyList(("plugins", "allow"), ID),
         Value(("plugins", "entries", ID, "enabled"), True),
         Value(("plugins", "entries", "memory-core", "enabled"), False),
         Value(("plugins", "slots", "contextEngine"), ID),
         Value(("plugins", "slots", "memory"), ID),
     ]
-    return Plan([*files, Json5File(places.config_file(), changes)], (), _NOTES)
+    return Plan([*files, JsonFile(places.config_file(), changes)], (), _NOTES)
+
+
+def check(target: Target) -> list[Finding]:
+    if target.root:
+        return [Finding(NO_PROJECT, _REINSTALL)]
+    return [_run_plugin(), *_obstacles(config.read(places.config_file()))]
+
+
+def _run_plugin() -> Finding:
+    if not (node := shutil.which("node")):
+        return Finding("The plugin was not run, since Node is not on the PATH", "Add it, and try again.", warning=True)
+    with tempfile.TemporaryDirectory(prefix="memex-") as scratch:
+        try:
+            done = subprocess.run(
+                [node, places.plugin_dir() / "trial.js"],
+                env={**os.environ, "MEMEX_HOME": scratch, "MEMEX_DISABLE": ""},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return Finding(f"The plugin gave no answer in {_SECONDS} s", _REINSTALL)
+    if done.returncode == 0 and done.stdout.strip() == "recalled":
+        return Finding("The plugin starts the sidecar, compacts a conversation and recalls its first turn")
+    lines = done.stderr.strip().splitlines() or ["it recalled nothing"]
+    return Finding(f"The plugin does not work: {next((x for x in lines if 'Error' in x), lines[0])[:300]}", _REINSTALL)
+
+
+def _obstacles(settings: Json) -> Iterator[Finding]:
+    file, plugins = places.config_file(), object_of(settings, "plugins")
+    if plugins.get("enabled") is False:
+        yield Finding(f"`plugins.enabled` is false in {file}, so no plugin loads", "Remove it.")
+    if ID in list_of(plugins, "deny"):
+        yield Finding(f"`plugins.deny` in {file} names memex", "Take memex out of that list.")
+    if (allowed := list_of(plugins, "allow")) and ID not in allowed:
+        yield Finding(f"`plugins.allow` in {file}, or in a file that it includes, lacks memex", 'Add "memex" to it.')
+    if permissions.closed_by(object_of(settings, "tools"), ("memex_read", ID, "group:plugins")):
+        yield Finding(
+            f"`tools` in {file} hides memex's tools, so the agent cannot search and large results are not digested",
+            'Add "memex" to `tools.allow`, or take it out of `tools.deny`.',
+            warning=True,
+        )
+    entries = object_of(plugins, "entries")
+    yield from competing_filters(file, {}, {name: object_of(entries, name).get("enabled") for name in entries})
 
 
 def _installed(source: Path, target: Target) -> str:

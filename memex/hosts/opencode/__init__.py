@@ -2,19 +2,15 @@
 
 from memex.abilities import Abilities
 from memex.hosts.opencode import hooks, places
-from memex.hosts.packaged import PackagedHost
-from memex.hosts.protocol import Host, last_trace
+from memex.hosts.protocol import Host
 
-
-class OpenCode(PackagedHost):
-    id = "opencode"
-    name = "OpenCode"
-    abilities = Abilities(replace_output=True, rewrite_by_default=False, fresh_shell=True)
-    dialect = hooks.DIALECT
-    output_cap = reply_cap = hooks.OUTPUT_CAP
-
-    def last_used(self) -> float | None:
-        return last_trace("opencode", places.traces())
-
-
-HOST: Host = OpenCode()
+HOST = Host(
+    id="opencode",
+    name="OpenCode",
+    program="opencode",
+    traces=places.traces,
+    abilities=Abilities(replace_output=True, rewrite_by_default=False, fresh_shell=True),
+    dialect=hooks.DIALECT,
+    output_cap=hooks.OUTPUT_CAP,
+    reply_cap=hooks.OUTPUT_CAP,
+)

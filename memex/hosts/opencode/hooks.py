@@ -2,7 +2,7 @@
 
 import re
 
-from memex.hosts import framing
+from memex.hosts import claude_format, framing
 from memex.hosts.events import (
     Call,
     Dialect,
@@ -71,7 +71,7 @@ def _call(payload: Json) -> Call:
     name, arguments = text_of(payload, "tool"), object_of(payload, "args")
     if ours := re.fullmatch(r".+?_(memex_\w+)", name):
         return Call("memex", ours[1], arguments)
-    patched = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)$", text_of(arguments, "patchText"))
+    patched = claude_format.patched_files(text_of(arguments, "patchText"))
     return Call(
         TOOLS.get(name, "mcp" if object_of(payload, "result").get("mcp") else "other"),
         name,

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from memex.hosts import edits
 from memex.hosts.events import EVENTS
-from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.opencode import places
 from memex.hosts.opencode.hooks import TOOLS
 from memex.hosts.plan import PRE_APPROVED, Finding, Plan, Target
-from memex.hosts.rule_files import setting
 
 PLUGIN = Path(__file__).with_name("plugin.js")
 APPROVAL_NOTE = (
@@ -52,9 +51,7 @@ def check(target: Target) -> list[Finding]:
         if os.environ.get(name, "").lower() in ("1", "true")
     ]
     layers = {file: read_settings(file) for file in (*places.settings_files(root, root), *places.managed_files())}
-    switches = [(file, on) for file, layer in layers.items() if (on := setting(layer, "mcp.memex.enabled")) is not None]
-    if switches and not switches[-1][1]:
-        findings.append(Finding(f"The memex server is disabled in {switches[-1][0]}", "Remove `mcp.memex` from it."))
+    findings += switched_off(layers, "mcp.memex.enabled", "the memex server", False)
     for file, layer in layers.items():
         findings += competing_filters(file, {"plugin": layer.get("plugin")})
     for folder in places.config_dirs(root, root):

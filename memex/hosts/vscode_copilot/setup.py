@@ -4,18 +4,11 @@ from pathlib import Path
 
 from memex.hosts import edits
 from memex.hosts.events import object_of
-from memex.hosts.inspect import competing_filters, read_settings
+from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import Hook, JsonFile, Value
 from memex.hosts.plan import Finding, Plan, Target
 from memex.hosts.vscode_copilot import places
 from memex.hosts.vscode_copilot.hooks import NAMES
-
-_OFF = {
-    "chat.useHooks": ((False,), "hooks"),
-    "chat.mcp.access": (("none", "registry"), "the memex server"),
-    "chat.agent.enabled": ((False,), "the agent"),
-    "chat.disableAIFeatures": ((True,), "the agent"),
-}
 
 
 def plan(target: Target) -> Plan:
@@ -44,11 +37,11 @@ def plan(target: Target) -> Plan:
 def check(target: Target) -> list[Finding]:
     folder = places.customizations(target.root) / "hooks"
     files = places.settings_files(target.root or Path.cwd())
-    settings = {key: (file, value) for file in files for key, value in read_settings(file).items()}
     findings = [
-        Finding(f"`{key}` in {settings[key][0]} switches {what} off", "Remove that setting.")
-        for key, (values, what) in _OFF.items()
-        if key in settings and settings[key][1] in values
+        *switched_off(files, "chat.useHooks", "hooks", False),
+        *switched_off(files, "chat.mcp.access", "the memex server", "none", "registry"),
+        *switched_off(files, "chat.agent.enabled", "the agent", False),
+        *switched_off(files, "chat.disableAIFeatures", "the agent", True),
     ]
     for file in files:
         location = ".github/hooks" if target.root else "~/.copilot/hooks"
