@@ -35,7 +35,7 @@ def write_atomic(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = 
     It always survives the death of the process; `durable` makes it survive a power cut too.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
+    draft = target.with_name(f".memex-{os.urandom(6).hex()}.tmp")
     try:
         with create_private(draft) as file:
             file.write(data)
