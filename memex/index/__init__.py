@@ -5,7 +5,7 @@ and the files that it follows, and that happens by itself when it is missing or 
 """
 
 from memex.extract.local_files import is_converted
-from memex.index.database import repairs
+from memex.index.database import SEARCH_PATIENCE, repairs, unless_busy
 from memex.index.folders import Progress, Synced, sync_files, sync_folder
 from memex.index.logs import UNINDEXED, forget_expired_runs, index_runs, partly_indexed
 from memex.index.model import (
@@ -42,6 +42,7 @@ __all__ = [
     "NOTE",
     "PAGE",
     "RUN",
+    "SEARCH_PATIENCE",
     "UNINDEXED",
     "Document",
     "Draft",
@@ -72,5 +73,6 @@ __all__ = [
     "sources",
     "sync_files",
     "sync_folder",
+    "unless_busy",
     "walk",
 ]

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 BATCH_BYTES = 4 * 2**20
 """Text written in one transaction: enough to be quick, and little enough that others soon get their turn."""
+SEARCH_PATIENCE = 1.5
+"""Seconds that a search waits for other writers."""
 _LONGEST_REBUILD = 600.0
 
 _repairs: list[float] = []
@@ -31,6 +33,16 @@ def use(work: Callable[[sqlite3.Connection], T]) -> T:
     except CorruptDatabase:
         _repairs.append(time.time())
         return _attempt(work)
+
+
+@contextmanager
+def unless_busy(note: Callable[[str], object] = lambda _: None) -> Iterator[None]:
+    """For the writes that come before a search. If they cannot be made soon, `note` is told and the search goes on."""
+    try:
+        with files.waiting_at_most(SEARCH_PATIENCE):
+            yield
+    except StorageError as error:
+        note(f"The newest changes were not searched. {error}")
 
 
 def repairs() -> int:

@@ -7,25 +7,25 @@ from typing import Any
 
 from memex import config
 from memex.code import definitions
+from memex.code.languages import language_of
 from memex.errors import BadInput, Refused
-from memex.extract import local_files, pdf_child, sections
+from memex.extract import local_files, sections
 from memex.index.model import Document, Draft
 from memex.index.settings import SearchSettings
 from memex.index.tables import Entry, make_entry
-from memex.text import encoding
 from memex.text.budget import human_size, utf8
 from memex.text.secrets import mask
 
 _TARGET = "target"
 
 
-def clean(text: str) -> str:
-    """`text` as it may be stored: valid Unicode, `\\n` line ends, no secrets."""
+def clean(text: str, name: str = "") -> str:
+    """`text` as it may be stored: valid Unicode, `\\n` line ends, no secrets. `name` is its file's, if any."""
     text = text if text.isascii() else utf8(text).decode().removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n")
         text = text if "\n" in text.rstrip() else text.replace("\r", "\n")
-    return mask(text.replace("\0", " "))
+    return mask(text.replace("\0", " "), is_source=bool(name and language_of(name, text)))
 
 
 def label(text: str) -> str:
@@ -34,7 +34,8 @@ def label(text: str) -> str:
 
 
 def from_draft(draft: Draft) -> Entry:
-    text = clean(draft.text)
+    name = str(draft.meta.get("name") or "")
+    text = clean(draft.text, name)
     draft = dataclasses.replace(
         draft,
         origin=clean(draft.origin),
@@ -43,8 +44,7 @@ def from_draft(draft: Draft) -> Entry:
         text=text,
         meta=_clean_json(dict(draft.meta)),
     )
-    name = draft.meta.get("name")
-    return make_entry(draft, definitions.split_file(str(name), text) if name else sections.split_markdown(text))
+    return make_entry(draft, _split(name, text))
 
 
 def stamp(status: os.stat_result) -> str:
@@ -63,24 +63,17 @@ def from_file(path: str, *, project: str, kind: str, source: str, worktree: str,
         if status.st_size > max_bytes:
             raise Refused(f"it is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
         data = file.read(8192)
-        if not (is_pdf := data.startswith(pdf_child.MAGIC)) and local_files.is_binary(data):
+        if local_files.is_unreadable(path, data):
             raise BadInput("it is binary")
         data += file.read(max_bytes)
-    name = os.path.basename(path)
-    if is_pdf:
-        title, text = pdf_child.read(path, data, config.load(SearchSettings).max_pdf_seconds)
-        if len(text) > max_bytes:
-            raise Refused(f"its text is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
-    elif local_files.turns_binary(text := encoding.decode(data)):
-        raise BadInput("it is binary")
-    else:
-        title, text = local_files.readable(name, text)
-    text = clean(text)
-    heading = sections.front_matter(text).get("title", "")
+    page = local_files.read(path, data, config.load(SearchSettings).max_pdf_seconds)
+    if len(page.markdown) > max_bytes:
+        raise Refused(f"its text is larger than {human_size(max_bytes)} (max_file_bytes in [search])")
+    text = clean(page.markdown, page.name)
     meta = {} if (target := os.path.realpath(path)) == path else {_TARGET: target}
-    title = label(title or heading or name)
+    title = label(page.title or sections.front_matter(text).get("title") or os.path.basename(path))
     draft = Draft(project, path, label(source), kind, title, text, meta, worktree, stamp(status))
-    return make_entry(draft, sections.split_markdown(text) if is_pdf else definitions.split_file(name, text))
+    return make_entry(draft, _split(page.name, text))
 
 
 def reread(file: Draft | Document, max_bytes: int) -> Entry:
@@ -95,6 +88,10 @@ def reread(file: Draft | Document, max_bytes: int) -> Entry:
         worktree=file.worktree,
         max_bytes=max_bytes,
     )
+
+
+def _split(name: str, text: str) -> list[sections.Passage]:
+    return definitions.split_file(name, text) if name else sections.split_markdown(text)
 
 
 def _clean_json(value: Any) -> Any:

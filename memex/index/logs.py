@@ -2,22 +2,23 @@
 
 import re
 import sqlite3
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
+from memex import files, paths
 from memex.errors import NotFound
 from memex.extract import local_files, sections
 from memex.extract.sections import Passage
-from memex.index import database, entries, storing, tables
+from memex.index import connections, database, entries, storing, tables
 from memex.index.model import RUN, Document, Draft, Scope
 from memex.index.tables import Entry
 from memex.store import runs
 from memex.store.runs import Run
 from memex.text import lines
 from memex.text.lines import Block
+from memex.text.secrets import mask_command
 
 UNINDEXED = "unindexed"
 """The key in a run's `meta` for the first and last line that were left out."""
@@ -25,7 +26,6 @@ UNINDEXED = "unindexed"
 _PASSAGE = 1500
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 
-_one_at_a_time = threading.Lock()
 _owners: dict[str, str] = {}
 """The project of each run seen so far, which spares reading other projects' runs again."""
 
@@ -58,8 +58,10 @@ def index_runs(
                         tables.insert(connection, entry, run.ref, run.started)
         return pending
 
+    if not database.use(lambda connection: any(_unindexed(connection, project, only))):
+        return []
     # A search and the server's own catching up would otherwise both hold the same log in memory.
-    with _one_at_a_time:
+    with files.locked(paths.data_dir() / "kb.runs.lock", timeout=connections.PATIENCE):
         return database.use(work)
 
 
@@ -98,7 +100,7 @@ def _unindexed(connection: sqlite3.Connection, project: str | None, only: Sequen
 
 def _entry(run: Run, max_bytes: int) -> Entry:
     head, tail = _ends(lines.blocks(run.streams), max_bytes)
-    title = entries.label(run.command)[:100]
+    title = entries.label(mask_command(run.command))[:100]
     meta = {UNINDEXED: [head[-1].last + 1, tail[0].first - 1]} if tail else {}
     passages: list[Passage] = []
     for block in chain(_whole_keys(head), _whole_keys(tail)):

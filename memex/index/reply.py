@@ -1,12 +1,14 @@
 """The text of a search reply. Several queries share one budget, and each gets its best hit first."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from memex.extract import local_files
 from memex.index.model import PAGE, RUN, Hit
+from memex.search import dates
 from memex.search.terms import HEADING_SEPARATOR
 from memex.text.budget import clip, plural, size
 from memex.text.secrets import mask
@@ -100,7 +102,7 @@ def _label(number: int, hit: Hit, root: Path) -> str:
     document = hit.document
     origin = clip(hit.origin.removeprefix(os.path.join(root, "")), 300)
     if document.kind == RUN:
-        origin = f"{origin} lines {hit.first_line}-{hit.last_line}"
+        origin = f"{origin} lines {hit.first_line}-{hit.last_line}, {dates.age(time.time() - document.updated)}"
     elif document.in_place and not local_files.is_converted(document.origin):
         origin = f"{origin}:{hit.first_line}-{hit.last_line}"
     heading = hit.heading
@@ -112,4 +114,6 @@ def _label(number: int, hit: Hit, root: Path) -> str:
 
 def _body(hit: Hit, room: int) -> str:
     text = clip(hit.snippet, room)
+    if text != hit.snippet and "\n" in text:
+        text = text.rpartition("\n")[0] + "\n…"
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines()) if hit.document.kind == PAGE else text

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import islice
 
-from memex import config
+from memex import config, files
 from memex.extract import sections
 from memex.index import by_date, database, folders, query_repair, retrieval, semantic, storing, tables
 from memex.index.model import Document, Hit, Scope
@@ -30,13 +30,35 @@ Allow = Callable[[Document], bool]
 
 
 def search(
-    text: str, scope: Scope, limit: int = 5, *, allow: Allow = lambda _: True, settings: SearchSettings | None = None
+    text: str,
+    scope: Scope,
+    limit: int = 5,
+    *,
+    allow: Allow = lambda _: True,
+    settings: SearchSettings | None = None,
+    note: Callable[[str], object] = lambda _: None,
 ) -> list[Hit]:
-    """The best sections for `text`, best first, from the documents that `allow` accepts."""
+    """The best sections for `text`, best first, from the documents that `allow` accepts.
+
+    `note` is told if changed files could not be indexed again. They are then left out.
+    """
     chosen = settings or config.load(SearchSettings)
-    if chosen.semantic:
-        semantic.embed(scope, chosen.model, most=semantic.AT_SEARCH)
-    return database.use(lambda connection: _fresh_hits(connection, text, scope, limit, allow, chosen))
+    with files.waiting_at_most(database.SEARCH_PATIENCE):
+        with database.unless_busy(note):
+            database.use(lambda connection: folders.refresh_if_cheap(connection, scope, allow))
+            if chosen.semantic:
+                semantic.embed(scope, chosen.model, most=semantic.AT_SEARCH)
+        for _ in range(_ROUNDS):
+            hits = database.use(lambda connection: _hits(connection, text, scope, limit, allow, chosen))
+            if not any(folders.is_stale(hit.document) for hit in hits):
+                return hits
+            # Files tend to change together, as in a checkout.
+            with database.unless_busy(note):
+                database.use(lambda connection: folders.refresh_scope(connection, scope, allow))
+                continue
+            break
+    # A file that is being written all the while is left out, not served stale.
+    return [hit for hit in hits if not folders.is_stale(hit.document)]
 
 
 class _Search:
@@ -160,26 +182,19 @@ class _Search:
         return found._replace(value=found.value + answering)
 
 
-def _fresh_hits(
+def _hits(
     connection: sqlite3.Connection, text: str, scope: Scope, limit: int, allow: Allow, settings: SearchSettings
 ) -> list[Hit]:
+    connection.execute("BEGIN")
+    attempt = _Search(connection, text, scope, settings)
     wanted, enough = max(CANDIDATES, limit * 3 // 2), limit
-    folders.refresh_if_cheap(connection, scope, allow)
     for _ in range(_ROUNDS):
-        connection.execute("BEGIN")
-        attempt = _Search(connection, text, scope, settings)
         scored = attempt.ranked(wanted, enough)
         shown = list(islice(_with_documents(connection, scored, allow), limit))
-        connection.execute("COMMIT")
-        if any(folders.is_stale(document) for *_, document in shown):
-            # Files tend to change together, as in a checkout.
-            folders.refresh_scope(connection, scope, allow)
-        elif len(shown) == limit or len(scored) < enough:
+        if len(shown) == limit or len(scored) < enough:
             break
-        else:
-            wanted = enough = wanted * 4
-    # A file that is being written all the while is left out, not served stale.
-    return [attempt.hit(*item) for item in shown if not folders.is_stale(item[2])]
+        wanted = enough = wanted * 4
+    return [attempt.hit(*item) for item in shown]
 
 
 def _lifted(scored: Sequence[tuple[Score, Row]], shares: Mapping[int, float]) -> list[tuple[Score, Row]]:

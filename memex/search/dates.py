@@ -4,6 +4,8 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from memex.text.budget import plural
+
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 DAY_WEIGHT, MONTH_WEIGHT = 0.4, 0.5
 """The shares of the best score that a passage gains by its day and its month. A date alone never comes first."""
@@ -19,6 +21,7 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _RECENT = re.compile(r"(?i)\b(?:yesterday|last week|last month)\b")
+_UNITS = (("year", 31_557_600, 2), ("month", 2_629_800, 2), ("day", 86_400, 1), ("hour", 3600, 1), ("minute", 60, 1))
 
 
 class Period(NamedTuple):
@@ -72,6 +75,14 @@ def written_in(text: str) -> date | None:
         if (period := _period(found)) and period.year and period.day:
             return date(*period[:3])
     return None
+
+
+def age(seconds: float) -> str:
+    """How long ago something was, as "3 days ago"."""
+    for unit, length, least in _UNITS:
+        if seconds >= length * least:
+            return f"{plural(int(seconds // length), unit)} ago"
+    return "just now"
 
 
 def _period(found: re.Match[str]) -> Period | None:

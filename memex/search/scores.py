@@ -4,8 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from memex.search import words
-
 K1, B = 1.4, 0.75
 """BM25's constants: how soon repeats of a word stop counting, and how much a long text is marked down."""
 
@@ -23,6 +21,8 @@ def saturation(count: float, relative_length: float = 1.0, k1: float = K1) -> fl
 
 def relevance(question: str, texts: Sequence[str]) -> list[float]:
     """BM25 of each text among `texts`. 0 is no word in common, and about 1 is every word that any of them holds."""
+    from memex.search import words  # a hook that only calls `rarity` must not wait for the stemmer
+
     asked = words.keywords(question) or words.stems(question)
     counts = [Counter(words.stems(text)) for text in texts]
     holding = {stem: sum(stem in count for count in counts) for stem in asked}

@@ -41,7 +41,7 @@ def test_an_excerpt_is_the_sentence_that_answers():
     assert "Uploads are retried twice." in excerpt(text, "how often is an upload retried?", 12)
 
 
-def test_words_and_scores_load_none_of_the_query_machinery():
-    code = "import sys, memex.search.scores; print(*sorted(m for m in sys.modules if m.startswith('memex.search.')))"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert loaded.split() == ["memex.search.scores", "memex.search.terms", "memex.search.words"]
+@pytest.mark.parametrize(("module", "loaded"), [("scores", ["scores"]), ("words", ["terms", "words"])])
+def test_what_hooks_import_loads_none_of_the_query_machinery(module, loaded):
+    code = f"import sys, memex.search.{module}; print(*sorted(m[13:] for m in sys.modules if 'memex.search.' in m))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split() == loaded
