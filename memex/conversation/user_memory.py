@@ -163,10 +163,11 @@ def _documents(member: Member, query: str, count: int, scopes: Sequence[str], ki
     wanted = [index.NOTE, index.CORPUS] * (NOTES in kinds) + [index.RUN] * (OUTPUT in kinds)
     if not (projects and wanted and query.strip()):
         return
-    member.index_notes()
-    if OUTPUT in kinds:
-        largest = config.load(index.SearchSettings).max_run_bytes
-        index.index_runs(member.project.id, largest, effort=2 * largest)
+    with index.unless_busy():
+        member.index_notes()
+        if OUTPUT in kinds:
+            largest = config.load(index.SearchSettings).max_run_bytes
+            index.index_runs(member.project.id, largest, effort=2 * largest)
     hits = index.search(query, index.Scope(projects=tuple(projects), kinds=tuple(wanted)), count)
     indexing.count_as_used(hit.document for hit in hits[:1])
     best = max([0.25, *(hit.coverage for hit in hits)])
