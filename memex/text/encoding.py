@@ -10,7 +10,7 @@ _ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 
 """Those in use today. With its full list, chardet takes one accent in an English text for a rarer code page."""
 _NOT_UTF8 = re.compile(rb"\0|\x1b\$[B@]")
 _FALSE_MARK = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)(?=.*[a-z ]{4})")
-_LONG_ASCII = re.compile(rb"(?<![\0-\x7f])([\0-\x7f]{30})[\0-\x7f]+([\0-\x7f]{30})")
+_LONG_ASCII = re.compile(rb"(?<![\0-\x7f])([\0-\x7f]{150})[\0-\x7f]+([\0-\x7f]{150})")
 _GUESS = 0.05
 
 
