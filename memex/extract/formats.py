@@ -7,14 +7,19 @@ from contextlib import suppress
 from urllib.parse import urljoin
 
 from memex.errors import BadInput
-from memex.extract import pdf
+from memex.extract import notebook, openapi, pdf
 from memex.extract.json_sections import json_to_markdown
 from memex.extract.page import Page
+from memex.extract.sections import front_matter
 from memex.text import encoding, markdown
 
 HTML = (".html", ".htm", ".xhtml")
 NOTEBOOK = ".ipynb"
-DOCUMENTS = (".pdf",)
+OFFICE = (".docx", ".docm", ".dotx", ".xlsx", ".xlsm", ".xltx", ".pptx", ".pptm", ".ppsx", ".potx")
+DOCUMENTS = (".pdf", *OFFICE)
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+"""How Office's old formats begin, and an encrypted file in the new ones."""
+_OFFICE_ZIP = re.compile(rb"PK\x03\x04.{26}(?:\[Content_Types\]|(?:_rels|docProps|customXml|word|xl|ppt)/)", re.S)
 _MARKDOWN_NAME = re.compile(r".*\.(md|mdx|markdown)|llms(-\w+)?\.txt", re.I)
 _HTML_START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
@@ -27,7 +32,7 @@ _ESCAPED = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
 def is_document(start: bytes) -> bool:
     """Whether data that begins so needs a parser that may be slow."""
-    return start[:1024].lstrip().startswith(b"%PDF-")
+    return _is_pdf(start) or start.startswith(COMPOUND_FILE) or bool(_OFFICE_ZIP.match(start))
 
 
 def is_binary(start: bytes) -> bool:
@@ -37,8 +42,13 @@ def is_binary(start: bytes) -> bool:
 
 def convert(data: bytes, name: str, content_type: str = "", url: str = "") -> Page:
     """Raises BadInput with a reason such as "it is an image". With no `url`, `data` is a local file."""
-    if is_document(data):
+    if _is_pdf(data):
         return pdf.convert(data)
+    # Under an Office name, a web server may send a login page, and an export tool plain text.
+    if is_document(data) or (name.lower().endswith(OFFICE) and is_binary(data[: encoding.SAMPLE_BYTES])):
+        from memex.extract import office
+
+        return office.convert(data)
     if data.startswith(_PICTURES):
         raise BadInput("it is an image")
     if is_binary(data[: encoding.SAMPLE_BYTES]):
@@ -47,8 +57,8 @@ def convert(data: bytes, name: str, content_type: str = "", url: str = "") -> Pa
     # A static library or an installer opens like text and goes on as something else.
     if text.count("\0") * 20 > len(text) and _CONTROL.search(text.encode("ascii", "ignore")):
         raise BadInput("it is binary")
-    if name.lower().endswith(NOTEBOOK):
-        return Page("", _notebook(text))
+    if name.lower().endswith(NOTEBOOK) and (page := notebook.to_markdown(text)):
+        return page
     return _fetched(text, name, media_type(content_type), url) if url else _local(text, name)
 
 
@@ -61,6 +71,10 @@ def html_to_markdown(text: str, url: str = "") -> Page:
     from memex.extract.html.convert import convert
 
     return convert(text, url)
+
+
+def _is_pdf(start: bytes) -> bool:
+    return start[:1024].lstrip().startswith(b"%PDF-")
 
 
 def _labelled_text(data: bytes, content_type: str) -> str:
@@ -88,6 +102,8 @@ def _local(text: str, name: str) -> Page:
 
 
 def _fetched(text: str, name: str, kind: str, url: str) -> Page:
+    if page := openapi.to_markdown(text):
+        return page
     if text.lstrip()[:1] in ("{", "[") and (laid_out := json_to_markdown(text)):
         return Page("", laid_out)
     if _is_html(text, kind, name):
@@ -111,8 +127,6 @@ def _is_html(text: str, kind: str, name: str) -> bool:
 
 
 def _markdown(text: str, url: str) -> Page:
-    from memex.extract.sections import front_matter
-
     links = []
     for target in [*(link.target for link in markdown.links(text)), *re.findall(r"https?://[^\s()<>]+", text)]:
         with suppress(ValueError):
@@ -131,11 +145,3 @@ def _xml(text: str) -> Page:
         tree = etree.fromstring(text.lstrip().encode(), parser).getroottree()
         text = etree.tostring(tree, encoding="unicode", pretty_print=True)
     return Page("", text, tuple(map(html.unescape, links)), name="page.xml")
-
-
-def _notebook(text: str) -> str:
-    try:
-        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text)["cells"]]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return text
-    return "".join(f"````\n{source}\n````\n\n" if kind == "code" else f"{source}\n\n" for kind, source in cells)

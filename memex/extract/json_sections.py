@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from memex.text.markdown import fenced
@@ -15,15 +15,25 @@ _NUMBER = "\ufdd0"
 
 def json_to_markdown(text: str) -> str | None:
     """None unless `text` is JSON that can be laid out anew with nothing lost."""
+
+    def sections(value: Any) -> str:
+        parts = _parts(value, "")
+        return "\n\n".join((f"## {path}\n\n" if path else "") + fenced(_laid_out(part), "json") for path, part in parts)
+
+    return _rewritten(text, sections)
+
+
+def indented(text: str) -> str | None:
+    return _rewritten(text, _laid_out)
+
+
+def _rewritten(text: str, write: Callable[[Any], str]) -> str | None:
     try:
         # As floats, 1.10 and 1e400 would not come back as they were written.
         value = json.loads(text, parse_float=lambda digits: _NUMBER + digits, object_pairs_hook=_without_repeats)
-        parts = [
-            (f"## {path}\n\n" if path else "") + fenced(_laid_out(part), "json") for path, part in _parts(value, "")
-        ]
+        return re.sub(f'"{_NUMBER}([-+.\\deE]+)"', r"\1", write(value)) + "\n"
     except (ValueError, RecursionError):
         return None
-    return re.sub(f'"{_NUMBER}([-+.\\deE]+)"', r"\1", "\n\n".join(parts)) + "\n"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -16,3 +16,5 @@ class Page(NamedTuple):
     """`login`, `script`, `robot` or `refresh`, if this only stands in front of the real page."""
     name: str = ""
     """A file name, if the text is kept as it came and is not Markdown."""
+    gaps: Sequence[str] = ()
+    """A sentence for each sign that content is missing."""

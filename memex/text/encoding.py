@@ -39,7 +39,8 @@ def detect(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(data, include_encodings=_ENCODINGS.split(), compat_names=False)
-    return "cp1252" if found["confidence"] < _GUESS else found["encoding"] or "utf-8"
+    is_guess = found["confidence"] < _GUESS and not re.search(rb"[\x80-\xff]{4}", data)
+    return "cp1252" if is_guess else found["encoding"] or "utf-8"
 
 
 def is_mostly_utf8(data: bytes) -> bool:

@@ -7,7 +7,7 @@ Hooks import this module, so the parser loads on first use.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -119,6 +119,17 @@ def fenced(code: str, language: str = "") -> str:
     """`code` between fences that nothing in it can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
     return f"{fence}{language}\n{code}\n{fence}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the header."""
+    lines = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], ["---"] * len(lines[0]), *lines[1:]])
+
+
+def as_prose(text: str) -> str:
+    """Plain text with a backslash before each line that would read as a heading or a fence."""
+    return re.sub(r"(?m)^[ \t>]*(?=#{1,6}\s|```|~~~|<!--|[-=]{3,}\s*$)", r"\\", text)
 
 
 def _parse(text: str) -> tuple[list[Block], dict[int, str]]:

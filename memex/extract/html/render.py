@@ -18,7 +18,7 @@ _OPTIONS = converter.ConversionOptions(
     expand_abbreviations=False,
     preprocessing=converter.PreprocessingOptions(enabled=False),
 )
-_KEPT_ATTRIBUTES = ("href", "src", "alt", "colspan", "rowspan", "start")
+_KEPT_ATTRIBUTES = ("href", "src", "alt", "start")
 _RENAMED = {"tt": "code", "samp": "code", "center": "div", "form": "div", "font": "span"}
 _PLAIN_BLOCKS = ("main", "body", "nav", "header", "footer", "aside", "section", "article")
 _MARK = re.compile(r"(?:^[ \t>]*(?:- +)?|[ \t]*)[*_]*\ufdd0(\d+)\ufdd1[*_]*[ \t]*", re.M)

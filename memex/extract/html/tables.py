@@ -9,6 +9,10 @@ from memex.extract.html.dom import HEADINGS, Element, classes, holds, raw_text, 
 _ROLES = {"table": "table", "grid": "table", "row": "tr", "columnheader": "th", "cell": "td", "gridcell": "td"}
 _OWN_ROWS = "tr | */tr"
 WIDEST_SPAN = 50
+_MOST_REPEATED = 2_000_000
+"""Characters for one table, so that a small page cannot grow without bound."""
+_LONGEST_REPEATED = 200
+"""A longer cell that spans columns is a remark about the row, and is given once."""
 
 
 def settle_tables(content: Element) -> None:
@@ -72,7 +76,40 @@ def _flatten_cells(table: Element) -> None:
         for part in inner.iter("table", "thead", "tbody", "tr", "td", "th"):
             part.tail = "; " if part.tag == "tr" else " "
             part.tag = "span"
-    for cell in table.iter("td", "th"):
-        for span in ("colspan", "rowspan"):
-            if (value := cell.get(span)) and not (value.isdecimal() and len(value) < 4 and int(value) <= WIDEST_SPAN):
-                del cell.attrib[span]
+    _repeat_spans(table)
+
+
+def _repeat_spans(table: Element) -> None:
+    """Markdown has no spans, and a row is often quoted alone, so a cell is given again in each place that it covers."""
+    carried: dict[int, tuple[Element, int]] = {}
+    group, room, rows = None, _MOST_REPEATED, select(table, _OWN_ROWS)
+    for row in rows:
+        if row.getparent() is not group:
+            carried, group = {}, row.getparent()
+        own, cells = select(row, "td | th"), list[Element]()
+        is_caption = len(own) == 1 and not carried
+        while own or any(column >= len(cells) for column in carried):
+            if len(cells) in carried:
+                cell, left = carried.pop(len(cells))
+                carried |= {len(cells): (cell, left - 1)} if left > 1 else {}
+                cells.append(copy.deepcopy(cell))
+                continue
+            cell = own.pop(0) if own else etree.Element("td")
+            width = _span(cell, "colspan", 1 if is_caption else WIDEST_SPAN) or 1
+            height = _span(cell, "rowspan", len(rows)) or len(rows)  # 0 means to the end of the group
+            if width * height > 1 and (room := room - width * height * (len(raw_text(cell)) + 20)) < 0:
+                width = height = 1
+            for place in range(width):
+                is_repeated = len(raw_text(cell)) < _LONGEST_REPEATED
+                filler = cell if not place else copy.deepcopy(cell) if is_repeated else etree.Element("td")
+                carried |= {len(cells): (filler, height - 1)} if height > 1 else {}
+                cells.append(filler)
+        row[:] = cells
+    # A header with fewer cells than the rows below would make a reader of Markdown drop the rest.
+    for row in rows[:1]:
+        row.extend(etree.Element("th") for _ in range(max(map(len, rows)) - len(row)))
+
+
+def _span(cell: Element, name: str, most: int) -> int:
+    value = str(cell.attrib.pop(name, "1")).strip()
+    return min(int(value), most) if value.isdecimal() and len(value) < 6 else 1

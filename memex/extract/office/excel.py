@@ -1,0 +1,132 @@
+"""A workbook through openpyxl: a section for each sheet, and a Markdown table for each table on it."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import openpyxl
+from openpyxl.cell import Cell
+
+from memex.extract.office.package import Package
+from memex.extract.page import Page
+from memex.text import markdown
+
+PART = 3500
+"""Characters of a long table between repeats of its header, so that each passage of the index has one."""
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+_UNIT = re.compile(r'\[\$([^\]-]+)|(?<![\[_])([$€£¥₹₩])|[0#][\\ ]*"([^"\d-]+)"(?!.*[0#])')
+_ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: dict[int, str]
+    """By column, with the empty ones left out."""
+    is_words: bool
+    """Whether it holds only text, as a header does."""
+
+
+def convert(package: Package) -> Page:
+    book = openpyxl.load_workbook(package.file(), data_only=True, keep_links=False)
+    has_formulas = any(_FORMULA.search(package.parts[name]) for name in package.names("xl/worksheets/.*"))
+    written = openpyxl.load_workbook(package.file(), read_only=True, keep_links=False) if has_formulas else None
+    # A program that writes a formula without working it out stores 0 or nothing, and asks Excel to do it.
+    unworked = (None, 0) if b'fullCalcOnLoad="1"' in package.parts.get("xl/workbook.xml", b"") else (None,)
+    parts = []
+    for sheet in book.worksheets:
+        if written:
+            _show_formulas(sheet, written[sheet.title], unworked)
+        if blocks := [block for table in _tables(_rows(sheet)) for block in _blocks(table)]:
+            parts += [f"# {sheet.title}{'' if sheet.sheet_state == 'visible' else ' (hidden sheet)'}", *blocks]
+    parts.append(package.section("Text boxes and chart titles", r"xl/(drawings/drawing|charts/chart)\d+\.xml"))
+    return Page("", "\n\n".join(filter(None, parts)) + "\n")
+
+
+def _show_formulas(sheet: Any, written: Any, unworked: tuple[object, ...]) -> None:
+    written.reset_dimensions()
+    for cell in (cell for row in written.iter_rows() for cell in row if cell.data_type == "f"):
+        shown = sheet.cell(cell.row, cell.column)
+        # A formula whose result is the empty text has been worked out.
+        if shown.value in unworked and shown.data_type == "n" and isinstance(shown, Cell):
+            shown.value = str(getattr(cell.value, "text", cell.value))
+
+
+def _rows(sheet: Any) -> list[Row]:
+    rows: dict[int, dict[int, str]] = {}
+    with_values = set()
+    # iter_rows would make every empty cell up to the last one, which may be a million rows down.
+    for (row, column), cell in sheet._cells.items():
+        if text := _text(cell):
+            rows.setdefault(row, {})[column] = text
+            if cell.data_type != "s":
+                with_values.add(row)
+    for merged in sheet.merged_cells.ranges:
+        first = rows.get(merged.min_row, {})
+        # A title that is centred over the table is the only cell of its row, and is given once.
+        if merged.min_col in first and (len(first) > 1 or merged.min_col == merged.max_col):
+            for row in filter(rows.__contains__, range(merged.min_row, merged.max_row + 1)):
+                rows[row].update(dict.fromkeys(range(merged.min_col, merged.max_col + 1), first[merged.min_col]))
+    return [Row(number, rows[number], number not in with_values) for number in sorted(rows)]
+
+
+def _text(cell: Any) -> str:
+    text = _shown(cell.value, cell.number_format)
+    if (target := getattr(cell.hyperlink, "target", None)) and target.removeprefix("mailto:") != text:
+        text += f" <{target}>"
+    if cell.comment:
+        text += f" [comment: {cell.comment.text}]"
+    return " ".join(_ESCAPED.sub(" ", text).split())
+
+
+def _shown(value: object, style: str) -> str:
+    """A value with all its digits, and with the marks of its format that change its meaning."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    if "%" in re.sub(r'"[^"]*"|[\\_*].', "", style):
+        return f"{value * 100:.15g}%"
+    digits = str(value) if isinstance(value, int) else f"{value:.15g}"
+    if re.fullmatch("00+", style):
+        return digits.zfill(len(style))
+    # A comma after the digits scales the number, so that the unit is not the stored value's.
+    unit = None if re.search(r"[0#],+(?![0#,])", style) else _UNIT.search(style.partition(";")[0])
+    sign = "".join(unit.groups("")).strip() if unit else ""
+    return f"{digits}{sign}" if sign in ("", "%") else f"{digits} {sign}"
+
+
+def _tables(rows: list[Row]) -> Iterator[list[Row]]:
+    """A gap ends a table only if a row of words follows it, after values or in other columns."""
+    start = 0
+    for at, row in enumerate(rows[1:], 1):
+        last = rows[at - 1]
+        is_unlike = not last.is_words or row.cells.keys() != last.cells.keys()
+        if row.number > last.number + 1 and row.is_words and is_unlike:
+            yield rows[start:at]
+            start = at
+    yield rows[start:]
+
+
+def _blocks(rows: list[Row]) -> Iterator[str]:
+    titles = next((at for at, row in enumerate(rows) if len(row.cells) > 1), len(rows))
+    if titles:
+        yield markdown.as_prose("\n".join(text for row in rows[:titles] for text in row.cells.values()))
+    if not (rows := rows[titles:]):
+        return
+    columns = sorted({column for row in rows for column in row.cells})
+    parts: list[list[Row]] = [[]]
+    length = header = sum(len(text) + 9 for text in rows[0].cells.values())
+    for row in rows[1:]:
+        weight = sum(map(len, row.cells.values())) + 3 * len(columns)
+        if len(parts[-1]) > 2 and length + weight > PART:
+            parts.append([])
+            length = header
+        parts[-1].append(row)
+        length += weight
+    for part in parts:
+        if len(parts) > 1:
+            yield f"## Rows {part[0].number}-{part[-1].number}"
+        yield markdown.table([[row.cells.get(column, "") for column in columns] for row in (rows[0], *part)])

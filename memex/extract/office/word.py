@@ -1,0 +1,111 @@
+"""A Word file through mammoth, which gives HTML, and then through the renderer of web pages."""
+
+import re
+
+import mammoth
+from lxml import etree
+
+from memex.extract.formulas import Element, from_office
+from memex.extract.html import dom, tables
+from memex.extract.html.render import render
+from memex.extract.office.numbering import Numbering, W, value
+from memex.extract.office.package import Package, paragraphs
+from memex.extract.page import Page
+
+_CODE_STYLE = re.compile(r"(?i)\b(source ?code|code ?(block|sample)?|preformatted( text)?|listing)$")
+_STYLE_MAP = """
+p.Code => pre:separator('\\n')
+comment-reference => sup
+"""
+_LONGEST_BOLD_HEADING = 80
+
+
+def convert(package: Package) -> Page:
+    styles = {style.get(f"{W}styleId", ""): style for style in package.tree("word/styles.xml").iter(f"{W}style")}
+    numbering, title = Numbering(package.tree("word/numbering.xml")), ""
+    for name in package.names(r"word/(document\d*|footnotes|endnotes|comments)\.xml"):
+        root = package.tree(name)
+        _keep_unknown_content(root)
+        for paragraph in root.iter(f"{W}p"):
+            inherited = _style_chain(paragraph, styles)
+            if not title and value(inherited[1:2], "name").lower() == "title":
+                title = " ".join(paragraphs(paragraph))
+            _make_explicit(paragraph, inherited, numbering)
+        package.parts[name] = etree.tostring(root)
+    pictures = mammoth.images.img_element(lambda image: {})
+    html = mammoth.convert_to_html(
+        package.file(), style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=pictures
+    ).value
+    body = dom.select(dom.parse(html), "body")[0]
+    _add_headings(body)
+    tables.settle_tables(body)
+    parts = [
+        re.sub(r"(?m)^(\d+)\\([.)])", r"\1\2", render(body, "")),  # the renderer escapes our numbers
+        package.section("Text in diagrams and charts", r"word/(diagrams/data|charts/chart)\d+\.xml"),
+        package.section("Headers and footers", r"word/(header|footer)\d*\.xml"),
+    ]
+    return Page(title, "\n\n".join(filter(None, parts)) + "\n")
+
+
+def _keep_unknown_content(root: Element) -> None:
+    """mammoth drops an element that it does not know, with all its text."""
+    for formula in list(root.iter("{*}oMath")):
+        tex = f"${from_office(formula)}$"
+        formula.clear()
+        formula.tag = f"{W}r"
+        etree.SubElement(formula, f"{W}t").text = tex
+    etree.strip_tags(root, "{*}oMathPara", *(W + name for name in ("fldSimple", "dir", "bdo", "ruby", "rubyBase")))
+    for line_end in root.iter(f"{W}cr"):
+        line_end.tag = f"{W}br"
+
+
+def _style_chain(paragraph: Element, styles: dict[str, Element]) -> list[Element]:
+    """The paragraph, its style, the style that this is based on, and so on."""
+    chain, name = [paragraph], value([paragraph], "pPr/pStyle")
+    while name in styles and styles[name] not in chain:
+        chain.append(styles[name])
+        name = value([styles[name]], "basedOn")
+    return chain
+
+
+def _make_explicit(paragraph: Element, inherited: list[Element], numbering: Numbering) -> None:
+    """Write into the paragraph what Word works out from its styles: its number, and whether it is a heading or code."""
+    name, outline = value(inherited[1:2], "name"), value(inherited, "pPr/outlineLvl")
+    is_deleted = paragraph.find(f"{W}pPr/{W}rPr/{W}del") is not None
+    label = "" if is_deleted else numbering.label(inherited)
+    if name.lower() == "title" or (outline.isdecimal() and int(outline) < 9):
+        _set(paragraph, "pPr/pStyle", f"Heading{min(int(outline or 0) + 1, 6)}")
+    elif _CODE_STYLE.search(name):
+        _set(paragraph, "pPr/pStyle", "Code")
+    elif label and not name.lower().startswith("heading"):
+        _set(paragraph, "pPr/pStyle", "Normal")
+    if label:
+        paragraph.insert(0, run := etree.Element(f"{W}r"))
+        etree.SubElement(run, f"{W}t").text = f"{label} "
+        etree.strip_elements(paragraph.findall(f"{W}pPr")[0], f"{W}numPr")
+
+
+def _set(element: Element, path: str, setting: str) -> None:
+    for name in path.split("/"):
+        found = element.find(W + name)
+        element = etree.SubElement(element, W + name) if found is None else found
+    element.set(f"{W}val", setting)
+
+
+def _add_headings(body: Element) -> None:
+    if not dom.holds(body, *dom.HEADINGS):
+        # Many writers make a heading with the bold button.
+        for line in dom.select(body, "p[strong]"):
+            words = dom.text(line)
+            if len(words) <= _LONGEST_BOLD_HEADING and words.endswith(dom.text(line[-1])) and len(line) == 1:
+                line.tag = "h2" if re.fullmatch(r"[\d. ]*", line.text or "") else "p"
+    for title, path in (("Notes", "ol[li[contains(@id, 'note-')]]"), ("Comments", "dl[dt[starts-with(@id, 'comm')]]")):
+        for listing in dom.select(body, path):
+            listing.addprevious(heading := etree.Element("h1"))
+            heading.text = title
+    for link in dom.select(body, ".//a[starts-with(@href, '#')]"):
+        if dom.text(link) == "↑":
+            dom.drop(link)
+        link.tag = "span"
+    for picture in dom.select(body, ".//img"):
+        picture.set("alt", " ".join(f"[picture: {picture.get('alt', '')}".split()).removesuffix(":") + "]")

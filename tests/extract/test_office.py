@@ -1,0 +1,206 @@
+import datetime
+import io
+import zipfile
+
+import pytest
+from lxml import etree
+from openpyxl.comments import Comment
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+
+from memex.errors import BadInput
+from memex.extract import convert, local_files
+from memex.extract.formats import COMPOUND_FILE
+from memex.extract.office import package
+from memex.text import markdown
+from tests.extract.documents import M, deck, paragraph, run, saved, word, workbook, zipped
+
+THIRD = "<m:oMath><m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>3</m:t></m:r></m:den></m:f></m:oMath>"
+PLANS = [["Plan", "Seats"], ["Basic", 10], ["Pro", 250]]
+PLANS_TABLE = "| Plan | Seats |\n| --- | --- |\n| Basic | 10 |\n| Pro | 250 |"
+
+
+def read(data):
+    return convert(data if isinstance(data, bytes) else saved(data), "").markdown
+
+
+def titles(text):
+    return [heading.title for heading in markdown.headings(text)]
+
+
+def edited(data, old, new):
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    assert any(old in archive.read(name) for name in archive.namelist())
+    return zipped({name: archive.read(name).replace(old, new) for name in archive.namelist()})
+
+
+def test_word_headings_are_known_by_their_styles_in_any_language():
+    page = convert(word(paragraph("Lease", "Title"), paragraph("Miete", "berschrift1"), paragraph("# text")), "")
+    assert (page.title, titles(page.markdown)) == ("Lease", ["Lease", "Miete"])
+
+
+def test_bold_lines_are_the_headings_of_a_document_that_has_no_others():
+    bold = "<w:r><w:rPr><w:b/></w:rPr><w:t>Rent</w:t></w:r>"
+    assert titles(read(word(paragraph(bold), paragraph(bold + run(" is due monthly."))))) == ["Rent"]
+
+
+def test_clauses_keep_the_numbers_that_word_shows():
+    levels = "".join(
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        for depth, (form, text) in enumerate([("decimal", "%1."), ("decimal", "%1.%2"), ("lowerRoman", "(%3)")])
+    )
+    numbering = (
+        f'<w:abstractNum w:abstractNumId="7">{levels}</w:abstractNum>'
+        '<w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num><w:num w:numId="2"><w:abstractNumId w:val="7"/>'
+        '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride></w:num>'
+    )
+
+    def item(text, depth, number=1):
+        return paragraph(text, "", f'<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{number}"/></w:numPr>')
+
+    body = [paragraph("Rent", "Clause"), item("a", 1), paragraph("between"), item("b", 1), *[item("c", 2)] * 4]
+    text = read(word(*body, paragraph("Term", "Clause"), item("d", 1), item("e", 0, 2), numbering=numbering))
+    assert " ".join(text.split()) == "# 1. Rent 1.1 a between 1.2 b (i) c (ii) c (iii) c (iv) c # 2. Term 2.1 d 1. e"
+
+
+def test_word_keeps_formulas_fields_code_notes_and_headers():
+    changes = f"<w:ins>{run('new')}</w:ins><w:del><w:r><w:delText>old</w:delText></w:r></w:del>"
+    text = read(
+        word(
+            paragraph(f"{THIRD}<w:fldSimple>{run(' Figure 4 ')}</w:fldSimple>{changes}"),
+            paragraph("if a:", "Sample"),
+            paragraph("    b()", "Sample"),
+            paragraph('<w:r><w:footnoteReference w:id="2"/></w:r><w:r><w:commentReference w:id="0"/></w:r>'),
+            footnotes=f'<w:footnote w:id="2">{paragraph("Net of tax.")}</w:footnote>',
+            comments=f'<w:comment w:id="0">{paragraph("Is this right?")}</w:comment>',
+            header1=paragraph("Draft 7"),
+        )
+    )
+    assert text.startswith("$\\frac{1}{3}$ Figure 4 new\n\n```\nif a:\n    b()\n```")
+    assert all(words in text for words in ("Net of tax.", "Is this right?", "Draft 7"))
+
+
+def test_a_merged_word_cell_is_repeated():
+    def row(merge, *cells):
+        first, second = (paragraph(text) for text in cells)
+        return f"<w:tr><w:tc><w:tcPr>{merge}</w:tcPr>{first}</w:tc><w:tc>{second}</w:tc></w:tr>"
+
+    rows = row("", "Plan", "Area") + row('<w:vMerge w:val="restart"/>', "Basic", "n") + row("<w:vMerge/>", "", "s")
+    assert "| Basic | s |" in read(word(f"<w:tbl>{rows}</w:tbl>"))
+
+
+def test_strict_open_xml_reads_like_the_usual_kind():
+    usual = saved(workbook(Plans=PLANS))
+    strict = edited(usual, b"schemas.openxmlformats.org/spreadsheetml/2006/", b"purl.oclc.org/ooxml/spreadsheetml/")
+    assert read(strict) == read(usual) == f"# Plans\n\n{PLANS_TABLE}\n"
+
+
+def test_titles_gaps_and_a_stray_cell_leave_the_table_as_it_is():
+    book = workbook(Plans=[["Prices"], [], *([None, *row] for row in [PLANS[0], [], PLANS[1], [], PLANS[2]])])
+    book["Plans"].merge_cells("A1:C1")
+    book["Plans"]["XFD1048576"] = "end"
+    assert read(book) == f"# Plans\n\nPrices\n\n{PLANS_TABLE}\n\nend\n"
+
+
+def test_two_tables_on_a_sheet_keep_their_own_headers():
+    assert read(workbook(Plans=[*PLANS, [], *PLANS])) == f"# Plans\n\n{PLANS_TABLE}\n\n{PLANS_TABLE}\n"
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (0.155, "0%", "15.5%"),
+        (15, '0"%"', "15%"),
+        (123, "00000", "00123"),
+        (1234.5678, "[$€-407]#,##0.00", "1234.5678 €"),
+        (5, '_("$"* #,##0_)', "5 $"),
+        (5, "[$-409]0", "5"),
+        (2.5, '0.0 "kg"', "2.5 kg"),
+        (2500000, '0.0,,"M"', "2500000"),
+        (0.1 + 0.2, "General", "0.3"),
+        (123456789012345, "General", "123456789012345"),
+        (datetime.date(2026, 3, 4), "mm-dd-yy", "2026-03-04"),
+        (datetime.datetime(2026, 3, 4, 5, 6), "d/m/yy h:mm", "2026-03-04 05:06:00"),
+        (False, "General", "FALSE"),
+        ("a|b\nc", "General", "a\\|b c"),
+        ("=SUM(C1:C9)", "General", "=SUM(C1:C9)"),
+    ],
+)
+def test_a_cell_keeps_its_digits_and_its_meaning(value, style, shown):
+    book = workbook(S=[["name", "value"], ["x", value]])
+    book["S"]["B2"].number_format = style
+    assert read(book).endswith(f"| x | {shown} |\n")
+
+
+def test_a_formula_gives_its_result_only_if_it_was_worked_out():
+    data = saved(workbook(S=[["a", "b"], [2, "=A2*21"]]))
+    empty = b"<v/>" if b"<v/>" in zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml") else b"<v></v>"
+    assert "| 2 | 42 |" in read(edited(data, empty, b"<v>42</v>"))
+    assert "| 2 | =A2*21 |" in read(edited(data, empty, b"<v>0</v>"))
+
+
+def test_merged_cells_comments_and_hidden_sheets_are_kept():
+    book = workbook(Plans=[["Plan", "Area"], ["Basic", "north"], [None, "south"]], Rates=PLANS)
+    book["Plans"].merge_cells("A2:A3")
+    book["Plans"]["B3"].comment = Comment("from May", "Ann")
+    book["Rates"].sheet_state = "hidden"
+    assert f"| Basic | south [comment: from May] |\n\n# Rates (hidden sheet)\n\n{PLANS_TABLE}" in read(book)
+
+
+def test_a_long_sheet_repeats_its_header_and_loses_no_row():
+    text = read(workbook(Parts=[["Part", "Stock"], *([f"part-{number}", number] for number in range(600))]))
+    assert text.count("| Part | Stock |") == len(titles(text)) - 1 > 2
+    assert titles(text)[1].startswith("Rows 2-") and titles(text)[-1].endswith("-601")
+    assert text.count("| part-") == 600
+
+
+def test_each_slide_is_a_section_with_all_that_is_on_it():
+    presentation = deck(("Plan", "Ship in May\n# of users"), ("", "No title"))
+    first, second = presentation.slides
+    first.notes_slide.notes_text_frame.text = "Mention the delay."
+    first.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "In a group"
+    table = first.shapes.add_table(3, 2, 0, 0, 9, 9).table
+    table.cell(1, 0).merge(table.cell(2, 0))
+    table.cell(1, 0).text, table.cell(2, 1).text = "Basic", "south"
+    data = CategoryChartData()
+    data.categories = ["Q1", "Q2"]
+    data.add_series("Sales", [5, 7.5])
+    second.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, data)
+    second.element.set("show", "0")
+    box = second.shapes.add_textbox(0, 0, 9, 9).element
+    box.find(".//{*}p").append(etree.fromstring(f"<m:m {M}>{THIRD}</m:m>"))
+    forms = etree.SubElement(box.getparent(), "{urn:compatibility}AlternateContent")
+    etree.SubElement(forms, "{urn:compatibility}Choice").append(box)
+    text = read(presentation)
+    assert titles(text) == ["Slide 1: Plan", "Slide 2 (hidden)"]
+    kept = ["Ship in May", "In a group", "| Basic | south |", "Notes: Mention", "| Sales | Q2 | 7.5 |", "\\frac{1}{3}"]
+    assert sorted(kept, key=text.index) == kept
+
+
+def test_a_slide_show_reads_like_a_presentation():
+    data = saved(deck(("Plan", "Ship in May")))
+    assert read(edited(data, b"presentationml.presentation.main", b"presentationml.slideshow.main")) == read(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (word(paragraph("text"))[:-40], "damaged"),
+        (word("<w:p>"), "damaged"),
+        (bytes(range(256)), "damaged"),
+        (word(), "no text"),
+        (COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        (COMPOUND_FILE + "Workbook".encode("utf-16-le"), r"old format \(save it as .xlsx"),
+        (word(paragraph("a" * 2**21)), "unpacks to over 1 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_says_why(data, cause, monkeypatch):
+    monkeypatch.setattr(package, "LARGEST", 2**20)
+    with pytest.raises(BadInput, match=cause):
+        convert(data, "a.docx")
+
+
+def test_a_local_file_is_read_by_its_content_and_not_its_name():
+    assert local_files.read("/a/report", word(paragraph("otter")), 120).markdown == "otter\n"
+    assert local_files.read("/a/export.xlsx", b"a,b\n", 120).markdown == "a,b\n"
