@@ -20,7 +20,8 @@ from memex.search.terms import fold
 
 LONGEST = 150
 """Tokens. Of a longer message, only the part that matches is shown."""
-_REACH = 10
+_NEAR, _REACH = 2, 10
+"""How many messages away a word counts as near, and as of the same topic."""
 _HALF_LIFE = 30 * 86_400
 
 
@@ -49,9 +50,9 @@ def candidates(postings: Sequence[Posting], most: int) -> set[int]:
             own[id] += posting.weight
     near: dict[int, float] = defaultdict(float)
     for weight, id in heapq.nlargest(most // 2, zip(own.values(), own, strict=True)):
-        for step, share in WEIGHTS.steps:
-            near[id + step] += weight * share
-    return set(heapq.nlargest(most, near, key=near.__getitem__))
+        for step in range(-_NEAR, _NEAR + 1):
+            near[id + step] += weight
+    return set(heapq.nlargest(most, near, key=lambda id: near[id] + own.get(id, 0.0)))
 
 
 def rank(
@@ -67,20 +68,13 @@ def rank(
     named = {speaker for speaker in speakers if words.intersection(fold(speaker).split())}
     held = {row.id: _held(row, postings) for row in rows}
     own, near, topic = (max([1.0, *(each[part] for each in held.values())]) for part in range(3))
-    asking = {row.id + 1: held[row.id].own for row in rows if "?" in row.text[-200:]}
     total = sum(posting.weight for posting in postings) or 1.0
     newest = max((row.at for row in rows), default=0.0)
     matches = []
     for row in rows:
         has = held[row.id]
-        score = (
-            WEIGHTS.own * has.own + WEIGHTS.answer * asking.get(row.id, 0.0)
-        ) / own + WEIGHTS.near * has.near / near
-        score += (
-            WEIGHTS.topic * has.topic / topic
-            + WEIGHTS.exact * has.is_exact
-            + WEIGHTS.meaning * meanings.get(row.id, 0.0)
-        )
+        score = WEIGHTS.own * has.own / own + WEIGHTS.near * has.near / near + WEIGHTS.topic * has.topic / topic
+        score += WEIGHTS.exact * has.is_exact + WEIGHTS.meaning * meanings.get(row.id, 0.0)
         score += WEIGHTS.speaker * (row.speaker in named) + WEIGHTS.role * (row.role == question.role)
         score += WEIGHTS.date * question.period.fit(date.fromtimestamp(row.at)) if question.period else 0.0
         score += WEIGHTS.recent * 0.5 ** ((newest - row.at) / _HALF_LIFE) + WEIGHTS.session * (row.session == session)
@@ -104,13 +98,12 @@ def _held(row: Stored, postings: Sequence[Posting]) -> _Held:
     count, exact = 0, False
     for term, weight, ids in postings:
         at = bisect_left(ids, row.id)
-        before = row.id - ids[at - 1] if at else _REACH + 1
-        after = ids[at] - row.id if at < len(ids) else _REACH + 1
-        if (distance := min(before, after)) > _REACH:
+        distance = min((abs(id - row.id) for id in ids[max(at - 1, 0) : at + 1]), default=math.inf)
+        if distance > _REACH:
             continue
         topic += weight * WEIGHTS.fading**distance
-        near += weight * max(WEIGHTS.before[before] if before < 3 else 0.0, WEIGHTS.after[after] if after < 3 else 0.0)
-        if not after:
+        near += weight * (distance <= _NEAR)
+        if not distance:
             own, count, exact = own + weight, count + 1, exact or ((weight > 2 or len(ids) <= 3) and is_exact(term))
     dilution = 1 + WEIGHTS.dilution * math.log(max(1.0, row.tokens / LONGEST))
     return _Held(own / dilution, near / dilution, topic, own, count, exact)

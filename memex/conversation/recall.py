@@ -122,9 +122,7 @@ def _postings(timeline: Timeline, question: Question) -> list[Posting]:
             count *= total / (newest - ids[-1] + 1)
             if others := rare or [other.expression for other in lists if other != term]:
                 ids = list({*ids, *holding(f"({term.expression}) AND {any_of(others)}")})
-        # A word that nobody has said is likelier to be the asker's own wording than the point of the question.
-        weight = term.weight * rarity(count, total) * (1.0 if ids else WEIGHTS.unsaid)
-        postings.append(Posting(term, weight, sorted(ids)))
+        postings.append(Posting(term, term.weight * rarity(count, total), sorted(ids)))
     return postings
 
 

@@ -40,5 +40,4 @@ def salience(role: str, text: str, new_subjects: int) -> float:
         + WEIGHTS.first_person * math.log1p(len(_FIRST_PERSON.findall(start)))
         + WEIGHTS.when * bool(_WHEN.search(start))
         + WEIGHTS.to_keep * bool(_TO_KEEP.search(start))
-        + WEIGHTS.asks * ("?" in start)
     )

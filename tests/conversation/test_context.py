@@ -84,6 +84,13 @@ def test_an_answer_is_found_by_the_question_before_it_and_a_day_by_its_date():
     assert "kayaking" in assemble(history, prompt="What happened on 8 May 2023?").recalled
 
 
+def test_a_person_named_like_a_month_is_not_a_month():
+    april = time.mktime((time.localtime().tm_year - (time.localtime().tm_mon < 5), 4, 10, 12, 0, 0, 0, 0, -1))
+    history = [Message(USER, "Went kayaking.", april), *chatter(80)]
+    assert assemble(history, prompt="What did April say?").recalled == ""
+    assert "kayaking" in assemble(history, prompt="What happened in April?").recalled
+
+
 def test_a_needle_brings_little_hay():
     history = [said(USER, "The alarm code is ZX-4471."), *chatter(300)]
     recalled = assemble(history, 100_000 // 8, "What is the alarm code?").recalled

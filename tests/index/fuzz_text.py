@@ -13,7 +13,7 @@ import atheris
 with atheris.instrument_imports(include=["memex.index", "memex.text"]):
     from memex.code import definitions
     from memex.index import entries, retrieval, tables
-    from memex.search import query, snippets, terms
+    from memex.search import fts, query, snippets, terms
     from memex.search.matching import Matcher
 
 PIECES = [
@@ -30,7 +30,7 @@ def check(data):
     asked, _, text = "".join(PIECES[byte] if byte < len(PIECES) else chr(byte % 128) for byte in data).partition("|")
     parsed = query.parse(asked)
     if parsed.terms:
-        wanted = retrieval.any_of([term.expression for term in parsed.terms])
+        wanted = fts.any_of([term.expression for term in parsed.terms])
         expression = retrieval.constrained(wanted, parsed.required, parsed.excluded)
         INDEX.execute("SELECT rowid FROM terms WHERE terms MATCH ?", (expression,)).fetchall()
     text = entries.clean(text or asked)
