@@ -13,7 +13,7 @@ from memex.conversation.question import Question, understand
 from memex.conversation.ranking import Match, Posting
 from memex.conversation.timeline import Timeline
 from memex.conversation.weights import WEIGHTS
-from memex.index import semantic
+from memex.index.finding import semantic
 from memex.search.dates import Period
 from memex.search.fts import any_of
 from memex.search.matching import Matcher

@@ -6,6 +6,8 @@ and the files that it follows, and that happens by itself when it is missing or 
 
 from memex.extract.local_files import is_converted
 from memex.index.database import SEARCH_PATIENCE, repairs, unless_busy
+from memex.index.finding.searching import search
+from memex.index.finding.semantic import embed
 from memex.index.folders import Progress, Synced, sync_files, sync_folder
 from memex.index.logs import UNINDEXED, forget_expired_runs, index_runs, partly_indexed
 from memex.index.model import (
@@ -26,8 +28,6 @@ from memex.index.model import (
     Section,
 )
 from memex.index.reading import outline, read, read_sections
-from memex.index.searching import search
-from memex.index.semantic import embed
 from memex.index.settings import SearchSettings
 from memex.index.storing import compact, documents, find, has_documents, put, put_many, remove, sources
 from memex.index.walk import walk

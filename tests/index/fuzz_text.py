@@ -12,7 +12,8 @@ import atheris
 
 with atheris.instrument_imports(include=["memex.index", "memex.text"]):
     from memex.code import definitions
-    from memex.index import entries, retrieval, tables
+    from memex.index import entries, tables
+    from memex.index.finding import retrieval
     from memex.search import fts, query, snippets, terms
     from memex.search.matching import Matcher
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memex import index
+from memex.index.finding import retrieval
 from memex.lookup.search import search
 from tests.support.index import here, hits, put, snippets
 
@@ -99,8 +100,8 @@ def test_words_that_stand_together_outweigh_words_far_apart():
 
 
 def test_common_words_still_find_their_section_in_a_large_index(monkeypatch):
-    monkeypatch.setattr(index.retrieval, "SCORED", 20)
-    monkeypatch.setattr(index.retrieval, "COUNTED", 30)
+    monkeypatch.setattr(retrieval, "SCORED", 20)
+    monkeypatch.setattr(retrieval, "COUNTED", 30)
     put("".join(f"# {n}\n{'alpha' if n % 2 else 'beta'} filler{n % 3}\n" for n in range(200)) + "# Both\nalpha beta\n")
     assert hits("alpha beta")[0].heading == "Both"
     assert len(hits("alpha beta")) == 5

@@ -5,7 +5,7 @@ import pytest
 
 from memex import index
 from memex.errors import ConfigError
-from memex.index import embedding
+from memex.index.finding import embedding
 from tests.support.index import hits, put, snippets
 from tests.support.programs import OUTER_ENV, memex
 

@@ -5,8 +5,8 @@ import time
 from datetime import date
 
 from memex.index import tables
+from memex.index.finding.retrieval import Extent, Row
 from memex.index.model import NOTE
-from memex.index.retrieval import Extent, Row
 from memex.index.tables import SHIFT
 from memex.search import dates
 from memex.search.dates import Period

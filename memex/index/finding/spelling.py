@@ -4,8 +4,8 @@ import sqlite3
 import string
 from collections.abc import Iterator
 
-from memex.index import retrieval
-from memex.index.retrieval import Extent
+from memex.index.finding import retrieval
+from memex.index.finding.retrieval import Extent
 from memex.search.fts import quoted
 from memex.search.query import Shape, Term
 from memex.search.words import stem as stem_of

@@ -9,10 +9,11 @@ from itertools import islice
 
 from memex import config, files
 from memex.extract import sections
-from memex.index import by_date, database, folders, query_repair, retrieval, semantic, storing, tables
+from memex.index import database, folders, storing, tables
+from memex.index.finding import by_date, query_repair, retrieval, semantic
+from memex.index.finding.retrieval import Extent, Row
 from memex.index.model import Document, Hit, Scope
 from memex.index.reading import last_line
-from memex.index.retrieval import Extent, Row
 from memex.index.settings import SearchSettings
 from memex.search import answer_kinds, dates, names, query, ranking, scores, snippets, terms
 from memex.search.fts import any_of

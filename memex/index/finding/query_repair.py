@@ -4,8 +4,8 @@ import re
 import sqlite3
 from dataclasses import replace
 
-from memex.index import retrieval, spelling
-from memex.index.retrieval import Extent
+from memex.index.finding import retrieval, spelling
+from memex.index.finding.retrieval import Extent
 from memex.search import dates, languages, query, synonyms
 from memex.search.fts import any_of, quoted
 from memex.search.query import Query, Shape, Term

@@ -4,11 +4,12 @@ import sqlite3
 from collections.abc import Sequence
 
 from memex.extract import sections
-from memex.index import database, embedding, retrieval, tables
-from memex.index.embedding import Matrix
+from memex.index import database, tables
+from memex.index.finding import embedding, retrieval
+from memex.index.finding.embedding import Matrix
+from memex.index.finding.retrieval import Extent, Row
 from memex.index.folders import Progress
 from memex.index.model import RUN, Scope
-from memex.index.retrieval import Extent, Row
 from memex.index.tables import SHIFT
 
 WEIGHT = 0.7
