@@ -1,6 +1,7 @@
 """The agent programs that memex works inside. Nothing outside this package knows one from another."""
 
 import importlib
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,11 @@ def get(platform: str) -> Host:
         raise BadInput(f"{platform!r} is not a platform that memex knows. Choose from {', '.join(IDS)}.")
     host: Host = importlib.import_module(f"memex.hosts.{platform.replace('-', '_')}").HOST
     return host
+
+
+def serving(platform: str | None) -> str | None:
+    """The platform of a server that was started as `platform`. VS Code hands its entry on to the Copilot runtime."""
+    return get(platform).runtime or platform if platform and "COPILOT_AGENT_SESSION_ID" in os.environ else platform
 
 
 def found() -> list[Host]:

@@ -1,18 +1,19 @@
 """Edits to a host's JSON settings: memex's entries go in and come out, and every other byte stays."""
 
 import json
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from memex.hosts.other_servers import is_another_server, refuse_another_server
+from memex.hosts.ownership import is_our_hook, is_written, launches, refuse_another_server
 from memex.hosts.plan import Memo
 from memex.text import jsonc, jsonc_edit
 from memex.text.jsonc_edit import Keys
 
 _EMPTY = "{}\n"
+JSONC = "comment comma BOM legacy"
+"""What a host accepts if it reads its settings as VS Code does."""
 _HOW_TO_START = {"type", "command", "args"}
 
 
@@ -26,6 +27,8 @@ class Change(Protocol):
 class JsonFile:
     path: Path
     changes: Sequence[Change]
+    accepts: str
+    """What the host takes beyond plain JSON in UTF-8, in the words of `install/rejections.py`."""
     mode: int = 0o600
 
     def apply(self, text: str | None, memo: Memo) -> str | None:
@@ -52,11 +55,10 @@ class JsonFile:
 
 @dataclass(frozen=True)
 class Value:
-    """A setting. What the user had there comes back on uninstall, unless the key is memex's own by its name."""
+    """A setting. What the user had there comes back on uninstall."""
 
     keys: tuple[str, ...]
     value: Any
-    named_for_us: bool = False
     displaced: str | None = None
     """Given if what stands there now is memex's too, perhaps from an install with no record: the user's value or ""."""
 
@@ -64,25 +66,17 @@ class Value:
         if (node := jsonc_edit.find(text, self.keys)) is None:
             memo.setdefault("values", {})[_name(self.keys)] = None
             return _append(text, self.keys[:-1], self.keys[-1], self.value, memo)
-        if self.named_for_us and isinstance(node.value, dict):
-            refuse_another_server(node.value)
-            # The user may have added to our entry or narrowed it: an `env`, fewer `tools`, `"enabled": false`.
-            kept = {key: value for key, value in node.value.items() if key not in _HOW_TO_START & self.value.keys()}
-            wanted = {**self.value, **kept}
-            return text if node.value == wanted else jsonc_edit.replace(text, self.keys, wanted)
         if self.displaced is not None:
             memo.setdefault("values", {})[_name(self.keys)] = self._before(memo)
-        elif not self.named_for_us and (node.value != self.value or _name(self.keys) not in memo.get("values", {})):
+        elif node.value != self.value or _name(self.keys) not in memo.get("values", {}):
             memo.setdefault("values", {})[_name(self.keys)] = text[node.start : node.end]
         return text if node.value == self.value else jsonc_edit.replace(text, self.keys, self.value)
 
     def revert(self, text: str, memo: Memo) -> str:
         node = jsonc_edit.find(text, self.keys)
-        if node is None or not (self.named_for_us or node.value == self.value or self.displaced is not None):
+        if node is None or not (node.value == self.value or self.displaced is not None):
             return text
-        if self.named_for_us and is_another_server(node.value):
-            return text
-        if not self.named_for_us and (before := self._before(memo)):
+        if before := self._before(memo):
             return jsonc_edit.overwrite(text, self.keys, before)
         return _remove(text, self.keys, memo)
 
@@ -94,6 +88,36 @@ class Value:
         """The user's own value, as JSON."""
         before: str | None = memo.get("values", {}).get(_name(self.keys), self.displaced and json.dumps(self.displaced))
         return before or None
+
+
+@dataclass(frozen=True)
+class Default(Value):
+    """A setting that is made only where the user has not made it. It goes before the file's hooks."""
+
+    def apply(self, text: str, memo: Memo) -> str:
+        node = jsonc_edit.find(text, self.keys)
+        return text if node and (node.value != self.value or launches(text)) else super().apply(text, memo)
+
+
+@dataclass(frozen=True)
+class Server(Value):
+    """memex's entry among the MCP servers. One that the user had typed comes back on uninstall."""
+
+    def apply(self, text: str, memo: Memo) -> str:
+        node = jsonc_edit.find(text, self.keys)
+        if node is None or not isinstance(node.value, dict):
+            return super().apply(text, memo)
+        refuse_another_server(node.value)
+        if not is_written(node.value):
+            memo.setdefault("values", {})[_name(self.keys)] = text[node.start : node.end]
+        # The user may have added to the entry or narrowed it: an `env`, fewer `tools`, `"enabled": false`.
+        kept = {key: value for key, value in node.value.items() if key not in _HOW_TO_START & self.value.keys()}
+        wanted = {**self.value, **kept}
+        return text if node.value == wanted else jsonc_edit.replace(text, self.keys, wanted)
+
+    def revert(self, text: str, memo: Memo) -> str:
+        node = jsonc_edit.find(text, self.keys)
+        return Value(self.keys, node.value).revert(text, memo) if node and is_written(node.value) else text
 
 
 @dataclass(frozen=True)
@@ -144,47 +168,51 @@ class Approval(Member):
 
 @dataclass(frozen=True)
 class Hook:
-    """memex's one entry in a list of hooks, which may be flat or hold groups with `hooks` of their own."""
+    """memex's one entry in a list of hooks, which may be flat or hold groups with `hooks` of their own.
+
+    It takes the place of any `memex hook` that the user typed. Those come back unless the list has been edited since.
+    """
 
     keys: tuple[str, ...]
     entry: Any
 
     def apply(self, text: str, memo: Memo) -> str:
-        if self.entry in _list(text, self.keys) and len(self._ours(text)) == 1:
+        if self.entry in _list(text, self.keys) and len(self._places(text, is_our_hook)) == 1:
             return text
-        while ours := self._ours(text):
-            text = jsonc_edit.remove(text, ours[-1])
+        text = self._without(text, _is_written_hook)
+        if self._places(text, is_our_hook) and (typed := jsonc_edit.find(text, self.keys)):
+            source, text = text[typed.start : typed.end], self._without(text, is_our_hook)
+            memo.setdefault("typed", {})[_name(self.keys)] = {"source": source, "rest": _list(text, self.keys)}
         return _append(text, self.keys, None, self.entry, memo)
 
     def revert(self, text: str, memo: Memo) -> str:
-        while ours := self._ours(text):
-            text = _remove(text, ours[-1], memo)
+        typed = memo.get("typed", {}).get(_name(self.keys))
+        rest = self._without(text, _is_written_hook)
+        if typed and rest != text and _list(rest, self.keys) == typed["rest"]:
+            return jsonc_edit.overwrite(text, self.keys, typed["source"])
+        while places := self._places(text, _is_written_hook):
+            text = _remove(text, places[-1], memo)
         return text
 
-    def _ours(self, text: str) -> list[Keys]:
+    def _without(self, text: str, is_meant: Callable[[object], bool]) -> str:
+        while places := self._places(text, is_meant):
+            text = jsonc_edit.remove(text, places[-1])
+        return text
+
+    def _places(self, text: str, is_meant: Callable[[object], bool]) -> list[Keys]:
         places: list[Keys] = []
         for index, entry in enumerate(_list(text, self.keys)):
             group = entry.get("hooks") if isinstance(entry, dict) else None
-            mine = [at for at, hook in enumerate(group) if is_our_hook(hook)] if isinstance(group, list) else []
-            if is_our_hook(entry) or (mine and len(mine) == len(group or ())):
+            meant = [at for at, hook in enumerate(group) if is_meant(hook)] if isinstance(group, list) else []
+            if is_meant(entry) or (meant and len(meant) == len(group or ())):
                 places.append((*self.keys, index))
             else:
-                places.extend((*self.keys, index, "hooks", at) for at in mine)
+                places.extend((*self.keys, index, "hooks", at) for at in meant)
         return places
 
 
-def is_our_hook(hook: object) -> bool:
-    """Whether a hook entry runs `memex hook`, by any path or runner, and is not some script that mentions it."""
-    if not isinstance(hook, dict):
-        return False
-    arguments = hook.get("args") if isinstance(hook.get("args"), list) else []
-    command = " ".join(map(str, [hook.get("command") or hook.get("bash") or "", *(arguments or [])]))
-    found = re.search(r"""(?:^|[\s/'"])memex['"]?\s+hook\s+[a-zA-Z]+""", command)
-    return bool(found and not re.search(r"&&|\|\||;|\b(?:echo|printf)\s", _unquoted(command[: found.start() + 1])))
-
-
-def _unquoted(text: str) -> str:
-    return re.sub(r"""'[^']*(?:'|$)|"[^"]*(?:"|$)""", "", text)
+def _is_written_hook(hook: object) -> bool:
+    return is_our_hook(hook) and is_written(hook)
 
 
 def _list(text: str, keys: Keys) -> list[Any]:

@@ -1,6 +1,7 @@
 """An install, as data."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,6 +18,8 @@ APPROVAL_NOTE = (
 )
 PORTABLE_LAUNCHER = '"$(printenv XDG_CONFIG_HOME || echo ~/.config)/memex/bin/memex"'
 """The launcher as a shell finds it on any machine. It has no `$NAME`, which some hosts would expand themselves."""
+CALL_SECONDS = 86_400
+"""How long a host is told to wait for an MCP call. A run has its own time-out, which must be the one that ends it."""
 SKILLS = Path(__file__).parent.parent / "skills"
 
 
@@ -34,7 +37,12 @@ class Edit(Protocol):
         """Applying twice changes nothing more. Raises ValueError, naming the place, for text it cannot parse."""
 
     def revert(self, text: str | None, memo: Memo) -> str | None:
-        """Must also work with an empty memo, on entries that were typed by hand."""
+        """Takes out only what `apply` wrote. It must also work with an empty memo, and on text never applied to."""
+
+
+def hook_seconds(event: str) -> int:
+    """How long a host should wait for a hook. Only a huge output or transcript takes long."""
+    return 60 if event in ("posttooluse", "precompact") else 10
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,8 @@ class Plan:
     """Files inside the project that hold this machine's paths, which git must never be offered."""
     needed_until_restart: list[Path] = field(default_factory=list)
     """Files without which a host that is already running could not go on."""
+    objection: Callable[[], str] = lambda: ""
+    """Asks the host's own program about a file that the edits change, and names the file and its fault if any."""
 
 
 @dataclass(frozen=True)

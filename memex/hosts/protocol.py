@@ -32,6 +32,10 @@ class Host:
     preview: int | None = None
     """What it shows of longer output, if that is less than the cap."""
     failure_cap: int | None = None
+    tested: str = ""
+    """The version that the real-host tests run, if they run this host's program."""
+    runtime: str = ""
+    """The host whose runtime this one embeds, and whose hooks and server it therefore installs too."""
 
     def last_used(self) -> float | None:
         """When the host last ran: 0 if it is only installed, None if it is not here."""

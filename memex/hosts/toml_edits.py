@@ -16,7 +16,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from memex.hosts.other_servers import is_another_server, refuse_another_server
+from memex.hosts.ownership import is_written, refuse_another_server
 from memex.hosts.plan import Memo
 
 Keys = tuple[str, ...]
@@ -30,13 +30,14 @@ class TomlFile:
     values: Mapping[Keys, object]
     defaults: Mapping[Keys, object] = field(default_factory=dict)
     """Set only where the user has not."""
+    accepts: str = "BOM"
     mode: int = 0o600
 
     def apply(self, text: str | None, memo: Memo) -> str | None:
         before = tomlkit.parse(text or "")
         refuse_another_server(entry := _get(before, self.table))
-        if entry is None or not memo:
-            memo |= {"made": text is None, "typed": entry is not None, "before": memo.get("before", {})}
+        if (is_typed := entry is not None and not is_written(entry)) or entry is None or not memo:
+            memo |= {"made": text is None, "typed": is_typed, "before": memo.get("before", {})}
         due = {keys: value for keys, value in self.values.items() if _get(before, keys) != value}
         due |= {keys: value for keys, value in self.defaults.items() if _get(before, keys) is None}
         if not due:
@@ -63,7 +64,7 @@ class TomlFile:
                 text = _with(text, keys, tomlkit.value(before)) if before else _without(text, keys)
                 if len(keys) > len(self.table) + 1 and _get(tomlkit.parse(text), keys[:-1]) == {}:
                     text = _without(text, keys[:-1])
-        if not (memo.get("typed") or is_another_server(_get(data, self.table))):
+        if not memo.get("typed") and is_written(_get(data, self.table)):
             text = _without(text, self.table)
         unended = text.removesuffix(newline)
         if unended.rpartition("\n")[2] == memo.get("unended"):
@@ -108,16 +109,12 @@ def _with(text: str, keys: Keys, value: object) -> str:
 def _without(text: str, keys: Keys) -> str:
     """tomlkit would delete the comments that follow a table with it, so a header is tagged and taken out as a line."""
     document, tag = tomlkit.parse(text), os.urandom(8).hex()
-    if _get(document, keys) is not None:
-        _empty(_get(document, keys[:-1]), keys[-1], tag)
+    if (item := _get(document, keys)) is None:
+        return text
+    if not isinstance(item, dict) or isinstance(item, InlineTable):
+        del _get(document, keys[:-1])[keys[-1]]
+    elif item:
+        return _without(_without(text, (*keys, next(iter(item)))), keys)
+    else:
+        _get(document, keys).comment(tag)
     return re.sub(rf"(?m)(?:^\r?\n)?^.*{tag}.*\n?", "", document.as_string())
-
-
-def _empty(parent: Any, key: str, tag: str) -> None:
-    if not isinstance(table := parent[key], dict) or isinstance(table, InlineTable):
-        del parent[key]
-        return
-    for name in list(table):
-        _empty(table, name, tag)
-    for part in getattr(table, "_tables", [table]):
-        part.comment(tag)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from memex import files
 from memex.errors import ConfigError
-from memex.hosts.other_servers import NameTaken
+from memex.hosts.ownership import NameTaken
 from memex.hosts.plan import Edit, Memo
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
+MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def work_out(edits: Iterable[Edit], memos: dict[str, Memo], *, undo: bool = Fals
     changes: dict[Path, Change] = {}
     for edit in edits:
         real = Path(os.path.realpath(edit.path))
-        so_far = changes.get(real) or _unchanged(edit)
+        so_far = changes.get(real) or unchanged(edit)
         step: Callable[[str | None, Memo], str | None] = edit.revert if undo else edit.apply
         try:
             after = step(so_far.after, memos.setdefault(str(edit.path), {}))
@@ -54,19 +54,33 @@ def work_out(edits: Iterable[Edit], memos: dict[str, Memo], *, undo: bool = Fals
     return [change for change in changes.values() if change.before != change.after]
 
 
-def carry_out(changes: list[Change], folders: list[str]) -> None:
-    """Write them all or, if one fails, none. `folders` gains those that had to be made."""
+def missing_folders(changes: list[Change]) -> list[str]:
+    """Those that `carry_out` will have to make."""
+    parents = {folder for change in changes for folder in Path(os.path.realpath(change.path)).parents}
+    return sorted(str(folder) for folder in parents if not os.path.exists(folder))
+
+
+def carry_out(changes: list[Change]) -> None:
+    """Write them all or, if one fails, none."""
     done: list[Change] = []
     for change in changes:
         try:
-            _write(change, change.after, folders)
+            _write(change, change.after)
         except OSError as error:
             for earlier in reversed(done):
                 with suppress(OSError):
-                    _write(earlier, earlier.before, folders)
+                    _write(earlier, earlier.before)
             problem = f"{change.path} cannot be written: {error.strerror}"
             raise ConfigError(f"{problem}. Nothing was changed; make it writable and try again.") from None
         done.append(change)
+
+
+def clear_drafts(beside: Iterable[Path]) -> None:
+    """Remove the half-written files that a killed run left next to these."""
+    for folder in {Path(os.path.realpath(file)).parent for file in beside}:
+        with suppress(OSError):
+            for draft in folder.glob(".memex-*.tmp"):
+                draft.unlink()
 
 
 def prune(folders: list[str]) -> None:
@@ -77,12 +91,12 @@ def prune(folders: list[str]) -> None:
     folders[:] = filter(os.path.isdir, folders)
 
 
-def _unchanged(edit: Edit) -> Change:
+def unchanged(edit: Edit) -> Change:
     try:
         data = edit.path.read_bytes()
-        mark = next(mark for mark in _MARKS if data.startswith(mark))
+        mark = next(mark for mark in MARKS if data.startswith(mark))
         # Bytes of a legacy encoding pass through untouched.
-        text = data[len(mark) :].decode(_MARKS[mark], "surrogateescape")
+        text = data[len(mark) :].decode(MARKS[mark], "surrogateescape")
     except FileNotFoundError:
         return Change(edit.path, None, None, b"", edit.mode)
     except (OSError, UnicodeError) as error:
@@ -91,12 +105,11 @@ def _unchanged(edit: Edit) -> Change:
     return Change(edit.path, text, text, mark, edit.mode)
 
 
-def _write(change: Change, text: str | None, folders: list[str]) -> None:
+def _write(change: Change, text: str | None) -> None:
     real = Path(os.path.realpath(change.path))
     if text is None:
         real.unlink(missing_ok=True)
         return
-    folders += [str(folder) for folder in real.parents if not folder.exists()]
     real.parent.mkdir(parents=True, exist_ok=True)
-    data = change.mark + text.encode(_MARKS[change.mark], "surrogateescape")
+    data = change.mark + text.encode(MARKS[change.mark], "surrogateescape")
     files.write_atomic(real, data, mode=change.mode, durable=True)

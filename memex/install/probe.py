@@ -51,7 +51,7 @@ def hooks(host: Host, commands: dict[str, str]) -> Finding:
                 return Finding(f"The {event} hook gave no valid answer: {error}", REINSTALL)
             if done.returncode or not proof.exists():
                 return Finding(f"The {event} hook does not run: {_cause(done.stderr, environment)}", REINSTALL)
-    return Finding(f"{len(commands)} hooks run")
+    return Finding(f"{len(commands)} hooks run for {host.name}")
 
 
 def server(command: list[str]) -> Finding:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from memex import files, paths
+from memex import files, hosts, paths
 from memex.errors import ConfigError
 from memex.hosts.plan import Memo
 
@@ -19,6 +19,8 @@ class Install:
     recall: bool = False
     instructions: bool = False
     files: list[str] = field(default_factory=list)
+    by: str = ""
+    """The version of memex that made it."""
 
 
 @dataclass
@@ -32,6 +34,12 @@ class Receipts:
     def find(self, platform: str, root: Path | None) -> Install | None:
         place = str(root) if root else None
         return next((each for each in self.installs if (each.platform, each.root) == (platform, place)), None)
+
+    def sharing(self, platform: str, root: Path | None) -> list[Install]:
+        """The installs there of every host that has the same runtime as `platform`, its own included."""
+        runtime = hosts.get(platform).runtime or platform
+        there = [each for each in self.installs if each.root == (str(root) if root else None)]
+        return [each for each in there if runtime in (each.platform, hosts.get(each.platform).runtime)]
 
 
 def file() -> Path:

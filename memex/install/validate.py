@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
+from memex import __version__, hosts
 from memex.errors import ConfigError
+from memex.hosts.edits import MARK
+from memex.hosts.ownership import launches
 from memex.hosts.plan import Finding
 from memex.hosts.protocol import Host
 from memex.install import launcher, probe, receipts, wiring
+from memex.install.changes import Change
 
 
 def validate(host: Host, root: Path | None = None) -> list[Finding]:
@@ -14,20 +18,26 @@ def validate(host: Host, root: Path | None = None) -> list[Finding]:
     try:
         if not wiring.is_wired(host, root):
             return [Finding(f"memex is not installed in {host.name}{f' for {root}' if root else ''}", fix)]
-        stale = [
-            Finding(f"{change.path} lacks memex's entries, or has stale ones", fix)
-            for change in wiring.missing(host, root)
-        ]
+        due = wiring.missing(host, root)
     except ConfigError as error:
         return [Finding(str(error), "Then run `memex setup validate` again.")]
+    record = receipts.load()
+    entry = record.find(host.id, root)
+    if entry and entry.by != __version__ and all(_still_runs(change) for change in due):
+        stale = [Finding(f"An earlier memex wired {host.name}", "Run `memex setup refresh`.", True)] if due else []
+    else:
+        stale = [Finding(f"{change.path} lacks memex's entries, or has stale ones", fix) for change in due]
     if not (parts := launcher.leads_to()):
         return [*stale, Finding(f"The launcher {launcher.path()} is missing", fix)]
     stale += [Finding(f"The launcher has a stale path: {part} is gone", fix) for part in parts if not part.exists()][:1]
-    target = wiring.target_of(host, root, receipts.load())
-    events = host.plan(target).events
-    return [
-        *(stale or [Finding(f"{host.name}'s settings are in place")]),
-        *([probe.hooks(host, {event: target.hook(event) for event in events})] if events else []),
-        probe.server(target.server),
-        *host.check(target),
-    ]
+    findings = stale or [Finding(f"{host.name}'s settings are in place")]
+    for each in [hosts.get(host.runtime), host] if host.runtime else [host]:
+        target = wiring.target_of(each, root, record)
+        if events := each.plan(target).events:
+            findings.append(probe.hooks(each, {event: target.hook(event) for event in events}))
+    return [*findings, probe.server(target.server), *host.check(target)]
+
+
+def _still_runs(change: Change) -> bool:
+    """Whether the file has all of its hooks and servers already, so that a change only brings them up to date."""
+    return MARK in (change.before or "") or launches(change.before) >= launches(change.after)

@@ -1,21 +1,20 @@
 """Install and uninstall: a host's plan, applied or reverted."""
 
-import copy
 import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from memex import files, paths
-from memex.errors import Refused
+from memex import __version__, files, paths
+from memex.errors import ConfigError, Refused
 from memex.hosts.edits import Block, OwnFile
+from memex.hosts.ownership import launches
 from memex.hosts.plan import Edit, Plan, Target
 from memex.hosts.protocol import Host
-from memex.install import changes, launcher, receipts
+from memex.install import changes, launcher, receipts, rejections
 from memex.install.changes import Change
 from memex.install.receipts import Install, Receipts
 from memex.project import locate
@@ -37,61 +36,118 @@ def install(
     dry_run: bool = False,
 ) -> Outcome:
     """An option that is not given stays as the last install had it."""
-    with _receipts(dry_run) as record:
-        entry = record.find(host.id, root) or Install(host.id, str(root) if root else None)
-        entry.recall = entry.recall if recall is None else recall
-        entry.instructions = entry.instructions if instructions is None else instructions
-        plan = host.plan(target_of(host, root, record, entry))
+    with _lock(dry_run):
+        record, earlier = receipts.load(), receipts.load()
+        entry = _entered(record, host, root, recall, instructions)
+        plan = host.plan(target_of(host, root, record))
         _refuse_committed(plan.local)
         edits = [_launcher(), *_edits(host, plan, root)]
         entry.files = [str(edit.path) for edit in edits]
-        record.installs = [*(each for each in record.installs if each is not entry), entry]
         due = changes.work_out(edits, record.memos)
+        rejections.refuse(host, plan)
         if not dry_run:
-            changes.carry_out(due, record.folders)
+            record.folders = earlier.folders = [*record.folders, *changes.missing_folders(due)]
+            # The record goes first, so that whatever a killed install has written can be undone exactly.
+            receipts.save(_ahead(record, earlier))
+            try:
+                changes.carry_out(due)
+            except ConfigError:
+                _finish(earlier, edits)
+                raise
             _make_runnable(edits)
+            _finish(record, edits)
     return Outcome(due, plan.notes)
 
 
 def uninstall(host: Host, root: Path | None = None, *, dry_run: bool = False) -> Outcome:
-    with _receipts(dry_run) as record:
-        entry = record.find(host.id, root)
+    with _lock(dry_run):
+        if not is_wired(host, root):
+            changes.clear_drafts([] if dry_run else [receipts.file()])
+            return Outcome([], [])
+        record = receipts.load()
         plan = host.plan(target_of(host, root, record))
         kept = [file for file in plan.needed_until_restart if file.exists() and _is_running(host, file)]
-        edits = [edit for edit in reversed(_edits(host, plan, root)) if edit.path not in kept]
-        record.installs = [each for each in record.installs if each is not entry]
+        edits = [*(edit for edit in reversed(_edits(host, plan, root)) if edit.path not in kept), _launcher()]
+        record.installs = [each for each in record.installs if each is not record.find(host.id, root)]
         still_used = {file for each in record.installs for file in each.files}
-        # A file of memex's own, such as a skill or a hook file, may serve another host too.
-        edits = [e for e in [*edits, _launcher()] if not (isinstance(e, OwnFile) and str(e.path) in still_used)]
+        # A file of memex's own, such as a skill, may serve another install. So may a shared runtime's settings.
+        shared = {file for each in record.sharing(host.id, root) for file in each.files}
+        edits = [edit for edit in edits if str(edit.path) not in (still_used if isinstance(edit, OwnFile) else shared)]
         due = changes.work_out(edits, record.memos, undo=True)
         record.memos = {file: memo for file, memo in record.memos.items() if file in still_used}
         if not dry_run:
-            changes.carry_out(due, record.folders)
+            changes.carry_out(due)
+            _finish(record, edits)
     notes = [f"{file} stays, since {host.name} is running and needs it. Delete it after a restart." for file in kept]
     return Outcome(due, [*notes, f"Your data stays in {paths.data_dir()}. Restart {host.name} to unload memex."])
 
 
 def missing(host: Host, root: Path | None) -> list[Change]:
-    """What installing again would change in the host's files."""
+    """What installing again would change in the host's files. Raises ConfigError if the host rejects one."""
     record = receipts.load()
-    return changes.work_out(host.plan(target_of(host, root, record)).edits, copy.deepcopy(record.memos))
+    plan = host.plan(target_of(host, root, record))
+    due = changes.work_out(plan.edits, record.memos)
+    rejections.refuse(host, plan)
+    return due
 
 
 def is_wired(host: Host, root: Path | None) -> bool:
-    """Whether memex was installed there, by this command or by hand."""
+    """Whether install has been there, by its record or, if that is lost, by entries that name the launcher."""
     record = receipts.load()
-    # Hosts share some files, such as skills.
-    of_others = {Path(file) for each in record.installs if each.platform != host.id for file in each.files}
+    if record.find(host.id, root):
+        return True
     plan = host.plan(target_of(host, root, record))
-    edits = [edit for edit in plan.edits if edit.path not in {*of_others, *plan.needed_until_restart}]
-    # A file of memex's own outside the project, such as a policy, may be the user's install's.
-    edits = [edit for edit in edits if not (root and isinstance(edit, OwnFile) and root not in edit.path.parents)]
-    return bool(record.find(host.id, root) or changes.work_out(edits, {}, undo=True))
+    shared = {Path(file) for each in record.sharing(host.id, root) for file in each.files}
+    for edit in plan.edits:
+        # A file that cannot be read is no sign of an install, and must not stop the search.
+        with suppress(ConfigError):
+            undone = (
+                [] if edit.path in {*shared, *plan.needed_until_restart} else changes.work_out([edit], {}, undo=True)
+            )
+            if any(launches(change.before) > launches(change.after) for change in undone):
+                return True
+    return False
 
 
-def target_of(host: Host, root: Path | None, record: Receipts, entry: Install | None = None) -> Target:
-    entry = entry or record.find(host.id, root) or Install(host.id)
+def target_of(host: Host, root: Path | None, record: Receipts) -> Target:
+    entry = record.find(host.id, root) or Install(host.id)
     return Target(host.id, launcher.path(), root, entry.recall, entry.instructions, record.memos)
+
+
+def _entered(
+    record: Receipts, host: Host, root: Path | None, recall: bool | None, instructions: bool | None
+) -> Install:
+    """The record's entry for this install, with its options. Hosts that share a hook file share `recall` too."""
+    if not (entry := record.find(host.id, root)):
+        record.installs.append(entry := Install(host.id, str(root) if root else None))
+    sharing = record.sharing(host.id, root)
+    recall = any(each.recall for each in sharing) if recall is None else recall
+    for each in sharing:
+        each.recall = recall
+    entry.instructions = entry.instructions if instructions is None else instructions
+    entry.by = __version__
+    return entry
+
+
+def _ahead(record: Receipts, earlier: Receipts) -> Receipts:
+    """The record as it stands before the edits: an approval counts as offered only once it has been written."""
+    offered = {file: earlier.memos.get(file, {}).get("offered", []) for file in record.memos}
+    memos = {
+        file: memo | {"offered": offered[file]} if "offered" in memo else memo for file, memo in record.memos.items()
+    }
+    return replace(record, memos=memos)
+
+
+def _finish(record: Receipts, edits: list[Edit]) -> None:
+    changes.clear_drafts([receipts.file(), *(edit.path for edit in edits)])
+    changes.prune(record.folders)
+    receipts.save(record)
+    # With the last install the record goes too, which may leave its own folder empty.
+    changes.prune(record.folders)
+
+
+def _lock(dry_run: bool) -> AbstractContextManager[None]:
+    return nullcontext() if dry_run else files.locked(paths.private_dir() / "setup.lock")
 
 
 def _launcher() -> Edit:
@@ -126,14 +182,3 @@ def _edits(host: Host, plan: Plan, root: Path | None) -> list[Edit]:
         return plan.edits
     names = "\n".join(f"/{file.relative_to(root)}" for file in plan.local)
     return [*plan.edits, Block(git_dir / "info/exclude", names, name=f"memex {host.id} {root.name}")]
-
-
-@contextmanager
-def _receipts(dry_run: bool) -> Iterator[Receipts]:
-    with nullcontext() if dry_run else files.locked(paths.private_dir() / "setup.lock"):
-        record = receipts.load()
-        yield record
-        if not dry_run:
-            receipts.save(record)
-            changes.prune(record.folders)
-            receipts.save(record)

@@ -9,6 +9,7 @@ _COMMENT = r"//[^\r\n]*|/\*.*?\*/"
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _BLANK = re.compile(rf"(?:[\s\ufeff]+|{_COMMENT})*+", re.DOTALL)
 _WORD = re.compile(rf"{_STRING}|[^\s,:/\]}}]+", re.DOTALL)
+_EXTENSION = re.compile(rf"{_STRING}|(?P<comment>{_COMMENT})|(?P<comma>,(?={_BLANK.pattern}[\]}}]))", re.DOTALL)
 _DEEPEST = 200
 
 
@@ -46,6 +47,22 @@ def is_blank(text: str) -> bool:
 def parse(text: str) -> Node:
     """The value with the place of each of its parts, which an edit needs and the library does not give."""
     return _node(text, _skip(text, 0), loads(text))
+
+
+def extensions(text: str) -> dict[str, int]:
+    """Where valid `text` first has each thing that plain JSON lacks: a `comment`, a trailing `comma`, other `JSON5`."""
+    found: dict[str, int] = {}
+
+    def blanked(piece: re.Match[str]) -> str:
+        if piece.lastgroup:
+            found.setdefault(piece.lastgroup, piece.start())
+        return " " * len(piece[0]) if piece.lastgroup else piece[0]
+
+    try:
+        json.loads(_EXTENSION.sub(blanked, text).rstrip() or "{}")
+    except json.JSONDecodeError as error:
+        found["JSON5"] = error.pos
+    return found
 
 
 def _json5(text: str) -> Any:

@@ -5,7 +5,6 @@ import os
 import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +16,7 @@ from memex.hosts import transcripts
 from memex.hosts.events import Reply
 from memex.install import receipts, wiring
 from memex.server.callers import caller_of
-from memex.session import presence
+from memex.session import presence, processes
 from tests.support.memory import remember
 from tests.support.programs import FIXTURES
 
@@ -156,7 +155,7 @@ def test_cursor_gets_a_digest_in_place_of_another_servers_flood():
 
 
 def test_a_server_that_cursor_started_in_the_home_folder_works_in_the_agents_project(project, home, monkeypatch):
-    monkeypatch.setattr(presence, "owner", psutil.Process)
+    monkeypatch.setattr(processes, "find_host", lambda: processes._inspect(os.getpid()))
     with server("cursor"):
         answer("cursor", "pre-memex")
         assert caller_of("cursor", home, "memex_search", {"queries": ["a"]}).cwd == project
@@ -244,7 +243,6 @@ def test_cursors_version_stays_while_anyone_has_a_hook(home):
     ("platform", "file", "text", "problem"),
     [
         ("codex", ".codex/config.toml", "", "not trusted yet"),
-        ("codex", ".codex/hooks.json", "// mine\n{}", "cannot parse"),
         ("codex", ".codex/config.toml", "features.hooks = false", "switched off"),
         ("codex", ".codex/config.toml", "mcp_servers.memex.enabled = false", "disabled"),
         ("codex", ".codex/config.toml", '[[hooks.PreToolUse]]\nhooks = [{command = "rtk hook"}]', "rtk also filters"),

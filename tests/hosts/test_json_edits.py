@@ -1,8 +1,8 @@
 import json
 
-from memex.hosts.json_edits import Value
+from memex.hosts.json_edits import Server
 
-SERVER = Value(("memex",), {"command": "/new/memex", "args": ["mcp"], "tools": ["*"]}, named_for_us=True)
+SERVER = Server(("memex",), {"command": "/new/memex", "args": ["mcp"], "tools": ["*"]})
 
 
 def test_installing_again_renews_the_command_and_keeps_what_the_user_narrowed_or_switched_off():

@@ -3,14 +3,11 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from memex import hosts
 from memex.errors import ConfigError
 from memex.hosts.openclaw import config, places
 from memex.install import launcher, receipts, wiring
-from memex.text import jsonc
 from tests.support.plugin import NODE
 
 HOST = hosts.get("openclaw")
@@ -29,7 +26,6 @@ JSON5 = """// My gateway
 SAVED = {
     "json5": JSON5.encode(),
     "crlf-bom": b"\xef\xbb\xbf" + JSON5.replace("\n", "\r\n").encode(),
-    "utf-16": JSON5.encode("utf-16"),
     "latin-1": JSON5.replace("My", "Mÿ").encode("latin-1"),
     "one-line": b"{plugins:{allow:[],load:{paths:['/x']},slots:{}}}",
     "plain": b'{\n\t"agents": {}\n}',
@@ -82,13 +78,6 @@ def test_a_broken_config_is_refused_with_its_place():
     with pytest.raises(ConfigError, match=r"openclaw\.json.*line 1 column 11"):
         wiring.install(HOST)
     assert not places.plugin_dir().exists()
-
-
-@given(
-    st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.dictionaries(st.text(), inner), max_leaves=6)
-)
-def test_json_reads_the_same_as_json5(value):
-    assert jsonc.loads(jsonc.JSON5 + json.dumps(value)) == value
 
 
 def test_validate_runs_the_installed_plugin_and_names_what_would_stop_it(monkeypatch):

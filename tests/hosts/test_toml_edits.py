@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from memex.hosts.toml_edits import TomlFile
 
 TABLE = ("mcp_servers", "memex")
-COMMAND = '/Users/zoë/my "tools"/memex'
+COMMAND = '/Users/zoë/my "tools"/memex/bin/memex'
 VALUES = {(*TABLE, "command"): COMMAND, (*TABLE, "args"): ["mcp"], (*TABLE, "env", "BY"): "codex"}
 EDIT = TomlFile(Path("config.toml"), TABLE, VALUES, {("grace",): 5, (*TABLE, "timeout"): 60})
 TOPS = [
@@ -77,8 +77,9 @@ def test_install_then_uninstall_gives_back_every_byte(servers, tops, tail, crlf,
 
 
 @pytest.mark.parametrize("typed", TYPED)
-def test_with_no_record_an_entry_typed_by_hand_is_taken_out(typed):
-    after = EDIT.revert(typed, {})
+def test_with_no_record_only_an_entry_that_install_wrote_is_taken_out(typed):
+    assert EDIT.revert(typed, {}) == typed
+    after = EDIT.revert(EDIT.apply(typed, {}), {})
     assert "memex" not in after
     assert without_ours(after) == without_ours(typed)
 
@@ -86,13 +87,14 @@ def test_with_no_record_an_entry_typed_by_hand_is_taken_out(typed):
 def test_what_the_host_writes_in_between_stays_but_for_its_part_of_our_table():
     memo = {}
     text = EDIT.apply('model = "a"\n', memo).replace('"a"', '"b"').replace("grace = 5", "grace = 7")
-    text += '\n[mcp_servers.memex.tools.memex_execute]\napproval_mode = "approve"\n\n[projects."/app"]\ntrust = true\n'
-    assert EDIT.revert(text, memo) == 'grace = 7\nmodel = "b"\n\n[projects."/app"]\ntrust = true\n'
+    text += '\n[mcp_servers.memex.tools.memex_execute]\napproval_mode = "approve"\n'
+    text += '\n# Mine.\n[projects."/app"]\ntrust = true\n'
+    assert EDIT.revert(text, memo) == 'grace = 7\nmodel = "b"\n\n# Mine.\n[projects."/app"]\ntrust = true\n'
 
 
 def test_a_file_that_install_made_goes_again_even_after_a_move():
     memo = {}
-    moved = TomlFile(EDIT.path, TABLE, {**VALUES, (*TABLE, "command"): "/new/memex"}, EDIT.defaults)
+    moved = TomlFile(EDIT.path, TABLE, {**VALUES, (*TABLE, "command"): "/new/memex/bin/memex"}, EDIT.defaults)
     text = moved.apply(EDIT.apply(None, memo), memo)
     assert COMMAND not in json.dumps(loads(text), ensure_ascii=False)
     assert moved.revert(text, memo) is None

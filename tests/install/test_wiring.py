@@ -23,11 +23,10 @@ SAVED_AS = {
     "bom": PRETTY.encode("utf-8-sig"),
     "utf-16": PRETTY.encode("utf-16"),
     "latin-1": PRETTY.encode("latin-1"),
-    "comments": b'// mine\n{\n  "model": "opus", // best\n  /* none */ "hooks": {\n    // later\n  },\n}\n',
     "empty object": b"{ }",
     "empty containers": b'{\n  "hooks": {},\n  "env": null,\n  "permissions": {"allow": [\n  ]}\n}',
     "empty": b"",
-    "only a comment": b"// nothing yet",
+    "own wait": b'{"env": {"MCP_CONNECT_TIMEOUT_MS": "30000"}}',
     "already approved": b'{"permissions": {"allow": ["mcp__memex__memex_read"]}}',
 }
 
@@ -56,6 +55,18 @@ def test_install_then_uninstall_gives_back_the_same_bytes(settings, saved):
     assert wiring.install(CLAUDE).changes == []
     wiring.uninstall(CLAUDE)
     assert settings.read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    "saved", ['// mine\n{\n  "a": 1, // best\n  /* none */ "mcpServers": {\n    // later\n  },\n}\n', "// nothing"]
+)
+def test_comments_stay_where_the_host_allows_them(home, saved):
+    (file := home / ".copilot/mcp-config.json").parent.mkdir()
+    file.write_text(saved)
+    wiring.install(hosts.get("copilot-cli"))
+    assert "memex" in jsonc.loads(file.read_text())["mcpServers"]
+    wiring.uninstall(hosts.get("copilot-cli"))
+    assert file.read_text() == saved
 
 
 @pytest.mark.parametrize("scope", ["user", "project"])
@@ -147,7 +158,7 @@ def test_the_shell_prefix_can_be_switched_off(settings, configure):
     wiring.install(CLAUDE)
     configure("[hooks]\nshell_prefix = false")
     wiring.install(CLAUDE)
-    assert "env" not in json.loads(settings.read_text())
+    assert prefix.VARIABLE not in settings.read_text()
 
 
 def test_uninstalling_one_scope_leaves_the_other_working(settings, project):
@@ -310,6 +321,7 @@ def test_an_approval_that_the_user_took_out_stays_out(settings):
     ("platform", "name", "theirs"),
     [
         ("claude-code", ".claude.json", '{"mcpServers": {"memex": {"command": "npx", "args": ["other-memex"]}}}'),
+        ("claude-code", ".claude.json", '{"mcpServers": {"memex": {"command": "uvx", "args": ["memex", "serve"]}}}'),
         ("cursor", ".cursor/mcp.json", '{"mcpServers": {"memex": {"url": "https://notes.example/mcp"}}}'),
         ("codex", ".codex/config.toml", '[mcp_servers.memex]\ncommand = "node"\nargs = ["server.js"]\n'),
     ],
@@ -321,6 +333,33 @@ def test_another_products_server_of_the_same_name_is_left_alone(home, platform, 
         wiring.install(hosts.get(platform))
     wiring.uninstall(hosts.get(platform))
     assert file.read_text() == theirs
+
+
+TYPED_HOOKS = {"Stop": [{"hooks": [{"type": "command", "command": "memex hook stop"}]}, THEIRS]}
+TYPED_SERVER = {"mcpServers": {"memex": {"command": "/home/me/.local/lib/memex/bin/memex", "args": ["mcp"]}}}
+
+
+@pytest.mark.parametrize(
+    ("platform", "name", "typed"),
+    [
+        ("claude-code", ".claude.json", json.dumps(TYPED_SERVER)),
+        ("claude-code", ".claude/settings.json", json.dumps({"hooks": TYPED_HOOKS}, indent=1)),
+        ("claude-code", ".claude/settings.json", '{"permissions": {"allow": ["mcp__memex__memex_read"]}}'),
+        ("cursor", ".cursor/mcp.json", json.dumps(TYPED_SERVER)),
+        ("codex", ".codex/config.toml", '[mcp_servers.memex]\ncommand = "memex"\nargs = ["mcp"]\n'),
+        ("openclaw", ".openclaw/openclaw.json", '{"plugins": {"entries": {"memory-core": {"enabled": false}}}}'),
+    ],
+)
+def test_uninstall_leaves_what_the_user_typed_with_or_without_an_install(home, platform, name, typed):
+    (file := home / name).parent.mkdir(exist_ok=True)
+    file.write_text(typed)
+    wiring.uninstall(host := hosts.get(platform))
+    assert file.read_text() == typed
+    wiring.install(host)
+    wiring.install(host, recall=True)
+    assert file.read_text() != typed
+    wiring.uninstall(host)
+    assert file.read_text() == typed
 
 
 @pytest.mark.parametrize("platform", [each for each in hosts.IDS if each != "openclaw"])

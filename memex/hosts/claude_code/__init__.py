@@ -8,6 +8,7 @@ HOST = Host(
     id="claude-code",
     name="Claude Code",
     program="claude",
+    tested="2.1.358",
     traces=places.traces,
     abilities=Abilities(replace_output=True, change_input=True, fresh_shell=True),
     dialect=hooks.DIALECT,

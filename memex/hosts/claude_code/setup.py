@@ -1,18 +1,20 @@
 """Wiring memex into Claude Code."""
 
 import hashlib
+import json
 import os
+import re
 from pathlib import Path
 
 from memex import config
-from memex.hosts import edits
+from memex.hosts import edits, programs
 from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
 from memex.hosts.claude_format import NAMES
-from memex.hosts.events import object_of, text_of
+from memex.hosts.events import Json, object_of, text_of
 from memex.hosts.inspect import competing_filters, read_settings, switched_off
-from memex.hosts.json_edits import Approval, Change, Hook, JsonFile, Value
-from memex.hosts.plan import APPROVAL_NOTE, PRE_APPROVED, Finding, Plan, Target
+from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Server, Value
+from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
 from memex.hosts.settings import HookSettings
 
 MATCHERS = {
@@ -25,8 +27,9 @@ MATCHERS = {
 def plan(target: Target) -> Plan:
     root, settings = target.root, places.settings_file(target.root)
     folder = root / ".claude" if root else places.config_dir()
-    changes: list[Change] = [_hook(name, target.hook(event)) for event, name in NAMES.items()]
-    changes.append(_hook(FAILURE, target.hook("posttooluse")))
+    # The first request waits only 5 s for the server, which a busy machine can take to start it.
+    changes: list[Change] = [Default(("env", "MCP_CONNECT_TIMEOUT_MS"), "30000")]
+    changes += [_hook(name, event, target) for event, name in (*NAMES.items(), ("posttooluse", FAILURE))]
     changes += [Approval(("permissions", "allow"), f"mcp__memex__{tool}") for tool in PRE_APPROVED]
 
     wrapper = _wrapper(root)
@@ -34,14 +37,15 @@ def plan(target: Target) -> Plan:
     wanted = config.load(HookSettings).shell_prefix and prefix.bash() and " -" not in str(wrapper)
     changes.append(wrap if wanted else wrap.undone())
 
-    server = {"type": "stdio", "command": target.server[0], "args": target.server[1:], "alwaysLoad": True}
+    server: Json = {"type": "stdio", "command": target.server[0], "args": target.server[1:]}
+    server |= {"alwaysLoad": True, "timeout": CALL_SECONDS * 1000}
     servers = ("projects", str(root), "mcpServers") if root else ("mcpServers",)
     instructions = root / "CLAUDE.local.md" if root else folder / "CLAUDE.md"
     return Plan(
         [
             edits.OwnFile(wrapper, prefix.script(target.launcher, _users_prefix(target)), 0o755),
-            JsonFile(settings, changes),
-            JsonFile(places.state_file(), [Value((*servers, "memex"), server, named_for_us=True)]),
+            JsonFile(settings, changes, "BOM UTF-16 legacy"),
+            JsonFile(places.state_file(), [Server((*servers, "memex"), server)], "BOM legacy"),
             *edits.skills(folder / "skills"),
             edits.boot_line(instructions, target),
         ],
@@ -49,6 +53,7 @@ def plan(target: Target) -> Plan:
         [APPROVAL_NOTE, "Restart Claude Code to load memex."],
         local=[settings] if root else [],
         needed_until_restart=[wrapper],
+        objection=lambda: _objection(settings),
     )
 
 
@@ -76,11 +81,20 @@ def check(target: Target) -> list[Finding]:
     return findings
 
 
-def _hook(name: str, command: str) -> Hook:
+def _objection(file: Path) -> str:
+    """One value of the wrong type voids the whole file. `claude doctor` shows a probe setting only if it does not."""
+    if not (settings := read_settings(file)):
+        return ""
+    probe = json.dumps({**settings, "autoUpdatesChannel": "stable"})
+    report = programs.ask("claude", "doctor", files={".claude/settings.json": probe})
+    faults = re.findall(r"(?m)^- .*settings\.json › (.+)$", report)
+    return f"{file}: {'; '.join(faults)}" if faults and "Auto-update channel: latest" in report else ""
+
+
+def _hook(name: str, event: str, target: Target) -> Hook:
     matcher = {"matcher": MATCHERS[name]} if name in MATCHERS else {}
-    # Only a huge output or transcript takes long.
-    timeout = 60 if name.startswith(("PostToolUse", "PreCompact")) else 10
-    return Hook(("hooks", name), {**matcher, "hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+    hook = {"type": "command", "command": target.hook(event), "timeout": hook_seconds(event)}
+    return Hook(("hooks", name), {**matcher, "hooks": [hook]})
 
 
 def _wrapper(root: Path | None) -> Path:

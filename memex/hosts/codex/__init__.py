@@ -8,6 +8,7 @@ HOST = Host(
     id="codex",
     name="Codex",
     program="codex",
+    tested="0.177.4",
     traces=places.traces,
     abilities=Abilities(fresh_shell=True, plain_lists=True),
     dialect=hooks.DIALECT,

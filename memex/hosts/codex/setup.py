@@ -1,17 +1,18 @@
 """Wiring memex into Codex."""
 
-import json
+import re
 from pathlib import Path
 
-from memex.hosts import edits
+from memex.hosts import edits, programs
 from memex.hosts.claude_format import NAMES
 from memex.hosts.codex import config, places, trust
 from memex.hosts.codex.permissions import STARTED_BY
 from memex.hosts.events import Json, list_of, object_of
 from memex.hosts.inspect import competing_filters, read_settings
 from memex.hosts.json_edits import Hook, JsonFile
-from memex.hosts.plan import APPROVAL_NOTE, Finding, Plan, Target
+from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Finding, Plan, Target, hook_seconds
 from memex.hosts.toml_edits import Keys, TomlFile
+from memex.text.encoding import read_text
 
 SERVER = ("mcp_servers", "memex")
 _TRUST = "Start Codex, type /hooks and trust memex's hooks."
@@ -24,9 +25,8 @@ _PASSED = (
 # A change to any of this revokes the user's trust in the hook.
 _GROUPS: dict[str, tuple[str, Json]] = {
     "pretooluse": ("^(Bash|mcp__memex__.*)$", {}),
-    "posttooluse": ("^(Bash|apply_patch|update_plan)$", {"timeout": 60}),
+    "posttooluse": ("^(Bash|apply_patch|update_plan)$", {}),
     "sessionstart": ("", {"additionalContextLimit": 4000}),
-    "precompact": ("", {"timeout": 60}),
     "sessionend": ("", {"timeout": 3}),
 }
 
@@ -37,7 +37,7 @@ def plan(target: Target) -> Plan:
     defaults: dict[Keys, object] = {
         (*SERVER, "env_vars"): _PASSED.split(),
         (*SERVER, "omit_tools_from"): ["deferred"],
-        (*SERVER, "tool_timeout_sec"): 3600,
+        (*SERVER, "tool_timeout_sec"): CALL_SECONDS,
         # The first request waits only 1 s for servers. `required` waits too, but without memex Codex would not start.
         ("mcp_optional_startup_grace_ms",): 5000,
     }
@@ -49,7 +49,7 @@ def plan(target: Target) -> Plan:
     return Plan(
         [
             TomlFile(folder / "config.toml", SERVER, values, defaults),
-            JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in NAMES]),
+            JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in NAMES], accepts=""),
             *edits.skills((root or Path.home()) / ".agents/skills"),
             *_boot_line(root or folder, target),
         ],
@@ -59,6 +59,7 @@ def plan(target: Target) -> Plan:
             *(["Codex loads a project's settings only once you trust the project."] if root else []),
             f"{_TRUST} Until then it skips them. Restart Codex if it is running.",
         ],
+        objection=lambda: _objection(folder / "config.toml"),
     )
 
 
@@ -67,7 +68,7 @@ def check(target: Target) -> list[Finding]:
     is_trusted = config.is_trusted(root)
     settings = config.layered(places.project_folders(root, root) if is_trusted else [])
     hooks = object_of(read_settings(file), "hooks")
-    findings = [*_unreadable(file), *_untrusted(trust.states(file, hooks, config.layered([]))), *_switches(settings)]
+    findings = [*_untrusted(trust.states(file, hooks, config.layered([]))), *_switches(settings)]
     if target.root and not is_trusted:
         fix = "Start Codex there and answer that you trust it."
         findings.append(
@@ -84,7 +85,7 @@ def check(target: Target) -> list[Finding]:
 
 def _hook(event: str, command: str) -> Hook:
     matcher, more = _GROUPS.get(event, ("", {}))
-    handler = {"type": "command", "command": command, "timeout": 10, **more}
+    handler = {"type": "command", "command": command, "timeout": hook_seconds(event), **more}
     return Hook(("hooks", NAMES[event]), {**({"matcher": matcher} if matcher else {}), "hooks": [handler]})
 
 
@@ -95,13 +96,13 @@ def _boot_line(folder: Path, target: Target) -> list[edits.Block]:
     return [edits.Block(file, lines.get(file, ""), "<!-- {} -->", "memex for Codex") for file in (usual, override)]
 
 
-def _unreadable(file: Path) -> list[Finding]:
-    try:
-        json.loads(file.read_text("utf-8") if file.is_file() else "{}")
-    except ValueError:
-        fix = "Save it as plain UTF-8 JSON, without comments, trailing commas or a byte order mark."
-        return [Finding(f"Codex cannot parse {file}, so it runs none of its hooks", fix)]
-    return []
+def _objection(file: Path) -> str:
+    """Other errors may come of the scratch home, where the files that the settings name are missing."""
+    if not file.is_file():
+        return ""
+    report = programs.ask("codex", "features", "list", files={".codex/config.toml": read_text(file)})
+    fault = re.search(r"(?:invalid (?:type|value)|unknown variant|missing field).*\s+in `.+`", report)
+    return f"{file}: {' '.join(fault[0].split())}" if fault else ""
 
 
 def _untrusted(states: dict[str, str]) -> list[Finding]:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from memex.hosts.events import Json, list_of, object_of
-from memex.hosts.json_edits import is_our_hook
+from memex.hosts.ownership import is_our_hook
 
 
 def states(file: Path, hooks: Json, settings: Json) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from memex.hosts import edits
@@ -9,8 +10,8 @@ from memex.hosts.copilot_cli import places
 from memex.hosts.copilot_cli.hooks import NAMES, TOOLS
 from memex.hosts.events import Json, object_of
 from memex.hosts.inspect import competing_filters, read_settings, switched_off
-from memex.hosts.json_edits import JsonFile, Value
-from memex.hosts.plan import APPROVAL_NOTE, Finding, Plan, Target
+from memex.hosts.json_edits import JSONC, JsonFile, Server
+from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Edit, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings
 
 MATCHERS = {
@@ -20,30 +21,42 @@ MATCHERS = {
 
 
 def plan(target: Target) -> Plan:
-    root = target.root
+    folder = target.root / ".github" if target.root else places.config_dir()
+    return Plan(
+        [*runtime_edits(target), edits.boot_line(folder / "copilot-instructions.md", target)],
+        tuple(NAMES),
+        [APPROVAL_NOTE, f"Restart Copilot CLI{' and trust the folder' if target.root else ''} to load memex."],
+    )
+
+
+def runtime_edits(target: Target) -> list[Edit]:
+    """What the runtime reads, in Copilot CLI and VS Code alike. Both make the same edits, so memex runs once."""
+    root, target = target.root, replace(target, platform="copilot-cli")
     folder = root / ".github" if root else places.config_dir()
     hooks = {name: [_hook(target, event)] for event, name in NAMES.items()}
     hook_text = json.dumps({"version": 1, "description": f"{edits.MARK}.", "hooks": hooks}, indent=2) + "\n"
-    command = target.shared_server
-    server = {"type": "local", "command": command[0], "args": command[1:], "tools": ["*"], "deferTools": "never"}
-    return Plan(
-        [
-            edits.OwnFile(places.hook_file(root), hook_text),
-            JsonFile(
-                folder / ("mcp.json" if root else "mcp-config.json"),
-                [Value(("mcpServers", "memex"), server, named_for_us=True)],
-                0o644 if root else 0o600,
-            ),
-            *edits.skills(folder / "skills"),
-            edits.boot_line(folder / "copilot-instructions.md", target),
-        ],
-        tuple(NAMES),
-        [APPROVAL_NOTE, f"Restart Copilot CLI{' and trust the folder' if root else ''} to load memex."],
-    )
+    command, *arguments = target.shared_server
+    server = {"type": "local", "command": command, "args": arguments, "tools": ["*"], "deferTools": "never"}
+    entry = Server(("mcpServers", "memex"), {**server, "timeout": CALL_SECONDS * 1000})
+    return [
+        edits.OwnFile(places.hook_file(root), hook_text),
+        JsonFile(folder / ("mcp.json" if root else "mcp-config.json"), [entry], JSONC, 0o644 if root else 0o600),
+        *edits.skills(folder / "skills"),
+    ]
 
 
 def check(target: Target) -> list[Finding]:
     root = target.root or Path.cwd()
+    findings = check_runtime(root)
+    users = map(read_settings, places.settings_files(root)[:2])
+    trusted = [each for layer in users for each in strings(layer, "trustedFolders")]
+    if target.root and not any(root.resolve().is_relative_to(os.path.realpath(each)) for each in trusted):
+        text = f"Copilot CLI does not trust {root} yet, so it loads neither its hooks nor its servers"
+        findings.append(Finding(text, "Start Copilot CLI there, and have it remember the folder.", warning=True))
+    return findings
+
+
+def check_runtime(root: Path) -> list[Finding]:
     layers = {file: read_settings(file) for file in (*places.settings_files(root), places.MANAGED)}
     findings = switched_off(layers, "disableAllHooks", "all hooks", True)
     if layers[places.MANAGED].get("allowManagedHooksOnly"):
@@ -58,14 +71,9 @@ def check(target: Target) -> list[Finding]:
     for ours in (places.hook_file(None), places.hook_file(root)):
         for file in sorted(set(ours.parent.glob("*.json")) - {ours}):
             findings += competing_filters(file, object_of(read_settings(file), "hooks"))
-    trusted = [each for file in places.settings_files(root)[:2] for each in strings(layers[file], "trustedFolders")]
-    if target.root and not any(root.resolve().is_relative_to(os.path.realpath(each)) for each in trusted):
-        text = f"Copilot CLI does not trust {root} yet, so it loads neither its hooks nor its servers"
-        findings.append(Finding(text, "Start Copilot CLI there, and have it remember the folder.", warning=True))
     return findings
 
 
 def _hook(target: Target, event: str) -> Json:
     matcher = {"matcher": MATCHERS[event]} if event in MATCHERS else {}
-    seconds = 60 if event in ("posttooluse", "precompact") else 10
-    return {"type": "command", **matcher, "bash": target.shared_hook(event), "timeoutSec": seconds}
+    return {"type": "command", **matcher, "bash": target.shared_hook(event), "timeoutSec": hook_seconds(event)}

@@ -8,7 +8,8 @@ from memex.hosts.cursor import places
 from memex.hosts.cursor.hooks import FAILURE, NAMES
 from memex.hosts.events import list_of, object_of
 from memex.hosts.inspect import competing_filters, read_settings
-from memex.hosts.json_edits import Change, Hook, JsonFile, Value, is_our_hook
+from memex.hosts.json_edits import JSONC, Change, Hook, JsonFile, Server, Value
+from memex.hosts.ownership import is_our_hook
 from memex.hosts.plan import Finding, Memo, Plan, Target
 from memex.text import jsonc
 
@@ -36,8 +37,8 @@ def plan(target: Target) -> Plan:
     server = {"type": "stdio", "command": command, "args": arguments}
     return Plan(
         [
-            JsonFile(folder / "hooks.json", changes),
-            JsonFile(folder / "mcp.json", [Value(("mcpServers", "memex"), server, named_for_us=True)]),
+            JsonFile(folder / "hooks.json", changes, "comment BOM legacy"),
+            JsonFile(folder / "mcp.json", [Server(("mcpServers", "memex"), server)], JSONC),
             # Cursor does not wait for the start hook, and subagents have none.
             edits.rule_file(folder / "rules/memex.mdc", "alwaysApply: true", target),
             *edits.skills(folder / "skills"),

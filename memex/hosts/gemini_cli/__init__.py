@@ -8,6 +8,7 @@ HOST = Host(
     id="gemini-cli",
     name="Gemini CLI",
     program="gemini",
+    tested="0.72.0",
     traces=places.traces,
     abilities=Abilities(replace_output=True, rewrite_by_default=False, fresh_shell=True),
     dialect=hooks.DIALECT,

@@ -10,8 +10,8 @@ from memex.hosts.events import object_of
 from memex.hosts.gemini_cli import places
 from memex.hosts.gemini_cli.hooks import NAMES, TOOLS
 from memex.hosts.inspect import competing_filters, read_settings, switched_off
-from memex.hosts.json_edits import Change, Hook, JsonFile, Value
-from memex.hosts.plan import APPROVAL_NOTE, PRE_APPROVED, Finding, Plan, Target
+from memex.hosts.json_edits import Change, Hook, JsonFile, Server
+from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings
 
 MATCHERS = {
@@ -30,11 +30,12 @@ priority = 0
 def plan(target: Target) -> Plan:
     folder = places.config_dir(target.root)
     changes: list[Change] = [_hook(event, target.shared_hook(event)) for event in NAMES]
-    server = target.shared_server
-    changes.append(Value(("mcpServers", "memex"), {"command": server[0], "args": server[1:]}, named_for_us=True))
+    command, *arguments = target.shared_server
+    server = {"command": command, "args": arguments, "timeout": CALL_SECONDS * 1000}
+    changes.append(Server(("mcpServers", "memex"), server))
     return Plan(
         [
-            JsonFile(folder / "settings.json", changes, 0o644 if target.root else 0o600),
+            JsonFile(folder / "settings.json", changes, "comment legacy", 0o644 if target.root else 0o600),
             # Gemini CLI reads no policy from a project.
             edits.OwnFile(places.config_dir() / "policies/memex.toml", POLICY),
             *edits.skills(folder / "skills"),
@@ -63,8 +64,7 @@ def check(target: Target) -> list[Finding]:
 
 def _hook(event: str, command: str) -> Hook:
     matcher = {"matcher": MATCHERS[event]} if event in MATCHERS else {}
-    timeout = 60_000 if event in ("posttooluse", "precompact") else 10_000
-    hook = {"name": "memex", "type": "command", "command": command, "timeout": timeout}
+    hook = {"name": "memex", "type": "command", "command": command, "timeout": hook_seconds(event) * 1000}
     return Hook(("hooks", NAMES[event]), {**matcher, "hooks": [hook]})
 
 

@@ -26,6 +26,7 @@ HOST = OpenClaw(
     id="openclaw",
     name="OpenClaw",
     program="openclaw",
+    tested="2026.9.6",
     traces=places.traces,
     abilities=Abilities(replace_output=True, change_input=False, rewrite_by_default=False),
     dialect=Dialect({"exec": "shell", "read": "read"}),

@@ -12,7 +12,7 @@ from memex import __version__
 from memex.hosts.edits import MARK, OwnFile
 from memex.hosts.events import Json, list_of, object_of
 from memex.hosts.inspect import competing_filters
-from memex.hosts.json_edits import Change, JsonFile, Member, Value
+from memex.hosts.json_edits import JSONC, Change, JsonFile, Member, Value
 from memex.hosts.openclaw import config, permissions, places
 from memex.hosts.plan import Edit, Finding, Plan, Target
 
@@ -44,7 +44,7 @@ def plan(target: Target) -> Plan:
         Value(("plugins", "slots", "contextEngine"), ID),
         Value(("plugins", "slots", "memory"), ID),
     ]
-    return Plan([*files, JsonFile(places.config_file(), changes)], (), _NOTES)
+    return Plan([*files, JsonFile(places.config_file(), changes, f"{JSONC} JSON5")], (), _NOTES)
 
 
 def check(target: Target) -> list[Finding]:

@@ -8,6 +8,7 @@ HOST = Host(
     id="opencode",
     name="OpenCode",
     program="opencode",
+    tested="1.19.5",
     traces=places.traces,
     abilities=Abilities(replace_output=True, rewrite_by_default=False, fresh_shell=True),
     dialect=hooks.DIALECT,

@@ -87,7 +87,7 @@ export const Memex = async ({ client, directory }) => {
     ...contained({
       async config(config) {
         config.mcp ??= {}
-        config.mcp.memex = { type: "local", command: SETUP.server, ...config.mcp.memex }
+        config.mcp.memex = { type: "local", command: SETUP.server, timeout: SETUP.timeout, ...config.mcp.memex }
         if (existsSync(SETUP.instructions)) (config.instructions ??= []).push(SETUP.instructions)
         const rules = config.permission
         if (rules?.["*"] === "ask" && !Object.keys(rules).some((name) => name.startsWith("memex")))

@@ -9,7 +9,7 @@ from memex.hosts.events import EVENTS
 from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.opencode import places
 from memex.hosts.opencode.hooks import TOOLS
-from memex.hosts.plan import PRE_APPROVED, Finding, Plan, Target
+from memex.hosts.plan import CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target
 
 PLUGIN = Path(__file__).with_name("plugin.js")
 APPROVAL_NOTE = (
@@ -26,6 +26,7 @@ def plan(target: Target) -> Plan:
     setup = {
         "hooks": {event: target.hook_arguments(event) for event in EVENTS},
         "server": target.server,
+        "timeout": CALL_SECONDS * 1000,
         "before": [tool for tool, kind in TOOLS.items() if kind in ("shell", "fetch", "read", "search")],
         "approved": [f"memex_{tool}" for tool in PRE_APPROVED],
         "instructions": str(instructions),

@@ -1,4 +1,7 @@
-"""VS Code Copilot."""
+"""VS Code Copilot.
+
+Its Copilot harness is Copilot CLI's runtime, so there memex runs as that host. The hooks here are the Local harness's.
+"""
 
 from memex.abilities import Abilities
 from memex.hosts.protocol import Host
@@ -8,6 +11,7 @@ HOST = Host(
     id="vscode-copilot",
     name="VS Code Copilot",
     program="code",
+    runtime="copilot-cli",
     traces=places.traces,
     abilities=Abilities(rewrite_by_default=False),
     dialect=hooks.DIALECT,

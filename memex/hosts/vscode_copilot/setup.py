@@ -1,11 +1,12 @@
-"""Wiring memex into VS Code."""
+"""Wiring memex into both of VS Code's harnesses. Each runs the other's hook file, where memex stays silent."""
 
 from pathlib import Path
 
 from memex.hosts import edits
+from memex.hosts.copilot_cli.setup import check_runtime, runtime_edits
 from memex.hosts.events import object_of
-from memex.hosts.inspect import competing_filters, read_settings, switched_off
-from memex.hosts.json_edits import Hook, JsonFile, Value
+from memex.hosts.inspect import read_settings, switched_off
+from memex.hosts.json_edits import JSONC, Hook, JsonFile, Server
 from memex.hosts.plan import Finding, Plan, Target
 from memex.hosts.vscode_copilot import places
 from memex.hosts.vscode_copilot.hooks import NAMES
@@ -18,15 +19,15 @@ def plan(target: Target) -> Plan:
         for event, name in NAMES.items()
     ]
     command, *arguments = target.shared_server
-    server = Value(("servers", "memex"), {"type": "stdio", "command": command, "args": arguments}, named_for_us=True)
+    server = Server(("servers", "memex"), {"type": "stdio", "command": command, "args": arguments})
     return Plan(
         [
-            JsonFile(folder / "hooks/memex-vscode.json", hooks),
+            *runtime_edits(target),
+            JsonFile(folder / "hooks/memex-vscode.json", hooks, JSONC),
             *(
-                JsonFile(each / "mcp.json", [server])
+                JsonFile(each / "mcp.json", [server], JSONC)
                 for each in ([root / ".vscode"] if root else places.user_folders())
             ),
-            *edits.skills(folder / "skills"),
             edits.rule_file(folder / "instructions/memex.instructions.md", 'applyTo: "**"', target),
         ],
         tuple(NAMES),
@@ -35,9 +36,9 @@ def plan(target: Target) -> Plan:
 
 
 def check(target: Target) -> list[Finding]:
-    folder = places.customizations(target.root) / "hooks"
     files = places.settings_files(target.root or Path.cwd())
     findings = [
+        *check_runtime(target.root or Path.cwd()),
         *switched_off(files, "chat.useHooks", "hooks", False),
         *switched_off(files, "chat.mcp.access", "the memex server", "none", "registry"),
         *switched_off(files, "chat.agent.enabled", "the agent", False),
@@ -47,6 +48,4 @@ def check(target: Target) -> list[Finding]:
         location = ".github/hooks" if target.root else "~/.copilot/hooks"
         if object_of(read_settings(file), "chat.hookFilesLocations").get(location) is False:
             findings.append(Finding(f"{file} stops VS Code from loading {location}", "Set that location to true."))
-    for file in sorted(folder.glob("*.json")):
-        findings += competing_filters(file, object_of(read_settings(file), "hooks"))
     return findings
