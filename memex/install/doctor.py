@@ -17,8 +17,9 @@ from memex.caller import Caller
 from memex.errors import MemexError
 from memex.hosts.plan import Finding
 from memex.hosts.settings import HookSettings
-from memex.install import wiring
+from memex.install import drift, receipts, wiring
 from memex.install.validate import validate
+from memex.memory import managing
 from memex.memory.gate_settings import for_project
 from memex.session import faults
 from memex.text.budget import human_size, plural
@@ -27,7 +28,15 @@ _LOW_SPACE = 200 * 1000**2
 
 
 def examine(caller: Caller) -> list[Finding]:
-    checks: list[Callable[[Caller], list[Finding]]] = [_python, _storage, _settings, _execution, _hosts, _faults]
+    checks: list[Callable[[Caller], list[Finding]]] = [
+        _python,
+        _storage,
+        _settings,
+        _memory,
+        _execution,
+        _hosts,
+        _faults,
+    ]
     findings = []
     for check in checks:
         try:
@@ -104,10 +113,16 @@ def _settings(caller: Caller) -> list[Finding]:
     return findings or [Finding("Settings and rules are valid")]
 
 
+def _memory(_: Caller) -> list[Finding]:
+    return [Finding(text, fix) for text, fix in managing.problems()]
+
+
 def _execution(caller: Caller) -> list[Finding]:
     from memex.execute import confinement
 
     findings = [Finding(line) for line in confinement.describe(caller)]
+    fix = "Where that matters, do not approve memex's tools that run code."
+    findings += [Finding(line, fix, warning=True) for line in confinement.unhonoured(caller)]
     needs = {"git": "Memory has no history or work log", "node": "JavaScript and TypeScript cannot run"}
     for program, loss in needs.items():
         if not shutil.which(program):
@@ -121,9 +136,11 @@ def _hosts(caller: Caller) -> list[Finding]:
         wired = [root for root in (None, caller.project.root) if wiring.is_wired(host, root)]
         for root in wired:
             findings += validate(host, root)
-        if not wired:
+        if wired:
+            findings += [*drift.newer_than_tested(host), *drift.silent_hooks(host, wired[0])]
+        elif host.runtime or not receipts.load().sharing(host.id, None):
             fix = f"Run `memex setup install --platform {host.id}`."
-            findings.append(Finding(f"{host.name} is here, without memex", fix, warning=True))
+            findings.append(Finding(f"{host.name} is here, but install has not wired it", fix, warning=True))
     return findings or [Finding("No agent host was found", "Install one, then run `memex setup install`.", True)]
 
 

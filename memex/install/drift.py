@@ -1,0 +1,55 @@
+"""Signs that a host has changed under an install that still looks right."""
+
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memex.hosts import programs, transcripts
+from memex.hosts.plan import Finding
+from memex.hosts.protocol import Host
+from memex.install import receipts
+from memex.session import marks
+
+_SLACK_SECONDS = 60
+"""A conversation's first message is written a moment after the hook for it has run."""
+
+
+def newer_than_tested(host: Host) -> list[Finding]:
+    found = re.search(r"\d+(?:\.\d+)+", programs.ask(host.program, "--version")) if host.tested else None
+    if not found or _numbers(found[0]) <= _numbers(host.tested):
+        return []
+    text = f"{host.name} {found[0]} is newer than {host.tested}, the version that this memex was tested on"
+    return [Finding(text, "It will most likely work. If it does not, run `memex upgrade`.", warning=True)]
+
+
+def silent_hooks(host: Host, root: Path | None) -> list[Finding]:
+    """A warning if the host has held conversations since the install, and no hook has fired since they began."""
+    platform, since = host.runtime or host.id, time.time() - marks.KEPT_SECONDS
+    with suppress(OSError):
+        since = max(since, receipts.file().stat().st_mtime)
+    fired = marks.left_at("", "fired", platform) or 0
+    unheard = [
+        file for each, file in transcripts.every() if each == platform and _is_unheard(each, file, root, since, fired)
+    ]
+    if not unheard:
+        return []
+    text = f"memex's hooks are wired, but have not fired in {host.name}'s recent conversations, such as {unheard[-1]}"
+    fix = f"Restart {host.name} and send a prompt. If this stays, mend the other findings here, or run `memex upgrade`."
+    return [Finding(text, fix, warning=True)]
+
+
+def _is_unheard(platform: str, file: Path, root: Path | None, since: float, fired: float) -> bool:
+    try:
+        if file.stat().st_mtime <= max(since, fired):
+            return False
+    except OSError:
+        return False
+    first = next(transcripts.read(platform, file), None)
+    if first is None or (root and not Path(first.cwd).is_relative_to(root)):
+        return False
+    return not fired or first.at > fired + _SLACK_SECONDS
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
