@@ -38,8 +38,6 @@ def check(caller: Caller, url: str) -> None:
     """Raise if the user's host would not let the agent request `url`."""
     if ruling := caller.permissions.url(url):
         raise Refused(replace(ruling, subject=urls.shown(url)).message)
-    if caller.permissions.no_network:
-        raise Refused("the host's settings turn the network off. Use the host's own tool, or ask the user.")
 
 
 def store(caller: Caller, loaded: loader.Loaded, source: str | None) -> index.Document:
@@ -73,7 +71,7 @@ def _earlier(caller: Caller, url: str) -> str:
 def _answer(
     caller: Caller, document: index.Document, loaded: loader.Loaded, fragment: str, questions: Sequence[str]
 ) -> str:
-    notes = [loaded.offline] if loaded.offline else []
+    notes = [note for note in (loaded.offline, *loaded.page.gaps) if note]
     first = answers.for_fragment(document, loaded.page, fragment) if fragment else None
     if fragment and not first:
         notes.append(f"The page has no {clip(urls.shown(f'#{fragment}'), 60)}.")

@@ -9,8 +9,8 @@ from memex import index
 from memex.errors import MemexError, Refused
 from memex.fetch import cache, failures
 from memex.fetch.one_page import fetch
+from memex.hosts import rule_files
 from memex.lookup.search import search
-from memex.permissions import Permissions
 from memex.text.budget import size
 from tests.support.programs import memex, memex_json
 
@@ -180,8 +180,8 @@ def test_the_hosts_domain_rules_hold_on_every_hop(caller, site, project, monkeyp
 
 
 def test_nothing_is_requested_when_the_host_turns_the_network_off(caller, site, url):
-    vars(caller)["permissions"] = Permissions(no_network=True)
-    with pytest.raises(Refused, match="network off"):
+    vars(caller)["permissions"] = rule_files.network("the sandbox")
+    with pytest.raises(Refused, match="needs approval"):
         fetch(caller, url)
     assert not site.seen
 
