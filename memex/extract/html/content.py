@@ -7,9 +7,8 @@ called `has-sidebar` and a chapter `navigation`.
 import re
 from itertools import takewhile
 
-from memex.extract.html.dom import HEADINGS, Element, classes, drop, holds, inside, select, text, weigh
+from memex.extract.html.dom import HEADINGS, LEAST_PROSE, Element, drop, holds, inside, select, text, weigh
 
-_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "canvas", "select", "input", "dialog", "hr")
 _CONTAINERS = ("div", "section", "article", "main", "form", "center", "table", "tbody", "tr", "td")
 _BLOCKS = {*_CONTAINERS, "aside", "details", "dl", "footer", "header", "menu", "nav", "ol", "p", "ul"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"}
@@ -22,45 +21,10 @@ _LINK_LISTS = re.compile(
 )
 _OF_A_FIGURE = re.compile(r"\b(table|figure|example|equation) contents\b")
 _TOC_TITLE = re.compile(r"(table of )?contents|on this page|in this article", re.I)
-_UNSEEN = {"sr-only", "visually-hidden", "screen-reader-text", "hideme", "viewcode-link", "mw-editsection", "tooltip"}
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+FOOTNOTES = ".//*[contains(@class, 'footnote') or contains(@id, 'footnote') or @role='doc-endnotes'][.//p or .//li]"
 _CONTROL = re.compile(
     r"\W*((\[?(source|src|edit)\]?|skip (to|nav).*|(back|go) to top|edit (this page|on \w+))\W*)", re.I
 )
-LEAST_PROSE = 200
-
-
-def strip_unseen(body: Element) -> None:
-    """Remove what a reader of the page would not see as text."""
-    for formula in list(body.iter("math")):
-        tex = formula.get("alttext") or formula.findtext(".//annotation")
-        drop(formula, f"${tex.strip()}$" if tex else text(formula))
-    for element in list(body.iter(*_NEVER_TEXT)):
-        drop(element, " " if element.tag == "hr" else "")
-    for element in list(body.iter("button", "noscript")):
-        is_content = len(text(element)) > LEAST_PROSE or element.get("role") == "tab" or _is_whole_heading(element)
-        if is_content:
-            element.tag = "span" if inside(element, *HEADINGS) else "div"
-        else:
-            drop(element)
-    for element in select(body, ".//*[@hidden or @aria-hidden='true' or @style or @class]"):
-        if _is_hidden(element) and not holds(element, "pre", "main"):
-            drop(element)
-
-
-def _is_whole_heading(button: Element) -> bool:
-    return any(text(heading) == text(button) for heading in button.iterancestors(*HEADINGS))
-
-
-def _is_hidden(element: Element) -> bool:
-    if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
-        return False
-    if element.get("hidden") is not None or _HIDING_STYLE.search(element.get("style", "")):
-        # Pages that stream in, or fold their chapters, hide real content until a script shows it.
-        return not (holds(element, *HEADINGS) and weigh(element)[0] > LEAST_PROSE)
-    if element.get("aria-hidden") == "true":
-        return True
-    return not _UNSEEN.isdisjoint(classes(element)) and len(text(element)) < 80
 
 
 def find_content(body: Element) -> Element:
@@ -69,6 +33,7 @@ def find_content(body: Element) -> Element:
     landmark = max(select(body, ".//main | .//*[@role='main']"), key=lambda main: sum(weigh(main)), default=None)
     if landmark is not None and sum(weigh(landmark)) > prose * 0.1:
         content = landmark
+        content.extend(notes for notes in select(body, FOOTNOTES) if not _is_within(notes, content))
         _prune(content, weigh(content)[0])
     else:
         content = body
@@ -79,6 +44,10 @@ def find_content(body: Element) -> Element:
             drop(link)
     _drop_logo(content)
     return content
+
+
+def _is_within(one: Element, other: Element) -> bool:
+    return one is other or other in one.iterancestors() or one in other.iterancestors()
 
 
 def _drop_logo(content: Element) -> None:

@@ -9,9 +9,11 @@ from memex.text.budget import utf8
 Element = etree._Element
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+LEAST_PROSE = 200
+"""Characters, spaces aside, that make a text more than a label or a notice."""
 _VOID = re.compile(r"<(?:wbr|source|track|embed)\b[^<>]*>|</(?:body|html)\s*>", re.I)
-# lxml refuses to hold these, and the two noncharacters mark set-aside blocks.
-_UNUSABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0\ufdd1\ufffe\uffff]")
+# lxml refuses to hold these, and the renderer uses three noncharacters as marks.
+_UNUSABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdd2\ufffe\uffff]")
 
 
 def parse(html: str) -> Element:

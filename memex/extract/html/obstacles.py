@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from memex.extract.html.dom import HEADINGS, Element, holds, meta, select, text, weigh
+from memex.extract.html.symbols import FRAME, LAYOUT_LOST
 
 _SIGN_IN = re.compile(r"(^|[-|:·–—] )(please )?(sign|log)[ -]?(in|on)( (to|with|required)\b.*| ?[-|:·–—].*)?$", re.I)
 _WAY_IN = re.compile(r"(continue|(sign|log)[ -]?in) (with|using)\b|single sign-on", re.I)
@@ -22,6 +23,9 @@ _ROBOT_CHECK = re.compile(
     re.I,
 )
 _SMALL_PRINT = re.compile(r"©|copyright|all rights reserved", re.I)
+_PAID = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
+_LOADING = re.compile(r"(loading|fetching|please wait)([\w ]{0,30}(…|\.\.\.))?", re.I)
+_UNFILLED = ".//table[.//th][not(.//td)][count(.//tr) = 1] | .//*[@aria-busy='true' or @hx-trigger='load']"
 _MOUNT_POINTS = (
     ".//*[@id='root' or @id='app' or @id='__next' or @id='__nuxt' or @id='swagger-ui' or @id='___gatsby']"
     " | .//app-root | .//redoc"
@@ -38,6 +42,7 @@ class Signs(NamedTuple):
     offers_login: bool
     has_script: bool
     awaits_script: bool
+    is_paid: bool
 
 
 def signs(root: Element, title: str) -> Signs:
@@ -57,6 +62,7 @@ def signs(root: Element, title: str) -> Signs:
         has_script=holds(root, "script"),
         awaits_script=any(len(text(mount)) < 40 for mount in select(root, _MOUNT_POINTS))
         or any(_NEEDS_SCRIPT.search(text(notice)) for notice in root.iter("noscript")),
+        is_paid=any(_PAID.search(script.text or "") for script in root.iter("script")),
     )
 
 
@@ -69,6 +75,24 @@ def judge(page: Signs, content: Element) -> str:
     if _ROBOT_CHECK.search(page.title):
         return "robot"
     return "script" if page.has_script and _is_shell(page, content) else ""
+
+
+def gaps(page: Signs, content: Element) -> list[str]:
+    """A sentence for each sign that a real page is not all there."""
+    words = text(content)
+    notices = (text(one) for one in select(content, "(.//p | .//div | .//td)[not(p or div)][not(ancestor::pre)]"))
+    is_unfilled = page.has_script and (
+        bool(select(content, _UNFILLED))
+        or (page.awaits_script and len(words) < 1500)
+        or any(_LOADING.fullmatch(notice) and notice[-1] in ".…" for notice in notices)
+    )
+    found = {
+        "Part of the page seems to be filled in by JavaScript and is missing. A browser tool can show it.": is_unfilled,
+        "The page says that it is for subscribers, so this may be only its opening.": page.is_paid,
+        "The page embeds a frame whose content is not here. Fetch its link to read it.": FRAME in words,
+        "Some formulas came only as a drawing, and are marked where their layout was lost.": LAYOUT_LOST in words,
+    }
+    return [sentence for sentence, applies in found.items() if applies]
 
 
 def _is_login(page: Signs, content: Element) -> bool:

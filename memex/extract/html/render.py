@@ -15,6 +15,7 @@ _OPTIONS = converter.ConversionOptions(
     compact_tables=True,
     bullets="-",
     sup_symbol="^",
+    sub_symbol="~",
     expand_abbreviations=False,
     preprocessing=converter.PreprocessingOptions(enabled=False),
 )
@@ -38,7 +39,9 @@ def render(content: Element, base: str) -> str:
     blocks = _set_aside(content, base)
     _simplify(content, base)
     html = etree.tostring(content, method="html", encoding="unicode", with_tail=False)
-    pieces = _MARK.split(converter.convert(re.sub(r"[ \t\n]+", " ", html), _OPTIONS).content or "")
+    # The converter doubles backslashes, which changes TeX, patterns and Windows paths for a reader of the source.
+    converted = converter.convert(re.sub(r"[ \t\n]+", " ", html).replace("\\", "\ufdd2"), _OPTIONS).content or ""
+    pieces = _MARK.split(converted.replace("\ufdd2", "\\"))
     parts = (blocks[int(piece)] if position % 2 else _tidy(piece) for position, piece in enumerate(pieces))
     return "\n\n".join(part for part in parts if part)
 
