@@ -9,8 +9,8 @@ import click
 from memex.cli import common
 from memex.index import Progress, is_converted
 from memex.index import adding as indexing
+from memex.index.source import hits
 from memex.lookup import search as searching
-from memex.text.encoding import decode
 
 
 @click.command()
@@ -23,7 +23,7 @@ def index(paths: tuple[str, ...], source: str | None, as_json: bool) -> None:
     It honours .gitignore, skips binaries, redoes only what changed and drops what was deleted.
     """
     if paths == ("-",):
-        done = indexing.index_content(common.caller(), decode(sys.stdin.buffer.read()), source=source)
+        done = indexing.index_stream(common.caller(), sys.stdin.buffer, source=source)
     else:
         with _progress_bar() as progress:
             done = indexing.index_paths(common.caller(), paths, source=source, progress=progress)
@@ -36,26 +36,36 @@ def index(paths: tuple[str, ...], source: str | None, as_json: bool) -> None:
 @click.command(cls=common.QueryCommand)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--source", metavar="NAME", help="Search this source only.")
+@click.option("--path", metavar="GLOB", help="Search only this folder, or the files that match.")
 @click.option("--limit", type=click.IntRange(min=1), help="The most hits to give. Default: 5.")
 @click.option("--scope", type=click.Choice(["project", "all"]), default="project", help="This project, or every one.")
 @common.json_option
-def search(query: tuple[str, ...], source: str | None, limit: int | None, scope: str, as_json: bool) -> None:
-    """Find the passages that answer a question.
+def search(
+    query: tuple[str, ...], source: str | None, path: str | None, limit: int | None, scope: str, as_json: bool
+) -> None:
+    """Find the code and the passages that answer a question.
 
-    Ask in plain words. "A phrase" must occur as written, and -word must not occur.
+    Ask in plain words, give a name, or paste a bug report. "A phrase" must occur as written, and -word must not.
     """
     # The budget protects an agent's context. Whoever asks for more hits here is given room for them.
     budget = 2048 * limit if limit and limit > 5 else None
     results = searching.search(
-        common.caller(), [" ".join(query)], source=source, limit=limit, scope=scope, budget=budget
+        common.caller(), [" ".join(query)], source=source, path=path, limit=limit, scope=scope, budget=budget
     )
     if not as_json:
         common.say(results.text)
         return
+    for note in results.notes:
+        click.echo(note, err=True)
     common.say_json(
         [
             {name: getattr(hit, name) for name in ("ref", "source", "origin", "heading", "snippet")}
-            | {"rank": rank, "lines": None if is_converted(hit.origin) else [hit.first_line, hit.last_line]}
+            | {
+                "rank": rank,
+                "lines": None
+                if is_converted(hit.origin) and not hits.is_of_project(hit)
+                else [hit.first_line, hit.last_line],
+            }
             for rank, hit in enumerate(results.hits, 1)
         ]
     )

@@ -1,20 +1,28 @@
 """Putting files, folders, given text and run logs into the index."""
 
 import hashlib
+import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from memex import config, index, project
-from memex.access import rules
-from memex.access.rulebook import Rulebook
-from memex.access.settings import SandboxSettings
+from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import BadInput, NotFound, Refused
+from memex.extract import local_files
+from memex.index.source import listing, roles
+from memex.index.source import tree as trees
+from memex.index.source.roles import Role
 from memex.paths import data_dir
 from memex.text.budget import clip, human_size, plural, size, utf8
+from memex.text.encoding import decode
+from memex.text.secrets import is_secret_file
 
 
 @dataclass(frozen=True)
@@ -32,13 +40,16 @@ def index_paths(
     """Index files and folders. Without `source`, a new file's source is the path as it was given."""
     if not paths:
         raise BadInput("There is nothing to index. Give a file or a folder.")
-    secrets = rules.secrets(caller, config.load(SandboxSettings, caller.project.root))
-    located = {_locate(caller, target, secrets): str(target) for target in paths}
-    total = index.Synced()
+    hidden = Hidden(caller)
+    located = {_locate(caller, target, hidden): str(target) for target in paths}
+    total, in_tree = index.Synced(), list[str]()
     for path, given in located.items():
         is_folder = path.is_dir()
         found = list(index.walk(path)) if is_folder else [str(path)]
-        barred = {file: reason for file in found if is_folder and (reason := _barred(caller, file, path, secrets))}
+        own = _projects_own(caller, found) if is_folder and not source else set()
+        in_tree += own
+        found = [file for file in found if file not in own]
+        barred = {file: reason for file in found if is_folder and (reason := _barred(caller, file, path, hidden))}
         synced = index.sync_files(
             [file for file in found if file not in barred],
             project=caller.project.id,
@@ -55,18 +66,18 @@ def index_paths(
         total.removed += synced.removed
         total.skipped |= synced.skipped | barred
     _embed(caller, progress)
-    sections = sum(document.sections for document in total.indexed)
-    return Indexed(
-        _summary(caller, total, sections), len(total.indexed), sections, total.unchanged + len(total.skipped)
-    )
+    done = Indexed("", len(total.indexed), sum(document.sections for document in total.indexed), 0)
+    if in_tree:
+        files, sections = trees.using(caller, partial(_count, in_tree, total), seconds=math.inf, progress=progress)
+        done = Indexed("", done.documents + files, done.sections + sections, 0)
+    return replace(done, text=_summary(caller, total, done), skipped=total.unchanged + len(total.skipped))
 
 
 def index_content(caller: Caller, content: str, *, source: str | None = None) -> Indexed:
     """Index Markdown or plain text. The same text under the same source is the same document."""
     if not content.strip():
         raise BadInput("There is nothing to index: the content is empty. Give some text, or a path.")
-    if size(content) > (most := _settings(caller).max_file_bytes):
-        raise Refused(f"The content is larger than {human_size(most)} (max_file_bytes in [search]). Index it in parts.")
+    _check_size(size(content), _settings(caller).max_file_bytes)
     source = (source or "").strip() or "content"
     origin = "content:" + hashlib.sha256(utf8(f"{source}\0{content}")).hexdigest()[:12]
     document = index.put(index.Draft(caller.project.id, origin, source, index.CONTENT, "", content))
@@ -75,12 +86,24 @@ def index_content(caller: Caller, content: str, *, source: str | None = None) ->
     return Indexed(f"{done}\n{_next(caller)}", 1, document.sections, 0)
 
 
+def index_stream(caller: Caller, stream: BinaryIO, *, source: str | None = None) -> Indexed:
+    """As `index_content`, reading no more of `stream` than the limit allows."""
+    most = _settings(caller).max_file_bytes
+    _check_size(len(data := stream.read(most + 1)), most)
+    return index_content(caller, decode(data), source=source)
+
+
 def index_pending_runs(caller: Caller) -> None:
     """Make the project's finished runs searchable. Search does this too, for those that are still missing."""
     most = _settings(caller).max_run_bytes
     # In steps, so that a search never waits for a whole backlog.
     while index.index_runs(caller.project.id, most, effort=most // 2):
         pass
+
+
+def _check_size(length: int, most: int) -> None:
+    if length > most:
+        raise Refused(f"The content is larger than {human_size(most)} (max_file_bytes in [search]). Index it in parts.")
 
 
 def _settings(caller: Caller) -> index.SearchSettings:
@@ -92,31 +115,66 @@ def _embed(caller: Caller, progress: index.Progress | None) -> None:
         index.embed(index.Scope((caller.project.id,)), settings.model, progress=progress)
 
 
-def _locate(caller: Caller, target: Path | str, secrets: Rulebook) -> Path:
+def _locate(caller: Caller, target: Path | str, hidden: Hidden) -> Path:
     if not str(target).strip() or "\0" in str(target):
         raise BadInput("That is not a path. Give a file or a folder.")
     if str(target).startswith(("http://", "https://")):
         fetch = "`memex fetch`" if caller.shell else "memex_fetch_and_index"
         raise BadInput(f"That is a URL, not a path. Use {fetch}.")
     given = caller.cwd / os.path.expanduser(target)
-    if ruling := caller.permissions.read(given):
-        raise Refused(ruling.message)
+    hidden.check(given)
     if not os.path.exists(given):
         raise NotFound(f"There is no file or folder {clip(str(given), 300)}. Check the path.")
     path = given.resolve()
-    if why := secrets.why_hidden(path):
-        raise Refused(f"The sandbox hides {path}, and so it is not indexed: {why}.")
+    if is_secret_file(path) and not path.is_dir():
+        raise Refused(f"{path} is a kind of file that holds secrets, so it is not indexed.")
     if _is_memex_data(str(path)):
         raise Refused(f"{path} is memex's own data, which holds other projects' too. Use search to look into it.")
     return path
 
 
-def _barred(caller: Caller, file: str, folder: Path, secrets: Rulebook) -> str:
+def _projects_own(caller: Caller, found: Sequence[str]) -> set[str]:
+    """In a folder of the project's code, the files that every search follows by itself, and that need no copy.
+
+    A folder that is mostly prose is a manual. Its files become documents, which are ranked as prose is.
+    """
+    root = os.path.join(caller.project.root, "")
+    inside = {file.removeprefix(root) for file in found if file.startswith(root)}
+    code = sum(map(roles.is_code, inside))
+    if not code or code * 2 < sum(
+        local_files.is_converted(path) or roles.role_of(path) is Role.DOCS for path in inside
+    ):
+        return set()
+    own = inside.intersection(listing.project_files(caller.project))
+    return {root + path for path in own if not local_files.is_converted(path) and _is_small(root, path)}
+
+
+def _is_small(root: str, path: str) -> bool:
+    with suppress(OSError):
+        return not roles.is_readable_text(path) or os.lstat(root + path).st_size <= trees.largest_indexed(path)
+    return False
+
+
+def _count(paths: Sequence[str], total: index.Synced, tree: trees.Tree) -> tuple[int, int]:
+    """How many of `paths` were indexed now, and their passages. The others are added to `total`."""
+    new = set(tree.indexed)
+    files = sections = 0
+    for path in paths:
+        if not ((file := tree.files.get(path.removeprefix(tree.root))) and file.passages):
+            total.skipped[path] = _barred(tree.caller, path, Path(tree.root), tree.hidden) or "it is no source or prose"
+        elif file.path in new:
+            files, sections = files + 1, sections + file.passages
+        else:
+            total.unchanged += 1
+    return files, sections
+
+
+def _barred(caller: Caller, file: str, folder: Path, hidden: Hidden) -> str:
     """Why a file that was found in `folder` may not be indexed."""
-    if caller.permissions.read(file):
-        return "the user's rules forbid reading it"
-    if why := secrets.why_hidden(file):
-        return why
+    if is_secret_file(file) or (os.path.islink(file) and is_secret_file(os.path.realpath(file))):
+        return "it is a kind of file that holds secrets"
+    if why := hidden.why(file):
+        return why.replace(file, "it").rstrip(".")
     if os.path.islink(file):
         # A cloned repository could otherwise link to anything that the user can read.
         target = Path(os.path.realpath(file))
@@ -144,9 +202,9 @@ def _default_source(caller: Caller, path: Path) -> str:
     return str(path.relative_to(root)) if root in path.parents else path.name or str(path)
 
 
-def _summary(caller: Caller, synced: index.Synced, sections: int) -> str:
-    done = f"Indexed {plural(len(synced.indexed), 'file')} ({plural(sections, 'section')})"
-    if len(synced.indexed) == 1:
+def _summary(caller: Caller, synced: index.Synced, counted: Indexed) -> str:
+    done = f"Indexed {plural(counted.documents, 'file')} ({plural(counted.sections, 'section')})"
+    if counted.documents == len(synced.indexed) == 1:
         done += f" as ref {synced.indexed[0].ref}"
     if names := list(dict.fromkeys(document.source for document in synced.indexed)):
         done += f", source {clip(', '.join(names), 200)}"
@@ -154,7 +212,7 @@ def _summary(caller: Caller, synced: index.Synced, sections: int) -> str:
         f"{count:,} {what}" for count, what in ((synced.unchanged, "unchanged"), (synced.removed, "dropped")) if count
     ]
     lines = ["; ".join([done, *counts]) + ".", *_skipped(synced.skipped)]
-    return "\n".join([*lines, _next(caller)] if synced.documents else lines)
+    return "\n".join([*lines, _next(caller)] if counted.documents or synced.unchanged else lines)
 
 
 def _skipped(skipped: Mapping[str, str]) -> list[str]:

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from memex import config
 from memex.errors import MemexError
-from memex.extract import pdf_child
+from memex.extract import local_files
 from memex.index import database, entries, storing, tables
 from memex.index.model import FILE, Document, Scope
 from memex.index.settings import SearchSettings
 from memex.index.tables import Entry
 from memex.index.walk import walk
+from memex.text.secrets import is_secret_file
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
@@ -53,7 +54,7 @@ def sync_folder(
 ) -> Synced:
     """Index what is new or changed under `folder`, and drop what is no longer there or no longer kept."""
     folder = Path(os.path.abspath(folder))
-    found = [path for path in walk(folder) if keep is None or keep(Path(path))]
+    found = [path for path in walk(folder) if not is_secret_file(path) and (keep is None or keep(Path(path)))]
     return sync_files(
         found, project=project, source=source, kind=kind, worktree=worktree, under=folder, progress=progress
     )
@@ -75,7 +76,7 @@ def sync_files(
     Without `relabel`, a file that is already indexed keeps its source.
     """
     origins = list(dict.fromkeys(map(os.path.abspath, paths)))
-    slow = dict.fromkeys(origin for origin in origins if origin.lower().endswith(pdf_child.SUFFIX))
+    slow = dict.fromkeys(origin for origin in origins if local_files.is_slow(origin))
     quick = [origin for origin in origins if origin not in slow]
     source, max_bytes = entries.label(source), config.load(SearchSettings).max_file_bytes
 
@@ -110,6 +111,14 @@ def sync_files(
         return synced
 
     return database.use(work)
+
+
+def followed(project: str, root: Path) -> dict[str, str]:
+    """The source of each indexed file under `root`, by its path from there."""
+    prefix = os.fsencode(os.path.join(root, "")).decode(errors="replace")
+    select = "SELECT substr(origin, ?), source FROM documents WHERE project = ? AND origin > ? AND origin < ?"
+    values = (len(prefix) + 1, project, prefix, f"{prefix[:-1]}0")
+    return database.use(lambda connection: dict(connection.execute(select, values)))
 
 
 def is_stale(document: Document) -> bool:

@@ -12,14 +12,17 @@ from memex.text.encoding import read_text
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_NEVER = frozenset(
+NEVER = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"}
 )
 _Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
 
 
 def walk(folder: Path) -> Iterator[str]:
-    """Paths of the files under `folder` that no ignore file excludes. Links to folders are not followed."""
+    """Paths of the files under `folder` that no ignore file excludes.
+
+    Virtual environments and other worktrees are left out, and links to folders are not followed.
+    """
     top, git_dir = project.locate(folder)
     rules: _Rules = []
     if git_dir:
@@ -37,15 +40,18 @@ def walk(folder: Path) -> Iterator[str]:
         found: list[os.DirEntry[str]] = []
         with suppress(OSError):
             found = sorted(os.scandir(current), key=lambda entry: entry.name)
-        if any(entry.name == ".gitignore" for entry in found):
+        names = {entry.name for entry in found}
+        if current != str(folder) and ("pyvenv.cfg" in names or (".git" in names and is_worktree(Path(current)))):
+            continue
+        if ".gitignore" in names:
             rules = [*rules, *_rules(Path(current), Path(current, ".gitignore"))]
         for entry in found:
-            if entry.name in _NEVER:
+            if entry.name in NEVER:
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 if not _is_ignored(entry.path, rules) and not (entry.is_symlink() and os.path.isdir(entry.path)):
                     yield entry.path
-            elif entry.path != data and not _is_ignored(f"{entry.path}/", rules) and not _is_foreign(entry.path):
+            elif entry.path != data and not _is_ignored(f"{entry.path}/", rules):
                 pending.append((entry.path, rules))
 
 
@@ -76,9 +82,8 @@ def _is_ignored(path: str, rules: _Rules) -> bool:
     return False
 
 
-def _is_foreign(folder: str) -> bool:
-    """True of a virtual environment, and of another worktree kept inside this one."""
-    marker = Path(folder, ".git")
+def is_worktree(folder: Path) -> bool:
+    """True of a further worktree of some repository, which would repeat all its files."""
     with suppress(OSError):
-        return Path(folder, "pyvenv.cfg").exists() or (marker.is_file() and b"/worktrees/" in marker.read_bytes())
+        return b"/worktrees/" in (pointer := (folder / ".git").read_bytes()) and b"/modules/" not in pointer
     return False

@@ -1,17 +1,23 @@
-"""Searching the index, and reading what a hit names."""
+"""One search over the project's files, indexed documents, notes and run logs."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
-from memex import config, index
+from memex import config, files, index
+from memex.access import Hidden
 from memex.caller import Caller
-from memex.errors import BadInput, Refused
+from memex.errors import BadInput
 from memex.index import reply
+from memex.index.source import globs, hits
+from memex.lookup import in_project, merging, stored
+from memex.lookup.stored import read_document as read_document
 from memex.memory.finding import keep_in_step, note_search
 from memex.memory.indexing import SOURCE as NOTES_SOURCE
 from memex.memory.indexing import count_as_used
 from memex.store import refs
-from memex.text.budget import clip, plural
+from memex.text.budget import clip, plural, size
 
 MAX_QUERIES = 20
 MAX_LIMIT = 200
@@ -22,6 +28,8 @@ class Results:
     text: str
     hits: list[index.Hit]
     """Query by query, best first, each once. `text` shows as many as its budget allows."""
+    notes: Sequence[str] = ()
+    """What `text` says of files that were not searched."""
 
 
 def search(
@@ -29,55 +37,118 @@ def search(
     queries: Sequence[str],
     *,
     source: str | None = None,
+    path: str | None = None,
     limit: int | None = None,
     scope: str = "project",
     within: str | Sequence[str] | None = None,
     budget: int | None = None,
 ) -> Results:
-    """Answer each query with its best sections. `within` keeps to the documents or runs with these refs."""
+    """Answer each query with its best hits. A name, or "who calls NAME", is answered with its references.
+
+    `path` keeps to the files that match a glob, and `within` to the documents or runs with these refs.
+    """
     settings = config.load(index.SearchSettings, caller.project.root)
     asked = _checked(queries, scope, limit)
     only = [refs.parse(ref)[0] for ref in ([within] if isinstance(within, str) else within or ())]
-    area, notes = _catch_up(caller, scope == "all", only, settings)
-    repairs = index.repairs()
-    sourced = _with_source(area, source) if source else [area]
-    count = min(limit or settings.limit, MAX_LIMIT)
-
-    def allow(document: index.Document) -> bool:
-        return not (document.in_place and caller.permissions.read(document.origin))
-
-    def hits_for(query: str) -> list[index.Hit]:
-        # Later queries need spare hits, for those that an earlier one has taken.
-        wanted = min(count * len(asked), count + 10)
-        return [hit for part in sourced for hit in index.search(query, part, wanted, allow=allow, settings=settings)]
-
-    found = {query: hits_for(query) for query in asked}
-    if index.repairs() != repairs:
-        _catch_up(caller, scope == "all", only, settings)
-        found = {query: hits_for(query) for query in asked}
+    count, budget = min(limit or settings.limit, MAX_LIMIT), budget or settings.budget
+    # Later queries need spare hits, for those that an earlier one has taken.
+    wanted = min(count * len(asked), count + 10)
+    with files.waiting_at_most(index.SEARCH_PATIENCE):
+        stores = _Stores(caller, settings, scope == "all", only, source, path)
+        others = stores.search(asked, wanted)
+    project = in_project.Found() if only else in_project.search(caller, others, source, path, count, budget)
+    found = {
+        query: merging.merge(project.hits.get(query, []), project.without_files(others[query]), count)
+        for query in asked
+    }
     answers = reply.share_out(found, count)
-    if not all(answer.hits or answer.repeat for answer in answers) and not only:
-        notes.append(reply.list_sources(index.sources(area), unknown=None if sourced else source, shell=caller.shell))
-    count_as_used(answer.hits[0].document for answer in answers if answer.hits)
-    if not only and source in (None, "", NOTES_SOURCE):
-        note_search(caller, notes_only=bool(source))
-    notes += _gaps(caller, sourced, answers)
-    text = reply.render(answers, notes, budget or settings.budget, root=caller.project.root, shell=caller.shell)
-    return Results(text, [hit for answer in answers for hit in answer.hits])
+    notes = [*project.notes, *stores.notes(answers, has_files=project.has_files)]
+    with files.waiting_at_most(0.2), index.unless_busy():
+        count_as_used(answer.hits[0].document for answer in answers if answer.hits)
+        if not only and source in (None, "", NOTES_SOURCE):
+            note_search(caller, notes_only=bool(source))
+    text = _render(caller, project, answers, notes, budget)
+    return Results(text, [hit for answer in answers for hit in answer.hits], project.notes)
 
 
-def read_document(caller: Caller, ref: str) -> index.Reading:
-    """A document or a section, unless it comes from a file that the user's rules now close."""
+class _Stores:
+    """The documents, notes and logs that one search looks through."""
 
-    def check(document: index.Document) -> None:
-        if document.in_place and (ruling := caller.permissions.read(document.origin)):
-            raise Refused(ruling.message)
+    def __init__(
+        self,
+        caller: Caller,
+        settings: index.SearchSettings,
+        everywhere: bool,
+        only: list[str],
+        source: str | None,
+        path: str | None,
+    ) -> None:
+        self._caller, self._settings, self._everywhere = caller, settings, everywhere
+        self._only, self._source, self._path = only, source, path
+        self._area, self._missing = _catch_up(caller, everywhere, only, settings)
+        self._sourced = _with_source(self._area, source) if source else [self._area]
+        self._replaced = merging.ReplacedRuns(self._area)
 
-    if (whole := refs.parse(ref)[0]).startswith(refs.RUN):
-        index.index_runs(None, config.load(index.SearchSettings).max_run_bytes, only=[whole])
-    reading = index.read(ref, check=check)
-    count_as_used([reading.document])
-    return reading
+    def search(self, asked: Sequence[str], wanted: int) -> dict[str, list[index.Hit]]:
+        caller, settings, repairs = self._caller, self._settings, index.repairs()
+        hidden, keep = cache(lambda: Hidden(caller)), globs.keeping(caller, self._path)
+
+        def hits_for(query: str) -> list[index.Hit]:
+            def allow(document: index.Document) -> bool:
+                if not document.in_place:
+                    return not self._path and bool(
+                        self._only or self._source or not self._replaced.leaves_out(query, document)
+                    )
+                return keep(os.path.relpath(document.origin, caller.project.root)) and not stored.why_closed(
+                    hidden(), document
+                )
+
+            areas = [replace(area, kinds=[index.FILE]) for area in self._sourced] if self._path else self._sourced
+            search_in = partial(index.search, query, allow=allow, settings=settings, note=self._missing.append)
+            return [hit for area in areas for hit in search_in(area, wanted)]
+
+        found = {query: hits_for(query) for query in asked}
+        if index.repairs() == repairs:
+            return found
+        _catch_up(caller, self._everywhere, self._only, settings)
+        return {query: hits_for(query) for query in asked}
+
+    def notes(self, answers: Sequence[reply.Answer], *, has_files: bool) -> list[str]:
+        notes = list(dict.fromkeys(self._missing))
+        if not all(answer.hits or answer.repeat for answer in answers) and not self._only and not self._path:
+            sources = index.sources(self._area)
+            if sources or not has_files:
+                unknown = None if self._sourced or has_files else self._source
+                notes.append(reply.list_sources(sources, unknown=unknown, shell=self._caller.shell))
+        if earlier := list(self._replaced.left_out):
+            named = f"{plural(len(earlier), 'log')} that a later run of the same command replaced"
+            notes.append(f"Left out: {named}. To search one, give its ref as the source: {', '.join(earlier[:3])}.")
+        return notes + _gaps(self._caller, self._sourced, answers)
+
+
+def _render(
+    caller: Caller, project: in_project.Found, answers: Sequence[reply.Answer], notes: Sequence[str], budget: int
+) -> str:
+    """A list of references stands for its query's hits in the project's files."""
+    rest = [
+        reply.Answer(answer.query, project.without_files(answer.hits)) if answer.query in project.lists else answer
+        for answer in answers
+    ]
+    rest = [
+        reply.Answer(answer.query, list(map(_numbered, answer.hits)), answer.repeat and _numbered(answer.repeat))
+        for answer in rest
+        if answer.hits or answer.query not in project.lists
+    ]
+    lists = "\n\n".join(project.lists.values())
+    if not rest:
+        return clip("\n\n".join([lists, *notes]), budget)
+    room = max(budget - size(lists) - 2, budget // 4) if lists else budget
+    text = reply.render(rest, notes, room, root=caller.project.root, shell=caller.shell)
+    return f"{clip(lists, budget - size(text) - 2)}\n\n{text}" if lists else text
+
+
+def _numbered(hit: index.Hit) -> index.Hit:
+    return replace(hit, snippet=hit.text) if hits.is_of_project(hit) else hit
 
 
 def _checked(queries: Sequence[str], scope: str, limit: int | None) -> list[str]:
@@ -100,12 +171,12 @@ def _catch_up(
     if only:
         index.index_runs(None, settings.max_run_bytes, only=only)
         return index.Scope(refs=only), []
-    project = caller.project
-    keep_in_step(caller, everywhere=everywhere)
-    left = index.index_runs(
-        None if everywhere else project.id, settings.max_run_bytes, effort=2 * settings.max_run_bytes
-    )
-    notes = [f"Not indexed yet: {plural(len(left), 'older run')}. Search again to include more."] if left else []
+    project, most = caller.project, settings.max_run_bytes
+    notes: list[str] = []
+    with index.unless_busy(notes.append):
+        keep_in_step(caller, everywhere=everywhere)
+        left = index.index_runs(None if everywhere else project.id, most, effort=2 * most)
+        notes += [f"Not indexed yet: {plural(len(left), 'older run')}. Search again to include more."] if left else []
     return index.Scope() if everywhere else index.Scope((project.id, index.GENERAL), worktree=str(project.root)), notes
 
 

@@ -7,7 +7,8 @@ from memex import index
 from memex.caller import Caller
 from memex.errors import BadInput, NotFound, Refused
 from memex.index.adding import index_content, index_paths
-from memex.lookup.search import read_document, search
+from memex.lookup.search import search
+from memex.lookup.stored import read_document
 from tests.support.index import here, hits, snippets
 from tests.support.programs import git
 

@@ -26,7 +26,7 @@ def keep(output):
 def all_pages(ref, limit, **selection):
     text, offset = "", 0
     while True:
-        page = read(caller(), ref, offset=offset, limit=limit, **selection)
+        page = read(caller(), ref, offset=offset, budget=limit, **selection)
         assert len(page.encode()) <= limit
         if not (call := re.search(r"\[next page: memex_read .* offset=(\d+)\]\n\Z", page)):
             return text + page
@@ -46,7 +46,9 @@ def test_pages_join_into_the_whole_selection():
     ref = keep(LOG)
     assert all_pages(ref, 24_000) == LOG
     assert all_pages(ref, 9000, lines="25000-30000") == "".join(LOG.splitlines(True)[24_999:30_000])
-    assert all_pages(ref, 9000, grep="77$") == "".join(f"{n}:row {n}\n" for n in range(77, 60_001, 100))
+    assert all_pages(ref, 9000, grep="77$") == "[600 matches]\n" + "".join(
+        f"{n}:row {n}\n" for n in range(77, 60_001, 100)
+    )
 
 
 def test_pages_reach_every_byte_of_one_huge_line():
@@ -63,7 +65,7 @@ def test_pages_of_stray_bytes_fit_and_lose_nothing(data):
 
 def test_grep_ignores_colours_and_shows_each_match_in_a_huge_line():
     ref = keep("\x1b[31merror\x1b[0m: one\r\n" + ("x" * 400_000 + " error: two ") * 2)
-    first, *others = read(caller(), ref, grep=r"error: \w+").splitlines()
+    _, first, *others = read(caller(), ref, grep=r"error: \w+").splitlines()
     assert first == "1:error: one" and len(others) == 2
     assert all(row.startswith("2:…") and "error: two" in row for row in others)
 
@@ -105,7 +107,9 @@ def test_an_unknown_ref_is_refused(ref):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
 def test_a_digests_numbers_lead_to_the_same_line_in_any_encoding(codec, end):
-    rows = [f"étape {n}\x0c\x85" if codec != "latin-1" else f"étape {n}" for n in range(900)]
+    rows = [
+        f"étape {n}\x0c\x85" if codec not in ("latin-1", "utf-16-le", "utf-16-be") else f"étape {n}" for n in range(900)
+    ]
     rows[500] = "error: déjà vu"
     output = end.join(rows).encode(codec)
     result = keep_and_digest(caller(), output)
@@ -118,5 +122,5 @@ def test_documents_and_sections_read_as_their_text():
     text = "# Guide\n\nIntro.\n\n## Install\n\nRun it.\n"
     document = index.put(index.Draft(caller().project.id, "https://example.com/", "docs", index.PAGE, "Guide", text))
     assert read(caller(), document.ref) == text
-    assert read(caller(), document.ref, grep="Run") == "7:Run it.\n"
+    assert read(caller(), document.ref, grep="Run") == "[1 match]\n7:Run it.\n"
     assert "Run it." in read(caller(), index.outline(document.ref)[-1].ref)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from memex import index
 from memex.errors import BadInput
 from memex.index.adding import index_pending_runs
-from memex.lookup.search import read_document, search
+from memex.lookup.search import search
+from memex.lookup.stored import read_document
 from memex.store import runs
 from memex.text.lines import CHUNK
 from tests.support.index import finished_run, here, hits, put, snippets
@@ -103,6 +104,6 @@ def test_a_private_key_is_masked_wherever_it_lies_in_a_log():
 def test_a_backlog_of_runs_is_caught_up_in_bounded_steps(configure):
     configure("[search]\nmax_run_bytes = 2000\n")
     for number in range(4):
-        finished_run(f"otter {number}\n")
+        finished_run(f"otter {number}\n", command=f"make {number}")
     assert "Not indexed yet: 2 older runs" in search(here(), ["otter"]).text
     assert len(hits("otter")) == 4

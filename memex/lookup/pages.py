@@ -1,12 +1,14 @@
 """Exact text, a page at a time: all of it, a range of lines, or the lines that match."""
 
+import math
 import re
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memex.errors import BadInput, NotFound, Refused
-from memex.text.budget import plural, size
+from memex.text.budget import clip, plural, size
 from memex.text.lines import Block, character_start, decode
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ _LONG_LINE = 2000
 _AROUND_MATCH = 200
 _LONGEST_PATTERN = 2000
 _MOST_REPEATS = 100_000
+_COUNTING_SECONDS = 2.0
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -51,31 +54,79 @@ def within(blocks: Iterable[Block], first: int, last: int | None) -> Iterator[Bl
         raise NotFound(f"There is no line {first}: the text has {plural(total, 'line')}. Ask for an earlier range.")
 
 
-def matching(blocks: Iterable[Block], pattern: str, seconds: float) -> Iterator[bytes]:
-    """Each line that matches, after its number. A very long line gives the text around each match."""
-    compiled = _compile(pattern)
-    deadline = time.monotonic() + seconds
-    number = 0
-    try:
+class Matches:
+    """The lines that match, as grep prints them: `12:text`, and `13-text` for the `context` around them.
+
+    It goes on counting after `limit` matches. A very long line gives the text around each match.
+    """
+
+    def __init__(
+        self, blocks: Iterable[Block], pattern: str, seconds: float, *, context: int = 0, limit: int | None = None
+    ) -> None:
+        self._pattern, self._seconds = _compile(pattern), seconds
+        self._deadline = time.monotonic() + seconds
+        self._context, self._limit = context, limit or math.inf
+        self._count = self._line = 0
+        self.lines = self._lines(blocks)
+
+    def summary(self) -> str:
+        """Counts the matches that no page has shown, for as long as a reader would wait."""
+        self._limit, shown = 0, self._limit
+        self._deadline = min(self._deadline, time.monotonic() + _COUNTING_SECONDS)
+        try:
+            deque(self.lines, maxlen=0)
+            total = plural(self._count, "match", "matches")
+        except Refused:
+            total = f"{plural(self._count, 'match', 'matches')} up to line {self._line:,}; the rest was not counted"
+        return f"[{total}{f'; the first {shown:,} follow' if self._count > shown else ''}]\n"
+
+    def _lines(self, blocks: Iterable[Block]) -> Iterator[bytes]:
+        before: deque[tuple[int, str]] = deque(maxlen=self._context)
+        printed = wanted_until = 0
         for block in blocks:
-            number = block.first
             # A digest shows lines without their colours, so that is the text that a reader searches for.
             text = _COLOUR.sub("", decode(block.data)).replace("\r\n", "\n")
-            position, counted = 0, 0
+            if not self._context or not self._limit:
+                yield from (f"{number}:{shown}\n".encode() for number, shown in self._found(block.first, text))
+                continue
+            found: dict[int, list[str]] = {}
+            for number, shown in self._found(block.first, text):
+                found.setdefault(number, []).append(shown)
+            for number, line in enumerate(text.removesuffix("\n").split("\n"), block.first):
+                if number in found:
+                    if printed and number - len(before) > printed + 1:
+                        yield b"--\n"
+                    yield from (_beside(*earlier) for earlier in before)
+                    yield from (f"{number}:{shown}\n".encode() for shown in found[number])
+                    before.clear()
+                    printed, wanted_until = number, number + self._context
+                elif printed < number <= wanted_until:
+                    yield _beside(number, line)
+                    printed = number
+                elif printed < number:
+                    before.append((number, line))
+
+    def _found(self, number: int, text: str) -> Iterator[tuple[int, str]]:
+        position = counted = 0
+        self._line = number
+        try:
             while position < len(text):
-                found = compiled.search(text, position, timeout=max(0.001, deadline - time.monotonic()))
+                if (left := self._deadline - time.monotonic()) <= 0:
+                    raise TimeoutError
+                found = self._pattern.search(text, position, timeout=left)
                 if not found or (found.start() == len(text) and text.endswith("\n")):
-                    break
-                number += text.count("\n", counted, found.start())
+                    return
+                self._line += text.count("\n", counted, found.start())
                 counted = found.start()
                 shown, position = _line_around(text, found.start(), found.end())
-                yield f"{number}:{shown}\n".encode()
-            if time.monotonic() > deadline:
-                raise TimeoutError
-    except (TimeoutError, MemoryError):
-        raise Refused(
-            f"The pattern took over {seconds:g} s and was stopped near line {number}. Simplify it, or give lines too."
-        ) from None
+                self._count += 1
+                if self._count <= self._limit:
+                    yield self._line, shown
+        except (TimeoutError, MemoryError):
+            raise Refused(
+                f"The pattern took over {self._seconds:g} s and was stopped near line {self._line}. "
+                "Simplify it, or give lines too."
+            ) from None
 
 
 def page(selection: Iterable[bytes], offset: int, room: int) -> Page:
@@ -125,3 +176,7 @@ def _line_around(text: str, start: int, end: int) -> tuple[str, int]:
     right = min(line_end, min(end, start + _LONG_LINE) + _AROUND_MATCH)
     shown = f"{'…' * (left > line_start)}{text[left:right]}{'…' * (right < line_end)}"
     return shown, line_end + 1 if right == line_end else max(start + 1, right - _AROUND_MATCH // 2)
+
+
+def _beside(number: int, line: str) -> bytes:
+    return f"{number}-{clip(line, _LONG_LINE)}\n".encode()

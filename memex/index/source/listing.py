@@ -1,0 +1,67 @@
+"""The files of a project that git does not ignore."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from memex import paths
+from memex.index.walk import NEVER, is_worktree, walk
+from memex.project import Project
+
+MOST_FILES = 200_000
+_GIT_SECONDS = 20
+# A repository's own settings could otherwise make git run a program.
+_GIT = ("git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+_INERT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+
+
+def project_files(project: Project) -> list[str]:
+    """Paths from the project's root, up to `MOST_FILES`. Some may be links, or have been deleted."""
+    if not project.is_known:
+        return []
+    found = _from_git(project.root) if project.git_dir else _from_walk(project.root)
+    data = os.path.join(os.path.relpath(os.path.realpath(paths.data_dir()), project.root), "")
+    return [path for path in islice(found, MOST_FILES) if not path.startswith(data)]
+
+
+def _from_git(root: Path) -> Iterator[str]:
+    """git knows every source of ignore rules, and which ignored files are tracked all the same."""
+    environment = {name: value for name, value in os.environ.items() if not _redirects_git(name)} | _INERT
+    environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
+    try:
+        done = subprocess.run(
+            [*_GIT, *(f"--exclude={name}/" for name in NEVER)],
+            cwd=root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        yield from _from_walk(root)
+        return
+    text = os.fsdecode(done.stdout)
+    listed = list(dict.fromkeys(text.split("\0")[:-1]))
+    if "/pyvenv.cfg\0" in text:
+        environments = tuple(path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))
+        listed = [path for path in listed if not path.startswith(environments)]
+    has_submodules = (root / ".gitmodules").exists()
+    for path in listed:
+        # git lists a repository inside this one by its folder alone.
+        if path[-1] != "/" and not (has_submodules and os.path.lexists(f"{root}/{path}/.git")):
+            yield path
+        elif not is_worktree(inner := root / path) and not inner.is_symlink():
+            yield from (os.path.join(path, name) for name in _from_git(inner))
+
+
+def _from_walk(root: Path) -> Iterator[str]:
+    start = len(os.path.join(root, ""))
+    return (path[start:] for path in walk(root))
+
+
+def _redirects_git(variable: str) -> bool:
+    """Such a variable is set inside git's hooks, and names another repository or index than the folder's."""
+    return variable.startswith("GIT_") and not variable.startswith("GIT_CONFIG")

@@ -1,0 +1,151 @@
+"""What a query asks of a project's files: a few words, or a whole bug report."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from memex.index.source.roles import Role
+from memex.search import fts, query, terms, words
+from memex.text.budget import utf8
+
+T = TypeVar("T")
+
+_LONGEST_QUESTION = 300
+_LONGEST_REPORT = 200_000
+_MOST_WORDS, _MOST_NAMES, _MOST_PAIRS = 250, 120, 40
+_TITLE = 3.0
+"""What a word gains by standing in a report's first line."""
+
+_IDENTIFIER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]{1,80}+(?![\w$])", re.ASCII)
+_IN_CODE = re.compile(r"(?:[.`]|::|->|, in )([A-Za-z_]\w{2,80}+)|\b([A-Za-z_]\w{2,80}+)[(`]", re.ASCII)
+_PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]{3,300}+(?:\", line (\d{1,7})|(?::|#L|\()(\d{1,7}))?")
+_ADDRESS = re.compile(r"https?://\S+")
+_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
+_ERROR_LINE = re.compile(r"(?m)^\W{0,8}[\w.]*(?:Error|Exception|Warning|error|panic)\w*: (.+)")
+_ROLE_WORDS = {
+    Role.TEST: re.compile(r"(?i)\b(?:tests?|tested|specs?|fixtures?)\b|\btest_|[a-z]Tests?\b"),
+    Role.EXAMPLE: re.compile(r"(?i)\b(?:examples?|samples?|demos?|tutorials?|benchmarks?)\b"),
+    Role.DOCS: re.compile(r"(?i)\b(?:docs?|documentation|documented|readme|guide|changelog|release notes|manual)\b"),
+    Role.OTHER: re.compile(r"(?i)\b(?:ya?ml|toml|dockerfile|makefile|workflows?|ci|css|dependenc(?:y|ies))\b"),
+    Role.VENDORED: re.compile(r"(?i)\b(?:vendor(?:ed)?|third[- ]party|generated)\b"),
+}
+
+
+class Term(NamedTuple):
+    expression: str
+    """For FTS5."""
+    stems: tuple[str, ...]
+    weight: float
+    in_title: bool
+
+
+class Place(NamedTuple):
+    """A path or a module that the query names."""
+
+    parts: tuple[str, ...]
+    line: int | None
+
+
+@dataclass(frozen=True)
+class Question:
+    is_report: bool
+    terms: list[Term]
+    pairs: list[Term]
+    """Neighbouring words, which may be the halves of a name or part of a message."""
+    names: dict[str, float]
+    """What is written like an identifier, with its weight."""
+    places: list[Place]
+    roles: frozenset[Role]
+    """The kinds of file that it asks for."""
+    required: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+
+
+def parse(text: str) -> Question:
+    text = utf8(text[:_LONGEST_REPORT]).decode().replace("\0", " ").strip()
+    return _report(text) if "\n" in text or len(text) > _LONGEST_QUESTION else _question(text)
+
+
+def _question(text: str) -> Question:
+    parsed = query.parse(text)
+    found = [Term(term.expression, tuple(words.stems(term.text)), term.weight, True) for term in parsed.terms]
+    names = {name: 1.0 for name in _IDENTIFIER.findall(text) if name.lower() not in words.FILLER}
+    names = {name: 1.0 if _is_compound(name) or len(names) == 1 else 0.3 for name in names}
+    return Question(
+        is_report=False,
+        terms=found,
+        pairs=_pairs([text]),
+        names=names,
+        places=_places(text),
+        roles=frozenset(role for role, asking in _ROLE_WORDS.items() if asking.search(text)),
+        required=tuple(term.expression for term in parsed.required),
+        excluded=tuple(term.expression for term in parsed.excluded),
+    )
+
+
+def _report(text: str) -> Question:
+    """Quotes and dashes are part of the text here, and no operators."""
+    text = _COMMENT.sub(" ", text)
+    places = _places(text)
+    text = _ADDRESS.sub(" ", text)
+    title = text.partition("\n")[0][:_LONGEST_QUESTION]
+    titled = set(words.stems(title))
+    written = [word for word in words.split(text) if word not in words.FILLER and len(word) > 1 and not word.isdigit()]
+    spelling = {words.stem(word): word for word in written}
+    found = [
+        Term(fts.quoted(spelling[stem]), (stem,), _weight(count, stem in titled), stem in titled)
+        for stem, count in Counter(map(words.stem, written)).items()
+    ]
+    counts = Counter(_IDENTIFIER.findall(text))
+    in_code = {one or other for one, other in _IN_CODE.findall(text)}
+    title_names = set(_IDENTIFIER.findall(title))
+    names = {
+        name: _weight(count, name in title_names)
+        for name, count in counts.items()
+        if _is_compound(name) or name in in_code
+    }
+    names = dict(_heaviest(list(names.items()), [*names.values()], _MOST_NAMES))
+    snakes = [
+        Term(fts.quoted(name), tuple(words.stems(name)), weight, name in title_names)
+        for name, weight in names.items()
+        if "_" in name.strip("_")
+    ]
+    found = _heaviest(found, [term.weight for term in found], _MOST_WORDS)
+    return Question(True, found + snakes, _pairs([title, *_ERROR_LINE.findall(text)[::-1]]), names, places, frozenset())
+
+
+def _weight(count: int, in_title: bool) -> float:
+    return 1 + math.log(count) + _TITLE * in_title
+
+
+def _heaviest(items: list[T], weights: list[float], most: int) -> list[T]:
+    """Among equals, those nearest the start or the end, where a report has its summary and its traceback."""
+    order = sorted(range(len(items)), key=lambda at: (-weights[at], min(at, len(items) - at)))
+    return [items[at] for at in order[:most]]
+
+
+def _is_compound(name: str) -> bool:
+    return "_" in name or len(terms.parts(name)) > 1
+
+
+def _pairs(lines: list[str]) -> list[Term]:
+    found = {}
+    for line in lines:
+        for pair in pairwise(re.findall("[a-z]+", line[:_LONGEST_QUESTION].lower())):
+            if words.FILLER.isdisjoint(pair):
+                expression = fts.any_of([fts.quoted(" ".join(pair)), fts.quoted("".join(pair))])
+                found[expression] = Term(expression, tuple(map(words.stem, pair)), 1.0, True)
+    return list(found.values())[:_MOST_PAIRS]
+
+
+def _places(text: str) -> list[Place]:
+    found = []
+    for match in _PATH.finditer(text):
+        written = re.match(r"[\w./\\-]*", match[0])
+        parts = tuple(filter(None, re.split(r"[./\\]", written[0] if written else "")))
+        if len(parts) > 1:
+            found.append(Place(parts, int(number) if (number := match[1] or match[2]) else None))
+    return found[-400:]
