@@ -15,6 +15,7 @@ from memex.conversation.timeline import SOURCE as MESSAGES
 from memex.errors import BadInput, NotFound
 from memex.extract import local_files
 from memex.fetch import cache, failures
+from memex.index.source import store as source_index
 from memex.memory.storage import banks
 from memex.session import database as analytics
 from memex.store import retention, runs
@@ -47,6 +48,8 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
     kinds = [*_KINDS, index.MESSAGE] if with_messages else _KINDS
     documents = index.remove(dataclasses.replace(area, source=labels, kinds=kinds))
     index.forget_expired_runs()
+    if source is None:
+        source_index.forget(project)
     if with_messages:
         timelines.empty(keep_views=False)
         journal.clear()

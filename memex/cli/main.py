@@ -12,7 +12,9 @@ from memex.errors import MemexError
 # A command's module is loaded only when it runs: most import something slow.
 COMMANDS = {
     "digest": "digest",
-    "read": "digest",
+    "read": "read",
+    "outline": "code",
+    "refs": "code",
     "run": "run",
     "fetch": "fetch",
     "index": "search",

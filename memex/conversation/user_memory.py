@@ -94,7 +94,7 @@ def read(member: Member, ref: str, *, around: int = 0, limit: int, **selection: 
     if not may_see(member, ref) and not refs.is_retired(whole):
         raise NotFound(f"Nothing is stored under the ref {whole}. Check it against the reply that gave it.")
     text = (around > 0 and _among_neighbours(member, whole, min(around, _MOST_AROUND), limit)) or reading.read(
-        member, ref, limit=limit, **selection
+        member, ref, budget=limit, **selection
     )
     usage.note_read(member, ref, size(text))
     return text

@@ -25,8 +25,10 @@ def settle_in(platform: str | None, cwd: Path) -> None:
         listing = json.dumps([[name, tool.description, tool.schema] for name, tool in TOOLS.items()])
         usage.note_own_text(Caller(cwd, platform), len(listing + INSTRUCTIONS + ADVICE))
     with faults.contained("server start"), _if_storable():
+        from memex.index.source import store
         from memex.session import database, marks
 
+        store.forget_removed_worktrees()
         marks.sweep()
         database.forget_old()
 

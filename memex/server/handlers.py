@@ -86,17 +86,29 @@ def _search(caller: Caller, given: Arguments) -> str:
     from memex.lookup.search import search
 
     source, limit, scope = given.text("source"), given.whole("limit"), given.text("scope") or "project"
-    return search(caller, given.texts("queries"), source=source, limit=limit, scope=scope).text
+    return search(caller, given.texts("queries"), source=source, limit=limit, scope=scope, path=given.text("path")).text
 
 
 def _read(caller: Caller, given: Arguments) -> str:
-    from memex.lookup.read import read
+    from memex.lookup.read import is_ref, read
 
-    ref, cap = given.text("ref") or "", hosts.get(caller.platform).reply_cap if caller.platform else None
+    target, symbol, outline = given.text("ref") or given.text("path") or "", given.text("symbol"), given.flag("outline")
+    if not (target or symbol or outline):
+        raise BadInput("memex_read needs `ref`, `path` or `symbol`. Call it again with one.")
     text = read(
-        caller, ref, lines=given.text("lines"), grep=given.text("grep"), offset=given.whole("offset"), limit=cap
+        caller,
+        target,
+        lines=given.text("lines"),
+        grep=given.text("grep"),
+        context=given.whole("context"),
+        limit=given.whole("limit"),
+        symbol=symbol,
+        outline=outline,
+        offset=given.whole("offset"),
+        budget=hosts.get(caller.platform).reply_cap if caller.platform else None,
     )
-    usage.note_read(caller, ref, size(text))
+    if is_ref(caller, target):
+        usage.note_read(caller, target, size(text))
     return text
 
 

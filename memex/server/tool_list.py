@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 INSTRUCTIONS = (
-    "memex keeps bulk out of context: it stores output, pages and files whole under a ref and returns what matters. "
-    "Use memex_fetch_and_index for web pages and memex_execute for noisy commands. "
-    "Memory: if no <memex-memory> block was shown, call memex_memory boot first. "
-    "Remember lasting facts, decisions and the user's rules; hand off before you stop with work unfinished."
+    "Find code with memex_search, read web pages with memex_fetch_and_index. "
+    "If no <memex-memory> block was shown, call memex_memory boot first. "
+    "Remember lasting facts, decisions and the user's rules; hand off unfinished work."
 )
 
 _TEXT: dict[str, Any] = {"type": "string"}
 _NUMBER: dict[str, Any] = {"type": "number"}
 _WHOLE: dict[str, Any] = {"type": "integer"}
+_SWITCH: dict[str, Any] = {"type": "boolean"}
 _TEXTS: dict[str, Any] = {"type": "array", "items": _TEXT}
 
 
@@ -70,15 +70,20 @@ TOOLS = {
         is_rare=True,
     ),
     "memex_search": Tool(
-        'Search pages, files, output and memory. Takes questions, "phrases", -word.',
-        {"queries": _TEXTS, "source": _TEXT, "limit": _WHOLE, "scope": _choice("project", "all")},
+        "Search this project's code (try it before grep), pages, output and memory. "
+        'Takes a question, a bug report, a name, "who calls NAME". path: glob.',
+        {"queries": _TEXTS, "path": _TEXT, "source": _TEXT, "limit": _WHOLE, "scope": _choice("project", "all")},
         ("queries",),
         read_only=True,
     ),
     "memex_read": Tool(
-        "Exact text of a ref. lines: A-B. grep: regex.",
-        {"ref": _TEXT, "lines": _TEXT, "grep": _TEXT, "offset": _WHOLE},
-        ("ref",),
+        "Exact text of a ref or path. symbol: Class.method. outline: definitions in a file or folder. "
+        "lines: A-B. grep: regex.",
+        {
+            **dict.fromkeys(("ref", "path", "symbol", "lines", "grep"), _TEXT),
+            "outline": _SWITCH,
+            **dict.fromkeys(("context", "limit", "offset"), _WHOLE),
+        },
         read_only=True,
     ),
     "memex_memory": Tool(
@@ -97,7 +102,7 @@ TOOLS = {
     "memex_upgrade": Tool("Show the upgrade command.", read_only=True, is_rare=True),
     "memex_purge": Tool(
         "Delete index and logs, not memory.",
-        {"confirm": {"type": "boolean"}, "scope": _choice("project", "all"), "source": _TEXT},
+        {"confirm": _SWITCH, "scope": _choice("project", "all"), "source": _TEXT},
         ("confirm",),
         is_rare=True,
     ),

@@ -27,8 +27,8 @@ CONTRACT = {
     "memex_batch_execute": {"commands", "queries", "timeout"},
     "memex_fetch_and_index": {"url", "source", "queries", "crawl"},
     "memex_index": {"content", "path", "source"},
-    "memex_search": {"queries", "source", "limit", "scope"},
-    "memex_read": {"ref", "lines", "grep", "offset"},
+    "memex_search": {"queries", "path", "source", "limit", "scope"},
+    "memex_read": {"ref", "path", "symbol", "outline", "lines", "grep", "context", "limit", "offset"},
     "memex_memory": {"action", "text", "kind", "scope", "id"},
     "memex_stats": set(),
     "memex_doctor": set(),
@@ -104,7 +104,8 @@ async def test_bad_arguments_get_an_error_that_names_them(project):
         assert "`timeout` must be a number" in await call("execute", fails=True, code="true", timeout="soon")
         assert "`commands` must be" in await call("batch_execute", fails=True, commands=[{"label": "x"}])
         assert "either `content` or `path`" in await call("index", fails=True)
-        assert "is not a ref" in await call("read", fails=True, ref="../../etc")
+        assert "`ref`, `path` or `symbol`" in await call("read", fails=True)
+        assert "root:" not in await call("read", fails=True, path="../../../etc/passwd")
         with pytest.raises(MCPError, match="memex_search") as refusal:
             await call("nothing")
         assert refusal.value.code == types.INVALID_PARAMS
@@ -213,3 +214,17 @@ async def test_the_server_follows_its_project_through_a_rename(project):
         await call("memory", action="remember", text="Invoices are numbered by year.")
     booted = memex("memory", "boot", cwd=moved).out
     assert "Sunday" in booted and "Invoices" in booted
+
+
+async def test_code_is_found_outlined_and_read_with_no_index_step(project, data):
+    (project / "cart.py").write_text("class Cart:\n    def total(self):\n        return 7\n")
+    (project / "shop.py").write_text("def checkout(cart):\n    return cart.total()\n")
+    async with connected() as call:
+        assert "checkout" in await call("search", queries=["who calls total"])
+        assert "shop.py" not in await call("search", queries=["cart total"], path="cart*")
+        assert "def total(self)" in await call("read", path="cart.py", outline=True)
+        assert (await call("read", symbol="Cart.total")).endswith("    def total(self):\n        return 7\n")
+        assert "class Cart" in await call("read", path="cart.py", grep="def", context=1, limit=1)
+        assert list(data.glob("source/*"))
+        await call("purge", confirm=True)
+        assert not list(data.glob("source/*"))
