@@ -57,7 +57,10 @@ install_package() {
     "$python" -I -m venv --without-pip "$venv"
   fi
   if command -v uv >/dev/null 2>&1; then
-    uv pip install --quiet --compile-bytecode --python "$venv/bin/python" --reinstall-package memex "$1"
+    case $1 in *.whl) built= ;; *) built=yes ;; esac
+    set -- --quiet --compile-bytecode --python "$venv/bin/python" --reinstall-package memex "$1"
+    # uv cannot be told to prefer wheels, only to require them. Where some are missing, as on musl, it may build.
+    uv pip install --only-binary :all: ${built:+--no-binary memex} "$@" 2>/dev/null || uv pip install "$@"
     return
   fi
   if "$venv/bin/python" -I -m pip --version >/dev/null 2>&1 || "$venv/bin/python" -I -m ensurepip >/dev/null 2>&1; then
@@ -69,7 +72,7 @@ install_package() {
   fi
   # pip keeps an installed copy whose version number is the same.
   if [ -x "$venv/bin/memex" ]; then pip install --force-reinstall --no-deps "$1" || return; fi
-  pip install "$1"
+  pip install --prefer-binary "$1"
 }
 
 put_on_path() {
@@ -96,6 +99,7 @@ put_on_path() {
 }
 
 main() {
+  case $(uname) in MINGW* | MSYS* | CYGWIN*) fail "memex does not run on Windows itself. Install it in WSL." ;; esac
   venv=${MEMEX_VENV:-$HOME/.local/lib/memex}
   bin=${MEMEX_BIN:-$HOME/.local/bin}
   case ${1:--} in

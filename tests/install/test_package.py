@@ -1,44 +1,20 @@
 """Installing memex itself, outside the checkout."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from memex.install.upgrade import command_for
-from tests.support.programs import OUTER_ENV, ROOT, git
-
-NETWORK = ("PIP_", "UV_", "SSL_", "REQUESTS_CA", "CURL_CA", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-
-
-def run(command, **options):
-    network = {name: value for name, value in OUTER_ENV.items() if name.upper().startswith(NETWORK)}
-    env = {
-        **network,
-        "HOME": os.environ["HOME"],
-        "PATH": "/usr/bin:/bin",
-        "SHELL": "/bin/bash",
-        "PYTHON": sys.executable,
-    }
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=900, **options)
+from tests.support.installers import TOOLS, copy_source, run, said
+from tests.support.programs import ROOT, git
 
 
 @pytest.fixture
 def clone(home):
-    """The working tree's files, as a repository of their own."""
-    folder = home.parent / "a clone"
-    for name in git(ROOT, "ls-files", "-co", "--exclude-standard").splitlines():
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    git(folder, "init")
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "memex")
-    return folder
+    return copy_source(home.parent / "a clone")
 
 
 @pytest.mark.slow
@@ -46,8 +22,8 @@ def test_piped_with_a_git_url_it_installs_wires_validates_and_runs_the_main_job(
     (home / ".claude").mkdir()
     done = run(["sh", "-s", "--", clone.as_uri()], input=(clone / "install.sh").read_text())
     assert done.returncode == 0, done.stderr
-    for said in ("Restart Claude Code", "hooks run", "MCP server answers", "bytes in", "invoice_total"):
-        assert said in done.stdout
+    for words in ("Restart Claude Code", "hooks run", "MCP server answers", "bytes in", "invoice_total"):
+        assert words in done.stdout
     shutil.rmtree(clone)
     assert (home / ".claude/skills/memex/SKILL.md").exists()
     assert str(home / ".local/bin") in (home / ".bashrc").read_text()
@@ -59,13 +35,30 @@ def test_piped_with_a_git_url_it_installs_wires_validates_and_runs_the_main_job(
 @pytest.mark.slow
 def test_a_built_wheel_runs_the_main_job_with_no_host(clone, home):
     assert run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=clone).returncode == 0
-    done = run([clone / "install.sh", next(clone.glob("dist/*.whl"))])
+    done = run([clone / "install.sh", next(clone.glob("dist/*.whl"))], with_uv=True)
     assert done.returncode == 0, done.stderr
     assert "No agent host was found" in done.stdout
     assert "invoice_total" in done.stdout
     [site] = home.glob(".local/lib/memex/lib/*/site-packages")
     for folder, top in (("memex", ROOT), ("memex_rules", ROOT / "rules"), ("memex_sandbox", ROOT / "sandbox")):
         assert [name for name in git(top, "ls-files", folder).splitlines() if not (site / name).exists()] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("installer", [["uv", "tool", "install"], ["pipx", "install"]], ids=["uv", "pipx"])
+def test_a_tool_installer_takes_a_git_url_and_memex_knows_how_to_upgrade(installer, home):
+    url = f"git+file://localhost{copy_source(home.parent / 'clone')}"
+    said([TOOLS / installer[0], *installer[1:], url])
+    program = home / ".local/bin/memex"
+    said([program, "setup", "install", "--platform", "claude-code"])
+    assert "MCP server answers" in said([program, "setup", "validate"])
+    assert "invoice_total" in said([program, "setup", "trial"])
+    assert said([program, "upgrade"]).startswith(installer[0])
+
+
+def test_on_windows_the_installer_points_to_wsl(home):
+    done = run(["sh", "-c", f"uname() {{ echo MINGW64_NT; }}; . '{ROOT}/install.sh'"])
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "WSL" in done.stderr
 
 
 @pytest.mark.parametrize(("arguments", "cause"), [([], "Give its git URL"), (["nowhere"], "neither a folder nor")])

@@ -59,10 +59,15 @@ class Plugin:
         return psutil.Process(self.process.pid).children()
 
 
-@contextmanager
 def loaded(memory="memex", **api):
-    assert NODE, "the plugin's tests need Node: run scripts/install-hosts"
     wiring.install(hosts.get("openclaw"))
+    return running(memory, **api)
+
+
+@contextmanager
+def running(memory="memex", **api):
+    """The plugin that is installed now, whichever memex wrote it."""
+    assert NODE, "the plugin's tests need Node: run scripts/install-hosts"
     options = json.dumps({"config": {"plugins": {"slots": {"memory": memory}}}, **api})
     command = [NODE, Path(__file__).with_name("plugin_host.mjs"), places.plugin_dir() / "index.js", options]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ) as process:
