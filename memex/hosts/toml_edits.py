@@ -30,6 +30,8 @@ class TomlFile:
     values: Mapping[Keys, object]
     defaults: Mapping[Keys, object] = field(default_factory=dict)
     """Set only where the user has not."""
+    former: Mapping[Keys, object] = field(default_factory=dict)
+    """Defaults that an earlier release set otherwise. Where install set one, it is still memex's to change."""
     accepts: str = "BOM"
     mode: int = 0o600
 
@@ -40,6 +42,7 @@ class TomlFile:
             memo |= {"made": text is None, "typed": is_typed, "before": memo.get("before", {})}
         due = {keys: value for keys, value in self.values.items() if _get(before, keys) != value}
         due |= {keys: value for keys, value in self.defaults.items() if _get(before, keys) is None}
+        due |= {keys: self.defaults[keys] for keys in self._outdated(before, memo)}
         if not due:
             return text
         newline, text = "\r\n" if "\r\n" in (text or "") else "\n", text or ""
@@ -60,7 +63,7 @@ class TomlFile:
         data, newline = tomlkit.parse(text), "\r\n" if "\r\n" in text else "\n"
         for name, before in reversed(memo.get("before", {}).items()):
             keys = tuple(json.loads(name))
-            if _get(data, keys) == {**self.defaults, **self.values}.get(keys):
+            if _get(data, keys) == {**self.defaults, **self.values}.get(keys) or keys in self._outdated(data, memo):
                 text = _with(text, keys, tomlkit.value(before)) if before else _without(text, keys)
                 if len(keys) > len(self.table) + 1 and _get(tomlkit.parse(text), keys[:-1]) == {}:
                     text = _without(text, keys[:-1])
@@ -70,6 +73,11 @@ class TomlFile:
         if unended.rpartition("\n")[2] == memo.get("unended"):
             return unended
         return None if memo.get("made") and not text.strip() else text
+
+    def _outdated(self, data: Any, memo: Memo) -> list[Keys]:
+        return [
+            keys for keys, old in self.former.items() if json.dumps(keys) in memo["before"] and _get(data, keys) == old
+        ]
 
 
 def _get(data: Any, keys: Keys) -> Any:

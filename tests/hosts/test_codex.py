@@ -15,7 +15,7 @@ from memex.hosts import transcripts
 from memex.install import wiring
 from memex.routing import Abilities, route
 from tests.support import claude_code, codex
-from tests.support.codex import shell, trust_hooks
+from tests.support.codex import converse, shell, trust_hooks
 from tests.support.memory import commit, kept
 from tests.support.programs import MEMEX, git, memex, memex_json
 from tests.support.scripted import BUILD, BUILD_ERROR, ref_in
@@ -40,11 +40,6 @@ default_permissions = "mine"
 extends = ":workspace"
 filesystem = {{ "{data}" = "read", "{project}/secret.txt" = "deny" }}
 """
-
-
-def converse(script, *, settings=(), **options):
-    """However loaded the machine is, the first request waits for the server."""
-    return codex.converse(script, settings=["mcp_optional_startup_grace_ms=60000", *settings], **options)
 
 
 def install(*flags):
@@ -233,12 +228,8 @@ def test_with_untrusted_hooks_the_server_keeps_to_codexs_defaults(folder, projec
     assert not (project / "made").exists()
 
 
-def test_the_first_request_waits_for_a_slow_server_but_not_for_a_deleted_one(folder, home):
+def test_a_deleted_memex_rewrites_nothing(folder, home):
     install()
-    file, launcher = folder / "config.toml", home / ".config/memex/bin/memex"
-    file.write_text(file.read_text().replace("grace_ms = 5000", "grace_ms = 60000"))
-    launcher.write_text(launcher.read_text().replace("\n", '\n[ "$1" = mcp ] && sleep 2\n', 1))
-    assert "memex_read" in codex.converse([]).tools[0]
     shutil.rmtree(home / ".config/memex")
     talk = codex.converse([shell("make free && echo fine")])
     assert output_of(talk.shown[0]) == "fine\n"

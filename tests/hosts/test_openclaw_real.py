@@ -1,6 +1,7 @@
 """The real OpenClaw, with memex installed as a user would install it."""
 
 import json
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -27,6 +28,12 @@ def filler(turn):
 
 def recalled(context):
     return context.partition("<memex-recall>")[2].partition("</memex-recall>")[0]
+
+
+def is_sidecar(process):
+    """The gateway's other children come and go."""
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()[-1:] == ["sidecar"]
 
 
 def test_a_fact_from_the_first_turn_outlasts_a_compaction_and_a_reset(home):
@@ -72,7 +79,7 @@ def test_a_fact_from_the_first_turn_outlasts_a_compaction_and_a_reset(home):
             openclaw.say(STRANGER, QUESTION)
             assert "KESTREL" not in talk.contexts[-1]
             assert "KESTREL" in openclaw.call("memory.search", query="locker code")
-            sidecars = [p for p in psutil.Process().children(recursive=True) if p.cmdline()[-1:] == ["sidecar"]]
+            sidecars = list(filter(is_sidecar, psutil.Process().children(recursive=True)))
 
     assert len(sidecars) == 1 and not psutil.wait_procs(sidecars, timeout=60)[1]
     assert "memex could not" not in log.read_text()

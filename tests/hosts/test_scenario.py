@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from memex.server.tool_list import TOOLS
 from tests.support import claude_code, codex, copilot_cli, gemini_cli, opencode
 from tests.support.programs import memex
 from tests.support.scripted import BUILD, BUILD_ERROR, ref_in
@@ -22,7 +23,7 @@ PAGE = "http://docs.python.org/3.11/library/json.html"
 QUESTION = "Which exception is raised when the data is not a valid JSON document?"
 GREP = "grep -rn handler src"
 GEMINI_POLICY = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 100\n'
-CODEX_SETTINGS = ["mcp_optional_startup_grace_ms=60000", 'mcp_servers.memex.default_tools_approval_mode="approve"']
+CODEX_SETTINGS = ['mcp_servers.memex.default_tools_approval_mode="approve"']
 REFUSAL = re.compile(r"(?i)^error|blocked|denied")
 
 
@@ -167,3 +168,26 @@ def test_deleting_memex_without_uninstalling_blocks_nothing(platform, project, h
     host = installed(platform)
     shutil.rmtree(home / ".config/memex")
     assert "\n1234\n" in host.converse([host.shell("seq 2000")]).shown[0]
+
+
+@pytest.mark.parametrize("platform", DRIVERS)
+def test_the_first_request_waits_for_a_server_that_is_slow_to_start(platform, project, home):
+    host, launcher = installed(platform), home / ".config/memex/bin/memex"
+    launcher.write_text(launcher.read_text().replace("\n", '\n[ "$1" = mcp ] && sleep 6\n', 1))
+    assert "No match" in host.converse([("memex_search", {"queries": ["anything"]})], **host.options).shown[0]
+
+
+def test_a_run_of_over_a_minute_comes_back_in_opencode(project):
+    [shown] = installed("opencode").converse([("memex_execute", {"code": "sleep 65; echo finished at last"})]).shown
+    assert "finished at last" in shown
+
+
+def test_claude_code_is_sent_the_everyday_tools_and_finds_a_rare_one_when_it_needs_it(project):
+    script = [("ToolSearch", {"query": "select:mcp__memex__memex_stats"}), ("mcp__memex__memex_stats", {})]
+    host = installed("claude-code")
+    talk = host.converse(script, env={"ENABLE_TOOL_SEARCH": "true"}, **host.options)
+    sent = {
+        tool["name"].removeprefix("mcp__memex__") for tool in talk.requests[0]["tools"] if not tool.get("defer_loading")
+    }
+    assert sent & set(TOOLS) == {name for name, tool in TOOLS.items() if not tool.is_rare}
+    assert talk.failed == [False, False]

@@ -14,7 +14,7 @@ from tests.support.scripted import BUILD, BUILD_ERROR
 
 RELEASED = "d8d69a5"
 SETTINGS = {
-    ".claude/settings.json": '{\n  "env": {"CLAUDE_CODE_SHELL_PREFIX": "/usr/bin/eval-it"},\n  "hooks": {}\n}',
+    ".claude/settings.json": '{\n  "env": {"CLAUDE_CODE_SHELL_PREFIX": "CHAINED"},\n  "hooks": {}\n}',
     ".codex/config.toml": '# Mine.\nmodel = "a"\n\n[tui]\nanimations = false',
     ".gemini/settings.json": "// Mine.\n{}",
     ".openclaw/openclaw.json": "{plugins: {slots: {memory: 'lance'}}}",
@@ -27,6 +27,7 @@ for section in sections():
     for name, value in dataclasses.asdict(section()).items():
         print(name, "=", json.dumps(value))
 """
+COUNTS = ("digests", "bytes_in", "would_show", "digest_bytes")
 LOG = "".join(f"step {n} passed\n" for n in range(5000)) + "error: the gearbox is missing\n"
 
 
@@ -48,7 +49,7 @@ def test_an_install_and_the_data_of_the_last_release_work_after_an_upgrade(home,
     said([source / "install.sh"], with_uv=True)
     (chained := home / "chained").write_text('#!/bin/sh\necho "$1" >> ~/chained.log\nexec bash -c "$1"')
     chained.chmod(0o755)
-    settings = {name: text.replace("/usr/bin/eval-it", str(chained)) for name, text in SETTINGS.items()}
+    settings = {name: text.replace("CHAINED", str(chained)) for name, text in SETTINGS.items()}
     for name, text in settings.items():
         (home / name).parent.mkdir()
         (home / name).write_text(text)
@@ -74,9 +75,11 @@ def test_an_install_and_the_data_of_the_last_release_work_after_an_upgrade(home,
     shutil.rmtree(source)
     copy_source(source)
     said(" && ".join(upgrade), shell=True, with_uv=True)
-    assert "replay" in ask("--help")
+    [installed] = home.glob(".local/lib/memex/lib/*/site-packages/memex/install/wiring.py")
+    assert installed.read_text() == (source / "memex/install/wiring.py").read_text()
 
-    assert _numbers(counted).items() <= _numbers(ask_json("stats")).items()
+    stats = ask_json("stats")
+    assert [stats[name] for name in COUNTS] == [counted[name] for name in COUNTS] and stats["digests"] == 2
     assert ask_json("bank", "list") == banks
     assert ask("read", log, "--raw") == LOG
     assert ask("read", ran, "--raw").split() == [str(n) for n in range(1, 9001)]
@@ -109,8 +112,3 @@ def test_an_install_and_the_data_of_the_last_release_work_after_an_upgrade(home,
 
     said([memex, "setup", "uninstall"])
     assert {name: (home / name).read_text() for name in settings} == settings
-
-
-def _numbers(report):
-    """The counts of a stats report that were stored, and not worked out from others."""
-    return {name: report["total"][name] for name in ("bytes_in", "would_show", "digest_bytes")}

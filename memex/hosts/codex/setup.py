@@ -15,6 +15,7 @@ from memex.hosts.toml_edits import Keys, TomlFile
 from memex.text.encoding import read_text
 
 SERVER = ("mcp_servers", "memex")
+_GRACE, _WAIT = ("mcp_optional_startup_grace_ms",), (*SERVER, "tool_timeout_sec")
 _TRUST = "Start Codex, type /hooks and trust memex's hooks."
 # Codex gives a server only the variables that are named.
 _PASSED = (
@@ -37,9 +38,9 @@ def plan(target: Target) -> Plan:
     defaults: dict[Keys, object] = {
         (*SERVER, "env_vars"): _PASSED.split(),
         (*SERVER, "omit_tools_from"): ["deferred"],
-        (*SERVER, "tool_timeout_sec"): CALL_SECONDS,
+        _WAIT: CALL_SECONDS,
         # The first request waits only 1 s for servers. `required` waits too, but without memex Codex would not start.
-        ("mcp_optional_startup_grace_ms",): 5000,
+        _GRACE: 20_000,
     }
     values: dict[Keys, object] = {
         (*SERVER, "command"): command,
@@ -48,7 +49,7 @@ def plan(target: Target) -> Plan:
     }
     return Plan(
         [
-            TomlFile(folder / "config.toml", SERVER, values, defaults),
+            TomlFile(folder / "config.toml", SERVER, values, defaults, former={_GRACE: 5000, _WAIT: 3600}),
             JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in NAMES], accepts=""),
             *edits.skills((root or Path.home()) / ".agents/skills"),
             *_boot_line(root or folder, target),
