@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memex.digest.frame import Frame
 from memex.digest.kinds import binary
-from memex.digest.request import Request
+from memex.digest.request import Body, Loss, Request
 from memex.digest_settings import SMALLEST_BUDGET
 from memex.errors import BadInput
 from memex.text import encoding, lines
@@ -16,6 +16,8 @@ from memex.text.budget import size
 __all__ = ["Digest", "check_budget", "digest", "passes_whole", "stays_whole"]
 
 _HELD_BYTES = 8 * 1024 * 1024
+_WORTHWHILE = 0.7
+"""Output that could be shown whole is replaced only by at most this share of its size."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,6 @@ def digest(
     if whole is not None:
         return Digest(whole, ref, bytes_in, size(whole))
 
-    if bytes_in <= cap and _is_exact(command) and (whole := _whole(output, replace(frame, budget=cap))):
-        return Digest(whole, ref, bytes_in, size(whole))
-
     # Most output fits, and is spared the time that it takes to load these.
     from memex.digest import shapes
     from memex.digest.kinds import log
@@ -68,7 +67,10 @@ def digest(
     if fault := judge.known_roles().fault:
         frame = replace(frame, note="; ".join(filter(None, [note, fault])))
     more = next(rest, b"")
-    request = Request(max(0, frame.room(2**40 if more else bytes_in)), intent, command, name, exit_code)
+    at_cap = replace(frame, budget=max(cap, budget))
+    whole = _whole(output, at_cap) if bytes_in <= cap and not more else None
+    room = max(0, frame.room(2**40 if more else bytes_in))
+    request = Request(room, intent, command, name, exit_code, at_cap.budget - budget, whole is not None, locate)
     if more:
         sizes: list[int] = []
         chunks = itertools.chain(*lines.streams(output), _measured(itertools.chain([more], rest), sizes))
@@ -76,19 +78,28 @@ def digest(
         bytes_in += sum(sizes)
     else:
         body = shapes.condense(output, request)
-    text = frame.around(body, bytes_in)
+    is_longer = size(body.text) > room
+    if whole is not None and (body.loss is Loss.CONTENT or (is_longer and _saves_little(body, bytes_in))):
+        return Digest(whole, ref, bytes_in, size(whole))
+    text = (at_cap if is_longer else frame).around(body, bytes_in)
     return Digest(text, ref, bytes_in, size(text))
 
 
-def stays_whole(output: bytes, *, cap: int, command: str = "", name: str = "", exit_code: int | None = None) -> bool:
-    """Whether output that nobody asked to have digested is better left as it is. The host shows `cap` bytes."""
-    return len(output) <= cap and _is_exact(command)
+def stays_whole(
+    output: bytes, *, cap: int, budget: int = 4096, command: str = "", name: str = "", exit_code: int | None = None
+) -> bool:
+    """Whether output that nobody asked to have digested is better left as it is. The host shows `cap` bytes of it."""
+    if len(output) > cap:
+        return False
+    from memex.digest import shapes
+
+    room = max(0, Frame(budget, exit_code, "", "r" * 8, False).room(len(output)))
+    body = shapes.condense(output, Request(room, "", command, name, exit_code, max(0, cap - budget), fits_cap=True))
+    return body.loss in (Loss.DETAIL, Loss.CONTENT) or _saves_little(body, len(output))
 
 
-def _is_exact(command: str) -> bool:
-    from memex.routing import wants_exact_text
-
-    return wants_exact_text(command)
+def _saves_little(body: Body, bytes_in: int) -> bool:
+    return size(body.text) > bytes_in * _WORTHWHILE
 
 
 def check_budget(budget: int) -> None:

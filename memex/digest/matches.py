@@ -57,9 +57,14 @@ def answering_lines(blocks: Iterable[Block], intent: Intent, room: int) -> str:
 
 
 def answers(
-    labelled: list[tuple[str, str]], intent: Intent, room: int, counts: Counter[str] | None = None, total: int = 0
+    labelled: list[tuple[str, str]],
+    intent: Intent,
+    room: int,
+    counts: Counter[str] | None = None,
+    total: int = 0,
+    following: int = 0,
 ) -> str:
-    """Of texts with their labels, those that answer best."""
+    """Of texts with their labels, those that answer best, each with the `following` texts."""
     if not intent:
         return ""
     hits = intent.hits((text if label.isdigit() else f"{label} {text}" for label, text in labelled), counts, total)
@@ -67,9 +72,11 @@ def answers(
     if not best:
         return "" if intent.asks_about_failure or intent.negated else NO_ANSWER
     width = max(100, min(1200, room // min(len(best) + 1, 8)))
+    near = (at for index in best[:_KEPT] for at in range(index, min(index + following + 1, len(labelled))))
     shown = []
-    for index in best[:_KEPT]:
+    for index in dict.fromkeys(near):
         label, text = labelled[index]
-        shown.append(f"{label}: {clean.shorten(text.rstrip(), width, text.lower().find(hits[index].focus))}")
+        focus = text.lower().find(hits[index].focus) if index in hits else 0
+        shown += [f"{label}{': ' * bool(label)}{clean.shorten(text.rstrip(), width, focus)}"] if text.strip() else []
     kept = fitting(shown, room - len(ANSWERS) - 20)
-    return ANSWERS + "".join(kept) + ("(and more)\n" if len(kept) < len(best) else "")
+    return ANSWERS + "".join(kept) + ("(and more)\n" if len(kept) < len(shown) else "")

@@ -1,7 +1,9 @@
-"""What a digest is asked for, and what a shape makes of it."""
+"""What a digest is asked for, and what a kind of output makes of it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
 
 from memex.text.budget import size
 
@@ -14,19 +16,51 @@ class Request:
     command: str = ""
     name: str = ""
     exit_code: int | None = None
+    extra: int = 0
+    """Bytes past `room`, up to the cap, that a body may take so that nothing asked for is dropped."""
+    fits_cap: bool = False
+    """Whether the output could be shown whole."""
+    locate: Callable[[str], Path | None] | None = None
+
+    @property
+    def most(self) -> int:
+        return self.room + self.extra
 
     def with_room(self, room: int) -> "Request":
         return replace(self, room=max(0, room))
+
+    def after(self, text: str) -> "Request":
+        """What is left once `text` is shown."""
+        room = max(0, self.room - size(text))
+        return replace(self, room=room, extra=max(0, self.most - size(text) - room))
+
+
+class Loss(Enum):
+    """What a body leaves out, which decides whether it stands in for output that could be shown whole."""
+
+    NOISE = auto()
+    """Repeats and chatter. It always does."""
+    BOILERPLATE = auto()
+    """Nothing of any item. It does if it is much shorter."""
+    DETAIL = auto()
+    """Things that may be wanted. It does only where a digest was asked for."""
+    CONTENT = auto()
+    """The very text that was asked for. It never does."""
 
 
 @dataclass(frozen=True)
 class Body:
     text: str
-    """Whole lines, within the request's room."""
+    """Whole lines, within the request's room, or within its most."""
     lines: int
     """How many the output has."""
     shown: int | None = None
     """How many of them `text` quotes; None if it describes the output instead."""
+    loss: Loss = Loss.DETAIL
+
+
+WHOLE = Body("", 0, loss=Loss.CONTENT)
+"""For output that fits the cap and is not to be cut."""
 
 
 def fitting(lines: Iterable[str], room: int) -> list[str]:

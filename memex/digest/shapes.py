@@ -1,59 +1,116 @@
-"""Choosing how to condense output, by the look of its start."""
+"""Deciding what kind an output is, from its command and the look of its start. Each kind is a module in `kinds`."""
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
-from memex.digest import clean
+from memex.digest import clean, commands
 from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
-from memex.digest.kinds import binary, git_log, json_value, listing, listing_formats, log, patch, records, webpage
-from memex.digest.request import Body, Request
+from memex.digest.kinds import (
+    binary,
+    converted,
+    document,
+    git_log,
+    json_value,
+    listing,
+    listing_formats,
+    log,
+    patch,
+    records,
+    service,
+)
+from memex.digest.kinds.run import Run
+from memex.digest.request import WHOLE, Body, Loss, Request
+from memex.digest.scoring.sample import sample
 from memex.text import lines
 from memex.text.budget import size
+from memex_rules.output import Part
 
 _HEAD_LINES, _HEAD_BLOCKS, _HEAD_BYTES = 200, 8, 16_000
 _WALKED_BYTES = 20_000_000
-"""Shapes that must look at each line in turn are too slow for more than this."""
+"""Kinds that must look at each line in turn are too slow for more than this."""
+_JUDGED_LINES = 200_000
+"""A log that is too long to judge whole is read again if its sample shows work, up to this many lines."""
 
 
 def condense(output: lines.Output, request: Request) -> Body:
-    """A shape describes stdout alone. What the command said on stderr follows it, ranked as a log."""
+    """A kind describes stdout alone. What the command said on stderr follows it, ranked as a log."""
     main, said = (output, ()) if isinstance(output, bytes) else (output[:1], output[1:])
-    reserved = min(lines.size_of(said) * 2, request.room // 3)
-    shaped = _shaped(main, request.with_room(request.room - reserved))
-    if shaped is None:
-        return log.condense(lines.blocks(output), request)
-    if not reserved:
-        return shaped
-    rest = log.condense(_after(main, said), request.with_room(request.room - size(shaped.text)))
-    return Body(shaped.text + rest.text, rest.lines)
-
-
-def _shaped(output: lines.Output, request: Request) -> Body | None:
-    if kind := binary.kind_of(output):
-        return Body(f"Binary output: {kind}.\n", 0)
-    opening = list(itertools.islice(lines.blocks(output), _HEAD_BLOCKS))
+    if kind := binary.kind_of(main):
+        return Body(f"Binary output: {kind}.\n", 0, loss=Loss.NOISE)
+    if request.fits_cap and commands.asks_for_text(request.command):
+        return WHOLE
+    opening = list(itertools.islice(lines.blocks(main), _HEAD_BLOCKS))
     start = lines.decode(b"".join(block.data for block in opening[:2])[:_HEAD_BYTES])
     rows = (row for block in closed_blocks(opening, Intent("")) for row in block.data[:-1].split(b"\n"))
     head = [clean.drawings(lines.decode(row))[-1] for row in itertools.islice(rows, _HEAD_LINES)]
-    if webpage.opens_like_html(start):
-        return webpage.condense(output, request)
+    # An intent asks for a part, unless the command asked for the text.
+    request = replace(request, fits_cap=request.fits_cap and not request.intent)
+    reserved = min(lines.size_of(said) * 2, request.room // 3)
+    shaped = _shaped(main, start, head, request.with_room(request.room - reserved))
+    if shaped is None:
+        return _as_run(output, head, request)
+    if not reserved or shaped is WHOLE:
+        return shaped
+    rest = log.condense(_after(main, said), request.with_room(max(reserved, request.room - size(shaped.text))))
+    return Body(shaped.text + rest.text, rest.lines, loss=shaped.loss)
+
+
+def _shaped(output: lines.Output, start: str, head: list[str], request: Request) -> Body | None:
+    if converted.opens_like_html(start):
+        return converted.condense_html(output, request)
+    if document.is_written(request.name):
+        return document.condense(output, request.name, request)
     can_walk = lines.size_of(output) <= _WALKED_BYTES
     is_history = git_log.opens_like_history(head) and not request.exit_code
     if can_walk and is_history and (body := git_log.condense(output, request)):
         return body
-    if can_walk and patch.opens_like_patch(head):
-        return patch.condense(output, request)
+    if can_walk and patch.opens_like_patch(head) and (body := patch.condense(output, request)):
+        return body
     form = listing_formats.format_of(head, request)
+    if not form and not request.exit_code and (name := _document_asked_for(request.command)) is not None:
+        return document.condense(output, name, request)
     if form and form.rewrite:
         return listing.condense(output, form, request) if can_walk else None
+    if (
+        can_walk
+        and not request.exit_code
+        and service.opens_like_service(head)
+        and (body := service.condense(output, request))
+    ):
+        return body
     layout = records.layout_of(head)
     at = json_value.opening_in(start)
-    if at is not None and not layout and (body := json_value.condense(output, at, request)):
+    if at is not None and (body := json_value.condense(output, at, request, only_work=layout is not None)):
         return body
     if form:
         return listing.condense(output, form, request)
     return records.condense(output, layout, request) if layout else None
+
+
+def _document_asked_for(command: str) -> str | None:
+    """A name for the written file or the document that the command prints, if it prints one."""
+    if not commands.asks_for_text(command):
+        return None
+    if commands.runs(command, Part.DOCUMENT):
+        return "document"
+    return next(filter(document.is_written, commands.arguments(command)), None)
+
+
+def _as_run(output: lines.Output, head: list[str], request: Request) -> Body:
+    intent = Intent(request.intent)
+    read = sample(lines.blocks(output), intent)
+    run = Run(read)
+    if (
+        run.has_work(request)
+        and not read.is_whole
+        and read.total <= _JUDGED_LINES
+        and lines.size_of(output) <= _WALKED_BYTES
+    ):
+        run = Run(sample(lines.blocks(output), intent, whole=True))
+    is_document = not run.has_work(request) and not request.exit_code and document.opens_like_document(head)
+    return (is_document and document.condense(output, "", request)) or run.condense(request)
 
 
 def _after(main: lines.Output, said: lines.Output) -> Iterator[lines.Block]:

@@ -85,10 +85,10 @@ def _as_utf8(raw: Iterator[bytes]) -> Iterator[bytes]:
         raw = _returns_as_line_ends(raw)
     legacy = ""
     for data in _whole_lines(raw):
-        if data.isascii() or encoding.is_mostly_utf8(data):
+        if b"\x1b$B" not in data and (data.isascii() or encoding.is_mostly_utf8(data)):
             yield data
         else:
-            legacy = legacy or encoding.legacy_codec(data)
+            legacy = legacy or encoding.detect(data)
             yield data.decode(legacy, "replace").encode()
 
 

@@ -68,7 +68,7 @@ def test_a_finding_that_has_only_a_line_number_comes_with_its_file(heading, warn
         return [heading.format(name), "FOUND SOME", *prose(150, warning, name), *findings, ""]
 
     reply = text_of([*file("menu"), *file("cart", error), *file("shop")], budget=700, exit_code=2)
-    assert "Unknown property" in reply and heading.format("cart") in reply
+    assert "Unknown property" in reply and heading.format("cart").removeprefix("FILE: ") in reply
 
 
 def test_values_that_differ_only_in_spaces_keep_them():

@@ -119,11 +119,27 @@ def test_rows_past_the_profile_are_still_sifted(monkeypatch):
     assert "the first " in reply and "40002: 40000,failed" in reply and "60,001 lines" in reply
 
 
-@pytest.mark.parametrize(("cell", "read"), [("1,234.5", "1234.5"), ("1234,5", "1234.5"), ("1,234", "text ×1")])
-def test_a_comma_in_a_number_is_read_only_where_it_is_unambiguous(cell, read):
+@pytest.mark.parametrize(
+    ("cell", "read"),
+    [
+        ("1,234.5", "1234.5"),
+        ("1234,5", "1234.5"),
+        ("1,234", "to 1234"),
+        ("$1,23,456", "to 123456"),
+        ("1.234,5", "1234.5"),
+        ("1 234", "to 1234"),
+    ],
+)
+def test_numbers_with_separators_are_numbers(cell, read):
     rows = orders()
     rows[1300]["cents"] = cell
     assert read in re.search("cents: .*", text_of(as_csv(rows, ";")))[0]
+
+
+def test_a_column_with_decimal_commas_has_no_thousands():
+    rows = [{**row, "cents": "2,5"} for row in orders()]
+    rows[1300]["cents"] = "1,234"
+    assert "1.234 ×1" in text_of(as_csv(rows, ";"))
 
 
 def test_an_error_after_json_is_shown():

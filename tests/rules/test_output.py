@@ -4,7 +4,7 @@ import pytest
 
 from memex.digest import digest
 from memex_rules import load_files
-from memex_rules.output import line_rules, roles
+from memex_rules.output import Part, line_rules, roles
 
 FILES = tuple(load_files("output"))
 RULES = [rule for file in FILES for rule in line_rules(file)]
@@ -13,8 +13,11 @@ LOG = "".join(f"tick {n}\n" for n in range(900)).replace("tick 400\n", "ZX-9 spi
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.example[:40])
 def test_each_example_matches_its_rule_and_gets_its_role(rule):
-    assert re.match(rule.pattern, rule.example)
-    assert roles(FILES).of(rule.example) is rule.role
+    assert re.match(rule.pattern, rule.example, re.MULTILINE)
+    if isinstance(rule.role, Part):
+        assert roles(FILES).match(rule.role, rule.example).re.pattern == rule.pattern
+    else:
+        assert roles(FILES).of(rule.example) is rule.role
 
 
 @pytest.mark.parametrize(
@@ -43,6 +46,7 @@ def test_a_users_rule_changes_what_is_shown(home):
         ("[[noise]]\npattern = 'a'\nexample = 'b'", "does not match"),
         ("[[noisy]]\npattern = 'a'", "not a role"),
         ("[[noise]]\npattern = 'a'", "needs a `pattern` and an `example`"),
+        ("[[test]]\npattern = 'a'\nexample = 'a'", "needs a group (?P<name>"),
         ("version = 99", "version 99"),
     ],
 )

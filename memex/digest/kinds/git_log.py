@@ -1,5 +1,6 @@
 """`git log`, as one line for each commit."""
 
+import itertools
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.kinds import log
 from memex.digest.matches import answering_lines, answers
-from memex.digest.request import Body, Request, fitting
+from memex.digest.request import WHOLE, Body, Request, fitting
 from memex.text import lines as text_lines
 from memex.text.budget import plural, size
 from memex.text.lines import Block
@@ -22,6 +23,13 @@ _COMMIT = re.compile(
 )
 _CLOCK = re.compile(r"^\w{3} (?=\w{3} )| \d\d:\d\d:\d\d| [-+]\d{4}")
 _OF_A_COMMIT = re.compile(rb"[ +@\\-]|(?:Author|Commit|Date|Merge)\w*:|diff |index |\w+ file mode|\r?$")
+_FILE = re.compile(
+    r"^(?: (\S.*?) +\| +(?:\d+|Bin)\b.*|(?:[ACDMRT]\d*|[\d-]+\t[\d-]+)\t(.+)"
+    r"|diff --git .* b/(.+)|([\w.-]+(?:[/.][\w.@-]+)+))$",
+    re.M,
+)
+"""A changed file, as `--stat`, `--name-status`, `--numstat`, `-p` and `--name-only` give it."""
+_MOST_FILES = 12
 _LATER_LINES = 5000
 
 
@@ -32,16 +40,19 @@ def opens_like_history(head: list[str]) -> bool:
 def condense(output: text_lines.Output, request: Request) -> Body | None:
     closed = closed_blocks(text_lines.blocks(output), Intent(""))
     blocks = [Block(first, clean.without_colours(data)) for first, data in closed]
-    commits = list(_commits(text_lines.decode(b"".join(block.data for block in blocks))))
+    text = text_lines.decode(b"".join(block.data for block in blocks))
+    if request.fits_cap and _FILE.search(text):
+        return WHOLE
+    commits = list(_commits(text))
     if len(commits) < 2:
         return None
     intent = Intent(request.intent)
-    whole = [(number, f"{title} {body}".rstrip()) for number, title, body in commits]
+    whole = [(number, f"{title} {body}".rstrip()) for number, title, body, _ in commits]
     if intent and any(intent.found_in(text) for _, text in whole):
         found = answers(whole, intent, request.room // 2)
     else:
         found = answering_lines(blocks, intent, request.room // 2)
-    rows = (f"{number}: {clean.shorten(title, 160)}" for number, title, _ in commits)
+    rows = (f"{number}: {clean.shorten(title, 160)}{files}" for number, title, _, files in commits)
     later = log.condense(_after_the_last(blocks), Request(request.room // 2)).text
     kept = fitting(rows, request.room - size(found + later) - 40)
     extent = f", the first {len(kept)}" if 0 < len(kept) < len(commits) else ""
@@ -55,17 +66,21 @@ def _after_the_last(blocks: list[Block]) -> deque[Block]:
         for number, row in enumerate(block.data[:-1].split(b"\n"), block.first):
             if row.startswith(b"commit "):
                 others.clear()
-            elif not _OF_A_COMMIT.match(row):
+            elif not _OF_A_COMMIT.match(row) and not _FILE.match(text_lines.decode(row)):
                 others.append(Block(number, row + b"\n"))
     return others
 
 
-def _commits(text: str) -> Iterator[tuple[str, str, str]]:
-    """Each commit's line number, its hash, date, author and subject, and the rest of its message."""
+def _commits(text: str) -> Iterator[tuple[str, str, str, str]]:
+    """Each commit's line number, its hash, date, author and subject, the rest of its message, and its files."""
     number, counted = 1, 0
-    for found in _COMMIT.finditer(text):
+    for found, following in itertools.pairwise(itertools.chain(_COMMIT.finditer(text), [None])):
+        assert found
         number, counted = number + text.count("\n", counted, found.start()), found.start()
         subject, _, body = found["message"].strip().partition("\n")
         date, author = _CLOCK.sub("", found["date"].strip()), clean.shorten(found["author"].strip(), 30)
         title = f"{found['hash']}{found['refs'] or ''} {date}, {author}: {subject.strip()}"
-        yield str(number), title, " ".join(body.split())
+        named = _FILE.findall(text, found.end(), following.start() if following else len(text))
+        files = list(dict.fromkeys("".join(groups) for groups in named))
+        more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
+        yield str(number), title, " ".join(body.split()), f"\n  {' '.join(files[:_MOST_FILES])}{more}" if files else ""

@@ -7,10 +7,10 @@ from typing import Any
 
 from memex.digest import clean
 from memex.digest.intent import Intent
-from memex.digest.kinds import log
+from memex.digest.kinds import comments, log
 from memex.digest.kinds.profile import Profile, Row, compact, flattened
 from memex.digest.matches import answers
-from memex.digest.request import Body, Request, fitting
+from memex.digest.request import Body, Loss, Request, fitting
 from memex.digest.scoring import failure_words
 from memex.text import jsonc
 from memex.text import lines as text_lines
@@ -21,6 +21,7 @@ PARSED_BYTES, PARSED_MARKS = 8_000_000, 500_000
 
 _START_BYTES, _LONGEST_PREAMBLE = 500_000, 4000
 _OPENING = re.compile(r'(?:\A\s*|\n)(\{\s*"|\[\s*(?:["{\[]|[-\d.]+\s*,|true|false|null))')
+_NEXT = re.compile(r"\s*(?=[{\[])")
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]')
 _MANY_KEYS, _MANY_ITEMS, _UNIT, _BATCH = 40, 3, 1200, 2000
 
@@ -31,7 +32,10 @@ def opening_in(head: str) -> int | None:
     return found.start(1) if found else None
 
 
-def condense(output: text_lines.Output, at: int, request: Request) -> Body | None:
+def condense(output: text_lines.Output, at: int, request: Request, only_work: bool) -> Body | None:
+    """With `only_work`, None unless it is a list of work, as records are better described by their own kind."""
+    if only_work and text_lines.size_of(output) > _START_BYTES:
+        return None
     data, total, marks = bytearray(), 0, 0
     for block in text_lines.blocks(output):
         data += block.data
@@ -41,7 +45,8 @@ def condense(output: text_lines.Output, at: int, request: Request) -> Body | Non
     text = text_lines.decode(bytes(data))
     try:
         value, end = _parsed(text, at)
-        if end - at < 0.7 * len(text):
+        work = comments.items(value)
+        if end - at < 0.7 * len(text) or (only_work and not work):
             return None
         around = [(1, text[:at]), (text.count("\n", 0, end) + 1, text[end:])]
         blocks = [text_lines.Block(number, utf8(part.rstrip() + "\n")) for number, part in around if part.strip()]
@@ -49,6 +54,9 @@ def condense(output: text_lines.Output, at: int, request: Request) -> Body | Non
         others = f"Other lines:\n{others}" if others else ""
         intent = Intent(request.intent)
         found = answers(list(_units("", value)), intent, request.room // 2) if intent else ""
+        if work:
+            listed, is_all = comments.condense(work, request.after(found + others))
+            return Body(found + listed + others, total, loss=Loss.BOILERPLATE if is_all else Loss.CONTENT)
         outline = _outline(value, request.room - size(f"{found}JSON\n{others}"))
     except (ValueError, RecursionError):
         return None
@@ -56,10 +64,20 @@ def condense(output: text_lines.Output, at: int, request: Request) -> Body | Non
 
 
 def _parsed(text: str, at: int) -> tuple[Any, int]:
-    """The value that starts at `at`, and where it ends."""
+    """The value that starts at `at`, and where it ends. Several in a row, as of an API's pages, make a list."""
+    values: list[Any] = []
+    decoder, end = json.JSONDecoder(), at
+    following = None
     try:
-        return json.JSONDecoder().raw_decode(text, at)
+        while not values or (following := _NEXT.match(text, end)):
+            value, end = decoder.raw_decode(text, following.end() if values and following else at)
+            values.append(value)
+        return values[0] if len(values) == 1 else [
+            item for each in values for item in (each if isinstance(each, list) else [each])
+        ], end
     except ValueError:
+        if values:
+            return values[0], decoder.raw_decode(text, at)[1]
         if len(text) > _START_BYTES:
             raise
         return jsonc.loads(text[at:]), len(text)

@@ -14,14 +14,15 @@ from memex.text.budget import size
 from memex.text.lines import Block
 
 _FEW = 10
-# An error word in a file of these kinds is not a failure, and the file is best read from its start.
-_NOT_LOGS = (".md", ".rst", ".lock", ".yaml", ".yml", ".toml", ".xml", ".sql", ".py", ".js", ".ts", ".go", ".rs", ".c")
 
 
 def condense(blocks: Iterable[Block], request: Request) -> Body:
-    intent = Intent(request.intent)
-    sample = sampling.sample(blocks, intent)
-    lines = sample.lines
+    return ranked(sampling.sample(blocks, Intent(request.intent)), request, {})
+
+
+def ranked(sample: sampling.Sample, request: Request, headings: dict[int, int]) -> Body:
+    """`headings` gives, for some lines, the line that must be shown with them."""
+    intent, lines = Intent(request.intent), sample.lines
     if not lines:
         return Body("", 0, 0)
     hits = intent.hits((line.stamp + line.text for line in lines), sample.term_counts, sample.total)
@@ -31,11 +32,10 @@ def condense(blocks: Iterable[Block], request: Request) -> Body:
         hits = {index: hit for index, hit in hits.items() if lines[index].sense.strength >= POSSIBLE}
     opening = ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
     room = request.room - size(opening) - (size(OTHERS) if hits else 0)
-    log = weigh(lines, 0 if request.name.endswith(_NOT_LOGS) else request.exit_code)
+    log = weigh(lines, request.exit_code, headings)
     quotes = Quotes(log, hits, room, sample.counts_are_exact)
     for_intent = Chooser(log, hits, quotes).choose()
-    answers = "".join(map(quotes.numbered, sorted(for_intent)))
-    others = "".join(map(quotes.numbered, sorted(quotes.texts.keys() - for_intent)))
+    answers, others = quotes.parted(for_intent)
     if hits and not answers:
         opening = ""
     text = opening + answers + (OTHERS if answers and others else "") + others

@@ -1,5 +1,6 @@
 """A patch, as every file that it changes and then the first changes in each."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,14 +11,17 @@ from memex.digest.intent import Intent
 from memex.digest.kinds import log
 from memex.digest.kinds.names import every_name, some_names
 from memex.digest.matches import answering_lines
-from memex.digest.request import Body, Request
+from memex.digest.request import WHOLE, Body, Request
 from memex.text import lines as text_lines
 from memex.text.budget import plural, size
 from memex.text.lines import Block, decode
 
-_HEADER = re.compile(rb'diff (?:--git "?(?:\w/)?(.*?)"? "?(?:\w/)?\1"?$|--git .* "?b/(.*?)"?$|--cc (.*))')
+_HEADER = re.compile(rb'diff (?:--git "?(?:\w/)?(.*?)"? "?(?:\w/)?\1"?$|--git .* "?b/(.*?)"?$|--cc (.*)|.* (\S+)$)')
+_HUNK = re.compile(rb"@@+ -\d\S* (?:-\S+ )*\+\d\S* @@")
+_PLAIN_HUNK = re.compile(rb"\d+(?:,\d+)?[acd]\d+(?:,\d+)?\r?$|\*{15}\r?$")
+"""Without `-u`, and with `-c`."""
 _PART_OF_PATCH = (b" ", b"@@", b"\\", b"index ", b"new ", b"deleted ", b"old ", b"similarity ", b"rename ", b"copy ")
-_MOST_STRAYS, _KEPT_CHANGES, _QUOTED_FILES = 300, 60, 200
+_MOST_STRAYS, _KEPT_CHANGES, _QUOTED_FILES = 300, 300, 200
 
 
 @dataclass
@@ -27,13 +31,25 @@ class _File:
     removed: int = 0
     changes: list[tuple[int, bytes]] = field(default_factory=list)
 
+    def note(self, number: int, row: bytes, is_quoted: bool) -> None:
+        self.added += row.startswith((b"+", b">"))
+        self.removed += row.startswith((b"-", b"<"))
+        if is_quoted and len(self.changes) < _KEPT_CHANGES and row[1:].strip():
+            self.changes.append((number, row[:1000]))
+
 
 def opens_like_patch(head: list[str]) -> bool:
+    hunks = [at for at, row in enumerate(head) if _HUNK.match(row.encode()) or _PLAIN_HUNK.match(row.encode())]
     is_one_commit = bool(head) and head[0].startswith(("commit ", "From "))
-    return any(row.startswith(("diff --git ", "diff --cc ")) for row in (head if is_one_commit else head[:1]))
+    if any(row.startswith(("diff --git ", "diff --cc ")) for row in (head if is_one_commit else head[:1])):
+        return True
+    others = sum(not row.startswith((*" +-<>@!*\\", "diff ", "index ")) for row in head if row) - len(hunks)
+    return bool(hunks) and hunks[0] < 40 and others < len(head) / 5
 
 
 def condense(output: text_lines.Output, request: Request) -> Body | None:
+    if request.fits_cap:
+        return WHOLE
     intent = Intent(request.intent)
     blocks = list(closed_blocks(text_lines.blocks(output), intent))
     files, strays = _read(blocks)
@@ -55,22 +71,27 @@ def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Block]]:
     """The files, and the lines that are no part of the patch."""
     files: list[_File] = []
     strays: list[Block] = []
-    in_hunk = False
-    for block in blocks:
-        for number, row in enumerate(clean.without_colours(block.data)[:-1].split(b"\n"), block.first):
-            if row.startswith(b"diff --") and (header := _HEADER.match(row[:1000].rstrip())):
-                files.append(_File(decode(header[1] or header[2] or header[3] or b"")))
-                in_hunk = False
-            elif files and row.startswith((b"+", b"-")):
-                file = files[-1]
-                file.added += in_hunk and row.startswith(b"+")
-                file.removed += in_hunk and row.startswith(b"-")
-                if in_hunk and len(files) <= _QUOTED_FILES and len(file.changes) < _KEPT_CHANGES and row[1:].strip():
-                    file.changes.append((number, row[:1000]))
-            elif files and row.startswith(_PART_OF_PATCH):
-                in_hunk |= row.startswith(b"@@")
-            elif row.strip() and len(strays) <= _MOST_STRAYS:
-                strays.append(Block(number, row + b"\n"))
+    in_hunk = is_plain = False
+    rows = (row for each in blocks for row in enumerate(clean.without_colours(each.data)[:-1].split(b"\n"), each.first))
+    for (number, row), (_, below) in itertools.pairwise(itertools.chain(rows, [(0, b"")])):
+        if row.startswith(b"diff ") and (header := _HEADER.match(row[:1000].rstrip())):
+            files.append(_File(decode(next(filter(None, header.groups()), b""))))
+            in_hunk = False
+        elif (
+            row.startswith((b"--- ", b"*** "))
+            and below.startswith(b"+++ " if row[0] == ord("-") else b"--- ")
+            and not row.endswith(b"****")
+        ):
+            files += [_File(decode(below[4:].partition(b"\t")[0]))] if in_hunk or not files else []
+            in_hunk = False
+        elif row.startswith(b"@@") or _PLAIN_HUNK.match(row):
+            files = files or [_File("the file")]
+            in_hunk, is_plain = True, not row.startswith(b"@@")
+        elif files and row.startswith((b"+", b"-", b"<", b">", b"!", b"*")):
+            if in_hunk and not (is_plain and row.startswith((b"---", b"***"))):
+                files[-1].note(number, row, is_quoted=len(files) <= _QUOTED_FILES)
+        elif row.strip() and not (files and row.startswith(_PART_OF_PATCH)) and len(strays) <= _MOST_STRAYS:
+            strays.append(Block(number, row + b"\n"))
     return files, strays
 
 
@@ -80,7 +101,7 @@ def _first_changes(files: list[_File], room: int) -> str:
     for depth in range(3, _KEPT_CHANGES + 1, 3):
         deeper = ""
         for file in (file for file in files if file.changes):
-            rows = (f"{at}: {clean.shorten(clean.tidy(decode(row)), 120)}\n" for at, row in file.changes[:depth])
+            rows = (f"{at}: {clean.shorten(decode(row).rstrip(), 160)}\n" for at, row in file.changes[:depth])
             part = f"In {file.path}:\n{''.join(rows)}"
             if size(deeper + part) > room:
                 return text or deeper

@@ -31,8 +31,9 @@ _DELIMITERS = {",": "CSV", "\t": "Tab-separated table", ";": "CSV", "|": "Table"
 _COLUMN_NAME = re.compile(r"(?:[^\W\d]|[#%])[^:=\"{]{0,49}|\d{4}|")
 _CAPITALS = re.compile(r"[A-Z%][A-Z\d%_/()+. -]*")
 _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d{1,2})?")
-_THOUSANDS = re.compile(r"-?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})")
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d{1,2}")
+_GROUPED = re.compile(r"-?[$€£]?\d{1,3}(?:(?:,\d\d)*(?:[,_'’ \xa0\u202f]\d{3})+)?(?:\.\d+)?")
+_GROUPED_BY_POINTS = re.compile(r"-?[$€£]?(?:\d+|\d{1,3}(?:[.'’ \xa0\u202f]\d{3})+)(?:,\d+)?")
+_HAS_DECIMAL_COMMA = re.compile(r"-?(?:[\d.]+,(?:\d\d?|\d{4,})|0,\d+|\d+(?:\.\d{3})+,\d+|\d{4,},\d+)")
 _RULE = re.compile(r"[-+=|:\s]*")
 _GAP = re.compile(r"\s{2,}")
 
@@ -56,14 +57,14 @@ def layout_of(head: list[str]) -> Layout | None:
     for delimiter, name in _DELIMITERS.items():
         split = partial(_cells, delimiter)
         if (at := _header_at(head, split)) is not None:
-            return Layout(name, partial(_table_rows, split, at + 1), head[at])
+            return Layout(name, partial(_table_rows, split, at + 1, _comma_columns(head, split)), head[at])
     if _CAPITALS.fullmatch(head[0].strip()) and len(head[0].split()) > 2:
         by_place = partial(_at_places, [0, *(gap.end() for gap in _GAP.finditer(head[0].rstrip()))])
         by_words = partial(str.split, sep=None, maxsplit=len(head[0].split()) - 1)
         for split_line in (lambda line: _GAP.split(line.strip()), by_place, by_words):
             aligned = partial(_aligned_cells, split_line)
             if _header_at(head, aligned) == 0:
-                return Layout("Table", partial(_table_rows, aligned, 1), head[0])
+                return Layout("Table", partial(_table_rows, aligned, 1, _comma_columns(head, aligned)), head[0])
     return None
 
 
@@ -165,21 +166,32 @@ def _header_at(head: list[str], split: Callable[[_Numbered], _Cells]) -> int | N
     return index if are_names and not recur else None
 
 
-def _table_rows(split: Callable[[_Numbered], _Cells], header: int, lines: _Numbered) -> Iterator[Row]:
+def _comma_columns(head: list[str], split: Callable[[_Numbered], _Cells]) -> set[int]:
+    """The columns that show a decimal comma. Only there is 1,234 less than two."""
+    rows = (cells for _, _, cells in split(enumerate(head)))
+    return {at for cells in rows for at, cell in enumerate(cells) if _HAS_DECIMAL_COMMA.fullmatch(cell.strip())}
+
+
+def _table_rows(split: Callable[[_Numbered], _Cells], header: int, commas: set[int], lines: _Numbered) -> Iterator[Row]:
     names: list[str] = []
     for number, text, cells in split(lines):
         if number == header:
             names = [name.strip() or f"column {index}" for index, name in enumerate(cells, 1)]
         elif len(cells) == len(names) and not _RULE.fullmatch(text):
-            yield Row(str(number), text, dict(zip(names, map(_typed, cells), strict=True)))
+            typed = map(_typed, cells, map(commas.__contains__, range(len(cells))))
+            yield Row(str(number), text, dict(zip(names, typed, strict=True)))
         elif not _RULE.fullmatch(text):
             yield Row(str(number), text, {})
 
 
-def _typed(cell: str) -> Any:
+def _typed(cell: str, has_decimal_comma: bool) -> Any:
     cell = cell.strip()
-    number = cell
-    if "," in cell:
-        # Where a comma could mean either thousands or decimals, as in 1,234, the cell stays text.
-        number = cell.replace(",", "" if _THOUSANDS.fullmatch(cell) else "." if _DECIMAL_COMMA.fullmatch(cell) else ",")
-    return float(number) if _NUMBER.fullmatch(number) else cell or None
+    if not has_decimal_comma and _NUMBER.fullmatch(cell):
+        return float(cell)
+    if not cell[-1:].isdigit() or len(cell) > 30:
+        return cell or None
+    if not has_decimal_comma and _GROUPED.fullmatch(cell):
+        return float(re.sub(r"[^\d.-]", "", cell))
+    if "," in cell or has_decimal_comma:
+        return float(re.sub(r"[^\d,-]", "", cell).replace(",", ".")) if _GROUPED_BY_POINTS.fullmatch(cell) else cell
+    return cell

@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from functools import cache
 
-from memex.digest import clean
+from memex.digest import abridge, clean
 from memex.digest.intent import Hit
 from memex.digest.scoring import context
 from memex.digest.scoring.explanation import explanation
@@ -67,7 +67,7 @@ class Chooser:
             negated, index, widen = heapq.heappop(self._queue)
             if widen:
                 quotes.widen(index)
-            elif index not in quotes.texts and (gain := self._gain(index)) >= self._floor(index):
+            elif index not in quotes.chosen and (gain := self._gain(index)) >= self._floor(index):
                 if self._priority(index, gain) < -negated * 0.97:
                     self._push(index)
                 else:
@@ -77,9 +77,12 @@ class Chooser:
         return self._for_intent & quotes.texts.keys()
 
     def _fill(self) -> None:
-        """Spend what room is left on the lines beside failures, the nearest first."""
+        """Spend what room is left on the whole of long failures, and then on the lines nearest to them."""
         log, quotes = self._log, self._quotes
         shown = [index for index in quotes.texts if self._is_source(index) and not log.elsewhere[index]]
+        for index in shown:
+            if self._lines[index].sense.strength >= FAILING:
+                quotes.widen(index, abridge.LONG)
         walks = [context.around(log, index, step) for index in shown for step in (1, -1)]
         for index in itertools.chain.from_iterable(itertools.zip_longest(*walks)):
             if index is None or index in quotes.texts or log.worth[index] < _DULL or self._gist(index) in self._said:
@@ -188,6 +191,13 @@ class Chooser:
         place = context.place(self._log, index)
         if place is not None:
             self._offer(place, worth * 0.7, index, context.DOWN)
+        for at in context.quoted_source(self._log, index):
+            self._needed.add(at)
+            self._offer(at, worth * (0.8 if index in self._log.firsts else 0.3), index, context.DOWN)
+        if index in self._log.causes:
+            for at in context.last_actions(self._log, index):
+                self._needed.add(at)
+                self._offer(at, worth * 0.55, index, context.UP)
         found = [at for at in explanation(self._lines, index) if at not in self._needed]
         if found:
             step = self._step(index)
@@ -207,7 +217,7 @@ class Chooser:
             sense = lines[index].sense
             if not lines[index].is_said:
                 worth *= 0.97
-            elif index in self._quotes.texts:
+            elif index in self._quotes.chosen:
                 worth *= usual * (usual == context.UP_FROM_END)
             else:
                 self._offer(index, worth * context.share(self._log, origin, shown, index, usual), shown, usual)

@@ -1,8 +1,10 @@
 """How much of a shown line's worth passes to the line beside it."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
+from memex.digest.scoring.judge import is_pointed_at
 from memex.digest.scoring.weigh import Weighed
 from memex_rules.output import Role
 
@@ -17,6 +19,8 @@ _BY_ROLE = {
 }
 _ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
 _LONGEST_FILE_REPORT = 1000
+_NEAR = 6
+_ECHO = re.compile(r"(?:\++|\$|>) \w|(?:Step \d+/\d+ :|\[[\w -]*\d+/\d+\]) [A-Z]+ |(?:Running|Executing)\b")
 _LINE_NUMBER = re.compile(r"\d+:\d+ |\d+ \| [A-Z]+ +\|")
 _FILE_HEADING = re.compile(r"(?:\w+: )?\S*\.[A-Za-z]\w{0,9}:?")
 
@@ -66,6 +70,34 @@ def place(log: Weighed, index: int) -> int | None:
         if other.sense.role is Role.FRAME or other.sense.has_place:
             return below
     return None
+
+
+def quoted_source(log: Weighed, index: int) -> list[int]:
+    """The line of source that an error points at. Compilers put it under the error, and interpreters above."""
+    for near in (range(index + 1, index + _NEAR), range(index - 1, index - _NEAR, -1)):
+        for at in near:
+            if not 0 <= at < len(log.lines) - 1 or log.lines[at].sense.strength > 0.9:
+                break
+            if is_pointed_at(log.lines[at], log.lines[at + 1]):
+                return [at] if log.lines[at].sense.role is not Role.LIBRARY else []
+    return []
+
+
+def last_actions(log: Weighed, index: int) -> list[int]:
+    """What was under way at a failure: the last line before its report, and the last command that was echoed."""
+    above = list(
+        itertools.takewhile(
+            lambda at: not log.lines[at + 1].starts_step, range(index - 1, max(index - _LONGEST_LIST, -1), -1)
+        )
+    )
+    plain = [at for at in above if log.lines[at].is_said and not log.lines[at].sense.strength]
+    last = (
+        at
+        for at in plain
+        if log.lines[at].indent <= log.lines[index].indent and log.lines[at].sense.role in (None, Role.NOISE)
+    )
+    echoed = (at for at in plain if _ECHO.match(log.lines[at].bare))
+    return [at for at in (next(last, None), next(echoed, None)) if at is not None]
 
 
 def heading(log: Weighed, index: int) -> int | None:

@@ -15,14 +15,18 @@ def explanation(lines: Sequence[Line], index: int) -> list[int]:
     """For the failure at `index`: the values that differ and where, a diff's first changes, or what it lists."""
     if lines[index].sense.role in (Role.SUMMARY, Role.VERDICT):
         return []
-    report = list(_report(lines, index))
+    return differences(lines, list(_report(lines, index))) or _entries(lines, index)
+
+
+def differences(lines: Sequence[Line], report: list[int]) -> list[int]:
+    """Of the lines of a report: the expected and the actual value and where they part, or a diff's first changes."""
     labels = [at for at in report if lines[at].is_comparison][:2]
     found = [*labels, *(_parting(lines, *labels) if len(labels) == 2 else ())]
     changes = [[at for at in report if _is_change(lines[at], sign)] for sign in "-+"]
     # Dashes alone are a list.
     if changes[1] or any(lines[at].bare.startswith(("@@", *_DIFF_HEADINGS)) for at in report):
         found += [at for side in changes for at in side[:_CHANGES]]
-    return found or _entries(lines, index)
+    return found
 
 
 def first_difference(lines: Sequence[Line], index: int) -> int | None:

@@ -1,7 +1,7 @@
 """What one line is, taken alone."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memex import paths
@@ -31,6 +31,7 @@ _UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.SETTING, Role.MARKER)
 _DULL = (*_UNSEEN, Role.NOISE)
 _UNDER_A_TAG = (Role.NOISE, Role.PASSED, Role.LIBRARY, Role.SUMMARY, Role.FAILURE, Role.FRAME, Role.DETAIL)
 _EMPTY_UNDER_A_TAG = re.compile(r"(?:\d+:|\[(?:info|warn|error)\])(?: [-=* ]*)?")
+_UNDERLINE = re.compile(r"(?:\[\w+\])?[\s|│·:~-]*(?:\^|(?<= )~~|─┬|(?<=· )─)")
 _CALM_TAG = re.compile(r"\[(?:warn|debug|trace)", re.I)
 
 
@@ -56,6 +57,9 @@ class Line:
     """Lines of the same form that a huge log's sample left out."""
     _bare: str | None = None
 
+    def copy(self) -> "Line":
+        return replace(self)
+
     @property
     def is_said(self) -> bool:
         """Whether a reader would see words here."""
@@ -77,6 +81,13 @@ class Line:
     def is_comparison(self) -> bool:
         """Whether it gives or introduces an expected or an actual value."""
         return self.sense.role is Role.DETAIL and _COMPARISON.match(self.bare) is not None
+
+
+def is_pointed_at(line: Line, below: Line) -> bool:
+    """Whether `line` is the source that a report blames: it is marked, or underlined."""
+    if line.sense.role is Role.DETAIL and line.bare.startswith((">", "Failure/Error")):
+        return True
+    return line.is_said and bool(_UNDERLINE.match(clean.without_job(below.text))) and not _UNDERLINE.match(line.text)
 
 
 class Judge:

@@ -5,6 +5,7 @@ from collections import Counter
 
 from memex.digest import clean
 from memex.digest.intent import Hit
+from memex.digest.scoring import families
 from memex.digest.scoring.explanation import differs_only_in_spaces, first_difference
 from memex.digest.scoring.judge import FAILING
 from memex.digest.scoring.weigh import Weighed
@@ -12,7 +13,7 @@ from memex.text.budget import size
 from memex_rules.output import Role
 
 _WIDTH, _FULL_WIDTH = 200, 700
-_TAIL = 40
+_TAIL, _LONGEST_BLOCK = 40, 300
 
 
 class Quotes:
@@ -21,6 +22,8 @@ class Quotes:
     def __init__(self, log: Weighed, hits: dict[int, Hit], room: int, counts_are_exact: bool) -> None:
         self.room = room
         self.texts: dict[int, str] = {}
+        self.chosen: set[int] = set()
+        """Those that are shown for their own sake, and not only as headings."""
         self.shown_of_family: Counter[str] = Counter()
         self._log, self._hits = log, hits
         self._at_least = "" if counts_are_exact else "≥"
@@ -47,32 +50,62 @@ class Quotes:
         return text
 
     def add(self, index: int) -> bool:
-        """Show the line, if there is room."""
-        line, family, text = self._log.lines[index], self._log.families[index], self.draft(index)
+        """Show the line with the headings that it stands under, if there is room."""
+        line, family, texts = self._log.lines[index], self._log.families[index], {index: self.draft(index)}
+        heading = self._log.headings.get(index)
+        while heading is not None and heading not in self.texts and heading not in texts:
+            texts[heading] = self._text(heading, self._width // 3)
+            heading = self._log.headings.get(heading)
         stands_for_kin = family not in self._counted and self._stands_for_kin(index)
-        cost = size(f"{line.number}: {text}{self._frames_remark(index)}\n")
+        cost = sum(self._cost(at, text) for at, text in texts.items())
+        cost -= self._cost(index, self.texts[index]) if index in self.texts else 0
         cost += size(self._kin_remark(index, 1)) * stands_for_kin
         if cost > self.room:
             return False
         self.room -= cost
-        self.texts[index] = text
-        self.shown_of_family[family] += 1
+        self.shown_of_family.update(self._log.families[at] for at in texts if at not in self.texts)
+        self.texts |= texts
+        self.chosen.add(index)
         if stands_for_kin:
             self._counted[family] = index
-        if text.endswith(tail := line.text.rstrip()[-_TAIL:]):
+        if texts[index].endswith(tail := line.text.rstrip()[-_TAIL:]):
             self._tails[tail] = min(index, self._tails.get(tail, index))
         return True
 
-    def widen(self, index: int) -> None:
-        wider = self._text(index, min(_FULL_WIDTH, self._width + self.room))
+    def parted(self, first: set[int]) -> tuple[str, str]:
+        """The lines of `first`, and the others. Lines under one heading stay together."""
+
+        def top(index: int) -> int:
+            for _ in self.texts:
+                index = self._log.headings.get(index, index)
+            return index
+
+        tops = set(map(top, first))
+        rows = [(bool(tops) and top(index) in tops, self._numbered(index)) for index in sorted(self.texts)]
+        return "".join(row for is_first, row in rows if is_first), "".join(
+            row for is_first, row in rows if not is_first
+        )
+
+    def widen(self, index: int, most: int = _FULL_WIDTH) -> None:
+        wider = self._text(index, min(most, len(self.texts[index]) + self.room * 7 // 8))
         if 0 < (extra := size(wider) - size(self.texts[index])) <= self.room:
             self.room -= extra
             self.texts[index] = wider
 
-    def numbered(self, index: int) -> str:
+    def _numbered(self, index: int) -> str:
+        text = self.texts[index] if self._stands_under_its_own(index) else self.texts[index].lstrip()
         family = self._log.families[index]
         kin = self._kin_remark(index, self.shown_of_family[family]) if self._counted.get(family) == index else ""
-        return f"{self._log.lines[index].number}: {self.texts[index]}{kin}{self._frames_remark(index)}\n"
+        return f"{self._log.lines[index].number}: {text}{kin}{self._frames_remark(index)}\n"
+
+    def _stands_under_its_own(self, index: int) -> bool:
+        """Whether its indentation may stay: the nearest line above that is indented less is shown too."""
+        lines, depth = self._log.lines, self._log.lines[index].indent
+        above = range(index - 1, max(index - _LONGEST_BLOCK, -1), -1) if depth else ()
+        return next((at for at in above if lines[at].is_said and lines[at].indent < depth), None) in self.texts
+
+    def _cost(self, index: int, text: str) -> int:
+        return size(f"{self._log.lines[index].number}: {text}{self._frames_remark(index)}\n")
 
     def _text(self, index: int, width: int) -> str:
         line, hit = self._log.lines[index], self._hits.get(index)
@@ -82,7 +115,7 @@ class Quotes:
         if not hit and len(text) > width and (rest := first_difference(self._log.lines, index)) is not None:
             focus = len(text) - len(tidy(line.text.rstrip()[-rest:])) if rest else len(text)
         # When it happened can be the answer, but a CI runner's stamp on every line is not.
-        is_timed = hit or (line.sense.strength >= FAILING and not line.stamp.endswith("Z "))
+        is_timed = hit or ((line.sense.strength >= FAILING or families.is_bad(text)) and not line.stamp.endswith("Z "))
         return (line.stamp if is_timed else "") + clean.shorten(text, width, focus)
 
     def _stands_for_kin(self, index: int) -> bool:

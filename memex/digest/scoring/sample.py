@@ -7,6 +7,7 @@ operations, because looking at each line in Python would be ten times too slow.
 
 import heapq
 import itertools
+import re
 import string
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,7 @@ from dataclasses import dataclass, field
 from memex.digest.abridge import abridge, closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.matches import Matcher
+from memex.digest.scoring import surroundings
 from memex.digest.scoring.judge import Judge, Line
 from memex.text.lines import Block
 from memex_rules.output import Role
@@ -44,8 +46,9 @@ _KEYWORDS = (
     *(b"cannot", b"segmentation", b"not found", b"no such", b"timed out", b"out of", b"not ok", b"##["),
 )
 _MARKS = tuple(mark.encode() for mark in "●✕✗✖❌")
-# Digits that change what a line means: a count of none, and a server's error status.
-_TELLING_DIGITS = ((b" 0 ", b" z "), (b'" 5', b'" v'), (b"tus=5", b"tus=v"), (b'tus":5', b"v"), (b'tus": 5', b"v"))
+# Digits that change what a line means: a status other than success. Each pattern opens with a literal, to be quick.
+_STATUSES = [re.compile(pattern) for pattern in (rb'" [1345]\d\d ', rb'tus(?:=|": ?)[1345]\d\d', rb"code[= ][1-9]\d*")]
+_AS_LETTERS = bytes.maketrans(b"0123456789", b"ghijklmnop")
 
 _Excerpt = tuple[float, int, int, list[bytes]]
 """Its priority, its negated line number so that the earlier wins a tie, and its lines with the first one's number."""
@@ -58,20 +61,26 @@ class Sample:
     term_counts: Counter[str] = field(default_factory=Counter)
     counts_are_exact: bool = True
 
+    @property
+    def is_whole(self) -> bool:
+        return len(self.lines) == self.total
 
-def sample(blocks: Iterable[Block], intent: Intent) -> Sample:
+
+def sample(blocks: Iterable[Block], intent: Intent, *, whole: bool = False) -> Sample:
+    """The judged lines. With `whole`, all of them however many they are."""
     judge, closed = Judge(), closed_blocks(blocks, intent)
     held: list[Block] = []
     size = count = 0
     for block in closed:
         held.append(block)
         size, count = size + len(block.data), count + block.data.count(b"\n")
-        if size > WHOLE_BYTES or count > WHOLE_LINES:
+        if (size > WHOLE_BYTES or count > WHOLE_LINES) and not whole:
             sieve = _Sieve(judge, intent)
             for block in itertools.chain(held, closed):
                 sieve.add(block)
             return sieve.sample()
     lines = [judge.line(number, abridge(data, intent)) for block in held for number, data in _numbered(block)]
+    surroundings.reconsider(lines)
     return Sample(lines, lines[-1].number if lines else 0)
 
 
@@ -127,6 +136,7 @@ class _Sieve:
         self._forms.subtract(forms)
         for line, form in zip(lines, forms, strict=True):
             line.unread_twins = max(0, self._forms.pop(form, 0))
+        surroundings.reconsider(lines)
         exact = self._forms_are_complete and not +self._forms
         return Sample(lines, self._tail[-1].last, self._matcher.term_counts, exact)
 
@@ -226,9 +236,9 @@ def _numbered(block: Block) -> Iterator[tuple[int, bytes]]:
 
 
 def _form(lower: bytes) -> bytes:
-    for digits, letters in _TELLING_DIGITS:
-        lower = lower.replace(digits, letters)
-    return lower.translate(None, _HEX)
+    for status in _STATUSES:
+        lower = status.sub(lambda found: found[0].translate(_AS_LETTERS), lower)
+    return lower.replace(b" 0 ", b" z ").translate(None, _HEX)
 
 
 def _punctuation(lower: bytes) -> list[bytes]:

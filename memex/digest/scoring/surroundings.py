@@ -7,7 +7,7 @@ from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.judge import FAILING, Line, Sense
 from memex_rules.output import Role
 
-_INCIDENTAL = 0.12
+INCIDENTAL = 0.12
 """The strength that is left to an error which did not fail anything."""
 _HABIT, _LONGEST_TITLE = 5, 4
 _LONGEST_ASIDE = 2000
@@ -36,7 +36,7 @@ def reconsider(lines: list[Line]) -> None:
                 line.sense = Sense(Role.PASSED)
     for line in [*logged, *_in_patches(lines)]:
         if line.sense.role is not Role.VERDICT:
-            line.sense, line.is_red = Sense(None, min(line.sense.strength, _INCIDENTAL), line.sense.word), False
+            line.sense, line.is_red = Sense(None, min(line.sense.strength, INCIDENTAL), line.sense.word), False
 
 
 def _spread_library_frames(lines: list[Line]) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from memex.digest import clean
-from memex.digest.scoring import failure_words, families, surroundings
+from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.explanation import explanation
 from memex.digest.scoring.judge import FAILING, Line, Sense
-from memex.digest.scoring.steps import steps_of
+from memex.digest.scoring.steps import Step, steps_of
 from memex_rules.output import Role
 
 _ELSEWHERE, _NEARBY = 0.27, 0.36
@@ -36,16 +36,21 @@ class Weighed:
     """The first failure of each family."""
     leads: set[int]
     """In each failed step, the first failure that comes with an explanation."""
+    causes: set[int]
+    """In each failed step, the first failure."""
     failed: bool
     elsewhere: list[bool]
     """Whether each line is in a step that went well, while one that did not says enough to explain itself."""
+    headings: dict[int, int]
+    """For a line, the one that it stands under: its test's name, its file or its step."""
 
 
-def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
-    surroundings.reconsider(lines)
+def weigh(lines: list[Line], exit_code: int | None, headings: dict[int, int]) -> Weighed:
     forms = [families.form(clean.without_job(line.text)) for line in lines]
     keys = families.families(forms)
     for index, line in enumerate(lines):
+        if outcome := f"{families.outcome(line.text)}{line.sense.word}{'+' * (line.sense.role is Role.PASSED)}":
+            forms[index], keys[index] = f"{forms[index]} {outcome}", f"{keys[index]} {outcome}"
         if line.sense.strength >= FAILING:  # "3 failed" is not like "0 failed"
             forms[index], keys[index] = f"{forms[index]} !", f"{keys[index]} !"
         elif line.sense.role is Role.NOISE:  # nor is an attempt that was retried like the last
@@ -82,6 +87,7 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
                 worth[index] *= _NEARBY if following in endings else _ELSEWHERE
     firsts = {first for span in endings for first in _favour_firsts(lines, keys, worth, span)}
     leads = {lead for span in list(endings)[:_FEW] if (lead := _lead(lines, span)) is not None}
+    causes = {next((at for at in span if _states_a_failure(lines[at])), ending) for span, ending in endings.items()}
     for lead in leads:
         worth[lead] = max(worth[lead], 1.0)
     for index, line in enumerate(lines):
@@ -92,7 +98,29 @@ def weigh(lines: list[Line], exit_code: int | None) -> Weighed:
     output = [lines[at] for step in steps if step.lines in endings for at in step.lines if at not in step.echo]
     is_explained = sum(line.is_said for line in output) >= _FEW
     elsewhere = [is_explained and span not in endings for span in spans for _ in span]
-    return Weighed(lines, forms, keys, sizes, worth, list(endings.values()), firsts, leads, failed, elsewhere)
+    return Weighed(
+        lines,
+        forms,
+        keys,
+        sizes,
+        worth,
+        list(endings.values()),
+        firsts,
+        leads,
+        causes,
+        failed,
+        elsewhere,
+        _step_titles(lines, steps) | headings,
+    )
+
+
+def _step_titles(lines: list[Line], steps: list[Step]) -> dict[int, int]:
+    """From the first failed step on, a line without its step's title would be read as that step's."""
+    titles = {}
+    for step in itertools.dropwhile(lambda step: step.verdict is None, steps):
+        if lines[step.lines.start].starts_step and (said := [at for at in step.lines if lines[at].is_said]):
+            titles |= dict.fromkeys(said[1:], said[0])
+    return titles
 
 
 def _states_a_failure(line: Line) -> bool:

@@ -1,0 +1,169 @@
+"""What a command printed as it worked. Failing tests, findings and a plan are told first, and the rest as a log."""
+
+from collections import Counter
+
+from memex.digest import commands
+from memex.digest.intent import Intent
+from memex.digest.kinds import failures, findings, log, plan
+from memex.digest.matches import OTHERS, answers
+from memex.digest.parsing.findings import Finding, Level
+from memex.digest.parsing.findings import findings as read_findings
+from memex.digest.parsing.reports import Report, reports
+from memex.digest.parsing.scanner import Scanner
+from memex.digest.request import Body, Loss, Request, fitting
+from memex.digest.scoring import families
+from memex.digest.scoring.judge import FAILING, Line
+from memex.digest.scoring.sample import Sample
+from memex.digest.scoring.steps import steps_of
+from memex.digest.scoring.surroundings import INCIDENTAL
+from memex.text.budget import plural, size
+from memex_rules.output import Part, Role
+
+_FEW_FINDINGS, _MANY_ERRORS = 3, 10
+_LEAST_ROOM = (300, 1500)
+"""With less, a few lines say more than an account of the work. A CI job also needs room for its steps."""
+_ROUTINE = 10
+_CHATTER = (Role.NOISE, Role.PASSED, Role.LIBRARY)
+_CLOSING = (Role.SUMMARY, Role.VERDICT, Role.OUTCOME)
+
+
+class Run:
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self._lines = sample, sample.lines
+        self._scanner = Scanner(sample.lines)
+        steps = steps_of(sample.lines)
+        self._has_steps = any(step.verdict is not None for step in steps) and len(steps) > 1
+        # What a CI step that went well printed is no part of the work.
+        self._apart = {
+            at for step in steps for at in (step.lines if self._has_steps and step.verdict is None else step.echo)
+        }
+        failed, self._reported = reports(self._scanner)
+        self.failed = [report for report in failed if report.heading.start not in self._apart]
+        self._found, self._listed = read_findings(self._scanner, self._reported | self._apart)
+        self._changes, self._planned = plan.changes(self._scanner)
+
+    def has_work(self, request: Request) -> bool:
+        """One failure in a CI job, or a few errors in a build, are told best by their own lines and those around."""
+        errors = sum(finding.level is not Level.WARNING for finding in self._found)
+        is_list = len(self._found) >= _FEW_FINDINGS and self._is_list(request)
+        return len(self.failed) > self._has_steps or bool(self._changes) or is_list or errors >= _MANY_ERRORS
+
+    def condense(self, request: Request) -> Body:
+        if not self.has_work(request) or not self._sample.is_whole or request.room < _LEAST_ROOM[self._has_steps]:
+            body = log.ranked(self._sample, request, self._headings())
+            return Body(body.text, body.lines, body.shown, Loss.NOISE if self._is_log(request) else Loss.DETAIL)
+        intent = Intent(request.intent)
+        labelled = [(str(line.number), line.stamp + line.text) for line in self._lines] if intent else []
+        text = "" if intent.asks_about_failure else answers(labelled, intent, request.room // 3)
+        text += OTHERS * bool(text)
+        work = self._work()
+        rest = self._rest()
+        apart = {self._lines[at].number for at in self._apart}
+        others = (line for line in rest if line.number not in apart and line.sense.role not in _CLOSING)
+        alarms = any(line.sense.strength >= FAILING for line in others)
+        reserved = size(self._closing(rest, request.room // 4 if alarms else request.room // 6, alarms, request))
+        told, loss = self._told(work, request.with_room(request.room - size(text) - reserved - 50))
+        text += told
+        return Body(
+            text + self._closing(rest, max(reserved, request.room - size(text)), alarms, request),
+            self._sample.total,
+            loss=loss,
+        )
+
+    def _work(self) -> list[Finding]:
+        """Beside failing tests or a plan, warnings are left to the log."""
+        if self.failed or self._changes:
+            return self._found if any(finding.level is not Level.WARNING for finding in self._found) else []
+        return self._found
+
+    def _told(self, found: list[Finding], request: Request) -> tuple[str, Loss]:
+        text, loss = "", Loss.NOISE
+        if self._changes:
+            text, is_all = plan.condense(self._changes, request.with_room(request.room * (2 if found else 3) // 3))
+            loss = Loss.BOILERPLATE if is_all else Loss.CONTENT
+        if found:
+            is_list = self._is_list(request)
+            room = (request.room - size(text)) // (2 if self.failed else 1)
+            listed, is_all = findings.condense(found, request.after(text).with_room(room), is_list)
+            text += listed
+            if loss is not Loss.CONTENT and (is_list or is_all):
+                loss = Loss.BOILERPLATE if is_all else Loss.CONTENT
+        if self.failed:
+            causes, is_all = failures.condense(self.failed, request.after(text))
+            text = causes + text
+            loss = loss if is_all or loss is Loss.CONTENT else Loss.DETAIL
+        if self._found and not found:
+            first = self._lines[self._found[0].first].number
+            text += f"{plural(len(self._found), 'warning')} not listed, from line {first}\n"
+        return text, loss
+
+    def _is_list(self, request: Request) -> bool:
+        """Whether the findings are what the command was run for, unlike the warnings in a build's log."""
+        others = self._listed | self._apart | self._reported
+        said = sum(line.is_said and line.sense.role is None and at not in others for at, line in enumerate(self._lines))
+        is_ours = not any(self._scanner.is_foreign(finding.path) for finding in self._found[:_MANY_ERRORS])
+        return (is_ours and said * 3 <= len(self._listed)) or commands.runs(request.command, Part.LINTER)
+
+    def _rest(self) -> list[Line]:
+        """The lines that are no part of the work, and do not just name a failed test again."""
+        taken = self._planned | (self._reported if self.failed else set()) | self._listed
+        names = {_last_part(report) for report in self.failed[:500]}
+        return [
+            line
+            for at, line in enumerate(self._lines)
+            if at not in taken
+            and line.sense.strength != INCIDENTAL
+            and (self._has_steps or line.sense.role not in _CHATTER)
+            and not (line.sense.strength and line.sense.role not in _CLOSING and self._only_repeats(at, names))
+        ]
+
+    def _only_repeats(self, at: int, names: set[str]) -> bool:
+        text = self._lines[at].text[:400]
+        if any(name in text for name in names) or (names and self._scanner.match(Part.TEST_END, at)):
+            return True
+        named = self._scanner.match(Part.TEST_GUESS, at)
+        return bool(named and any(report.name.endswith(named["name"]) for report in self.failed[:500]))
+
+    def _closing(self, rest: list[Line], room: int, alarms: bool, request: Request) -> str:
+        """The other lines: ranked if any reports a failure, else only the counts and the verdict."""
+        title = "Other lines:\n"
+        if alarms or self._has_steps:
+            sample = Sample([line.copy() for line in rest], self._sample.total)
+            text = log.ranked(sample, Request(room - size(title), exit_code=request.exit_code), {}).text
+        else:
+            ends = [line for line in rest if line.sense.role in _CLOSING] or [
+                line for line in rest if line.is_said and line.sense.role not in _CHATTER
+            ][-2:]
+            ends = sorted(ends, key=lambda line: (line.sense.strength < FAILING, -line.number))[:4]
+            kept = fitting(
+                (f"{line.number}: {' '.join(line.text.split()).strip('= ')[:200]}" for line in ends), room - size(title)
+            )
+            text = "".join(sorted(kept, key=lambda row: int(row.partition(":")[0])))
+        return title + text if text else ""
+
+    def _headings(self) -> dict[int, int]:
+        """For each line of a report or a finding, the line that it makes no sense without."""
+        headings = {at: report.heading.start for report in self.failed for at in report.extent}
+        for finding in self._found:
+            headings |= dict.fromkeys(range(finding.first, finding.last + 1), finding.first)
+            headings[finding.first] = finding.heading
+        return {at: heading for at, heading in headings.items() if at != heading}
+
+    def _is_log(self, request: Request) -> bool:
+        """Whether most of it is chatter, or repeats itself but for numbers. In a failed run, but for names too."""
+        said = [line for line in self._lines if line.is_said]
+        forms = [families.form(line.text) for line in said]
+        has_failed = bool(request.exit_code) or any(line.sense.strength > FAILING for line in said)
+        keys = families.families(forms) if has_failed else forms
+        sizes = Counter(keys)
+        routine = (
+            line for line, key in zip(said, keys, strict=True) if line.sense.role in _CHATTER or sizes[key] >= _ROUTINE
+        )
+        return self._has_steps or 5 * sum(len(line.text) for line in routine) >= 3 * sum(
+            len(line.text) for line in said
+        )
+
+
+def _last_part(report: Report) -> str:
+    name = report.name.rpartition("::")[2].rpartition(" › ")[2].rpartition(" > ")[2].partition(" (")[0]
+    return name if len(name) > 5 else report.name

@@ -1,0 +1,310 @@
+"""A service's log, as each form of line with the values of its fields, and when each was first and last seen."""
+
+import itertools
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memex.digest import clean
+from memex.digest.abridge import closed_blocks
+from memex.digest.intent import Intent
+from memex.digest.kinds import log
+from memex.digest.matches import answering_lines
+from memex.digest.request import Body, Loss, Request
+from memex.digest.scoring import failure_words, families
+from memex.text import lines as text_lines
+from memex.text.budget import plural, size
+from memex.text.lines import Block, decode
+
+_TIME = re.compile(
+    rb"(?:(?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d?[/ ][A-Z][a-z]{2}[/ ]\d{4}[: ]|[A-Z][a-z]{2} +\d\d? |(?<=^[IWEF])\d{4} )"
+    rb"\d\d:\d\d:\d\d|^\W?\d\d:\d\d:\d\d|(?:(?<=ts=)|(?<=time=)|(?<=stamp=))\d{10})"
+    rb"(?P<rest>[.,]?\d*(?:Z| ?[+-]\d\d:?\d\d)?)"
+)
+_OF_A_SERVICE = re.compile(
+    rb"\b(?:INFO|WARN(?:ING)?|DEBUG|ERROR|TRACE|LOG|NOTICE|GET|POST)\b|\[(?:info|warn|debug|error|notice)\]"
+    rb"| [a-z_]+=\S+ [a-z_]+=|\w\[\d+\]: |^[IWEF]\d{4} |^\d+:[MCS] "
+)
+_JSON_KEY = re.compile(rb'[{,]? ?"([\w.@-]+)": ?')
+_KEY = re.compile(rb"[\w.@-]+=")
+_WORDS_KEYS = (b"msg=", b"message=", b"event=", b"err=", b"error=")
+_VARIES = re.compile(rb"[\d/@]")
+_NUMBER = re.compile(rb"(?:[\w.@-]+=|[(\[])?(-?\d{1,12}(?:\.\d+)?)(ms|s|[a-zA-Z%\xc2\xb5]{0,3})[,;)\]]?")
+_SCALES = {b"s": 1000.0, b"us": 0.001, "µs".encode(): 0.001}
+_HEX = b"0123456789abcdef"
+_FEW, _COUNTED, _MOST_FORMS, _MOST_KEYS, _MOST_WORDS, _MOST_STRAYS, _WIDTH = 8, 200, 1500, 50_000, 80, 3000, 300
+
+_Entry = tuple[int, bytes]
+"""A line's number and text."""
+
+
+class _Span(NamedTuple):
+    total: int
+    first: _Entry
+    last: _Entry
+
+    def __or__(self, other: "_Span | None") -> "_Span":
+        if other is None:
+            return self
+        return _Span(self.total + other.total, min(self.first, other.first), max(self.last, other.last))
+
+    def __str__(self) -> str:
+        first, last = _time(self.first[1]), _time(self.last[1])
+        day = first[:-8]
+        return f"×{self.total:,} {first}" + (f" to {last.removeprefix(day)}" if last != first else "")
+
+
+@dataclass
+class _Field:
+    values: dict[bytes, _Span] | None = field(default_factory=dict)
+    """None once there are too many to count."""
+    sizes: dict[int, _Span] | None = field(default_factory=dict)
+    """For a number, its values by half-powers of two. None for other fields."""
+    ends: list[tuple[float, bytes, _Entry]] = field(default_factory=list)
+
+    def add(self, column: Sequence[bytes], entries: list[_Entry]) -> None:
+        if self.values is None and self.sizes is None:
+            return
+        counts = Counter(column)
+        lasts = dict(zip(column, entries, strict=True))
+        firsts = dict(zip(reversed(column), reversed(entries), strict=True))
+        if self.values is not None and len(self.values.keys() | counts.keys()) > _COUNTED:
+            self.values = None
+        for value, count in counts.items() if self.values is not None else ():
+            assert self.values is not None
+            self.values[value] = _Span(count, firsts[value], lasts[value]) | self.values.get(value)
+        if self.sizes is None:
+            return
+        numbers = {value: _number(found) for value in counts if (found := _NUMBER.fullmatch(value))}
+        if len(numbers) < len(counts) - 2:
+            self.sizes = None
+        elif numbers:
+            by_size = defaultdict(list)
+            for value, number in numbers.items():
+                by_size[int(2 * math.log2(number)) if number > 0 else -99].append(value)
+            for rank, values in by_size.items():
+                total = sum(map(counts.__getitem__, values))
+                span = _Span(total, min(map(firsts.__getitem__, values)), max(map(lasts.__getitem__, values)))
+                self.sizes[rank] = span | self.sizes.get(rank)
+            ends = [
+                (numbers[value], value, firsts[value])
+                for value in (f(numbers, key=numbers.__getitem__) for f in (min, max))
+            ]
+            self.ends = [min(self.ends + ends), max(self.ends + ends)]
+
+    @property
+    def only_value(self) -> bytes | None:
+        return next(iter(self.values)) if self.values and len(self.values) == 1 else None
+
+    def describe(self, total: int) -> tuple[str, bool]:
+        """Its values, and whether some stand out."""
+        counted = sorted((self.values or {}).items(), key=lambda item: -item[1].total)
+        if counted and len(counted) <= _FEW and (len(counted) * 2 <= total or not self.sizes):
+            return ", ".join(f"{_value(value)} {span}" for value, span in counted), counted[-1][1].total * 5 < counted[
+                0
+            ][1].total
+        if self.sizes:
+            (_, low, _), (_, high, entry) = self.ends
+            outliers = self._outliers(self.sizes)
+            text = f"{_value(low)} to {_value(high)} (highest at {_time(entry[1])})"
+            return text + (f"; far above the rest {outliers}" if outliers else ""), outliers is not None
+        usual = counted[len(counted) // 2][1].total if counted else 0
+        odd = [(value, span) for value, span in counted if not usual / 10 <= span.total <= max(usual * 5, total / 10)]
+        listed = "".join(f", {_value(value)} {span}" for value, span in odd[:4])
+        return f"{len(counted) or 'many'} values{listed}", bool(odd)
+
+    @staticmethod
+    def _outliers(sizes: dict[int, _Span]) -> _Span | None:
+        """The values above the first wide gap that most values lie below."""
+        total, below, found = sum(span.total for span in sizes.values()), 0, None
+        ranks = sorted(sizes)
+        for before, rank in itertools.pairwise(ranks):
+            below += sizes[before].total
+            if found or (below >= max(10, total / 2) and rank - before > 2 and before != -99):
+                found = sizes[rank] | found
+        return found
+
+
+class _Form(NamedTuple):
+    words: list[bytes | None]
+    """None where lines differ."""
+    stamp: range
+    outcomes: list[int]
+    """The words that tell how a thing went. Lines that differ in one are tallied apart."""
+
+
+@dataclass
+class _Tally:
+    span: _Span
+    fields: dict[int, _Field]
+
+    @property
+    def trouble(self) -> float:
+        text = decode(_plain(self.span.first[1]))
+        return max(failure_words.trouble(text[:_WIDTH]).strength, failure_words.POSSIBLE * families.is_bad(text))
+
+    def rows(self) -> tuple[str, list[tuple[str, bool]]]:
+        number, line = self.span.first
+        if self.span.total == 1:
+            return f"{number}: {clean.shorten(clean.tidy(decode(line)), _WIDTH)}\n", []
+        example, words = line.split(None, _MOST_WORDS), []
+        fields: list[tuple[str, bool]] = []
+        for at, about in self.fields.items():
+            if about.only_value is None:
+                key = _KEY.match(example[at])
+                name = decode(key[0][:-1]) if key else f"<{len(fields) + 1}>"
+                text, stands_out = about.describe(self.span.total)
+                fields.append((f"  {name}: {text}\n", stands_out))
+                words.append(
+                    f"{name}=*" if key else name if not text.startswith("many") else f"<{_value(example[at])}>"
+                )
+                fields = fields[:-1] if text.startswith("many") else fields
+            else:
+                words.append(decode(example[at]))
+        return f"{number}: {clean.shorten(' '.join(words), _WIDTH)} [{self.span}]\n", fields
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.tallies: dict[tuple[int, tuple[bytes, ...]], _Tally] = {}
+        self.strays: dict[int, bytes] = {}
+        """Lines without a time, such as a traceback's, each run after the entry that it belongs to."""
+        self._forms: list[_Form] = []
+        self._alike: defaultdict[tuple[int, range, str], list[int]] = defaultdict(list)
+        self._by_key: dict[bytes, int | None] = {}
+
+    def add(self, block: Block) -> None:
+        data = _plain(clean.without_colours(block.data))
+        rows, keys = data[:-1].split(b"\n"), data[:-1].translate(None, _HEX).split(b"\n")
+        groups: defaultdict[int, list[_Entry]] = defaultdict(list)
+        for number, (row, key) in enumerate(zip(rows, keys, strict=True), block.first):
+            form = self._by_key.get(key, -1)
+            if form == -1:
+                form = self._form_of(row)
+                if len(self._by_key) < _MOST_KEYS:
+                    self._by_key[key] = form
+            if form is not None:
+                groups[form].append((number, row))
+            elif len(self.strays) < _MOST_STRAYS:
+                self.strays |= {number - 1: rows[number - block.first - 1]} if number > block.first else {}
+                self.strays[number] = row
+        for form, entries in groups.items():
+            self._tally(form, entries)
+
+    def _tally(self, index: int, entries: list[_Entry]) -> None:
+        form = self._forms[index]
+        width = len(form.words)
+        parts: defaultdict[tuple[bytes, ...], list[tuple[_Entry, list[bytes]]]] = defaultdict(list)
+        for entry in entries:
+            words = entry[1].split(None, _MOST_WORDS)
+            if len(words) == width:
+                parts[tuple([words[at] for at in form.outcomes])].append((entry, words))
+            elif (other := self._form_of(entry[1])) is not None:
+                self._tally(other, [entry])
+        for outcome, part in parts.items():
+            held, span = [entry for entry, _ in part], _Span(len(part), part[0][0], part[-1][0])
+            if tally := self.tallies.get((index, outcome)):
+                tally.span |= span
+            else:
+                fields = {at: _Field() for at in range(width) if at not in form.stamp}
+                tally = self.tallies[index, outcome] = _Tally(span, fields)
+            for at, column in enumerate(zip(*(words for _, words in part), strict=True)):
+                if at in tally.fields:
+                    tally.fields[at].add(column, held)
+
+    def _form_of(self, row: bytes) -> int | None:
+        if not (time := _TIME.search(row, 0, 200)):
+            return None
+        words = row.split(None, _MOST_WORDS)
+        stamp = range(len(row[: time.start() + 1].split()) - 1, len(row[: time.end()].split()))
+        masked = [None if at in stamp else _masked(word) for at, word in enumerate(words)]
+        alike = self._alike[len(words), stamp, failure_words.trouble(decode(row[:_WIDTH])).word]
+        for index in alike:
+            known = self._forms[index].words
+            differing = [at for at, word in enumerate(known) if word is not None and word != masked[at]]
+            if not differing or (len(differing) == 1 and sum(map(bool, known)) > 2 and masked[differing[0]]):
+                return index
+        alike.append(len(self._forms))
+        said = families.outcome_places(decode(row))
+        self._forms.append(_Form(masked, stamp, [at for at in said if at < len(words) and at not in stamp]))
+        return alike[-1]
+
+
+def opens_like_service(head: list[str]) -> bool:
+    rows = [_plain(row.encode()) for row in head if row.strip()]
+    stamped = [row for row in rows if _TIME.search(row, 0, 200)]
+    is_of_ci = any("##[" in row for row in head)
+    return not is_of_ci and sum(_OF_A_SERVICE.search(row) is not None for row in stamped) > max(10, len(rows) / 2)
+
+
+def condense(output: text_lines.Output, request: Request) -> Body | None:
+    reader, total = _Reader(), 0
+    for block in closed_blocks(text_lines.blocks(output), Intent("")):
+        reader.add(block)
+        total = block.last
+        if len(reader.tallies) > _MOST_FORMS:
+            return None
+    tallies = list(reader.tallies.values())
+    if len(tallies) * 3 > total:
+        return None
+    text = answering_lines(text_lines.blocks(output), Intent(request.intent), request.room // 2)
+    strays = (Block(number, row + b"\n") for number, row in sorted(reader.strays.items()))
+    others = log.condense(strays, Request((request.room - size(text)) * 2 // 5)).text
+    others = f"Lines without a time, after their entries:\n{others}" if others else ""
+    text += "".join(_described(tallies, request.room - size(text + others)))
+    return Body(text + others, total, loss=Loss.NOISE)
+
+
+def _described(tallies: list[_Tally], room: int) -> Iterator[str]:
+    """Troubles and the bulk come first, then fields with a value that stands out, rare forms, and other fields."""
+    bulk = sorted(tallies, key=lambda tally: -tally.span.total)[:3]
+    ranked = sorted(
+        tallies, key=lambda tally: (tally is not bulk[0], -tally.trouble, tally not in bulk, tally.span.total)
+    )
+    rows = [tally.rows() for tally in ranked]
+    offers = []
+    for index, (tally, (title, fields)) in enumerate(zip(ranked, rows, strict=True)):
+        is_main = tally.trouble > 0 or tally in bulk
+        offers.append((0 if is_main else 2, index, -1, title))
+        offers += [(1 if odd else 3 - is_main, index, at, text) for at, (text, odd) in enumerate(fields)]
+    chosen: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    room -= 50
+    for _, index, at, text in sorted(offers):
+        new = {-1: rows[index][0], at: text}
+        if (cost := sum(size(row) for place, row in new.items() if place not in chosen.get(index, ()))) <= room:
+            chosen[index] |= new
+            room -= cost
+    for index in sorted(chosen, key=lambda index: ranked[index].span.first):
+        yield from (text for _, text in sorted(chosen[index].items()))
+    if rest := [tally.span.total for index, tally in enumerate(ranked) if index not in chosen]:
+        yield f"Not shown: {plural(len(rest), 'form')}, {plural(sum(rest), 'line')}\n"
+
+
+def _plain(data: bytes) -> bytes:
+    """JSON Lines as `key=value` words."""
+    if b'{"' not in data[:200]:
+        return data
+    return _JSON_KEY.sub(rb" \1=", data).translate(None, b'"{}')
+
+
+def _masked(word: bytes) -> bytes | None:
+    if not word.startswith(_WORDS_KEYS) and (key := _KEY.match(word)):
+        return key[0]
+    return None if _VARIES.search(word) else word
+
+
+def _number(found: re.Match[bytes]) -> float:
+    return float(found[1]) * _SCALES.get(found[2], 1)
+
+
+def _value(word: bytes) -> str:
+    key = _KEY.match(word)
+    return clean.shorten(decode(word[key.end() :] if key else word), 60)
+
+
+def _time(line: bytes) -> str:
+    found = _TIME.search(line, 0, 200)
+    return decode(line[found.start() : found.start("rest")]).lstrip("[(") if found else ""
