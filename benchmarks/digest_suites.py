@@ -29,6 +29,8 @@ SCRIPT = Language(
     r"( *)(?!if|for|while|switch|\}).*(?:function|^ *\w+ ?\().*\)(?:: \w+)? \{$",
     ("throw new RangeError('{}');", "({{}}).a.{};", "return '{}';"),
 )
+# An error ends tape's whole run.
+TAPE = SCRIPT._replace(faults=("return '{}';",) * 3)
 RUBY = Language(r"( *)def [^;]*$", ("raise ArgumentError, '{}'", "[].{}", "return '{}'"))
 # A panic ends a Go package's whole run, so all three faults are wrong results.
 GO = Language(r"()func .*\) string \{$", ('return "{}"',) * 3)
@@ -42,9 +44,7 @@ JAVA = Language(
     ('if (true) throw new IllegalStateException("{}");', 'Integer.parseInt("{}");', 'if (true) return "{}";'),
     r"( *)public String \w+\(.*\{$",
 )
-PHP = Language(
-    r"( {4})\{$", ("throw new \\LogicException('{}');", "$this->{}();", "return '{}';")
-)
+PHP = Language(r"( {4})\{$", ("throw new \\LogicException('{}');", "$this->{}();", "return '{}';"))
 
 
 class Suite(NamedTuple):
@@ -64,10 +64,13 @@ jest --config '{"transform":{"ts$":"@swc/jest"},"moduleNameMapper":{"^vitest$":"
 "^zod/v3$":"<rootDir>/src/v3/index.ts","^([.].*)[.]js$":"$1"}}' -i src/v3/tests/{string,number,array,set}.test"""
 _VITEST = "vitest run --no-isolate --no-file-parallelism src/v3/tests/{string,number,array,map}.test"
 _JUNIT = """export CLASSPATH=out:/usr/share/java/junit4.jar
-javac -encoding UTF-8 -d out -sourcepath src/main/java:src/test/java src/*/java/org/*/*/*/language/{Soundex,Metaphone}*.java &&
+javac -encoding UTF-8 -d out -sourcepath src/main/java:src/test/java \\
+src/*/java/org/*/*/*/language/{Soundex,Metaphone}*.java &&
 java org.junit.runner.JUnitCore org.apache.commons.codec.language.{Soundex,Metaphone}Test"""
 _PHPUNIT = """echo '<?php spl_autoload_register(function ($c) { foreach (["lib", "tests"] as $d)
 if (is_file($f = "$d/" . strtr($c, chr(92), "/") . ".php")) require $f; });' >load.php; phpunit --bootstrap load.php"""
+_MINITEST = "ruby -Ilib -Itest test/test_markupbuilder.rb"
+_NODE = "node --test test/pretty*.js test/params*.js test/regex*.js"
 SUITES = {
     "pytest": Suite("toolz", "pytest toolz", PYTHON, "toolz/*toolz.py", _PYTEST),
     "pytest-short": Suite("inflection", "pytest -v --tb=short", PYTHON, "inflection/*.py", _PYTEST),
@@ -77,12 +80,12 @@ SUITES = {
     "vitest": Suite("zod", _VITEST, SCRIPT, "src/v3/helpers/*til.ts", r"^ FAIL .* > (.+)", True),
     "mocha": Suite("des.js", "mocha", SCRIPT, "lib/des/*.js", r"^ +\d+\) (should .+)"),
     "mocha-held": Suite("hpack.js", "mocha", SCRIPT, "lib/hpack/*.js", r"^ +\d+\) (should .+)", True),
-    "node": Suite("find-my-way", "node --test test/pretty*.js test/params*.js test/regex*.js", SCRIPT, "lib/*.js", r"^not ok \d+ - (.+)"),
-    "tape": Suite("minimist", "tape test/*.js", SCRIPT._replace(faults=("return '{}';",) * 3), "index.js", r"^# (.+)\n(?:ok.*\n)*not ok", True),
+    "node": Suite("find-my-way", _NODE, SCRIPT, "lib/*.js", r"^not ok \d+ - (.+)"),
+    "tape": Suite("minimist", "tape test/*.js", TAPE, "index.js", r"^# (.+)\n(?:ok.*\n)*not ok", True),
     "go": Suite("go-pflag", "go test -vet=off -v .", GO, "*[!t].go", _GO),
     "go-held": Suite("go-semver", "go test -vet=off .", GO, "*[!t].go", _GO, True),
     "cargo": Suite("rust-semver", "cargo test --offline --tests --no-fail-fast", RUST, "src/*.rs", _RUST),
-    "minitest": Suite("ruby-builder", "ruby -Ilib -Itest test/test_markupbuilder.rb", RUBY, "lib/builder/xml*.rb", r"^\w+#(test_\w+)", True),
+    "minitest": Suite("ruby-builder", _MINITEST, RUBY, "lib/builder/xml*.rb", r"^\w+#(test_\w+)", True),
     "junit": Suite("libcommons-codec-java", _JUNIT, JAVA, "src/main/**/language/[SM]*[xe].java", r"^\d+\) (\w+)"),
     "phpunit": Suite("php-doctrine-inflector", _PHPUNIT, PHP, "lib/**/Inflector.php", r"^\d+\) \S+::(\w+)", True),
 }  # fmt: skip
@@ -160,6 +163,8 @@ def _places(fault: Fault, alone: str, faults: list[Fault]) -> list[str]:
         places = {(fault.file.name, str(fault.line + 1))}
     spellings = []
     for name, line in sorted(places):
-        moved = int(line) + sum(other.file.name == name and other.line < int(line) for other in faults if other != fault)
+        moved = int(line) + sum(
+            other.file.name == name and other.line < int(line) for other in faults if other != fault
+        )
         spellings += [f"{name}:{moved}", f'{name}", line {moved}']
     return spellings

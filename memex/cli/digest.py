@@ -1,4 +1,4 @@
-"""`memex digest` and `memex read`."""
+"""`memex digest`."""
 
 import dataclasses
 import sys
@@ -8,15 +8,13 @@ import click
 
 from memex.cli import common
 from memex.digest.keeping import keep_and_digest
-from memex.lookup import read as reading
 from memex.stats import usage
-from memex.text.budget import size
 
 
 @click.command()
 @click.argument("file", required=False, type=click.Path(allow_dash=True, readable=False))
 @click.option("--intent", default="", metavar="TEXT", help="What you are looking for; those lines come first.")
-@click.option("--budget", type=int, metavar="BYTES", help="The most that the whole reply may take (4096).")
+@click.option("--budget", type=int, metavar="BYTES", help="The most that the reply may take, even for a list of work.")
 @click.option("--command", default="", metavar="TEXT", help="The command that printed the output.")
 @click.option("--exit-code", type=int, metavar="N", help="Its exit status, to show in the digest.")
 @common.json_option
@@ -37,22 +35,3 @@ def digest(
         common.write(result.text)
     if result.ref:
         usage.note_digest(caller, result, command=command or "memex digest")
-
-
-@click.command()
-@click.argument("ref")
-@click.option("--lines", metavar="A-B", help="Only these lines, as a digest numbers them.")
-@click.option("--grep", metavar="REGEX", help="Only the lines that match, with their numbers.")
-@click.option("--offset", type=click.IntRange(min=0), metavar="N", help="Start N bytes in, as the last page says.")
-@click.option("--raw", is_flag=True, help="Write all stored bytes, exactly.")
-def read(ref: str, lines: str | None, grep: str | None, offset: int | None, raw: bool) -> None:
-    """Print the exact text that is stored under REF."""
-    caller = common.caller()
-    if raw:
-        if lines or grep or offset:
-            raise click.UsageError("--raw writes everything: leave out --lines, --grep and --offset.")
-        sys.stdout.buffer.writelines(reading.raw(caller, ref))
-        return
-    text = reading.read(caller, ref, lines=lines, grep=grep, offset=offset)
-    common.write(text)
-    usage.note_read(caller, ref, size(text))
