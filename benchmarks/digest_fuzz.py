@@ -10,8 +10,9 @@ from benchmarks.scratch import scratch
 
 atheris = importlib.import_module("atheris")
 with atheris.instrument_imports(include=["memex"]):
-    from memex.digest import digest, pages
+    from memex.digest import digest
     from memex.digest.scoring import sample
+    from memex.lookup import pages
     from memex.text import lines
 
 _INTENTS = ["", "", "a 1", "why did ß fail", "错误"]

@@ -157,10 +157,8 @@ def broken(suite: Suite, projects: Path, seed: int) -> tuple[str, int, list[list
 
 def _places(fault: Fault, alone: str, faults: list[Fault]) -> list[str]:
     """An error's place is where it was planted. A wrong result shows only where it is noticed."""
-    if "return" in fault.statement:
-        places = set(_PLACE.findall(alone))
-    else:
-        places = {(fault.file.name, str(fault.line + 1))}
+    is_result = "return" in fault.statement
+    places = set(_PLACE.findall(alone)) if is_result else {(fault.file.name, str(fault.line + 1))}
     spellings = []
     for name, line in sorted(places):
         moved = int(line) + sum(
