@@ -1,5 +1,6 @@
 """What other features ask about an output's lines: which report a problem, and which say nothing."""
 
+import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,8 @@ from memex.digest.scoring import families, surroundings
 from memex.digest.scoring.judge import Judge, known_roles
 from memex.text.budget import utf8
 from memex_rules.output import Part, Role
+
+_UNDER_WAY = re.compile(r"(?i)download|compil|fetch|install|build|link|pull|extract|unpack|refresh|resolv|receiv|\d%")
 
 
 class Problem(NamedTuple):
@@ -51,9 +54,9 @@ def problems(text: str) -> list[Problem]:
 
 
 def noise_kind(line: str) -> Literal["passed", "progress"] | None:
-    """Whether a rule says that a line without colours is a passing test's row, or chatter."""
+    """Whether a rule says that a line without colours is a passing test's row, or tells of progress."""
     words, roles = clean.without_job(clean.split_stamp(line)[1]).strip(), known_roles().roles
     role = roles.of(words)
     if role is Role.PASSED or (role is Role.NOISE and roles.match(Part.TEST_START, words)):
         return "passed"
-    return "progress" if role is Role.NOISE else None
+    return "progress" if role is Role.NOISE and _UNDER_WAY.search(words) else None

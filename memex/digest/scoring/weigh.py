@@ -116,7 +116,7 @@ def weigh(lines: list[Line], exit_code: int | None, headings: dict[int, int]) ->
 
 def _step_titles(lines: list[Line], steps: list[Step]) -> dict[int, int]:
     """From the first failed step on, a line without its step's title would be read as that step's."""
-    titles = {}
+    titles: dict[int, int] = {}
     for step in itertools.dropwhile(lambda step: step.verdict is None, steps):
         if lines[step.lines.start].starts_step and (said := [at for at in step.lines if lines[at].is_said]):
             titles |= dict.fromkeys(said[1:], said[0])
