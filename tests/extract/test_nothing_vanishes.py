@@ -5,6 +5,7 @@ from memex.extract import html_to_markdown
 PROSE = f"<p>{'Words that make up the body of the page. ' * 10}</p>"
 OTHER = f"<p>{'A second paragraph tells the rest of the story. ' * 10}</p>"
 THIRD = "<math><mfrac><mn>1</mn><mn>3</mn></mfrac><msup><mi>x</mi><mn>2</mn></msup></math>"
+TEX = r"$\frac{1}{3}x^{2}$"
 
 
 def page(html, wrapper="main"):
@@ -15,14 +16,14 @@ def page(html, wrapper="main"):
 @pytest.mark.parametrize(
     ("html", "shown"),
     [
-        (THIRD, r"$\frac{1}{3}x^{2}$"),
+        (THIRD, TEX),
         (
-            f'<span class="katex"><span class="katex-mathml">{THIRD}</span><span>31x2</span></span>',
-            r"$\frac{1}{3}x^{2}$",
+            f'<span class="katex"><span class="katex-mathml">{THIRD}</span><span class="katex-html">31x2</span></span>',
+            TEX,
         ),
         (
             f"<mjx-container><svg></svg><mjx-assistive-mml>{THIRD}</mjx-assistive-mml></mjx-container>",
-            r"$\frac{1}{3}x^{2}$",
+            TEX,
         ),
         (
             '<span class="mwe-math-element"><span style="display: none"><math alttext="a^2"></math></span>'
@@ -40,6 +41,8 @@ def page(html, wrapper="main"):
         ("log<sub>2</sub>n x<sub>i</sub> 10<sup>3</sup>", "log₂n x~i~ 10^3^"),
         (r"\(x^2\)", r"\(x^2\)"),
         ('<svg role="img" aria-label="Included"></svg>', "Included"),
+        (f'<span class="mathjax">first {THIRD}</span>', f"first {TEX}"),
+        ('<span data-math="true">plain</span>', "plain"),
         ("<button>Save</button>", "Save"),
     ],
 )

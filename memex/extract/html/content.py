@@ -193,4 +193,4 @@ def _drop_link_bars(core: Element) -> None:
 
 def _is_mostly_links(element: Element) -> bool:
     plain, linked = weigh(element)
-    return linked > plain * 1.5 and not holds(element, "pre", "th", *HEADINGS[:2])
+    return linked > plain * 1.5 and not holds(element, "pre", "th", *HEADINGS[:2]) and "footnote" not in _names(element)
