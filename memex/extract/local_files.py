@@ -54,11 +54,3 @@ def read(path: str, data: bytes, seconds: int) -> Page:
     with suppress(OSError):
         failure.unlink()
     return page
-
-
-def turns_binary(text: str) -> bool:
-    return text.count("\0") * 20 > len(text) and is_binary(text.encode("ascii", "ignore")[-8192:])
-
-
-def readable(name: str, text: str) -> tuple[str, str]:
-    return formats.convert(text.encode(), name)[:2]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from memex import index
 from memex.fetch import excerpts
 from memex.text.budget import clip, human_size, plural, size
+from memex.text.markdown import blocks, headings
 
 OPEN, CLOSE = "<quoted-page>", "</quoted-page>"
 OUTLINE_BYTES = 1500
@@ -76,7 +77,7 @@ def whole(frame: Frame, markdown: str) -> str | None:
     title = frame.document.title
     heading = "" if title in markdown[:300] else f"{title}\n\n"
     is_verbatim = "name" in frame.document.meta
-    plain = markdown if is_verbatim else excerpts.joined(list(map(excerpts.without_links, excerpts.blocks(markdown))))
+    plain = markdown if is_verbatim else excerpts.without_addresses(markdown)
     for text in (markdown, plain):
         if size(_inert(heading + text)) <= frame.room:
             return frame.around(heading + text, whole=text is markdown)
@@ -113,9 +114,9 @@ def passages(frame: Frame, found: Sequence[Passage]) -> str:
 def _quote(passage: Passage, room: int) -> str:
     text = _inert(passage.text)
     # The label already gives the heading, unless that was too long for it.
-    opening = re.match(r"\s*#{1,6} (.*?)(?: \{#\S+\})?\n", text)
-    if opening and _short_path(passage.heading).endswith(opening[1]):
-        text = text[opening.end() :]
+    for opening in headings(text[:1000])[:1]:
+        if not text[: opening.start].strip() and _short_path(passage.heading).endswith(opening.title):
+            text = text[opening.end :]
     return excerpts.excerpt(text, passage.question, room, snippet=passage.snippet)
 
 
@@ -126,7 +127,8 @@ def _short_path(heading: str) -> str:
 def outline(frame: Frame, sections: Sequence[index.Section], markdown: str) -> str:
     """The title, the opening words, and as many levels of headings as stay short."""
     room = min(frame.room, OUTLINE_BYTES)
-    prose = (excerpts.without_links(block).text for block in excerpts.blocks(markdown[:4000]) if block.kind == "prose")
+    start = excerpts.without_addresses(markdown[:4000])
+    prose = (start[block.start : block.end] for block in blocks(start) if block.kind == "paragraph")
     opening = " ".join(next((text for text in prose if len(text) > 60 and text[0].isalnum()), "").split())
     top = f"{clip(frame.document.title, room // 4)}\n{clip(opening, room // 6)}".strip()
     room -= size(top) + size("\n\n[1,000,000 more sections]")
