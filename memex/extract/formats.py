@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 from memex.errors import BadInput
 from memex.extract import notebook, openapi, pdf
 from memex.extract.json_sections import json_to_markdown
-from memex.extract.page import Page
+from memex.extract.page import LONGEST_LABEL, Page
 from memex.extract.sections import front_matter
 from memex.text import encoding, markdown
 
@@ -27,6 +27,7 @@ _HTML_START = re.compile(
 _UNSPECIFIC = ("", "application/octet-stream", "binary/octet-stream", "application/gzip", "application/x-gzip")
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 _CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a]")
+_ENTRY = re.compile(r"[^\n)]*\)((?::| [-–—]) [^\n\[]*)")
 _ESCAPED = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
 
@@ -127,12 +128,17 @@ def _is_html(text: str, kind: str, name: str) -> bool:
 
 
 def _markdown(text: str, url: str) -> Page:
-    links = []
-    for target in [*(link.target for link in markdown.links(text)), *re.findall(r"https?://[^\s()<>]+", text)]:
+    found = [(link.target, link.start, link.label) for link in markdown.links(text) if link.kind != "image"]
+    found += [(bare[0], bare.start(), "") for bare in re.finditer(r"(?<![(<])https?://[^\s()<>]+", text)]
+    labels: dict[str, str] = {}
+    for target, start, label in found:
+        # In llms.txt, a description follows each link.
+        entry = _ENTRY.match(text, start, start + 2 * LONGEST_LABEL)
         with suppress(ValueError):
-            links.append(urljoin(url, target).partition("#")[0])
+            labels.setdefault(urljoin(url, target), " ".join(f"{label}{entry[1] if entry else ''}".split()))
+    links = tuple(dict.fromkeys(link.partition("#")[0] for link in labels))
     heading = next((heading.title for heading in markdown.headings(text[:4000]) if heading.level == 1), "")
-    return Page(front_matter(text).get("title") or heading, text, tuple(dict.fromkeys(links)))
+    return Page(front_matter(text).get("title") or heading, text, links, labels=labels)
 
 
 def _xml(text: str) -> Page:

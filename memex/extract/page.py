@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+LONGEST_LABEL = 300
+
 
 class Page(NamedTuple):
     title: str
@@ -18,3 +20,5 @@ class Page(NamedTuple):
     """A file name, if the text is kept as it came and is not Markdown."""
     gaps: Sequence[str] = ()
     """A sentence for each sign that content is missing."""
+    labels: Mapping[str, str] = {}
+    """For each link, with its fragment: its words, and those that describe it."""

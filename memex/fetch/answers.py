@@ -3,31 +3,48 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile, zip_longest
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from memex import index
 from memex.extract.page import Page
+from memex.fetch import leads
 from memex.fetch.reply import Passage
 from memex.text.markdown import fenced
 
 HITS = 4
 _WEAKEST = 0.4
 """A further hit is shown if it scores this share of the best."""
+_LEAST_COVERAGE = 0.35
+"""A hit that holds less of the question than this is seldom its answer."""
 _SHORT = 1000
 _PROSE_FILES = (".txt", ".rst", ".adoc")
 
 
-def for_questions(document: index.Document, questions: Sequence[str]) -> tuple[list[Passage], list[str]]:
-    """Every question's best passage, then the second best, and so on; and the questions that matched nothing."""
+class Answers(NamedTuple):
+    passages: list[Passage]
+    """Every question's best passage, then the second best, and so on."""
+    unmatched: list[str]
+    weak: list[str]
+    """The questions whose hits hold little of them, or are only lists of links."""
+
+
+def for_questions(document: index.Document, questions: Sequence[str]) -> Answers:
     scope = index.Scope(projects=(document.project,), refs=(document.ref,))
-    ranked = {question: _passages(index.search(question, scope, limit=HITS), question) for question in questions}
+    hits = {question: index.search(question, scope, limit=HITS) for question in questions}
+    ranked = {question: _passages(hits[question], question) for question in hits}
     found: list[Passage] = []
     for rank, passages in enumerate(zip_longest(*ranked.values())):
         for passage in filter(None, passages):
             # Two questions about one long section each get their own excerpt of it.
             if (not rank and len(passage.text) > _SHORT) or all(passage.ref != other.ref for other in found):
                 found.append(passage)
-    return found, [question for question, passages in ranked.items() if not passages]
+    weak = [question for question in hits if hits[question] and not any(map(_may_answer, hits[question]))]
+    return Answers(found, [question for question in hits if not hits[question]], weak)
+
+
+def _may_answer(hit: index.Hit) -> bool:
+    return hit.coverage >= _LEAST_COVERAGE and not leads.is_link_list(hit.text)
 
 
 def _passages(hits: Sequence[index.Hit], question: str) -> list[Passage]:
@@ -56,7 +73,7 @@ def for_fragment(document: index.Document, page: Page, fragment: str) -> Passage
         anchor, words = place
         start = _find(sections, unquote(anchor)) if anchor else None
         if start is None:
-            return next(iter(for_questions(document, [words])[0]), None) if words else None
+            return next(iter(for_questions(document, [words]).passages), None) if words else None
     if start is None:
         return None
     section = sections[start]

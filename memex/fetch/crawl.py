@@ -36,13 +36,17 @@ def crawl(
     source: str | None = None,
     progress: Callable[[int, int], None] = lambda done, expected: None,
 ) -> Crawled:
-    """Index up to `limit` pages under one source. Each is stored as it comes, so an interruption loses none."""
+    """Index up to `limit` pages under one source, those likeliest to answer `questions` first.
+
+    Each is stored as it comes, so an interruption loses none.
+    """
+    questions = [question for question in questions if question.strip()]
     settings = config.load(FetchSettings, caller.project.root)
     documents: list[index.Document] = []
     offline = ""
     try:
         with explained(caller, url):
-            crawler = Crawler(settings, lambda hop: check(caller, hop), caller.project.id, urls.parse(url))
+            crawler = Crawler(settings, lambda hop: check(caller, hop), caller.project.id, urls.parse(url), questions)
             for loaded in islice(crawler.pages(), limit):
                 documents.append(store(caller, loaded, documents[0].source if documents else source))
                 offline = offline or loaded.offline
@@ -56,7 +60,7 @@ def crawl(
     first, sections = documents[0], sum(document.sections for document in documents)
     done = f"Indexed {plural(len(documents), 'page')} ({plural(sections, 'section')}) as source {first.source}."
     budget = config.load(DigestSettings, caller.project.root).budget
-    text = clip("\n".join(filter(None, [done, offline, *_left_out(crawler)])), budget // 2) + "\n"
+    text = clip("\n".join(filter(None, [done, offline, *_left_out(crawler, caller.shell)])), budget // 2) + "\n"
     if questions and budget - size(text) > _LEAST_FOR_HITS:
         text += "\n" + search(caller, questions, source=first.source, budget=budget - size(text) - 1).text
     else:
@@ -64,12 +68,14 @@ def crawl(
     return Crawled(text, first.ref, first.source, first.title, sections, len(documents), len(crawler.skipped))
 
 
-def _left_out(crawler: Crawler) -> list[str]:
+def _left_out(crawler: Crawler, shell: bool) -> list[str]:
     frontier, lines = crawler.frontier, []
     if crawler.stopped:
         lines.append(f"Stopped early: {crawler.stopped}")
     elif frontier:
-        lines.append(f"{plural(len(frontier), 'more page')} found. Raise --crawl to read them.")
+        lines.append(
+            f"{plural(len(frontier), 'more page')} found. Raise {'--crawl' if shell else 'crawl'} to read them."
+        )
     if frontier.outside:
         lines.append(
             f"{plural(frontier.outside, 'page')} outside {frontier.folder} left out. Start higher up for those."

@@ -22,7 +22,14 @@ _FAILURES_IN_A_ROW = 20
 
 
 class Crawler:
-    def __init__(self, settings: FetchSettings, check: Callable[[str], None], project: str, start: urls.Target) -> None:
+    def __init__(
+        self,
+        settings: FetchSettings,
+        check: Callable[[str], None],
+        project: str,
+        start: urls.Target,
+        questions: Sequence[str],
+    ) -> None:
         """Reads the start, and raises if that fails."""
         self.skipped: list[tuple[str, str]] = []
         """Each URL that gave no page, and why."""
@@ -32,7 +39,8 @@ class Crawler:
         self.first = loader.load(self._client, project, start)
         # The origin is masked, so its query may be of no use for a request.
         home = urls.parse(self.first.origin).url.copy_with(query=None)
-        self.frontier = Frontier(home, self.first.page.links)
+        self.frontier = Frontier(home, self.first.page.links, questions)
+        self.frontier.describe(self.first.page.labels)
         self._user_check = check
 
     def pages(self) -> Iterator[loader.Loaded]:
@@ -85,7 +93,9 @@ class Crawler:
     def _load(self, url: httpx.URL) -> loader.Loaded:
         self._check(str(url))
         self._pause()
-        return loader.load(self._client, self._project, urls.Target(url, login=self._start.login))
+        loaded = loader.load(self._client, self._project, urls.Target(url, login=self._start.login))
+        self.frontier.describe(loaded.page.labels)
+        return loaded
 
     def _read_robots(self) -> None:
         self._pause()

@@ -2,12 +2,12 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import httpx
 
 from memex.errors import BadInput
-from memex.fetch import urls
+from memex.fetch import leads, urls
 
 _NOT_A_PAGE = re.compile(
     r"\.(png|jpe?g|gif|svg|webp|avif|ico|css|m?js|map|woff2?|ttf|mp[34]|webm|zip|gz|tgz|bz2|xz|zst|tar|jar|whl"
@@ -24,12 +24,14 @@ def is_listing(url: httpx.URL) -> bool:
 class Frontier:
     """The pages on the start's server that are in its folder or below."""
 
-    def __init__(self, start: httpx.URL, links: Iterable[str]) -> None:
-        self.start = start
+    def __init__(self, start: httpx.URL, links: Iterable[str], questions: Sequence[str] = ()) -> None:
+        self.start, self._questions = start, questions
         self.folder = start.path[: start.path.rfind("/") + 1]
         if self.folder == "/" and any(link.startswith(f"{start}/") for link in links):
             self.folder = f"{start.path}/"  # /docs, on a site that leaves out the last slash
         self.outside = 0
+        self._labels: dict[tuple[str, bytes], dict[str, None]] = {}
+        self._turn = 0
         self._seen = {_page(start)}
         self._soon: deque[httpx.URL] = deque()
         self._last: deque[httpx.URL] = deque()
@@ -63,8 +65,23 @@ class Frontier:
         self._seen.add(_page(url))
         return len(self._seen) > known
 
+    def describe(self, labels: Mapping[str, str]) -> None:
+        """Note what a page calls its links."""
+        for link, label in labels.items() if self._questions else ():
+            for url in self.on_site([link]):
+                self._labels.setdefault(_page(url), {})[label] = None
+
     def pop(self) -> httpx.URL:
-        return (self._soon or self._last).popleft()
+        """The page likeliest to answer, for each question in turn. Otherwise the first that was found."""
+        queue = self._soon or self._last
+        if self._questions:
+            self._turn, count = self._turn + 1, len(self._questions)
+            labels = {str(url): " ".join(self._labels.get(_page(url), ())) for url in queue}
+            for turn in range(self._turn - 1, self._turn - 1 + count):
+                for link in leads.ranked(labels, [self._questions[turn % count]])[:1]:
+                    queue.remove(url := httpx.URL(link))
+                    return url
+        return queue.popleft()
 
 
 def _page(url: httpx.URL) -> tuple[str, bytes]:

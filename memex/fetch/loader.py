@@ -117,10 +117,19 @@ def _masked(page: Page, secrets: list[str]) -> Page:
     markdown = mask(urls.without(page.markdown, secrets))
     # The opening words of a place may end in the middle of a secret, where no pattern would know it.
     has_secrets = markdown != page.markdown
+    links = [link for link in page.links if urls.masked(urls.without(link, secrets)) == link]
+    safe = set(links)
+    # A label may end in the middle of a secret too, but is harmless if the masked text has it.
+    labels = {
+        link: mask(urls.without(label, secrets)) if not has_secrets or label in markdown else ""
+        for link, label in page.labels.items()
+        if link.partition("#")[0] in safe and "=" not in link.partition("#")[2]
+    }
     return page._replace(
+        labels=labels,
         title=mask(urls.without(page.title, secrets)),
         name=mask(page.name),
         markdown=markdown,
-        links=[link for link in page.links if urls.masked(urls.without(link, secrets)) == link],
+        links=links,
         places={name: (anchor, "" if has_secrets else words) for name, (anchor, words) in page.places.items()},
     )

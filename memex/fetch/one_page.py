@@ -8,7 +8,8 @@ from memex import config, index
 from memex.caller import Caller
 from memex.digest_settings import DigestSettings
 from memex.errors import MemexError, Refused
-from memex.fetch import answers, cache, failures, loader, reply, urls
+from memex.extract import Page
+from memex.fetch import answers, cache, failures, leads, loader, reply, urls
 from memex.fetch.client import Client
 from memex.fetch.settings import FetchSettings
 from memex.text.budget import clip, plural
@@ -76,19 +77,35 @@ def _answer(
     if fragment and not first:
         notes.append(f"The page has no {clip(urls.shown(f'#{fragment}'), 60)}.")
     frame = reply.Frame(document, config.load(DigestSettings, caller.project.root).budget, caller.shell, notes)
+    found, unmatched, weak = answers.for_questions(document, questions)
+    frame = _with_leads(frame, loaded.page, unmatched, weak)
     if not first and (text := reply.whole(frame, loaded.page.markdown)):
         return text
-    found, unmatched = answers.for_questions(document, questions)
-    if unmatched:
-        others = f" and {plural(len(unmatched) - 1, 'other question')}" if len(unmatched) > 1 else ""
-        frame = replace(frame, notes=[*notes, f"Nothing on the page matches {clip(unmatched[0], 80)!r}{others}."])
     if first:
-        found = [
-            first,
-            *(passage for passage in found if passage.ref != first.ref or len(first.text) > frame.room // 2),
-        ]
-    return (
-        reply.passages(frame, found)
-        if found
-        else reply.outline(frame, index.outline(document.ref), loaded.page.markdown)
-    )
+        is_long = len(first.text) > frame.room // 2
+        found = [first, *(passage for passage in found if passage.ref != first.ref or is_long)]
+    if found:
+        return reply.passages(frame, found)
+    return reply.outline(frame, index.outline(document.ref), loaded.page.markdown)
+
+
+def _with_leads(frame: reply.Frame, page: Page, unmatched: Sequence[str], weak: Sequence[str]) -> reply.Frame:
+    """Say which questions the page does not answer, and give the links that may."""
+    if not (unanswered := [*unmatched, *weak]):
+        return frame
+    is_hub = leads.is_link_list(page.markdown)
+    links = leads.likeliest(page, frame.document.origin, unanswered, is_hub=is_hub)
+    if is_hub:
+        notes = [f"This page is a list of links, and likely holds no answer to {_named(unanswered)}."]
+    else:
+        notes = [f"Nothing on the page matches {_named(unmatched)}."] if unmatched else []
+        notes += [f"The page may hold no answer to {_named(weak)}: its best match is weak."] if weak else []
+    if links:
+        crawl = "add `--crawl 10`" if frame.shell else "call again with crawl=10"
+        notes.append(f"Fetch one of the links below, or {crawl} to follow the likeliest first.")
+    return replace(frame, notes=[*frame.notes, *notes], links=links)
+
+
+def _named(questions: Sequence[str]) -> str:
+    others = f" and {plural(len(questions) - 1, 'other question')}" if len(questions) > 1 else ""
+    return f"{clip(questions[0], 80)!r}{others}"

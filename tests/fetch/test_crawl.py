@@ -117,3 +117,13 @@ def test_robots_txt_is_read_as_rfc_9309_has_it(site, caller, rules, path, allowe
     site.page("/robots.txt", rules)
     crawl(caller, page(site, "/", page(site, path)), 9)
     assert (path in site.paths) is allowed
+
+
+def test_the_links_likeliest_to_answer_each_question_are_followed_first(site, caller):
+    topics = {f"/{number}": f"Part {number}" for number in range(20)} | {"/n": "Networking", "/billing": "More"}
+    links = "".join(f'<li><a href="{page(site, path)}">{topic}</a>' for path, topic in topics.items())
+    site.page("/n", '<h1>Networking</h1><p>See <a href="/p">proxy ports</a>.</p>')
+    site.page("/p", "<h1>Proxy</h1><p>The network proxy listens on port 9464.</p>")
+    questions = ["Which port has the network proxy?", "When is billing?"]
+    assert "9464" in crawl(caller, site.page("/", f"<ul>{links}</ul>"), 4, questions=questions).text
+    assert indexed(site) == ["/", "/billing", "/n", "/p"]

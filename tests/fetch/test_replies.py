@@ -227,3 +227,41 @@ def test_a_source_file_is_quoted_exactly(caller, site):
 def test_typescript_that_is_served_as_a_video_is_read(caller, site):
     site.page("/app.ts", "export const port = 80", type="video/mp2t")
     assert "export const port = 80" in fetch(caller, site.url("/app.ts")).text
+
+
+TOPICS = [f"Machine part {number}" for number in range(150)]
+
+
+def hub(site, topics):
+    entries = "".join(f'<li><a href="/docs/{number}.html">{topic}</a>' for number, topic in enumerate(topics))
+    return site.page("/docs/", f"<main><h1>Contents</h1><p>Welcome to the manual.</p><ul>{entries}</ul></main>")
+
+
+@pytest.mark.parametrize("others", [2, 60, 150])
+def test_a_hub_page_says_that_it_holds_no_answer_and_gives_the_likeliest_link(caller, site, others):
+    url = hub(site, [*TOPICS[:others], "Retrying failed uploads"])
+    text = fetch(caller, url, questions=["How do I retry an upload?"]).text
+    assert "holds no answer" in text and "crawl=10" in text
+    assert f"Links likeliest to answer:\n- Retrying failed uploads <{url}{others}.html>\n" in text
+    assert size(text) <= 4096
+
+
+def test_a_hub_page_offers_its_first_links_when_none_matches(caller, site):
+    assert "- Machine part 0 <" in fetch(caller, hub(site, TOPICS), questions=["zebra"]).text
+
+
+def test_llms_txt_is_a_hub_whose_descriptions_count(caller, site):
+    listing = "# Docs\n\n- [Start](/a.md): first steps\n- [Limits](/b.md): quotas for uploads\n"
+    text = fetch(caller, site.page("/llms.txt", listing, type="text/plain"), questions=["upload quota"]).text
+    assert f"answer:\n- Limits: quotas for uploads <{site.url('/b.md')}>\n\n" in text
+
+
+def test_a_weak_match_is_said_to_be_weak_and_the_navigation_leads_on(caller, site):
+    url = site.page("/", '<nav><a href="/billing">Invoices and refunds</a></nav>' + manual(extra=EXTRA))
+    text = fetch(caller, url, questions=["How is the machine's invoice refunded?"]).text
+    assert "may hold no answer" in text and site.url("/billing") in text
+    assert "no answer" not in fetch(caller, url, questions=["Which port serves metrics?"]).text
+
+
+def test_the_reply_says_when_content_is_likely_missing(caller, site):
+    assert "JavaScript" in fetch(caller, site.page("/", manual(extra="<p>Loading…</p><script></script>"))).text

@@ -3,9 +3,9 @@
 import re
 
 from memex.extract.html import articles, code, content, headings, hidden, obstacles, symbols, tables
-from memex.extract.html.dom import HEADINGS, parse, select, text
+from memex.extract.html.dom import HEADINGS, Element, parse, select, text
 from memex.extract.html.render import absolute, render
-from memex.extract.page import Page
+from memex.extract.page import LONGEST_LABEL, Page
 
 _FEW_COMMENTS = 500
 
@@ -17,6 +17,7 @@ def convert(html: str, url: str) -> Page:
     base = absolute(url, next((tag.get("href", "") for tag in select(root, ".//base[@href]")), ""))
     targets = (tag.get("href") or tag.get("src") or "" for tag in root.iter("a", "area", "frame"))
     links = tuple(dict.fromkeys(absolute(base, page) for target in targets if (page := target.partition("#")[0])))
+    labels = _labels(body, base)
     title = next((text(tag) for tag in select(root, ".//title[not(ancestor::svg)]")), "")
     article, signs = articles.says_article(root), obstacles.signs(root, title)
     refresh = absolute(base, signs.refresh).partition("#")[0]
@@ -42,7 +43,22 @@ def convert(html: str, url: str) -> Page:
         gaps.append("Comments or teasers around the article were left out.")
     places = headings.places(main)
     title = title or next(map(headings.heading_text, main.iter(*HEADINGS)), "")
-    return Page(title, _titled(render(main, base), title), links, places, obstacle, gaps=gaps)
+    return Page(title, _titled(render(main, base), title), links, places, obstacle, gaps=gaps, labels=labels)
+
+
+def _labels(body: Element, base: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for link in select(body, ".//a[@href][not(starts-with(@href, '#'))]"):
+        words, parent = text(link) or link.get("aria-label", ""), link.getparent()
+        # An entry that has one link, and the description below a term, speak of that link.
+        if parent is not None and parent.tag in ("li", "dt", "p", "td") and len(parent) < 4:
+            parts = [parent, *select(parent, "self::dt/following-sibling::*[1][self::dd]")]
+            described = " ".join(text(part) for part in parts if len(select(part, ".//a[@href]")) == (part is parent))
+            words = described if words in described and len(described) <= LONGEST_LABEL else words
+        target = absolute(base, link.get("href", ""))
+        if target.startswith("http") and len(words) >= len(found.get(target, "")):
+            found[target] = words[:LONGEST_LABEL]
+    return found
 
 
 def _titled(markdown: str, title: str) -> str:
