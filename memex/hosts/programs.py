@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-_SECONDS = 30
+_OFFLINE = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "COPILOT_OFFLINE": "true"}
+_SECONDS = 60
 
 
 def ask(program: str, *arguments: str, files: Mapping[str, str] | None = None) -> str:
@@ -18,7 +19,12 @@ def ask(program: str, *arguments: str, files: Mapping[str, str] | None = None) -
         for name, text in (files or {}).items():
             Path(home, name).parent.mkdir(exist_ok=True)
             Path(home, name).write_text(text, "utf-8")
-        environment = {"HOME": home, "PATH": os.environ["PATH"], "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        environment = {
+            "HOME": home,
+            "MEMEX_HOME": f"{home}/data",
+            "PATH": os.pathsep.join(os.get_exec_path()),
+            **_OFFLINE,
+        }
         try:
             done = subprocess.run(
                 [found, *arguments],

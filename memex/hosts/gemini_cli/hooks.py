@@ -1,23 +1,10 @@
 """Gemini CLI's hook payloads and replies."""
 
 import re
-from pathlib import Path
+from dataclasses import replace
 
-from memex.hosts import framing
-from memex.hosts.events import (
-    Call,
-    Dialect,
-    Event,
-    Json,
-    Kind,
-    Reply,
-    Result,
-    folder_of,
-    list_of,
-    object_of,
-    path_of,
-    text_of,
-)
+from memex.hosts import claude_format, framing
+from memex.hosts.events import Call, Dialect, Event, Json, Kind, Reply, Result, folder_of, list_of, object_of, text_of
 from memex.text.budget import size
 
 OUTPUT_CAP = 40_000
@@ -58,18 +45,11 @@ def parse(name: str, payload: Json) -> Event | None:
         if not is_real(payload):
             return None
     call = _call(payload)
-    return Event(
-        name,
-        folder_of(payload),
-        payload,
-        session=text_of(payload, "session_id"),
-        call=call,
+    return replace(
+        claude_format.event(name, payload, call),
         result=_result(call, payload) if name == "posttooluse" else Result(),
         prompt=typed(text_of(payload, "prompt")),
-        reason=text_of(payload, "source") or "startup",
-        transcript=path_of(payload, "transcript_path"),
         last_message=text_of(payload, "prompt_response"),
-        was_held=payload.get("stop_hook_active") is True,
     )
 
 
@@ -130,7 +110,7 @@ def _result(call: Call, payload: Json) -> Result:
     is_cut = call.kind == "read" and framed.body.startswith("\nIMPORTANT: The file content has been truncated.")
     return Result(
         framed.body,
-        folder_of(payload) / Path(call.paths[0]) if is_cut and call.paths else None,
+        folder_of(payload) / call.paths[0] if is_cut and call.paths else None,
         shown=min(size(framed.body), OUTPUT_CAP),
         failed=bool(status) or "\nSignal: " in framed.tail or "Command was " in framed.head,
         exit_code=int(status[1]) if status else None,

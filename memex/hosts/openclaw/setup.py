@@ -1,14 +1,12 @@
 """Wiring memex into OpenClaw: the plugin's files, and both exclusive slots."""
 
 import json
-import os
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from memex import __version__
+from memex.hosts import programs
 from memex.hosts.edits import MARK, OwnFile
 from memex.hosts.events import Json, list_of, object_of
 from memex.hosts.inspect import competing_filters
@@ -19,7 +17,6 @@ from memex.hosts.plan import Edit, Finding, Plan, Target
 ID = "memex"
 PLUGIN = Path(__file__).with_name("plugin")
 NO_PROJECT = "OpenClaw has no settings for one project."
-_SECONDS = 120
 _REINSTALL = "Run `memex setup install --platform openclaw`."
 _NOTES = [
     "memex is now OpenClaw's context engine and its memory. memory-core is off until you uninstall; its files stay.",
@@ -54,24 +51,11 @@ def check(target: Target) -> list[Finding]:
 
 
 def _run_plugin() -> Finding:
-    if not (node := shutil.which("node")):
+    if not shutil.which("node"):
         return Finding("The plugin was not run, since Node is not on the PATH", "Add it, and try again.", warning=True)
-    with tempfile.TemporaryDirectory(prefix="memex-") as scratch:
-        try:
-            done = subprocess.run(
-                [node, places.plugin_dir() / "trial.js"],
-                env={**os.environ, "MEMEX_HOME": scratch, "MEMEX_DISABLE": ""},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            return Finding(f"The plugin gave no answer in {_SECONDS} s", _REINSTALL)
-    if done.returncode == 0 and done.stdout.strip() == "recalled":
+    lines = programs.ask("node", str(places.plugin_dir() / "trial.js")).splitlines() or ["it recalled nothing"]
+    if "recalled" in lines:
         return Finding("The plugin starts the sidecar, compacts a conversation and recalls its first turn")
-    lines = done.stderr.strip().splitlines() or ["it recalled nothing"]
     return Finding(f"The plugin does not work: {next((x for x in lines if 'Error' in x), lines[0])[:300]}", _REINSTALL)
 
 
