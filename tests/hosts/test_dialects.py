@@ -201,3 +201,12 @@ def test_a_payload_of_another_shape_never_raises(platform, data):
     sent[data.draw(st.sampled_from(sorted(sent)))] = data.draw(ANY_JSON)
     event = hosts.get(platform).parse(data.draw(st.sampled_from(EVENTS)), sent)
     assert event is None or isinstance(event.call.command + event.result.text + event.session, str)
+
+
+@pytest.mark.parametrize(("width", "is_read_back"), [(1900, True), (2100, False)])
+def test_a_long_line_reaches_gemini_cli_unbroken(width, is_read_back):
+    text = "x" * width
+    reply = hosts.get("gemini-cli").render(parsed("gemini-cli", "posttooluse", "post-flood"), Reply(output=text))
+    call = reply.get("hookSpecificOutput", {}).get("tailToolCallRequest")
+    assert bool(call) == is_read_back
+    assert text in (Path(call["args"]["file_path"]).read_text() if call else reply["reason"])

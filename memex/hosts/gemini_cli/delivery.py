@@ -3,6 +3,7 @@
 A hook's direct way is to deny the result, which the model gets as an error: "Tool result blocked".
 So memex saves the text beside Gemini CLI's own saved outputs, and asks for a tail call that reads
 it. The model gets that as the first call's result, with no approval and no MCP server needed.
+Text that the read would cut goes the direct way.
 """
 
 import os
@@ -17,15 +18,17 @@ from memex.hosts.gemini_cli import permissions
 from memex.project import locate
 from memex.text.budget import utf8
 
-_LONGEST_LINE = 1000
-"""read_file cuts a line at 2,000 UTF-16 units."""
+_MOST = 2000
+"""read_file cuts a file at this many lines, and a line at this many UTF-16 units."""
 
 
 def in_place_of_result(event: Event, text: str) -> Json:
+    lines = text.split("\n")
+    is_read_whole = len(lines) <= _MOST and all(len(line.encode("utf-16-le", "replace")) <= 2 * _MOST for line in lines)
     with suppress(OSError, MemexError):
-        if (file := _new_file(event)) and not permissions.load(locate(event.cwd)[0], event.cwd).read(file):
+        if is_read_whole and (file := _new_file(event)) and not permissions.load(locate(event.cwd)[0], event.cwd).read(file):
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            files.write_atomic(file, utf8(re.sub(rf"(?m)(.{{{_LONGEST_LINE}}})(?=.)", "\\1\n", text)))
+            files.write_atomic(file, utf8(text))
             call = {"name": "read_file", "args": {"file_path": str(file)}}
             return {"hookSpecificOutput": {"hookEventName": "AfterTool", "tailToolCallRequest": call}}
     return {"decision": "deny", "reason": f"The call did run; only its long output is replaced by this.\n{text}"}
