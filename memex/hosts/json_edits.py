@@ -168,22 +168,24 @@ class Approval(Member):
 
 @dataclass(frozen=True)
 class Hook:
-    """memex's one entry in a list of hooks, which may be flat or hold groups with `hooks` of their own.
+    """memex's entry in a list of hooks, which may be flat or hold groups with `hooks` of their own.
 
     It takes the place of any `memex hook` that the user typed. Those come back unless the list has been edited since.
     """
 
     keys: tuple[str, ...]
     entry: Any
+    added_later: tuple[Any, ...] = ()
+    """Entries to follow it, for a host whose trust in `entry` would not survive a change to it."""
 
     def apply(self, text: str, memo: Memo) -> str:
-        if self.entry in _list(text, self.keys) and len(self._places(text, is_our_hook)) == 1:
-            return text
-        text = self._without(text, _is_written_hook)
-        if self._places(text, is_our_hook) and (typed := jsonc_edit.find(text, self.keys)):
-            source, text = text[typed.start : typed.end], self._without(text, is_our_hook)
-            memo.setdefault("typed", {})[_name(self.keys)] = {"source": source, "rest": _list(text, self.keys)}
-        return _append(text, self.keys, None, self.entry, memo)
+        wanted = [self.entry, *self.added_later]
+        absent = [entry for entry in wanted if entry not in _list(text, self.keys)]
+        if len(self._places(text, is_our_hook)) > len(wanted) - len(absent):
+            text, absent = self._cleared(text, memo), wanted
+        for entry in absent:
+            text = _append(text, self.keys, None, entry, memo)
+        return text
 
     def revert(self, text: str, memo: Memo) -> str:
         typed = memo.get("typed", {}).get(_name(self.keys))
@@ -192,6 +194,13 @@ class Hook:
             return jsonc_edit.overwrite(text, self.keys, typed["source"])
         while places := self._places(text, _is_written_hook):
             text = _remove(text, places[-1], memo)
+        return text
+
+    def _cleared(self, text: str, memo: Memo) -> str:
+        text = self._without(text, _is_written_hook)
+        if self._places(text, is_our_hook) and (typed := jsonc_edit.find(text, self.keys)):
+            source, text = text[typed.start : typed.end], self._without(text, is_our_hook)
+            memo.setdefault("typed", {})[_name(self.keys)] = {"source": source, "rest": _list(text, self.keys)}
         return text
 
     def _without(self, text: str, is_meant: Callable[[object], bool]) -> str:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from memex import __version__, hosts
 from memex.errors import ConfigError
-from memex.hosts.edits import MARK
 from memex.hosts.ownership import launches
 from memex.hosts.plan import Finding
 from memex.hosts.protocol import Host
@@ -39,5 +38,5 @@ def validate(host: Host, root: Path | None = None) -> list[Finding]:
 
 
 def _still_runs(change: Change) -> bool:
-    """Whether the file has all of its hooks and servers already, so that a change only brings them up to date."""
-    return MARK in (change.before or "") or launches(change.before) >= launches(change.after)
+    """Whether the file starts memex already, or is not meant to, so that a change only brings it up to date."""
+    return bool(launches(change.before)) or not launches(change.after)

@@ -68,7 +68,7 @@ def test_an_install_and_the_data_of_the_last_release_work_after_an_upgrade(home,
         openclaw.engine("commitTurn", advancementKey="1", messages=[plugin.user("The spare key is under the mat.")])
         openclaw.tool("memex_memory", action="remember", text="Ada takes her tea black.")
     counted, banks = ask_json("stats"), ask_json("bank", "list")
-    trusted_by_codex = (home / ".codex/hooks.json").read_text()
+    trusted_by_codex = json.loads((home / ".codex/hooks.json").read_text())["hooks"]
 
     # The upgrade, all but its last step, `setup refresh`.
     *upgrade, refresh = ask("upgrade").split(" && ")
@@ -105,7 +105,8 @@ def test_an_install_and_the_data_of_the_last_release_work_after_an_upgrade(home,
 
     said(refresh, shell=True)
     assert_claude_code_works()
-    assert (home / ".codex/hooks.json").read_text() == trusted_by_codex
+    hooks = json.loads((home / ".codex/hooks.json").read_text())["hooks"]
+    assert {event: groups[:1] for event, groups in hooks.items()} == trusted_by_codex
     findings = json.loads(run([memex, "doctor", "--json"]).stdout)["findings"]
     assert [each["text"] for each in findings if each["fix"] and not (each["warning"] or each["awaits_user"])] == []
     assert not any("An earlier memex" in each["text"] for each in findings)

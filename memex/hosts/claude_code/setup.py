@@ -18,7 +18,7 @@ from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding,
 from memex.hosts.settings import HookSettings
 
 MATCHERS = {
-    "PreToolUse": "Bash|WebFetch|Read|Grep|mcp__memex__.*",
+    "PreToolUse": "Bash|WebFetch|Read|Grep|Edit|MultiEdit|Write|NotebookEdit|mcp__memex__.*",
     "PostToolUse": "|".join([*(tool for tool in TOOLS if tool != "WebFetch"), "mcp__.*"]),
     FAILURE: "Bash|Read",
 }

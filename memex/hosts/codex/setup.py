@@ -87,7 +87,8 @@ def check(target: Target) -> list[Finding]:
 def _hook(event: str, command: str) -> Hook:
     matcher, more = _GROUPS.get(event, ("", {}))
     handler = {"type": "command", "command": command, "timeout": hook_seconds(event), **more}
-    return Hook(("hooks", NAMES[event]), {**({"matcher": matcher} if matcher else {}), "hooks": [handler]})
+    later = ({"matcher": "^apply_patch$", "hooks": [handler]},) if event == "pretooluse" else ()
+    return Hook(("hooks", NAMES[event]), {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}, later)
 
 
 def _boot_line(folder: Path, target: Target) -> list[edits.Block]:

@@ -13,12 +13,12 @@ from memex.hosts.ownership import is_our_hook
 def states(file: Path, hooks: Json, settings: Json) -> dict[str, str]:
     """`trusted`, `untrusted`, `changed` or `disabled` for each of memex's hooks in `file`, by event."""
     stored = {_real(key): state for key, state in object_of(object_of(settings, "hooks"), "state").items()}
-    found = {}
+    found: dict[str, str] = {}
     for event in hooks:
         label = re.sub(r"(?<=.)[A-Z]", r"_\g<0>", event).lower()
         for at, group in enumerate(list_of(hooks, event)):
             for place, hook in enumerate(list_of(group, "hooks")):
-                if is_our_hook(hook):
+                if is_our_hook(hook) and found.get(event, "trusted") == "trusted":
                     state = object_of(stored, _real(f"{file}:{label}:{at}:{place}"))
                     found[event] = _state(state, _hash(label, group, hook))
     return found

@@ -15,7 +15,7 @@ from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Edit, Finding, Plan, T
 from memex.hosts.rule_files import setting, strings
 
 MATCHERS = {
-    "pretooluse": "bash|web_fetch|view|grep|rg|memex-.*",
+    "pretooluse": "bash|web_fetch|view|grep|rg|create|edit|apply_patch|memex-.*",
     "posttooluse": "|".join([*(tool for tool in TOOLS if tool != "web_fetch"), ".+-.+"]),
 }
 

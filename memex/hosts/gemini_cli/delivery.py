@@ -26,7 +26,11 @@ def in_place_of_result(event: Event, text: str) -> Json:
     lines = text.split("\n")
     is_read_whole = len(lines) <= _MOST and all(len(line.encode("utf-16-le", "replace")) <= 2 * _MOST for line in lines)
     with suppress(OSError, MemexError):
-        if is_read_whole and (file := _new_file(event)) and not permissions.load(locate(event.cwd)[0], event.cwd).read(file):
+        if (
+            is_read_whole
+            and (file := _new_file(event))
+            and not permissions.load(locate(event.cwd)[0], event.cwd).read(file)
+        ):
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             files.write_atomic(file, utf8(text))
             call = {"name": "read_file", "args": {"file_path": str(file)}}

@@ -15,7 +15,7 @@ from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding,
 from memex.hosts.rule_files import setting, strings
 
 MATCHERS = {
-    "pretooluse": "^(run_shell_command|web_fetch|mcp_memex_.*)$",
+    "pretooluse": "^(run_shell_command|web_fetch|replace|write_file|mcp_memex_.*)$",
     "posttooluse": f"^({'|'.join(tool for tool in TOOLS if tool != 'web_fetch')}|mcp_.*)$",
 }
 POLICY = f"""# {edits.MARK}. Any rule of yours with a higher priority wins over it.

@@ -27,7 +27,7 @@ def plan(target: Target) -> Plan:
         "hooks": {event: target.hook_arguments(event) for event in EVENTS},
         "server": target.server,
         "timeout": CALL_SECONDS * 1000,
-        "before": [tool for tool, kind in TOOLS.items() if kind in ("shell", "fetch", "read", "search")],
+        "before": [tool for tool, kind in TOOLS.items() if kind in ("shell", "fetch", "read", "search", "edit")],
         "approved": [f"memex_{tool}" for tool in PRE_APPROVED],
         "instructions": str(instructions),
     }
