@@ -64,11 +64,9 @@ def uninstall(platform: str | None, every: bool, project: bool, dry_run: bool) -
     left = receipts.load().installs
     if not project and (roots := sorted({each.root for each in left if each.root and Path(each.root).is_dir()})):
         common.say(f"memex stays in {', '.join(roots)}. Run `memex setup uninstall --project` there.")
-    if wired and not dry_run and not left:
-        # They start memex through the launcher, which has just gone.
-        for name in jobs.names():
-            if scheduler := jobs.remove(name):
-                common.say(f"Removed the {name} job from {scheduler}.")
+    for name in [] if left else jobs.names():
+        command = "dream schedule --remove" if name == "dream" else f"{name} --service remove"
+        common.say(f"The {name} job stays. To remove it too, run `memex {command}`.")
 
 
 @setup.command()

@@ -1,6 +1,5 @@
 """Signs that a host has changed under an install that still looks right."""
 
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,10 +15,9 @@ _SLACK_SECONDS = 60
 
 
 def newer_than_tested(host: Host) -> list[Finding]:
-    found = re.search(r"\d+(?:\.\d+)+", programs.ask(host.program, "--version")) if host.tested else None
-    if not found or _numbers(found[0]) <= _numbers(host.tested):
+    if not host.tested or not (found := programs.version(host.program)) or _numbers(found) <= _numbers(host.tested):
         return []
-    text = f"{host.name} {found[0]} is newer than {host.tested}, the version that this memex was tested on"
+    text = f"{host.name} {found} is newer than {host.tested}, the version that this memex was tested on"
     return [Finding(text, "It will most likely work. If it does not, run `memex upgrade`.", warning=True)]
 
 
@@ -46,9 +44,9 @@ def _is_unheard(platform: str, file: Path, root: Path | None, since: float, fire
     except OSError:
         return False
     first = next(transcripts.read(platform, file), None)
-    if first is None or (root and not Path(first.cwd).is_relative_to(root)):
+    if root and not (first and Path(first.cwd).is_relative_to(root)):
         return False
-    return not fired or first.at > fired + _SLACK_SECONDS
+    return not fired or bool(first and first.at > fired + _SLACK_SECONDS)
 
 
 def _numbers(version: str) -> list[int]:

@@ -14,7 +14,7 @@ from memex.hosts.edits import Block, OwnFile
 from memex.hosts.ownership import launches
 from memex.hosts.plan import Edit, Plan, Target
 from memex.hosts.protocol import Host
-from memex.install import changes, launcher, receipts, rejections
+from memex.install import changes, jobs, launcher, receipts, rejections
 from memex.install.changes import Change
 from memex.install.receipts import Install, Receipts
 from memex.project import locate
@@ -70,6 +70,7 @@ def uninstall(host: Host, root: Path | None = None, *, dry_run: bool = False) ->
         edits = [*(edit for edit in reversed(_edits(host, plan, root)) if edit.path not in kept), _launcher()]
         record.installs = [each for each in record.installs if each is not record.find(host.id, root)]
         still_used = {file for each in record.installs for file in each.files}
+        still_used |= {str(launcher.path())} if jobs.names() else set()
         # A file of memex's own, such as a skill, may serve another install. So may a shared runtime's settings.
         shared = {file for each in record.sharing(host.id, root) for file in each.files}
         edits = [edit for edit in edits if str(edit.path) not in (still_used if isinstance(edit, OwnFile) else shared)]

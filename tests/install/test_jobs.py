@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-from memex import __version__
+from memex import __version__, hosts
 from memex.errors import NotFound, Refused
-from memex.install import jobs
+from memex.install import jobs, launcher, wiring
+from tests.support.programs import memex
 from tests.support.schedulers import Schedulers
 
 NIGHTLY, SERVICE = jobs.Job("dream", "Nightly", ["version"], (3, 5)), jobs.Job("board", "Always", ["version"])
@@ -46,6 +47,14 @@ def test_launchd_gets_an_agent(monkeypatch, home):
     assert plistlib.loads(plist.read_bytes())["StartCalendarInterval"] == {"Hour": 3, "Minute": 5}
     assert jobs.remove("dream") == "launchd" and not plist.exists()
     assert [call.split()[1] for call in fake.calls] == ["bootstrap", "bootout"]
+
+
+def test_uninstall_leaves_a_job_working_and_says_how_to_remove_it(monkeypatch):
+    Schedulers(monkeypatch, "crontab")
+    wiring.install(hosts.get("cursor"))
+    jobs.install(NIGHTLY, "cron")
+    assert "memex dream schedule --remove" in memex("setup", "uninstall").out
+    assert jobs.installed("dream") == "cron" and launcher.path().exists()
 
 
 def test_a_scheduler_that_refuses_leaves_nothing_behind(monkeypatch):

@@ -87,7 +87,7 @@ def _objection(file: Path) -> str:
         return ""
     probe = json.dumps({**settings, "autoUpdatesChannel": "stable"})
     report = programs.ask("claude", "doctor", files={".claude/settings.json": probe})
-    faults = re.findall(r"(?m)^- .*settings\.json › (.+)$", report)
+    faults = re.findall(r"(?m)^- .*settings\.json › (?!.* was (?:skipped|ignored))(.+)$", report)
     return f"{file}: {'; '.join(faults)}" if faults and "Auto-update channel: latest" in report else ""
 
 
