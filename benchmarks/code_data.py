@@ -7,10 +7,11 @@ DATA holds `bug-reports.jsonl.gz` (SWE-bench Lite) and `code-queries.json` (semb
 import difflib
 import gzip
 import json
+import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -75,15 +76,18 @@ def checkouts(cases: list[Case], sources: Path, work: Path) -> Iterator[tuple[Pa
             continue
         folder = work / f"{repo.partition('/')[2]}-{state[:10]}"
         if not folder.exists():
-            archive = work / "archive.tar"
-            _git(sources, repo, "archive", "-o", str(archive), state if root == "." else f"{state}:{root}")
-            shutil.unpack_archive(archive, folder)
+            # A partial clone lacks its largest files. `git archive` would stop there, and this goes on.
+            index = str(work / "git-index")
+            _git(sources, repo, "read-tree", state if root == "." else f"{state}:{root}", index=index)
+            folder.mkdir()
+            with suppress(subprocess.CalledProcessError):
+                _git(sources, repo, f"--work-tree={folder}", "checkout-index", "--all", index=index)
         yield folder, list(group)
 
 
 def changed_lines(case: Case, sources: Path) -> set[int] | None:
     """The lines that the fix replaced, or inserted after. None where the history does not show the fix."""
-    if case.repo in RELEASES:
+    if case.repo in RELEASES or not case.number:
         return None
     named = rf"(pull request #{case.number} |\(#{case.number}\))"
     fixes = _git(sources, case.repo, "log", "--all", "--reverse", "--format=%H", "-E", f"--grep={named}").split()
@@ -101,7 +105,8 @@ def changed_lines(case: Case, sources: Path) -> set[int] | None:
     return moved or None
 
 
-def _git(sources: Path, repo: str, *arguments: str) -> str:
+def _git(sources: Path, repo: str, *arguments: str, index: str = "") -> str:
     clone = sources / "repos" / repo.replace("/", "+")
     command = ["git", "-c", "safe.directory=*", "-C", str(clone), *arguments]
-    return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
+    environment = os.environ | ({"GIT_INDEX_FILE": index} if index else {})
+    return subprocess.run(command, env=environment, capture_output=True, check=True).stdout.decode(errors="replace")

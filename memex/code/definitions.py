@@ -34,7 +34,7 @@ _ASSIGNED = (
 )
 _SIGNATURE = (
     r"(?!(?:if|else|for|foreach|while|do|switch|catch|return|throw|new|await|using|lock|synchronized|try|match)\b)"
-    r"(?:[\w:<>,\[\]?.]++[ *&]++){0,6}(?:\w++::)*(?P<signed>[\w~$]++) ?\((?:[^(){};\"']|\([^()\n]*\)){0,400}+\)"
+    r"(?:[\w:<>,\[\]?.]++[ *&]++){0,6}(?:\w++::)*#?(?P<signed>[\w~$]++) ?\((?:[^(){};\"']|\([^()\n]*\)){0,400}+\)"
     r"[^;{}()=\n]{0,80}+\s{0,12}\{"
 )
 _TOP_VALUE = r"(?<=\n)(?:export |pub )?(?:const |let |var |val |static )?(?P<value>\w{3,}+)(?::[^=\n]{1,80})? (?:=|::) "

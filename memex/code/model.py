@@ -44,7 +44,7 @@ def named(definitions: Sequence[Definition], name: str) -> list[Definition]:
     wanted = dotted(name)
     tests = (
         lambda known: known in (wanted, name),
-        lambda known: known.endswith(f".{wanted}"),
+        lambda known: f".{known}".replace("#", "").endswith(f".{wanted}".replace("#", "")),
         lambda known: known.casefold() == wanted.casefold(),
     )
     return next(filter(None, ([one for one in definitions if test(one.name)] for test in tests)), [])

@@ -42,7 +42,8 @@ def parse(language: Language, text: str, seconds: float) -> list[Definition]:
         if found.kind == "import" or (is_local and found.kind in (*VALUES, "declaration")):
             continue
         owners = _names(data, found.owner) if found.owner else []
-        if not (names := [*(name for name in owners if name not in language.no_owners), *_names(data, found.name)]):
+        names = [*(name for name in owners if name not in language.no_owners), *_names(data, found.name)]
+        if not names or (names == ["_"] and found.kind in VALUES):
             continue
         is_member = len(names) > 1 or (bool(prefix) and parent is not None and _has_members(parent))
         kind = {"function": "method", "variable": "field"}.get(found.kind, found.kind) if is_member else found.kind
@@ -115,8 +116,9 @@ def _declared(node: Node) -> Node:
 def _names(data: bytes, node: Node) -> list[str]:
     """`Engine<T>::run` as Engine and run."""
     written = data[node.start_byte : min(node.end_byte, node.start_byte + 400)].decode(errors="replace")
-    if written.isidentifier():
-        return [written]
+    written = re.sub("^:(?!:)", "", written)  # a Ruby symbol
+    if written.isidentifier() or not re.search(r"\w", written):
+        return written.split()
     start, operator, sign = written.partition("operator")
     count = 1
     while count:
@@ -125,7 +127,7 @@ def _names(data: bytes, node: Node) -> list[str]:
 
 
 def _has_members(definition: Definition) -> bool:
-    return definition.kind not in (*_RUNS_CODE, "namespace", "module")
+    return definition.kind not in (*_RUNS_CODE, "module")
 
 
 def _whole(language: Language, node: Node) -> Node:

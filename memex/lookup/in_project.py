@@ -71,7 +71,9 @@ def _answer(tree: Tree, query: str, keep: Keep, count: int, room: int, is_shared
         found.lists[query] = references.render(lines, list_room, is_name=False)
         return
     if named := references.asked_for(tree, query, keep):
-        found.lists[query] = references.render(named, list_room, is_name=True)
+        found.lists[query] = references.render(
+            named, list_room, is_name=True, wants_uses=references.asks_for_uses(query)
+        )
     found.hits[query] = list(hits.search(tree, named.text if named else query, keep, count, room, named))
 
 

@@ -27,7 +27,10 @@ _ASKING = [
 _ALONE = re.compile(
     rf"(?i:where (?:is|are) |(?:find )?(?:the )?definition of )?{_KIND}{_NAME}(?i: defined| declared| implemented)?\??"
 )
-_CLOSING = 190
+_FOR_DEFINITION = 0.45
+"""The share of a reply that a definition may take from the uses, unless the query asks for those."""
+_LONGEST_DEFINITION = 2700
+_CLOSING = 220
 """Bytes kept for the lines that say what was left out."""
 
 
@@ -72,6 +75,10 @@ def asked_for(tree: Tree, query: str, keep: Keep) -> References | None:
     return found if found.counts else None
 
 
+def asks_for_uses(query: str) -> bool:
+    return any(form.fullmatch(query) for form in _ASKING)
+
+
 def literal(tree: Tree, query: str, keep: Keep) -> References | None:
     """The lines with a query that has no word, or that is one quoted text with signs which the index drops."""
     text = query[1:-1] if len(query) > 2 and query[0] == query[-1] == '"' else query
@@ -82,28 +89,32 @@ def literal(tree: Tree, query: str, keep: Keep) -> References | None:
     return found if found.counts else None
 
 
-def render(found: References, budget: int, *, is_name: bool) -> str:
-    """The definitions, and then the uses file by file. If there is room, a lone definition is shown whole."""
+def render(found: References, budget: int, *, is_name: bool, wants_uses: bool = True) -> str:
+    """The definitions, and then the uses file by file. The first definition is shown as far as there is room."""
     defined = {(one.path, one.line) for one in found.definitions}
     total = sum(found.counts.values()) - len(defined)
     title = _title(found, total, is_name)
     room = budget - size(title) - _CLOSING
-    definitions = _fitting((_definition(one) for one in found.definitions), room // 2 if total else room)
+    definitions = _fitting((_definition(found, one, 0) for one in found.definitions), room // 2 if total else room)
     room -= sum(map(_cost, definitions))
+    kept = int(room * _FOR_DEFINITION) if definitions and not wants_uses else 0
+    kept = kept and min(kept, _cost(_definition(found, found.definitions[0], kept)))
+    room -= kept
     rows, shown = [], dict.fromkeys(found.counts, 0)
     for path, row in _use_rows(found):
-        if (room := room - _cost(row)) < 0:
+        if _cost(row) > room:
             break
+        room -= _cost(row)
         rows.append(row)
         shown[path] += 1
-    if definitions and room > 0 and _cost(whole := _whole(found)) - _cost(definitions[0]) <= room:
-        definitions[0] = whole
+    if definitions:
+        definitions[0] = _definition(found, found.definitions[0], min(room + kept, _LONGEST_DEFINITION))
     for path, _ in defined:
         shown[path] += 1
     closing = []
     if left := len(found.definitions) - len(definitions):
         closing.append(f"[Cut: {plural(left, 'more definition')}. Put the class before the name, or give a path.]")
-    if rest := [path for path, count in found.counts.items() if shown[path] < count and room < 0]:
+    if rest := [path for path, count in found.counts.items() if shown[path] < count]:
         narrowing = "--path GLOB, or take all with --json" if found.tree.caller.shell else "path"
         more = f"{plural(total - len(rows), 'more line')} in {plural(len(rest), 'file')}"
         closing.append(f"[Cut: {more}, from {clip(rest[0], 80)} on. Narrow it with {narrowing}.]")
@@ -126,19 +137,19 @@ def _title(found: References, uses: int, is_name: bool) -> str:
     return f"{name}: {counts} in {files}, matched by name and not by type."
 
 
-def _definition(found: Reference) -> str:
-    one = found.definition
+def _definition(found: References, place: Reference, room: int) -> str:
+    """Its range and the line with its name, and in `room` more bytes all of it or its opening."""
+    one = place.definition
     assert one
-    return f"{found.path}:{one.first}-{one.last} {one.kind} {one.name}\n{one.line}:{excerpts.shortened(found.text)}"
-
-
-def _whole(found: References) -> str:
-    first = found.definitions[0]
-    one = first.definition
-    assert one
-    lines = (found.tree.text(first.path) or "").split("\n")
-    heading = _definition(first).partition("\n")[0]
-    return f"{heading}\n{excerpts.numbered(lines, range(one.first, min(one.last, len(lines)) + 1))}"
+    heading = f"{place.path}:{one.first}-{one.last} {one.kind} {one.name}"
+    if not room:
+        return f"{heading}\n{one.line}:{excerpts.shortened(place.text, [found.text])}"
+    lines = (found.tree.text(place.path) or "").split("\n")
+    rows = [excerpts.text_of(lines, [number], [found.text], numbered=True) for number in range(one.first, one.last + 1)]
+    if sum(map(_cost, rows)) > room + _cost(rows[one.line - one.first]):
+        opening = _fitting(iter(rows[one.line - one.first :]), min(room, _LONGEST_DEFINITION // 3))
+        rows = [*opening, excerpts.GAP] if one.line + len(opening) <= one.last else opening
+    return "\n".join([heading, *rows])
 
 
 def _use_rows(found: References) -> Iterator[tuple[str, str]]:

@@ -135,7 +135,9 @@ def _render(
         for answer in answers
     ]
     rest = [
-        reply.Answer(answer.query, list(map(_numbered, answer.hits)), answer.repeat and _numbered(answer.repeat))
+        reply.Answer(
+            answer.query, list(map(hits.for_reply, answer.hits)), answer.repeat and hits.for_reply(answer.repeat)
+        )
         for answer in rest
         if answer.hits or answer.query not in project.lists
     ]
@@ -145,10 +147,6 @@ def _render(
     room = max(budget - size(lists) - 2, budget // 4) if lists else budget
     text = reply.render(rest, notes, room, root=caller.project.root, shell=caller.shell)
     return f"{clip(lists, budget - size(text) - 2)}\n\n{text}" if lists else text
-
-
-def _numbered(hit: index.Hit) -> index.Hit:
-    return replace(hit, snippet=hit.text) if hits.is_of_project(hit) else hit
 
 
 def _checked(queries: Sequence[str], scope: str, limit: int | None) -> list[str]:

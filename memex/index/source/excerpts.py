@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from memex.code.model import VALUES, Definition, enclosing
-from memex.search import words
+from memex.search import scores, words
 from memex.text.budget import clip, size
 
 GAP = "…"
 _LONGEST_LINE = 200
-_NUMBERING = 6
-"""The bytes that a line's number and its end take."""
+_NUMBERING = 7
+"""About the bytes that a line's number and its end take."""
 _SMALLEST_PLACE = 330
+_USUAL_PLACE, _IN_NAME, _CLOSE = 1200, 0.8, 0.6
 _SPREAD = 0.75
 """How much of a line's weight goes to its neighbour, so that the lines around a match are shown with it."""
 
@@ -47,15 +48,32 @@ def choose(
     return _without_stray_blanks(lines, shown), main[0] if main else None
 
 
-def numbered(lines: Sequence[str], numbers: Sequence[int], stems: Iterable[str] = ()) -> str:
-    """`12:text` for each line. The numbers show where lines are left out."""
-    return "\n".join(f"{number}:{shortened(lines[number - 1], stems)}" for number in numbers)
+def text_of(lines: Sequence[str], numbers: Sequence[int], needles: Sequence[str] = (), *, numbered: bool) -> str:
+    """The lines, as `12:text` if `numbered`, with a line of `GAP` where some are left out."""
+    rows = []
+    for before, number in zip([numbers[0] - 1, *numbers], numbers, strict=False):
+        rows += [GAP] * (before != number - 1) + [f"{number}:" * numbered + shortened(lines[number - 1], needles)]
+    return "\n".join(rows)
 
 
-def plain(lines: Sequence[str], numbers: Sequence[int], stems: Iterable[str] = ()) -> str:
-    """The lines alone, with a line of `GAP` where some are left out."""
-    gaps = {number for number in numbers[1:] if number - 1 not in numbers}
-    return "\n".join(f"{GAP}\n" * (number in gaps) + shortened(lines[number - 1], stems) for number in numbers)
+def best_first(
+    lines: Sequence[str], outline: Sequence[Definition], places: Sequence[tuple[int, int]], weights: Mapping[str, float]
+) -> list[tuple[int, int]]:
+    """Up to three of `places`. With the text at hand, a term counts each time that it occurs, and in a name more."""
+    roots = {stem.removesuffix("i") if len(stem) > 3 else stem: weight for stem, weight in weights.items()}
+    worth = {}
+    for first, last in places:
+        text = "\n".join(lines[first - 1 : last]).lower()
+        around = _subject(outline, range(first, last + 1), first)
+        name = around.own_name.lower() if around and around.kind not in VALUES else ""
+        length = len(text) / _USUAL_PLACE
+        worth[first, last] = sum(
+            weight * (scores.saturation(text.count(root), max(length, 0.5)) + _IN_NAME * (root in name))
+            for root, weight in roots.items()
+            if len(root) > 2
+        )
+    best = sorted(worth, key=lambda place: -worth[place])[:3]
+    return [place for place in best if worth[place] >= _CLOSE * worth[best[0]]]
 
 
 def shortened(line: str, needles: Iterable[str] = ()) -> str:

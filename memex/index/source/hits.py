@@ -6,6 +6,7 @@ A file's ref is made from its path, and a section's number from the name of its 
 import os
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from memex.code.model import Definition
@@ -17,14 +18,15 @@ from memex.index.source.ranking import Ranked, Ranking
 from memex.index.source.references import References
 from memex.index.source.tree import Tree
 from memex.store import refs
-from memex.text.budget import utf8
+from memex.text.budget import size, utf8
 
 SOURCE = "project"
 """The source of every file that `memex index` has not labelled."""
 REF = "f"
-_LABEL = 110
-"""About the bytes that stand above a hit's lines."""
-_LEAST_ROOM = 160
+_DEFINITION = "definition"
+_LABEL = 60
+"""About the bytes that stand above a hit's lines, beside its path and heading."""
+_LEAST_ROOM, _MOST_ROOM = 160, 3000
 
 
 def search(
@@ -41,13 +43,18 @@ def search(
     shown = (ranked for some in (leading.values(), rest) for ranked in some if tree.text(ranked.path))
     weights = ranking.stem_weights
     needles = sorted(weights, key=lambda stem: -weights[stem])
-    for ranked, room in zip(islice(shown, count), _rooms(count, budget), strict=False):
-        lines = _lines(tree, ranked.path)
+    best = list(islice(shown, count))
+    for rank, ranked in enumerate(best):
+        lines, outline = _lines(tree, ranked.path), tree.outline(ranked.path)
         # With no weights, a definition is shown from its start.
         telling = {} if ranked.path in leading else weights
-        numbers, main = excerpts.choose(lines, tree.outline(ranked.path), ranked.places, telling, room)
-        if numbers:
-            yield _hit(tree, ranked, numbers, main, needles)
+        places = excerpts.best_first(lines, outline, ranked.places, telling)
+        if line := ranked.named_line:
+            places.insert(int(asked.is_report), (max(1, line - 2), line + 2))
+        numbers, main = excerpts.choose(lines, outline, places, telling, _room(rank, len(best), budget))
+        hit = _hit(tree, ranked, numbers or [1], main, needles)
+        budget -= size(hit.text) + size(ranked.path) + size(hit.heading) + _LABEL
+        yield hit
 
 
 def of_references(tree: Tree, found: References, count: int) -> Iterator[Hit]:
@@ -64,6 +71,14 @@ def is_of_project(hit: Hit) -> bool:
     return hit.ref.startswith(REF)
 
 
+def for_reply(hit: Hit) -> Hit:
+    """As a reply shows it: with line numbers, under the range of the definition that its ref reads."""
+    if not is_of_project(hit):
+        return hit
+    first, last = hit.document.meta.get(_DEFINITION, (hit.first_line, hit.last_line))
+    return replace(hit, snippet=hit.text, first_line=first, last_line=last)
+
+
 def ref_of(tree: Tree, path: str) -> str:
     number = zlib.crc32(os.fsencode(tree.root + path)) << 8 | zlib.crc32(os.fsencode(path)[::-1]) & 0xFF
     return refs.section_ref(REF, 36**6 + number % (35 * 36**6))
@@ -74,10 +89,10 @@ def section_number(outline: Sequence[Definition], definition: Definition) -> int
     return zlib.crc32(utf8(f"{earlier} {definition.name}")) % NUMBERS
 
 
-def _rooms(count: int, budget: int) -> list[int]:
-    """The first hit is the likeliest answer, so it has the most room, and the second has half as much."""
-    shares = [1 / min(rank, 5) for rank in range(1, count + 1)]
-    return [max(_LEAST_ROOM, int((budget - _LABEL * count) * share / sum(shares))) for share in shares]
+def _room(rank: int, count: int, budget: int) -> int:
+    """A hit's share of what is left. The first is the likeliest answer, and the second has half as much room."""
+    shares = [1 / min(later + 1, 5) for later in range(rank, count)]
+    return min(_MOST_ROOM, max(_LEAST_ROOM, int((budget - 2 * _LABEL * len(shares)) * shares[0] / sum(shares))))
 
 
 def _lines(tree: Tree, path: str) -> list[str]:
@@ -88,18 +103,19 @@ def _hit(tree: Tree, ranked: Ranked, numbers: Sequence[int], main: Definition | 
     path, lines = ranked.path, _lines(tree, ranked.path)
     ref, name = ref_of(tree, path), os.path.basename(path)
     source = tree.labels.get(path, SOURCE)
+    meta = {_DEFINITION: (main.first, main.last)} if main else {}
     document = Document(
-        ref, tree.caller.project.id, tree.root + path, source, FILE, name, {}, tree.root, "now", 0, 0, 0
+        ref, tree.caller.project.id, tree.root + path, source, FILE, name, meta, tree.root, "now", 0, 0, 0
     )
     return Hit(
         ref=refs.section_ref(ref, section_number(tree.outline(path), main)) if main else ref,
         document=document,
         heading=main.name if main else name,
         anchor="",
-        snippet=excerpts.plain(lines, numbers, needles),
+        snippet=excerpts.text_of(lines, numbers, needles, numbered=False),
         score=ranked.score,
         coverage=ranked.coverage,
         first_line=min(numbers[0], main.first) if main else numbers[0],
         last_line=max(numbers[-1], main.last) if main else numbers[-1],
-        text=excerpts.numbered(lines, numbers, needles),
+        text=excerpts.text_of(lines, numbers, needles, numbered=True),
     )

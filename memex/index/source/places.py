@@ -39,7 +39,7 @@ def likeness(word: str, stem: str) -> float:
 
 
 def named(places: Sequence[Place], paths: Iterable[str]) -> tuple[dict[str, float], dict[str, int]]:
-    """How surely each file is named, from 0 to 1, and the last line of it that is named, as in a traceback."""
+    """How surely each file is named, and the last line of it that is named, as in a traceback."""
     sureness: dict[str, float] = {}
     lines: dict[str, int] = {}
     wanted = {part for place in places for part in place.parts}
@@ -57,7 +57,7 @@ def named(places: Sequence[Place], paths: Iterable[str]) -> tuple[dict[str, floa
         best = [path for path, fit in fits.items() if fit == max(fits.values())]
         for path in best:
             is_package = not fits[path][0] and _is_entry_point(path)
-            sureness[path] = max(sureness.get(path, 0.0), (0.4 if is_package else 1.0) / len(best))
+            sureness[path] = max(sureness.get(path, 0.0), place.weight * (0.4 if is_package else 1.0) / len(best))
             lines |= {path: place.line} if place.line else {}
     return sureness, lines
 

@@ -47,6 +47,7 @@ class Place(NamedTuple):
 
     parts: tuple[str, ...]
     line: int | None
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -142,10 +143,11 @@ def _pairs(lines: list[str]) -> list[Term]:
 
 
 def _places(text: str) -> list[Place]:
-    found = []
+    found, title_end = [], text.find("\n")
     for match in _PATH.finditer(text):
         written = re.match(r"[\w./\\-]*", match[0])
         parts = tuple(filter(None, re.split(r"[./\\]", written[0] if written else "")))
         if len(parts) > 1:
-            found.append(Place(parts, int(number) if (number := match[1] or match[2]) else None))
-    return found[-400:]
+            line = int(number) if (number := match[1] or match[2]) else None
+            found.append(Place(parts, line, 2.0 if match.start() < title_end else 1.0))
+    return found[:20] + found[20:][-400:]

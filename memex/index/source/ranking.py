@@ -7,10 +7,11 @@ without scoring any, which makes a query of several hundred terms affordable.
 import heapq
 import math
 import operator
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memex.index.source import places
@@ -19,20 +20,24 @@ from memex.index.source.question import Question, Term
 from memex.index.source.roles import Role
 from memex.index.source.store import SHIFT, File
 from memex.index.source.tree import Tree
-from memex.search import fts, scores
+from memex.search import fts, scores, terms
 
 
 class Signals(NamedTuple):
-    """The first seven are shares of the best candidate's. Most others run from 0 to 1."""
+    """The first nine are shares of the best candidate's. Most others run from 0 to 1."""
 
     text: float
     """BM25 of the whole file."""
     title: float
     """The same for a report's first line alone."""
+    breadth: float
+    """The terms that it holds, however often."""
+    concentration: float
+    """Its share of all the passages that hold each term."""
     passages: float
     """The scores of its three best passages."""
     heading: float
-    """The terms in the best name that it defines."""
+    """The terms in the best name that it defines, times the share of that name which they make up."""
     pairs: float
     defines: float
     """The query's identifiers that it defines, each shared among the files that do."""
@@ -50,22 +55,24 @@ class Signals(NamedTuple):
 
 # fmt: off
 QUESTION = Signals(
-    text=1.8, title=0.0, passages=1.6, heading=1.8, pairs=0.5, defines=1.5, folders=2.0, file_name=3.0,
-    named=5.0, size=0.25, depth=-0.3, passes_names_on=-1.0, other_role=-3.0, asked_role=2.0,
+    text=1.3, title=0.0, breadth=0.5, concentration=0.4, passages=1.4, heading=2.0, pairs=0.6, defines=1.0,
+    folders=1.8, file_name=3.0, named=5.0, size=0.25, depth=-0.3, passes_names_on=-1.0,
+    other_role=-3.0, asked_role=2.0,
 )
 REPORT = Signals(
-    text=2.0, title=1.2, passages=3.8, heading=1.3, pairs=0.4, defines=0.7, folders=1.1, file_name=1.3,
-    named=1.5, size=0.1, depth=0.0, passes_names_on=0.0, other_role=-5.5, asked_role=0.0,
+    text=0.6, title=1.6, breadth=1.5, concentration=0.8, passages=2.2, heading=1.3, pairs=0.2, defines=0.6,
+    folders=1.2, file_name=1.3, named=2.0, size=0.1, depth=0.0, passes_names_on=0.0,
+    other_role=-5.5, asked_role=0.0,
 )
 # fmt: on
-_SHARED = 7
+_SHARED = 9
 _CANDIDATES = 60
 _OTHER_ROLE = 0.6
 """Before all signals are known, what a file of another role is taken to be worth beside source."""
 _IN_HEADING = 0.5
 _PASSAGE_LENGTH, _PASSAGE_K1 = 700, 0.6
-_CLOSE_PASSAGE = 0.6
-"""A hit also shows the passages that have this share of its best one's score."""
+_PLACES, _CLOSE_PASSAGE = 8, 0.4
+"""A hit chooses among so many passages, of those that have this share of its best one's score."""
 
 
 class Ranked(NamedTuple):
@@ -74,6 +81,7 @@ class Ranked(NamedTuple):
     coverage: float
     places: list[tuple[int, int]]
     """The first and last lines of its best passages."""
+    named_line: int | None = None
 
 
 class _Postings(NamedTuple):
@@ -106,12 +114,11 @@ class Ranking:
         weights = REPORT if self._question.is_report else QUESTION
         scored = [(math.fsum(map(operator.mul, weights, found)), file) for file, found in self.signals(count).items()]
         for score, file in sorted(scored, key=lambda item: (-item[0], item[1].path)):
-            best = heapq.nlargest(3, self._passages(file)[0].items(), key=lambda item: item[1])
+            best = heapq.nlargest(_PLACES, self._passages(file)[0].items(), key=lambda item: item[1])
             close = [passage for passage, value in best if value >= _CLOSE_PASSAGE * best[0][1]]
             spans = [self._lines(file, passage) for passage in close]
-            if line := self._named_lines.get(file.path):
-                spans.insert(int(self._question.is_report), (line, line))
-            yield Ranked(file.path, score, self._coverage(file, close[:1]), spans or [(1, 40)])
+            coverage = self._coverage(file, close[:1])
+            yield Ranked(file.path, score, coverage, spans or [(1, 40)], self._named_lines.get(file.path))
 
     def signals(self, count: int) -> dict[File, Signals]:
         found = {file: self._signals(file) for file in self._candidates(max(count, _CANDIDATES))}
@@ -172,9 +179,12 @@ class Ranking:
         words = [one for one in self._terms if len(one.term.stems) == 1]
         titled = [one.term.stems[0] for one in words if one.term.in_title]
         name = [max((places.likeness(word, stem) for stem in titled), default=0.0) for word in path.name]
+        held = list(self._bm25(self._terms, file))
         return Signals(
-            text=sum(one.term.weight * value for one, value in self._bm25(self._terms, file)),
-            title=sum(value for one, value in self._bm25(self._terms, file) if one.term.in_title),
+            text=sum(one.term.weight * value for one, value in held),
+            title=sum(value for one, value in held if one.term.in_title),
+            breadth=sum(one.term.weight * one.rarity for one, _ in held),
+            concentration=sum(one.term.weight * one.rarity * one.files[file.id] / len(one.passages) for one, _ in held),
             passages=sum(heapq.nlargest(3, in_passages.values())),
             heading=max(in_headings.values(), default=0.0),
             pairs=sum(value for _, value in self._bm25(self._pairs, file)),
@@ -198,6 +208,7 @@ class Ranking:
         """The score of each passage that matches, and that of its heading alone."""
         body: dict[int, float] = defaultdict(float)
         heading: dict[int, float] = defaultdict(float)
+        matched: Counter[int] = Counter()
         weights = {}
         for one in self._terms:
             if file.id in one.files:
@@ -207,11 +218,13 @@ class Ranking:
         for one in self._headings:
             for passage in _of_file(one.passages, file) if file.id in one.files else ():
                 heading[passage] += weights.get(one.term, 0.0)
+                matched[passage] += len(one.term.stems)
         layout = self._layout(file.id)
         for passage, value in body.items():
             length = layout[passage % (1 << SHIFT)][1] / _PASSAGE_LENGTH
             body[passage] = value * scores.saturation(1, length, _PASSAGE_K1) + _IN_HEADING * heading[passage]
-        return body, heading
+        fits = {at: heading[at] * min(1.0, count / _word_count(self._name(at))) for at, count in matched.items()}
+        return body, fits
 
     def _coverage(self, file: File, best: Sequence[int]) -> float:
         """A term that is in the file, but not in its best passage or its path, counts half."""
@@ -237,6 +250,11 @@ class Ranking:
 
 def _of_file(passages: list[int], file: File) -> list[int]:
     return passages[bisect_left(passages, file.id << SHIFT) : bisect_left(passages, (file.id + 1) << SHIFT)]
+
+
+@lru_cache(maxsize=8192)
+def _word_count(name: str) -> int:
+    return sum(len(terms.parts(word)) for word in re.split(r"[\W_]+", name) if word) or 1
 
 
 def _bare(name: str) -> str:

@@ -130,8 +130,8 @@ def _definitions(tree: Tree, path: str, name: str) -> Sequence[Reference]:
 
 
 def _spellings(name: str) -> tuple[str, str]:
-    """Ruby's `valid?` is also asked for as `valid`."""
-    return name, name.rstrip("?!=")
+    """Ruby's `valid?` and JavaScript's `#valid` are also asked for as `valid`."""
+    return name, name.strip("#?!=")
 
 
 def _is_owned(found: Reference, owner: str) -> bool:
