@@ -8,7 +8,7 @@ from pathlib import Path
 from memex.project import Project
 
 REDIRECT = "commondir"
-"""git takes its settings and hooks from where this file points. It fails on an empty file or folder of that name."""
+"""git takes its settings and hooks from where this file points."""
 
 
 def writable_git_dir(project: Project) -> Path | None:
@@ -23,34 +23,21 @@ def writable_git_dir(project: Project) -> Path | None:
     return git_dir if submodule and _resolved(git_dir / submodule) == root else None
 
 
-def guarded(project: Project, git_dir: Path) -> list[tuple[Path, bool]]:
-    """Settings, hooks and pointers to them, each with whether an empty folder can stand in for it."""
-    found = []
-    for repository in _repositories(git_dir):
-        found += [(repository / name, False) for name in (REDIRECT, "config", "config.worktree")]
-        found.append((repository / "hooks", True))
+def guarded(project: Project, git_dir: Path) -> list[Path]:
+    """Settings, hooks and pointers to them."""
+    names = (REDIRECT, "config", "config.worktree", "hooks")
+    found = [repository / name for repository in _repositories(git_dir) for name in names]
     if (project.root / ".git").is_file():
-        found.append((project.root / ".git", False))
+        found.append(project.root / ".git")
     for worktree in _folders(git_dir / "worktrees"):
         # The others stay removable; this one's pointer leads back to the settings.
         if _pointed_at(worktree / "gitdir") == project.root / ".git":
-            found += [(worktree / name, False) for name in (REDIRECT, "gitdir", "config.worktree")]
+            found += [worktree / name for name in (REDIRECT, "gitdir", "config.worktree")]
         elif (worktree / "config.worktree").exists():
-            found.append((worktree / "config.worktree", False))
-    if hooks := _setting(git_dir, "hookspath"):
-        folder = project.root / os.path.expanduser(hooks)
-        found += [(folder, False)] if _resolved(folder) != project.root else []
+            found.append(worktree / "config.worktree")
+    if (hooks := _setting(git_dir, "hookspath")) and _resolved(project.root / hooks) != project.root:
+        found.append(project.root / os.path.expanduser(hooks))
     return found
-
-
-def filler(code: str, temp: Path) -> Path | None:
-    """A folder that git ignores, for code that cleans the tree: git would try to remove an empty one, and fail."""
-    if "git" in code and re.search(r"\b(?:clean|stash)\b", code):
-        with suppress(OSError):
-            (temp / ".filler").mkdir()
-            (temp / ".filler/.gitignore").write_text("*\n")
-            return temp / ".filler"
-    return None
 
 
 def _repositories(folder: Path) -> list[Path]:

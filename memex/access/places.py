@@ -81,7 +81,7 @@ START_UP = """
     .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .gitconfig
     .config .local .cargo/bin .cargo/config.toml Library/LaunchAgents
 """.split()
-"""What runs outside the sandbox later. They matter where the project holds the home folder."""
+"""What runs outside the sandbox later. They matter where `[sandbox] writable` opens the home folder."""
 RESERVED_IN_HOME = (".ssh", ".claude", ".codex", ".gemini", ".cursor", ".copilot", ".config")
 
 PROJECT_SETTINGS = """
@@ -89,8 +89,12 @@ PROJECT_SETTINGS = """
     .vscode/settings.json .vscode/mcp.json .vscode/tasks.json .husky
 """.split()
 """From the project's root."""
-RESERVED_IN_PROJECT = (".memex.toml", ".mcp.json", ".claude")
-"""Other hosts' folders are reserved too, for a user who has that host."""
+RESERVED_IN_PROJECT = """
+    .memex.toml .mcp.json .claude/settings.json .claude/settings.local.json .claude/skills .claude/agents
+    .codex/config.toml .codex/hooks.json .codex/rules .gemini/settings.json .gemini/policies
+    .cursor/hooks.json .cursor/mcp.json .cursor/cli.json .cursor/sandbox.json
+""".split()
+"""Those of the settings that give a host hooks, servers or permissions. Only an installed host's count."""
 
 
 def in_variables(names: Iterable[str]) -> list[str]:

@@ -11,14 +11,16 @@ from memex_sandbox import Access, Policy, Rule
 class Rulebook:
     def __init__(self) -> None:
         self.reasons: dict[Path, str] = {}
-        self.links: list[Path] = []
-        """Guarded names that are symbolic links: a rule holds for what one leads to, and not for the link."""
+        self.watched: list[Path] = []
+        """Names that no rule guards, such as a link to a guarded path. A change to one is reported."""
+        self.reserved: list[Path] = []
+        """Guarded paths that code must not leave behind where a back end cannot stop it making them."""
         # Keyed by text: a run weighs some 200 paths, and `Path` would take most of its time.
         self._rules: dict[str, Rule] = {}
         self._folders: dict[str, str] = {}
 
-    def policy(self, *, network: bool, filler: Path | None) -> Policy:
-        return Policy(tuple(self._rules.values()), network, filler)
+    def policy(self, *, network: bool) -> Policy:
+        return Policy(tuple(self._rules.values()), network)
 
     def open(self, path: Path | str, access: Access = Access.WRITE) -> None:
         real = self.resolve(path)
@@ -33,13 +35,12 @@ class Rulebook:
         entry = self._entry(path)
         real = self.resolve(entry)
         if real != entry and self._access(entry) is Access.WRITE:
-            self.links.append(Path(entry))
+            self.watched.append(Path(entry))
         now = self._access(real)
         if now <= access or (now is Access.READ and not os.path.exists(real)):
             return
-        while reserve and not os.path.exists(os.path.dirname(real)):
-            real, access = os.path.dirname(real), Access.READ
-        rule = self._rules[real] = Rule(Path(real), access, firm, reserve)
+        self.reserved += [Path(real)] if reserve else []
+        rule = self._rules[real] = Rule(Path(real), access, firm)
         self.reasons[rule.path] = why
 
     def close_all(self, path: Path | str, access: Access, why: str, *, reserve: bool = False) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -131,13 +132,25 @@ def _guard_memex(book: Rulebook, home: str, root: Path) -> None:
 def _guard_project(book: Rulebook, caller: Caller, home: str, git_dir: Path | None) -> None:
     root = str(caller.project.root)
     why = f"it holds settings or hooks that run outside the sandbox; use the host's own tools, or {LIFT_WRITE}"
+    if _is_empty(root):
+        # A clone or a template brings its settings along, and there is no project yet whose guards they could undo.
+        book.watched += [Path(root, name) for name in places.PROJECT_SETTINGS]
+        return
     for folder in dict.fromkeys((root, book.resolve(caller.cwd))):
         for name in places.PROJECT_SETTINGS:
-            has_host = name in places.RESERVED_IN_HOME and os.path.isdir(f"{home}/{name}")
-            reserve = folder == root and (name in places.RESERVED_IN_PROJECT or has_host)
-            book.close(os.path.join(folder, name), Access.READ, why, firm=False, reserve=reserve)
-    for path, reserve in git_places.guarded(caller.project, git_dir) if git_dir else ():
-        book.close(path, Access.READ, why, firm=False, reserve=reserve)
+            book.close(os.path.join(folder, name), Access.READ, why, firm=False)
+    for name in places.RESERVED_IN_PROJECT:
+        host = name.partition("/")[0]
+        if host not in (".codex", ".gemini", ".cursor") or os.path.isdir(f"{home}/{host}"):
+            book.reserved.append(Path(book.resolve(f"{root}/{name}")))
+    for path in git_places.guarded(caller.project, git_dir) if git_dir else ():
+        book.close(path, Access.READ, why, firm=False, reserve=path.name == "hooks")
+
+
+def _is_empty(folder: str) -> bool:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return next(entries, None) is None
+    return False
 
 
 def _listed(entries: Sequence[str], root: Path) -> Iterator[Path]:

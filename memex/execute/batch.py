@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from memex import config
 from memex.caller import Caller
+from memex.digest.keeping import cap_for
 from memex.errors import BadInput, MemexError, Refused
 from memex.execute.request import Request
 from memex.execute.run import Executed, Finished, budget_for, perform
@@ -54,11 +55,14 @@ def run_batch(caller: Caller, requests: Sequence[Request], queries: Sequence[str
 
 def _digests(caller: Caller, finished: Mapping[int, Finished], intent: str, room: int) -> dict[int, Executed]:
     replies: dict[int, Executed] = {}
+    cap = cap_for(caller, None) - (budget_for(caller, None) - room)
     # Smallest first, so that what one leaves unused goes to the larger ones.
     for number in sorted(finished, key=lambda number: finished[number].size + size(finished[number].note)):
         share = max(_SMALLEST_SHARE, room // (len(finished) - len(replies)))
-        replies[number] = finished[number].reply(caller, budget=share, intent=intent)
-        room -= replies[number].bytes_out
+        most = max(0, cap // (len(finished) - len(replies)))
+        replies[number] = finished[number].reply(caller, budget=share, cap=most, intent=intent)
+        room -= min(share, replies[number].bytes_out)
+        cap -= replies[number].bytes_out
     return replies
 
 

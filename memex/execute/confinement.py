@@ -2,20 +2,20 @@
 
 import os
 import threading
-import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from memex import config
 from memex.access import git_places, rules
+from memex.access.rulebook import Rulebook
 from memex.access.settings import PROFILES, SandboxSettings, tighter
 from memex.caller import Caller
 from memex.errors import BadInput, Refused
 from memex.execute.languages import LAUNCHERS
 from memex.execute.settings import MIB, RunSettings
+from memex.permissions.commands import only_reads
 from memex.text.budget import human_size
 from memex_sandbox import Access, Backend, Policy, StandIn, bubblewrap, find_backend
 from memex_sandbox.backends import candidates
@@ -39,15 +39,15 @@ class Confinement:
     why_offline: str = ""
     watched: Mapping[Path, object] = field(default_factory=dict)
     """The state, before the run, of each guarded path that the back end cannot protect."""
-    started: float = field(default_factory=time.time)
+    reserved: Sequence[Path] = ()
+    """The absent settings that the back end cannot keep code from making."""
 
     def is_in_project(self, path: Path) -> bool:
         return path.is_relative_to(self.root)
 
-    def existed_before(self, path: Path) -> bool:
-        with suppress(OSError):
-            return path.stat().st_ctime < self.started - 0.02
-        return False
+    def guarded(self) -> list[Path]:
+        """The paths in writable folders that code cannot change, or not for good."""
+        return [*(rule.path for rule in self.policy.guards() if rule.path not in self.watched), *self.reserved]
 
     def forbidden(self) -> list[Path]:
         """The absent files that no back end but Seatbelt can keep code from making, and that nothing else makes."""
@@ -73,9 +73,12 @@ def confine(
     writable: Sequence[Path] = (),
     readable: Sequence[Path] = (),
     subject: Path | None = None,
-    filler: Path | None = None,
+    command: str | None = None,
 ) -> Confinement:
-    """`chosen` is a profile that the user typed. `subject` is a file that the run is about, and must not change."""
+    """`chosen` is a profile that the user typed. `subject` is a file that the run is about, and must not change.
+
+    `command` is the code, if it is a shell command.
+    """
     root, permissions = caller.project.root, caller.permissions
     settings = config.load(SandboxSettings, root)
     profile = _profile(caller, settings, chosen)
@@ -87,6 +90,11 @@ def confine(
         _check_unconfined_is_allowed(caller, settings, profile)
         return Confinement(profile if profile == "off" and network else UNCONFINED, root)
     book = rules.for_run(caller, profile, settings)
+    why_read_only = _why_read_only(caller, profile)
+    if why := _obstacle(backend, book, root):
+        if command is not None and not only_reads(command):
+            raise Refused(f"Nothing was run: {why}.")
+        book.close_all(root, Access.READ, why_read_only := why)
     book.reveal(LAUNCHERS)
     for path in writable:
         book.open(path)
@@ -94,20 +102,33 @@ def confine(
         book.reveal(path)
     if subject:
         book.close(subject, Access.READ, "memex_execute_file never writes its file; use memex_execute", firm=False)
-    policy = book.policy(network=network, filler=filler)
+    policy = book.policy(network=network)
     for path in filter(None, (caller.cwd, subject)):
         if (rule := policy.rule_for(Path(os.path.realpath(path)))) and rule.access is Access.NONE:
             raise Refused(f"The sandbox hides {path}: {book.reasons[rule.path]}.")
+    unenforced = backend.unenforced(policy)
     return Confinement(
         profile,
         root,
         backend,
         policy,
         book.reasons,
-        _why_read_only(caller, profile),
+        why_read_only,
         "the host's settings turn it off" if permissions.no_network else "[sandbox] network = true lifts this",
-        {path: _state(path) for path in (*backend.unenforced(policy), *book.links)},
+        {path: _state(path) for path in (*unenforced, *book.watched)},
+        [path for path in book.reserved if any(map(path.is_relative_to, unenforced)) and not os.path.lexists(path)],
     )
+
+
+def _obstacle(backend: Backend, book: Rulebook, root: Path) -> str:
+    """Why writes in the project would fail halfway, as Landlock's do beside a path that it closes."""
+    for path in backend.obstacles(book.policy(network=True)):
+        if path.is_relative_to(root):
+            return (
+                f"Landlock cannot close {path.relative_to(root)} ({book.reasons[path]}) and still let code write "
+                "beside it. Use the host's own shell; installing bubblewrap ends this limit"
+            )
+    return ""
 
 
 def look_ahead(chosen: str | None) -> None:

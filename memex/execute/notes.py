@@ -19,8 +19,8 @@ def for_run(code: str, job: Job, outcome: Outcome, confinement: Confinement, log
     notes = [
         UNCONFINED if confinement.name == UNCONFINED else "",
         _why_stopped(outcome, job.limits),
-        f"log not kept: {log.failure}" if log.failure else "",
-        _tampering(confinement),
+        _set_aside(outcome.set_aside, confinement.root),
+        _tampering(confinement, outcome.set_aside),
         _undone(outcome.removed, confinement.root),
         _private_tmp(left),
         refusals.explain(confinement, said),
@@ -65,6 +65,16 @@ def _undone(removed: Sequence[Path], root: Path) -> str:
     return f"the sandbox removed {os.path.relpath(removed[0], root)}: it would redirect git's settings; tell the user"
 
 
-def _tampering(confinement: Confinement) -> str:
-    changed = [os.path.relpath(path, confinement.root) for path in confinement.changed()]
-    return f"{', '.join(changed[:3])} changed, which the sandbox could not prevent; tell the user" if changed else ""
+def _set_aside(paths: Sequence[Path], root: Path) -> str:
+    if not paths:
+        return ""
+    names = ", ".join(os.path.relpath(path, root) for path in paths[:3])
+    return (
+        f"new settings or hooks would run outside the sandbox, so they are now {names}; the user can rename them back"
+    )
+
+
+def _tampering(confinement: Confinement, set_aside: Sequence[Path]) -> str:
+    changed = [path for path in confinement.changed() if not any(path in aside.parents for aside in set_aside)]
+    names = ", ".join(os.path.relpath(path, confinement.root) for path in changed[:3])
+    return f"{names} changed, which the sandbox could not prevent; tell the user" if changed else ""

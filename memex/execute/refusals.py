@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +10,13 @@ from pathlib import Path
 from memex.access.rules import LIFT_READ, LIFT_WRITE
 from memex.execute import slash_tmp
 from memex.execute.confinement import NO_PROJECT, Confinement
-from memex_sandbox import Access, bubblewrap
-from memex_sandbox.supervisor.placeholders import is_vacant
+from memex_sandbox import Access
 
 _REFUSED = (
     "read-only file system",
     "permission denied",
     "operation not permitted",
     "resource busy",
-    "is a directory",
     "erofs",
     "eacces",
     "eperm",
@@ -33,9 +30,8 @@ _SIGNED_OUT = re.compile(
     r"\(publickey|host key verification failed|failed to sign|unable to locate credentials|could not read username"
     r"|gh auth login|code e401|eneedauth|docker daemon"
 )
-_NOT_EMPTY = re.compile(r"not (?:an )?empty|could conflict")
 _GIT_UPDATES = re.compile(r"^(?:error|warning|fatal): (?:unable to (?:unlink|create file)|cannot create directory)")
-_HALF_DONE = "git may have stopped halfway: see `git status` and `git stash list`, and finish in the host's shell"
+HALF_DONE = "git may have stopped halfway: see `git status` and `git stash list`, and finish in the host's shell"
 _PATH = re.compile(
     r"""['"‘`]([^'"’`\n]{1,1000}+)['"’`]"""  # quoted
     r"|: ([~./][^:\n]{0,1000}+)(?=:)"  # between colons, spaces and all
@@ -69,7 +65,7 @@ def explain(confinement: Confinement, said: Said) -> str:
             for name in _names(line):
                 is_own = is_complaint or os.path.basename(name) in said.code
                 if is_own and (why := _why(confinement, said, name, line)):
-                    return f"{why}; {_HALF_DONE}" if _GIT_UPDATES.search(line) else why
+                    return f"{why}; {HALF_DONE}" if _GIT_UPDATES.search(line) else why
     complaint = said.complaint.lower()
     if not confinement.policy.network and _OFFLINE.search(complaint):
         return f"the sandbox has no network: {confinement.why_offline}"
@@ -77,13 +73,6 @@ def explain(confinement: Confinement, said: Said) -> str:
         return f"the sandbox hides credentials: use the host's own shell, or {LIFT_READ}"
     if "read-only file system" in (complaint if said.failed else said.stderr.lower()):
         return f"the sandbox refused a write: {_outside(confinement, said.cwd, said.cwd)}"
-    if said.failed and (why := _taken_for_real(confinement, said)):
-        return why
-    if said.failed and _NOT_EMPTY.search(complaint) and (why := _in_the_way(confinement)):
-        return why
-    # git takes a file that it cannot read for changed.
-    if "would be overwritten" in complaint and (why := _beside_a_guard(confinement, None, "any file made in this run")):
-        return why
     if said.stderr.startswith("bwrap: "):
         return "the sandbox could not start: try another [sandbox] backend"
     return _misread_by_git(confinement, said)
@@ -121,13 +110,11 @@ def _why(confinement: Confinement, said: Said, name: str, line: str) -> str:
     reason = confinement.reasons.get(rule.path) if rule else None
     shown = name if len(name) <= 100 else f"…{name[-99:]}"
     if rule and rule.access is Access.NONE:
-        return f"the sandbox hides {shown}: {reason}" if os.path.lexists(rule.path) or rule.reserve else ""
+        return f"the sandbox hides {shown}: {reason}" if os.path.lexists(rule.path) else ""
     if not any(words in line for words in _REFUSED):
         return ""
     if confinement.policy.access(path) is Access.WRITE:
-        return _beside_a_guard(confinement, path, shown) if "permission denied" in line or "eacces" in line else ""
-    if "is a directory" in line:
-        return _stands_in(shown, reason) if path in _placeholders(confinement) else ""
+        return ""
     if not _user_could_write(path):
         return ""
     if _could_be_private(confinement, said.code, path):
@@ -140,47 +127,6 @@ def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
     if not confinement.can_replace(slash_tmp.SHARED) or slash_tmp.SHARED not in path.parents:
         return False
     return not os.path.lexists(Path(*path.parts[:3])) and not slash_tmp.new_names(code)
-
-
-def _placeholders(confinement: Confinement) -> list[Path]:
-    guards = confinement.policy.guards() if confinement.backend is bubblewrap else ()
-    return [rule.path for rule in guards if rule.reserve and is_vacant(str(rule.path))]
-
-
-def _stands_in(name: str, reason: str | None) -> str:
-    return f"{name} does not exist: the sandbox holds the name with an empty folder, since {reason}"
-
-
-def _taken_for_real(confinement: Confinement, said: Said) -> str:
-    """A glob such as `*.json` finds a placeholder, and each program fails on it in words of its own."""
-    for path in _placeholders(confinement):
-        name = re.escape(path.name)
-        if path.parent == confinement.root and re.search(rf"(?<![\w.]){name}(?![\w./])", said.complaint):
-            return _stands_in(path.name, confinement.reasons.get(path))
-    return ""
-
-
-def _in_the_way(confinement: Confinement) -> str:
-    """`git clone URL .` and project generators want an empty folder."""
-    held = [path for path in _placeholders(confinement) if path.parent == confinement.root]
-    with suppress(OSError):
-        if held and all(entry.name == ".git" or is_vacant(entry.path) for entry in list(os.scandir(confinement.root))):
-            names = ", ".join(path.name for path in held)
-            return f"the sandbox holds {names} here as empty folders: use a subfolder, or the host's own shell"
-    return ""
-
-
-def _beside_a_guard(confinement: Confinement, path: Path | None, shown: str) -> str:
-    """Landlock leaves a path out by granting its neighbours, so one made during the run has no grant."""
-    if confinement.backend and confinement.backend.NAME == "landlock":
-        for rule in confinement.policy.guards():
-            is_hole = rule.firm or (rule.access is Access.NONE and os.path.lexists(rule.path))
-            if is_hole and (not confinement.existed_before(path) if path else confinement.is_in_project(rule.path)):
-                return (
-                    f"the sandbox refused {shown}: Landlock closes new entries beside the guarded {rule.path}; "
-                    "the next run can read one that stays; else use the host's shell, or install bubblewrap"
-                )
-    return ""
 
 
 def _outside(confinement: Confinement, cwd: Path, path: Path) -> str:

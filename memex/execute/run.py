@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,13 +11,14 @@ from functools import partial
 from pathlib import Path
 
 from memex import config
-from memex.access import caches, environment, git_places
+from memex.access import caches, environment
 from memex.access.settings import SandboxSettings
 from memex.caller import Caller
 from memex.digest import check_budget, digest
+from memex.digest.keeping import cap_for
 from memex.digest_settings import DigestSettings
 from memex.errors import NotFound, Refused
-from memex.execute import content, languages, notes, slash_tmp
+from memex.execute import content, languages, notes, refusals, slash_tmp
 from memex.execute.confinement import Confinement, confine
 from memex.execute.log import Log, make_temp
 from memex.execute.request import Request, check
@@ -57,16 +59,15 @@ class Finished:
     def size(self) -> int:
         return sum(ends.size for ends in self.log.ends)
 
-    def reply(self, caller: Caller, *, budget: int, intent: str = "") -> Executed:
+    def reply(self, caller: Caller, *, budget: int, cap: int = 0, intent: str = "") -> Executed:
         run, note = self.log.run, self.note
         if run and not run.stdout.exists():
             run, note = None, f"log not kept: it was purged meanwhile; {note}".removesuffix("; ")
         command = self.request.text if self.request.language is languages.SHELL else ""
-        if self.size > budget and _shows_source(command):
-            note = f"{note}; spacing is not exact: read the ref before an edit".removeprefix("; ")
         result = digest(
             run.streams if run else self.log.remains(),
             budget=budget,
+            cap=cap,
             intent=intent,
             command=command,
             exit_code=self.exit_code,
@@ -79,19 +80,12 @@ class Finished:
         return Executed(text, result.ref, self.size, size(text), self.exit_code, self.timed_out, self.sandbox)
 
 
-def _shows_source(command: str) -> bool:
-    # The router's parsers take long to load, and few runs print more than their budget.
-    from memex.routing import wants_exact_text
-
-    return wants_exact_text(command)
-
-
 def run_and_reply(
     caller: Caller, request: Request, cancel: threading.Event | None = None, *, intent: str, budget: int | None = None
 ) -> Executed:
-    budget = budget_for(caller, budget)
+    budget, cap = budget_for(caller, budget), cap_for(caller, budget)
     finished = perform(caller, request, cancel)
-    executed = finished.reply(caller, budget=budget, intent=intent)
+    executed = finished.reply(caller, budget=budget, cap=cap, intent=intent)
     expire_logs_if_due(added=finished.size)
     return executed
 
@@ -131,8 +125,12 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
     # A program that is asked to stop may exit with 0.
     exit_code = TIMED_OUT if outcome.stopped == "time" else KILLED if outcome.stopped else outcome.exit_code
     left = [private.kept / name for name in private.collect()] if private else []
-    log.finish(exit_code)
     note = notes.for_run(request.text, job, outcome, confinement, log, left)
+    if refusals.HALF_DONE in note:
+        exit_code = exit_code or 1
+    log.finish(exit_code)
+    if log.failure:
+        note = f"log not kept: {log.failure}; {note}".removesuffix("; ")
     return Finished(request, log, exit_code, outcome.stopped == "time", confinement.name, note)
 
 
@@ -146,7 +144,7 @@ def _confine(caller: Caller, request: Request, log: Log, temp: Path | None) -> C
         writable=[folder for folder in (temp, log.files) if folder],
         readable=[*script, *_logs_named(caller, request.text)],
         subject=request.file,
-        filler=git_places.filler(request.text, temp) if temp else None,
+        command=request.text if request.language is languages.SHELL else None,
     )
 
 
@@ -168,6 +166,9 @@ def _job(
     if caller.permissions.fences:
         folders = env["PATH"].split(os.pathsep)
         env["PATH"] = os.pathsep.join(f for f in folders if confinement.policy.access(Path(f).resolve()))
+    if caller.project.git_dir and (guarded := confinement.guarded()) and shutil.which("git", path=env["PATH"]):
+        env["MEMEX_GUARDED"] = "\n".join(map(str, guarded))[: languages.LARGEST_ARGUMENT]
+        env["PATH"] = f"{languages.LAUNCHERS / 'bin'}{os.pathsep}{env['PATH']}"
     if request.file:
         env |= content.variables(request.file, request.code or "", temp, confinement.policy)
     if temp:
@@ -185,4 +186,4 @@ def _job(
     seconds = request.timeout or settings.timeout
     limits = Limits(seconds, int(settings.log_mb * MIB), settings.memory_mb * MIB, settings.processes)
     stdin = command.stdin.encode("utf-8", "surrogateescape")
-    return Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden())
+    return Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden(), confinement.reserved)

@@ -15,6 +15,14 @@ _READERS = re.compile(
     r"|base64|source|\.|cp|mv"
 )
 _WRITERS = re.compile(r"tee|touch|truncate|rm|mv")
+_LOOKS = re.compile(
+    r"""(?: cat|tac|nl|head|tail|[ef]?grep|rg|cut|tr|wc|diff|cmp|jq|ls|tree|du|df|stat|file|echo|printf|seq|pwd|cd
+        |which|date|env|true|test|\[|basename|dirname|column|memex\ read|uniq(?!.*\ [^-])
+        |(?:sed|sort|find|g?awk)(?!.*(?:\ -[a-zA-Z]*[io]\b|\ -i\.|--in-place|--output|-delete|-fprint|>))
+        |git\ (?:status|log|diff|show|blame|grep|ls-files|rev-parse|shortlog)
+    )?(?:\ .*)?""",
+    re.VERBOSE | re.DOTALL,
+)
 _SUBCOMMANDS = ("git", "docker", "kubectl", "helm", "npm", "pnpm", "yarn", "terraform", "aws")
 # How much of an unreadable command, from each word on, a rule is tried against.
 _WINDOW = 24
@@ -50,6 +58,15 @@ def named_files(command: str, cwd: Path) -> Iterator[tuple[Path, bool]]:
             read, written = operands[:-1], operands[-1:]
         yield from ((_path(word, cwd), False) for word in (*segment.reads, *read))
         yield from ((_path(word, cwd), True) for word in (*segment.writes, *written) if word != "/dev/null")
+
+
+def only_reads(command: str) -> bool:
+    """Whether `command` plainly writes no file."""
+    found = segments(command)
+    return found is not None and all(
+        set(segment.writes) <= {"/dev/null"} and _LOOKS.fullmatch(" ".join((segment.program, *segment.args)))
+        for segment in found
+    )
 
 
 def _path(word: str, cwd: Path) -> Path:

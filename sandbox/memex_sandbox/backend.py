@@ -25,8 +25,6 @@ _ACCELERATORS = ("/dev/dri", "/dev/kfd", "/dev/dxg")
 @dataclass(frozen=True)
 class Launch:
     argv: Sequence[str]
-    placeholders: Sequence[str] = ()
-    """Paths that must exist, if only as empty folders, for as long as the program runs."""
     start_in: str | None = None
     """The folder to start in, for a program that changes to the job's own only once it is confined."""
     waits_at_gate: bool = False
@@ -45,6 +43,9 @@ class Backend(Protocol):
 
     def unenforced(self, policy: Policy) -> list[Path]:
         """The paths that `policy` closes to writing and this back end cannot."""
+
+    def obstacles(self, policy: Policy) -> list[Path]:
+        """The paths that this back end can close only by breaking ordinary writes in the folders above them."""
 
     def gaps(self) -> list[str]:
         """What a policy asks for and this back end does not enforce here."""

@@ -12,7 +12,6 @@ from pathlib import Path
 from memex_sandbox.backend import Launch, accelerators, kept_capabilities
 from memex_sandbox.policy import Access, Policy, StandIn
 from memex_sandbox.supervisor import GATE
-from memex_sandbox.supervisor.placeholders import is_vacant
 
 NAME = "bubblewrap"
 
@@ -41,12 +40,16 @@ def problem() -> str | None:
 
 
 def unenforced(policy: Policy) -> list[Path]:
-    return [rule.path for rule in policy.guards() if not rule.reserve and not os.path.exists(rule.path)]
+    return [rule.path for rule in policy.guards() if not os.path.exists(rule.path)]
+
+
+def obstacles(policy: Policy) -> list[Path]:
+    return []
 
 
 def gaps() -> list[str]:
     return [
-        "a protected path that is a symbolic link can be replaced, and one that is absent and not reserved can be made",
+        "a protected path that is a symbolic link can be replaced, and an absent one can be made (the reply says so)",
         "local services can be reached through Unix sockets other than the hidden ones",
     ]
 
@@ -62,16 +65,13 @@ def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
     arguments += ["--dev", "/dev", "--proc", "/proc", "--block-fd", str(GATE)]
     for device in accelerators():
         arguments += ["--dev-bind-try", device, device]
-    mounts, placeholders = _mounts(policy)
     # An empty entry in LD_LIBRARY_PATH would have bwrap load libraries from the folder that it starts in.
-    return Launch(
-        [*arguments, *mounts, "--chdir", str(cwd), "--", *argv], placeholders, start_in="/", waits_at_gate=True
-    )
+    return Launch([*arguments, *_mounts(policy), "--chdir", str(cwd), "--", *argv], start_in="/", waits_at_gate=True)
 
 
-def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
+def _mounts(policy: Policy) -> list[str]:
     steps: dict[Path, list[str]] = {}
-    placeholders, seals = [], []
+    seals = []
     opened = [str(rule.path) for rule in policy.rules if rule.access > Access.NONE]
     ignores_modes = "DAC_OVERRIDE" in kept_capabilities(policy)
     for rule, outer in policy.boundaries():
@@ -79,12 +79,6 @@ def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
         # bwrap's own /dev covers the real one, so a folder such as /dev/shm/project needs mounting again.
         if rule.path == _ROOT or (rule.access is outer and outer is not Access.WRITE and not name.startswith("/dev/")):
             continue
-        if rule.reserve and outer is Access.WRITE:
-            placeholders.append(name)
-            if is_vacant(name):
-                if os.access(rule.path.parent, os.W_OK):
-                    steps[rule.path] = ["--ro-bind-try", str(policy.filler or name), name]
-                continue
         if not os.path.exists(name):
             continue
         if rule.access is not Access.NONE:
@@ -103,7 +97,7 @@ def _mounts(policy: Policy) -> tuple[list[str], list[str]]:
             steps[folder] = ["--bind-try", str(folder), str(folder)]
     if policy.stand_in:
         steps = _stand_in(policy.stand_in) | steps
-    return [*(word for path in sorted(steps) for word in steps[path]), *seals], placeholders
+    return [*(word for path in sorted(steps) for word in steps[path]), *seals]
 
 
 def _stand_in(stand_in: StandIn) -> dict[Path, list[str]]:

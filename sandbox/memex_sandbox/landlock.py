@@ -48,10 +48,15 @@ def unenforced(policy: Policy) -> list[Path]:
     return [rule.path for rule in policy.guards() if not (rule.firm and os.path.lexists(rule.path))]
 
 
+def obstacles(policy: Policy) -> list[Path]:
+    closed = (rule.path for rule in policy.guards() if rule.firm or rule.access is Access.NONE)
+    return list(filter(os.path.lexists, closed))
+
+
 def gaps() -> list[str]:
     found = [
         "agent settings, .git/config and git hooks inside the project can be changed (the reply then says so)",
-        "a denied file inside the project can be overwritten or renamed, though not read",
+        "a path that is denied inside the project (code that may write there is sent to the host's shell)",
         "the names of hidden files can be listed, and the mode and times of any file of yours can be changed",
         "/dev/shm and your terminals are shared",
     ]
@@ -90,7 +95,7 @@ def _regions(policy: Policy, level: Access, counts: Callable[[Rule], bool]) -> I
         name = str(rule.path)
         if outer < level <= rule.access:
             tops.append(name)
-        elif rule.access < level <= outer and counts(rule) and (rule.reserve or os.path.lexists(name)):
+        elif rule.access < level <= outer and counts(rule) and os.path.lexists(name):
             holes.add(name)
     split = {str(folder) for hole in holes for folder in Path(hole).parents}
 

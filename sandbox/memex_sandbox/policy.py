@@ -24,8 +24,6 @@ class Rule:
 
     A firm rule is worth that price. Any other is left unenforced there, for writing only.
     """
-    reserve: bool = False
-    """Keep `path` from being created, even where that takes an empty folder in its place during the run."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +45,6 @@ class Policy:
 
     rules: tuple[Rule, ...] = ()
     network: bool = True
-    filler: Path | None = None
-    """A folder to show in place of each empty one that holds a reserved name."""
     stand_in: StandIn | None = None
     """Only bubblewrap can give one."""
 
@@ -77,7 +73,7 @@ class Policy:
 
     @cached_property
     def _by_parts(self) -> dict[tuple[str, ...], Rule]:
-        strictest_last = sorted(self.rules, key=lambda rule: (-rule.access, rule.firm, rule.reserve))
+        strictest_last = sorted(self.rules, key=lambda rule: (-rule.access, rule.firm))
         return {rule.path.parts: rule for rule in strictest_last}
 
     def _nearest(self, parts: tuple[str, ...]) -> Rule | None:

@@ -45,6 +45,8 @@ class Job:
     """A folder that the caller removes afterwards. It is removed for a caller that dies first."""
     forbidden: Sequence[Path] = ()
     """Absent files that are removed as soon as the program is seen to have made them."""
+    reserved: Sequence[Path] = ()
+    """Absent paths that get another name at the end of the run, if they have been made by then."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Outcome:
     """The program exited by itself and left processes running, which were ended."""
     removed: Sequence[Path] = ()
     """Those of the job's forbidden files that it made."""
+    set_aside: Sequence[Path] = ()
+    """Where the job's reserved paths that were made are now."""
 
 
 class Runner:
@@ -107,8 +111,8 @@ class Runner:
             raise SandboxError(report["error"])
         code = _KILLED if report.get("exit_code") is None else report["exit_code"]
         lingered = bool(report.get("lingered")) and not watch.stopped
-        removed = tuple(map(Path, report.get("removed", ())))
-        return Outcome(code if code >= 0 else 128 - code, watch.stopped, lingered, removed)
+        removed, set_aside = (tuple(map(Path, report.get(key, ()))) for key in ("removed", "set_aside"))
+        return Outcome(code if code >= 0 else 128 - code, watch.stopped, lingered, removed, set_aside)
 
 
 def _start_supervisor(channel: int) -> "subprocess.Popen[bytes]":
@@ -136,7 +140,7 @@ def _plan(job: Job, launch: Launch, mark: str) -> bytes:
             "cwd": os.fsencode(launch.start_in or job.cwd),
             "mark": mark,
             "tasks": job.limits.processes * _THREADS_PER_PROCESS,
-            "placeholders": list(launch.placeholders),
+            "reserved": [str(path) for path in job.reserved],
             "forbidden": [str(path) for path in job.forbidden],
             "waits_at_gate": launch.waits_at_gate,
             "landlock": launch.landlock,

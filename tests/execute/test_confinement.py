@@ -9,7 +9,6 @@ from memex.errors import ConfigError, Refused
 from memex.execute.confinement import describe
 from memex.permissions import Rule
 from memex.text.globs import Glob, Names
-from tests.support.programs import git
 from tests.support.sandbox import BACKENDS, Box, write
 
 
@@ -57,14 +56,17 @@ def test_expanded_patterns_cover_exactly_the_files_that_the_rules_match(project,
         assert any(map(file.is_relative_to, closed)) == any(Glob(pattern).covers(Names(file)) for pattern in patterns)
 
 
-def test_landlock_beside_a_denied_file_is_named_where_a_second_run_cannot_help(project):
+@pytest.mark.parametrize("kind", ["reads", "writes"])
+def test_landlock_beside_a_denied_file_sends_writes_to_the_host_before_they_start(project, kind):
     box = Box(project, "landlock")
-    box.permissions = {"reads": (Rule("deny", str(write(project / ".env", "s3cret"))),)}
-    write(project / "a.c", "1\n")
-    git(project, "add", "a.c")
-    git(project, "commit", "-m", "One")
-    git(project, "checkout", "-b", "other")
-    write(project / "a.c", "2\n")
-    git(project, "commit", "-am", "Two")
-    for code in ("sed -i s/2/3/ a.c", "git checkout -q -; git checkout -q other"):
-        assert "Landlock closes new entries" in box.run(code).text
+    box.permissions = {kind: (Rule("deny", str(project / "config/.env"), "the rule"),)}
+    notes = write(project / "notes", "b\na\n")
+    assert box.run("sort notes >t; cat t >notes; rm t").exit_code == 0, "an absent file is no obstacle"
+    write(project / "config/.env", "s3cret")
+    for code in ("tac notes >t; cat t >notes", "sed -i s/a/c/ notes", "sort -ro notes notes", "ls && make"):
+        with pytest.raises(Refused, match=r"Nothing was run.*config/\.env.*host's own shell"):
+            box.run(code)
+    assert box.run("git status -s | wc -l; sed -n 2p notes | sort -u 2>/dev/null").text == "2\nb\n"
+    reply = box.run("print(open('notes').read()); open('notes', 'w')", "python")
+    assert "a\nb\n" in reply.text and "host's own shell" in reply.text
+    assert notes.read_text() == "a\nb\n"

@@ -286,7 +286,6 @@ def test_a_reply_says_when_stderr_is_out_of_its_order(box):
     assert box.run("echo out; echo bad >&2").text == "out\nbad\n"
 
 
-def test_a_digest_of_source_warns_against_editing_from_it(box, project):
-    write(project / "app.py", "".join(f"def f{n}():\n    return {n}\n" for n in range(900)))
-    assert "spacing is not exact" in box.run("cat app.py").text
-    assert "spacing" not in box.run("head app.py").text + box.run("seq 9000").text
+def test_source_that_fits_the_cap_comes_whole(box, project):
+    source = write(project / "app.py", "".join(f"def f{n}():\n    return {n}\n" for n in range(400))).read_text()
+    assert source in box.run("cat app.py").text

@@ -75,7 +75,6 @@ async def test_a_cancel_ends_the_whole_tree_and_other_calls_go_on_meanwhile(proj
         group.start_soon(execute, caller, "shell", f"{scattered(sleep)} wait")
         await anyio.to_thread.run_sync(eventually, lambda: len(running(sleep)) == 3)
         assert "meanwhile" in (await execute(caller, "shell", "echo meanwhile")).text
-        assert backend != "bubblewrap" or (project / ".mcp.json").is_dir(), "the other run still needs it"
         group.cancel_scope.cancel()
     eventually(lambda: not running(sleep) and os.listdir(project) == [".git"])
 

@@ -11,7 +11,7 @@ import select
 import sys
 import time
 
-from . import GATE, VERSION, forbidden, placeholders
+from . import GATE, VERSION, forbidden
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,9 +81,8 @@ def main() -> None:
 
 def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
     children = _Children(channel)
-    held = {path: placeholders.hold(path) for path in plan["placeholders"]}
     try:
-        sweeper = forbidden.Sweeper(plan.get("forbidden", []))
+        sweeper = forbidden.Sweeper(plan["forbidden"])
         gate, opener = os.pipe()
         if not plan["waits_at_gate"]:
             _adopt_orphans()
@@ -98,14 +97,15 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
         children.wait_for_all(_TERM_SECONDS if children.is_stopped else _DRAIN_SECONDS)
         lingered = (children.any_left or sys.platform != "linux") and _end_all(children, plan)
         sweeper.sweep()
-        removed = sorted(sweeper.removed)
-        return {"exit_code": children.exit_code, "error": error, "lingered": lingered, "removed": removed}
+        return {
+            "exit_code": children.exit_code,
+            "error": error,
+            "lingered": lingered,
+            "removed": sorted(sweeper.removed),
+            "set_aside": list(filter(None, map(forbidden.set_aside, plan["reserved"]))),
+        }
     except OSError as error:
         return {"error": str(error)}
-    finally:
-        for path, lock in held.items():
-            if lock is not None:
-                placeholders.release(path, lock)
 
 
 def _adopt_orphans() -> None:
