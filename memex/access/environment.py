@@ -1,39 +1,14 @@
-"""The environment that code runs in: the user's, with the project's tools first and no secrets."""
+"""The environment that code runs in: the user's, with the project's tools first."""
 
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from memex.text import secrets
-
-_SECRET_NAME = re.compile(
-    r"(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY)S?(?![A-Z])"
-    r"|(?<![A-Z])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|CREDS|COOKIE|DSN|JWT|WEBHOOK)(?![A-Z])"
-    r"|_PWD$|CONNECTION_STRING|^(?:BW|OP)_SESSION|^GPG_AGENT_INFO$|_CUSTOM_HEADERS$"
-)
-# git refuses to start if one of its numbered settings is missing.
-_HARMLESS_NAME = re.compile(r"GIT_CONFIG_KEY_\d+|.*PUBLIC.*|.*_MAX_\w*TOKENS")
 _VIRTUALENVS = (".venv", "venv", "env", ".env")
 _UNATTENDED = {"PYTHONUNBUFFERED": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "PAGER": "cat"}
-
-
-def without_secrets(outer: Mapping[str, str], listed: Sequence[str]) -> dict[str, str]:
-    """`outer` less what looks like a secret by its name or its value, unless a pattern in `listed` names it."""
-    suspect_values = bool(secrets.find("\n".join(outer.values())))
-
-    def is_secret(name: str, value: str) -> bool:
-        if _SECRET_NAME.search(name.upper()) and not _HARMLESS_NAME.fullmatch(name):
-            return value.lower() not in ("", "0", "1", "true", "false")
-        return suspect_values and name not in ("PATH", "HOME") and bool(secrets.find(value))
-
-    return {
-        name: value
-        for name, value in outer.items()
-        if not is_secret(name, value) or any(fnmatchcase(name, pattern) for pattern in listed)
-    }
 
 
 def folders_up(cwd: Path, root: Path) -> list[Path]:
@@ -63,13 +38,18 @@ def for_project(outer: Mapping[str, str], cwd: Path, root: Path) -> dict[str, st
     return {**env, "PATH": os.pathsep.join(path)}
 
 
-def for_temp(temp: Path, *, confined: bool) -> dict[str, str]:
-    """The variables that send temporary files to `temp`."""
-    env = dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp))
-    if confined:  # Java and zsh ignore those, and would fail on a read-only /tmp
-        env["JAVA_TOOL_OPTIONS"] = f'-Djava.io.tmpdir="{temp}" {os.environ.get("JAVA_TOOL_OPTIONS", "")}'.strip()
-        env["TMPPREFIX"] = f"{temp}/zsh"
-    return env
+def for_read_only_tmp(temp: Path, outer: Mapping[str, str]) -> dict[str, str]:
+    """Java and zsh ignore TMPDIR."""
+    java = f'-Djava.io.tmpdir="{temp}" {outer.get("JAVA_TOOL_OPTIONS", "")}'.strip()
+    return {"JAVA_TOOL_OPTIONS": java, "TMPPREFIX": f"{temp}/zsh"}
+
+
+def for_hidden_npmrc(temp: Path, outer: Mapping[str, str]) -> dict[str, str]:
+    if "NPM_CONFIG_USERCONFIG" not in outer and (safe := npm_settings()) is not None:
+        with suppress(OSError):
+            (temp / ".npmrc").write_bytes(safe)
+            return {"NPM_CONFIG_USERCONFIG": str(temp / ".npmrc")}
+    return {}
 
 
 def npm_settings() -> bytes | None:

@@ -43,28 +43,61 @@ SERVICES = """
 """Sockets that would run a command outside the sandbox, and secrets of the system."""
 
 CACHES = """
-    .cache .npm .pnpm-store .local/share/pnpm/store .yarn/berry/cache .bun/install/cache .node-gyp .ccache
+    .cache .npm .pnpm-store .local/state/pnpm .yarn/berry .bun/install/cache .node-gyp .ccache
     .cargo/registry .cargo/git .cargo/.package-cache .cargo/.package-cache-mutate .cargo/.global-cache
-    go/pkg .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp
-    .gradle/notifications .gradle/workers .ivy2 .nuget/packages .pub-cache Library/Caches Library/pnpm/store
+    go/pkg .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .gradle/native .gradle/.tmp
+    .gradle/notifications .gradle/workers .local/share/kotlin .ivy2 .nuget/packages .pub-cache Library/Caches
 """.split()
 CACHE_VARIABLES = """
     PIP_CACHE_DIR UV_CACHE_DIR npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOCACHE GOMODCACHE
     CARGO_TARGET_DIR CCACHE_DIR SCCACHE_DIR DENO_DIR
 """.split()
-CACHE_HOMES = {".cargo": "CARGO_HOME", "go": "GOPATH", ".gradle": "GRADLE_USER_HOME", ".cache": "XDG_CACHE_HOME"}
-"""The variable that moves each of these folders."""
-CACHES_TO_MAKE: dict[tuple[str, ...], list[str]] = {
-    (): [".cache"],
-    ("npm", "npx"): [".npm"],
-    ("pnpm",): [".local/share/pnpm/store"],
-    ("yarn",): [".yarn/berry/cache"],
-    ("bun", "bunx"): [".bun/install/cache"],
-    ("cargo",): [".cargo/registry", ".cargo/git"],
-    ("go",): ["go/pkg"],
-    ("mvn", "mvnw"): [".m2/repository", ".m2/wrapper"],
-    ("gradle", "gradlew"): [name for name in CACHES if name.startswith(".gradle/")],
+CACHE_HOMES = {
+    ".cargo": "CARGO_HOME",
+    "go": "GOPATH",
+    ".gradle": "GRADLE_USER_HOME",
+    ".bun": "BUN_INSTALL",
+    ".cache": "XDG_CACHE_HOME",
+    ".config": "XDG_CONFIG_HOME",
+    ".local/share": "XDG_DATA_HOME",
+    ".local/state": "XDG_STATE_HOME",
 }
+"""The variable that moves each of these folders."""
+CACHES_TO_MAKE = {
+    "uv": [".cache/uv"],
+    "pip": [".cache/pip"],
+    "poetry": [".cache/pypoetry"],
+    "npm": [".npm"],
+    "pnpm": [".cache/pnpm", ".local/state/pnpm"],
+    "yarn": [".cache/yarn", ".yarn/berry"],
+    "bun": [".bun/install/cache"],
+    "cargo": [".cargo/registry", ".cargo/git"],
+    "go": [".cache/go-build", "go/pkg"],
+    "mvn": [".m2/repository", ".m2/wrapper"],
+    "gradle": [name for name in CACHES if name.startswith(".gradle/")],
+}
+TOOL_NAMES = {
+    "uvx": "uv",
+    "npx": "npm",
+    "pnpx": "pnpm",
+    "bunx": "bun",
+    "package-lock.json": "npm",
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "Cargo.toml": "cargo",
+    "go.mod": "go",
+    "pom.xml": "mvn",
+    **dict.fromkeys(("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"), "gradle"),
+}
+"""Other commands of a tool, and the files by which a project shows that it uses one."""
+PNPM_SETTINGS = (
+    ".config/pnpm/config.yaml",
+    ".config/pnpm/rc",
+    "Library/Preferences/pnpm/config.yaml",
+    "Library/Preferences/pnpm/rc",
+    ".npmrc",
+)
 
 SYSTEM = """
     bin sbin lib lib32 lib64 libx32 usr etc opt var run dev proc sys nix gnu snap System Library Applications private

@@ -9,7 +9,7 @@ from memex import retention
 from memex.access.settings import PROFILES
 from memex.cli import common
 from memex.execute import confinement, languages
-from memex.execute.request import Request
+from memex.execute.request import LARGEST_CODE, Request, check_length
 from memex.execute.run import run_and_reply
 from memex.stats import usage
 from memex.text.encoding import decode
@@ -33,7 +33,10 @@ def run(
     confinement.look_ahead(sandbox)
     caller = common.caller()
     language = languages.named(lang)
-    code = decode(sys.stdin.buffer.read()).replace("\r\n", "\n") if code == "-" else code
+    if code == "-":
+        piped = sys.stdin.buffer.read(LARGEST_CODE + 1)
+        check_length(len(piped))
+        code = decode(piped).replace("\r\n", "\n")
     result = run_and_reply(
         caller, Request(language, code, timeout=timeout, sandbox=sandbox), intent=intent, budget=budget
     )

@@ -16,7 +16,7 @@ from memex.errors import BadInput, Refused
 from memex.execute.languages import LAUNCHERS
 from memex.execute.settings import MIB, RunSettings
 from memex.permissions.commands import only_reads
-from memex.text.budget import human_size
+from memex.text.budget import clip, human_size
 from memex_sandbox import Access, Backend, Policy, StandIn, bubblewrap, find_backend
 from memex_sandbox.backends import candidates
 
@@ -41,6 +41,7 @@ class Confinement:
     """The state, before the run, of each guarded path that the back end cannot protect."""
     reserved: Sequence[Path] = ()
     """The absent settings that the back end cannot keep code from making."""
+    why_unconfined: str = ""
 
     def is_in_project(self, path: Path) -> bool:
         return path.is_relative_to(self.root)
@@ -88,7 +89,10 @@ def confine(
     backend = find_backend(settings.backend)
     if backend is None:
         _check_unconfined_is_allowed(caller, settings, profile)
-        return Confinement(profile if profile == "off" and network else UNCONFINED, root)
+        if profile == "off" and network:
+            return Confinement(profile, root)
+        why = UNCONFINED if settings.backend == "none" else f"{UNCONFINED} ({clip(_problems(settings), 160)})"
+        return Confinement(UNCONFINED, root, why_unconfined=why)
     book = rules.for_run(caller, profile, settings)
     why_read_only = _why_read_only(caller, profile)
     if why := _obstacle(backend, book, root):
@@ -159,6 +163,7 @@ def describe(caller: Caller) -> list[str]:
         f"{backend.NAME}, {profile} profile, network {network}",
         f"Enforces: writes only to {places}the run's folders and package caches; credentials, memex's data and "
         "the host's denied paths are unreadable; the network switch.",
+        *(f"Not used: {one.NAME} ({why})." for one in candidates(settings.backend) if (why := one.problem())),
         *(f"Does not enforce: {gap}." for gap in backend.gaps()),
         always,
     ]

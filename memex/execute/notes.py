@@ -4,27 +4,31 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from memex.access import variables
+from memex.caller import Caller
 from memex.execute import refusals
-from memex.execute.confinement import UNCONFINED, Confinement
+from memex.execute.confinement import Confinement
 from memex.execute.log import Log
 from memex.execute.settings import MIB
 from memex.text.budget import clip, plural
 from memex_sandbox import Job, Limits, Outcome
 
 
-def for_run(code: str, job: Job, outcome: Outcome, confinement: Confinement, log: Log, left: Sequence[Path]) -> str:
+def for_run(
+    caller: Caller, code: str, job: Job, outcome: Outcome, confinement: Confinement, log: Log, left: Sequence[Path]
+) -> str:
     """`left` is where the new entries of a private /tmp are now."""
     out, err = (ends.joined().decode(errors="replace") for ends in log.ends)
     said = refusals.Said(code, job.cwd, out, err, failed=outcome.exit_code != 0)
     notes = [
-        UNCONFINED if confinement.name == UNCONFINED else "",
+        confinement.why_unconfined,
         _why_stopped(outcome, job.limits),
         _set_aside(outcome.set_aside, confinement.root),
         _tampering(confinement, outcome.set_aside),
         _undone(outcome.removed, confinement.root),
         _private_tmp(left),
         refusals.explain(confinement, said),
-        refusals.dropped_variables(os.environ.keys() - job.env.keys() - {"VIRTUAL_ENV", "PYTHONHOME"}, said),
+        refusals.withheld_variables(variables.for_caller(caller), caller.permissions, said),
         _out_of_order(log),
     ]
     return "; ".join(filter(None, notes))

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from memex.access.rules import LIFT_READ, LIFT_WRITE
 from memex.execute import slash_tmp
 from memex.execute.confinement import NO_PROJECT, Confinement
+from memex.permissions import Permissions
 from memex_sandbox import Access
 
 _REFUSED = (
@@ -30,6 +32,8 @@ _SIGNED_OUT = re.compile(
     r"\(publickey|host key verification failed|failed to sign|unable to locate credentials|could not read username"
     r"|gh auth login|code e401|eneedauth|docker daemon"
 )
+_BAD_PASSWORD = re.compile(r"(?i)password|authenticat|access denied|unauthori[sz]ed|noauth|\b40[17]\b")
+_SCRIPT = re.compile(r"[\w./-]+\.(?:py|sh|[cm]?[jt]s|rb|php|pl|go)\b")
 _GIT_UPDATES = re.compile(r"^(?:error|warning|fatal): (?:unable to (?:unlink|create file)|cannot create directory)")
 HALF_DONE = "git may have stopped halfway: see `git status` and `git stash list`, and finish in the host's shell"
 _PATH = re.compile(
@@ -78,19 +82,39 @@ def explain(confinement: Confinement, said: Said) -> str:
     return _misread_by_git(confinement, said)
 
 
-def dropped_variables(dropped: Collection[str], said: Said) -> str:
-    """Name the dropped variables that the code or its failure points to."""
-    text = f"{said.code}\n{said.complaint if said.failed else ''}"
-    is_offline = said.failed and dropped and _OFFLINE.search(said.complaint.lower())
+def withheld_variables(given: Mapping[str, str], permissions: Permissions, said: Said) -> str:
+    """Name the variables that code did not get whole, if it, a script that it names or its failure points to them."""
+    withheld = sorted(name for name, value in os.environ.items() if given.get(name) != value)
+    if not withheld:
+        return ""
+    complaint = said.complaint if said.failed else ""
+    text = "\n".join((said.code, complaint, *_scripts(said)))
     names = [
         name
-        for name in sorted(dropped)
+        for name in withheld
         if (name in text and re.search(rf"\b{re.escape(name)}\b(?!=)", text))
-        or (is_offline and re.search("PROXY|INDEX|REGISTRY", name.upper()))
+        or (name in given and _BAD_PASSWORD.search(complaint))
+        or (re.search("PROXY|INDEX|REGISTRY", name.upper()) and _OFFLINE.search(complaint.lower()))
     ]
-    if not names:
-        return ""
-    return f"the sandbox dropped {', '.join(names[:3])} as secret; [sandbox] env in memex's config.toml passes it on"
+    notes = [
+        f"{name} is withheld by the user's rule {ruling.rule}"
+        for name in names
+        if (ruling := permissions.variable(name))
+    ]
+    own = [name for name in names if not permissions.variable(name)]
+    if losses := [f"the password in {name}" if name in given else name for name in own[:3]]:
+        notes.append(
+            f"the sandbox dropped {', '.join(losses)} as secret; [sandbox] env in memex's config.toml passes it on"
+        )
+    return "; ".join(notes[-3:])
+
+
+def _scripts(said: Said) -> Iterator[str]:
+    """The text of the scripts that the code names. It is searched for variables' names, and never shown."""
+    for name in list(dict.fromkeys(_SCRIPT.findall(said.code[:2000])))[:5]:
+        with suppress(OSError):
+            if (file := said.cwd / name).is_file() and file.stat().st_size < 200_000:
+                yield file.read_text(errors="replace")
 
 
 def _misread_by_git(confinement: Confinement, said: Said) -> str:

@@ -12,7 +12,7 @@ from memex.execute.languages import Language
 from memex.execute.settings import MIB, RunSettings
 from memex.text.encoding import read_text
 
-_LARGEST_CODE = 16 * MIB
+LARGEST_CODE = 16 * MIB
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Request:
         return languages.as_typed(self.language, None, self.file)[1] if self.code is None else self.code
 
 
+def check_length(length: int) -> None:
+    if length > LARGEST_CODE:
+        raise BadInput(f"The code is over {LARGEST_CODE // MIB} MiB. Keep data in a file, and read it there.")
+
+
 def check(caller: Caller, request: Request, settings: RunSettings) -> None:
     """Raise unless the request makes sense and the host's command rules let it run unasked."""
     if request.timeout is not None and not 0 < request.timeout < math.inf:
@@ -39,13 +44,14 @@ def check(caller: Caller, request: Request, settings: RunSettings) -> None:
     if request.code is not None:
         if not request.code.strip():
             raise BadInput("There is no code to run. Give a command or a script.")
-        if "\0" in request.code or len(request.code) > _LARGEST_CODE:
-            raise BadInput("The code holds a NUL character or is over 16 MiB. Keep data in a file, and read it there.")
+        check_length(len(request.code))
+        if "\0" in request.code:
+            raise BadInput("The code holds a NUL character. Keep data in a file, and read it there.")
     commands = languages.as_typed(request.language, request.code, request.file)
     if request.file:
         content.check_size(request.file, request.code, settings.file_mb * MIB)
         if request.code is None and request.language is languages.SHELL:
-            if request.file.stat().st_size > _LARGEST_CODE:
+            if request.file.stat().st_size > LARGEST_CODE:
                 raise BadInput(f"{request.file} is too large to be a script. Give code that reads FILE_PATH.")
             commands.append(read_text(request.file))
     rulings = [ruling for command in commands if (ruling := caller.permissions.command(command))]

@@ -4,15 +4,14 @@ import os
 import re
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from memex import config
-from memex.access import caches, environment
-from memex.access.settings import SandboxSettings
+from memex.access import caches, environment, variables
 from memex.caller import Caller
 from memex.digest import check_budget, digest
 from memex.digest.keeping import cap_for
@@ -125,7 +124,7 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
     # A program that is asked to stop may exit with 0.
     exit_code = TIMED_OUT if outcome.stopped == "time" else KILLED if outcome.stopped else outcome.exit_code
     left = [private.kept / name for name in private.collect()] if private else []
-    note = notes.for_run(request.text, job, outcome, confinement, log, left)
+    note = notes.for_run(caller, request.text, job, outcome, confinement, log, left)
     if refusals.HALF_DONE in note:
         exit_code = exit_code or 1
     log.finish(exit_code)
@@ -135,7 +134,8 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
 
 
 def _confine(caller: Caller, request: Request, log: Log, temp: Path | None) -> Confinement:
-    caches.prepare(request.text)
+    if caller.project.is_known:
+        caches.prepare(request.text, caller.project.root)
     # Each path costs a mount, and only a traceback needs the script.
     script = [log.script] if log.run and request.language is not languages.SHELL else []
     return confine(
@@ -160,24 +160,14 @@ def _job(
     caller: Caller, request: Request, settings: RunSettings, confinement: Confinement, log: Log, temp: Path | None
 ) -> Job:
     cwd, root = Path(os.path.realpath(caller.cwd)), caller.project.root
-    env = environment.without_secrets(os.environ, config.load(SandboxSettings, root).env)
-    env = {name: value for name, value in env.items() if not caller.permissions.variable(name)}
+    env = variables.for_caller(caller)
     env = environment.for_project(env, cwd, root) | {"MEMEX_RUN_DIR": str(log.files or temp or "")}
-    if caller.permissions.fences:
-        folders = env["PATH"].split(os.pathsep)
-        env["PATH"] = os.pathsep.join(f for f in folders if confinement.policy.access(Path(f).resolve()))
-    if caller.project.git_dir and (guarded := confinement.guarded()) and shutil.which("git", path=env["PATH"]):
-        env["MEMEX_GUARDED"] = "\n".join(map(str, guarded))[: languages.LARGEST_ARGUMENT]
-        env["PATH"] = f"{languages.LAUNCHERS / 'bin'}{os.pathsep}{env['PATH']}"
+    if temp:
+        env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp))
+    if confinement.backend:
+        env |= _for_sandbox(caller, request, confinement, env, temp)
     if request.file:
         env |= content.variables(request.file, request.code or "", temp, confinement.policy)
-    if temp:
-        env |= environment.for_temp(temp, confined=confinement.backend is not None)
-        npmrc = Path(os.path.realpath(Path.home() / ".npmrc"))
-        if confinement.policy.access(npmrc) is Access.NONE and (safe := environment.npm_settings()) is not None:
-            with suppress(OSError):
-                (temp / ".npmrc").write_bytes(safe)
-                env.setdefault("NPM_CONFIG_USERCONFIG", str(temp / ".npmrc"))
     site = languages.Site(env, root, log.script)
     if request.code is None and request.file:
         command = request.language.for_file(request.file, site)
@@ -187,3 +177,23 @@ def _job(
     limits = Limits(seconds, int(settings.log_mb * MIB), settings.memory_mb * MIB, settings.processes)
     stdin = command.stdin.encode("utf-8", "surrogateescape")
     return Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden(), confinement.reserved)
+
+
+def _for_sandbox(
+    caller: Caller, request: Request, confinement: Confinement, outer: Mapping[str, str], temp: Path | None
+) -> dict[str, str]:
+    """The variables that make tools behave in the sandbox as they do outside."""
+    env, path = {}, outer["PATH"].split(os.pathsep)
+    if caller.permissions.fences:
+        path = [folder for folder in path if confinement.policy.access(Path(folder).resolve()) is not Access.NONE]
+    if caller.project.git_dir and (guarded := confinement.guarded()) and shutil.which("git", path=outer["PATH"]):
+        env["MEMEX_GUARDED"] = "\n".join(map(str, guarded))[: languages.LARGEST_ARGUMENT // 4]
+        path.insert(0, str(languages.LAUNCHERS / "bin"))
+    if temp and confinement.name != "off":
+        env |= environment.for_read_only_tmp(temp, outer) | caches.variables(
+            request.text, confinement.root, temp, outer
+        )
+    npmrc = (Path.home() / ".npmrc").resolve()
+    if temp and confinement.policy.access(npmrc) is Access.NONE:
+        env |= environment.for_hidden_npmrc(temp, outer)
+    return env | {"PATH": os.pathsep.join(path)}

@@ -1,6 +1,7 @@
 """What a back end is: a module that turns a policy into a way to start a program."""
 
 import os
+import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ _ROOT_KEEPS = {
     "SETUID": 7,
     "NET_BIND_SERVICE": 10,
 }
+_TRIAL_SECONDS = 30
 _ACCELERATORS = ("/dev/dri", "/dev/kfd", "/dev/dxg")
 
 
@@ -49,6 +51,18 @@ class Backend(Protocol):
 
     def gaps(self) -> list[str]:
         """What a policy asks for and this back end does not enforce here."""
+
+
+def trial(argv: Sequence[str]) -> str | None:
+    """Why a back end's program fails on a job that does nothing, or None if it runs it."""
+    name = os.path.basename(argv[0])
+    try:
+        done = subprocess.run(argv, input=b"", capture_output=True, cwd="/", timeout=_TRIAL_SECONDS)
+    except OSError as error:
+        return f"{name} cannot be started: {error.strerror}"
+    except subprocess.TimeoutExpired:
+        return f"{name} did not start within {_TRIAL_SECONDS} s"
+    return (" ".join(done.stderr.decode(errors="replace").split()) or f"{name} failed") if done.returncode else None
 
 
 def kept_capabilities(policy: Policy) -> dict[str, int]:

@@ -3,13 +3,12 @@
 import os
 import shutil
 import stat
-import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from memex_sandbox.backend import Launch, accelerators, kept_capabilities
+from memex_sandbox.backend import Launch, accelerators, kept_capabilities, trial
 from memex_sandbox.policy import Access, Policy, StandIn
 from memex_sandbox.supervisor import GATE
 
@@ -30,13 +29,8 @@ def problem() -> str | None:
     if not _program():
         return "bwrap is not installed"
     # Many systems forbid the namespaces, and only trying tells.
-    trial = [_program(), "--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/", "--proc", "/proc"]
-    trial += ["--perms", "0", "--tmpfs", "/dev", "/bin/sh", "-c", ":"]
-    try:
-        done = subprocess.run(trial, input=b"", capture_output=True)
-    except OSError as error:
-        return f"bwrap cannot be started: {error.strerror}"
-    return (done.stderr.decode(errors="replace").strip() or "bwrap failed") if done.returncode else None
+    mounts = ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--perms", "0", "--tmpfs", "/dev/shm"]
+    return trial([_program(), "--unshare-pid", "--unshare-ipc", *mounts, "/bin/sh", "-c", ":"])
 
 
 def unenforced(policy: Policy) -> list[Path]:

@@ -37,11 +37,20 @@ def abi() -> int:
     return kernel.landlock_abi() if sys.platform == "linux" else 0
 
 
+@cache
 def problem() -> str | None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from memex_sandbox.supervisor import kernel
+
     # The first version forbids every move between folders, which package managers and compilers need.
     if abi() < 2:
         return "Landlock needs Linux 5.19 or later, with it enabled"
-    return None if platform.machine() in _SOCKET_CALLS else f"{platform.machine()} is not supported"
+    if platform.machine() not in _SOCKET_CALLS:
+        return f"{platform.machine()} is not supported"
+    with ThreadPoolExecutor(1) as spare:
+        error = spare.submit(kernel.try_landlock).exception()
+    return f"Landlock cannot be started: {error}" if error else None
 
 
 def unenforced(policy: Policy) -> list[Path]:

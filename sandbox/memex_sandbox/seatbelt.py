@@ -1,12 +1,11 @@
 """Seatbelt: the policy as a profile for macOS's `sandbox-exec`, in which the last matching line decides."""
 
-import subprocess
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from memex_sandbox.backend import Launch
-from memex_sandbox.policy import Access, Policy
+from memex_sandbox.backend import Launch, trial
+from memex_sandbox.policy import Access, Policy, Rule
 
 NAME = "seatbelt"
 
@@ -17,11 +16,18 @@ _BASE = """\
 (deny file-write*)
 (deny signal)
 (allow signal (target same-sandbox))
+(deny process-info* mach-priv-task-port)
+(allow process-info* mach-priv-task-port (target same-sandbox))
 (deny appleevent-send)
 (deny lsopen)
 (deny job-creation)
+(deny user-preference-write)
 (allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (literal "/dev/ptmx"))
-(allow file-write* (literal "/dev/dtracehelper") (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$"))
+(allow file-write* (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+; only the terminals that the code itself opens
+(allow pseudo-tty)
+(deny file-read-data (regex #"^/dev/ttys[0-9]+$"))
+(allow file-read-data file-write* (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 ; mktemp and xcrun ignore TMPDIR
 (allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/(tmp[.]|xcrun_db)"))"""
 _LINES = {
@@ -38,12 +44,10 @@ _LINES = {
 
 @cache
 def problem() -> str | None:
-    try:
-        trial = launch(Policy((), network=False), ["/usr/bin/true"], Path("/")).argv
-        done = subprocess.run(trial, input=b"", capture_output=True)
-    except OSError:
-        return "sandbox-exec exists only on macOS"
-    return (done.stderr.decode(errors="replace").strip() or "sandbox-exec failed") if done.returncode else None
+    # A rule of each kind, so that every line that a profile can have is compiled. It also fails in another sandbox.
+    folder = Path("/private/var/empty")
+    rules = (Rule(folder, Access.WRITE), Rule(folder / "a/b", Access.READ), Rule(folder / "c", Access.NONE))
+    return trial(launch(Policy(rules, network=False), ["/usr/bin/true"], Path("/")).argv)
 
 
 def unenforced(policy: Policy) -> list[Path]:
@@ -58,7 +62,7 @@ def gaps() -> list[str]:
     return [
         "a protected path that is a symbolic link can be replaced",
         "system services, the keychain among them, and Unix sockets other than the hidden ones can be reached",
-        "a daemon that also clears its environment can outlive the run",
+        "a daemon can outlive the run if it clears its environment or is one of Apple's own programs",
     ]
 
 
@@ -74,10 +78,16 @@ def profile(policy: Policy) -> tuple[str, list[Path]]:
         lines.append('(deny network-outbound (remote ip "*:*"))')
         lines.append('(deny network-inbound (local ip "*:*"))')
         lines.append('(deny network-outbound (literal "/private/var/run/mDNSResponder"))')
+        # These services would use the network for the code.
+        lines.append(
+            '(deny mach-lookup (global-name "com.apple.dnssd.service") (global-name "com.apple.nsurlsessiond"))'
+        )
     for rule, _outer in policy.boundaries():
         lines += [line.format(path=f'(subpath (param "P{len(paths)}"))') for line in _LINES[rule.access]]
         paths.append(rule.path)
-    for folder in policy.pinned():
+    # A rule holds by name, so the writable folder itself must not be moved either.
+    tops = [rule.path for rule in policy.rules if rule.access is Access.WRITE]
+    for folder in (*policy.pinned(), *tops):
         lines.append(f'(deny file-write-unlink (literal (param "P{len(paths)}")))')
         paths.append(folder)
     return "\n".join(lines), paths

@@ -1,6 +1,7 @@
 import json
+import subprocess
 
-from tests.support.programs import memex
+from tests.support.programs import MEMEX, memex
 from tests.support.sandbox import write
 
 
@@ -23,3 +24,9 @@ def test_sandbox_off_lifts_confinement_and_not_the_hosts_rules(project, home):
     assert done.returncode == 1
     assert "Bash(rm:*)" in done.err
     assert (home / "outside").exists()
+
+
+def test_an_endless_pipe_is_refused_without_being_read_to_its_end(project):
+    with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
+        done = subprocess.run([MEMEX, "run", "-"], stdin=endless.stdout, capture_output=True, text=True, timeout=60)
+    assert done.returncode and "over 16 MiB" in done.stderr

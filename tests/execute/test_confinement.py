@@ -9,6 +9,7 @@ from memex.errors import ConfigError, Refused
 from memex.execute.confinement import describe
 from memex.permissions import Rule
 from memex.text.globs import Glob, Names
+from memex_sandbox import bubblewrap
 from tests.support.sandbox import BACKENDS, Box, write
 
 
@@ -38,6 +39,20 @@ def test_doctor_names_the_back_end_and_what_it_does_not_enforce(project, backend
     assert lines[0] == f"{backend}, workspace profile, network on"
     assert any(line.startswith("Does not enforce") for line in lines)
     assert (backend == "landlock") == any("git hooks" in line for line in lines)
+
+
+def test_a_back_end_that_fails_to_start_is_named_and_counts_as_absent(project, home, monkeypatch):
+    box = Box(project, "landlock")
+    broken = write(home / "bwrap", "#!/bin/sh\necho 'bwrap: no permission to make a namespace' >&2; exit 1")
+    broken.chmod(0o755)
+    monkeypatch.setattr(bubblewrap, "_program", lambda: str(broken))
+    monkeypatch.setattr(bubblewrap, "problem", bubblewrap.problem.__wrapped__)
+    box.configure(backend="auto")
+    lines = describe(box.caller())
+    assert lines[0].startswith("landlock") and any("no permission to make a namespace" in line for line in lines)
+    box.configure(backend="bubblewrap")
+    reply = box.run("echo hi")
+    assert reply.sandbox == "unconfined" and "no permission to make a namespace" in reply.text
 
 
 def test_an_unknown_back_end_is_a_settings_error(project):

@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 
 from benchmarks.client import serving
 from memex.execute.calls import execute
+from memex_sandbox.supervisor import MARK, tree
 from tests.support.programs import MEMEX
 from tests.support.sandbox import BACKENDS, Box, boxes, eventually, running, unique_sleep
 
@@ -103,3 +105,13 @@ def test_unconfined_code_that_kills_its_supervisor_is_still_ended(project):
     sleep = unique_sleep()
     assert Box(project, "none").run(f"{sleep} & kill -9 $PPID; wait").exit_code == 137
     eventually(lambda: not running(sleep))
+
+
+def test_a_process_whose_environment_cannot_be_read_is_passed_over(monkeypatch):
+    def environ(process):
+        if process.pid != os.getpid():
+            raise SystemError("returned a result with an exception set")
+        return {MARK: "mine"}
+
+    monkeypatch.setattr(psutil.Process, "environ", environ)
+    assert [process.pid for process in tree.marked("mine")] == [os.getpid()]

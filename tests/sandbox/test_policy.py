@@ -56,3 +56,9 @@ def test_seatbelt_denies_the_network_only_when_asked_and_signals_always():
     assert "remote ip" not in seatbelt.profile(Policy())[0]
     assert '(deny network-outbound (remote ip "*:*"))' in seatbelt.profile(Policy(network=False))[0]
     assert "(deny signal)\n(allow signal (target same-sandbox))" in seatbelt.profile(Policy())[0]
+
+
+def test_seatbelt_keeps_the_writable_folder_from_being_moved_out_from_under_its_guards():
+    text, values = seatbelt.profile(POLICY)
+    pinned = {path for n, path in enumerate(values) if f'(deny file-write-unlink (literal (param "P{n}")))' in text}
+    assert PROJECT in pinned

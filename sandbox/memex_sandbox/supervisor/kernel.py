@@ -31,6 +31,17 @@ def landlock_abi() -> int:
         return 0
 
 
+def try_landlock() -> None:
+    """Confine the calling thread, and no other, by a rule that changes nothing for it."""
+    attributes = struct.pack("Q", 1 << 11)
+    ruleset = _call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+    try:
+        _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        _call("syscall", _RESTRICT_SELF, ruleset, 0)
+    finally:
+        os.close(ruleset)
+
+
 def restrict(
     handled: int,
     scoped: int,

@@ -10,12 +10,18 @@ import psutil
 
 from . import MARK
 
+_UNREADABLE = (psutil.Error, OSError, SystemError)
+"""On macOS, psutil raises SystemError for some processes that it may not read or that have just ended."""
+
 
 def members(supervisor: int, mark: str) -> list[psutil.Process]:
-    """Every process of the run. On Linux they are all below its supervisor; elsewhere a daemon is known by `mark`."""
+    """Every process of the run. On Linux they are all below its supervisor; elsewhere a daemon is known by `mark`.
+
+    macOS shows no environment for Apple's own programs, so one of those is found only while it is in the tree.
+    """
     try:
         below = psutil.Process(supervisor).children(recursive=True)
-    except psutil.Error:
+    except _UNREADABLE:
         below = []
     return below if sys.platform == "linux" else list({*below, *marked(mark)})
 
@@ -23,7 +29,7 @@ def members(supervisor: int, mark: str) -> list[psutil.Process]:
 def marked(mark: str) -> list[psutil.Process]:
     found = []
     for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
+        with suppress(*_UNREADABLE):
             process = psutil.Process(pid)
             if process.environ().get(MARK) == mark:
                 found.append(process)
@@ -32,7 +38,7 @@ def marked(mark: str) -> list[psutil.Process]:
 
 def kill(processes: list[psutil.Process]) -> None:
     for process in processes:
-        with suppress(psutil.Error, OSError):
+        with suppress(*_UNREADABLE):
             # A whole group dies at once, which outruns a program that forks as fast as it can.
             if (group := os.getpgid(process.pid)) != os.getpgrp() and process.is_running():
                 os.killpg(group, signal.SIGKILL)
@@ -58,6 +64,6 @@ def _own_memory(process: psutil.Process) -> int:
 def _total(processes: list[psutil.Process], measure: Callable[[psutil.Process], int]) -> int:
     total = 0
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(*_UNREADABLE):
             total += measure(process)
     return total
