@@ -17,15 +17,37 @@ from memex.hosts.edits import MARK
 
 VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
 _CHAINED = "# chains: "
+_SIGNALS = "HUP INT QUIT TERM USR1 USR2"
+_FROM_VARIABLE = r'\eval "\builtin unset -v _MX; ${_MX?}"'
 
 
 def script(launcher: Path, previous: str) -> str:
     """The prefix program. It is self-contained, because it must go on running commands after memex is deleted.
 
     It needs bash, since sh drops oddly named variables, in privileged mode, which ignores BASH_ENV.
+    `pgrep -f` matches any process whose arguments hold the command, so the command and the shells that
+    wait for it get their text from the environment. Those shells outlive a `kill 0` that the command outlives.
     """
-    chain, shell = _words(previous), '"$SHELL" -c'
-    run = f'(SHLVL=$((SHLVL - 1)); exec {chain or shell} "$1" >&8 2>&9 8>&- 9>&-); echo "/$?"'
+    chain = _words(previous)
+    start = f'exec {chain} "$1"' if chain else f'_MX=$1 exec "$SHELL" -c {shlex.quote(_FROM_VARIABLE)}'
+    # A shell in between tells a death by signal, which it remarks on, from an exit with the same status.
+    run = f"""set -- "$_MX"; unset _MX _MXS; trap : {_SIGNALS}
+(SHLVL=$((SHLVL - 1)); {start} >&8 2>&9 8>&- 9>&-); echo "/$?\""""
+    wait = f"""trap : {_SIGNALS}
+exec 8>&1 9>&2 2>/dev/null
+set -- "$_MX" "$(_MXS={shlex.quote(run)} exec "$BASH" -pc 'eval "$_MXS"' 2>&1)"
+set -- "$1" "${{2##*/}}" "${{2%/*}}"
+unset _MX _MXS
+trap - {_SIGNALS}
+if [ "$2" != 0 ] && [ -f /dev/fd/8 ]; then
+  printf %s "$1" | {shlex.quote(str(launcher))} hook failed --platform claude-code --status "$2" 8>&- 9>&-
+fi
+if [ "$2" -gt 128 ] && [ -n "$3" ]; then
+  ulimit -c 0
+  kill "-$(($2 - 128))" $$
+fi
+exit "${{2:-1}}"
+"""
     return f"""#!{bash()} -p
 # {MARK}. It stands before each of Claude Code's commands; `memex setup uninstall` removes it.
 {_CHAINED}{shlex.quote(previous)}
@@ -37,19 +59,10 @@ case $SHELL in
 *bash* | *zsh*) ;;
 *) SHELL=$BASH ;;
 esac
-SHLVL=$((SHLVL - 1))
-# A shell in between tells a death by signal, which it remarks on, from an exit with the same status.
-exec 8>&1 9>&2 2>/dev/null
-set -- "$1" "$("$BASH" -pc {shlex.quote(run)} bash "$1" 2>&1)"
-set -- "$1" "${{2##*/}}" "${{2%/*}}"
-if [ "$2" != 0 ] && [ -f /dev/fd/8 ]; then
-  printf %s "$1" | {shlex.quote(str(launcher))} hook failed --platform claude-code --status "$2" 8>&- 9>&-
-fi
-if [ "$2" -gt 128 ] && [ -n "$3" ]; then
-  ulimit -c 0
-  kill "-$(($2 - 128))" $$
-fi
-exit "${{2:-1}}"
+case $1 in
+*'-$$'* | *'$PPID'*) {start} ;; # it must lead its process group, or be the host's own child
+esac
+_MX=$1 _MXS={shlex.quote(wait)} exec "$BASH" -pc 'eval "$_MXS"'
 """
 
 
