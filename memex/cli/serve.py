@@ -14,7 +14,7 @@ def mcp(platform: str | None) -> None:
     """Serve the MCP tools over stdio."""
     from memex.server.main import serve
 
-    serve(platform)
+    serve(hosts.serving(platform))
 
 
 @click.command()
@@ -31,10 +31,14 @@ def hook(event: str, platform: str, recall: bool) -> None:
 @click.command(hidden=True)
 @click.argument("log", type=click.Path(path_type=Path))
 @click.option("--command", default="")
+@click.option("--reader", default="")
 @click.option("--exit-code", type=int)
-def captured(log: Path, command: str, exit_code: int | None) -> None:
-    """Digest the output that a rewrite captured."""
+def captured(log: Path, command: str, reader: str, exit_code: int | None) -> None:
+    """Print the reply for the output that a rewrite captured. Exit 1 if it is to be shown as it is."""
     from memex.cli import common
-    from memex.shaping.captured import digest_log
+    from memex.shaping.captured import shape_log
 
-    common.write(digest_log(common.caller(), log, command, exit_code))
+    text = shape_log(common.caller(), log, command, reader, exit_code)
+    if text is None:
+        raise SystemExit(1)
+    common.write(text)

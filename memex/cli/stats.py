@@ -19,7 +19,7 @@ from memex.stats import report as statistics
 @click.option("--project", "here", is_flag=True, help="Count only this project.")
 @common.json_option
 def stats(days: int, here: bool, as_json: bool) -> None:
-    """Show the bytes kept out of context, and the miss rate."""
+    """Show the net saving, the bytes kept out of context, and the miss rate."""
     report = statistics.stats(days=days, project=common.caller().project.id if here else None)
     if as_json:
         common.say_json(report.as_json())

@@ -1,130 +1,107 @@
-"""After a tool call: put a digest in a flood's place. If the flood cannot be kept, it stays as it is."""
+"""After a tool call: put a shorter reply in the output's place. If the original cannot be kept, it stays as it is."""
 
-import io
 import os
 import stat
 import sys
+import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
-from memex import routing
-from memex.digest import Digest
-from memex.digest_settings import SMALLEST_BUDGET, DigestSettings
 from memex.hooks import lifecycle, quick
-from memex.hooks.context import Hook
-from memex.hosts.events import Call, Reply, Result
+from memex.hooks.context import Hook, command_words
+from memex.hosts.events import Reply, Result
 from memex.memory.storage.usage import note_reads
 from memex.recap import recording
 from memex.session import marks
-from memex.shaping.floods import is_flood
+from memex.shaping import captured, decision, results, seen_file
+from memex.shaping.decision import Asker, Settings
+from memex.shaping.output import Output
+from memex.shaping.seen import Seen
 from memex.stats import usage
 from memex.text.budget import size, utf8
 
 _SENT_TO_BACKGROUND_SECONDS = 30
+_LONGEST_COMMAND_SECONDS = 30 * 60
 
 
 def posttooluse(hook: Hook) -> Reply:
-    call, result = hook.event.call, hook.event.result
+    event, settings = hook.event, Settings.of(hook.caller.project.root)
+    call, result = event.call, event.result
     if result.goes_on_in:
-        marks.take("", "background", call.command)
+        marks.take("", "background", command_words(call.command))
         marks.first_time("", "background", os.path.realpath(result.goes_on_in))
-    if result.captured:
-        _record(hook, _collected(hook, result))
-        return Reply()
-    digest = None if result.means == "none" else _digest(hook, result)
-    _record(hook, digest)
-    text, recap = digest.text if digest else "", "" if hook.event.agent else lifecycle.recap_if_due(hook)
-    if result.means == "replace":
-        return Reply(output=text, context=recap)
+    output = Output(call, result, event.cwd / call.folder, hook.host.output_cap)
+    reader = hook.reader if settings.shaping.remembers else ""
+    with seen_file.opened(reader, event.agent_transcript or event.transcript) as seen:
+        if call.kind == "edit" and seen and not result.failed:
+            seen.add_edit(call.paths, call.written, time.time())
+        kept = _shaped(hook, output, settings, seen) if not output.file or output.file.is_file() else None
+    text, recap = kept.shaped.text if kept else "", "" if event.agent else lifecycle.recap_if_due(hook)
+    if kept and result.means == "replace":
+        return Reply(output=text, context=recap, first_line=kept.shaped.first_line)
     return Reply(context="\n\n".join(filter(None, (text, recap))))
 
 
 def failed(hook: Hook) -> Reply:
     """Called by a shell prefix, with the file that holds the failed command's output as stdout."""
-    file, before = _stdout_path(), os.fstat(1)
-    started = marks.take("", "background", hook.event.call.command)
-    in_background = started is not None and started < _SENT_TO_BACKGROUND_SECONDS
+    call, file, before = hook.event.call, _stdout_path(), os.fstat(1)
+    words = command_words(call.command)
+    in_background = marks.age("", "background", words) < _SENT_TO_BACKGROUND_SECONDS
+    marks.take("", "background", words)
     # A background task's file is the agent's to read, and is digested then.
-    if marks.take("", "background", str(file)) is not None or in_background or not stat.S_ISREG(before.st_mode):
+    if in_background or marks.left_at("", "background", str(file)) or not stat.S_ISREG(before.st_mode):
         return Reply()
     status = int(quick.option(hook.arguments, "--status") or 1)
-    result = Result(file=file, shown=hook.host.would_show(before.st_size, True), failed=True, exit_code=status)
+    shown, cap = hook.host.would_show(before.st_size, True), hook.host.would_show(hook.host.output_cap, True)
+    result = Result(file=file, shown=shown, failed=True, exit_code=status, means="replace")
+    # The prefix is not told which agent it runs for, so it refers back only if no subagent may be the one.
+    is_main = words and marks.age(hook.event.session, "delegated", words) > _LONGEST_COMMAND_SECONDS
+    text = captured.shape(hook.caller, Output(call, result, hook.event.cwd, cap), hook.reader if is_main else "")
     # If it has grown, something that the command left running still writes to it.
-    if (digest := _digest(hook, result)) and os.fstat(1).st_size == before.st_size:
+    if text and os.fstat(1).st_size == before.st_size:
         os.ftruncate(1, 0)
         os.lseek(1, 0, os.SEEK_SET)
-        os.write(1, utf8(digest.text))
+        os.write(1, utf8(text))
     return Reply()
 
 
-def _record(hook: Hook, digest: Digest | None) -> None:
-    caller, call, result = hook.caller, hook.event.call, hook.event.result
+def _shaped(hook: Hook, output: Output, settings: Settings, seen: Seen | None) -> results.Kept | None:
+    """Shape the output unless the prefix or a rewrite has, and note what the agent gets either way."""
+    caller, result, kept = hook.caller, output.result, None
+    shown, ref = result.text, ""
+    if result.captured and (collected := captured.collect(caller, output)):
+        output, ref = collected
+    elif result.means != "none":
+        asker = Asker(results.new_ref(), hook.has_server, locate=results.locator(caller, output.cwd))
+        if kept := results.shape(caller, output, settings, seen, asker):
+            shown, ref = kept.shaped.text, kept.ref
+    if ref:
+        hook.count_whole_output()
+    else:
+        quick.tally(hook.event.session, result.shown or size(shown))
+    # Past its cap, the host shows only a part of the text.
+    is_all_shown = ref or not result.shown or result.shown >= size(shown)
+    if is_all_shown and result.means != "add" and not decision.is_left_alone(output, settings):
+        results.note_shown(output, shown, ref, seen)
+    if ref and output.size > settings.digest.threshold and not output.purpose.exact:
+        recording.stored(caller, ref, output.command)
+    _record(hook, output, shown, ref)
+    return kept
+
+
+def _record(hook: Hook, output: Output, shown: str, ref: str) -> None:
+    caller, call, result = hook.caller, output.call, output.result
     if call.kind in ("read", "shell") and not result.failed:
         note_reads([*call.paths, call.command])
     if call.kind == "shell" and call.command and not (call.background or result.goes_on_in):
-        output, ref = (digest.text, digest.ref) if digest else (result.text, None)
-        recording.outcome(caller, call.command, failed=result.failed, output=output, ref=ref)
+        # Behind `| tail`, the status says nothing.
+        has_failed = result.failed or bool(output.purpose.check and output.purpose.filtered and output.problems)
+        recording.outcome(caller, call.command, failed=has_failed, output=shown, ref=ref or None)
     elif call.kind == "edit" and not result.failed:
         usage.note_edit(caller)
         recording.edits(caller, call.paths)
     elif call.kind == "todo" and not result.failed:
         recording.todos(caller, call.todos)
-
-
-def _digest(hook: Hook, result: Result) -> Digest | None:
-    call, settings = hook.event.call, hook.settings(DigestSettings)
-    if result.file and not result.file.is_file():
-        return None
-    length = result.file.stat().st_size if result.file else size(result.text)
-    if length <= settings.threshold or not _is_due(hook, call, length):
-        return None
-    from memex.digest.keeping import keep_and_digest
-
-    name = call.paths[0] if call.kind == "read" else ""
-    caller = replace(hook.caller, shell=not hook.has_server())
-    budget = max(settings.budget - _framing(hook, result), SMALLEST_BUDGET)
-    command = call.command or f"{call.name} {name}".strip()
-    with result.file.open("rb") if result.file else io.BytesIO(utf8(result.text)) as output:
-        digest = keep_and_digest(caller, output, budget=budget, command=command, name=name, exit_code=result.exit_code)
-    if not digest.ref:
-        return None
-    return _noted(hook, digest, command, result.shown)
-
-
-def _collected(hook: Hook, result: Result) -> Digest | None:
-    from memex.shaping.captured import collect
-
-    digest = collect(hook.caller, result.text, hook.event.call.command, result.exit_code)
-    return digest and _noted(hook, digest, hook.event.call.command, None)
-
-
-def _noted(hook: Hook, digest: Digest, command: str, would_show: int | None) -> Digest:
-    from memex import retention
-
-    # A command that no rule names was dismissed before it ran, so a re-run of it shows only now.
-    usage.note_command(hook.caller, hook.event.call.command)
-    usage.note_digest(hook.caller, digest, command=command, would_show=would_show)
-    recording.stored(hook.caller, digest.ref, command)
-    with usage.bookkeeping():
-        retention.expire_logs_if_due()
-    return digest
-
-
-def _is_due(hook: Hook, call: Call, length: int) -> bool:
-    if hook.settings(routing.RoutingSettings).mode == "hint":
-        return False
-    # Another server's result is often a document that the agent asked for, so only a huge one counts.
-    cap = hook.host.output_cap
-    return (call.kind != "mcp" or length > cap // 2) and is_flood(hook.caller, call, length, cap)
-
-
-def _framing(hook: Hook, result: Result) -> int:
-    """Bytes that the host adds around a digest: an exit status, or a number before each line of a file."""
-    share = hook.settings(DigestSettings).budget // 8
-    if result.framing:
-        return result.framing
-    return share if hook.event.call.paths else min(32, share) if result.failed else 0
 
 
 def _stdout_path() -> Path:

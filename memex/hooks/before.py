@@ -8,28 +8,48 @@ from dataclasses import replace
 
 from memex import routing
 from memex.digest_settings import DigestSettings
-from memex.hooks.context import Hook
-from memex.hosts.events import Reply
+from memex.errors import NotFound
+from memex.hooks.context import Hook, command_words
+from memex.hosts.events import Call, Reply
 from memex.install import launcher
 from memex.routing import Verdict
 from memex.session import marks
+from memex.shaping import markers
 from memex.stats import usage
+from memex.store import runs
 from memex.text.budget import human_size, size
 
 
 def pretooluse(hook: Hook) -> Reply:
     handlers = {"shell": _shell, "fetch": _fetch, "read": _read, "search": _search, "memex": _tell_server}
-    reply = handlers.get(hook.event.call.kind, lambda _: Reply())(hook)
+    reply = _refusal_of_marker(hook.event.call) or handlers.get(hook.event.call.kind, lambda _: Reply())(hook)
     if said := reply.deny + reply.context:
         usage.note_own_text(hook.caller, size(said))
     return reply
 
 
+def _refusal_of_marker(call: Call) -> Reply | None:
+    """A marker stands for lines that were left out, so a file that got it in their place would lose them."""
+    writes = call.kind == "edit" or (call.kind == "shell" and re.search(r"<<|(?<![2&])>|\btee\b", call.command))
+    # What an edit takes out may hold one.
+    given = [value for key, value in call.arguments.items() if not key.startswith("old")] if writes else []
+    text = call.written or json.dumps(given, ensure_ascii=False).replace("\\n", "\n")
+    for ref in markers.refs_in(text):
+        with suppress(NotFound):
+            runs.load(ref)
+            return Reply(
+                deny=f"Not written: the text holds a `{markers.SIGN} …]` line, which stands for lines that a reply "
+                f"left out. Use the real lines: memex_read ref={ref} has them."
+            )
+    return None
+
+
 def _shell(hook: Hook) -> Reply:
     call, caller = hook.event.call, hook.caller
+    if hook.event.agent:
+        marks.renew(hook.event.session, "delegated", command_words(call.command))
     if call.background:
-        marks.take("", "background", call.command)
-        marks.first_time("", "background", call.command)
+        marks.renew("", "background", command_words(call.command))
         return Reply()
 
     def judge(may_block: bool) -> Verdict:
@@ -40,10 +60,23 @@ def _shell(hook: Hook) -> Reply:
     verdict = judge(True)
     if verdict.rule or "MEMEX_RAW" in call.command:
         usage.note_command(caller, call.command)
+    if hook.host.abilities.plain_lists and hook.event.may_rewrite and hook.reader and verdict.verdict != "block":
+        verdict = _with_capture(hook, verdict)
     # What the user's rules deny or ask about is the host's to judge, exactly as it was typed.
     if verdict.verdict == "pass" or caller.permissions.command(call.command):
         return Reply()
     return _acted_on(hook, verdict, judge, call.command)
+
+
+def _with_capture(hook: Hook, verdict: Verdict) -> Verdict:
+    """Where only a rewrite can change output, it is also the way to tidy it and to refer back."""
+    from memex.shaping import captured, seen_file
+    from memex.shaping.decision import Settings
+
+    settings = Settings.of(hook.caller.project.root)
+    seen = seen_file.load(hook.reader) if settings.shaping.remembers else None
+    rewritten = captured.rewrite(hook.event.call, hook.event.cwd, settings, seen, launcher.program(), hook.reader)
+    return replace(verdict, verdict="rewrite", command=rewritten) if rewritten else verdict
 
 
 def _fetch(hook: Hook) -> Reply:
@@ -70,7 +103,7 @@ def _has_other_way(hook: Hook, verdict: Verdict) -> bool:
     from memex.fetch.failures import recently_failed
 
     permissions = hook.caller.permissions
-    if verdict.url and (permissions.no_network or permissions.url(verdict.url) or recently_failed(verdict.url)):
+    if verdict.url and (permissions.url(verdict.url) or recently_failed(verdict.url)):
         return False
     return _can_follow(hook, verdict.message)
 

@@ -9,8 +9,8 @@ import sys
 
 from memex.hooks import quick
 
-SERVED = ("pretooluse", "posttooluse", "userpromptsubmit", "precompact")
-"""The other events are rare, and some need this process's own place under the host."""
+SERVED = ("pretooluse", "posttooluse", "userpromptsubmit")
+"""The other events are rare. Some take long, and some need this process's own place under the host."""
 
 
 def main(arguments: list[str]) -> None:
@@ -46,8 +46,11 @@ def _reply(arguments: list[str]) -> bytes:
     if not os.environ.get("MEMEX_PROBE"):
         if (event and not raw) or (screen and quick.dismisses(screen, event, raw)):
             return b""
-        if screen and event in SERVED and (reply := quick.ask_server(arguments, raw)) is not None:
-            return reply
+        try:
+            if screen and event in SERVED and (reply := quick.ask_server(arguments, raw)) is not None:
+                return reply
+        except TimeoutError:
+            arguments = [*arguments, quick.LATE]
     _load_site()
     from memex.hooks.dispatch import in_process
 

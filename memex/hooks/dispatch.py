@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from contextlib import redirect_stdout
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from memex import config, hosts
@@ -15,6 +15,7 @@ from memex.hooks import quick
 from memex.hooks.context import Hook
 from memex.hosts.events import EVENTS, Json, Reply
 from memex.hosts.settings import HookSettings
+from memex.session import marks
 from memex.text.budget import utf8
 from memex.text.encoding import decode
 
@@ -51,6 +52,9 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     payload = {"script": decode(raw)} if name == "failed" else _payload(raw)
     if payload is None or (event := host.parse(name, payload)) is None:
         return b""
+    if name in ("sessionstart", "userpromptsubmit"):
+        # For `doctor`, which says when a host's hooks have not fired.
+        marks.renew("", "fired", host.id)
     if "--project" in arguments and _is_installed_for_user(host.id):
         return b""
     if folder and event.cwd == Path.cwd() and not event.payload.get("cwd"):
@@ -62,7 +66,9 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     reply: Reply = getattr(handlers, name)(hook)
     if reply == Reply():
         return b""
-    valid = Reply(**{field: utf8(text).decode() for field, text in vars(reply).items()})
+    # Half of a surrogate pair would make the reply invalid JSON for some hosts.
+    deny, command, output, context = (utf8(text).decode() for text in astuple(reply)[:4])
+    valid = Reply(deny, command, output, context, reply.first_line)
     rendered = host.render(event, valid)
     return b"" if rendered is None else json.dumps(rendered).encode()
 
@@ -83,7 +89,7 @@ def _is_installed_for_user(platform: str) -> bool:
     """Then the user's hook gets this event too, and a project's need not."""
     from memex.install import receipts
 
-    return receipts.load().find(platform, None) is not None
+    return bool(receipts.load().sharing(platform, None))
 
 
 def _payload(raw: bytes) -> Json | None:

@@ -8,13 +8,12 @@ from memex.hooks import quick
 from memex.hooks.context import Hook
 from memex.hosts.events import Reply
 from memex.memory import continuity
-from memex.session import faults
+from memex.session import faults, records
 from memex.text.budget import estimate_tokens, size
 
 ADVICE = (
-    "memex is active. Run commands as usual: long output arrives as a digest with a ref, and memex_read "
-    "(or `memex read REF`) gives any part of it exactly, so there is no need to re-run or pipe through head. "
-    "MEMEX_RAW=1 before a command leaves its output alone."
+    "memex is active: run commands as usual. Output is shortened where it says so, and memex_read gives the original. "
+    "MEMEX_RAW=1 before a command turns that off."
 )
 ADVICE_TO_ROUTE = (
     "memex is active. Run builds, tests and broad searches with memex_execute, and read web pages with "
@@ -24,6 +23,7 @@ ADVICE_TO_ROUTE = (
 
 def sessionstart(hook: Hook) -> Reply:
     _journal(hook, "session_start")
+    records.forget(hook.event.session)
     recap = memory = ""
     if hook.event.reason == "compact":
         with faults.contained("recap"):
@@ -44,6 +44,7 @@ def userpromptsubmit(hook: Hook) -> Reply:
 
     context = [recap_if_due(hook)]
     recording.prompt(hook.caller, hook.event.prompt)
+    hook.count_whole_output()
     if "--recall" in hook.arguments and hook.event.prompt:
         context.append(continuity.recall(hook.caller, hook.event.prompt))
     if text := "\n\n".join(filter(None, context)):
@@ -55,6 +56,7 @@ def precompact(hook: Hook) -> Reply:
     from memex.recap import compaction
     from memex.session import marks
 
+    records.forget(hook.event.session)
     _journal(hook, "compaction")
     marks.first_time(hook.event.session, "compacted")
     with suppress(OSError):
@@ -86,7 +88,9 @@ def stop(hook: Hook) -> Reply:
 
 
 def sessionend(hook: Hook) -> Reply:
+    records.forget(hook.event.session)
     _journal(hook, "session_end")
+    hook.count_whole_output()
     continuity.end(hook.caller)
     return Reply()
 

@@ -19,9 +19,13 @@ PROTOCOL = 1
 PAYLOAD_LIMIT = 256 * 1024**2
 GREETING_SECONDS = 0.15
 """A server that takes longer to say hello is taken to be stuck."""
+REPLY_SECONDS = 1.5
+"""After this long, the hook does the work itself, with `LATE` among its arguments."""
+LATE = "--late"
 RECAP_DUE = "recap-due"
 """A file in `run/`. While it is fresh, some conversation waits for a recap, and no result is dismissed."""
 _RECAP_NANOSECONDS = 600 * 10**9
+_LARGEST_SERVED = 1024**2
 _LONGEST_ADDRESS = 100
 _SEPARATORS = bytes(byte if byte < 128 and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
 _PLACES = ("HOME", "XDG_CONFIG_HOME")
@@ -99,7 +103,9 @@ def dismisses(screen: "Screen", event: str, raw: bytes) -> bool:
         if event == "pretooluse":
             in_background = any(value is True and "background" in key for key, value in arguments.items())
             triggered = any(command.intersection(screen["triggers"].get(word, "").split()) for word in command)
-            return kind in screen["idle_before"] and not in_background and not triggered
+            is_delegated = bool(command and payload.get("agent_id"))
+            is_idle = kind in screen["idle_before"] and screen["marker"] not in raw
+            return is_idle and not (in_background or triggered or is_delegated)
         if time.time_ns() - stamp(f"{run_dir()}/{RECAP_DUE}") < _RECAP_NANOSECONDS:
             return False
         if kind == "memex":
@@ -108,15 +114,43 @@ def dismisses(screen: "Screen", event: str, raw: bytes) -> bool:
             return False
         # A command like one that failed may be the one that shows it fixed.
         watched = _contents(f"{run_dir()}/watch").decode().split() if command else ()
-        return command.isdisjoint(watched) and _is_small(len(raw), screen, payload.get("cwd") or os.getcwd())
+        size = _text_size(payload[screen["output_key"]]) if screen["output_key"] in payload else len(raw)
+        if command.isdisjoint(watched) and _is_small(size, screen, payload.get("cwd") or os.getcwd()):
+            tally(payload.get("session_id") or payload.get("sessionId") or "", size)
+            return True
     except Exception:
-        return False
+        pass
+    return False
+
+
+def tally(session: str, size: int) -> None:
+    """Count output that the agent got whole. It waits in a file, since a database is too slow to open here."""
+    try:
+        descriptor = os.open(_tally_file(session), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        with open(descriptor, "wb", buffering=0) as file:
+            file.write(b"%d\n" % size)
+    except OSError:
+        pass
+
+
+def take_tally(session: str) -> int:
+    taken = f"{_tally_file(session)}.{os.urandom(4).hex()}"
+    try:
+        os.rename(_tally_file(session), taken)
+        sizes = _contents(taken).split()
+        os.unlink(taken)
+    except OSError:
+        return 0
+    return sum(int(size) for size in sizes if size.isdigit())
 
 
 def ask_server(arguments: list[str], raw: bytes) -> bytes | None:
-    """The reply of a running server, or None if this process must work it out."""
+    """The reply of a running server, or None if this process must work it out. TimeoutError if it stalls."""
     import _socket
 
+    # Huge output takes longer to digest than a server is waited for.
+    if len(raw) > _LARGEST_SERVED:
+        return None
     try:
         names = [name for name in os.listdir(run_dir()) if name.endswith(".sock")]
     except OSError:
@@ -124,13 +158,16 @@ def ask_server(arguments: list[str], raw: bytes) -> bytes | None:
     hello = f"{identity()}\n".encode()
     for name in sorted(names, key=lambda name: -stamp(f"{run_dir()}/{name}")):
         link = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        is_greeted = False
         try:
             link.settimeout(GREETING_SECONDS)
             link.connect(address(name))
             # Nothing is sent before the greeting, so a server that wakes late never acts on the call too.
-            if link.recv(len(hello) + 1) == hello:
+            if is_greeted := link.recv(len(hello) + 1) == hello:
                 return _exchange(link, arguments, raw)
         except TimeoutError:
+            if is_greeted:
+                raise
             return None
         except OSError:
             continue
@@ -148,11 +185,26 @@ def address(name: str) -> str:
 
 
 def _exchange(link: "socket", arguments: list[str], raw: bytes) -> bytes | None:
-    link.settimeout(20 if arguments[0] in ("posttooluse", "precompact") else 3)
+    deadline, reply = time.monotonic() + REPLY_SECONDS, b""
+    link.settimeout(REPLY_SECONDS)
     link.sendall(marshal.dumps((arguments, raw, os.getpid(), os.getcwd(), dict(os.environ))))
     link.shutdown(1)
-    reply = b"".join(iter(lambda: link.recv(1 << 16), b""))
-    return reply[:-1] if reply.endswith(b"\0") else None
+    while not reply.endswith(b"\0"):
+        link.settimeout(max(deadline - time.monotonic(), 0.001))
+        if not (part := link.recv(1 << 16)):
+            return None
+        reply += part
+    return reply[:-1]
+
+
+def _tally_file(session: str) -> str:
+    return f"{run_dir()}/tally-{'-'.join(sorted(words(session)))[:100]}"
+
+
+def _text_size(value: object) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_text_size, value.values() if isinstance(value, dict) else value))
+    return len(value.encode(errors="replace")) if isinstance(value, str) else 0
 
 
 def _is_small(size: int, screen: "Screen", folder: str) -> bool:

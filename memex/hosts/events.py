@@ -32,6 +32,10 @@ class Call:
     paths: tuple[str, ...] = ()
     ranged: bool = False
     background: bool = False
+    folder: str = ""
+    """Where a command runs, if not in the event's folder."""
+    written: str = ""
+    """The text that an edit puts in its file."""
     todos: tuple[tuple[str, str, str], ...] = ()
     """Each to-do's id, text and status, where empty text means unchanged. A list without ids is the whole list."""
 
@@ -52,7 +56,9 @@ class Result:
     framing: int = 0
     """Bytes of the host's own text that stay around a replacement."""
     captured: bool = False
-    """A rewrite's script took the output, so `text` may be a digest whose log still waits to be stored."""
+    """A rewrite's script or the shell prefix had the output first, so `text` may already be memex's reply."""
+    first_line: int = 0
+    """The number that the host puts before the first line, if it numbers them."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,10 @@ class Event:
     reason: str = ""
     """Why a session starts: startup, resume, clear or compact."""
     transcript: Path | None = None
+    may_refer_back: bool = False
+    """The host names each agent and announces each compaction, so memex can know what this agent still sees."""
+    agent_transcript: Path | None = None
+    """A subagent's own transcript, where `transcript` is its parent's."""
     last_message: str = ""
     was_held: bool = False
     """A stop hook has already sent the agent back to work in this turn."""
@@ -91,6 +101,8 @@ class Reply:
     """Show this in place of the tool's output."""
     context: str = ""
     """Tell the model this as well."""
+    first_line: int = 1
+    """The number of the first line of `output`, where the host numbers them."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from memex.session.events import Happening, History
 from memex.stats.usage import bookkeeping
 from memex.text import injected
 from memex.text.budget import utf8
+from memex.text.secrets import mask_command
 
 _FAILURE_BYTES = 640
 _CLOSED = ("completed", "done", "cancelled", "deleted")
@@ -48,13 +49,14 @@ def todos(caller: Caller, items: Sequence[tuple[str, str, str]]) -> None:
 def stored(caller: Caller, ref: str | None, what: str) -> None:
     with bookkeeping():
         if ref:
-            history(caller).add(Happening("ref", ref, what[:300], ref))
+            history(caller).add(Happening("ref", ref, mask_command(what[:4000])[:300], ref))
 
 
 def outcome(caller: Caller, command: str, *, failed: bool, output: str = "", ref: str | None = None) -> None:
     """A failure is kept until a command that covers it passes."""
     with bookkeeping():
-        past = history(caller)
+        # Masked whole, since a password may be known only by a part that `core` takes off.
+        past, command = history(caller), mask_command(command[:4000])
         if failed and not commands.only_looks(command):
             from memex.digest import digest
 

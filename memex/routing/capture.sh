@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# memex: sourced before one command, in a shell that ends with it. Long output is shown as a digest.
-# Arguments: the memex program, the most bytes to show whole, and a label for the command.
+# memex: sourced before one command, in a shell that ends with it. memex may shorten long output.
+# Arguments: the memex program, the most bytes to show whole, and the name of memex's record of this agent.
 # If it cannot be set up, as in a read-only sandbox, the command runs as if this were not here.
 
 _memex_show() {
@@ -14,7 +14,8 @@ _memex_show() {
   if [ $? = 1 ]; then cat "$log" - <&3 && : >"$log"; fi
   : >"$_memex_dir/reader"
   read -r code <"$_memex_dir/status"
-  if (($(wc -c <"$log") <= $2)) || ! "$1" captured "$log" --command="$3" ${code:+--exit-code="$code"}; then
+  if (($(wc -c <"$log") <= $2)) || ! "$1" captured "$log" --reader="$3" ${code:+--exit-code="$code"} \
+    --command="${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}"; then
     cat "$log"
   fi
   command rm -rf "$_memex_dir"

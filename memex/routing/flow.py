@@ -30,11 +30,25 @@ class Flow:
         return found
 
     def shows_exact_text(self) -> bool:
+        return bool(self.views())
+
+    def views(self) -> list[Call]:
+        """The calls that put source or a diff on the screen."""
+
         def prints(reader: Call) -> bool:
             return reader.program in ("head", "tail", "sed", "awk") or self._book.first("filter", reader) is not None
 
         shown = self._reaching(prints)
-        return any(call.segment in shown and self._is_view(call) for call in self.calls)
+        return [call for call in self.calls if call.segment in shown and self._is_view(call)]
+
+    def checks(self) -> list[Call]:
+        """The calls that test, build or lint, wherever their output goes."""
+        return [call for call in self.calls if (rule := self._book.first("rule", call)) and rule.checks]
+
+    def may_print_much(self) -> bool:
+        """Whether it holds a view or a likely flood, however that is bounded."""
+        rules = (self._book.first("rule", call) for call in self.calls if call.segment.stdout in ("screen", "pipe"))
+        return self.shows_exact_text() or any(rule and rule.verdict == "rewrite" for rule in rules)
 
     def endless(self) -> list[tuple[Call, Rule]]:
         return [(call, rule) for call in self.calls if (rule := self._book.first("endless", call))]

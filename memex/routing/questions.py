@@ -19,9 +19,11 @@ def trigger_words() -> frozenset[str]:
     return load_rulebook().trigger_words
 
 
-def trigger_programs() -> dict[str, set[str]]:
+def trigger_programs(*, with_views: bool = False) -> dict[str, set[str]]:
     """For each trigger word, the words of which one must stand beside it: `build` counts only with `cargo` or such."""
-    return load_rulebook().triggers
+    book = load_rulebook()
+    viewers = {command.split()[0] for rule in book.tables["view"] for command in rule.commands} if with_views else ()
+    return book.triggers | {program: {program} for program in viewers}
 
 
 def is_raw(command: str) -> bool:

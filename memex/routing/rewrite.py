@@ -51,12 +51,12 @@ def rewrite(
     return _through_fifo(writer, digest, may_exit=bool(names & _MAY_EXIT) or "${" in command)
 
 
-def with_prelude(command: str, parts: Sequence[Segment], flood: Segment, program: str, threshold: int) -> str | None:
+def with_prelude(command: str, parts: Sequence[Segment], program: str, threshold: int, reader: str = "-") -> str | None:
     """The form for a host with `plain_lists`. None if `command` could displace the script's trap or descriptor."""
     sourced = [" ".join(part.args[:1]) for part in parts if part.program in ("source", ".")]
     if _names(parts) & {*_UNWRAPPABLE, "eval"} or not all(file.endswith(("activate", "env")) for file in sourced):
         return None
-    return f"{shlex.join(['.', str(_PRELUDE), program, str(threshold)])} {_label(flood)}; {command}"
+    return f"{shlex.join(['.', str(_PRELUDE), program, str(threshold), reader])}; {command}"
 
 
 def digest_stage(program: str) -> str:

@@ -69,7 +69,7 @@ def route(
         sources = [each.segment for each, _ in floods]
         fresh, exact = abilities.fresh_shell, flow.shows_exact_text()
         if abilities.plain_lists:
-            rewritten = None if exact else with_prelude(command, parts, sources[0], program, _threshold(root))
+            rewritten = None if exact else with_prelude(command, parts, program, _threshold(root))
         else:
             rewritten = rewrite(command, parts, sources, program, fresh_shell=fresh, shows_source=exact)
         if rewritten:

@@ -36,6 +36,7 @@ class Rule:
     narrows: bool = False
     listing: bool = False
     bulk: bool = False
+    checks: bool = False
     triggers: tuple[str, ...] = ()
     match: tuple[str, ...] = ()
     no_match: tuple[str, ...] = ()

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from memex import config
 from memex.shell import Segment, segments
-from memex.shell.patterns import command_matches, host_matches, host_of, literal, path_matches
+from memex.shell.patterns import command_matches, host_matches, host_of, literal
+from memex.text.globs import Glob, Names
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class ExcludeSettings(config.Section):
     def excludes_path(self, path: Path | str, root: Path | None = None) -> bool:
         """As in .gitignore, a pattern with no slash inside matches at any depth of the project."""
         root = root or Path.cwd()
-        return any(path_matches(_anchored(pattern, root), root / path) for pattern in self.paths if pattern)
+        return any(Glob(_anchored(pattern, root)).covers(Names(root / path)) for pattern in self.paths if pattern)
 
     def _names_command(self, segment: Segment) -> bool:
         texts = [" ".join(argv) for argv in (*segment.wrappers, segment.argv, (segment.program, *segment.args))]

@@ -4,8 +4,10 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 
 from memex import db, paths
+from memex.session import records
 
 HOOK_TIMEOUT = 0.25
 """How long bookkeeping may keep an agent waiting."""
@@ -18,7 +20,7 @@ def _savings(connection: sqlite3.Connection) -> None:
             at REAL NOT NULL,
             project TEXT NOT NULL,
             session TEXT NOT NULL,
-            kind TEXT NOT NULL,  -- digest, read or own
+            kind TEXT NOT NULL,  -- digest, read, own or whole
             command TEXT NOT NULL,
             ref TEXT,
             bytes_in INTEGER NOT NULL,
@@ -50,7 +52,18 @@ def _events(connection: sqlite3.Connection) -> None:
     connection.execute("CREATE INDEX failures_by_time ON events (at) WHERE kind = 'failure'")
 
 
-SCHEMA = db.Schema([_savings, _events])
+def _mask_passwords(connection: sqlite3.Connection) -> None:
+    """Earlier releases did not know a password on a command line."""
+    from memex.text.secrets import mask_command
+
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.create_function("mask", 1, lru_cache(mask_command))
+    connection.execute("UPDATE replies SET command = mask(command) WHERE command != mask(command)")
+    connection.execute("UPDATE OR REPLACE events SET key = mask(key) WHERE kind = 'failure'")
+    connection.execute("UPDATE events SET text = mask(text) WHERE kind = 'ref'")
+
+
+SCHEMA = db.Schema([_savings, _events, _mask_passwords])
 KEPT_DAYS = {"replies": 400, "events": 30}
 """By table. Each has the columns `project` and `at`."""
 
@@ -62,7 +75,8 @@ def connect(timeout: float = 10.0) -> Iterator[sqlite3.Connection]:
 
 
 def forget(project: str | None) -> None:
-    """Delete what is recorded about one project, or about all."""
+    """Delete what is recorded about one project, or about all. What agents were just shown goes for all."""
+    records.forget(None)
     _delete("?1 IS NULL OR project = ?1", dict.fromkeys(KEPT_DAYS, project))
 
 

@@ -12,7 +12,7 @@ from memex.text.secrets import mask
 
 Kind = Literal["prompt", "edit", "todo", "failure", "ref"]
 _LONGEST = 20_000
-_TIMEOUT = 2.0
+_TIMEOUT = 0.5
 
 
 @dataclass(frozen=True)

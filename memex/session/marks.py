@@ -1,6 +1,7 @@
 """Facts that one hook leaves for a later one. Each is an empty file, so no lock can hold a hook up."""
 
 import hashlib
+import math
 import os
 import shutil
 import time
@@ -29,14 +30,25 @@ def left_at(session: str, *fact: str) -> float | None:
         return None
 
 
+def age(session: str, *fact: str) -> float:
+    """Seconds since a mark was left; infinite if it is not there."""
+    then = left_at(session, *fact)
+    return math.inf if then is None else time.time() - then
+
+
 def take(session: str, *fact: str) -> float | None:
     """Remove a mark and give its age in seconds, if it was there."""
+    old = age(session, *fact)
     try:
-        age = time.time() - _file(session, fact).stat().st_mtime
         _file(session, fact).unlink()
     except OSError:
         return None
-    return age
+    return old
+
+
+def renew(session: str, *fact: str) -> None:
+    take(session, *fact)
+    first_time(session, *fact)
 
 
 def clear(session: str) -> None:
@@ -44,7 +56,8 @@ def clear(session: str) -> None:
 
 
 def sweep() -> None:
-    for mark in (paths.data_dir() / "session/marks").glob("*/*"):
+    """Remove old marks, and old records of what an agent was shown."""
+    for mark in (file for name in ("marks", "seen") for file in (paths.data_dir() / "session" / name).glob("*/*")):
         with suppress(OSError):
             if time.time() - mark.stat().st_mtime > KEPT_SECONDS:
                 mark.unlink()

@@ -1,1 +1,11 @@
-"""Deciding what the agent is shown of a host tool's output."""
+"""Deciding what the agent is shown of a host tool's output.
+
+Hooks import this package on most calls, so it loads nothing itself. Its use cases:
+
+- `decision.decide`: one output to its reply. Hooks, the shell prefix, a rewrite, OpenClaw and replay call it.
+- `results.shape`: decide, keep the original under a ref, and count the saving.
+- `captured`: the same from inside a host's sandbox.
+- `route.route`: the verdict on a command before it runs.
+
+The means, gentlest first, are in `tidy`, `changes` and `repeats`; the last resort is `memex.digest`.
+"""

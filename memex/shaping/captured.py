@@ -1,7 +1,8 @@
-"""Output captured inside a host's sandbox, which cannot write the data folder.
+"""Output that memex gets before the host does: from Claude Code's shell prefix, or from a rewrite.
 
-The digest is made in the sandbox, and the log waits in the temporary folder under its ref. The hook
-that follows the command runs outside, and moves it into the store.
+Both may run inside the host's sandbox, which can read the data folder but not write it. So the reply is made
+there, and the original waits in the temporary folder under its ref. The hook that follows the command runs
+outside. It moves the original into the store, and remembers what the agent was shown.
 """
 
 import os
@@ -9,53 +10,105 @@ import re
 import shutil
 import stat
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from memex import config, files, paths
+from memex import files, hosts, paths, routing
+from memex.abilities import without_prelude
 from memex.caller import Caller
-from memex.digest import Digest, digest
-from memex.digest_settings import DigestSettings
 from memex.errors import NotFound
+from memex.hosts.events import Call, Result
+from memex.shaping import decision, markers, results, seen_file
+from memex.shaping.decision import Asker, Settings, Shaped
+from memex.shaping.output import Output
+from memex.shaping.seen import Seen
+from memex.shaping.settings import SMALLEST
 from memex.store import refs, runs
-from memex.text.budget import size
+
+_REF = re.compile(rf"\b(?:ref=|memex read )({refs.RUN}[a-z0-9]{{{refs.LENGTH - 1}}})\b")
 
 
-def digest_log(caller: Caller, log: Path, command: str, exit_code: int | None) -> str:
-    """If this raises, `log` is still in place, to be shown whole."""
-    budget = config.load(DigestSettings, caller.project.root).budget
-    has_server = any((paths.data_dir() / "run").glob("[0-9]*.json"))
-    log.chmod(0o600)
-    ref = refs.allocate(refs.RUN, lambda ref: os.link(log, _waiting(ref)))
-    text = digest([log], budget=budget, command=command, exit_code=exit_code, ref=ref, shell=not has_server).text
-    log.unlink()
-    with suppress(OSError):
-        _move_in(caller, ref, command, exit_code)
-    return text
+def rewrite(call: Call, cwd: Path, settings: Settings, seen: Seen | None, program: str, reader: str) -> str | None:
+    """The command behind the capture script, unless nothing could come of capturing it."""
+    output = Output(call, Result(), cwd, 0)
+    if decision.is_left_alone(output, settings) or output.purpose.own or not (seen or settings.shaping.tidy):
+        return None
+    # Source is shortened only by referring back, and starting memex for each file would slow every read.
+    is_new = not (seen and settings.shaping.repeats and seen.of_the_same_files(output))
+    if output.purpose.exact and is_new:
+        return None
+    return routing.capture_of(call.command, program, min(SMALLEST, settings.digest.threshold), reader)
 
 
-def collect(caller: Caller, shown: str, command: str, exit_code: int | None) -> Digest | None:
-    """Keep the log that the digest `shown` names. None if it is not a digest."""
-    for ref in re.findall(rf"\bmemex[ _]read (?:ref=)?([a-z0-9]{{{refs.LENGTH}}})\b", shown)[-1:]:
+def shape_log(caller: Caller, log: Path, script: str, reader: str, exit_code: int | None) -> str | None:
+    """The reply for the output of a rewritten command, whose whole text is `script`."""
+    host, command = hosts.get("codex"), without_prelude(script)
+    shown = host.would_show(log.stat().st_size, bool(exit_code))
+    result = Result(file=log, shown=shown, failed=bool(exit_code), exit_code=exit_code, means="replace")
+    return shape(caller, Output(Call("shell", command=command), result, caller.cwd, host.output_cap), reader)
+
+
+def shape(caller: Caller, output: Output, reader: str) -> str | None:
+    """None leaves the output as it is."""
+    settings, ref = Settings.of(caller.project.root), results.new_ref()
+    seen = seen_file.load(reader) if settings.shaping.remembers else None
+    asker = Asker(ref, lambda: any((paths.data_dir() / "run").glob("[0-9]*.json")))
+    shaped = decision.decide(output, settings, seen, asker)
+    if shaped and results.keep(caller, output, ref):
+        results.count(caller, output, shaped, ref)
+    elif not (shaped and _leave_waiting(output, ref)):
+        return None
+    return shaped.text
+
+
+def collect(caller: Caller, shown: Output) -> tuple[Output, str] | None:
+    """If `shown` is the reply that `shape` made for this very command, its original and its ref."""
+    call, text = shown.call, shown.result.text
+    for ref in _REF.findall(text)[-1:]:
         with suppress(OSError):
-            _move_in(caller, ref, command, exit_code)
+            _move_in(caller, ref, call.command, shown.result.exit_code)
         with suppress(OSError, NotFound):
-            return Digest(shown, ref, runs.load(ref).stdout.stat().st_size, size(shown))
+            run = runs.load(ref)
+            original = replace(shown, result=replace(shown.result, file=run.stdout))
+            if not run.digest.exists() and run.command == call.command[:2000]:
+                would_show = hosts.get(caller.platform or "").would_show(original.size, shown.result.failed)
+                counted = replace(original, result=replace(original.result, shown=would_show))
+                results.count(caller, counted, Shaped(text, "tidy" if markers.refs_in(text) else "digest"), ref)
+            return None if shown.purpose.own else (original, ref)
     return None
 
 
-def _waiting(ref: str) -> Path:
-    # Not TMPDIR, which a command's shell and a hook need not agree on.
-    return Path("/tmp", f"memex-{ref}.log")
+def _waiting(ref: str) -> list[Path]:
+    """Where the original may be. Claude Code gives its sandbox a folder of its own below the temporary one."""
+    given = [os.environ.get(name) for name in ("CLAUDE_CODE_TMPDIR", "TMPDIR")]
+    tops = [Path(top) for top in ("/tmp", *given) if top]
+    return [top / below / f"memex-{ref}.log" for top in tops for below in ("", f"claude-{os.getuid()}", "claude")]
+
+
+def _leave_waiting(output: Output, ref: str) -> bool:
+    # Where the data folder is full or gone, no hook could take it in either.
+    if not paths.data_dir().is_dir() or shutil.disk_usage(paths.data_dir()).free < output.size:
+        return False
+    for file in _waiting(ref):
+        try:
+            with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as waiting:
+                results.write_original(output, waiting.write)
+            return True
+        except OSError:
+            with suppress(OSError):
+                file.unlink()
+    return False
 
 
 def _move_in(caller: Caller, ref: str, command: str, exit_code: int | None) -> None:
-    with open(os.open(_waiting(ref), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as log:
-        found = os.fstat(log.fileno())
-        # Confined code put it there, and must not have a link stand for a file that it cannot read.
-        if not stat.S_ISREG(found.st_mode) or found.st_nlink != 1 or found.st_uid != os.getuid():
-            return
-        run = runs.start(caller.project.id, command, ref=ref)
-        with files.create_private(run.stdout) as kept:
-            shutil.copyfileobj(log, kept)
-    runs.finish(run, exit_code)
-    _waiting(ref).unlink()
+    for file in filter(Path.exists, _waiting(ref)):
+        with open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as log:
+            found = os.fstat(log.fileno())
+            # Confined code put it there, and must not have a link stand for a file that it cannot read.
+            if not stat.S_ISREG(found.st_mode) or found.st_nlink != 1 or found.st_uid != os.getuid():
+                return
+            run = runs.start(caller.project.id, command, ref=ref)
+            with files.create_private(run.stdout) as kept:
+                shutil.copyfileobj(log, kept)
+        runs.finish(run, exit_code)
+        file.unlink()

@@ -30,11 +30,12 @@ class Stats:
     def text(self) -> str:
         total = self.total
         if not total.digests:
-            return f"No output was digested in the last {plural(self.days, 'day')}."
+            return f"No output was shortened in the last {plural(self.days, 'day')}."
         lines = [
             f"Last {plural(self.days, 'day')}: {_balance(total)}",
+            f"Net saving: {total.net:.1%} of {human_size(total.before)} of tool output, after a turn for each miss",
             f"  {human_size(total.would_show):>9}  the host would have shown, of {human_size(total.bytes_in)} printed",
-            f"- {human_size(total.digest_bytes):>9}  in {plural(total.digests, 'digest')}",
+            f"- {human_size(total.digest_bytes):>9}  in {_replies(total)}",
             f"- {human_size(total.read_bytes):>9}  in follow-up reads",
             f"- {human_size(total.own_bytes):>9}  of memex's own text (tool list, advice, search replies)",
             f"Miss rate: {total.miss_rate:.0%} ({total.reread} needed a follow-up read, {total.rerun} a re-run)",
@@ -71,16 +72,21 @@ def status_line(session: str | None) -> str:
     entries = savings.entries(session=session) if session else []
     total = savings.total(entries or savings.entries(since=midnight))
     if not total.digests:
-        return "memex: nothing digested yet"
-    return f"memex: {_balance(total)}{'' if entries else ' today'} · {plural(total.digests, 'digest')}"
+        return "memex: nothing shortened yet"
+    return f"memex: {_balance(total)}{'' if entries else ' today'} · {total.net:.0%} net"
 
 
 def _balance(total: Totals) -> str:
     return f"{human_size(abs(total.kept_out))} {'kept out of' if total.kept_out >= 0 else 'added to'} context"
 
 
+def _replies(totals: Totals) -> str:
+    return plural(totals.digests, "shortened reply", "shortened replies")
+
+
 def _figures(totals: Totals) -> dict[str, Any]:
-    return {"kept_out": totals.kept_out, "miss_rate": round(totals.miss_rate, 4), **asdict(totals)}
+    shares = {"net": round(totals.net, 4), "miss_rate": round(totals.miss_rate, 4)}
+    return {"kept_out": totals.kept_out, "before": totals.before, "after": totals.after, **shares, **asdict(totals)}
 
 
 def _largest_first(groups: dict[str, Totals]) -> dict[str, Totals]:
@@ -88,12 +94,15 @@ def _largest_first(groups: dict[str, Totals]) -> dict[str, Totals]:
 
 
 def _chart(title: str, rows: list[tuple[str, Totals]]) -> list[str]:
-    longest = max((abs(totals.kept_out) for _, totals in rows), default=0) or 1
-    width = max((len(name) for name, _ in rows), default=0)
+    return chart(title, [(name, totals.kept_out, _replies(totals)) for name, totals in rows])
+
+
+def chart(title: str, rows: list[tuple[str, int, str]]) -> list[str]:
+    """A bar for each name, its bytes and a remark."""
+    longest = max((abs(value) for _, value, _ in rows), default=0) or 1
+    width = max((len(name) for name, _, _ in rows), default=0)
     lines = ["", title]
-    for name, totals in rows:
-        bar = ("█" if totals.kept_out >= 0 else "░") * -(-abs(totals.kept_out) * _BAR // longest)
-        lines.append(
-            f"  {name:<{width}} {human_size(totals.kept_out):>9} {bar:<{_BAR}} {plural(totals.digests, 'digest')}"
-        )
+    for name, value, remark in rows:
+        bar = ("█" if value >= 0 else "░") * -(-abs(value) * _BAR // longest)
+        lines.append(f"  {name:<{width}} {human_size(value):>9} {bar:<{_BAR}} {remark}".rstrip())
     return lines

@@ -7,16 +7,24 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memex.session import commands, database
-from memex.text.secrets import mask
+from memex.text.secrets import mask_command
 
 RERUN_SECONDS = 600
+TURN_BYTES = 8000
+"""In recorded conversations, one more turn costs about as much as this many bytes carried to the end."""
+
+
+def net(before: int, after: int, standing: int, charged: int) -> float:
+    """The share of tool output that was saved, after memex's own text and the cost of its misses."""
+    return 1 - (after + standing + charged) / before if before else 0.0
 
 
 @dataclass(frozen=True)
 class Entry:
     project: str
     session: str
-    kind: Literal["digest", "read", "own"]
+    kind: Literal["digest", "read", "own", "whole"]
+    """`digest` is any replaced output, and `whole` is output that was left as it was."""
     bytes_out: int
     command: str = ""
     ref: str | None = None
@@ -25,6 +33,8 @@ class Entry:
     at: float = 0.0
     reread: bool = False
     rerun: bool = False
+    settled: bool = False
+    """Running its command again would be no miss."""
 
 
 @dataclass
@@ -35,6 +45,7 @@ class Totals:
     digest_bytes: int = 0
     read_bytes: int = 0
     own_bytes: int = 0
+    whole_bytes: int = 0
     reread: int = 0
     rerun: int = 0
     missed: int = 0
@@ -43,6 +54,18 @@ class Totals:
     def kept_out(self) -> int:
         """Negative where memex showed more than the host would have."""
         return self.would_show - self.digest_bytes - self.read_bytes - self.own_bytes
+
+    @property
+    def before(self) -> int:
+        return self.would_show + self.whole_bytes
+
+    @property
+    def after(self) -> int:
+        return self.digest_bytes + self.whole_bytes
+
+    @property
+    def net(self) -> float:
+        return net(self.before, self.after, self.own_bytes, self.read_bytes + self.missed * TURN_BYTES)
 
     @property
     def miss_rate(self) -> float:
@@ -59,12 +82,14 @@ class Totals:
             self.missed += entry.reread or entry.rerun
         elif entry.kind == "read":
             self.read_bytes += entry.bytes_out
+        elif entry.kind == "whole":
+            self.whole_bytes += entry.bytes_out
         else:
             self.own_bytes += entry.bytes_out
 
 
 def record(entry: Entry) -> None:
-    command = mask(entry.command[:4000])[:500].encode(errors="replace").decode()
+    command = mask_command(entry.command[:4000])[:500].encode(errors="replace").decode()
     with database.connect(database.HOOK_TIMEOUT) as connection:
         if entry.kind == "read":
             # A follow-up counts against the command whose digest was not enough.
@@ -73,19 +98,19 @@ def record(entry: Entry) -> None:
             row = connection.execute("SELECT command FROM replies WHERE ref = ? LIMIT 1", (entry.ref,)).fetchone()
             command = row[0] if row else ""
         connection.execute(
-            "INSERT INTO replies (at, project, session, kind, command, ref, bytes_in, would_show, bytes_out)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO replies (at, project, session, kind, command, ref, bytes_in, would_show, bytes_out, settled)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 entry.at or time.time(),
                 *(entry.project, entry.session, entry.kind, command, entry.ref),
-                *(entry.bytes_in, entry.would_show, entry.bytes_out),
+                *(entry.bytes_in, entry.would_show, entry.bytes_out, entry.settled),
             ),
         )
 
 
 def mark_reruns(project: str, session: str, command: str) -> None:
     """Note a miss on each recent digest whose command is being run again with no edit in between."""
-    again = commands.core(mask(command[:4000])[:500])
+    again = commands.core(mask_command(command[:4000])[:500])
     with database.connect(database.HOOK_TIMEOUT) as connection:
         recent = connection.execute(
             "SELECT id, command FROM replies WHERE at > ? AND project = ? AND session IN (?, '')"
@@ -94,6 +119,11 @@ def mark_reruns(project: str, session: str, command: str) -> None:
         )
         same = [(row,) for row, earlier in recent.fetchall() if again and commands.core(earlier) == again]
         connection.executemany("UPDATE replies SET rerun = 1 WHERE id = ?", same)
+
+
+def mark_asked_again(ref: str) -> None:
+    with database.connect(database.HOOK_TIMEOUT) as connection:
+        connection.execute("UPDATE replies SET rerun = 1 WHERE ref = ? AND kind = 'digest'", (ref,))
 
 
 def settle(project: str) -> None:

@@ -29,10 +29,16 @@ class Digested(Protocol):
 
 
 def note_digest(
-    caller: Caller, digest: Digested, *, command: str, would_show: int | None = None, failed: bool = False
+    caller: Caller,
+    digest: Digested,
+    *,
+    command: str,
+    would_show: int | None = None,
+    failed: bool = False,
+    lossless: bool = False,
 ) -> None:
-    """Output that came back whole was not digested, and is not counted."""
-    if digest.bytes_out >= digest.bytes_in:
+    """Output that came back whole is not counted. A command that runs again is no miss of a `lossless` reply."""
+    if digest.bytes_out >= digest.bytes_in and not lossless:
         return
     with bookkeeping():
         if digest.ref:
@@ -41,7 +47,19 @@ def note_digest(
             host = caller.platform and hosts.get(caller.platform)
             would_show = host.would_show(digest.bytes_in, failed) if host else min(digest.bytes_in, USUAL_CAP)
         entry = savings.Entry(caller.project.id, caller.session, "digest", digest.bytes_out, command, digest.ref)
-        savings.record(replace(entry, bytes_in=digest.bytes_in, would_show=would_show))
+        savings.record(replace(entry, bytes_in=digest.bytes_in, would_show=would_show, settled=lossless))
+
+
+def note_whole(caller: Caller, size: int) -> None:
+    """Output that the agent got as it was, which is what a saving is a share of."""
+    with bookkeeping():
+        savings.record(savings.Entry(caller.project.id, caller.session, "whole", size))
+
+
+def note_asked_again(ref: str) -> None:
+    """A reply that pointed back was not enough."""
+    with bookkeeping():
+        savings.mark_asked_again(ref)
 
 
 def note_read(caller: Caller, ref: str, size: int) -> None:

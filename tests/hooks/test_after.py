@@ -108,7 +108,7 @@ def test_a_locked_database_does_not_stop_a_digest(project, data):
     [
         ("export.json", json.dumps([{"id": n} for n in range(4000)], indent=1), True),
         ("messages.json", json.dumps([{"id": n} for n in range(900)], indent=1), False),
-        ("index-8f3a.js", "function a(b){return b+1};" * 700, True),
+        ("index-8f3a.js", "function a(b){return b+1};" * 1400, True),
         ("index.js", "function a(b) { return b + 1 }\n" * 2000, False),
     ],
     ids=lambda value: str(value)[:14],

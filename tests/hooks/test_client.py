@@ -3,8 +3,11 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -157,8 +160,8 @@ def test_a_running_server_does_the_work_unless_it_is_stuck_or_different(project,
         return "memex.hooks.dispatch" not in loaded
 
     with serving([MEMEX, "mcp", "--platform", "claude-code"]) as client:
-        [socket] = paths.data_dir().glob("run/*.sock")
-        assert socket.stat().st_mode & 0o777 == 0o600
+        [address] = paths.data_dir().glob("run/*.sock")
+        assert address.stat().st_mode & 0o777 == 0o600
         assert any(blocked_by_server(f"attempt {n}", PNPM_HOME="/opt/pnpm") for n in range(20))
         assert not blocked_by_server("other settings", CLAUDE_CONFIG_DIR=str(project))
         client.process.send_signal(signal.SIGSTOP)
@@ -166,6 +169,19 @@ def test_a_running_server_does_the_work_unless_it_is_stuck_or_different(project,
             assert not blocked_by_server("stuck")
         finally:
             client.process.send_signal(signal.SIGCONT)
+
+
+def test_a_server_that_greets_and_then_stalls_is_given_up_on(project):
+    screen.save(hosts.get("claude-code"))
+    with socket.socket(socket.AF_UNIX) as server, ThreadPoolExecutor() as pool:
+        server.bind(quick.address("1.sock"))
+        server.listen()
+        asked = pool.submit(hook, "posttooluse", after("make", "compiling a module\n" * 4000))
+        with server.accept()[0] as link:
+            with suppress(BrokenPipeError):
+                link.sendall(f"{quick.identity()}\n".encode())
+            assert "updatedToolOutput" in asked.result()[0]["hookSpecificOutput"]
+    assert quick.GREETING_SECONDS + quick.REPLY_SECONDS < 2
 
 
 def test_the_event_may_follow_the_platform_and_its_absence_blocks_nothing(project):

@@ -1,10 +1,14 @@
 import json
 
+import pytest
+
+from memex import hosts
 from memex.caller import Caller
+from memex.hooks import quick, screen
 from memex.session import commands, database
 from memex.stats import report, usage
 from memex.store import runs
-from tests.support.hooks import after, answer, before, payload
+from tests.support.hooks import Agent, after, answer, before, failure, payload
 from tests.support.programs import memex, memex_json
 
 FLOOD = "a line of output\n" * 1200
@@ -40,7 +44,7 @@ def test_running_a_command_again_is_a_miss_unless_a_file_was_edited(project):
 
 
 def test_the_status_line_is_one_line_for_the_conversation_or_the_day(project):
-    assert report.status_line(None) == "memex: nothing digested yet"
+    assert report.status_line(None) == "memex: nothing shortened yet"
     shown(after("make", FLOOD))
     assert memex("statusline", stdin=json.dumps(payload("start"))).out.endswith("kept out of context · 1 digest\n")
     assert memex("statusline", stdin="not json").out.endswith("today · 1 digest\n")
@@ -72,3 +76,22 @@ def test_a_rerun_counts_for_a_command_that_no_rule_names_too(project):
     shown(after("./deploy", FLOOD))
     shown(after("./deploy", FLOOD))
     assert (report.stats().total.digests, report.stats().total.rerun) == (2, 1)
+
+
+def test_the_net_figure_is_a_share_of_all_output_that_the_hooks_saw(project):
+    screen.save(hosts.get("claude-code"))
+    assert quick.dismisses(quick.load_screen("claude-code"), "posttooluse", json.dumps(after("ls", "x" * 500)).encode())
+    agent, source = Agent(), "".join(f"rate_{n} = lookup({n}, 'a long line')\n" for n in range(90))
+    shown = [agent.bash("cat a.py", source) for _ in range(2)]
+    usage.note_own_text(Caller(project), 300)
+    figures = report.stats().as_json()
+    assert (figures["before"], figures["after"]) == (500 + 2 * len(source), 500 + len("".join(shown)))
+    assert figures["net"] == round(1 - (figures["after"] + 300) / figures["before"], 4)
+
+
+@pytest.mark.parametrize("command", ["mysql -uroot -phunter2x shop", "echo hunter2x | docker login --password-stdin"])
+def test_a_password_on_a_command_line_does_not_reach_the_analytics(project, data, command):
+    assert Agent().bash(f"{command}; make", "compiling a module\n" * 4000) != ""
+    answer("posttooluse", failure(command, "Exit code 1\nrefused"))
+    assert report.stats().total.digests == 1
+    assert not any(b"hunter2x" in file.read_bytes() for file in data.glob("session/**/*") if file.is_file())

@@ -31,3 +31,33 @@ def answer(event, sent, *flags):
     """The fields of the reply, worked out in this process."""
     reply = handle([event, *flags], json.dumps(sent).encode(), os.getpid())
     return json.loads(reply)["hookSpecificOutput"] if reply else {}
+
+
+class Agent:
+    """One agent's calls through the hooks, giving what Claude Code would show its model."""
+
+    def __init__(self, **identity):
+        self.identity = identity
+
+    def event(self, event, name="start", **changes):
+        return answer(event, payload(name, **self.identity | changes))
+
+    def bash(self, command, stdout):
+        reply = answer("posttooluse", after(command, stdout) | self.identity)
+        return reply["updatedToolOutput"]["stdout"] if reply else stdout
+
+    def read(self, path, offset=None, limit=None):
+        """Each line that is shown, by the number that the host puts before it."""
+        lines, first = Path(path).read_text().split("\n"), offset or 1
+        part = lines[first - 1 :][:limit]
+        file = {"filePath": str(path), "content": "\n".join(part), "startLine": first}
+        file |= {"numLines": len(part), "totalLines": len(lines)}
+        asked = {"file_path": str(path)} | ({"offset": offset, "limit": limit} if offset else {})
+        reply = self.event("posttooluse", "post-read", tool_input=asked, tool_response={"type": "text", "file": file})
+        file = reply["updatedToolOutput"]["file"] if reply else file
+        return dict(enumerate(file["content"].split("\n"), file["startLine"]))
+
+    def edit(self, path, old, new):
+        Path(path).write_text(Path(path).read_text().replace(old, new))
+        asked = {"file_path": str(path), "old_string": old, "new_string": new}
+        self.event("posttooluse", "post-read", tool_name="Edit", tool_input=asked, tool_response={})

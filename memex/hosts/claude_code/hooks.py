@@ -9,7 +9,20 @@ from typing import Any
 
 from memex.hosts.claude_code import places
 from memex.hosts.claude_format import NAMES
-from memex.hosts.events import Call, Dialect, Event, Json, Kind, Reply, Result, folder_of, object_of, path_of, text_of
+from memex.hosts.events import (
+    Call,
+    Dialect,
+    Event,
+    Json,
+    Kind,
+    Reply,
+    Result,
+    folder_of,
+    list_of,
+    object_of,
+    path_of,
+    text_of,
+)
 from memex.text.budget import size
 
 OUTPUT_CAP = 30_000
@@ -23,6 +36,7 @@ TOOLS: dict[str, Kind] = {
     "WebFetch": "fetch",
     "Read": "read",
     "Grep": "search",
+    "Glob": "search",
     "Edit": "edit",
     "MultiEdit": "edit",
     "Write": "edit",
@@ -32,7 +46,9 @@ TOOLS: dict[str, Kind] = {
     "TaskUpdate": "todo",
     "TaskOutput": "task",
 }
-DIALECT = Dialect(TOOLS, signs=(f'"{FAILURE}"', 'OutputPath"', "Output has been saved to"))
+DIALECT = Dialect(
+    TOOLS, signs=(f'"{FAILURE}"', '"returnCodeInterpretation"', 'OutputPath"', "Output has been saved to")
+)
 
 
 def parse(name: str, payload: Json) -> Event | None:
@@ -40,23 +56,29 @@ def parse(name: str, payload: Json) -> Event | None:
         return None
     if name == "failed":
         call = Call("shell", command=_command_in(text_of(payload, "script")))
-        return Event(name, Path.cwd(), session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""), call=call)
-    call = _call(payload)
-    prompt = text_of(payload, "prompt")
+        session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+        return Event(name, Path.cwd(), session=session, call=call, may_refer_back=True)
+    call = call_of(payload)
+    prompt, agent = text_of(payload, "prompt"), text_of(payload, "agent_id")
+    transcript = path_of(payload, "transcript_path")
     return Event(
         name,
         folder_of(payload),
         payload,
         session=text_of(payload, "session_id"),
         mode=text_of(payload, "permission_mode"),
-        agent=text_of(payload, "agent_id"),
+        agent=agent,
         # Any other agent has a tool list of its own, which a hook cannot see.
         may_lack_mcp=text_of(payload, "agent_type") not in ("", "general-purpose"),
         call=call,
-        result=_result(call, payload) if name == "posttooluse" else Result(),
+        result=result_of(call, payload) if name == "posttooluse" else Result(),
         prompt="" if prompt.startswith("<task-notification>") else prompt,
         reason=text_of(payload, "source") or "startup",
-        transcript=path_of(payload, "transcript_path"),
+        transcript=transcript,
+        may_refer_back=True,
+        agent_transcript=transcript.with_suffix("") / f"subagents/agent-{agent}.jsonl"
+        if transcript and agent
+        else None,
         last_message=text_of(payload, "last_assistant_message"),
         was_held=payload.get("stop_hook_active") is True,
     )
@@ -71,7 +93,7 @@ def render(event: Event, reply: Reply) -> Json | None:
     if reply.command:
         fields["updatedInput"] = {**event.call.arguments, "command": reply.command}
     if reply.output:
-        fields["updatedToolOutput"] = _in_the_tools_shape(event, reply.output)
+        fields["updatedToolOutput"] = _in_the_tools_shape(event, reply.output, reply.first_line)
     if reply.context:
         fields["additionalContext"] = reply.context
     name = FAILURE if event.payload.get("hook_event_name") == FAILURE else NAMES[event.name]
@@ -93,7 +115,7 @@ def _command_in(script: str) -> str:
     return next((command for word, command in reversed(list(pairwise(words))) if word == "eval"), "")
 
 
-def _call(payload: Json) -> Call:
+def call_of(payload: Json) -> Call:
     name, arguments = text_of(payload, "tool_name"), object_of(payload, "tool_input")
     if ours := re.fullmatch(r"mcp__.*__(memex_\w+)", name):
         return Call("memex", ours[1], arguments)
@@ -109,6 +131,7 @@ def _call(payload: Json) -> Call:
         paths=(path,) if path else (),
         ranged=any(arguments.get(key) is not None for key in ("offset", "limit", "pages")),
         background=arguments.get("run_in_background") is True,
+        written=text_of(arguments, "content") or text_of(arguments, "new_string") if kind == "edit" else "",
         todos=_todos(name, arguments, object_of(payload, "tool_response")),
     )
 
@@ -123,7 +146,7 @@ def _todos(name: str, arguments: Json, response: Json) -> tuple[tuple[str, str, 
     return tuple(("", text_of(t, "content"), text_of(t, "status")) for t in todos) if isinstance(todos, list) else ()
 
 
-def _result(call: Call, payload: Json) -> Result:
+def result_of(call: Call, payload: Json) -> Result:
     if payload.get("hook_event_name") == FAILURE:
         return _failure(call, text_of(payload, "error"))
     response = payload.get("tool_response")
@@ -142,14 +165,22 @@ def _result(call: Call, payload: Json) -> Result:
             shown=PREVIEW if file or len(text) > OUTPUT_CAP else size(text),
             means="replace",
             goes_on_in=path_of(response, "backgroundOutputPath"),
+            # Some failures count as successes here, such as a `diff` that finds a difference.
+            captured="returnCodeInterpretation" in response,
         )
     if call.name == "Read":
         file_part = object_of(response, "file")
         text = text_of(file_part, "content")
-        whole = file_part.get("numLines") == file_part.get("totalLines")
-        return Result(text, None if whole else path_of(file_part, "filePath"), size(text), means="replace")
-    text = text_of(object_of(response, "task"), "output") if call.kind == "task" else text_of(response, "content")
-    return Result(text, shown=size(text), means="replace" if call.kind in ("task", "search") else "none")
+        is_cut = not call.ranged and file_part.get("numLines") != file_part.get("totalLines")
+        file, first = path_of(file_part, "filePath") if is_cut else None, file_part.get("startLine")
+        return Result(text, file, size(text), means="replace", first_line=max(first, 1) if type(first) is int else 1)
+    if call.kind == "task":
+        text = text_of(object_of(response, "task"), "output")
+    elif call.kind == "search":
+        text = text_of(response, "content") or "\n".join(map(str, list_of(response, "filenames")))
+    else:
+        return Result()
+    return Result(text, shown=size(text), means="replace")
 
 
 def _failure(call: Call, error: str) -> Result:
@@ -157,7 +188,8 @@ def _failure(call: Call, error: str) -> Result:
         # The read was permitted, and failed only for its size.
         return Result(error, Path(call.paths[0]), failed=True, means="add")
     status = re.match(r"Exit code (\d+)", error)
-    return Result(error, shown=size(error), failed=True, exit_code=int(status[1]) if status else None)
+    code = int(status[1]) if status else None
+    return Result(error, shown=size(error), failed=True, exit_code=code, captured=call.kind == "shell")
 
 
 def _from_another_server(response: object) -> Result:
@@ -178,7 +210,7 @@ def _from_another_server(response: object) -> Result:
     return Result(response, file, size(response), means="replace")
 
 
-def _in_the_tools_shape(event: Event, text: str) -> Any:
+def _in_the_tools_shape(event: Event, text: str, first_line: int) -> Any:
     """Claude Code silently ignores a replacement that is not shaped like the tool's own output."""
     response, lines = object_of(event.payload, "tool_response"), text.count("\n") + 1
     if event.call.kind == "mcp":
@@ -187,9 +219,9 @@ def _in_the_tools_shape(event: Event, text: str) -> Any:
         kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
         return {"interrupted": False, **kept, "stdout": text, "stderr": ""}
     if event.call.name == "Read":
-        path = text_of(object_of(response, "file"), "filePath")
-        file = {"filePath": path, "content": text, "numLines": lines, "startLine": 1, "totalLines": lines}
+        file = {"totalLines": lines, **object_of(response, "file")}
+        file |= {"content": text, "numLines": lines, "startLine": first_line}
         return {"type": "text", "file": file}
     if event.call.kind == "task":
         return {**response, "task": {**object_of(response, "task"), "output": text}}
-    return {**response, "content": text}
+    return {**response, "content": text} if response.get("content") else {**response, "filenames": text.split("\n")}

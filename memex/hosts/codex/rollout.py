@@ -1,13 +1,13 @@
 """What Codex's hook payloads leave out and its transcript holds: the sandbox in force, and how a command ended."""
 
 import json
-import mmap
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from memex.hosts.events import Json, object_of, text_of
+from memex.hosts.records import latest_with
 
 _RECENT = 4 * 1024**2
 _LIMITS = ("cwd", "approval_policy", "sandbox_policy", "permission_profile", "network")
@@ -20,13 +20,23 @@ def limits(transcript: Path | None) -> Json:
     return found | {"plan": True} if object_of(turn, "collaboration_mode").get("mode") == "plan" else found
 
 
-def is_special(transcript: Path | None, call_id: str) -> bool:
-    """Whether the model asked for a terminal or for more rights. In code mode the call is inside its script."""
-    signs = (f'"call_id":"{call_id}"', '"type":"custom_tool_call"')
-    calls = (each for sign in signs for each in _latest(transcript, sign, _RECENT))
-    call = next((each for each in calls if not text_of(each, "type").endswith("_output")), {})
+def is_special(call: Json) -> bool:
+    """Whether the model asked for a terminal or for more rights."""
     asked = str(call.get("arguments") or call.get("input") or "")
     return re.search(r"require_escalated|with_additional_permissions|\btty\W+true", asked) is not None
+
+
+def call_of(transcript: Path | None, call_id: str) -> Json:
+    """The model's call behind a command. In code mode that is the script that runs it."""
+    signs = (f'"call_id":"{call_id}"', '"type":"custom_tool_call"')
+    calls = (each for sign in signs for each in _latest(transcript, sign, _RECENT))
+    return next((each for each in calls if text_of(each, "type").endswith("_call")), {})
+
+
+def folder_of(call: Json) -> str:
+    with suppress(ValueError):
+        return text_of(json.loads(text_of(call, "arguments")), "workdir")
+    return ""
 
 
 def exit_code(transcript: Path | None, call_id: str) -> int | None:
@@ -35,15 +45,6 @@ def exit_code(transcript: Path | None, call_id: str) -> int | None:
 
 
 def _latest(transcript: Path | None, sign: str, within: int | None = None) -> Iterator[Json]:
-    """The records with `sign`, newest first. Output cannot forge one, since quotes inside a string are escaped."""
-    if not transcript or not transcript.is_file():
-        return
-    with (
-        suppress(OSError, ValueError, RecursionError),
-        transcript.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-    ):
-        start, end = max(len(data) - within, 0) if within else 0, len(data)
-        while (at := data.rfind(sign.encode(), start, end)) >= 0:
-            data.seek(end := data.rfind(b"\n", 0, at) + 1)
-            yield object_of(json.loads(data.readline()), "payload")
+    """Output cannot forge a sign, since quotes inside a string are escaped."""
+    records = latest_with(transcript, sign.encode(), within) if transcript else ()
+    return (object_of(record, "payload") for record in records)

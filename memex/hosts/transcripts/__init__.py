@@ -9,7 +9,7 @@ from memex.hosts.events import Json
 from memex.hosts.transcripts import claude_code, codex, copilot_cli, gemini_cli, opencode
 from memex.hosts.transcripts.message import Message
 
-__all__ = ["Message", "every", "read"]
+__all__ = ["Message", "every", "read", "records"]
 
 _FORMATS = {
     "claude-code": claude_code,
@@ -28,10 +28,11 @@ def every() -> list[tuple[str, Path]]:
 def read(platform: str, file: Path) -> Iterator[Message]:
     """Its messages in order, without what memex or the host put in the user's mouth."""
     if format := _FORMATS.get(platform):
-        yield from (message for message in format.messages(_records(file)) if message.text.strip())
+        yield from (message for message in format.messages(records(file)) if message.text.strip())
 
 
-def _records(file: Path) -> Iterator[Json]:
+def records(file: Path) -> Iterator[Json]:
+    """The objects of a JSON Lines file, less any line that is not one."""
     if not file.is_file():
         return
     with suppress(OSError), file.open("rb") as lines:
