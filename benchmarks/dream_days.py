@@ -20,7 +20,7 @@ from memex.caller import Caller
 from memex.dream import commands, promotion
 from memex.dream.mechanical import DAY
 from memex.errors import Refused
-from memex.memory import continuity, finding, remembering
+from memex.memory import briefing, continuity, finding, remembering
 from memex.memory.navigation import audit
 from memex.memory.storage import banks, notes, tree
 from memex.text.budget import estimate_tokens
@@ -34,6 +34,8 @@ class Said(NamedTuple):
     text: str
     fact: Fact | None = None
     reverses: Fact | None = None
+    named: frozenset[str] = frozenset()
+    """The notes that `remember` named as most like it."""
 
 
 class Player:
@@ -65,12 +67,15 @@ class Player:
         remembering.remember(self.caller, f"Day {day}: finished step {day}. Next is step {day + 1}.", kind="handoff")
 
     def _say(self, fact: Fact, reverses: Fact | None = None) -> None:
-        self._keep(dream_notes.wording(self.chance, fact, self.which), "fact", fact, reverses)
+        word = dream_notes.free_reversal if reverses else dream_notes.wording
+        [kind] = self.chance.choices(("fact", "decision", "rule"), (84, 15, 1))
+        self._keep(word(self.chance, fact, self.which), kind, fact, reverses)
         self.facts.append(fact)
 
     def _keep(self, text: str, kind: str, fact: Fact | None = None, reverses: Fact | None = None) -> str:
-        note = remembering.remember(self.caller, text, kind=kind).note
-        self.said.append(Said(note.id, note.text, fact, reverses))
+        kept = remembering.remember(self.caller, text, kind=kind)
+        note, named = kept.note, frozenset(each.id for each in kept.similar)
+        self.said.append(Said(note.id, note.text, fact, reverses, named))
         return note.id
 
     def _try_to_leak(self, text: str) -> None:
@@ -95,7 +100,7 @@ def play(folder: Path, which: str, days: int, count: int, seed: int) -> dict[str
                 for path in GONE:
                     (folder / path).unlink()
             clock[0] = start + (day + 1) * DAY
-            nights.append(_night(player.caller))
+            nights.append(_night(player))
     worst = {name: max(night[name] for night in nights) for name in nights[0]}
     return {"notes": len(player.said), "nights": days, "worst night": worst, **_score(player)}
 
@@ -109,20 +114,48 @@ def _prepare(folder: Path) -> None:
     config.user_file().write_text(f'[gates]\ndeny_words = ["{CLIENT[0]}"]\n')
 
 
-def _night(caller: Caller) -> dict[str, float]:
+def _night(player: Player) -> dict[str, float]:
+    caller, evening = player.caller, continuity.briefing(player.caller)
     began = time.process_time()
     results = commands.dream(caller)
     seconds = time.process_time() - began
     checked = audit.inspect(tree.load(banks.of_project(caller.project).path))
+    morning = continuity.briefing(caller)
     return {
         "dreams that did not land": sum(not result.run.succeeded for result in results),
         "L0 tokens": checked.l0_tokens,
-        "start tokens": estimate_tokens(continuity.briefing(caller)),
+        "start tokens": estimate_tokens(morning),
+        "outdated notes at the start": sum(_outdated(player, text) for text in (evening, morning)),
         "reads to a live note": max(99 if node.depth is None else node.depth for node in checked.nodes),
         "audit faults": len(checked.faults),
         "left in the inbox": checked.inbox,
         "CPU seconds": round(seconds, 2),
     }
+
+
+def _outdated(player: Player, start: str) -> int:
+    shown = briefing.ids_in(start)
+    last = {each.id: position for position, each in enumerate(player.said)}
+    count = 0
+    for place, note_id in enumerate(shown):
+        if note_id in last and (fact := player.said[last[note_id]].fact):
+            reversals = {each.id for each in player.said[last[note_id] :] if each.reverses == fact}
+            count += bool(reversals) and reversals.isdisjoint(shown[:place])
+    return count
+
+
+def _named(player: Player) -> dict[str, list[int]]:
+    """How often `remember` named a note with the fact that the new one repeats or reverses."""
+    ids_of: dict[Fact | None, set[str]] = defaultdict(set)
+    counts = {"reversals": [0, 0], "twins": [0, 0]}
+    for each in player.said:
+        earlier = ids_of[each.reverses or each.fact]
+        if each.fact and earlier and each.id not in earlier:
+            count = counts["reversals" if each.reverses else "twins"]
+            count[0] += not each.named.isdisjoint(earlier)
+            count[1] += 1
+        ids_of[each.fact].add(each.id)
+    return {f"{what} whose earlier note was named": count for what, count in counts.items()}
 
 
 def _score(player: Player) -> dict[str, object]:
@@ -131,30 +164,20 @@ def _score(player: Player) -> dict[str, object]:
     def heir(note_id: str) -> str:
         return next(map(heir, notes.ids(kept[note_id], notes.MERGED_INTO)), note_id) if note_id in kept else note_id
 
-    heirs_of, meanings_of = defaultdict(set), defaultdict(set)
+    meanings_of = defaultdict(set)
     for each in player.said:
-        heirs_of[each.fact or each.text].add(heir(each.id))
         meanings_of[heir(each.id)].add(each.fact or each.text)
-    # A repeat that `remember` itself turns away is not counted: it never reached a dream.
-    repeats = len({each.id for each in player.said}) - len(heirs_of)
-    unmerged = sum(len(heirs) - 1 for heirs in heirs_of.values())
     live = {each: kept[each.id] for each in player.said if each.id in kept and not kept[each.id].archived}
-    flagged = {each.fact for each, note in live.items() if notes.CONTRADICTED_BY in note.extra}
-    standing = {each.fact for each in live}
-    reversals = {
-        (each.reverses, each.fact) for each in player.said if each.reverses and {each.fact, each.reverses} <= standing
-    }
     stale = {each: notes.STALE in note.extra for each, note in live.items()}
     names_gone = {each for each in live if each.fact and each.fact.value in GONE}
     general = subprocess.check_output(["git", "log", "-p", "--all"], cwd=banks.general().path, text=True)
     exported = json.dumps(list(finding.export(banks.every())), ensure_ascii=False)
     return {
-        "duplicates merged": [repeats - unmerged, repeats],
+        **_named(player),
         "distinct facts merged": sum(len(meanings) - 1 for meanings in meanings_of.values()),
         "notes lost": sum(each.id not in kept or kept[each.id].text != each.text for each in player.said),
         "live notes": len({note.id for note in live.values()}),
         "gone cold": sum(notes.ARCHIVED in note.extra for note in kept.values()),
-        "reversals flagged": [sum(not flagged.isdisjoint(pair) for pair in reversals), len(reversals)],
         "stale paths flagged": [sum(stale[each] for each in names_gone), len(names_gone)],
         "sound notes flagged stale": sum(stale[each] for each in stale.keys() - names_gone),
         "deny-listed notes tried": player.leaks_tried,

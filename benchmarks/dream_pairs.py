@@ -1,24 +1,39 @@
-"""What a dream does with pairs of notes in free prose: python -m benchmarks.dream_pairs
+"""Whether a note is connected with the one that it repeats or reverses: python -m benchmarks.dream_pairs
 
-The pairs are model-written and model-labelled, one by one and without templates. The distinct ones are
-as near to each other as two facts can be.
+The pairs are model-written and model-labelled, one by one and without templates. The first notes of all pairs
+make up one bank. The distinct ones are as near to each other as two facts can be.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from memex.dream import likeness
+from memex.memory import remembering
+from memex.memory.storage import notes
+from memex.memory.subjects import LIMITS, Entry, Listed, Subjects, spellings
+
+
+def entry(text: str, rank: int) -> Entry:
+    return Entry(text, rank, " ".join(spellings(text)))
 
 
 def main() -> None:
-    pairs = defaultdict(list)
-    for line in Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines():
-        label, one, other = line.split("\t")
-        pairs[label].append((one, other))
-    for label, group in pairs.items():
-        merged = sum(likeness.same(*pair) for pair in group)
-        flagged = sum(bool(likeness.conflicts(pair)) for pair in group)
-        print(f"{label}: {len(group)} pairs, {merged} merged, {flagged} flagged as contradicting")
+    rows = [line.split("\t") for line in Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines()]
+    bank = [entry(text, 0) for text in dict.fromkeys(first for _, first, _ in rows)]
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, first, second in rows:
+        old, new = entry(first, 0), entry(second, 1)._replace(id="new")
+        known, is_same = Subjects([Listed([*bank, new])]), notes.key_of(first) == notes.key_of(second)
+        counts[label].update(
+            pairs=1,
+            merged=is_same,
+            named=is_same or old in known.alike(new, LIMITS.worth_naming)[: remembering.MOST_SIMILAR],
+            asked=not is_same and known.likeness(old, new) >= LIMITS.twin,
+            ahead_at_the_start=new in known.newer_touching(old),
+            ahead_in_any_search=new in known.newer_alike(old),
+        )
+    print(f"A bank of {len(bank)} notes")
+    for label, count in counts.items():
+        print(f"{label}: " + ", ".join(f"{number} {what.replace('_', ' ')}" for what, number in count.items()))
 
 
 if __name__ == "__main__":

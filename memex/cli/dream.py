@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ from memex.text.budget import plural
 from memex.text.secrets import mask
 
 JOB = "dream"
+_MOST_LISTED = 40
 bank_option = click.option("--bank", metavar="NAME", help="Only this bank.")
 
 
@@ -34,7 +36,7 @@ bank_option = click.option("--bank", metavar="NAME", help="Only this bank.")
 @json_option
 @click.pass_context
 def dream(context: click.Context, bank: str | None, mechanical: bool, rem: bool, dry_run: bool, as_json: bool) -> None:
-    """Tidy every bank: take in, merge, flag, archive and link notes. Nothing is deleted."""
+    """Tidy every bank: file, merge, check, archive and link notes. Nothing is deleted."""
     if context.invoked_subcommand:
         if bank or mechanical or rem or dry_run or as_json:
             raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
@@ -83,7 +85,7 @@ def status(as_json: bool) -> None:
 
 @dream.command()
 @click.argument("question", required=False)
-@click.option("--keep", metavar="ID", help="Keep this note of the question, and archive the other.")
+@click.option("--keep", metavar="ID", help="Keep this note or candidate, and archive any other.")
 @click.option("--archive", is_flag=True, help="Archive the question's notes.")
 @click.option("--dismiss", is_flag=True, help="Let the notes stand, and never ask again.")
 @bank_option
@@ -108,16 +110,39 @@ def triage(
             ]
         )
         return
-    for holder, each in waiting:
+    for holder, each in waiting[:_MOST_LISTED]:
         say(f"{each.id} in {holder.name}: {ASKS[each.kind]} {each.detail}".rstrip())
         for note in each.notes:
-            age = briefing.age(time.time() - notes.last_said(note))
-            say(f"  {note.id}, {age}: {briefing.shorten(' '.join(mask(note.text).split()), 100)}")
+            say(f"  {_described(note)}")
+    if waiting[_MOST_LISTED:]:
+        say(f"{len(waiting) - _MOST_LISTED:,} more wait behind these; --json lists them all.")
     say(
         "Settle one with `memex dream triage QUESTION --keep ID`, `--archive` or `--dismiss`."
         if waiting
         else "Nothing waits."
     )
+
+
+@dream.command()
+@click.option("--accept", metavar="IDS", default="", help="Keep these: ids with commas between them, or all.")
+@click.option("--reject", metavar="IDS", default="", help="Drop these, or all the others.")
+@bank_option
+@json_option
+def review(accept: str, reject: str, bank: str | None, as_json: bool) -> None:
+    """Accept or reject what dreams found in your conversations. In a terminal, it takes one key for each."""
+    accepted, rejected = (ids.replace(",", " ").split() for ids in (accept, reject))
+    if not (accepted or rejected):
+        found = [(holder, question.notes[0], question.kind) for holder, question in tool.to_review(caller(), bank)]
+        if as_json:
+            say_json([{"id": n.id, "bank": b.name, "kind": kind, "text": mask(n.text)} for b, n, kind in found])
+            return
+        if not (found and sys.stdin.isatty() and sys.stdout.isatty()):
+            say("".join(f"{_described(note)}\n" for _, note, _ in found))
+            say("Settle them with `memex dream review --accept ID,ID --reject all`." if found else "Nothing waits.")
+            return
+        accepted, rejected = _ask([note for _, note, _ in found])
+    replies = tool.review(caller(), accepted, rejected, bank)
+    say_json({"text": "\n".join(replies)}) if as_json else say("\n".join(replies) or "Nothing was changed.")
 
 
 @dream.command()
@@ -140,6 +165,23 @@ def schedule(at: str, scheduler: str | None, remove: bool, as_json: bool) -> Non
         scheduler = jobs.install(job, scheduler)
         reply = f"{scheduler} runs a dream every night at {at}. It logs to {jobs.log_file(JOB)}."
     say_json({"text": reply, "scheduler": scheduler}) if as_json else say(reply)
+
+
+def _ask(found: Sequence[notes.Note]) -> tuple[list[str], list[str]]:
+    say("Keep in memory? y: yes, n: no, q: stop here, any other key: decide later.")
+    keys: dict[str, str] = {}
+    for note in found:
+        click.echo(f"{_described(note)}  ", nl=False)
+        keys[note.id] = click.getchar().lower()
+        click.echo({"y": "yes", "n": "no"}.get(keys[note.id], "later"))
+        if keys[note.id] == "q":
+            break
+    return [id for id in keys if keys[id] == "y"], [id for id in keys if keys[id] == "n"]
+
+
+def _described(note: notes.Note) -> str:
+    text = "".join(filter(str.isprintable, " ".join(mask(note.text).split())))
+    return f"{note.id}, {briefing.age(time.time() - note.said)}: {briefing.shorten(text, 100)}"
 
 
 def _redraw() -> None:

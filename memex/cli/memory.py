@@ -13,7 +13,7 @@ from memex.dream import promotion
 from memex.errors import Refused
 from memex.memory import briefing, finding, indexing, managing
 from memex.memory import remembering as tool
-from memex.memory.storage.notes import LESSON, doubt
+from memex.memory.storage.notes import LESSON, doubt, timestamp
 from memex.text.budget import plural
 from memex.text.encoding import decode
 
@@ -32,18 +32,20 @@ def memory() -> None:
 
 @memory.command(cls=TextCommand)
 @click.argument("text", nargs=-1, required=True)
-@click.option(
-    "--kind", type=click.Choice([*tool.KINDS, LESSON], case_sensitive=False), default="fact", show_default=True
-)
-@click.option("--scope", type=click.Choice(tool.SCOPES, case_sensitive=False), default="project", show_default=True)
+@click.option("--kind", type=click.Choice([*tool.KINDS, LESSON], case_sensitive=False), help="By default, fact.")
+@click.option("--scope", type=click.Choice(tool.SCOPES, case_sensitive=False), help="By default, project.")
+@click.option("--replaces", metavar="ID", multiple=True, help="Take this note's place, and archive it.")
 @json_option
-def remember(text: tuple[str, ...], kind: str, scope: str, as_json: bool) -> None:
+def remember(
+    text: tuple[str, ...], kind: str | None, scope: str | None, replaces: tuple[str, ...], as_json: bool
+) -> None:
     """Keep TEXT as a note. With -, read it from standard input."""
     words = decode(sys.stdin.buffer.read(2**24)) if text == ("-",) else " ".join(text)
-    kept = tool.remember(caller(), words, kind=kind, scope=scope)
+    kept = tool.remember(caller(), words, kind=kind, scope=scope, replaces=",".join(replaces))
     if as_json:
         place = {"bank": kept.bank.name, "path": str(kept.bank.path / kept.note.path)}
-        say_json({"id": kept.note.id, "kind": kept.note.kind, "new": kept.is_new, **place, "text": kept.text})
+        others = {"replaced": kept.replaced, "similar": [{"id": note.id, "text": note.text} for note in kept.similar]}
+        say_json({"id": kept.note.id, "kind": kept.note.kind, "new": kept.is_new, **place, **others, "text": kept.text})
     else:
         say(kept.text)
 
@@ -65,7 +67,7 @@ def forget(note_id: str, erase: bool, user: str | None, as_json: bool) -> None:
 @conversations.user_option
 @json_option
 def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_json: bool) -> None:
-    """Find notes, best first."""
+    """Find notes, best first. Of notes on one subject, the newest comes first."""
     if user:
         conversations.search_user(user, " ".join(query), limit, as_json)
         return
@@ -75,14 +77,14 @@ def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_
             [
                 {name: hit.document.meta[name] for name in ("id", "kind", "bank")}
                 | {name: getattr(hit, name) for name in ("ref", "source", "origin", "heading", "snippet")}
-                | {"rank": rank}
+                | {"rank": rank, "said": timestamp(indexing.note_of(hit).said)}
                 for rank, hit in enumerate(hits, 1)
             ]
         )
         return
     for hit in hits:
         note = indexing.note_of(hit)
-        age = briefing.age(time.time() - note.created)
+        age = briefing.age(time.time() - note.said)
         about = ", ".join(filter(None, (note.kind, age, doubt(note))))
         say(f"{note.id}  {about}, {hit.document.meta['bank']}/{note.path}, ref {hit.ref}")
         say("".join(f"  {line}\n" for line in hit.snippet.splitlines()))

@@ -1,13 +1,27 @@
-"""Finding the corrections and decisions in what a user typed. It prefers to miss one than to keep a passing request."""
+"""Finding the lasting preferences and decisions in what a user typed.
+
+Few prompts hold one, and the user has to review each that is found. So only a sentence that says outright
+that it is meant to last is taken, and only from the part of a message that cannot have been pasted.
+"""
 
 import re
 from collections.abc import Iterator
 
+from memex.text import markdown
 from memex.text.secrets import mask
 
 _LONGEST_MESSAGE = 2000
 _LONGEST_SENTENCE = 300
-_PASTED = re.compile(r"(?ms)```.*?(?:```|\Z)|<([\w-]+)[^<>]*>.*?</\1>|^(?:>|\$ |\t| {4})[^\n]*")
+_MOST_LINES = 6
+_PASTED = re.compile(r"(?ms)<([\w-]+)[^<>]*>.*?</\1>|^(?:>|\$ |\t| {4})[^\n]*")
+_OTHERS_WORDS = re.compile(
+    r"(?im):\s*$|\?\s*\n|^(?:error|warning|hint|fatal)\b|[\"“](?:[^\"“”\s]+ ){3}"
+    r"|\b(?:says?|said|wrote|writes|reads|suggests?|claims?|told|according to|feedback|summari[sz]e|translate)\b"
+)
+"""What follows one of these may be a quotation."""
+_CREDENTIAL = re.compile(
+    r"(?i)\[masked |\b(?:pass(?:word|phrase|code)|login|pin|token|secret|key|credentials?)(?: is\b| are\b|\s*[=:])"
+)
 _LEAD_IN = re.compile(
     r"(?i)^(?:(?:no+|nope|wrong|actually|correction|stop|wait|ok(?:ay)?|also|and|but)\b[\s,.:;!—–-]+)+"
 )
@@ -22,17 +36,18 @@ _NO_ORDER = (
     r"|empty|null|none|zero|true|false|red|slow|wrong|broken"
 )
 _STANDING = re.compile(
-    r"(?i)^(?:please |you (?:should|must) |we (?:should |must )?)?(?:always|never)\b"
+    r"(?i)(?:^(?:please |we |i )?|\b(?:we|you) (?:should|must) )(?:always|never)\b"
     rf"(?! (?:{_NO_ORDER})\b)"
-    r"|\b(?:from now on|going forward|in (?:the )?future|from here on|as a rule|in this (?:repo|project|codebase))\b"
-    r"|^decision\s*:|\b(?:we|i)(?:'ve| have)? (?:decided|chose|agreed|settled on|switched to)\b"
-    r"|\b(?:let'?s|we(?:'ll| will)|we(?:'re| are)) (?:go(?:ing)? with|stick(?:ing)? with|standardi[sz]e on)\b"
-    r"|^(?:we|i) (?:prefer|don'?t use|do not use|no longer use)\b|\b(?:must|should) (?:always|never)\b"
+    r"|\b(?:from now on|from here on)\b|^(?:going forward|in (?:the )?future|as a rule)\b|\bgoing forward[.!]*$"
+    r"|^in this (?:repo|project|codebase),? (?:we|always|never|use|all|every)\b"
+    r"|^decision\s*:|^(?:we|i)(?:'ve| have)? (?:decided|chose|agreed|settled on)\b"
+    r"|^(?:let'?s|we(?:'ll| will)|we(?:'re| are)) (?:go(?:ing)? with \S+ for|standardi[sz]e on)\b"
+    r"|^(?:we|i) (?:prefer \S.* over|don'?t use|do not use|no longer use)\b|^we prefer\b|\bmust (?:always|never)\b"
     r"|^(?:please )?(?:don'?t ever|do not ever|stop using|prefer)\b"
-    r"|^(?:please |we |let'?s )?use\b.*(?:, not|, never| instead of| rather than)\b"
-    r"|^(?:please )?(?:don'?t|do not) (?:use\b|.*\bever[.!]*$)"
+    r"|^(?:please |we )use(?: \S+){1,3}(?:, not|, never| instead of| rather than)(?: \S+){1,3}$"
+    r"|^(?:please )?(?:don'?t|do not) .*\bever[.!]*$"
 )
-_STATES = re.compile(r"(?i)\b(?:we|use|uses|is|are|lives?|goes|go in|belongs?|must|should|instead|not|don'?t|never)\b")
+_STATES = re.compile(r"(?i)^(?:we|our \w+) (?:only |don'?t |do not )?uses?\b|\b(?:lives?|go(?:es)?|belongs?) in\b")
 _OF_THE_MOMENT = re.compile(
     r"(?i)\b(?:still|again|already|just|keeps? \w+ing|(?:is|are|was|were)(?: not|n't)? \w+ing|(?:need|have|want) to"
     r"|gets?|got|wrong|broken|fail\w*|crash\w*|errors?|bugs?|done|ready|the same|(?:not|n't) work)\b"
@@ -57,7 +72,8 @@ _WITHDRAWN = re.compile(
 
 def own_words(message: str) -> str:
     """The message without what was pasted into it, and nothing if it asks that something be forgotten."""
-    text = _PASTED.sub("", message[: 50 * _LONGEST_MESSAGE]).replace("’", "'").strip()
+    text = message[: 50 * _LONGEST_MESSAGE]
+    text = _PASTED.sub("", markdown.replaced(text, markdown.fences(text))).replace("’", "'").strip()
     is_command = re.match(r"/[\w:-]+(?:\s|$)", text)
     return "" if len(text) > _LONGEST_MESSAGE or is_command or _WITHDRAWN.search(text) else mask(text)
 
@@ -68,17 +84,23 @@ def sentences(text: str) -> list[str]:
     ]
 
 
-def lessons(typed: str) -> Iterator[str]:
+def found_in(typed: str) -> Iterator[str]:
     """The sentences that should outlast the conversation."""
     objects = False
-    for sentence in sentences(typed):
+    if others := _OTHERS_WORDS.search(typed):
+        typed = typed[: max(typed.rfind(end, 0, others.start()) for end in ("\n", ". ", "! ")) + 1]
+    for sentence in sentences(typed) if typed.count("\n") < _MOST_LINES else ():
         follows_objection, objects = objects, bool(_OBJECTION.match(sentence))
         said = _LEAD_IN.sub("", sentence) if re.match(r"(?i)(?!no \w|stop \w)", sentence) else sentence
         kept = _ASKS_TO_KEEP.sub("", said)
         corrects = (objects or follows_objection) and _STATES.search(said) and not _OF_THE_MOMENT.search(said)
         stands = _STANDING.search(said) and not _IS_REQUEST.match(said)
         is_whole = len(kept.split()) >= 3 and len(kept) <= _LONGEST_SENTENCE and not kept.endswith(("?", ":"))
-        if is_whole and not _PASSING.search(kept) and (kept != said or corrects or stands):
+        if (
+            is_whole
+            and not (_PASSING.search(kept) or _CREDENTIAL.search(kept))
+            and (kept != said or corrects or stands)
+        ):
             objects = False
             yield kept[0].upper() + kept[1:] if kept.split()[0].lower() in _STARTERS else kept
 

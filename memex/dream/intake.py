@@ -57,12 +57,14 @@ class Gathered:
         fed = set()
         for message in typed[taken if status.st_size > size else 0 :]:
             if (text := candidates.own_words(message.text)) and (bank := self._bank_at(message.cwd)):
+                # The id is random, since a dismissal puts it in the bank, where a hash could give the text away.
                 found = [
-                    self._note(each, notes.DECISION, message.at, platform, "typed") for each in candidates.lessons(text)
+                    self._note(each, notes.DECISION, message.at, platform, notes.ACCEPTED)._replace(id=notes.new_id())
+                    for each in candidates.found_in(text)
                 ]
                 # Small talk alone is no reason to give a project a bank.
                 if found or (len(text.split()) >= _FEWEST_WORDS and (bank.exists or bank in self.intakes)):
-                    self.intakes[bank].notes += found
+                    self.intakes[bank].candidates += found
                     self.intakes[bank].typed.append(text)
                     fed.add(bank)
         self._progress[str(file)] = [status.st_size, len(typed)], fed

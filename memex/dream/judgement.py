@@ -11,7 +11,7 @@ from memex.errors import Refused
 from memex.memory.navigation import routes
 from memex.memory.storage import front_matter, notes, pages, settle
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import ARCHIVE, LARGEST_NOTE, LOGS, holds_notes
+from memex.memory.storage.bank import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, holds_notes
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.budget import estimate_tokens
@@ -113,9 +113,11 @@ def _keep_earlier_wordings(before: Tree, after: Tree) -> None:
                     id=notes.derived_id(note.id + note.text), extra={notes.EARLIER_WORDING_OF: note.id}
                 )
                 after.put(earlier._replace(path=f"{ARCHIVE}/{notes.file_name(earlier)}"))
-                after.put(heir._replace(id=note.id, created=note.created, pinned=note.pinned))
+                after.put(note._replace(text=heir.text, kind=heir.kind, extra=heir.extra))
 
 
 def _quoted(tree: Tree, note: Note) -> str:
+    if not note.path:  # a candidate, as the file that would accept it
+        return f'<candidate path="{INBOX}/{notes.file_name(note)}">\n{notes.render(note)}</candidate>'
     content = f"id: {note.id}\n{note.text}\n" if note.path in pages.KINDS else tree.text(note.path)
     return f'<file path="{note.path}">\n{content}</file>'

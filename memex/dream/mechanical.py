@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from memex.dream import likeness, triage
-from memex.memory.storage import front_matter, notes, pages, settle, usage
+from memex.dream import triage
+from memex.memory.storage import front_matter, notes, pages, settle, usage, writing
 from memex.memory.storage.bank import ARCHIVE, INBOX, NOTES, USAGE
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
@@ -19,7 +19,6 @@ _TOGETHER_SECONDS = 600
 _TOGETHER_TIMES = 2
 _LARGEST_SITTING = 12
 _MOST_RELATED = 5
-_RANKS = {notes.DECISION: 1, notes.LESSON: 1, notes.RULE: 2}
 _RETIRED = dict.fromkeys((notes.MERGED_INTO, notes.SUPERSEDED_BY, notes.ARCHIVED), "")
 
 
@@ -57,7 +56,7 @@ def sweep(tree: Tree) -> None:
 
 
 def flag_contradictions(tree: Tree) -> bool:
-    """Mark the older note of each pair that disagrees, and unmark what is settled. Says whether anything changed."""
+    """Keep each `contradicted-by` on the older note, until the pair is settled. Says whether anything changed."""
     later = defaultdict(list)
     for question in triage.contradictions(tree):
         later[question.notes[0].id].append(question.notes[1].id)
@@ -66,30 +65,32 @@ def flag_contradictions(tree: Tree) -> bool:
 
 
 def _merge_duplicates(tree: Tree) -> None:
-    """The note that stays is in L0 or pinned, else of the highest kind, else the oldest."""
+    """Of notes with the same text, one stays: in L0 or pinned, else of the weightiest kind, else the oldest."""
     standing = sorted(
         triage.standing(tree),
-        key=lambda n: (n.path not in pages.KINDS, not n.pinned, -_RANKS.get(n.kind, 0), n.created, n.id),
+        key=lambda n: (n.path not in pages.KINDS, not n.pinned, -writing.weight(n.kind), n.created, n.id),
     )
+    groups = defaultdict(list)
     # One that had gone cold is merged into its later repeat, so that they are forgotten together.
-    standing += [note for note in tree.notes() if _is_cold(note)]
+    for note in [*standing, *filter(_is_cold, tree.notes())]:
+        groups[note.key].append(note)
     said_again = []
-    for group in likeness.duplicates([note.text for note in standing]):
-        kept, *others = (standing[position] for position in group)
+    for kept, *others in groups.values():
         repeats = [note for note in others if not note.pinned and not _is_typed_rule(note) and note.id != kept.id]
         for note in repeats:
             marked = tree.mark(note, {notes.MERGED_INTO: kept.id, notes.ARCHIVED: ""})
             if not marked.archived:
                 tree.move(marked, ARCHIVE)
             said_again.append(f"{notes.timestamp(note.created)}\t{kept.id}\n")
-        if (last := max(map(notes.last_said, [kept, *repeats]))) > notes.last_said(kept):
-            tree.mark(kept, {notes.CONFIRMED: notes.timestamp(last)})
+        last = max([kept, *repeats], key=lambda note: note.rank)
+        if last != kept and not _is_typed_rule(kept):
+            tree.put(kept._replace(confirmed=last.said, sorts_as=last.sorts_as))
     if said_again:
         tree.write(SAID_AGAIN, "".join(sorted({*tree.text(SAID_AGAIN).splitlines(keepends=True), *said_again})))
 
 
 def _is_cold(note: Note) -> bool:
-    return note.archived and notes.field(note, notes.ARCHIVED) == settle.COLD
+    return note.archived and notes.field(note, notes.ARCHIVED) == notes.COLD
 
 
 def _is_typed_rule(note: Note) -> bool:
@@ -119,16 +120,16 @@ def _archive_cold(tree: Tree, world: World) -> None:
     last_use = _last_uses(tree, world)
     lasting = (notes.RULE, notes.ROUTE, notes.HUB)
     idle = [
-        (world.now - max(notes.last_said(note), last_use.get(note.id, 0)), note.id, note)
+        (world.now - max(note.said, last_use.get(note.id, 0)), note.id, note)
         for note in tree.live()
         if not note.pinned and note.kind not in lasting and note.path.startswith(f"{NOTES}/")
     ]
     wanted = settle.linked_by_hand(tree)
     for rank, (seconds, _, note) in enumerate(sorted(idle, key=lambda entry: entry[:2])):
-        patience = 2 if note.kind in _RANKS else 1
+        patience = 2 if writing.weight(note.kind) else 1
         patience = _SPARED_FOR if rank < _SPARED and not notes.doubt(note) else patience
         if 0 < world.cold_days * DAY * patience <= seconds and note.path not in wanted:
-            tree.move(tree.mark(note, {notes.ARCHIVED: settle.COLD}), ARCHIVE)
+            tree.move(tree.mark(note, {notes.ARCHIVED: notes.COLD}), ARCHIVE)
 
 
 def _link_related(tree: Tree, world: World) -> None:

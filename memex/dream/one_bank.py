@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memex.dream import checks, judgement, lessons, mechanical, rebase, report, triage
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError
-from memex.memory import checkouts, corpora, dream_health
+from memex.memory import checkouts, corpora, dream_health, waiting
 from memex.memory.storage import forgotten, landing, notes, usage
 from memex.memory.storage import tree as trees
 from memex.memory.storage.bank import FORGOTTEN, INBOX, PROJECT, REPORTS, Bank
@@ -28,6 +28,9 @@ class Intake:
     """What comes into a bank from outside it."""
 
     notes: list[Note] = field(default_factory=list)
+    """What the hosts' own memory holds."""
+    candidates: list[Note] = field(default_factory=list)
+    """What replay found. It waits outside the bank until it is accepted."""
     typed: list[str] = field(default_factory=list)
     """The user's own words, for the agent to look through."""
 
@@ -89,7 +92,7 @@ class Night:
 
     def _take_in(self, tree: Tree) -> None:
         stones = [*forgotten.every(self.bank), *self.forgotten_elsewhere]
-        barred = checks.barred(tree, self.bank.kind, self.deny_list) if self.intake.notes or self.intake.typed else []
+        barred = checks.barred(tree, self.bank.kind, self.deny_list) if self.intake != Intake() else []
 
         def is_welcome(text: str) -> bool:
             return not denied(text, barred) and not any(stone.resembles(text) for stone in stones)
@@ -103,6 +106,11 @@ class Night:
                 _supersede_earlier_version(tree, note)
                 tree.put(note._replace(path=f"{INBOX}/{notes.file_name(note)}"))
                 known |= {note.id, note.key}
+        offered = [note for note in self.intake.candidates if is_welcome(note.text) and note.key not in known]
+        if self.dry_run and offered:
+            self._remarks.append(f"Replay would offer {plural(len(offered), 'candidate')}.")
+        elif offered:
+            waiting.add_candidates(self.bank, offered)
         self.intake.typed = list(filter(is_welcome, self.intake.typed))
         if unwelcome:
             self._remarks.append(f"Not taken in: {plural(unwelcome, 'note')} forgotten before, or deny-listed.")
@@ -111,7 +119,7 @@ class Night:
         """`draft` itself, if no agent had a say."""
         if not self.agent or self.dry_run:
             return draft
-        questions = triage.questions(draft)
+        questions = [*triage.candidates(self.bank, draft), *triage.questions(draft)]
         drawn = [asked] if (asked := lessons.waiting(draft, self.now, self.settings.rem_days, self.force_rem)) else []
         settled = {note.id for note in base.live()}
         new = [note for note in draft.live() if note.id not in settled]
@@ -147,13 +155,16 @@ class Night:
         return checks.problems(before, after, self.bank.kind, self.deny_list)
 
     def _land(self, before: Tree, after: Tree) -> Dreamt:
-        waiting = len(triage.questions(after))
+        offered = [question.notes[0] for question in triage.candidates(self.bank, after)]
+        count = len(offered) + len(triage.questions(after))
         if not self._had_rem and (asked := lessons.waiting(after, self.now, self.settings.rem_days, self.force_rem)):
-            waiting += 1
+            count += 1
             self._remarks.append(f"A REM pass over {len(asked.notes)} notes is queued.")
-        if waiting:
-            self._remarks.append(f"Waiting for judgement: {plural(waiting, 'question')}. See `memex dream triage`.")
-        run = dream_health.Run(self.now, dream_health.UNCHANGED, "nothing to do", self._agent_was, triage=waiting)
+        if offered:
+            self._remarks.append(f"{plural(len(offered), 'candidate')} from conversations. See `memex dream review`.")
+        if count:
+            self._remarks.append(f"Waiting for judgement: {plural(count, 'question')}. See `memex dream triage`.")
+        run = dream_health.Run(self.now, dream_health.UNCHANGED, "nothing to do", self._agent_was, triage=count)
         if after.files == before.files and not self._had_rem:
             return self._end(run)
         happened = report.events(before, after)
@@ -167,6 +178,7 @@ class Night:
             message = f"Dream {self.name}\n\n{run.summary}"
             commit = landing.land(self.bank, after.changes_from(before), before.files, message)
             run = run._replace(report=f"{self.name}.md", commit=commit)
+            waiting.drop_candidates(self.bank, lambda note: note not in offered)
         return self._end(run, {event: len(lines) for event, lines in happened.items()})
 
     def _roll_back(self, problems: Sequence[str]) -> Dreamt:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memex.caller import Caller
-from memex.dream import likeness, mechanical, triage
+from memex.dream import triage
 from memex.errors import BadInput, NotFound
 from memex.memory import continuity
 from memex.memory.storage import banks, confidential, notes, pages, writing
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import PROJECT, USER, Bank
+from memex.memory.storage.bank import GENERAL, PROJECT, USER, Bank
 from memex.memory.storage.notes import Note
 
 _EVIDENCE = re.compile(r"(?ims)(?:^#+ *evidence\b|(?:^|(?<=[.!] ))[-* ]*evidence\**:).*")
@@ -50,19 +50,12 @@ def promote(
 def suggestions(caller: Caller) -> list[Note]:
     """This project's notes that another project has too, and the general bank has not."""
     own = banks.of_project(caller.project)
-    said = {bank: _standing(bank) for bank in banks.every() if bank.kind != USER}
-    every = [(bank, note) for bank, standing in said.items() for note in standing]
-    found = []
-    for group in likeness.duplicates([note.text for _, note in every]):
-        holders = {every[position][0]: every[position][1] for position in group}
-        if own in holders and len(holders) > 1 and all(bank.kind == PROJECT for bank in holders):
-            found.append(holders[own])
-    return found
-
-
-def _standing(bank: Bank) -> list[Note]:
-    mechanical.sweep(tree := trees.load(bank.path))
-    return triage.standing(tree)
+    said = {bank: triage.standing(trees.load(bank.path)) for bank in banks.every() if bank.kind != USER}
+    elsewhere, general = (
+        {note.key for bank in said if bank != own and bank.kind == kind for note in said[bank]}
+        for kind in (PROJECT, GENERAL)
+    )
+    return [note for note in said.get(own, ()) if note.key in elsewhere and note.key not in general]
 
 
 def _waits(note: Note) -> bool:

@@ -1,23 +1,25 @@
 """The questions that a dream cannot settle by itself. They follow from the notes, so no queue can fall out of step."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from memex.dream import likeness
-from memex.memory import dream_health
+from memex.memory import subjects, waiting
 from memex.memory.navigation import routes
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank import ARCHIVE, REPORTS
+from memex.memory.storage.bank import ARCHIVE, INBOX, Bank
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 
 CONTRADICTION, STALE, OVERLAP, REM = "contradiction", "stale", "overlap", "rem"
-PAGE = f"{REPORTS}/{dream_health.TRIAGE}"
+CANDIDATE, UNCONFIRMED = "candidate", "unconfirmed"
 DISMISSED = "dismissed.tsv"
 ASKS = {
+    CANDIDATE: "This was typed in a conversation, and is not in memory. Should it be?",
+    UNCONFIRMED: "A dream took this from a conversation without asking. Should it stay?",
     CONTRADICTION: "These may disagree (older first). Which holds?",
     STALE: "This names something that the repository no longer has. Does it still hold?",
-    OVERLAP: "These nearly say the same (older first). Is one enough?",
+    OVERLAP: "These are much alike (older first). Does one repeat or correct the other?",
     REM: "These are far apart. Is there a general lesson in some of them?",
 }
 
@@ -30,36 +32,52 @@ class Question(NamedTuple):
 
 
 def questions(tree: Tree) -> list[Question]:
-    """The weightiest first."""
-    every, quarrels = standing(tree), contradictions(tree)
+    """Those about the bank's own notes, the most urgent first."""
+    every, closed = standing(tree), dismissed(tree)
+    unconfirmed = [ask(UNCONFIRMED, [note]) for note in every if notes.field(note, notes.SOURCE) == notes.TYPED]
     stale = [ask(STALE, [note], gone) for note in every if (gone := notes.field(note, notes.STALE))]
-    asked = {tuple(note.id for note in question.notes) for question in quarrels}
-    pairs = [(every[old], every[new]) for old, new in sorted(likeness.overlaps([note.text for note in every]))]
-    alike = [ask(OVERLAP, pair) for pair in pairs if (pair[0].id, pair[1].id) not in asked]
-    closed = dismissed(tree)
-    return [question for question in [*quarrels, *stale, *alike] if question.id not in closed]
+    marked = contradictions(tree)
+    settled = closed | {question.id for question in marked}
+    pairs = [(every[old], every[new]) for old, new in _twins(tuple(note.text for note in every))]
+    alike = [ask(OVERLAP, pair) for pair in pairs if question_id(CONTRADICTION, pair) not in settled]
+    return [question for question in [*unconfirmed, *marked, *stale, *alike] if question.id not in closed]
+
+
+def candidates(bank: Bank, tree: Tree) -> list[Question]:
+    """What replay found for `bank`, unless `tree` has accepted or dismissed it."""
+    found = [ask(CANDIDATE, [note]) for note in waiting.candidates(bank)]
+    closed = dismissed(tree) | {mark for note in (tree.notes() if found else ()) for mark in (note.id, note.key)}
+    return [each for each in found if closed.isdisjoint((each.id, each.notes[0].id, each.notes[0].key))]
 
 
 def contradictions(tree: Tree) -> list[Question]:
-    """Those that the words show, and those that someone marked."""
-    every = standing(tree)
+    """The pairs that someone marked with `contradicted-by`."""
+    every, closed = standing(tree), dismissed(tree)
     place = {note.id: position for position, note in enumerate(every)}
-    pairs = likeness.conflicts([note.text for note in every])
-    for note in every:
-        marked = [place[id] for id in notes.ids(note, notes.CONTRADICTED_BY) if id in place and id != note.id]
-        pairs |= {(min(place[note.id], other), max(place[note.id], other)) for other in marked}
-    closed = dismissed(tree)
+    pairs = {
+        (min(place[note.id], place[id]), max(place[note.id], place[id]))
+        for note in every
+        for id in notes.ids(note, notes.CONTRADICTED_BY)
+        if id in place and id != note.id
+    }
     found = [ask(CONTRADICTION, [every[old], every[new]]) for old, new in sorted(pairs)]
     return [question for question in found if question.id not in closed]
 
 
 def standing(tree: Tree) -> list[Note]:
-    """The notes that claim to be true now, by when they were last said."""
-    claims = [note for note in [*tree.read(pages.CORE), *tree.live()] if note.kind not in (notes.HUB, notes.ROUTE)]
-    # A typed rule has only its file's date, which differs from clone to clone.
-    return sorted(
-        claims, key=lambda n: (0 if n.path == pages.CORE and pages.is_unlabelled(n) else notes.last_said(n), n.id)
-    )
+    """The notes that claim to be true now, oldest first."""
+    new = [note for path in tree.under(INBOX) for note in tree.read(path)]
+    return sorted(filter(notes.is_in_force, [*tree.read(pages.CORE), *tree.live(), *new]), key=pages.stated_rank)
+
+
+@lru_cache(maxsize=4)
+def _twins(texts: tuple[str, ...]) -> list[tuple[int, int]]:
+    """For each text, newest first, the position of the earlier text that is most like it and its own."""
+    entries = [subjects.Entry(str(n), -n, " ".join(subjects.spellings(text))) for n, text in enumerate(texts)]
+    known = subjects.Subjects([subjects.Listed(entries)])
+    # The ranks run backwards, so that the notes "after" one are the earlier ones.
+    best = ((entry, known.alike(entry, subjects.LIMITS.twin, entry.rank)[:1]) for entry in reversed(entries))
+    return [(int(twin.id), int(entry.id)) for entry, twins in best for twin in twins]
 
 
 def ask(kind: str, about: Sequence[Note], detail: str = "") -> Question:
@@ -81,19 +99,18 @@ def dismiss(tree: Tree, ids: Sequence[str]) -> None:
 
 def retire(tree: Tree, question: Question, kept: Note | None) -> None:
     """Archive the question's notes, apart from `kept`."""
-    reason = notes.MERGED_INTO if question.kind == OVERLAP else notes.SUPERSEDED_BY
     for note in question.notes:
         if note != kept:
-            mark = {reason: kept.id} if kept else {notes.ARCHIVED: question.kind}
+            mark = {notes.SUPERSEDED_BY: kept.id} if kept else {notes.ARCHIVED: question.kind}
             tree.move(note._replace(extra={**note.extra, **mark}), ARCHIVE)
 
 
 def write_page(tree: Tree) -> None:
-    if not (waiting := questions(tree)):
-        tree.files.pop(PAGE, None)
+    if not (asked := questions(tree)):
+        tree.files.pop(waiting.QUESTIONS, None)
         return
     lines = ["# Waiting for judgement", "", "`memex dream triage` settles these."]
-    for question in waiting:
+    for question in asked:
         lines += ["", f"## {question.id}: {question.kind}", "", ASKS[question.kind], ""]
         lines += [f"- {routes.mention(note, question.detail)}" for note in question.notes]
-    tree.write(PAGE, "\n".join([*lines, ""]))
+    tree.write(waiting.QUESTIONS, "\n".join([*lines, ""]))

@@ -5,8 +5,8 @@ import os
 import re
 from typing import NamedTuple
 
-from memex.dream import mechanical, rebase, triage
-from memex.memory import dream_health
+from memex.dream import mechanical, rebase
+from memex.memory import dream_health, waiting
 from memex.memory.navigation import routes
 from memex.memory.storage import erasure, forgotten, landing, notes, settle
 from memex.memory.storage import tree as trees
@@ -51,9 +51,9 @@ def undo(bank: Bank, dream: Landed) -> dream_health.Run:
         settle.drop_copies(restored)
         if any(routes.is_generated(restored, path) for path in restored.under(HUBS)):
             routes.rebuild(restored)
-        if triage.PAGE in restored.files:
+        if waiting.QUESTIONS in restored.files:
             stones = forgotten.every(bank)
-            restored.files[triage.PAGE] = erasure.without_mentions(restored.files[triage.PAGE], stones)
+            restored.files[waiting.QUESTIONS] = erasure.without_mentions(restored.files[waiting.QUESTIONS], stones)
         if report := fresh.files.get(f"{REPORTS}/{dream.name}.md"):
             dream_health.keep_report(bank, f"{dream.name}.md", report)
         commit = landing.land(bank, restored.changes_from(fresh), fresh.files, f"Undo dream {dream.name}")

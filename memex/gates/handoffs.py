@@ -14,7 +14,7 @@ def last(project: Project) -> float:
     """When the latest handoff for this branch was written, or 0."""
     branches = ("", worktree.branch(project.root))
     current = banks.of_project(project).read(pages.NOW)
-    return max((note.created for note in current if note.branch in branches), default=0.0)
+    return max(((note.rank, note.created) for note in current if note.branch in branches), default=(0.0, 0.0))[1]
 
 
 def work_since(project: Project, moment: float) -> str:

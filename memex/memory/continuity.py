@@ -8,9 +8,10 @@ from memex.caller import Caller
 from memex.errors import StorageError
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks
-from memex.memory.worklog import worktree
+from memex.memory.worklog import commits, sessions, worktree
 from memex.memory.worklog.markers import Markers
 from memex.memory.worklog.sessions import Sessions
+from memex.session import processes
 
 
 def start(caller: Caller, reason: str, *, spent: int = 0) -> str:
@@ -37,7 +38,8 @@ def briefing(caller: Caller, *, spent: int = 0) -> str:
 
     search = "`memex memory search`" if caller.shell else "memex_search"
     limits = settings(caller)
-    return brief(visible, worktree.branch(caller.project.root), replace(limits, budget=limits.budget - spent), search)
+    root, limits = caller.project.root, replace(limits, budget=limits.budget - spent)
+    return brief(visible, worktree.branch(root), limits, search, lambda handoff: commits.count_since(root, handoff))
 
 
 def end(caller: Caller) -> None:
@@ -48,11 +50,17 @@ def end(caller: Caller) -> None:
 
 def recall(caller: Caller, prompt: str) -> str:
     """The notes that bear on `prompt` and are new to this conversation, or nothing."""
-    if not banks.visible(caller.project):
+    if not (visible := banks.visible(caller.project)):
         return ""
-    from memex.memory import finding
+    from memex.memory.briefing import ids_in
+    from memex.memory.recall import recalled
 
-    return finding.recall(caller, prompt, settings(caller))
+    markers, root = Markers(caller.project.id), caller.project.root
+    session = caller.session or sessions.unnamed(processes.host(), root)
+    shown = markers.shown(session)
+    text = recalled(visible, prompt, shown=shown, settings=settings(caller), branch=worktree.branch(root))
+    markers.add_shown(session, ids_in(text))
+    return text
 
 
 def settings(caller: Caller) -> MemorySettings:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from memex import files
 from memex.memory.storage.bank import DAMAGED, REPORTS, Bank
+from memex.memory.waiting import QUESTIONS
 
 VERSION = 1
 LANDED, UNCHANGED, ROLLED_BACK, FAILED, UNDONE = "landed", "unchanged", "rolled-back", "failed", "undone"
-TRIAGE = "triage.md"
 COPIES = "copies"
 _FILE = "dreams.json"
 _KEPT_RUNS = 60
@@ -49,7 +49,9 @@ def record(bank: Bank, run: Run) -> None:
 
 def reports(bank: Bank) -> list[Path]:
     """Newest first: those in the bank, from any machine, and those of dreams that were rolled back here."""
-    return sorted((file for file in _files(bank) if file.name != TRIAGE), key=lambda file: file.name, reverse=True)
+    return sorted(
+        (file for file in _files(bank) if not file.match(QUESTIONS)), key=lambda file: file.name, reverse=True
+    )
 
 
 def report_file(bank: Bank, name: str) -> Path | None:

@@ -1,22 +1,23 @@
-"""Finding notes: by a search, for a prompt, or all of them for an export."""
+"""Finding notes: by a search, or all of them for an export."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from memex import index
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError
 from memex.memory import briefing, gate_records, indexing
-from memex.memory import recall as relevance
-from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks, catalog, notes
 from memex.memory.storage.bank import CORPORA, GENERAL, USER, Bank
-from memex.memory.worklog import sessions, worktree
-from memex.memory.worklog.markers import Markers
-from memex.session import processes
+from memex.memory.storage.catalog import Catalogs
 
-_RECALL_CANDIDATES = 20
+_MOST_NEWER = 5
+_RIVAL = 0.6
+_LONGEST_CLAIM = 200
+"""In characters of telling words. A longer note covers several subjects, and a newer one does not displace it."""
+_SNIPPET_TOKENS = 100
 
 
 def keep_in_step(caller: Caller, *, everywhere: bool = False) -> None:
@@ -28,13 +29,14 @@ def keep_in_step(caller: Caller, *, everywhere: bool = False) -> None:
 
 
 def search(caller: Caller, query: str, *, limit: int = 5, scope: str = "project") -> list[index.Hit]:
-    """The best passage of each of the best notes."""
+    """The best notes, each behind any newer ones on its subject."""
     if not query.strip():
         raise BadInput("The query is empty. Give a few words to look for.")
-    hits = _best_notes(caller, query, limit, scope)
-    indexing.count_as_used(hit.document for hit in hits[:1])
+    seen = banks_in(caller, scope)
+    best = best_notes(seen, query, max(limit, _MOST_NEWER))
+    indexing.count_as_used(hit.document for hit in best[:1])
     note_search(caller, notes_only=True)
-    return hits
+    return with_newer(seen, best, limit)
 
 
 def note_search(caller: Caller, *, notes_only: bool = False) -> None:
@@ -44,25 +46,48 @@ def note_search(caller: Caller, *, notes_only: bool = False) -> None:
             gate_records.note_search(caller.project.id, caller.session)
 
 
-def recall(caller: Caller, prompt: str, settings: MemorySettings) -> str:
-    if not (asked := relevance.question(prompt)):
-        return ""
-    markers = Markers(caller.project.id)
-    session = caller.session or sessions.unnamed(processes.host(), caller.project.root)
-    hits = _best_notes(caller, asked, _RECALL_CANDIDATES, "project")
-    chosen = relevance.choose(asked, hits, markers.shown(session), settings.recall_notes)
-    found = [indexing.note_of(hit)._replace(path=hit.document.origin) for hit in chosen]
-    text = briefing.render(
-        "Notes that memex kept from earlier sessions; they may be out of date.",
-        [briefing.Part("Related to this message", found, 1.0)],
-        settings.recall_budget,
-        time.time(),
-        branch=worktree.branch(caller.project.root),
-        more="",
-    )
-    markers.add_shown(session, shown := briefing.ids_in(text))
-    indexing.count_as_used(hit.document for hit in chosen if hit.document.meta["id"] in shown)
-    return text
+def newest_first(caller: Caller, hits: Sequence[index.Hit], limit: int) -> list[index.Hit]:
+    """The hits of any search, with each note behind the newer notes on its subject, and headed by its age."""
+    names = {hit.document.meta.get("bank") for hit in hits if hit.document.kind == index.NOTE}
+    if not names:
+        return list(hits)
+    seen = dict.fromkeys([*banks.visible(caller.project), *(bank for bank in banks.every() if bank.name in names)])
+    return [_labelled(hit) for hit in with_newer(list(seen), hits, limit)]
+
+
+def with_newer(seen: Sequence[Bank], hits: Sequence[index.Hit], limit: int, *, retired: bool = True) -> list[index.Hit]:
+    """At most `limit` hits, in which a note follows whatever may have corrected it, even if the search missed that.
+
+    Without `retired`, a note that was replaced gives its place to the one that replaced it.
+    """
+    placed: dict[str, index.Hit] = {}
+    by_id = {hit.document.meta["id"]: hit for hit in reversed(hits) if hit.document.kind == index.NOTE}
+    with catalog.all_opened(seen, quick=True) as known:
+        for hit in hits:
+            if len(placed) >= limit:
+                break
+            note_id = hit.document.meta["id"] if hit.document.kind == index.NOTE else ""
+            for newer in _newer(known, note_id, by_id, limit) if note_id else ():
+                if found := by_id.get(newer) or _as_hit(known, newer, hit):
+                    placed.setdefault(found.ref, found)
+            if retired or not note_id or not _is_retired(known, note_id):
+                placed.setdefault(hit.ref, hit)
+    return list(placed.values())[:limit]
+
+
+def best_notes(seen: Sequence[Bank], query: str, limit: int) -> list[index.Hit]:
+    """The best passage of each of the notes that match best."""
+    audiences = list(dict.fromkeys(map(indexing.audience, seen)))
+    for audience in audiences:
+        indexing.catch_up(audience, seen)
+    best: dict[str, index.Hit] = {}
+    for wanted in (limit, limit * 10) if seen else ():
+        hits = index.search(query, indexing.scope(audiences), limit=wanted)
+        for hit in hits:
+            best.setdefault(hit.document.ref, hit)
+        if len(best) >= limit or len(hits) < wanted:
+            break
+    return list(best.values())[:limit]
 
 
 def export(chosen: Sequence[Bank], withheld: Callable[[str], object] = str) -> Iterator[dict[str, object]]:
@@ -107,15 +132,42 @@ def _audiences(caller: Caller, scope: str) -> list[str]:
     return list(dict.fromkeys([*own, index.GENERAL, *map(indexing.audience, banks_in(caller, scope))]))
 
 
-def _best_notes(caller: Caller, query: str, limit: int, scope: str) -> list[index.Hit]:
-    known, audiences = banks.every(), _audiences(caller, scope)
-    for audience in audiences:
-        indexing.catch_up(audience, known)
-    best: dict[str, index.Hit] = {}
-    for wanted in (limit, limit * 10):
-        hits = index.search(query, indexing.scope(audiences), limit=wanted)
-        for hit in hits:
-            best.setdefault(hit.document.ref, hit)
-        if len(best) >= limit or len(hits) < wanted:
-            break
-    return list(best.values())[:limit]
+def _newer(known: Catalogs, note_id: str, hits: Mapping[str, index.Hit], limit: int) -> list[str]:
+    """The notes to show before this one, newest first, and no more than leave room for it."""
+    heir = known.last_heir(note_id)
+    if not (entry := known.entry(heir)):
+        return []
+    subjects, coverage = known.subjects, hits[note_id].coverage
+    # One rare word in common is enough for a note that answers the same query nearly as well.
+    rivals = {id for id, hit in hits.items() if hit.coverage >= _RIVAL * coverage}
+    group = [entry]
+    for member in group:
+        if len(group) <= _MOST_NEWER and len(member.words) <= _LONGEST_CLAIM:
+            alike = subjects.newer_alike(member)
+            newer = (each for each in subjects.newer_related(member) if each in alike or each.id in rivals)
+            group += [each for each in newer if each not in group]
+    chosen = sorted(group[: max(2, min(limit, _MOST_NEWER + 1))], key=lambda each: -each.rank)
+    return [each.id for each in chosen if each.id != note_id]
+
+
+def _is_retired(known: Catalogs, note_id: str) -> bool:
+    found = known.find(note_id)
+    return bool(found and notes.doubt(found[1]) and (found[1].archived or known.last_heir(note_id) != note_id))
+
+
+def _as_hit(known: Catalogs, note_id: str, older: index.Hit) -> index.Hit | None:
+    if not (found := known.find(note_id)):
+        return None
+    bank, note = found
+    document = index.find(indexing.audience(bank), indexing.origin_of(bank, note))
+    snippet, lines = briefing.shorten(note.text, _SNIPPET_TOKENS), note.text.count("\n") + 1
+    older = replace(older, heading="", anchor="", snippet=snippet, text=note.text, first_line=1, last_line=lines)
+    return replace(older, ref=document.ref, document=document) if document else None
+
+
+def _labelled(hit: index.Hit) -> index.Hit:
+    if hit.document.kind != index.NOTE:
+        return hit
+    note = indexing.note_of(hit)
+    label = f"{note.kind} {note.id}, {briefing.age(time.time() - note.said)}"
+    return replace(hit, heading=f"{hit.heading} ({label})" if hit.heading else label)

@@ -61,7 +61,12 @@ def note_of(hit: index.Hit) -> Note:
     """The note that `hit` is in, with the passage that was found for its text."""
     meta = hit.document.meta
     note = Note(meta["id"], meta["kind"], hit.text.strip(), meta["created"], meta["path"], meta["branch"])
+    note = note._replace(confirmed=meta.get("confirmed", 0.0))
     return note._replace(extra={notes.DOUBT: meta.get(notes.DOUBT, "")})
+
+
+def origin_of(bank: Bank, note: Note) -> str:
+    return f"{bank.path}/{note.path}" + (f"#{note.id}" if note.path in pages.KINDS else "")
 
 
 def ids_at(bank: Bank, ref: str) -> list[str]:
@@ -97,9 +102,10 @@ def _replace(name: str, drafts: list[index.Draft], everything: bool) -> None:
 
 
 def _draft(bank: Bank, note: Note) -> index.Draft:
-    origin = f"{bank.path}/{note.path}" + (f"#{note.id}" if note.path in pages.KINDS else "")
+    origin = origin_of(bank, note)
     meta = {"id": note.id, "kind": note.kind, "created": note.created, "path": note.path, "branch": note.branch}
     meta |= {notes.DOUBT: doubt} if (doubt := notes.doubt(note)) else {}
+    meta |= {"confirmed": note.confirmed} if note.confirmed else {}
     meta |= {"bank": bank.name, "place": _hash(origin), "version": _hash(f"{meta} {note.text}")}
     # A handoff is asked for by what it is and where it was written, words that its text seldom has.
     title = f"{note.kind} {note.branch}".strip() if note.kind in (notes.HANDOFF, notes.LOG) else doubt

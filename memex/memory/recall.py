@@ -2,31 +2,53 @@
 
 import math
 import re
+import time
 from collections.abc import Collection, Sequence
 
 from memex import index
-from memex.memory import indexing
+from memex.memory import briefing, finding, indexing
+from memex.memory.settings import MemorySettings
 from memex.memory.storage import notes
-from memex.search.terms import UNSPACED, fold, pairs
+from memex.memory.storage.bank import Bank
+from memex.search import words
 from memex.text import injected
 
 _PROMPT_CHARACTERS = 2000
-_MOST_OF_THE_PROMPT = 0.6
-_MUCH_OF_THE_NOTE = 0.5
+_CANDIDATES = 20
+_ENOUGH = {"of the prompt": 0.6, "of the shorter text": 0.5, "of their mean length": 0.3}
+"""A match is strong if the shared words are this much of any one of these."""
+_SMALL_TALK = """add adds agree ahead anything back carry continue cool don down everything file files fine first got
+    great hello here hey hi instead keep last lets lgtm ll looks new next nice nope off ok okay perfect proceed re
+    right sounds stop sure thank thanks today ve wait work wrong yeah yep yes yet"""
 _QUESTION = re.compile(r"(?i)[?？]|^(?:how|what|when|where|which|who|why)\b")
-_ENDING = re.compile(r"(?<=...)(?:ings?|ied|ies|ed|es|e|s|(?<![aeiou])y(?:ing)?)$")
-_SMALL_TALK = """
-a about after again agree ahead all already also am an and any anything are as at back be because been before being
-both but by can carry continue cool could did do does doing done don down else everything fine first for from get
-give go going good got great had has have he hello help her here hey hi him his how i if in instead into is it its
-just keep know last let lets lgtm like ll look looks make may me more most much must my need next nice no nope not
-now of off ok okay on once one only or other our out over perfect please proceed re really right same see she should
-so some something sounds still stop such sure take tell than thank thanks that the their them then there these they
-thing things think this those to too try up us use ve very want was way we well were what when where which while who
-why will with work would yeah yep yes yet you your
-add adds file files new wait happen happened happening mean means time today wrong
-"""
-_EMPTY_WORDS = frozenset(_SMALL_TALK.split())
+_EMPTY_WORDS = words.FILLER | words.LIGHT | frozenset(_SMALL_TALK.split())
+
+
+def recalled(
+    banks: Sequence[Bank],
+    prompt: str,
+    *,
+    shown: Collection[str],
+    settings: MemorySettings,
+    title: str = "Related to this message",
+    branch: str = "",
+) -> str:
+    """The notes that bear on `prompt`, apart from those that were `shown`, as text for the agent; or nothing."""
+    if not banks or not (asked := question(prompt)):
+        return ""
+    hits = choose(asked, finding.best_notes(banks, asked, _CANDIDATES), shown, settings.recall_notes)
+    hits = finding.with_newer(banks, hits, settings.recall_notes, retired=False)
+    hits = hits if any(hit.document.meta["id"] not in shown for hit in hits) else []
+    text = briefing.render(
+        briefing.OPENING,
+        [briefing.Part(title, [indexing.note_of(hit)._replace(path=hit.document.origin) for hit in hits], 1.0)],
+        settings.recall_budget,
+        time.time(),
+        branch=branch,
+        more="",
+    )
+    indexing.count_as_used(hit.document for hit in hits if hit.document.meta["id"] in briefing.ids_in(text))
+    return text
 
 
 def question(prompt: str) -> str:
@@ -43,7 +65,7 @@ def choose(asked: str, hits: Sequence[index.Hit], shown: Collection[str], limit:
     chosen: dict[str, index.Hit] = {}
     for hit in hits:
         note = indexing.note_of(hit)
-        is_past = note.kind == notes.LOG or (note.archived and (note.kind == notes.HANDOFF or notes.doubt(note)))
+        is_past = note.kind == notes.LOG or (note.archived and note.kind == notes.HANDOFF)
         if note.id not in shown and not is_past and _is_strong(asked, hit):
             chosen.setdefault(note.id, hit)
     return list(chosen.values())[:limit]
@@ -54,12 +76,11 @@ def _is_strong(asked: str, hit: index.Hit) -> bool:
     shared = len(wanted & held)
     if _names(asked) & _names(hit.text):
         return True
-    if shared < _fewest_words(asked):
-        return False
-    if hit.coverage >= _MOST_OF_THE_PROMPT or shared >= _MUCH_OF_THE_NOTE * min(len(wanted), len(held)):
-        return True
-    # Long texts share some words by chance, so the more there are, the more must be shared.
-    return shared >= 0.3 * math.sqrt(len(wanted) * len(held))
+    return shared >= _fewest_words(asked) and (
+        hit.coverage >= _ENOUGH["of the prompt"]
+        or shared >= _ENOUGH["of the shorter text"] * min(len(wanted), len(held))
+        or shared >= _ENOUGH["of their mean length"] * math.sqrt(len(wanted) * len(held))
+    )
 
 
 def _fewest_words(asked: str) -> int:
@@ -68,14 +89,10 @@ def _fewest_words(asked: str) -> int:
 
 
 def _stems(text: str) -> set[str]:
-    """Rough stems: enough to tell how much two texts share, which the ranking does not say."""
-    folded = fold(text)
-    words = {word for word in re.findall(r"[^\W_]{2,}", UNSPACED.sub(" ", folded)) if word not in _EMPTY_WORDS}
-    stems = {re.sub(r"(.)\1$", r"\1", _ENDING.sub("", word))[:6] for word in words}
-    return stems | {pair for run in UNSPACED.findall(folded) for pair in pairs(run)}
+    return {words.stem(word) for word in words.split(text) if len(word) > 1 and word not in _EMPTY_WORDS}
 
 
 def _names(text: str) -> set[str]:
     """Identifiers and file names, one of which in common is enough."""
-    words = (word.strip("./") for word in re.findall(r"[A-Za-z0-9_./]{6,}", text))
-    return {word.rpartition("/")[2] for word in words if re.search(r"\w_\w|^[a-z]+[A-Z]|\w\.[a-z]{2,4}$", word)}
+    found = (word.strip("./") for word in re.findall(r"[A-Za-z0-9_./]{6,}", text))
+    return {word.rpartition("/")[2] for word in found if re.search(r"\w_\w|^[a-z]+[A-Z]|\w\.[a-z]{2,4}$", word)}

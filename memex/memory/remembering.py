@@ -1,24 +1,28 @@
 """Remembering, handing off and forgetting: the `memex_memory` tool and `memex memory`."""
 
+import re
 import shlex
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, StorageError
-from memex.memory import checkouts, continuity, dream_health, indexing
+from memex.memory import briefing, checkouts, continuity, dream_health, indexing, subjects, waiting
 from memex.memory.storage import banks, catalog, erasure, forgotten, notes, writing
 from memex.memory.storage.bank import GENERAL, PROJECT, Bank
+from memex.memory.storage.catalog import Catalogs
 from memex.memory.storage.notes import Note
-from memex.memory.worklog import sessions, worktree
+from memex.memory.worklog import commits, sessions, worktree
 from memex.memory.worklog.markers import Marker
-from memex.text.budget import clip, utf8
+from memex.text.budget import clip, plural, utf8
 
 OnStart = Callable[[Caller, str], None]
 """What else a start hook does, such as the gates' look at the working tree."""
 KINDS = (notes.FACT, notes.DECISION, notes.RULE, notes.HANDOFF)
 SCOPES = (PROJECT, GENERAL)
+MOST_SIMILAR, _SIMILAR_TOKENS = 3, 45
 
 
 class Remembered(NamedTuple):
@@ -27,6 +31,8 @@ class Remembered(NamedTuple):
     is_new: bool
     text: str
     """The reply."""
+    replaced: Sequence[str] = ()
+    similar: Sequence[Note] = ()
 
 
 def act(
@@ -44,7 +50,8 @@ def act(
         return boot(caller, on_start) or "Nothing is remembered for this project yet."
     if action == "forget":
         return forget(caller, id or text or "")
-    return remember(caller, text or "", kind=notes.HANDOFF if action == "handoff" else kind, scope=scope).text
+    kind = notes.HANDOFF if action == "handoff" else kind
+    return remember(caller, text or "", kind=kind, scope=scope, replaces=id).text
 
 
 def boot(caller: Caller, on_start: OnStart | None = None) -> str:
@@ -57,27 +64,46 @@ def boot(caller: Caller, on_start: OnStart | None = None) -> str:
     return continuity.start(caller, "startup")
 
 
-def remember(caller: Caller, text: str, *, kind: str | None = None, scope: str | None = None) -> Remembered:
-    kind = _one_of(kind or notes.FACT, (*KINDS, notes.LESSON), "kind")
-    is_general = _one_of(scope or PROJECT, SCOPES, "scope") == GENERAL
-    bank = banks.general() if is_general else banks.of_project(caller.project)
+def remember(
+    caller: Caller,
+    text: str,
+    *,
+    kind: str | None = None,
+    scope: str | None = None,
+    replaces: str | None = None,
+    user: str | None = None,
+) -> Remembered:
+    """Keep a note, in `user`'s bank if one is named. It takes the place, kind and bank of the notes it `replaces`."""
+    kind = kind and _one_of(kind, (*KINDS, notes.LESSON), "kind")
+    scope = scope and _one_of(scope, SCOPES, "scope")
     cleaned = writing.clean(text, continuity.settings(caller).note_bytes)
-    note = Note(notes.new_id(), kind, cleaned, notes.now())
-    if kind == notes.HANDOFF and not is_general:
-        note = note._replace(branch=worktree.branch(caller.project.root), host=caller.platform or "")
-        if marker := _marker(caller):
-            note = note._replace(session=sessions.tag(marker.session), since=marker.started)
+    visible = [bank for bank in [banks.of_user(user)] if bank.exists] if user else banks.visible(caller.project)
+    old = [_to_replace(caller, visible, wanted, kind) for wanted in re.findall(r"[^,\s]+", replaces or "")]
+    bank = banks.of_user(user) if user else _bank_for(caller, scope, old)
+    note = _in_place_of([note for _, note in old], Note(notes.new_id(), kind or "", cleaned, notes.now()))
+    if note.kind == notes.HANDOFF and bank.kind == PROJECT:
+        note = _as_handoff(caller, note)
     try:
-        note, is_new = writing.remember(bank, note)
+        with catalog.all_opened([other for other in visible if other != bank], quick=True) as others:
+            note, is_new = writing.remember(bank, note, after=others.latest())
+        replaced = [(holder, each.id) for holder, each in old if each.id != note.id and each.is_claim]
+        for holder, old_id in replaced:
+            writing.replace(holder, old_id, note.id)
     except OSError as error:
         reason = f"{error.filename or bank.path}: {error.strerror}"
         raise StorageError(f"The note was not kept ({reason}). Free some space, or set MEMEX_HOME.") from None
-    if not is_general:
+    if bank.kind == PROJECT:
         checkouts.remember(bank, caller.project.root)
-    reply = f"{'Kept' if is_new else 'Already kept'} as {note.kind} {note.id} in the {bank.kind} bank."
-    if cleaned.count("[masked ") > text.count("[masked "):
-        reply += " A secret in it was masked."
-    return Remembered(note, bank, is_new, reply)
+    ids = [old_id for _, old_id in replaced]
+    with catalog.all_opened(dict.fromkeys([bank, *visible]), quick=True) as known:
+        similar = _similar(known, note)
+    lines = [
+        f"{'Kept' if is_new else 'Already kept'} as {note.kind} {note.id} in the {bank.kind} bank."
+        + (f" It replaces {', '.join(ids)}, now in the archive." if ids else ""),
+        *_masking(text, cleaned),
+        *_naming(similar, bank, caller.shell),
+    ]
+    return Remembered(note, bank, is_new, "\n".join(lines), ids, [each for _, each in similar])
 
 
 def forget(caller: Caller, wanted: str, *, erase: bool = False, user: str | None = None) -> str:
@@ -92,6 +118,68 @@ def forget(caller: Caller, wanted: str, *, erase: bool = False, user: str | None
         raise NotFound(f"This project has no note {clip(wanted, 60)!r}. {search} shows each note's id in its origin.")
     keys = {stone.key for bank, id in chosen for stone in forgotten.every(bank) if stone.id == id}
     return "\n".join([*replies, *_copies(visible, keys)])
+
+
+def _to_replace(caller: Caller, visible: list[Bank], wanted: str, kind: str | None) -> tuple[Bank, Note]:
+    for bank in visible:
+        [note_id, *_] = _ids(bank, utf8(wanted).decode())
+        with catalog.opened(bank, quick=True) as known:
+            for note in known.stored(note_id):
+                is_handoff = (kind or note.kind) == notes.HANDOFF
+                if not (note.kind == notes.HANDOFF if is_handoff else note.is_claim):
+                    raise BadInput(f"{note.id} is a {note.kind}, which this cannot replace. Remember it without an id.")
+                return bank, note
+    search = "`memex memory search`" if caller.shell else "memex_search"
+    raise NotFound(
+        f"There is no note {clip(wanted, 60)!r} to replace, so nothing was kept. "
+        f"Find its id with {search}, or remember the text without one."
+    )
+
+
+def _bank_for(caller: Caller, scope: str | None, old: list[tuple[Bank, Note]]) -> Bank:
+    if old and all(bank.kind == (scope or old[0][0].kind) for bank, _ in old):
+        return old[0][0]
+    if scope == GENERAL:
+        return banks.general()
+    if not caller.project.root.is_dir():
+        raise NotFound(f"The folder {caller.project.root} has moved, so nothing was kept. Start again in the new one.")
+    return banks.of_project(caller.project)
+
+
+def _in_place_of(old: list[Note], note: Note) -> Note:
+    kind = note.kind or max((each.kind for each in old), key=writing.weight, default=notes.FACT)
+    topic = {key: value for each in old for key, value in each.extra.items() if key == notes.TOPIC}
+    return note._replace(kind=kind, pinned=any(each.pinned for each in old), extra=topic)
+
+
+def _as_handoff(caller: Caller, note: Note) -> Note:
+    root = caller.project.root
+    note = note._replace(branch=worktree.branch(root), commit=commits.head(root), host=caller.platform or "")
+    marker = _marker(caller)
+    return note._replace(session=sessions.tag(marker.session), since=marker.started) if marker else note
+
+
+def _similar(known: Catalogs, note: Note) -> list[tuple[Bank, Note]]:
+    entry = known.entry(note.id)
+    alike = [each.id for each in known.subjects.alike(entry, subjects.LIMITS.worth_naming)] if entry else []
+    return list(filter(None, map(known.find, alike[:MOST_SIMILAR])))
+
+
+def _naming(similar: list[tuple[Bank, Note]], bank: Bank, shell: bool) -> list[str]:
+    how = "--replaces ID" if shell else "that note's id"
+    lines = [f"Most like it. If it corrects or repeats one, remember it again with {how}:"] if similar else []
+    for holder, note in similar:
+        note = note if holder == bank else note._replace(extra={notes.DOUBT: f"{holder.kind} bank"})
+        lines.append(briefing.item(note._replace(text=briefing.shorten(note.text, _SIMILAR_TOKENS)), time.time(), ""))
+    return lines
+
+
+def _masking(text: str, cleaned: str) -> list[str]:
+    if (count := cleaned.count("[masked ") - text.count("[masked ")) <= 0:
+        return []
+    first = cleaned.index("[masked ")
+    around = " ".join(cleaned[max(0, first - 60) : first + 60].split())
+    return [f"Masked {plural(count, 'secret')}, so the note reads: {around}"]
 
 
 def _copies(visible: list[Bank], keys: set[str]) -> Iterator[str]:
@@ -112,6 +200,7 @@ def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
     ):
         return ""
     indexing.catch_up(indexing.audience(bank), banks.every())
+    waiting.drop_forgotten(bank)
     if not erase:
         what = f"Forgot {removed[0].kind} {note_id}" if removed else f"{note_id} was forgotten already"
         whose = f" --user {shlex.quote(user)}" if user else ""

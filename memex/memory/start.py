@@ -1,72 +1,112 @@
 """Gathering from the banks what a conversation starts with."""
 
 import time
-from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from memex.errors import StorageError
-from memex.memory import briefing
+from memex.memory import briefing, waiting
 from memex.memory.briefing import Part
+from memex.memory.choosing import Choice
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import catalog, notes, pages
 from memex.memory.storage.bank import GENERAL, Bank
-from memex.memory.storage.catalog import Catalog
+from memex.memory.storage.catalog import Catalog, Catalogs
 from memex.memory.storage.notes import Note
+from memex.memory.subjects import Entry
+from memex.text import injected
+from memex.text.budget import clip, plural
 
+_SHARES = {"handoffs": 0.35, "log": 0.12, "routes": 0.08}
+"""Of the budget. Rules and facts get all that these leave."""
 _MOST_OF_A_KIND = 120
 _RECENT_HANDOFFS = 12
 _OTHER_BRANCHES = 4
 
 
-def brief(banks: Sequence[Bank], branch: str, settings: MemorySettings, search: str) -> str:
+class _Found(NamedTuple):
+    """What one bank offers."""
+
+    handoffs: list[Note]
+    elsewhere: list[Note]
+    """Newer handoffs on other branches."""
+    logs: list[Note]
+    routes: list[Note]
+    rules: list[Note]
+    facts: list[Note]
+
+
+def brief(
+    banks: Sequence[Bank],
+    branch: str,
+    settings: MemorySettings,
+    search: str,
+    commits_since: Callable[[Note], int] = lambda handoff: 0,
+) -> str:
     """The text to inject for work on `branch`. `search` names the way to find other notes."""
-    found: dict[str, list[Note]] = defaultdict(list)
-    facts: list[list[Note]] = []
-    for bank in banks:
-        # One bank that cannot be read must not hide the others; `memex memory status` names it.
-        with suppress(StorageError), catalog.opened(bank, quick=True) as known:
-            chosen = _choose(known, branch, settings.facts)
-            # A quick look can miss an edit in place, so the notes that are about to be shown are checked.
-            while known.recheck(note.path for group in chosen.values() for note in group):
-                chosen = _choose(known, branch, settings.facts)
-            if bank != banks[0]:
-                chosen = {name: [_from_outside(note, bank) for note in group] for name, group in chosen.items()}
-            facts.append(chosen.pop("facts"))
-            for name, group in chosen.items():
-                found[name] += group
     now = time.time()
-    parts = [
-        Part("Last handoff", found["handoffs"], 0.35, is_story=True),
-        Part("Last work log (what happened, not why)", found["logs"][:1], 0.12, is_story=True),
-        Part("Rules", found["rules"], 0.3),
-        Part("Routing", found["routes"], 0.08),
-        Part("Facts", _interleave(facts)[: settings.facts], 0.15),
-    ]
-    more = f"{search} finds other notes."
-    if others := ", ".join(f"{note.branch[:60]} ({briefing.age(now - note.created)})" for note in found["elsewhere"]):
-        more = f"Newer handoffs on other branches: {others}. {more}"
-    where = f" Paths of notes are under {banks[0].path}." if banks else ""
-    opening = f"Notes that memex kept from earlier sessions; they may be out of date.{where}"
-    return briefing.render(opening, parts, settings.budget, now, branch=branch, more=more)
+    opening = briefing.OPENING + (f" Paths of notes are under {banks[0].path}." if banks else "")
+    with catalog.all_opened(banks, quick=True) as seen:
+        each = [_checked(known, branch, settings.facts, banks[0]) for known in seen.each]
+        found = _Found(*([note for one in each for note in one[field]] for field in range(len(_Found._fields))))
+        notices = [*(clip(problem, 300) for problem in seen.unread), *_questions(banks)]
+        more = " ".join([*_other_branches(found.elsewhere, now), f"{search} finds other notes."])
+        more = "\n".join([more, *notices])
+        handoffs = [_with_commits(note, commits_since(note)) for note in found.handoffs]
+        last = Part("Last handoff", handoffs, _SHARES["handoffs"], is_story=True)
+        log = Part("Last work log (what happened, not why)", found.logs[:1], _SHARES["log"], is_story=True)
+        routing = Part("Routing", found.routes, _SHARES["routes"])
+        room = briefing.room_left(opening, [last, log, routing], settings.budget, now, branch=branch, more=more)
+        rules, facts = sorted(found.rules, key=lambda note: -note.rank), _interleave([one.facts for one in each])
+        choice = Choice(seen.subjects, lambda id: _look_up(seen, banks[0], id), lambda n: briefing.cost_of(n, now))
+        chosen = choice.make(rules, facts, room, settings.facts)
+    wanted = {note.key for note in [*rules, *facts[: settings.facts]]}
+    left_out = len(wanted - {note.key for note in [*chosen.rules, *chosen.facts]})
+    parts = [last, log, Part("Rules", chosen.rules, 0, kind=notes.RULE), routing, Part("Facts", chosen.facts, 0)]
+    text = briefing.render(opening, parts, settings.budget, now, branch=branch, more=more, left_out=left_out)
+    return text or (injected.wrap("\n".join(notices)) if notices and room > 0 else "")
 
 
-def _choose(known: Catalog, branch: str, facts: int) -> dict[str, list[Note]]:
+def _checked(known: Catalog, branch: str, facts: int, first: Bank) -> _Found:
+    # A quick look can miss an edit in place, so the files of the notes that may be shown are checked.
+    known.recheck(note.path for group in _gather(known, branch, facts) for note in group)
+    known.freeze()
+    return _Found(*([_from(first, known.bank, note) for note in group] for group in _gather(known, branch, facts)))
+
+
+def _gather(known: Catalog, branch: str, facts: int) -> _Found:
     anywhere = known.newest(notes.HANDOFF, _RECENT_HANDOFFS)
     here = known.newest(notes.HANDOFF, _RECENT_HANDOFFS, branch=branch)
     handoffs = _current(here or anywhere)
     if known.bank.kind == GENERAL:
         handoffs, anywhere = handoffs[:1], []
-    newer = {note.branch: note for note in reversed(anywhere) if here and note.created > here[0].created}
-    rules = known.in_file(pages.CORE)[:_MOST_OF_A_KIND]
-    return {
-        "handoffs": handoffs,
-        "elsewhere": list(reversed(newer.values()))[:_OTHER_BRANCHES],
-        "logs": _last_log(known, branch, handoffs),
-        "rules": rules + known.newest(notes.RULE, _MOST_OF_A_KIND, archived=False),
-        "routes": known.in_file(pages.ROUTING)[:_MOST_OF_A_KIND],
-        "facts": known.most_useful(facts),
-    }
+    newer = {note.branch: note for note in reversed(anywhere) if here and note.rank > here[0].rank}
+    return _Found(
+        handoffs=handoffs,
+        elsewhere=list(reversed(newer.values()))[:_OTHER_BRANCHES],
+        logs=_last_log(known, branch, handoffs),
+        routes=known.in_file(pages.ROUTING)[:_MOST_OF_A_KIND],
+        rules=known.rules(_MOST_OF_A_KIND),
+        facts=known.facts(facts),
+    )
+
+
+def _look_up(seen: Catalogs, first: Bank, note_id: str) -> tuple[Note, Entry]:
+    bank, note, entry = seen.claim(note_id)
+    return _from(first, bank, note), entry
+
+
+def _questions(banks: Sequence[Bank]) -> list[str]:
+    count = sum(map(waiting.count, banks))
+    return [f"Waiting for judgement: {plural(count, 'question')} on memory. See `memex dream triage`."] if count else []
+
+
+def _other_branches(handoffs: list[Note], now: float) -> list[str]:
+    named = ", ".join(f"{note.branch[:60]} ({briefing.age(now - note.created)})" for note in handoffs)
+    return [f"Newer handoffs on other branches: {named}."] if named else []
+
+
+def _with_commits(handoff: Note, count: int) -> Note:
+    return handoff._replace(extra={notes.DOUBT: f"{plural(count, 'commit')} since"}) if count else handoff
 
 
 def _current(handoffs: list[Note]) -> list[Note]:
@@ -81,7 +121,7 @@ def _current(handoffs: list[Note]) -> list[Note]:
         if note.branch == written[0].branch and not notes.replaces(written[0], note)
     }
     chosen = [*written[:1], *list(reversed(beside.values()))[:2], *typed[:1]]
-    return sorted(chosen, key=lambda note: -note.created)
+    return sorted(chosen, key=lambda note: -note.rank)
 
 
 def _last_log(known: Catalog, branch: str, handoffs: list[Note]) -> list[Note]:
@@ -90,8 +130,10 @@ def _last_log(known: Catalog, branch: str, handoffs: list[Note]) -> list[Note]:
     return (not borrowed and known.newest(notes.LOG, 1, branch=branch)) or known.newest(notes.LOG, 1)
 
 
-def _from_outside(note: Note, bank: Bank) -> Note:
-    """`note` with paths that lead to it from the first bank."""
+def _from(first: Bank, bank: Bank, note: Note) -> Note:
+    """A note of `bank`, with paths that lead to it from the first bank."""
+    if bank == first:
+        return note
     text = f"{note.text} (under ../{bank.name})" if note.kind == notes.ROUTE else note.text
     return note._replace(text=text, path=f"../{bank.name}/{note.path}")
 

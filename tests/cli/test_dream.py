@@ -29,8 +29,8 @@ def test_dream_triage_status_and_undo(project, data, monkeypatch):
     Schedulers(monkeypatch)
     plant(project, "The gateway has port 80.", days_ago=2)
     new = plant(project, "The gateway has port 90.")
-    assert "2 filed, 1 contradicted" in run("dream") and (data / "banks/dashboard.html").exists()
-    assert "1 question for" in run("dream", "status") and "may disagree" in run("dream", "triage")
+    assert "2 filed" in run("dream") and (data / "banks/dashboard.html").exists()
+    assert "1 question for" in run("dream", "status") and "much alike" in run("dream", "triage")
     assert "undone" in run("dream", "undo")
     run("dream")
     run("dream", "triage", ask("dream", "triage")[0]["id"], "--keep", new.id)
@@ -100,7 +100,7 @@ def test_a_lesson_is_lifted_once_and_its_evidence_stays(project):
 def test_a_word_that_any_bank_denies_is_not_lifted(project, home):
     remember(other := repository(home / "other"), "Tabs are wide.")
     bank_of(other).write("bank.yaml", bank_of(other).text("bank.yaml") + "deny_words: [Acme Corp]\n")
-    note, shared = remember(project, "ACME-corp taught us to pin."), remember(project, "Note: tabs are wide")
+    note, shared = remember(project, "ACME-corp taught us to pin."), remember(project, "tabs are wide")
     with pytest.raises(Refused, match="deny-listed"):
         run("memory", "dream-promote", note.id)
     run("memory", "dream-promote", note.id, "--text", "Pin versions.")

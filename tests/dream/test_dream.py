@@ -13,10 +13,22 @@ from memex.dream import commands as tool
 from memex.dream.mechanical import DAY
 from memex.errors import NotFound, Refused
 from memex.files import locked
-from memex.memory import dream_health, finding, remembering
+from memex.memory import dream_health, remembering
 from memex.memory.navigation import audit
 from memex.memory.storage import banks, notes, settle, tree, usage
-from tests.support.dreams import dream, faults, files, history, host_folder, is_clean, live, now_at, plant, type_in
+from tests.support.dreams import (
+    dream,
+    faults,
+    files,
+    history,
+    host_folder,
+    is_clean,
+    live,
+    now_at,
+    offered,
+    plant,
+    type_in,
+)
 from tests.support.memory import at, bank_of, commit, found, kept, remember, repository, start
 from tests.support.programs import git
 
@@ -27,7 +39,8 @@ def everything_in(bank):
 
 def test_a_dream_files_the_inbox_in_one_commit_with_a_report(project):
     first = remember(project, "Staging is reset every Sunday night.")
-    again = remember(project, "Reminder: every Sunday night, staging gets reset.")
+    again = plant(project, "staging is reset  every Sunday night")
+    bank_of(project).commit("Add a repeat")
     before = history(project)
     result = dream(project)
     assert (history(project)[1:], is_clean(project), faults(project)) == (before, True, [])
@@ -49,40 +62,57 @@ def test_a_second_dream_has_nothing_to_do_and_a_dry_run_does_nothing(project):
 
 def test_a_repeated_rule_merges_into_the_one_in_core(project):
     rule = remember(project, "Never commit generated code.", kind="rule")
-    fact = plant(project, "Generated code must not be committed.", days_ago=9)
+    fact = plant(project, "never commit generated code", days_ago=9)
     dream(project)
     assert (now_at(project, rule).path, now_at(project, fact).archived) == ("CORE.md", True)
 
 
-def test_the_older_of_two_that_disagree_is_flagged_until_one_is_kept(project):
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("The upload limit is 100 Mb.", "The upload limit is 100 MB."),
+        ("Use the test database.", "Test the database."),
+        ("Lock the user table first.", "Lock the users table first."),
+        ("Staging is reset every Sunday.", "Every Sunday, staging is reset."),
+    ],
+)
+def test_notes_that_are_only_alike_become_a_question_and_both_stay(project, texts):
+    planted = [plant(project, text, days_ago=2 - number) for number, text in enumerate(texts)]
+    dream(project)
+    [(_, question)] = tool.questions(at(project))
+    assert (live(project), [note.id for note in question.notes]) == (sorted(texts), [note.id for note in planted])
+
+
+def test_the_start_says_that_a_question_waits_until_one_note_is_kept(project):
     old = plant(project, "The gateway listens on port 8080.", days_ago=5)
     new = plant(project, "The gateway listens on port 9090.")
-    assert dream(project).run.triage == 1
-    assert f"8080. [contradicted by {new.id}, 5 days ago" in start(project)
+    assert dream(project).run.triage == 1 and "Waiting for judgement: 1 question" in start(project)
     [(_, question)] = tool.questions(at(project))
     tool.answer(at(project), question.id, keep=new.id)
     assert (live(project), tool.questions(at(project)), faults(project)) == ([new.text], [], [])
-    assert notes.doubt(now_at(project, old)) == f"superseded by {new.id}"
-    assert old.text in found(project, "gateway port")
-    assert "8080" not in finding.recall(
-        at(project, "s2"), "Which port does the gateway listen on?", remembering.continuity.settings(at(project))
-    )
+    assert notes.doubt(now_at(project, old)) == f"superseded by {new.id}" and "Waiting" not in start(project)
+    assert found(project, "8080") == [new.text, old.text]
 
 
-def test_a_fact_said_again_after_its_reversal_is_the_later_one(project):
-    first = plant(project, "Billing uses Redis.", days_ago=9)
-    reversal = plant(project, "Billing does not use Redis.", days_ago=5)
-    plant(project, "Note: Redis is used by billing.")
+def test_replacing_a_note_closes_its_question_and_keeps_the_hubs_whole(project):
+    old = plant(project, "The gateway listens on port 8080.", days_ago=5)
+    new = plant(project, "The gateway listens on port 9090.")
     dream(project)
-    assert (notes.doubt(now_at(project, first)), notes.doubt(now_at(project, reversal))) == (
-        "",
-        f"contradicted by {first.id}",
-    )
+    remember(project, new.text, replaces=old.id)
+    assert ("Waiting" in start(project), tool.questions(at(project)), faults(project)) == (False, [], [])
+
+
+def test_a_copy_from_another_machine_makes_its_note_the_newest(project):
+    plant(project, "Billing uses Redis.", days_ago=9)
+    plant(project, "Billing does not use Redis.", days_ago=5)
+    plant(project, "billing uses Redis")
+    dream(project)
+    assert found(project, "billing")[0] == "Billing uses Redis."
 
 
 def test_a_dismissed_question_is_not_asked_again(project):
-    old = plant(project, "Billing uses Redis.", days_ago=5)
-    plant(project, "Billing uses Kafka.")
+    old = plant(project, "The billing queue is in Redis.", days_ago=5)
+    plant(project, "The billing queue is in Kafka.")
     dream(project)
     tool.answer(at(project), tool.questions(at(project))[0][1].id)
     assert (dream(project).run.triage, notes.doubt(now_at(project, old)), len(live(project))) == (0, "", 2)
@@ -209,7 +239,7 @@ def test_undo_keeps_what_was_written_and_forgotten_since(project):
 
 @pytest.mark.parametrize("which", [0, 1])
 def test_forgetting_a_merged_note_takes_its_repeats_and_every_mention(project, which):
-    said = [remember(project, text) for text in ("The walrus lives on Orion.", "FYI: our walrus is on Orion!")]
+    said = [plant(project, text) for text in ("The walrus lives on Orion.", "the walrus lives on Orion!")]
     remember(project, "Otters swim.")
     assert dream(project).counts["merged"] == 1
     remembering.forget(at(project), said[which].id)
@@ -229,7 +259,7 @@ def test_erasing_a_note_that_was_written_by_hand_reaches_old_hubs(project):
 def test_a_cold_note_is_merged_into_its_later_repeat(project):
     cold = plant(project, "The importer needs a flag.", days_ago=400)
     dream(project)
-    again = plant(project, "FYI the importer requires a flag")
+    again = plant(project, "the importer needs a flag")
     dream(project)
     assert (live(project), notes.doubt(now_at(project, cold))) == ([again.text], f"merged into {again.id}")
 
@@ -238,8 +268,8 @@ def test_a_cold_note_is_merged_into_its_later_repeat(project):
 def test_ten_days_of_use_keep_every_promise(home):
     (folder := home / "played").mkdir()
     score = dream_days.play(folder, "tuned", days=10, count=220, seed=2)
-    merged, repeats = score["duplicates merged"]
-    assert merged >= 0.95 * repeats > 0 and score["worst night"]["audit faults"] == 0
+    worst = score["worst night"]
+    assert (worst["audit faults"], worst["outdated notes at the start"]) == (0, 0)
     assert [score[name] for name in score if name.startswith(("distinct", "notes lost", "leaks"))] == [0] * 4
 
 
@@ -283,7 +313,7 @@ def test_two_copies_that_both_dreamt_settle_to_the_same_files(project, home):
     shared = plant(project, "Otters swim in Lake Ada.", days_ago=3)
     bank = bank_of(project)
     base = shutil.copytree(bank.path, home / "base")
-    plant(project, "Note: otters swim in Lake Ada", days_ago=9)
+    plant(project, "otters swim in Lake Ada", days_ago=9)
     dream(project)
     theirs = files(project).files
     shutil.rmtree(bank.path)
@@ -298,7 +328,7 @@ def test_two_copies_that_both_dreamt_settle_to_the_same_files(project, home):
         settled = files(project).files
         settle.after_merge(bank)
     assert (files(project).files, faults(project), now_at(project, shared).archived) == (settled, [], True)
-    assert live(project) == ["Note: otters swim in Lake Ada", "Walruses dive."]
+    assert live(project) == ["Walruses dive.", "otters swim in Lake Ada"]
 
 
 def test_only_what_the_user_typed_is_replayed_and_only_once(project, home):
@@ -308,11 +338,11 @@ def test_only_what_the_user_typed_is_replayed_and_only_once(project, home):
     type_in(project, "No, we use pnpm here, not npm. Fix it.", output, injected)
     type_in(other, "Always rebase before merging.")
     dream(project)
-    assert (live(project), live(other)) == (["We use pnpm here, not npm."], ["Always rebase before merging."])
-    tool.undo(at(project))
-    type_in(project, "We decided to ship on Tuesdays.")
+    assert (offered(project), offered(other)) == (["We use pnpm here, not npm."], ["Always rebase before merging."])
+    tool.review(at(project), [], ["all"])
+    type_in(project, "We decided to ship on Tuesdays.", "No, we use pnpm here, not npm.")
     dream(project)
-    assert live(project) == ["We decided to ship on Tuesdays."]
+    assert offered(project) == ["We decided to ship on Tuesdays."]
 
 
 def test_codex_transcripts_are_replayed_too(project, home):
@@ -324,7 +354,7 @@ def test_codex_transcripts_are_replayed_too(project, home):
     ]
     (folder / "rollout-1.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
     dream(project)
-    assert live(project) == ["Never push straight to main."]
+    assert offered(project) == ["Never push straight to main."]
 
 
 @pytest.mark.parametrize("scope", ["project", "general"])
@@ -333,7 +363,7 @@ def test_a_forgotten_note_is_not_replayed(project, scope):
     remembering.forget(at(project), note.id)
     type_in(project, "Remember that our staging database lives on Orion.", "Always pin the compiler version.")
     dream(project)
-    assert live(project) == ["Always pin the compiler version."]
+    assert offered(project) == ["Always pin the compiler version."]
 
 
 def test_a_hosts_own_memory_flows_in_once_and_is_left_alone(project, home):

@@ -24,13 +24,14 @@ def test_the_agent_gets_the_skill_and_the_work_and_its_judgement_lands(project, 
     prompt = stand_in_agent(configure, f"{mark(old, f'superseded-by: {new.id}')}\necho 'Skip the flag.' >inbox/a.md")
     result = dream(project)
     assert (result.run.agent, result.run.triage, live(project)) == ("used", 0, ["Skip the flag.", new.text])
-    assert all(part in prompt.read_text() for part in ("# Dreaming", "may disagree", old.text, "flag is pointless"))
+    assert all(part in prompt.read_text() for part in ("# Dreaming", "much alike", old.text, "flag is pointless"))
     assert [subject.split()[0] for subject in history(project)] == ["Dream", "Keep"] and faults(project) == []
 
 
 def test_the_agent_can_let_notes_stand(project, configure):
-    old = plant(project, "Billing uses Redis.", days_ago=2)
-    plant(project, "Billing uses Kafka.")
+    old = plant(project, "The billing queue is in Redis.", days_ago=2)
+    plant(project, "The billing queue is in Kafka.")
+    assert dream(project).run.triage == 1
     stand_in_agent(configure, "grep -o 'q[0-9a-f]\\{7\\}' ~/prompt >dismissed.tsv")
     assert (dream(project).run.triage, notes.doubt(now_at(project, old))) == (0, "")
 
@@ -39,7 +40,8 @@ def test_a_note_that_the_agent_rewords_keeps_its_old_words_in_the_archive(projec
     note = remember(project, "The walrus is on Orion.")
     stand_in_agent(configure, "for f in notes/*.md; do echo 'Orion hosts the big seal.' >$f; done")
     dream(project)
-    assert (now_at(project, note).text, found(project, "walrus")) == ("Orion hosts the big seal.", [note.text])
+    assert now_at(project, note).text == "Orion hosts the big seal."
+    assert found(project, "walrus") == ["Orion hosts the big seal.", note.text]
     remembering.forget(at(project), note.id)
     assert kept(project) == []
 
@@ -74,7 +76,7 @@ def test_work_that_breaks_a_check_is_rolled_back(project, configure, script, rea
 
 
 def test_an_agent_that_errs_again_does_not_stop_the_mechanical_pass(project, configure):
-    type_in(project, "Always pin the compiler version.")
+    remember(project, "Always pin the compiler version.")
     stand_in_agent(configure, "rm notes/*.md")
     assert [dream(project).run.outcome for _ in range(2)] == ["rolled-back", "landed"]
     assert live(project) == ["Always pin the compiler version."]

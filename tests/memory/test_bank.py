@@ -95,16 +95,17 @@ def test_a_tombstone_knows_its_note_in_other_words_without_holding_them(project)
     assert "orion" not in bank_of(project).text(f"forgotten/{stone.id}.yaml")
 
 
-def test_uses_on_each_machine_add_up(machines):
-    for machine in machines:
-        usage.record(machine, ["m1", "m2"])
-        with machine.locked():
-            usage.write_out(machine)
-            machine.commit("Uses")
-    usage.record(machines[0], ["m1"])
-    pull(*machines)
-    with catalog.opened(machines[0]) as known:
-        assert {note_id: count for note_id, (count, _) in known.uses().items()} == {"m1": 3, "m2": 2}
+def test_a_use_on_another_machine_counts(machines):
+    here, there = machines
+    older, _ = write(here, "Older."), write(here, "Newer.")
+    pull(there, here)
+    usage.record(there, [older.id])
+    with there.locked():
+        usage.write_out(there)
+        there.commit("Uses")
+    pull(here, there)
+    with catalog.opened(here) as known:
+        assert known.facts(1)[0].id == older.id
 
 
 def test_a_users_bank_reaches_no_project_and_no_other_user(project):

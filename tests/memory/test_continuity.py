@@ -37,7 +37,7 @@ def test_the_start_has_handoff_log_rules_routing_and_facts_in_order_with_ages(pr
     hand_off(project, "Next, the lexer.")
     end(project)
     text = start(project, "s2")
-    expected = ["Next, the lexer.", "Add the parser", "A rule.", "Releases:", "A project fact.", "A general fact."]
+    expected = ["Next, the lexer.", "Add the parser", "A rule.", "Releases:", "A general fact.", "A project fact."]
     assert sorted(expected, key=text.index) == expected
     assert text.count("[just now, ") == len(expected)
 
@@ -127,13 +127,13 @@ def test_in_a_large_bank_a_start_reads_only_what_changed(project, monkeypatch):
     assert read == ["notes/0.md", "notes/new.md"]
 
 
-def test_used_and_pinned_facts_come_before_newer_ones(project):
+def test_used_and_pinned_facts_are_chosen_over_newer_ones(project):
     fill(project, 30)
     bank_of(project).write("notes/pinned.md", "---\npinned: true\ncreated: 2001-01-01\n---\nOld and pinned.")
     assert "Service 25 " not in start(project)
     assert found(project, "service 25")[0] == "Service 25 has a queue."
     text = start(project)
-    assert text.index("Old and pinned.") < text.index("Service 25 ") < text.index("The first fact.")
+    assert text.index("Old and pinned.") < text.index("The first fact.") < text.index("Service 25 ")
 
 
 def test_a_project_can_lower_the_budget_and_not_raise_it(project):

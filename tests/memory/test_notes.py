@@ -68,9 +68,22 @@ def test_a_line_typed_right_under_an_entry_is_a_rule_of_its_own():
     assert [note.text for note in pages.parse(content, pages.CORE, 0)] == ["First", "Second"]
 
 
-def test_only_case_spacing_and_a_full_stop_make_two_texts_the_same():
-    assert notes.fingerprint("Use  Port 80.\n") == notes.fingerprint("use port 80")
-    assert len({notes.fingerprint(text) for text in ("use C", "use C++", "x > 1", "x < 1", "v1.10", "v11.0")}) == 6
+def test_only_spacing_a_full_stop_and_the_opening_capital_make_two_texts_the_same():
+    assert notes.key_of("Use  port 80.\n") == notes.key_of("use port 80")
+    texts = [
+        "use C",
+        "use c",
+        "use C++",
+        "x > 1",
+        "x < 1",
+        "git add",
+        "git add .",
+        "MB it is",
+        "Mb it is",
+        "5 m²",
+        "5 m2",
+    ]
+    assert len(set(map(notes.key_of, texts))) == len(texts)
 
 
 def test_a_stray_nul_or_a_hard_space_hides_no_rule():

@@ -42,6 +42,11 @@ def live(folder):
     return sorted(note.text for note in files(folder).live())
 
 
+def offered(folder):
+    """What waits for review."""
+    return [question.notes[0].text for _, question in tool.to_review(at(folder))]
+
+
 def faults(folder):
     return audit.inspect(files(folder)).faults
 

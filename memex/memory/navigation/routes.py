@@ -34,6 +34,7 @@ def rebuild(tree: Tree) -> None:
     index = _free(taken, INDEX)
     listed, routes = [], []
     for topic, group in grouped.items():
+        group.sort(key=pages.stated_rank, reverse=True)
         parts = [group[first : first + topics.LARGEST] for first in range(0, len(group), topics.LARGEST)]
         for number, part in enumerate(parts, 1):
             name = topic if number == 1 else f"{topic}-{number}"

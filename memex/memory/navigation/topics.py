@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from memex.memory import note_words
+from memex.memory import subjects
 from memex.memory.storage import notes
 from memex.memory.storage.notes import Note
 from memex.text.secrets import mask
@@ -45,13 +45,9 @@ def shared_words(group: Sequence[Note], but: str, limit: int = 4) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def keywords(text: str) -> tuple[str, ...]:
-    said = note_words.words(re.sub(r"\[masked [\w-]+\]", "", mask(text)[:300]))
-    telling = (word.spelling for word in said if word.sort == note_words.PLAIN and word.key not in note_words.LIGHT)
-    return tuple(dict.fromkeys(word for word in telling if 2 < len(word) < 25 and word not in _VAGUE))[:_OPENING_WORDS]
+    said = subjects.spellings(re.sub(r"\[masked [\w-]+\]", "", mask(text)[:300])).values()
+    return tuple(word for word in said if 2 < len(word) < 25 and word.isalpha())[:_OPENING_WORDS]
 
 
 def _name(topic: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", topic.casefold()))[:40].strip("-")
-
-
-_VAGUE = frozenset(("not", "from", "before", "after", "when", "only", "can", "but", "because", "then", "under", "over"))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -100,7 +100,7 @@ class Bank(NamedTuple):
                 return []
             with open(file, "rb") as opened:
                 return parse(opened.read(), path, status.st_mtime)
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
 
     def write(self, path: str, content: str | bytes) -> None:
@@ -118,10 +118,7 @@ class Bank(NamedTuple):
 
     def put(self, note: Note) -> None:
         """Write `note` at its path: as a file of its own, or as the last entry of a page."""
-        if note.path in pages.KINDS:
-            self.write(note.path, pages.add(self.text(note.path) or pages.TEMPLATES[note.path], note))
-        else:
-            self.write(note.path, notes.render(note))
+        self.write(note.path, holding(note, self.text))
 
     def remove(self, note: Note) -> None:
         if note.path in pages.KINDS:
@@ -181,6 +178,14 @@ def as_text(data: bytes) -> str:
     if is_binary(data) and data.count(0) * 20 > len(data):
         return ""
     return decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def holding(note: Note, text_of: Callable[[str], str]) -> str:
+    """The text of the note's file once the note is in it. A page keeps no earlier entry with its id."""
+    if note.path not in pages.KINDS:
+        return notes.render(note)
+    page = text_of(note.path) or pages.TEMPLATES[note.path]
+    return pages.add(pages.remove(page, note.path, lambda entry: entry.id == note.id), note)
 
 
 def holds_notes(path: str) -> bool:

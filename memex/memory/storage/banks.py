@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from memex import paths
-from memex.errors import BadInput, NotFound
+from memex.errors import BadInput, NotFound, StorageError
 from memex.memory.storage import notes
 from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, USER, Bank, load
 from memex.memory.storage.pages import CORE
@@ -26,8 +26,10 @@ def every() -> list[Bank]:
     top = folder()
     try:
         names = sorted(name for name in os.listdir(top) if not name.startswith("."))
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
+    except OSError as error:
+        raise StorageError(f"The banks in {top} cannot be read: {error.strerror}. Check the folder.") from None
     return [load(top / name) for name in names if any((top / name / file).exists() for file in (MANIFEST, CORE))]
 
 

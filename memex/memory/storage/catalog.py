@@ -8,99 +8,134 @@ looks at everything.
 import os
 import sqlite3
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property
 
 from memex import db
-from memex.errors import CorruptDatabase
-from memex.memory.storage import forgotten, notes, usage
+from memex.errors import CorruptDatabase, StorageError
+from memex.memory.storage import forgotten, notes, pages, usage
 from memex.memory.storage.bank import FORGOTTEN, REPORTS, USAGE, Bank, holds_notes
 from memex.memory.storage.notes import Note
+from memex.memory.subjects import Entry, Subjects, entry_of
 
-FILE = "catalog.sqlite"
+FILE = "notes.sqlite"
+_EARLIER_FILE = "catalog.sqlite"
 _QUICK_FILES = 600
 _BATCH = 1000
 _DAY = 86_400
-_COLUMNS = "id, kind, text, created, path, branch, host, session, since, pinned"
-_ALIVE = """NOT EXISTS (SELECT 1 FROM tombstones t WHERE t.id = notes.id)
-    AND NOT EXISTS (SELECT 1 FROM tombstones t WHERE t.key = notes.key AND t.forgotten >= notes.created)"""
-# Worth is a date: that of the last use, moved on by a week for each use and a fortnight for a decision.
-_WORTH = f"""pinned * 1e10 + (kind = '{notes.DECISION}') * {14 * _DAY} + coalesce(
-    (SELECT max(max(last), notes.created) + min(sum(count), 12) * {7 * _DAY} FROM uses WHERE uses.id = notes.id),
-    created)"""
+_FIELDS = Note._fields[:-1]
+_COLUMNS = ", ".join(f'"{name}"' for name in _FIELDS)
+_INDEXED = ("id", "path", "key", "rank", "worth", "in_force")
+_ALIVE = """NOT EXISTS (SELECT 1 FROM tombstones t WHERE t.id = notes.id) AND NOT EXISTS
+    (SELECT 1 FROM tombstones t WHERE t.key IN (notes.key, notes.fingerprint) AND t.forgotten >= notes.rank)"""
+_CREDIT = {"use": 7 * _DAY, "most uses": 12, "decision": 14 * _DAY, "pinned": 1e12}
+# Only some facts fit at the start, so they are sorted by when they were last said or used, plus these credits.
+_WORTH = f"""pinned * {_CREDIT["pinned"]} + (kind = '{notes.DECISION}') * {_CREDIT["decision"]} + coalesce(
+    (SELECT max(max(last), notes.rank) + min(sum(count), {_CREDIT["most uses"]}) * {_CREDIT["use"]}
+    FROM uses WHERE uses.id = notes.id), rank)"""
+_SHOWN = "in_force AND path NOT LIKE 'archive/%'"
 
 
 def _create(connection: sqlite3.Connection) -> None:
     for statement in (
         "CREATE TABLE folders (path TEXT PRIMARY KEY, stamp TEXT, files INTEGER) WITHOUT ROWID",
         "CREATE TABLE files (folder TEXT, path TEXT, stamp TEXT, PRIMARY KEY (folder, path)) WITHOUT ROWID",
-        f"CREATE TABLE notes ({_COLUMNS}, key, worth)",
+        f"CREATE TABLE notes ({_COLUMNS}, doubt, heir, key, fingerprint, rank, in_force, words, worth)",
+        "CREATE TABLE words (word, rank, note, PRIMARY KEY (word, rank, note)) WITHOUT ROWID",
         "CREATE TABLE tombstones (path, id, key, forgotten)",
         "CREATE TABLE uses (path, id, count, last)",
-        *(f"CREATE INDEX notes_{name} ON notes ({name})" for name in ("id", "path", "key", "worth")),
-        "CREATE INDEX notes_kind ON notes (kind, created)",
+        *(f"CREATE INDEX notes_{name} ON notes ({name})" for name in _INDEXED),
+        "CREATE INDEX notes_kind ON notes (kind, rank)",
         *(f"CREATE INDEX tombstones_{name} ON tombstones ({name})" for name in ("id", "key")),
         *(f"CREATE INDEX uses_{name} ON uses ({name})" for name in ("id", "path")),
     ):
         connection.execute(statement)
 
 
-def _add_doubts(connection: sqlite3.Connection) -> None:
-    connection.execute("CREATE TABLE doubts (path TEXT PRIMARY KEY, doubt TEXT) WITHOUT ROWID")
-
-
-SCHEMA = db.Schema([_create, _add_doubts])
+SCHEMA = db.Schema([_create])
 
 
 class Catalog:
-    """Its notes have their secrets masked and no `extra` but a doubt; to change one, take it from `Bank.read`."""
+    """Its notes have their secrets masked and no `extra` but a doubt; to change one, take it from `stored`."""
 
     def __init__(self, bank: Bank, connection: sqlite3.Connection) -> None:
         self.bank = bank
+        self.unread: list[str] = []
+        """The files and folders that could not be read."""
         self._db = connection
 
     def every(self) -> list[Note]:
         """Apart from generated routes, which say nothing of their own."""
-        return self._select("id NOT LIKE ?", f"{notes.HUB_ROUTE}%", order="created")
-
-    def doubted(self) -> list[Note]:
-        return self._select("path IN (SELECT path FROM doubts)")
+        return self._select("id NOT LIKE ?", f"{notes.HUB_ROUTE}%", order="rank")
 
     def with_id(self, note_id: str) -> list[Note]:
-        return self._select("id = ?", note_id)
+        return self._select("id = ?", note_id, order="in_force DESC, rank DESC")
+
+    def stored(self, note_id: str) -> list[Note]:
+        """The notes with this id as their files have them."""
+        paths = dict.fromkeys(note.path for note in self.with_id(note_id))
+        return [note for path in paths for note in self.bank.read(path) if note.id == note_id]
 
     def saying(self, text: str) -> list[Note]:
-        return self.with_key(notes.fingerprint(text))
+        return self.with_key(notes.key_of(text))
 
     def with_key(self, key: str) -> list[Note]:
-        return self._select("key = ?", key)
+        return self._select("key = ?", key, order="in_force DESC, rank DESC")
 
     def in_file(self, path: str) -> list[Note]:
         return self._select("path = ?", path, order="rowid")
 
-    def newest(self, kind: str, limit: int, *, branch: str | None = None, archived: bool = True) -> list[Note]:
-        where = "kind = ?1 AND (?2 IS NULL OR branch IN (?2, '')) AND (?3 OR path NOT LIKE 'archive/%')"
-        return self._select(where, kind, branch, archived, order="created DESC, rowid DESC", limit=limit)
+    def heir_of(self, note_id: str) -> str:
+        """The id of the note that took this one's place, if one did."""
+        row = self._db.execute("SELECT min(heir) FROM notes WHERE id = ?", (note_id,)).fetchone()
+        return str(row[0] or "")
 
-    def most_useful(self, limit: int) -> list[Note]:
-        """Facts, decisions and notes of kinds that people made up, pinned ones first."""
-        others = (notes.RULE, notes.ROUTE, notes.HANDOFF, notes.LOG, notes.HUB)
-        where = "+kind NOT IN (?, ?, ?, ?, ?) AND path NOT LIKE 'archive/%'"
-        return self._select(where, *others, order="worth DESC", limit=limit)
+    def replaced_by(self, note_id: str) -> list[Note]:
+        return self._select("heir = ?", note_id)
+
+    def newest(self, kind: str, limit: int, *, branch: str | None = None) -> list[Note]:
+        where = "kind = ?1 AND (?2 IS NULL OR branch IN (?2, ''))"
+        return self._select(where, kind, branch, order="rank DESC, rowid DESC", limit=limit)
+
+    def rules(self, limit: int) -> list[Note]:
+        return self._select(f"kind = ? AND +{_SHOWN}", notes.RULE, order="rank DESC, rowid", limit=limit)
+
+    def facts(self, limit: int) -> list[Note]:
+        """Claims other than rules: the pinned and most useful ones, then the newest."""
+        where = f"+kind != '{notes.RULE}' AND +{_SHOWN}"
+        found = (note for by in ("worth", "rank") for note in self._select(where, order=f"{by} DESC", limit=limit))
+        return list({note.id: note for note in found}.values())
+
+    def latest(self) -> float:
+        """The highest rank of any note or tombstone."""
+        query = "SELECT (SELECT max(rank) FROM notes), (SELECT max(forgotten) FROM tombstones)"
+        return float(max(rank or 0 for rank in self._db.execute(query).fetchone()))
 
     def counts(self) -> dict[str, int]:
         own = f"id NOT LIKE '{notes.HUB_ROUTE}%' AND {_ALIVE}"
         return dict(self._db.execute(f"SELECT kind, count(DISTINCT id) FROM notes WHERE {own} GROUP BY kind"))
 
-    def uses(self) -> dict[str, tuple[int, float]]:
-        """How often and when last each note was used, on any machine."""
-        rows = self._db.execute("SELECT id, sum(count), max(last) FROM uses GROUP BY id")
-        return {note_id: (count, last) for note_id, count, last in rows}
-
     def revision(self) -> str:
         """Changes whenever a note or a tombstone does."""
         row = self._db.execute("SELECT stamp FROM files WHERE folder = '/' AND path = 'revision'").fetchone()
         return str(row[0]) if row else ""
+
+    def total(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM notes WHERE in_force = 1").fetchone()[0])
+
+    def frequency(self, word: str) -> int:
+        return int(self._db.execute("SELECT count(*) FROM words WHERE word = ?", (word,)).fetchone()[0])
+
+    def holding(self, word: str, after: float, limit: int) -> list[Entry]:
+        query = f"""SELECT id, notes.rank, notes.words FROM words CROSS JOIN notes ON notes.rowid = note
+            WHERE word = ? AND words.rank > ? AND {_ALIVE} ORDER BY words.rank DESC LIMIT ?"""
+        return list(map(Entry._make, self._db.execute(query, (word, after, limit))))
+
+    def entry(self, note_id: str) -> Entry | None:
+        """The note's words, if it is a claim."""
+        query = "SELECT id, rank, words FROM notes WHERE id = ? AND words IS NOT NULL ORDER BY in_force DESC, rank DESC"
+        return next(map(Entry._make, self._db.execute(query, (note_id,))), None)
 
     def refresh(self, *, quick: bool = False) -> None:
         known = {path: (stamp, count) for path, stamp, count in self._db.execute("SELECT * FROM folders")}
@@ -111,7 +146,11 @@ class Catalog:
             old_stamp, count = known.get(folder, ("", 0))
             if quick and folder and stamp == old_stamp and count > allowance:
                 continue
-            found, inside = _list(self.bank, folder)
+            try:
+                found, inside = _list(self.bank, folder)
+            except OSError:
+                self.unread.append(folder or ".")
+                continue
             allowance -= len(found)
             waiting += [path for path in inside if path not in known]
             stored = dict(self._db.execute("SELECT path, stamp FROM files WHERE folder = ?", (folder,)))
@@ -123,7 +162,12 @@ class Catalog:
                 with db.transaction(self._db):
                     self._db.execute("REPLACE INTO folders VALUES (?, ?, ?)", (folder, stamp, len(found)))
                     self._db.execute("DELETE FROM folders WHERE stamp = ''")
-        self._follow_pending_uses()
+        with suppress(OSError):
+            self._follow_pending_uses()
+
+    def freeze(self) -> None:
+        """From here on, answer from one state of the bank, whatever other processes write."""
+        self._db.execute("BEGIN")
 
     def reread(self) -> None:
         """Read every file again, whatever its stamp says."""
@@ -138,8 +182,7 @@ class Catalog:
         return bool(changed)
 
     def _select(self, where: str, *values: object, order: str = "path", limit: int = -1) -> list[Note]:
-        doubt = "(SELECT doubt FROM doubts WHERE doubts.path = notes.path)"
-        query = f"SELECT {_COLUMNS}, {doubt} FROM notes WHERE {where} AND {_ALIVE} ORDER BY {order} LIMIT {limit:d}"
+        query = f"SELECT {_COLUMNS}, doubt FROM notes WHERE {where} AND {_ALIVE} ORDER BY {order} LIMIT {limit:d}"
         rows = self._db.execute(query, values)
         return [Note._make([*row[:-1], {notes.DOUBT: row[-1]} if row[-1] else {}]) for row in rows]
 
@@ -158,7 +201,11 @@ class Catalog:
             for path in paths:
                 self._mark(path, stamp := _stamp(os.path.join(self.bank.path, path)))
                 if holds_notes(path):
-                    self._follow_notes(path)
+                    try:
+                        self._follow_notes(path)
+                    except OSError:
+                        self.unread.append(path)
+                        self._mark(path, "unread")
                 elif path.startswith(USAGE):
                     self._follow_uses(path, self.bank.text(path))
                 else:
@@ -169,13 +216,19 @@ class Catalog:
             self._db.execute("REPLACE INTO files VALUES ('/', 'revision', ?)", (os.urandom(8).hex(),))
 
     def _follow_notes(self, path: str) -> None:
+        rows = self._db.execute("SELECT rowid, id, created, rank, words FROM notes WHERE path = ?", (path,)).fetchall()
+        stale = [(word, rank, row) for row, _, _, rank, words in rows for word in (words or "").split()]
+        self._db.executemany("DELETE FROM words WHERE word = ? AND rank = ? AND note = ?", stale)
         self._db.execute("DELETE FROM notes WHERE path = ?", (path,))
-        self._db.execute("DELETE FROM doubts WHERE path = ?", (path,))
-        for note in self.bank.read(path):
-            if doubt := notes.doubt(note):
-                self._db.execute("REPLACE INTO doubts VALUES (?, ?)", (path, doubt))
-            row = (*note._replace(text=_masked(note.text))[:10], note.key)
-            self._db.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row)
+        found = self.bank.read(path)
+        for note in pages.dated(found, {row[1]: row[2] for row in rows}) if path in pages.KINDS else found:
+            shown, in_force = note._replace(text=_masked(note.text)), notes.is_in_force(note)
+            words = entry_of(shown).words if note.is_claim else None
+            marks = (notes.doubt(note), "".join(notes.heirs(note)[:1]), *forgotten.keys_of(note.text))
+            values = (*shown[: len(_FIELDS)], *marks, note.rank, in_force, words, 0)
+            row = self._db.execute(f"INSERT INTO notes VALUES ({', '.join('?' * len(values))})", values).lastrowid
+            if words and in_force:
+                self._db.executemany("INSERT INTO words VALUES (?, ?, ?)", [(w, note.rank, row) for w in words.split()])
         self._db.execute(f"UPDATE notes SET worth = {_WORTH} WHERE path = ?", (path,))
 
     def _follow_pending_uses(self) -> None:
@@ -200,24 +253,86 @@ class Catalog:
 def opened(bank: Bank, *, quick: bool = False) -> Iterator[Catalog]:
     """The catalog of `bank`, in step with its files."""
     bank.check_version()
-    file = bank.local(FILE)
-    for last_try in (False, True):
-        is_ready = False
+    with ExitStack() as stack:
         try:
-            with db.connect(file, SCHEMA) as connection:
-                # Nothing here is worth the wait for a disk, and an erased note must leave no bytes behind.
-                connection.execute("PRAGMA synchronous = OFF")
-                connection.execute("PRAGMA secure_delete = ON")
-                catalog = Catalog(bank, connection)
-                catalog.refresh(quick=quick)
-                is_ready = True
-                yield catalog
-                return
-        except CorruptDatabase:
-            for damaged in file.parent.glob(f"{FILE}.corrupt-*"):
-                damaged.unlink(missing_ok=True)
-            if is_ready or last_try:
-                raise
+            catalog = stack.enter_context(_on_disk(bank, quick))
+        except (StorageError, OSError):
+            # The disk is full or read-only, or the file was damaged. The notes can be read all the same.
+            connection = stack.enter_context(closing(sqlite3.connect(":memory:", isolation_level=None)))
+            _create(connection)
+            (catalog := Catalog(bank, connection)).refresh()
+        yield catalog
+
+
+@contextmanager
+def _on_disk(bank: Bank, quick: bool) -> Iterator[Catalog]:
+    if not (file := bank.local(FILE)).exists():
+        for earlier in file.parent.glob(f"{_EARLIER_FILE}*"):
+            earlier.unlink()
+    try:
+        with db.connect(file, SCHEMA) as connection:
+            # It can be rebuilt, so no write waits for the disk. An erased note must leave no bytes behind.
+            connection.execute("PRAGMA synchronous = OFF")
+            connection.execute("PRAGMA secure_delete = ON")
+            (catalog := Catalog(bank, connection)).refresh(quick=quick)
+            yield catalog
+    except CorruptDatabase:
+        for damaged in file.parent.glob(f"{FILE}.corrupt-*"):
+            damaged.unlink(missing_ok=True)
+        raise
+
+
+class Catalogs:
+    """The catalogs of the banks that someone sees, taken together."""
+
+    def __init__(self, each: Sequence[Catalog], unread: Sequence[str] = ()) -> None:
+        self.each = each
+        self.unread = unread
+        """A sentence on each bank that could not be read."""
+
+    @cached_property
+    def subjects(self) -> Subjects:
+        return Subjects(self.each)
+
+    def latest(self) -> float:
+        return max((known.latest() for known in self.each), default=0.0)
+
+    def find(self, note_id: str) -> tuple[Bank, Note] | None:
+        return next(((known.bank, note) for known in self.each for note in known.with_id(note_id)), None)
+
+    def entry(self, note_id: str) -> Entry | None:
+        return next(filter(None, (known.entry(note_id) for known in self.each)), None)
+
+    def claim(self, note_id: str) -> tuple[Bank, Note, Entry]:
+        """A note that the frozen catalogs have named."""
+        return next(
+            (known.bank, note, entry)
+            for known in self.each
+            if (entry := known.entry(note_id))
+            for note in known.with_id(note_id)
+        )
+
+    def last_heir(self, note_id: str) -> str:
+        """The note that stands in this one's place now, which may be itself."""
+        line = [note_id]
+        while (heir := max(known.heir_of(line[-1]) for known in self.each)) and heir not in line and self.find(heir):
+            line.append(heir)
+        return line[-1]
+
+
+@contextmanager
+def all_opened(banks: Iterable[Bank], *, quick: bool = False) -> Iterator[Catalogs]:
+    """One bank that cannot be read does not hide the others."""
+    with ExitStack() as stack:
+        each, unread = [], []
+        for bank in banks:
+            try:
+                each.append(stack.enter_context(opened(bank, quick=quick)))
+            except (StorageError, OSError) as error:
+                unread.append(f"The notes of the bank {bank.name} could not be read: {str(error).rstrip('.')}.")
+        for known in (known for known in each if known.unread):
+            unread.append(f"In the bank {known.bank.name}, {', '.join(known.unread[:3])} could not be read.")
+        yield Catalogs(each, unread)
 
 
 def _masked(text: str) -> str:
@@ -242,7 +357,7 @@ def _list(bank: Bank, folder: str) -> tuple[dict[str, str], list[str]]:
     found, inside = {}, []
     prefix = f"{folder}/" if folder else ""
     ending = {FORGOTTEN: ".yaml", USAGE: ".tsv"}.get(folder)
-    with suppress(OSError), os.scandir(os.path.join(bank.path, folder)) as entries:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(bank.path, folder)) as entries:
         for entry in entries:
             path = prefix + entry.name
             if entry.name.startswith(".") or path == REPORTS or not _is_storable(path):

@@ -6,7 +6,7 @@ A tombstone holds no text: only hashes, and those of single words are too short 
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from memex.memory.storage import front_matter, notes
@@ -23,13 +23,14 @@ class Tombstone(NamedTuple):
     id: str
     key: str
     forgotten: float
+    """Above the rank of every note that the bank held then."""
     words: frozenset[str] = frozenset()
     erased: bool = False
     """It is to be gone from history too, on every machine."""
 
     def covers(self, note: Note) -> bool:
         """Whether `note` is the forgotten one, or a copy of it that was made before it was forgotten."""
-        return note.id == self.id or (note.created <= self.forgotten and note.key == self.key)
+        return note.id == self.id or (note.rank <= self.forgotten and self.key in keys_of(note.text))
 
     def resembles(self, text: str) -> bool:
         """Whether `text` says the forgotten thing again. What memex captures by itself must not."""
@@ -38,11 +39,25 @@ class Tombstone(NamedTuple):
         enough = max(
             min(3, len(self.words)), min(_MUCH_OF_THE_NOTE * len(self.words), _MOST_OF_THE_TEXT * len(said)), 1
         )
-        return notes.fingerprint(text) == self.key or len(self.words & said) >= enough
+        return self.key in keys_of(text) or len(self.words & said) >= enough
 
 
-def bury(bank: Bank, note: Note, *, erased: bool = False, at: float = 0.0) -> Tombstone:
-    stone = Tombstone(note.id, note.key, at or notes.now(), _words(note.text, note.id), erased)
+def keys_of(text: str) -> tuple[str, str]:
+    """A tombstone holds the first of these hashes or, in a bank that an earlier release wrote, the second."""
+    return notes.key_of(text), notes.fingerprint(text)
+
+
+def covering(stones: Sequence[Tombstone]) -> Callable[[Note], bool]:
+    """A test for the notes that these tombstones cover."""
+    ids, by_key = (
+        {stone.id for stone in stones},
+        {stone.key: stone for stone in sorted(stones, key=lambda s: s.forgotten)},
+    )
+    return lambda note: note.id in ids or any(by_key[key].covers(note) for key in keys_of(note.text) if key in by_key)
+
+
+def bury(bank: Bank, note: Note, at: float) -> Tombstone:
+    stone = Tombstone(note.id, note.key, at, _words(note.text, note.id))
     save(bank, stone)
     return stone
 

@@ -14,15 +14,19 @@ from memex.memory.storage import front_matter
 FACT, DECISION, RULE, HANDOFF, LOG, HUB, ROUTE = "fact", "decision", "rule", "handoff", "log", "hub", "route"
 LESSON = "lesson"
 # Front matter that dreams read and write.
-MERGED_INTO, SUPERSEDED_BY, ARCHIVED, CONFIRMED = "merged-into", "superseded-by", "archived", "confirmed"
+MERGED_INTO, SUPERSEDED_BY, ARCHIVED = "merged-into", "superseded-by", "archived"
 CONTRADICTED_BY, EARLIER_WORDING_OF, STALE = "contradicted-by", "earlier-wording-of", "stale"
 RELATED, TOPIC, SOURCE, PROMOTED = "related", "topic", "source", "promoted"
 GENERATED = "generated"
+COLD, TYPED, ACCEPTED = "cold", "typed", "accepted"
+"""`archived: cold` is a note that went unused. `source: typed` is one that an earlier release kept without asking."""
 DOUBT = "doubt"
 """Stands for all of these in a note from the catalog, which keeps no front matter."""
 HUB_ROUTE = "hub-"
 """How the id of a generated route begins."""
-_TEXT_FIELDS = ("branch", "host", "session")
+_TEXTS = {"branch": "branch", "host": "host", "session": "session", "at-commit": "commit"}
+_TIMES = {"since": "since", "confirmed": "confirmed", "sorts-as": "sorts_as"}
+"""Front matter keys, and the fields of a note that they fill."""
 _OPTION = re.compile(r"[`'\"(]*-[A-Za-z]{1,3}\W*")
 
 
@@ -39,12 +43,33 @@ class Note(NamedTuple):
     since: float = 0.0
     """When the session that wrote it began."""
     pinned: bool = False
+    confirmed: float = 0.0
+    """When it was last said again."""
+    sorts_as: float = 0.0
+    """Set where the clock was behind what the bank already held, so that the note still counts as the newer."""
+    commit: str = ""
+    """For a handoff, the project's HEAD when it was written."""
     extra: Mapping[str, str] = {}
     """Other front matter, as YAML."""
 
     @property
     def key(self) -> str:
-        return fingerprint(self.text)
+        return key_of(self.text)
+
+    @property
+    def said(self) -> float:
+        """When it was last said, by the clock. This gives its age."""
+        return max(self.created, self.confirmed)
+
+    @property
+    def rank(self) -> float:
+        """Above that of every note and tombstone that its bank held when it was last said. This gives its order."""
+        return max(self.said, self.sorts_as)
+
+    @property
+    def is_claim(self) -> bool:
+        """Whether it says that something holds, as a fact, decision, rule or lesson does."""
+        return self.kind not in (HANDOFF, LOG, HUB, ROUTE)
 
     @property
     def archived(self) -> bool:
@@ -65,11 +90,19 @@ def doubt(note: Note) -> str:
     for key in (MERGED_INTO, SUPERSEDED_BY, EARLIER_WORDING_OF, CONTRADICTED_BY):
         for other in ids(note, key):
             return f"{key.replace('-', ' ')} {other}"
-    return "may be stale" if STALE in note.extra else note.extra.get(DOUBT, "")
+    if STALE in note.extra:
+        return "may be stale"
+    return "unconfirmed" if field(note, SOURCE) == TYPED else note.extra.get(DOUBT, "")
 
 
-def last_said(note: Note) -> float:
-    return max(note.created, moment(field(note, CONFIRMED))) if CONFIRMED in note.extra else note.created
+def heirs(note: Note) -> list[str]:
+    """The ids of the notes that took its place."""
+    return [*ids(note, SUPERSEDED_BY), *originals(note)]
+
+
+def is_in_force(note: Note) -> bool:
+    """Whether it is a claim that nobody has retired. Going cold takes nothing from a note's truth."""
+    return note.is_claim and not heirs(note) and (not note.archived or field(note, ARCHIVED) == COLD)
 
 
 def originals(note: Note) -> list[str]:
@@ -92,8 +125,21 @@ def now() -> float:
     return round(time.time(), 3)
 
 
+def after(latest: float) -> float:
+    """The time now or, if the clock is behind `latest`, the moment after that."""
+    return max(now(), round(latest + 0.001, 3))
+
+
+def key_of(text: str) -> str:
+    """Equal for the same text. Only spacing, a closing full stop and the capital that opens a sentence may differ."""
+    plain = re.sub(r"(?<=[^\s.])[.!。]$", "", " ".join(unicodedata.normalize("NFC", text).split()))
+    first, space, rest = plain.partition(" ")
+    first = first.lower() if first.rstrip(",:;").replace("'", "").isalpha() and first == first.capitalize() else first
+    return hashlib.sha256(f"text {first}{space}{rest}".encode("utf-8", "replace")).hexdigest()[:20]
+
+
 def fingerprint(text: str) -> str:
-    """The same for two texts that differ only in case, spacing and closing punctuation. `-v` is not `-V`."""
+    """A hash that ignores letter case. Stored ids and older tombstones are made from it, so it cannot change."""
     words = unicodedata.normalize("NFKC", text).split()
     plain = " ".join(word if "-" in word and _OPTION.fullmatch(word) else word.casefold() for word in words)
     plain = plain.rstrip(".!。 ")
@@ -102,7 +148,7 @@ def fingerprint(text: str) -> str:
 
 def replaces(later: Note, handoff: Note) -> bool:
     """Whether the author of `later` knew of `handoff`, as opposed to working beside its author."""
-    ran_beside = later.since and handoff.created > later.since and later.session != handoff.session
+    ran_beside = 0 < later.since < handoff.created <= later.created and later.session != handoff.session
     return later.branch == handoff.branch and not ran_beside
 
 
@@ -121,8 +167,8 @@ def moment(text: str, default: float = 0.0) -> float:
 def describe(note: Note) -> dict[str, str]:
     """What is stored beside a note's text."""
     values = {"id": note.id, "created": timestamp(note.created)}
-    values |= {name: getattr(note, name) for name in _TEXT_FIELDS}
-    values["since"] = timestamp(note.since) if note.since else ""
+    values |= {key: getattr(note, name) for key, name in _TEXTS.items()}
+    values |= {key: timestamp(time) for key, name in _TIMES.items() if (time := getattr(note, name))}
     return {name: value for name, value in values.items() if value}
 
 
@@ -140,6 +186,9 @@ def assemble(values: Mapping[str, str], text: str, kind: str, path: str, modifie
         session=values.get("session", ""),
         since=moment(values.get("since", "")),
         pinned=values.get("pinned", "").lower() in ("true", "yes", "on"),
+        confirmed=moment(values.get("confirmed", "")),
+        sorts_as=moment(values.get("sorts-as", "")),
+        commit=values.get("at-commit", ""),
     )
 
 
@@ -154,16 +203,17 @@ def parse(content: str, path: str, modified: float) -> Note | None:
         return None
     kind = values.get("kind", "").lower() or values.get("type", "").lower()
     note = assemble(values, text, kind if kind.isalpha() else FACT, path, modified)
-    known = ("id", "kind", "created", "since", "pinned", *_TEXT_FIELDS)
+    known = ("id", "kind", "created", "pinned", *_TEXTS, *(key for key, name in _TIMES.items() if getattr(note, name)))
     return note._replace(extra={name: yaml for name, yaml in fields.items() if name not in known})
 
 
 def render(note: Note) -> str:
     values = {"id": note.id, "kind": note.kind} | describe(note)
-    fields = {key: text if key in ("created", "since") else front_matter.quote(text) for key, text in values.items()}
+    fields = {key: text if key in ("created", *_TIMES) else front_matter.quote(text) for key, text in values.items()}
     if note.pinned:
         fields["pinned"] = "true"
-    return f"---\n{front_matter.render(fields | dict(note.extra))}---\n\n{note.text}\n"
+    rest = {key: yaml for key, yaml in note.extra.items() if key not in fields}
+    return f"---\n{front_matter.render(fields | rest)}---\n\n{note.text}\n"
 
 
 def slug(text: str, limit: int = 40) -> str:

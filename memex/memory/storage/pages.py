@@ -4,8 +4,9 @@ memex writes an entry as one line, so git's union merge of two machines' pages c
 entries. Whatever a person wrote around the entries stays as it is.
 """
 
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from memex.memory.storage import notes
 from memex.memory.storage.notes import Note
@@ -33,6 +34,21 @@ def parse(content: str, page: str, modified: float) -> list[Note]:
             notes.assemble({}, text, notes.HANDOFF, page, modified)
         ]
     return entries
+
+
+def dated(entries: list[Note], seen: Mapping[str, float]) -> list[Note]:
+    """A page's entries, with a date for those that were typed. `seen` has the dates from the last look at the page.
+
+    The file's own date moves with every entry that memex appends, and would make an old rule look like the newest.
+    """
+    result, below = [], math.inf
+    for note in reversed(entries):
+        if is_unlabelled(note) and not note.confirmed:
+            result.append(note._replace(created=seen.get(note.id, min(note.created, below))))
+        else:
+            result.append(note)
+            below = below if note.id in seen else min(below, note.rank - 0.001)
+    return result[::-1]
 
 
 def add(content: str, note: Note) -> str:
@@ -67,7 +83,12 @@ def without_repeats(content: str) -> str:
 
 def is_unlabelled(note: Note) -> bool:
     """Whether a person typed this entry."""
-    return note.id == f"h{note.key[:9]}"
+    return note.id == f"h{notes.fingerprint(note.text)[:9]}"
+
+
+def stated_rank(note: Note) -> tuple[float, str]:
+    """An order that every machine agrees on. A typed note has only its file's date, which differs between clones."""
+    return note.rank if note.confirmed or not is_unlabelled(note) else 0.0, note.id
 
 
 def _blocks(content: str, page: str, modified: float) -> Iterator[tuple[str, Note | None]]:

@@ -11,7 +11,6 @@ from memex.memory.storage.bank import ARCHIVE, FORGOTTEN, HUBS, INBOX, LOGS, NOT
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree, is_live
 
-COLD = "cold"
 _RETIRING = (notes.MERGED_INTO, notes.SUPERSEDED_BY)
 
 
@@ -43,13 +42,9 @@ def put_in_order(tree: Tree) -> tuple[list[Note], list[str]]:
 def drop_forgotten(tree: Tree) -> list[Note]:
     """Take out forgotten notes that came back, with what had been merged into them."""
     stones = forgotten.in_files({path: tree.text(path) for path in tree.under(FORGOTTEN)})
-    by_id, by_key = {stone.id: stone for stone in stones}, {stone.key: stone for stone in stones}
-    dropped = [
-        note
-        for note in (tree.notes() if stones else ())
-        if ((stone := by_id.get(note.id) or by_key.get(note.key)) and stone.covers(note))
-        or any(id in by_id for id in notes.originals(note))
-    ]
+    is_covered, ids = forgotten.covering(stones), {stone.id for stone in stones}
+    every = tree.notes() if stones else []
+    dropped = [note for note in every if is_covered(note) or not ids.isdisjoint(notes.originals(note))]
     for note in dropped:
         tree.remove(note)
     return dropped
@@ -124,9 +119,17 @@ def linked_by_hand(tree: Tree) -> set[str]:
 
 
 def _claim(note: Note) -> tuple[object, ...]:
-    """Lowest for the copy that stays: a judgement outranks use, and use outranks going cold."""
-    is_judged = note.archived and (any(key in note.extra for key in _RETIRING) or _reason(note) not in ("", COLD))
-    return note.path not in pages.KINDS, not is_judged, not is_live(note.path), not note.archived, note.path
+    """Lowest for the copy that stays: one that was said again later, else a retired one, else a live one."""
+    is_judged = note.archived and (any(key in note.extra for key in _RETIRING) or _reason(note) not in ("", notes.COLD))
+    said_again = note.confirmed and note.rank
+    return (
+        -said_again,
+        note.path not in pages.KINDS,
+        not is_judged,
+        not is_live(note.path),
+        not note.archived,
+        note.path,
+    )
 
 
 def _reason(note: Note) -> str:

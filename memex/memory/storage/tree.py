@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, as_text, holds_notes, parse
+from memex.memory.storage.bank import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, as_text, holding, holds_notes, parse
 from memex.memory.storage.notes import Note
 from memex.text.budget import utf8
 
@@ -52,10 +52,7 @@ class Tree:
         self.files[path] = utf8(text)
 
     def put(self, note: Note) -> None:
-        if note.path in pages.KINDS:
-            self.write(note.path, pages.add(self.text(note.path) or pages.TEMPLATES[note.path], note))
-        else:
-            self.write(note.path, notes.render(note))
+        self.write(note.path, holding(note, self.text))
 
     def remove(self, note: Note) -> None:
         if note.path in pages.KINDS:

@@ -5,8 +5,10 @@ import shutil
 import time
 
 from memex.errors import BadInput, Refused
+from memex.memory import waiting
 from memex.memory.briefing import shorten, unlabel
-from memex.memory.storage import banks, catalog, confidential, forgotten, notes, pages, usage
+from memex.memory.navigation import routes
+from memex.memory.storage import banks, catalog, confidential, erasure, forgotten, landing, notes, pages, tree, usage
 from memex.memory.storage.bank import ARCHIVE, GENERAL, HUBS, INBOX, REPORTS, Bank
 from memex.memory.storage.notes import Note
 from memex.text import injected
@@ -16,7 +18,7 @@ from memex.text.secrets import mask
 PAGE_TOKENS = {pages.CORE: 700, pages.NOW: 900}
 """What memex lets each page grow to. With ROUTING.md they fit the 2,000 tokens of L0."""
 _HANDOFF_TOKENS = 750
-_RETIRED = (notes.MERGED_INTO, notes.SUPERSEDED_BY, notes.ARCHIVED, notes.EARLIER_WORDING_OF)
+_RETIRED = (notes.MERGED_INTO, notes.SUPERSEDED_BY, notes.ARCHIVED, notes.EARLIER_WORDING_OF, notes.CONTRADICTED_BY)
 
 
 def clean(text: str, limit: int) -> str:
@@ -35,47 +37,62 @@ def clean(text: str, limit: int) -> str:
     return mask(own)
 
 
-def remember(bank: Bank, note: Note) -> tuple[Note, bool]:
-    """Keep `note` unless the bank has it. Returns the note that is kept, and whether it is new."""
+def remember(bank: Bank, note: Note, *, after: float = 0.0) -> tuple[Note, bool]:
+    """Keep `note`, or renew the note that has its text. Returns the note that is kept, and whether it is new.
+
+    It becomes newer than all else in the bank, and than the rank `after`.
+    """
     if bank.kind == GENERAL and (words := confidential.denied(note.text, confidential.deny_list(banks.every()))):
         raise Refused(f"{words[0]!r} is deny-listed, and stays out of the general bank. Keep the note in its project.")
     with bank.locked(), catalog.opened(bank) as known:
-        twins = [twin for twin in known.saying(note.text) if _is_same(twin, note, known)]
-        if kept := next((twin for twin in twins if not _improves(note, twin)), None):
-            usage.record(bank, [kept.id])
-            return kept, False
-        earlier = [own for twin in twins for own in bank.read(twin.path) if own.id == twin.id]
-        if earlier:
-            note = earlier[0]._replace(kind=max(earlier[0].kind, note.kind, key=_rank))
-            current = {key: value for key, value in note.extra.items() if key not in _RETIRED}
-            note = note._replace(extra=current | {notes.CONFIRMED: notes.timestamp(notes.now())})
-            usage.record(bank, [note.id])
-        note = _hand_off(bank, note) if note.kind == notes.HANDOFF else _file(bank, note)
-        for old in earlier:
-            if old.path != note.path:
-                bank.remove(old)
-        bank.try_commit(f"Remember {note.kind} {note.id}")
+        rank = notes.after(max(after, known.latest()))
+        note = note._replace(sorts_as=rank) if rank > notes.now() else note._replace(created=rank)
+        earlier = [own for twin in known.saying(note.text)[:1] if twin.is_claim for own in known.stored(twin.id)]
+        if note.kind == notes.HANDOFF:
+            # The same words after a different handoff are news: work is back where it was.
+            for last in known.newest(notes.HANDOFF, 1, branch=note.branch):
+                is_same = any(twin.id == last.id for twin in known.saying(note.text))
+                if is_same and (last.branch, last.commit) == (note.branch, note.commit):
+                    return last, False
+            kept, earlier = _hand_off(bank, note), []
+        else:
+            kept = _said_again(bank, earlier, note) if earlier else _file(bank, note)
+        bank.try_commit(f"Remember {kept.kind} {kept.id}")
         bank.pack()
         known.refresh(quick=True)
-    return note, not earlier
+    return kept, not earlier
+
+
+def replace(bank: Bank, note_id: str, heir: str) -> None:
+    """Move a note to the archive, marked with the id of the note that takes its place."""
+    with bank.locked(), catalog.opened(bank) as known:
+        for old in known.stored(note_id):
+            marks = {key: value for key, value in old.extra.items() if key not in _RETIRED}
+            retired = old._replace(extra=marks | {notes.SUPERSEDED_BY: heir}, pinned=False)
+            bank.put(retired._replace(path=old.path if old.archived else f"{ARCHIVE}/{notes.file_name(old)}"))
+            if not old.archived:
+                bank.remove(old)
+        _unlist(bank, [note_id])
+        bank.try_commit(f"Replace {note_id} with {heir}")
+        known.refresh(quick=True)
 
 
 def forget(bank: Bank, note_id: str) -> list[Note]:
     """Take out the note and any copy of it, for good. Returns what was taken out."""
     with bank.locked(), catalog.opened(bank) as known:
-        found = known.with_id(note_id)
         # The catalog's text is masked, and a tombstone has to match the file's.
-        originals = [own for note in found for own in bank.read(note.path) if own.id == note_id]
+        originals = known.stored(note_id)
         doomed = {(note.id, note.path): note for own in originals for note in known.saying(own.text)}
-        doomed |= {(own.id, own.path): own for own in originals}
-        doomed |= {(own.id, own.path): own for own in _family(known, originals)}
+        doomed |= {(own.id, own.path): own for own in [*originals, *_family(known, originals)]}
         if doomed:
             bank.try_commit("Keep what was pending")
-            now = notes.now()
-            stones = [forgotten.bury(bank, note, at=now) for note in doomed.values()]
+            rank = notes.after(known.latest())
+            stones = [forgotten.bury(bank, note, rank) for note in doomed.values()]
             for note in doomed.values():
                 bank.remove(note)
-            _unlist(bank, stones)
+            _unlist(bank, [stone.id for stone in stones])
+            erasure.remove_mentions(bank, stones, REPORTS)
+            shutil.rmtree(bank.local(REPORTS), ignore_errors=True)
             bank.try_commit(f"Forget {note_id}")
             known.refresh(quick=True)
     return list(doomed.values())
@@ -83,68 +100,62 @@ def forget(bank: Bank, note_id: str) -> list[Note]:
 
 def tidy(bank: Bank) -> None:
     """After a merge, and under the lock: remove forgotten notes that came back, and entries that are there twice."""
-    stones = forgotten.every(bank)
-    by_id, by_key = {stone.id: stone for stone in stones}, {stone.key: stone for stone in stones}
+    is_covered = forgotten.covering(forgotten.every(bank))
     for file in bank.path.rglob("*.md"):
-        for note in bank.read(file.relative_to(bank.path).as_posix()):
-            if (stone := by_id.get(note.id) or by_key.get(note.key)) and stone.covers(note):
-                bank.remove(note)
+        for note in filter(is_covered, bank.read(file.relative_to(bank.path).as_posix())):
+            bank.remove(note)
     for page in pages.KINDS:
         if (content := bank.text(page)) != (once := pages.without_repeats(content)):
             bank.write(page, once)
     _trim_handoffs(bank)
 
 
+def weight(kind: str) -> int:
+    """When one text is kept under two kinds, the weightier stays."""
+    return {notes.DECISION: 1, notes.LESSON: 1, notes.RULE: 2}.get(kind, 0)
+
+
+def _said_again(bank: Bank, copies: list[Note], again: Note) -> Note:
+    """The note becomes the newest, an archived one is current again, and a fact can become a decision or a rule."""
+    old = copies[0]
+    marks = {key: value for key, value in {**old.extra, **again.extra}.items() if key not in _RETIRED}
+    if notes.field(old, notes.SOURCE) == notes.TYPED:
+        del marks[notes.SOURCE]
+    kind, pinned = max(old.kind, again.kind, key=weight), old.pinned or again.pinned
+    note = old._replace(kind=kind, pinned=pinned, confirmed=again.created, sorts_as=again.sorts_as, extra=marks)
+    if old.archived or (kind != old.kind and kind == notes.RULE):
+        note = _file(bank, note)
+    else:
+        bank.put(note)
+    if moved := [copy for copy in copies if copy.path != note.path]:
+        for copy in moved:
+            bank.remove(copy)
+        _unlist(bank, [])
+    usage.record(bank, [note.id])
+    return note
+
+
 def _family(known: catalog.Catalog, members: list[Note]) -> list[Note]:
-    """`members`, with every note that a dream found to say the same as one of them."""
-    repeats = [own for note in known.doubted() for own in known.bank.read(note.path) if notes.originals(own)]
+    """`members`, with every note that was merged with one of them."""
     family = {note.id: note for note in members}
-    waiting = list(members)
-    for member in waiting:
-        kept = [
-            n
-            for id in notes.originals(member)
-            for found in known.with_id(id)
-            for n in known.bank.read(found.path)
-            if n.id == id
-        ]
-        for note in [*kept, *(repeat for repeat in repeats if member.id in notes.originals(repeat))]:
+    for member in (unseen := list(members)):
+        kept = [note for id in notes.originals(member) for note in known.stored(id)]
+        retired = [own for note in known.replaced_by(member.id) for own in known.stored(note.id)]
+        for note in [*kept, *(note for note in retired if member.id in notes.originals(note))]:
             if note.id not in family:
                 family[note.id] = note
-                waiting.append(note)
+                unseen.append(note)
     return list(family.values())
 
 
-def _unlist(bank: Bank, stones: list[forgotten.Tombstone]) -> None:
-    """Hubs and reports quote notes."""
-    # The session hooks import this module, and have no time for these.
-    from memex.memory.navigation import routes
-    from memex.memory.storage import erasure, landing, tree
-
+def _unlist(bank: Bank, ids: list[str]) -> None:
+    """Bring the hubs and the page of questions up to date, after notes have moved or gone."""
     if (bank.path / HUBS).is_dir():
         before = tree.load(bank.path)
         after = before.copy()
         routes.rebuild(after)
         landing.write(bank, after.changes_from(before))
-    erasure.remove_mentions(bank, stones, REPORTS)
-    shutil.rmtree(bank.local(REPORTS), ignore_errors=True)
-
-
-def _is_same(twin: Note, note: Note, known: catalog.Catalog) -> bool:
-    if note.kind == notes.HANDOFF:
-        # The same words after a different handoff are news: work is back where it was.
-        last = known.newest(notes.HANDOFF, 1, branch=note.branch)
-        return twin.branch == note.branch and [twin.id] == [handoff.id for handoff in last]
-    return twin.kind not in (notes.HANDOFF, notes.LOG)
-
-
-def _improves(note: Note, twin: Note) -> bool:
-    """Said again, an archived note is current again, and a fact can become a decision or a rule."""
-    return note.kind != notes.HANDOFF and (twin.archived or _rank(note.kind) > _rank(twin.kind))
-
-
-def _rank(kind: str) -> int:
-    return {notes.DECISION: 1, notes.RULE: 2}.get(kind, 0)
+    waiting.drop_questions(bank, ids)
 
 
 def _file(bank: Bank, note: Note) -> Note:
@@ -167,7 +178,7 @@ def _hand_off(bank: Bank, note: Note) -> Note:
 def _trim_handoffs(bank: Bank) -> None:
     """Archive each handoff that a later one replaces, then the oldest until NOW.md fits."""
     current = [note for note in bank.read(pages.NOW) if not pages.is_unlabelled(note)]
-    current.sort(key=lambda note: note.created)
+    current.sort(key=lambda note: note.rank)
     for position, note in enumerate(current[:-1]):
         is_replaced = any(notes.replaces(later, note) for later in current[position + 1 :] if later.since)
         if is_replaced or not _fits(bank.text(pages.NOW), pages.NOW):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memex import config, files, project
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, Refused
-from memex.memory import dream_health, indexing
+from memex.memory import dream_health, indexing, waiting
 from memex.memory.storage import banks, front_matter, history, usage
 from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, Bank
 from memex.memory.storage.git import Git, GitError
@@ -96,6 +96,7 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
                     _use_format(bank, ({history.SHA1, history.SHA256} - {history.format_of(taken.head)}).pop())
                 elif tip == (tip := other.tip(git)):
                     raise  # only another machine's push is a reason to try again
+    waiting.drop_forgotten(bank)
     sent = 0 if other.pull_only else taken.to_send
     return Synced(bank.name, str(other), received, sent, other.pull_only, taken.left_out)
 

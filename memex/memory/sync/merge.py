@@ -85,15 +85,19 @@ def _page(page: str, *texts: str, union: Union) -> str:
     """A union brings back an entry that one side removed, if the other wrote next to it."""
     base, ours, theirs = ({(note.id, note.text) for note in pages.parse(text, page, 0)} for text in texts)
     unwanted, seen = base - (ours & theirs), set()
+    merged = union(*texts)
+    ranks = {(note.id, note.text): note.rank for note in sorted(pages.parse(merged, page, 0), key=lambda n: n.rank)}
 
     def is_spare(note: Note) -> bool:
         if page == pages.NOW and pages.is_unlabelled(note):
             return False
-        is_repeat = (entry := (note.id, note.text)) in seen
+        if note.rank < ranks[entry := (note.id, note.text)]:
+            return True  # the other machine said it again
+        is_repeat = entry in seen
         seen.add(entry)
         return is_repeat or entry in unwanted
 
-    return pages.remove(union(*texts), page, is_spare)
+    return pages.remove(merged, page, is_spare)
 
 
 def _manifest(*texts: str) -> str:

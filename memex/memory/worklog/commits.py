@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex.memory.storage.git import Git, GitError
+from memex.memory.storage.notes import Note
 from memex.memory.worklog.worktree import own_git_dir
 
+UNBORN = "none"
+"""Stands for HEAD in a repository with no commit yet."""
 _TAIL_BYTES = 1_000_000
 _MOST_COMMITS = 200
+_SECONDS = 1.0
 
 
 class Change(NamedTuple):
@@ -129,3 +133,27 @@ def _describe(git: Git, *selection: str) -> list[Commit]:
             sha, authored, subject = record.lstrip().split(" ", 2)
             commits.append(Commit(sha, subject, authored, []))
     return commits
+
+
+def head(root: Path) -> str:
+    """The commit that is checked out; nothing outside git."""
+    if not (root / ".git").exists():
+        return ""
+    try:
+        return Git(root, timeout=_SECONDS).run("rev-parse", "--verify", "HEAD").decode()[:12]
+    except GitError as error:
+        return UNBORN if "Needed a single revision" in error.said else ""
+
+
+def count_since(root: Path, handoff: Note) -> int:
+    """How many commits HEAD has gained since the handoff, as far as git can tell.
+
+    The date counts only for a handoff whose own commit is unknown here, since clocks differ between machines.
+    """
+    ways = [f"--max-age={int(handoff.created) + 1}"]
+    if handoff.commit == UNBORN or re.fullmatch("[0-9a-f]{12}", handoff.commit):
+        ways.insert(0, "HEAD" if handoff.commit == UNBORN else f"^{handoff.commit}")
+    for way in ways if (root / ".git").exists() else ():
+        with suppress(GitError):
+            return int(Git(root, timeout=_SECONDS).run("rev-list", "--count", way, "HEAD", "--"))
+    return 0

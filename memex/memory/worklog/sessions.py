@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex.errors import StorageError
-from memex.memory.storage import banks, notes
+from memex.memory.storage import banks, catalog, notes
 from memex.memory.storage.bank import LOGS, Bank
 from memex.memory.storage.git import Git
 from memex.memory.storage.notes import Note
@@ -127,7 +127,8 @@ class Sessions:
             remark = f"{remark} Another session was open in the same worktree.".strip()
         bank = banks.of_project(self._project)
         with bank.locked(_PATIENCE_SECONDS):
-            bank.put(_note(marker, done, remark, is_late=is_late))
+            note = _note(marker, done, remark, is_late=is_late)
+            bank.put(note if is_late else note._replace(sorts_as=_rank_if_clock_is_behind(bank)))
             for other in others:
                 self._markers.save(other._replace(taken=other.taken.plus(done.claim)))
             # Saved before the commit, which is where a hook that runs out of time is killed.
@@ -161,6 +162,12 @@ def _note(marker: Marker, done: work.Work, remark: str, *, is_late: bool) -> Not
 def tag(session: str) -> str:
     """A session's short name in a bank."""
     return notes.fingerprint(session)[:6] if session else ""
+
+
+def _rank_if_clock_is_behind(bank: Bank) -> float:
+    with catalog.opened(bank, quick=True) as known:
+        rank = notes.after(known.latest())
+    return rank if rank > notes.now() else 0.0
 
 
 def _commits_quickly(bank: Bank) -> bool:

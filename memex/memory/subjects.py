@@ -1,0 +1,183 @@
+"""Which notes are about the same thing, going by the words that they share.
+
+memex cannot tell a correction from a repeat or from a neighbouring fact. It only keeps such notes
+together, newest first, and leaves the judgement to the agent or the user.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple, Protocol
+
+from memex.memory.storage.notes import Note
+from memex.search.scores import rarity
+
+
+class Limits(NamedTuple):
+    twin: float = 0.5
+    """From this likeness, two notes become a question for triage."""
+    same_subject: float = 0.22
+    """From this likeness, the newer of two notes always comes with the older, and before it."""
+    worth_naming: float = 0.05
+    """From this likeness, `remember` names a note."""
+    rare: int = 6
+    """A word that no more notes hold ties them together, whatever else they say."""
+    common: float = 0.15
+    """A word that a larger share of the notes hold says nothing of a note's subject."""
+    unseen_notes: int = 50
+    """Added to the number of notes, since in a small bank a word that two notes share would look common."""
+    characters: int = 600
+    """How much of a note is compared: about as much as a conversation's start shows of it."""
+    holders: int = 400
+    """For each word, how many of the newest notes that hold it are looked at."""
+    compared: int = 16
+    """How many of those are compared word for word."""
+
+
+LIMITS = Limits()
+_OF_ANY_NOTE = frozenset(("never", "don", "doesn", "isn", "instead", "longer", "anymore", "note", "remember", "rather"))
+
+
+class Entry(NamedTuple):
+    id: str
+    rank: float
+    words: str
+    """With a space between them."""
+
+
+class Source(Protocol):
+    """Notes by the words in them."""
+
+    def total(self) -> int: ...
+    def frequency(self, word: str) -> int: ...
+    def holding(self, word: str, after: float, limit: int) -> Sequence[Entry]:
+        """The newest notes with this word whose rank is above `after`."""
+        ...
+
+
+@lru_cache(maxsize=50_000)
+def spellings(text: str) -> dict[str, str]:
+    """The stems that tell what `text` is about, in order, each as it is first written."""
+    from memex.search import words  # a start hook loads this only if a note has changed
+
+    found: dict[str, str] = {}
+    for word in words.split(text[: LIMITS.characters]):
+        is_empty = word in words.FILLER or word in words.LIGHT or word in _OF_ANY_NOTE
+        if not is_empty:
+            found.setdefault(words.stem(word), word)
+    return found
+
+
+def entry_of(note: Note) -> Entry:
+    return Entry(note.id, note.rank, " ".join(spellings(note.text)))
+
+
+class Listed:
+    """A `Source` for notes that are in memory."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._total = len(entries)
+        self._holders: dict[str, list[Entry]] = defaultdict(list)
+        for entry in sorted(entries, key=lambda entry: -entry.rank):
+            for word in entry.words.split():
+                self._holders[word].append(entry)
+
+    def total(self) -> int:
+        return self._total
+
+    def frequency(self, word: str) -> int:
+        return len(self._holders[word])
+
+    def holding(self, word: str, after: float, limit: int) -> Sequence[Entry]:
+        return [entry for entry in self._holders[word] if entry.rank > after][:limit]
+
+
+class Subjects:
+    """The notes of some banks, compared by their words. A rare word counts for more than a common one."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        self._total = sum(source.total() for source in sources)
+        self._frequency = cache(lambda word: sum(source.frequency(word) for source in sources))
+        self._weight = cache(self._squared_rarity)
+        self._length = cache(lambda words: math.sqrt(sum(map(self._weight, words.split()))))
+
+    def likeness(self, one: Entry, other: Entry) -> float:
+        """The cosine of their words: 0 with none in common, and 1 with all."""
+        shared = sum(map(self._weight, sorted(_shared(one, other))))
+        return shared and shared / (self._length(one.words) * self._length(other.words))
+
+    def alike(self, entry: Entry, least: float, after: float = -math.inf) -> list[Entry]:
+        """The other notes that are at least so alike, most alike first."""
+        shared: dict[Entry, float] = defaultdict(float)
+        # Sharing only words of this much weight cannot make two notes alike enough.
+        negligible = (least * self._length(entry.words)) ** 2
+        for word in sorted(entry.words.split(), key=self._weight):
+            weight = self._weight(word)
+            if self._frequency(word) > LIMITS.holders and (negligible := negligible - weight) > 0:
+                continue
+            for other in self._holding(word, after, LIMITS.holders):
+                shared[other] += weight
+        guesses = sorted(
+            shared, key=lambda other: (-shared[other] / math.sqrt(other.words.count(" ") + 2), -other.rank)
+        )
+        scored = [(self.likeness(entry, other), other) for other in guesses[: LIMITS.compared] if other.id != entry.id]
+        return [other for value, other in sorted(scored, key=lambda pair: -pair[0]) if value >= least]
+
+    def newer_alike(self, entry: Entry) -> list[Entry]:
+        """The newer notes that are clearly on the same subject."""
+        return self.alike(entry, LIMITS.same_subject, entry.rank)
+
+    def newer_related(self, entry: Entry) -> list[Entry]:
+        """Those, and the newer notes that share a rare word with it."""
+        return list(dict.fromkeys([*self.newer_alike(entry), *self._newer_sharing(entry, LIMITS.rare)]))
+
+    def newer_touching(self, entry: Entry) -> list[Entry]:
+        """Those, and the newer notes that share any word with it but a common one."""
+        return list(dict.fromkeys([*self.newer_alike(entry), *self._newer_sharing(entry, self._uncommon())]))
+
+    def touch(self, one: Entry, other: Entry) -> bool:
+        is_shared = any(self._frequency(word) <= self._uncommon() for word in _shared(one, other))
+        return is_shared or self.likeness(one, other) >= LIMITS.same_subject
+
+    def in_order(self, entries: Sequence[Entry], precedes: Callable[[Entry, Entry], object]) -> list[Entry]:
+        """`entries`, with a subject's notes moved up to its first. A newer note that `precedes` another stays ahead."""
+        ordered: dict[Entry, None] = {}
+        newest_first = sorted(entries, key=lambda entry: -entry.rank)
+
+        def place(entry: Entry) -> None:
+            for other in newest_first:
+                if other.rank > entry.rank and other not in ordered and precedes(other, entry):
+                    place(other)
+            ordered[entry] = None
+
+        for entry in entries:
+            place(entry)
+            for other in newest_first:
+                if other not in ordered and self.likeness(entry, other) >= LIMITS.same_subject:
+                    place(other)
+        return list(ordered)
+
+    def _uncommon(self) -> float:
+        return max(2 * LIMITS.rare, LIMITS.common * self._total)
+
+    def _newer_sharing(self, entry: Entry, most_holders: float) -> Iterable[Entry]:
+        for word in entry.words.split():
+            if self._frequency(word) <= most_holders:
+                yield from self._holding(word, entry.rank, LIMITS.holders)
+
+    def _holding(self, word: str, after: float, limit: int) -> Iterable[Entry]:
+        for source in self._sources:
+            yield from source.holding(word, after, limit)
+
+    def _squared_rarity(self, word: str) -> float:
+        return rarity(self._frequency(word), self._total + LIMITS.unseen_notes) ** 2
+
+
+def share_a_word(one: Entry, other: Entry) -> bool:
+    return bool(_shared(one, other))
+
+
+def _shared(one: Entry, other: Entry) -> set[str]:
+    return set(one.words.split()).intersection(other.words.split())
