@@ -1,6 +1,7 @@
 """All that the dashboard shows, as JSON, with every secret masked."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
@@ -8,12 +9,14 @@ from typing import Any
 
 from memex import __version__, config
 from memex.dashboard.settings import DashboardSettings
+from memex.dream import commands, triage
 from memex.errors import MemexError
 from memex.install import jobs
-from memex.memory import dream_health
+from memex.memory import briefing, dream_health
 from memex.memory.navigation import audit
-from memex.memory.storage import banks, tree
-from memex.memory.storage.bank import Bank
+from memex.memory.storage import banks, notes, pages, settle, tree
+from memex.memory.storage.bank import USER, Bank
+from memex.memory.storage.notes import Note
 from memex.project import known_projects
 from memex.stats import report
 from memex.store import runs
@@ -24,6 +27,7 @@ from memex.text.secrets import mask
 Json = dict[str, Any]
 VERSION = 1
 _INBOX_SHOWN, _DREAMS_SHOWN, _REPORTS_SHOWN = 8, 30, 4
+_NOTES_SHOWN, _QUESTIONS_SHOWN, _NOTE_BYTES = 500, 50, 2000
 
 
 def gather() -> Json:
@@ -87,30 +91,67 @@ def _run(run: runs.Run, log_bytes: int) -> Json:
 
 def _bank(bank: Bank) -> Json:
     described: Json = {"name": bank.name, "kind": bank.kind}
+    if bank.kind == USER:
+        return described | {"private": True}
     try:
         bank.check_version()
-        files = tree.load(bank.path)
+        settle.drop_forgotten(files := tree.load(bank.path))
     except (MemexError, OSError) as error:
         return described | {"problem": str(error)}
     found = audit.inspect(files)
     waiting = sorted(
         (note for path in files.under("inbox") for note in files.read(path)), key=lambda note: -note.created
     )
-    return described | {
-        "l0_tokens": found.l0_tokens,
-        "l0_budget": found.l0_budget,
-        "notes": sum(node.kind not in ("page", "hub") for node in found.nodes),
-        "inbox": found.inbox,
-        "inbox_notes": [{"at": note.created, "text": clip(mask(note.text), 300)} for note in waiting[:_INBOX_SHOWN]],
-        "nodes": [node._asdict() for node in found.nodes],
-        "edges": [edge._asdict() for edge in found.edges],
-        "faults": [fault._asdict() for fault in found.faults],
-        "dreams": [run._asdict() for run in dream_health.runs(bank)[:_DREAMS_SHOWN]],
-        "reports": [
-            {"name": file.name, "in_bank": file.is_relative_to(bank.path)}
-            for file in dream_health.reports(bank)[:_REPORTS_SHOWN]
-        ],
-    }
+    asked = commands.open_in(bank, files)
+    return (
+        described
+        | _memory(files)
+        | {
+            "question_count": len(asked),
+            "questions": [
+                {"id": each.id, "kind": each.kind, "asks": f"{triage.ASKS[each.kind]} {each.detail}".strip()}
+                | {"notes": [_note(note) for note in each.notes]}
+                for each in asked[:_QUESTIONS_SHOWN]
+            ],
+            "l0_tokens": found.l0_tokens,
+            "l0_budget": found.l0_budget,
+            "notes": sum(node.kind not in ("page", "hub") for node in found.nodes),
+            "inbox": found.inbox,
+            "inbox_notes": [
+                {"at": note.created, "text": clip(mask(note.text), 300)} for note in waiting[:_INBOX_SHOWN]
+            ],
+            "nodes": [node._asdict() for node in found.nodes],
+            "edges": [edge._asdict() for edge in found.edges],
+            "faults": [fault._asdict() for fault in found.faults],
+            "dreams": [run._asdict() for run in dream_health.runs(bank)[:_DREAMS_SHOWN]],
+            "reports": [
+                {"name": file.name, "in_bank": file.is_relative_to(bank.path)}
+                for file in dream_health.reports(bank)[:_REPORTS_SHOWN]
+            ],
+        }
+    )
+
+
+def _memory(files: tree.Tree) -> Json:
+    """The current handoffs and the notes in force, newest first, each with the notes that it replaced."""
+    replaced: dict[str, list[Note]] = defaultdict(list)
+    for note in files.notes():
+        for heir in notes.heirs(note):
+            replaced[heir].append(note)
+
+    def with_forebears(note: Note) -> Json:
+        line = [note]
+        for each in line:
+            line += [earlier for earlier in replaced[each.id] if earlier not in line]
+        return _note(note) | {"replaced": [_note(earlier) for earlier in line[1:]]}
+
+    current = sorted([*files.read(pages.NOW), *triage.standing(files)], key=pages.stated_rank, reverse=True)
+    return {"memory": [with_forebears(note) for note in current[:_NOTES_SHOWN]], "memory_count": len(current)}
+
+
+def _note(note: Note) -> Json:
+    about = {"id": note.id, "kind": note.kind, "at": note.said, "age": briefing.age(time.time() - note.said)}
+    return about | {"text": clip(mask(note.text), _NOTE_BYTES), "doubt": notes.doubt(note), "pinned": note.pinned}
 
 
 def _masked(value: Any) -> Any:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from memex import files, paths
@@ -19,6 +20,7 @@ from memex.dashboard.settings import DashboardSettings
 from memex.errors import BadInput, MemexError, NotFound, Refused
 from memex.memory import dream_health
 from memex.memory.storage import banks
+from memex.memory.storage.bank import USER, Bank
 from memex.store import refs, runs
 from memex.text.encoding import read_text
 from memex.text.secrets import mask
@@ -92,11 +94,15 @@ def content(path: str) -> tuple[str, Iterable[str]]:
             return _JSON, [json.dumps(data.gather())]
         case ["health"]:
             return _JSON, ['{"status": "ok"}']
-        case ["report", bank, name] if report := dream_health.report_file(banks.named(bank), name):
+        case ["report", bank, name] if report := _report(banks.named(bank), name):
             return _TEXT, [mask(read_text(report))]
         case ["log", ref]:
             return _TEXT, data.masked_log(runs.load(refs.parse(ref)[0]))
     raise NotFound("There is no such page. The dashboard is at /.")
+
+
+def _report(bank: Bank, name: str) -> Path | None:
+    return None if bank.kind == USER else dream_health.report_file(bank, name)
 
 
 class _Handler(BaseHTTPRequestHandler):

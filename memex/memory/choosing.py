@@ -34,7 +34,7 @@ class Choice:
         self, subjects: Subjects, look_up: Callable[[str], tuple[Note, Entry]], cost: Callable[[Note], int]
     ) -> None:
         self._subjects, self._look_up, self._cost = subjects, cache(look_up), cost
-        self._alike, self._related = cache(subjects.newer_alike), cache(subjects.newer_related)
+        self._closest, self._related = cache(subjects.newer_closest), cache(subjects.newer_related)
         self._touching = cache(subjects.newer_touching)
         self._taken: dict[str, Entry] = {}
         self._spent = self._facts = 0
@@ -47,28 +47,24 @@ class Choice:
         self._add_standing([*pinned, *rules], for_rules)
         self._add_facts(facts, room, most_facts)
         self._add_standing([*pinned, *rules], room)
-        self._add_corrections([note for note in [*pinned, *rules] if note.id in self._taken], room)
+        self._add_related(room)
         return self._laid_out()
 
     def _add_standing(self, standing: Sequence[Note], room: int) -> None:
-        """Rules and pinned notes, each with the newer note that is most like it."""
+        """Rules and pinned notes, each with the newer notes that are likeliest to correct it."""
         for note in standing:
             if note.id not in self._taken and self._spent + self._cost(note) <= room:
-                entry = self._look_up(note.id)[1]
-                best = sorted(self._related(entry), key=lambda newer: -self._subjects.likeness(entry, newer))[:1]
-                self._take([entry, *(member for newer in best for member in self._with_own(newer) or best)], room)
+                group = self._group(entry := self._look_up(note.id)[1], self._closest)
+                is_small = len(group) <= _LARGEST_GROUP
+                self._take(group if is_small else [entry, *self._closest(entry)[: _LARGEST_GROUP // 2]], room)
 
-    def _add_corrections(self, standing: Sequence[Note], room: int) -> None:
-        entries = [self._look_up(note.id)[1] for note in standing]
-        pairs = [(entry, newer) for entry in entries for newer in self._related(entry)]
-        for _, newer in sorted(pairs, key=lambda pair: -self._subjects.likeness(*pair)):
+    def _add_related(self, room: int) -> None:
+        """Spend what is left on other newer notes, those that share the rarest word first."""
+        pairs = [(entry, newer) for entry in self._taken.values() for newer in self._related(entry)]
+        for _, newer in sorted(pairs, key=lambda pair: self._subjects.distance(*pair)):
             if newer.id not in self._taken and self._spent + self._cost(self._look_up(newer.id)[0]) <= room:
-                self._take(self._with_own(newer), room)
-
-    def _with_own(self, entry: Entry) -> list[Entry]:
-        """A possible correction with its own, by the widest test that keeps them few; or nothing."""
-        groups = (self._group(entry, newer) for newer in (self._touching, self._related, self._alike))
-        return next((group for group in groups if len(group) <= _LARGEST_GROUP), [])
+                group = self._group(newer, self._related)
+                self._take(group if len(group) <= _LARGEST_GROUP else [], room)
 
     def _add_facts(self, facts: Sequence[Note], room: int, most: int) -> None:
         for note in facts:

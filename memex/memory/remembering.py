@@ -22,7 +22,7 @@ OnStart = Callable[[Caller, str], None]
 """What else a start hook does, such as the gates' look at the working tree."""
 KINDS = (notes.FACT, notes.DECISION, notes.RULE, notes.HANDOFF)
 SCOPES = (PROJECT, GENERAL)
-MOST_SIMILAR, _SIMILAR_TOKENS = 3, 45
+MOST_SIMILAR, _SIMILAR_TOKENS = 5, 40
 
 
 class Remembered(NamedTuple):

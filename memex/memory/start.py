@@ -66,6 +66,12 @@ def brief(
     return text or (injected.wrap("\n".join(notices)) if notices and room > 0 else "")
 
 
+def is_outdated(banks: Sequence[Bank], text: str) -> bool:
+    """Whether a start text shows a note that has since been forgotten or replaced."""
+    with catalog.all_opened(banks, quick=True) as seen:
+        return any(not seen.find(id) or seen.last_heir(id) != id for id in briefing.ids_in(text))
+
+
 def _checked(known: Catalog, branch: str, facts: int, first: Bank) -> _Found:
     # A quick look can miss an edit in place, so the files of the notes that may be shown are checked.
     known.recheck(note.path for group in _gather(known, branch, facts) for note in group)

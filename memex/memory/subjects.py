@@ -17,10 +17,11 @@ from memex.search.scores import rarity
 class Limits(NamedTuple):
     twin: float = 0.5
     """From this likeness, two notes become a question for triage."""
-    same_subject: float = 0.22
+    same_subject: float = 0.25
     """From this likeness, the newer of two notes always comes with the older, and before it."""
-    worth_naming: float = 0.05
+    worth_naming: float = 0.08
     """From this likeness, `remember` names a note."""
+    very_rare: int = 3
     rare: int = 6
     """A word that no more notes hold ties them together, whatever else they say."""
     common: float = 0.15
@@ -100,11 +101,12 @@ class Subjects:
         self._sources = sources
         self._total = sum(source.total() for source in sources)
         self._frequency = cache(lambda word: sum(source.frequency(word) for source in sources))
-        self._weight = cache(self._squared_rarity)
+        self._weight = cache(lambda word: rarity(self._frequency(word), self._total + LIMITS.unseen_notes))
+        self.newer_alike = cache(self._newer_alike)
         self._length = cache(lambda words: math.sqrt(sum(map(self._weight, words.split()))))
 
     def likeness(self, one: Entry, other: Entry) -> float:
-        """The cosine of their words: 0 with none in common, and 1 with all."""
+        """The cosine of their weighted words: 0 with none in common, and 1 with all."""
         shared = sum(map(self._weight, sorted(_shared(one, other))))
         return shared and shared / (self._length(one.words) * self._length(other.words))
 
@@ -125,17 +127,25 @@ class Subjects:
         scored = [(self.likeness(entry, other), other) for other in guesses[: LIMITS.compared] if other.id != entry.id]
         return [other for value, other in sorted(scored, key=lambda pair: -pair[0]) if value >= least]
 
-    def newer_alike(self, entry: Entry) -> list[Entry]:
+    def _newer_alike(self, entry: Entry) -> list[Entry]:
         """The newer notes that are clearly on the same subject."""
         return self.alike(entry, LIMITS.same_subject, entry.rank)
 
+    def newer_closest(self, entry: Entry) -> list[Entry]:
+        """The one of those that is most alike, and the newer notes that share a very rare word with it."""
+        return list(dict.fromkeys([*self.newer_alike(entry)[:1], *self._newer_sharing(entry, LIMITS.very_rare)]))
+
     def newer_related(self, entry: Entry) -> list[Entry]:
-        """Those, and the newer notes that share a rare word with it."""
+        """The newer notes that are alike, or share a rare word with it."""
         return list(dict.fromkeys([*self.newer_alike(entry), *self._newer_sharing(entry, LIMITS.rare)]))
 
     def newer_touching(self, entry: Entry) -> list[Entry]:
-        """Those, and the newer notes that share any word with it but a common one."""
+        """The newer notes that are alike, or share any word with it but a common one."""
         return list(dict.fromkeys([*self.newer_alike(entry), *self._newer_sharing(entry, self._uncommon())]))
+
+    def distance(self, one: Entry, other: Entry) -> tuple[int, float]:
+        """For sorting pairs that share a word: by how many notes hold the rarest, then by likeness."""
+        return min(map(self._frequency, _shared(one, other))), -self.likeness(one, other)
 
     def touch(self, one: Entry, other: Entry) -> bool:
         is_shared = any(self._frequency(word) <= self._uncommon() for word in _shared(one, other))
@@ -170,9 +180,6 @@ class Subjects:
     def _holding(self, word: str, after: float, limit: int) -> Iterable[Entry]:
         for source in self._sources:
             yield from source.holding(word, after, limit)
-
-    def _squared_rarity(self, word: str) -> float:
-        return rarity(self._frequency(word), self._total + LIMITS.unseen_notes) ** 2
 
 
 def share_a_word(one: Entry, other: Entry) -> bool:

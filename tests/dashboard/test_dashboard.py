@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import threading
@@ -10,12 +11,14 @@ import pytest
 
 from memex.caller import Caller
 from memex.dashboard import rebuild, server
+from memex.dashboard.data import gather
 from memex.dashboard.settings import DashboardSettings
 from memex.errors import Refused
 from memex.memory import remembering
 from memex.memory.storage import banks
 from memex.purge import purge
 from memex.store import runs
+from tests.support.dreams import plant
 from tests.support.hooks import after, answer
 from tests.support.programs import memex
 from tests.support.schedulers import Schedulers
@@ -100,6 +103,19 @@ def test_the_routes_answer_with_secrets_masked_and_nothing_external(full):
         for path in (f"/report/{full.name}/..%2FCORE.md", "/report/..%2F/x.md", "/log/..%2F..", "/other"):
             assert client.get(path).status_code == 404
     assert TOKEN in runs.load(run["ref"]).stdout.read_text()
+
+
+def test_it_shows_each_note_what_it_replaced_and_the_questions_but_no_users_notes(project):
+    old = plant(project, "Deploy to Frankfurt.", days_ago=3)
+    remembering.remember(Caller(project), "Dublin it is.", replaces=old.id)
+    remembering.remember(Caller(project), "Allergic to peanuts.", user="ann")
+    for port in (8080, 9090):
+        plant(project, f"The gateway listens on port {port}.", days_ago=1)
+    page = lxml.html.parse(rebuild()).getroot()
+    first = " ".join(page.find_class("notes")[0][0].text_content().split())
+    assert re.match(r"fact Dublin it is\. just now .* Replaced: Deploy to Frankfurt\. 3 days ago", first)
+    assert all(port in page.find_class("questions")[0].text_content() for port in ("8080", "9090"))
+    assert "peanuts" not in page.text_content() + json.dumps(gather())
 
 
 def test_the_static_page_links_to_reports_and_goes_with_a_purge(full, project, data):
