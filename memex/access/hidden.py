@@ -27,9 +27,9 @@ class Hidden:
             return ruling.message
         if any(glob.covers(names) for glob in self._listed):
             return f"The sandbox hides {names.path}: {rules.LISTED}."
-        why = self._credentials.why_hidden(names.real)
-        if not why and (folded := self._credentials.why_hidden_in_any_case(names.real)) and ignores_case(names.real):
-            why = folded
+        why = self._credentials.why_hidden(names.real, in_any_case=True)
+        if why and not ignores_case(names.real):
+            why = self._credentials.why_hidden(names.real)
         return why and f"The sandbox hides {names.path}: {why}."
 
     def check(self, path: Path | str) -> None:

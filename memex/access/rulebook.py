@@ -27,7 +27,7 @@ class Rulebook:
         self._rules[real] = Rule(Path(real), access)
 
     def reveal(self, path: Path | str) -> None:
-        if self._access(self.resolve(path)) is Access.NONE:
+        if self.access(path) is Access.NONE:
             self.open(path, Access.READ)
 
     def close(self, path: Path | str, access: Access, why: str, *, firm: bool = True, reserve: bool = False) -> None:
@@ -57,16 +57,9 @@ class Rulebook:
     def access(self, path: Path | str) -> Access:
         return self._access(self.resolve(path))
 
-    def why_hidden(self, path: Path | str) -> str:
-        """Empty for a path that can be read."""
-        rule = self._rule(self.resolve(path))
-        return self.reasons[rule.path] if rule and rule.access is Access.NONE else ""
-
-    def why_hidden_in_any_case(self, real: str) -> str:
-        real = real.lower()
-        while real and real not in self._in_lower_case:
-            real = real.rpartition("/")[0]
-        rule = self._in_lower_case.get(real)
+    def why_hidden(self, real: str, *, in_any_case: bool = False) -> str:
+        """Empty for a path that can be read. `real` has its links resolved."""
+        rule = _nearest(self._in_lower_case, real.lower()) if in_any_case else _nearest(self._rules, real)
         return self.reasons[rule.path] if rule and rule.access is Access.NONE else ""
 
     @cached_property
@@ -88,10 +81,11 @@ class Rulebook:
         return f"{self._folders[folder]}/{name}"
 
     def _access(self, real: str) -> Access:
-        rule = self._rule(real)
+        rule = _nearest(self._rules, real)
         return rule.access if rule else Access.READ
 
-    def _rule(self, real: str) -> Rule | None:
-        while real and real not in self._rules:
-            real = real.rpartition("/")[0]
-        return self._rules.get(real or "/")
+
+def _nearest(rules: dict[str, Rule], real: str) -> Rule | None:
+    while real and real not in rules:
+        real = real.rpartition("/")[0]
+    return rules.get(real or "/")

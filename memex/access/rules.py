@@ -34,12 +34,6 @@ def for_run(caller: Caller, profile: str, settings: SandboxSettings) -> Rulebook
     return book
 
 
-def secrets(caller: Caller, settings: SandboxSettings) -> Rulebook:
-    book = credentials(caller, settings)
-    _hide_listed(book, caller.project.root, settings)
-    return book
-
-
 def credentials(caller: Caller, settings: SandboxSettings) -> Rulebook:
     """Only the rules that hide credentials."""
     book, root = Rulebook(), caller.project.root
@@ -78,10 +72,6 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
         book.reveal(path)
     for path in writable:
         book.open(path)
-    _hide_listed(book, root, settings)
-
-
-def _hide_listed(book: Rulebook, root: Path, settings: SandboxSettings) -> None:
     for path in denied.expand(hidden_globs(settings, root), root):
         book.close_all(path, Access.NONE, LISTED)
 
@@ -106,7 +96,7 @@ def _guard_credentials(book: Rulebook, home: str, root: Path, passed: Sequence[s
     elsewhere += [f"{home}/.npmrc"] if environment.npm_settings() is not None else []
     for path in filter(os.path.exists, elsewhere):
         if not _holds(path, home) and not path.startswith("/dev/"):
-            book.close(path, Access.NONE, why, firm=not _holds(root, path) or _holds(root, home))
+            book.close(path, Access.NONE, why, firm=not _holds(root, path))
     for name in places.SERVICES:
         if os.access(path := os.path.join(home, name.format(uid=os.getuid())), os.R_OK):
             book.close(path, Access.NONE, f"it leads out of the sandbox; {LIFT_READ}")
@@ -123,7 +113,7 @@ def _guard_memex(book: Rulebook, home: str, root: Path) -> None:
         book.close_all(folder, Access.NONE, why, reserve=True)
     # memex's own code runs outside the sandbox. It stays writable only for a project that builds it or builds with it.
     installed = [book.resolve(folder) for folder in (sys.prefix, *memex.__path__, *memex_sandbox.__path__)]
-    if _holds(root, home) or str(root) not in map(os.path.dirname, installed):
+    if str(root) not in map(os.path.dirname, installed):
         for name in installed:
             if not _holds(name, root):
                 book.close(name, Access.READ, f"memex is installed there; {LIFT_WRITE}")

@@ -24,18 +24,10 @@ T = TypeVar("T")
 
 
 async def execute(
-    caller: Caller,
-    language: str,
-    code: str,
-    *,
-    intent: str = "",
-    timeout: float | None = None,
-    budget: int | None = None,
-    sandbox: str | None = None,
+    caller: Caller, language: str, code: str, *, intent: str = "", timeout: float | None = None
 ) -> Executed:
-    """`sandbox` is a profile that the user chose. It must never come from a model's arguments."""
-    request = Request(languages.named(language), _valid(code), timeout=timeout, sandbox=sandbox)
-    return await _in_thread(partial(run_and_reply, caller, request, intent=intent, budget=budget))
+    request = Request(languages.named(language), _valid(code), timeout=timeout)
+    return await _in_thread(partial(run_and_reply, caller, request, intent=intent))
 
 
 async def execute_file(

@@ -1,11 +1,11 @@
 """How a run is confined: the profile that holds, the back end that enforces it, and what to tell the user."""
 
 import os
+import sys
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
 from memex import config
 from memex.access import git_places, rules
@@ -17,7 +17,7 @@ from memex.execute.languages import LAUNCHERS
 from memex.execute.settings import MIB, RunSettings
 from memex.permissions.commands import only_reads
 from memex.text.budget import clip, human_size
-from memex_sandbox import Access, Backend, Policy, StandIn, bubblewrap, find_backend
+from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend
 from memex_sandbox.backends import candidates
 
 UNCONFINED = "unconfined"
@@ -54,9 +54,6 @@ class Confinement:
         """The absent files that no back end but Seatbelt can keep code from making, and that nothing else makes."""
         absent = (path for path, before in self.watched.items() if before is None)
         return [path for path in absent if path.name == git_places.REDIRECT and os.access(path.parent, os.R_OK)]
-
-    def with_stand_in(self, stand_in: StandIn) -> Self:
-        return replace(self, policy=replace(self.policy, stand_in=stand_in))
 
     def can_replace(self, folder: Path) -> bool:
         """Whether a private folder can stand in for this one, which code could only read."""
@@ -196,16 +193,13 @@ def _why_read_only(caller: Caller, profile: str) -> str:
 
 
 def _check_unconfined_is_allowed(caller: Caller, settings: SandboxSettings, profile: str) -> None:
-    if caller.permissions.read_only or caller.permissions.no_network:
-        demand, step = "the host is in plan, read-only or no-network mode", "Use the host's own shell"
-    elif caller.permissions.fences:
-        demand, step = "the host limits which folders may be read", "Use the host's own shell"
-    elif settings.require and profile != "off":
-        demand, step = "[sandbox] require is set", "Install bubblewrap, or use the host's own shell"
-    elif profile == "read-only" or (not settings.network and profile != "off"):
-        demand, step = "read-only or no network needs a sandbox", "Install bubblewrap, or use the host's own shell"
+    if caller.permissions.read_only or caller.permissions.no_network or caller.permissions.fences:
+        demand = "the host limits writing, reading or the network"
+    elif profile == "read-only" or (profile != "off" and (settings.require or not settings.network)):
+        demand = "[sandbox] asks for require, read-only or no network"
     else:
         return
+    step = "Use the host's own shell" + (", or install bubblewrap" if sys.platform == "linux" else "")
     raise Refused(f"The code would run {UNCONFINED} ({_problems(settings)}), and {demand}. {step}.")
 
 

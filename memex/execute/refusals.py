@@ -12,6 +12,7 @@ from memex.access.rules import LIFT_READ, LIFT_WRITE
 from memex.execute import slash_tmp
 from memex.execute.confinement import NO_PROJECT, Confinement
 from memex.permissions import Permissions
+from memex.permissions.rules import strictest
 from memex_sandbox import Access
 
 _REFUSED = (
@@ -76,7 +77,7 @@ def explain(confinement: Confinement, said: Said) -> str:
     if said.failed and confinement.name != "off" and _SIGNED_OUT.search(complaint):
         return f"the sandbox hides credentials: use the host's own shell, or {LIFT_READ}"
     if "read-only file system" in (complaint if said.failed else said.stderr.lower()):
-        return f"the sandbox refused a write: {_outside(confinement, said.cwd, said.cwd)}"
+        return f"the sandbox refused a write: {_outside(confinement, said.cwd)}"
     if said.stderr.startswith("bwrap: "):
         return "the sandbox could not start: try another [sandbox] backend"
     return _misread_by_git(confinement, said)
@@ -96,17 +97,10 @@ def withheld_variables(given: Mapping[str, str], permissions: Permissions, said:
         or (name in given and _BAD_PASSWORD.search(complaint))
         or (re.search("PROXY|INDEX|REGISTRY", name.upper()) and _OFFLINE.search(complaint.lower()))
     ]
-    notes = [
-        f"{name} is withheld by the user's rule {ruling.rule}"
-        for name in names
-        if (ruling := permissions.variable(name))
-    ]
-    own = [name for name in names if not permissions.variable(name)]
-    if losses := [f"the password in {name}" if name in given else name for name in own[:3]]:
-        notes.append(
-            f"the sandbox dropped {', '.join(losses)} as secret; [sandbox] env in memex's config.toml passes it on"
-        )
-    return "; ".join(notes[-3:])
+    if ruling := strictest(map(permissions.variable, names)):
+        return f"{ruling.subject} is withheld by the user's rule {ruling.rule}"
+    losses = ", ".join(f"the password in {name}" if name in given else name for name in names[:3])
+    return losses and f"the sandbox dropped {losses} as secret; [sandbox] env in memex's config.toml passes it on"
 
 
 def _scripts(said: Said) -> Iterator[str]:
@@ -135,15 +129,12 @@ def _why(confinement: Confinement, said: Said, name: str, line: str) -> str:
     shown = name if len(name) <= 100 else f"…{name[-99:]}"
     if rule and rule.access is Access.NONE:
         return f"the sandbox hides {shown}: {reason}" if os.path.lexists(rule.path) else ""
-    if not any(words in line for words in _REFUSED):
-        return ""
-    if confinement.policy.access(path) is Access.WRITE:
-        return ""
-    if not _user_could_write(path):
+    is_refusal = any(words in line for words in _REFUSED)
+    if not is_refusal or confinement.policy.access(path) is Access.WRITE or not _user_could_write(path):
         return ""
     if _could_be_private(confinement, said.code, path):
         reason = "name /tmp in the code, if only in a comment, and the run gets a private one"
-    return f"the sandbox does not let code write {shown}: {reason or _outside(confinement, said.cwd, path)}"
+    return f"the sandbox does not let code write {shown}: {reason or _outside(confinement, path)}"
 
 
 def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
@@ -153,12 +144,9 @@ def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
     return not os.path.lexists(Path(*path.parts[:3])) and not slash_tmp.new_names(code)
 
 
-def _outside(confinement: Confinement, cwd: Path, path: Path) -> str:
-    if confinement.why_read_only == NO_PROJECT:
-        return NO_PROJECT
-    if confinement.why_read_only and confinement.policy.access(cwd) < Access.WRITE and confinement.is_in_project(path):
-        return confinement.why_read_only
-    return f"use the project or $TMPDIR; {LIFT_WRITE}"
+def _outside(confinement: Confinement, path: Path) -> str:
+    is_explained = confinement.is_in_project(path) or confinement.why_read_only == NO_PROJECT
+    return (is_explained and confinement.why_read_only) or f"use the project or $TMPDIR; {LIFT_WRITE}"
 
 
 def _user_could_write(path: Path) -> bool:

@@ -6,7 +6,7 @@ import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -108,7 +108,7 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
             if log.run and confinement.can_replace(slash_tmp.SHARED):
                 private = slash_tmp.PrivateTmp.prepare(request.text, log.run.folder / "tmp", caller.project.id)
             if private:
-                confinement = confinement.with_stand_in(private.stand_in)
+                confinement = replace(confinement, policy=replace(confinement.policy, stand_in=private.stand_in))
             confined = (confinement.backend, confinement.policy) if confinement.backend else None
             outcome = runner.run(job, partial(log.write, 0), partial(log.write, 1), confined=confined, cancel=cancel)
     except BaseException as error:

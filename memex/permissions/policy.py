@@ -69,11 +69,8 @@ class Permissions:
                 rulings.append(self._path(self.writes, path) if written else self._read(path))
         return strictest(rulings)
 
-    def reads_unasked(self, path: Path | str) -> bool:
-        """Whether the host would let the agent read `path`, with no rule that denies it or asks first."""
-        return self.read(path) is None
-
     def read(self, path: Path | str | Names) -> Ruling | None:
+        """None if the host would let the agent read `path` unasked."""
         return strictest(part._read(path) for part in self.parts())
 
     def write(self, path: Path | str) -> Ruling | None:

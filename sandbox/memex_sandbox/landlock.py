@@ -65,7 +65,7 @@ def obstacles(policy: Policy) -> list[Path]:
 def gaps() -> list[str]:
     found = [
         "agent settings, .git/config and git hooks inside the project can be changed (the reply then says so)",
-        "a path that is denied inside the project (code that may write there is sent to the host's shell)",
+        "writing beside a denied file in the project, so such commands go to the host's shell",
         "the names of hidden files can be listed, and the mode and times of any file of yours can be changed",
         "/dev/shm and your terminals are shared",
     ]

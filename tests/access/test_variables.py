@@ -79,6 +79,8 @@ def test_the_reply_names_what_a_script_did_not_get(project, monkeypatch):
     box.configure(env=["SHOP_*"])
     box.permissions = {"variables": (Rule("deny", "SHOP_PIN", "no pins"),)}
     reply = box.run("sh reset.sh").text
-    assert all(fact in reply for fact in ("postgres://app@db/a none", "the password in DATABASE_URL", "rule no pins"))
+    assert all(
+        fact in reply for fact in ("postgres://app@db/a none", "SHOP_PIN is withheld by the user's rule no pins")
+    )
     assert "the password in DATABASE_URL" in box.run("echo 'no password supplied' >&2; exit 1").text
     assert box.run("echo hi").text == "hi\n"

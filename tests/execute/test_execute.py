@@ -45,9 +45,9 @@ def add_dependency(project):
     write(project / "package.json", '{"dependencies": {"dep": "1.0.0"}}')
 
 
-async def test_a_run_keeps_its_script_and_exact_streams_and_replies_within_the_budget(box, data):
+def test_a_run_keeps_its_script_and_exact_streams_and_replies_within_the_budget(box, data):
     code = "seq 20000; echo 'error: it broke' >&2; exit 3"
-    reply = await execute(box.caller(), "shell", code, budget=1000)
+    reply = box.run(code, budget=1000)
     folder = data / "exec" / reply.ref
     assert (folder / "script.sh").read_text() == code
     assert (folder / "stdout").read_text() == "".join(f"{n}\n" for n in range(1, 20001))
@@ -157,9 +157,9 @@ async def test_a_missing_runtime_is_named_and_leaves_no_log(box, only, data):
         ("shell", "touch ran", {"sandbox": "loose"}, "profile"),
     ],
 )
-async def test_bad_input_is_refused_before_anything_runs(box, language, code, options, cause):
+def test_bad_input_is_refused_before_anything_runs(box, language, code, options, cause):
     with pytest.raises(BadInput, match=cause):
-        await execute(box.caller(), language, code, **options)
+        box.run(code, language, **options)
     assert not (box.project / "ran").exists()
 
 
@@ -192,12 +192,12 @@ async def test_the_hosts_command_rules_hold_for_each_segment(box, sandbox):
         ("javascript", "fs.writeFileSync('ran', '')", "denied"),
     ):
         with pytest.raises(Refused, match=message):
-            await execute(box.caller(), language, code, sandbox=sandbox)
+            box.run(code, language, sandbox=sandbox)
     write(box.project / "clean.sh", "touch ran\nrm -f x\n")
     with pytest.raises(Refused, match="denied"):
         await execute_file(box.caller(), "clean.sh")
     assert not (box.project / "ran").exists()
-    assert (await execute(box.caller(), "shell", "echo rm x", sandbox=sandbox)).text == "rm x\n"
+    assert box.run("echo rm x", sandbox=sandbox).text == "rm x\n"
 
 
 @pytest.mark.parametrize(("codec", "repeats"), [("utf-8-sig", 2), ("utf-16", 10_000), ("cp1252", 10_000)])

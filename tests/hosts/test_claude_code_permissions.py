@@ -158,7 +158,7 @@ def test_the_block_on_outside_reads_cannot_be_lifted_or_widened_by_a_repository(
     (project / "link").symlink_to(home / "notes")
     rules = load(project, project)
     assert all(map(rules.read, ["~/notes", "link", "../elsewhere/a", "/etc/hosts"]))
-    assert all(map(rules.reads_unasked, ["a", "~/extra/a", "~/.claude/skills/pdf/SKILL.md"]))
+    assert not any(map(rules.read, ["a", "~/extra/a", "~/.claude/skills/pdf/SKILL.md"]))
     assert rules.command("cat ~/notes") and not rules.command("cat a - </dev/null")
 
 

@@ -51,9 +51,11 @@ class Box:
         vars(caller)["permissions"] = Permissions(cwd=self.cwd, **self.permissions)
         return caller
 
-    def run(self, code, language="shell", **options):
+    def run(self, code, language="shell", budget=None, **options):
         def work():
-            return run_and_reply(self.caller(), Request(languages.named(language), code, **options), intent="")
+            return run_and_reply(
+                self.caller(), Request(languages.named(language), code, **options), intent="", budget=budget
+            )
 
         return self._as_user(work) if self.user else work()
 
