@@ -20,14 +20,14 @@ class Case(NamedTuple):
     """Each signal, in all its spellings."""
 
     def missed(self, reply: str) -> list[str]:
-        shown = _plain(reply)
-        return [signal[0] for signal in self.signals if not any(_plain(text) in shown for text in signal)]
+        shown = plain(reply)
+        return [signal[0] for signal in self.signals if not any(plain(text) in shown for text in signal)]
 
     def recall(self, reply: str) -> float:
         return 1 - len(self.missed(reply)) / len(self.signals)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return " ".join(_COLOUR.sub("", text).split())
 
 

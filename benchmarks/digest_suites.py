@@ -103,7 +103,7 @@ class Fault(NamedTuple):
 def run(command: str, folder: Path) -> tuple[str, int]:
     try:
         done = subprocess.run(
-            ["timeout", "60", "bash", "-c", command], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            ["timeout", "300", "bash", "-c", command], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
     except OSError as error:
         raise SystemExit(f"{folder} is missing ({error.strerror}). Run digest_projects.sh first.") from None
@@ -151,14 +151,23 @@ def broken(suite: Suite, projects: Path, seed: int) -> tuple[str, int, list[list
                 chosen.append((fault, mark, tests, alone))
                 output, status = together
                 break
-    causes = [[[mark], tests, _places(fault, alone, [c[0] for c in chosen])] for fault, mark, tests, alone in chosen]
+    causes = [
+        [[mark], tests, _places(fault, _placed(alone, folder), [c[0] for c in chosen])]
+        for fault, mark, tests, alone in chosen
+    ]
     return output, status, causes
 
 
-def _places(fault: Fault, alone: str, faults: list[Fault]) -> list[str]:
+def _placed(output: str, folder: Path) -> set[tuple[str, str]]:
+    """The places that a run names in the project's own files."""
+    own = {file.name for file in folder.rglob("*") if "node_modules" not in file.parts}
+    return {place for place in _PLACE.findall(output) if place[0] in own}
+
+
+def _places(fault: Fault, named: set[tuple[str, str]], faults: list[Fault]) -> list[str]:
     """An error's place is where it was planted. A wrong result shows only where it is noticed."""
     is_result = "return" in fault.statement
-    places = set(_PLACE.findall(alone)) if is_result else {(fault.file.name, str(fault.line + 1))}
+    places = named if is_result else {(fault.file.name, str(fault.line + 1))}
     spellings = []
     for name, line in sorted(places):
         moved = int(line) + sum(

@@ -27,7 +27,14 @@ def digest(
     caller = common.caller()
     output = sys.stdin.buffer if file is None or file == "-" else Path(file)
     result = keep_and_digest(
-        caller, output, budget=budget, intent=intent, command=command, exit_code=exit_code, always_keep=as_json
+        caller,
+        output,
+        budget=budget,
+        intent=intent,
+        command=command,
+        exit_code=exit_code,
+        always_keep=as_json,
+        locate=caller.cwd.joinpath,
     )
     if as_json:
         common.say_json(dataclasses.asdict(result))

@@ -1,14 +1,12 @@
 """The words of an intent, and how well a line answers it."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-_STOP = """a about all an and any are as at be been by can did do does each find for from get give had has have how i if
-    in into is it its line lines list log logs look looking many me mention mentions much my need not of on or our out
-    output please see show so tell than that the their them there these they this to us want was we were what when
-    where whether which who why will with happened happen go went going"""
+from memex.search.scores import rarity
+
+_OF_ANY_LOG = "find line lines list log logs looking output show want went"
 # The ranker looks for these anyway, under many more spellings.
 _ABOUT_FAILURE = """error errors fail fails failed failing failure failures broke broken break wrong cause caused root
     reason problem problems issue issues"""
@@ -16,7 +14,6 @@ _ABOUT_ANY_RUN = """build builds test tests run job ci command step first result
     messages exact stack trace details summary"""
 _TERM = re.compile(r"\w+(?:[./:@-]+\w+)*")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
-_ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ed|es|est|ly|e|y)$|(?<=\w\w[^s])s$")
 _NEGATED = re.compile(r"(?:\b(?:not|non|except|other than)|n't)[ -](\w+)")
 _MOST_TERMS = 12
 
@@ -30,18 +27,29 @@ class Hit(NamedTuple):
 
 class Intent:
     def __init__(self, text: str) -> None:
-        lower = text[:1000].lower()
-        words = _TERM.findall(_UNSPACED.sub(" ", lower))
-        self.asks_about_failure = not set(words).isdisjoint(_ABOUT_FAILURE.split())
-        ignored = f"{_STOP} {_ABOUT_FAILURE} {_ABOUT_ANY_RUN * self.asks_about_failure}".split()
-        terms = [_ENDING.sub("", word) if word.isalpha() else word for word in words if word not in ignored]
-        terms += [run[at : at + 2] for run in _UNSPACED.findall(lower) for at in range(max(1, len(run) - 1))]
-        terms += [part for term in terms if not term.isalnum() for part in re.findall(r"[^\W_]{3,}", term)]
-        self.terms = [term for term in dict.fromkeys(terms) if len(term) > 1 or term.isdigit()][:_MOST_TERMS]
-        self.negated = {_ENDING.sub("", word) for word in _NEGATED.findall(lower)}
+        self.asks_about_failure = False
+        self.terms: list[str] = []
+        self.negated: set[str] = set()
+        if text.strip():
+            self._read(text[:1000].lower())
         self.patterns = {term: re.compile(_whole(term)) for term in self.terms}
         self.byte_patterns = {term: re.compile(_any_case(term).encode()) for term in self.terms}
         """For text that `bytes.lower` has been through."""
+
+    def _read(self, lower: str) -> None:
+        # Most digests have no intent, and are spared the time that the stemmer takes to load.
+        from memex.search import words
+
+        written = _TERM.findall(_UNSPACED.sub(" ", lower))
+        self.asks_about_failure = not set(written).isdisjoint(_ABOUT_FAILURE.split())
+        ignored = words.FILLER.union(
+            words.LIGHT, f"{_OF_ANY_LOG} {_ABOUT_FAILURE} {_ABOUT_ANY_RUN * self.asks_about_failure}".split()
+        )
+        terms = [words.root(word) if word.isalpha() else word for word in written if word not in ignored]
+        terms += [pair for run in _UNSPACED.findall(lower) for pair in words.split(run)]
+        terms += [part for term in terms if not term.isalnum() for part in re.findall(r"[^\W_]{3,}", term)]
+        self.terms = [term for term in dict.fromkeys(terms) if len(term) > 1 or term.isdigit()][:_MOST_TERMS]
+        self.negated = set(map(words.root, _NEGATED.findall(lower)))
 
     def __bool__(self) -> bool:
         return bool(self.terms)
@@ -60,7 +68,7 @@ class Intent:
         # "Which pods are not running?" is not answered by the many that are.
         unwanted = {term for term in self.negated & counts.keys() if counts[term] * 2 > total}
         found = [terms if unwanted.isdisjoint(terms) else [] for terms in found]
-        weights = {term: math.log(1.05 + total / (count + 1)) for term, count in counts.items()}
+        weights = {term: rarity(count, total) for term, count in counts.items()}
         scores = {index: sum(weights[term] for term in terms) for index, terms in enumerate(found) if terms}
         best = max(scores.values(), default=1.0)
         return {

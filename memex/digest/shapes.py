@@ -38,7 +38,7 @@ def condense(output: lines.Output, request: Request) -> Body:
     """A kind describes stdout alone. What the command said on stderr follows it, ranked as a log."""
     main, said = (output, ()) if isinstance(output, bytes) else (output[:1], output[1:])
     if kind := binary.kind_of(main):
-        return Body(f"Binary output: {kind}.\n", 0, loss=Loss.NOISE)
+        return converted.condense_file(main, request) or Body(f"Binary output: {kind}.\n", 0, loss=Loss.NOISE)
     if request.fits_cap and commands.asks_for_text(request.command):
         return WHOLE
     opening = list(itertools.islice(lines.blocks(main), _HEAD_BLOCKS))

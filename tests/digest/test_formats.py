@@ -95,6 +95,7 @@ def test_a_history_is_one_line_for_each_commit(git, options):
     reply = text_of(git("log", *options) + "fatal: bad object\n", intent="quota")
     assert git("rev-parse", "--short=10", "HEAD~8").strip() in reply.partition("12 commits")[0]
     assert all(f"Dev: Add part {n}\n" in reply for n in range(12)) and "fatal: bad object" in reply
+    assert ("Add part 5\n  part 5.txt\n" in reply) == (options[:1] in (["--stat"], ["-p"]))
 
 
 @pytest.mark.parametrize("options", [[], ["--no-prefix"], ["--color=always"]])

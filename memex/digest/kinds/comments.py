@@ -13,7 +13,7 @@ _WORDS = ("body", "message", "text", "note", "comment", "content", "description"
 _WHO_OR_WHERE = re.compile(r"(?i)(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|uri|line|author|login|username)$")
 _NEEDED = re.compile(
     r"(?i)^(?:id|iid|number|title|state|code|rule_?id|symbol|severity|level|FromLinter|in_reply_to_id|(?:is)?resolved)$"
-    r"|(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|(?:new_|original_|start)?line|row|login|username|author)$"
+    r"|(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|(?:new_|original_|start)?line|row|ref|labels|files|login|username|author)$"
 )
 _OF_A_LOG = re.compile(r"(?i)@?(?:time(?:stamp)?|ts)")
 _OPAQUE = re.compile(r"\w+://\S+|(?=.*\d)[\w=-]{20,}|")
@@ -32,27 +32,34 @@ def items(value: Any) -> list[Item]:
     placed = sum(any(map(_WHO_OR_WHERE.search, item.facts)) for item in found)
     is_log = any(_OF_A_LOG.fullmatch(name) for item in found[:1] for name in item.facts)
     has_sentences = sum(" " in item.words for item in found) * 2 > len(found)
-    return found if placed * 2 > len(found) and has_sentences and not is_log else []
+    is_list = len(found) > 1 or any("path" in item.facts for item in found)
+    return found if is_list and placed * 2 > len(found) and has_sentences and not is_log else []
 
 
 def _walk(value: Any, around: dict[str, Any]) -> Iterator[Item]:
+    """An object without words, such as a file or a thread, lends its facts to the items in it."""
     if isinstance(value, list):
         for each in value:
             yield from _walk(each, around)
     elif isinstance(value, dict):
-        fields = flattened(value)
         key = next((name for wanted in _WORDS for name in value if name.lower() == wanted), None)
+        fields = {name: _named(fact) for name, fact in flattened(value).items()}
+        facts = {name: fact for name, fact in fields.items() if name != key and _is_telling(name, fact)}
         if key is not None and isinstance(value[key], str):
-            facts = {name: fact for name, fact in fields.items() if name != key and _is_telling(name, fact)}
             yield Item(value[key].strip(), around | facts)
-            around = {}
+            yield from _walk([fact for fact in fields.values() if isinstance(fact, list)], {})
         else:
-            around = around | {
-                name: fact for name, fact in value.items() if _is_telling(name, fact) and _NEEDED.search(name)
-            }
-        for inner in value.values():
-            if key is None or isinstance(inner, list) or (isinstance(inner, dict) and "nodes" in inner):
-                yield from _walk(inner, around)
+            lent = around | {name: fact for name, fact in facts.items() if name in value and _NEEDED.search(name)}
+            yield from _walk([inner for inner in value.values() if _named(inner) is inner], lent)
+
+
+def _named(fact: Any) -> Any:
+    """A list of labels, people or files as their names."""
+    if not isinstance(fact, list) or not all(isinstance(each, dict) and "body" not in each for each in fact):
+        return fact
+    names = [each.get("name") or each.get("login") or each.get("path") for each in fact if "message" not in each]
+    is_flat = not any(isinstance(inner, list) for each in fact for inner in each.values())
+    return ",".join(map(str, names)) if is_flat and len(names) == len(fact) > 0 and all(names) else fact
 
 
 def _is_telling(name: str, fact: Any) -> bool:

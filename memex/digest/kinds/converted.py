@@ -1,15 +1,16 @@
 """An HTML page, a PDF or an office file, as the Markdown of its content."""
 
 import re
+from contextlib import suppress
 
 from memex.digest.kinds import document
 from memex.digest.request import Body, Loss, Request
-from memex.errors import MemexError
-from memex.extract import html_to_markdown
+from memex.errors import MemexError, Refused
+from memex.extract import child, convert, html_to_markdown, is_document
 from memex.text import lines as text_lines
-from memex.text.budget import clip, size
+from memex.text.budget import clip, human_size, size
 
-CONVERTED_BYTES = 2_000_000
+CONVERTED_BYTES, _DOCUMENT_BYTES, _SECONDS = 2_000_000, 100_000_000, 60
 _OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
 
 
@@ -25,15 +26,42 @@ def condense_html(output: text_lines.Output, request: Request) -> Body | None:
         page = html_to_markdown(text_lines.decode(b"".join(block.data for block in blocks)))
     except MemexError:
         return None
+    text = "\n".join(filter(str.strip, page.markdown.split("\n")))
     title = f"HTML page as Markdown: {clip(page.title, 100)}\n"
-    return (
-        Body(_shown(title, page.markdown, request), blocks[-1].last, loss=Loss.NOISE) if page.markdown.strip() else None
-    )
+    return Body(_shown(title, text, request, numbered=False), blocks[-1].last, loss=Loss.NOISE) if text else None
 
 
-def _shown(title: str, markdown: str, request: Request) -> str:
-    whole = f"{title}{markdown.rstrip()}\n"
-    if size(whole) <= (request.room if request.intent else request.most):
+def condense_file(output: text_lines.Output, request: Request) -> Body | None:
+    """None if it is no PDF or office file."""
+    try:
+        text = _converted(output)
+    except MemexError as error:
+        return Body(f"Binary output: a document that cannot be read: {error}.\n", 0, loss=Loss.NOISE)
+    if text is None:
+        return None
+    return Body(_shown("Document as Markdown:\n", text, request, numbered=True), text.count("\n") + 1, loss=Loss.NOISE)
+
+
+def markdown_of(output: text_lines.Output) -> str | None:
+    """The text whose lines the digest of a PDF or an office file numbers."""
+    with suppress(MemexError):
+        return _converted(output)
+    return None
+
+
+def _converted(output: text_lines.Output) -> str | None:
+    chunks = text_lines.streams(output)[0] if output else iter(())
+    if not is_document(start := next(chunks, b"")):
+        return None
+    if text_lines.size_of(output) > _DOCUMENT_BYTES:
+        raise Refused(f"it is over {human_size(_DOCUMENT_BYTES)}")
+    try:
+        return child.run(_SECONDS, convert, b"".join([start, *chunks]), "").markdown.rstrip()
+    except TimeoutError:
+        raise Refused(f"it took over {_SECONDS} s") from None
+
+
+def _shown(title: str, text: str, request: Request, numbered: bool) -> str:
+    if size(whole := f"{title}{text}\n") <= (request.room if request.intent else request.most):
         return whole
-    text = "\n".join(filter(str.strip, markdown.split("\n")))
-    return title + document.described(text, "page.md", request.with_room(request.room - size(title)), numbered=False)
+    return title + document.described(text, "page.md", request.after(title), numbered=numbered)

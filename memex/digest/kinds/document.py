@@ -20,7 +20,7 @@ from memex.text.budget import clip, plural, size
 from memex_rules.output import Part, Role
 
 _READ_BYTES, _PARSE_SECONDS = 2_000_000, 2.0
-_LONGEST_START, _SHORTEST_START = 1500, 40
+_LONGEST_START, _SHORTEST_START = 1500, 80
 _WRITTEN = (".rst", ".adoc", ".yaml", ".yml", ".toml", ".ini", ".sql", ".tf", ".css", ".proto", ".vue", ".tex")
 _CODE = re.compile(
     r"\s*(?:\d+[\t:→] *)?(?:(?:def|class|import|from|return|if|elif|else|for|try|func|fn|let|const|var|use|end"
@@ -113,17 +113,18 @@ def _sections(rows: list[str], start: int, room: int, numbered: bool) -> Iterato
     weighty = {at for at in starts if any(roles.match(Part.AUTHORITY, row) for row in rows[at : at + 3])}
 
     def row(at: int, width: int) -> str:
-        said = clip(parts[at], width * 8 if at in weighty else width) if width else clip(rows[at].strip(), 80)
+        width = max(width, _LONGEST_START // 3) if at in weighty else width
+        said = clip(parts[at], width) if width else clip(rows[at].strip(), 80)
         return f"{at + 1}: {said}\n" if numbered else f"{said}\n"
 
     title = "Then, by section:\n"
-    widths = [0, *range(2 * _SHORTEST_START, _LONGEST_START, 10)]
+    widths = [0, *range(_SHORTEST_START, _LONGEST_START, 10)]
     fit = bisect.bisect(widths, room - size(title), key=lambda width: sum(size(row(at, width)) for at in starts[:room]))
     if fit:
         yield from [title, *(row(at, widths[fit - 1]) for at in starts)] if starts else []
         return
     first = sorted(starts, key=lambda at: (at not in weighty, len(rows[at]) - len(rows[at].lstrip("# "))))
-    texts = {at: row(at, _SHORTEST_START * (at in weighty)) for at in first[: room // 4]}
+    texts = {at: row(at, 0) for at in first[: room // 4]}
     kept = len(fitting((text[:-1] for text in texts.values()), room - size(title) - 40))
     if kept:
         yield from [title, *(texts[at] for at in sorted(first[:kept]))]

@@ -175,12 +175,13 @@ def _details(cause: _Cause) -> Iterator[tuple[int, str]]:
     report = cause.first
     lines = report.scanner.lines
     told = [at for at in report.message if at not in cause.rows and report.text(at).strip()]
+    told.sort(key=lambda at: not report.complains(at))
     yield from [(at, cause.row(at, _FULL_WIDTH)) for at, row in cause.rows.items() if "…" in row]
     yield from ((at, cause.row(at, _VERBATIM)) for at in told[:1])
     if report.source is not None:
         yield report.source, cause.row(report.source, _VERBATIM)
     yield from ((at, cause.row(at, _VERBATIM)) for at in told[1:3])
-    if callers := [place for place in dict.fromkeys(map(report.place_at, report.frames)) if place != report.place]:
+    if callers := report.callers:
         outer = callers[: _MOST_FRAMES - 1] + callers[_MOST_FRAMES - 1 :][-1:]
         yield len(lines), f"from {', '.join(_shortened_path(place, _WIDE) for place in outer)}"
     yield from ((at, cause.row(at, _VERBATIM)) for at in told[3:_MOST_LINES])

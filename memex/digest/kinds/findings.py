@@ -116,7 +116,7 @@ def _some(found: list[Finding], room: int) -> str:
     listed = room - size(_counts(found, room // 3))
 
     def text(count: int) -> str:
-        return _by_wording(order[:count], notes=False)
+        return _by_wording(sorted(order[:count], key=lambda finding: (finding.level, finding.first)), notes=False)
 
     count = bisect.bisect(range(1, min(len(order), room // 8) + 1), listed, key=lambda count: size(text(count)))
     return text(count) + _counts(order[count:], room - size(text(count)))

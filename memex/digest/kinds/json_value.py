@@ -56,7 +56,15 @@ def condense(output: text_lines.Output, at: int, request: Request, only_work: bo
         found = answers(list(_units("", value)), intent, request.room // 2) if intent else ""
         if work:
             listed, is_all = comments.condense(work, request.after(found + others))
-            return Body(found + listed + others, total, loss=Loss.BOILERPLATE if is_all else Loss.CONTENT)
+            # An object around the list may hold other things that are wanted.
+            loss = (
+                Loss.CONTENT
+                if not is_all
+                else Loss.BOILERPLATE
+                if isinstance(value, list) or "path" in value
+                else Loss.DETAIL
+            )
+            return Body(found + listed + others, total, loss=loss)
         outline = _outline(value, request.room - size(f"{found}JSON\n{others}"))
     except (ValueError, RecursionError):
         return None

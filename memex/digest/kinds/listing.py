@@ -4,21 +4,34 @@ import itertools
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
+from memex.code.languages import language_of
+from memex.code.model import Definition, enclosing
+from memex.code.outline import definitions
 from memex.digest import clean
 from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.kinds import log
 from memex.digest.kinds.listing_formats import CONTEXT, Format
 from memex.digest.kinds.names import every_name, some_names
+from memex.digest.kinds.profile import Profile, Row
 from memex.digest.matches import answering_lines
-from memex.digest.request import Body, Request, fitting
+from memex.digest.request import WHOLE, Body, Request, fitting
+from memex.errors import Refused
 from memex.text import lines as text_lines
 from memex.text.budget import plural, size
+from memex.text.encoding import read_text
 from memex.text.lines import Block, decode
 
 _MOST_PATH_BYTES = 10_000_000
-_MOST_FILES, _MOST_STRAYS, _MOST_QUOTED = 100_000, 500, 200
+_MOST_FILES, _MOST_STRAYS, _MOST_QUOTED, _QUOTED_LINES = 100_000, 500, 200, 50_000
+_AROUND = 12
+_PARSED_FILES, _PARSED_BYTES, _PARSE_SECONDS = 40, 500_000, 0.5
+_NUMBERED = re.compile(r"([^:]+):(\d+):(?:\d+:)?(.*)")
+_DETAILS = re.compile(r"(?P<mode>\S+) +\d+ (?P<owner>\S+) +(?P<group>\S+) +(?P<size>\d+(?:[.,]\d)?)(?P<unit>[KMGT]?) ")
 
 
 class _Tally:
@@ -30,6 +43,10 @@ class _Tally:
         self.quotes: list[tuple[int, int, bytes]] = []
         """Each with its rank within its file, and its line number."""
         self.strays: list[Block] = []
+        self.context: dict[int, bytes] = {}
+        """By line number, the lines that a search prints around its matches."""
+        self.entries = Profile()
+        """What a long listing says of each file."""
 
     def add(self, block: Block) -> None:
         data = block.data
@@ -38,7 +55,7 @@ class _Tally:
         self.lines = block.last
         if self._pattern.groups == 2:  # as `grep -c` prints
             paths = Counter({path: int(count) for path, count in found if int(count)})
-        elif len(self.counts) < _MOST_QUOTED and self.lines < 50_000:
+        elif len(self.counts) < _MOST_QUOTED and block.first < _QUOTED_LINES:
             self._quote(block.first, data)
         self.found += paths.total()
         if len(self.counts) < _MOST_FILES and self._path_bytes < _MOST_PATH_BYTES:
@@ -47,14 +64,20 @@ class _Tally:
         else:
             self.is_complete = False
         for number, row in enumerate(data.split(b"\n") if unmatched else (), block.first):
-            if row.strip() and not self._pattern.match(row) and not CONTEXT.match(row):
+            if not row.strip() or self._pattern.match(row):
+                continue
+            if not CONTEXT.match(row):
                 self.strays.append(Block(number, row + b"\n"))
+            elif number < _QUOTED_LINES and row.strip() != b"--":
+                self.context[number] = row[:400]
+        if b"\t" in data and block.first < _QUOTED_LINES:
+            self.entries.add(list(_entries(block)))
 
     def _quote(self, first: int, data: bytes) -> None:
         ranks = self.counts.copy()
         for number, row in enumerate(data.split(b"\n"), first):
             if found := self._pattern.match(row):
-                if ranks[found[1]] < 3:
+                if ranks[found[1]] < 3 or len(self.quotes) < _MOST_QUOTED:
                     self.quotes.append((ranks[found[1]], number, row[:1000]))
                 ranks[found[1]] += 1
 
@@ -67,6 +90,8 @@ def condense(output: text_lines.Output, form: Format, request: Request) -> Body 
             return None
     counts = {decode(path): count for path, count in tally.counts.items()}
     is_search = form.is_search
+    if tally.context and request.fits_cap:
+        return WHOLE
     if is_search:
         files = ("" if tally.is_complete else "over ") + plural(len(counts), "file")
         text = f"{plural(tally.found, 'match', 'matches')} in {files}\n"
@@ -78,17 +103,69 @@ def condense(output: text_lines.Output, form: Format, request: Request) -> Body 
     # A long listing is often sorted by size or time, and then its first entries are the answer.
     entries = [_quoted(number, row) for _, number, row in tally.quotes[:5] if not is_search and b"\t" in row.strip()]
     first = "".join(fitting(entries, request.room // 5))
+    odd = fitting(["Unusual entries:", *tally.entries.unusual().values()], request.room // 4)
+    first += "".join(odd) if len(odd) > 1 else ""
     room = request.room - size(text + first + strays)
-    names = every_name(counts, room, is_search) if tally.is_complete else None
+    # Lines around the matches were asked for, so they get room even if some files then go unnamed.
+    names = every_name(counts, room * 2 // 3 if tally.context else room, is_search) if tally.is_complete else None
     again = form.plain(closed_blocks(text_lines.blocks(output), intent))
     answers = answering_lines(again, intent, room - size(names) if names else room // 3)
-    names = names or some_names(counts, room - size(answers), is_search, tally.is_complete)
+    for_names = (room - size(answers)) * (2 if is_search and tally.quotes else 3) // 3
+    names = names or some_names(counts, for_names, is_search, tally.is_complete)
     text += names + answers if is_search else answers + first + names
     if is_search:
-        quotes = (_quoted(number, row) for _, number, row in sorted(tally.quotes))
-        kept = fitting((quote for quote in quotes if quote not in answers), request.room - size(text + strays) - 15)
+        kept = fitting(_matches(tally, answers, request), request.room - size(text + strays) - 15)
         text += "Some matches:\n" + "".join(sorted(kept, key=lambda row: int(row.partition(":")[0]))) if kept else ""
     return Body(text + strays, tally.lines)
+
+
+def _matches(tally: _Tally, shown: str, request: Request) -> Iterator[str]:
+    """A match of each file in turn, with the definition that it stands in and the lines around it."""
+    sources = _Sources(request.locate)
+    around = dict(tally.context)
+    for _, number, row in sorted(tally.quotes):
+        if (quote := _quoted(number, row)) not in shown:
+            above, below = (
+                [
+                    clean.shorten(re.sub(r"^\S+?-(?=\d+-)", "  ", decode(around.pop(at)).rstrip()), 160)
+                    for at in itertools.takewhile(around.__contains__, near)
+                ]
+                for near in (range(number - 1, number - _AROUND, -1), range(number + 1, number + _AROUND))
+            )
+            within = sources.definition_at(decode(row))
+            yield "\n".join([quote + (f"  [in {within}]" if within else ""), *reversed(above), *below])
+
+
+class _Sources:
+    def __init__(self, locate: Callable[[str], Path | None] | None) -> None:
+        self._locate = locate
+        self._parsed: dict[str, tuple[list[str], list[Definition]]] = {}
+
+    def definition_at(self, match: str) -> str:
+        """Nothing unless the file has this very line there: the search may have run in another folder."""
+        if not (found := _NUMBERED.match(match)):
+            return ""
+        path, number = found[1], int(found[2][:9])
+        if path not in self._parsed and len(self._parsed) < _PARSED_FILES:
+            self._parsed[path] = self._parse(path)
+        rows, known = self._parsed.get(path, ([], []))
+        is_same = 0 < number <= len(rows) and found[3].strip() != "" and found[3].strip() in rows[number - 1]
+        return within.name if is_same and (within := enclosing(known, number)) else ""
+
+    def _parse(self, path: str) -> tuple[list[str], list[Definition]]:
+        with suppress(OSError, ValueError, Refused):
+            file = self._locate(path) if self._locate and language_of(path) else None
+            if file and file.is_file() and file.stat().st_size <= _PARSED_BYTES:
+                text = read_text(file)
+                return text.split("\n"), definitions(path, text, seconds=_PARSE_SECONDS)
+        return [], []
+
+
+def _entries(block: Block) -> Iterator[Row]:
+    for number, row in enumerate(decode(block.data).split("\n"), block.first):
+        if about := _DETAILS.match(row.partition("\t")[2]):
+            length = float(about["size"].replace(",", ".")) * 1024 ** " KMGT".index(about["unit"] or " ")
+            yield Row(str(number), row, {"mode": about["mode"], "owner": about["owner"], "size": length})
 
 
 def _quoted(number: int, row: bytes) -> str:

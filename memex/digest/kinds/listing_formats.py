@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from memex.digest import clean
+from memex.digest import clean, commands
 from memex.digest.request import Request
 from memex.text.lines import Block
+from memex_rules.output import Part
 
 _SEARCHER = re.compile(r"(?:^|[\s|;&(/])(?:[ef]?grep|rg|ag|ack)\s")
 _LISTER = re.compile(r"(?:^|[\s|;&(/])(?:find|fd|ls|ls-files|locate|[ef]?grep|rg)\s")
@@ -61,19 +62,20 @@ class Format(NamedTuple):
 def format_of(head: list[str], request: Request) -> Format | None:
     """How the output names files, if that is what it does."""
     rows = [row[:500] for row in head if row and row != "--"]
-    if not rows or (request.exit_code and not _LISTER.search(request.command)):
+    is_lister = _LISTER.search(request.command) is not None
+    if not rows or (not is_lister and (request.exit_code or commands.runs(request.command, Part.LINTER))):
         return None
     if rows[0].startswith('{"type":"begin","data":{"path"'):
         return Format(_NUMBERED_MATCH, rewrite=_from_json)
     if rows[0].startswith("Found ") and sum(_LABELLED.match(row.encode()) is not None for row in rows) > len(rows) / 4:
-        return Format(_NUMBERED_MATCH, rewrite=_from_labels)
+        return Format(_MATCH_AMONG_CONTEXT, rewrite=_from_labels)
     if sum(_LONG_ENTRY.match(row.encode()) is not None for row in rows) > 0.6 * len(rows):
         return Format(_ENTRY, False, _from_long_listing)
     if _LS.fullmatch(request.command) or _lists_folders(head):
         return Format(_ENTRY, False, _from_listing)
     numbered = sum(_UNDER_HEADING.match(row.encode()) is not None for row in rows)
     if _FILE_NAME.fullmatch(rows[0]) and numbered >= max(1, 0.45 * len(rows)):
-        return Format(_NUMBERED_MATCH, rewrite=_from_heading)
+        return Format(_MATCH_AMONG_CONTEXT, rewrite=_from_heading)
     paths = sum(len(row) < 400 and _BARE_PATH.fullmatch(row) is not None for row in rows)
     if paths > max(3, 0.85 * len(rows)):
         is_prose = sum(" " in row for row in rows) > len(rows) / 2 and not request.command
@@ -127,9 +129,9 @@ def _from_long_listing(folder: bytes, row: bytes) -> tuple[bytes, bytes]:
 def _from_heading(path: bytes, row: bytes) -> tuple[bytes, bytes]:
     """`rg --heading`, `git grep --heading` and `ack`."""
     if path and (numbered := _UNDER_HEADING.match(row)):
-        return path, b"%s:%s" % (path, row) if numbered[1] == b":" else b""
+        return path, path + numbered[1] + row
     if row == b"--":
-        return path, b""
+        return path, row
     is_heading = b": " not in row and not (path and b" " in row)
     return (row, b"") if is_heading else (path, row)
 
@@ -137,7 +139,7 @@ def _from_heading(path: bytes, row: bytes) -> tuple[bytes, bytes]:
 def _from_labels(path: bytes, row: bytes) -> tuple[bytes, bytes]:
     """An agent's own search tool: `File: a.py` and `L7: text`, or `a.py:` and `Line 7: text`."""
     if path and (found := _LABELLED.match(row)):
-        return path, b"%s:%s:%s" % (path, found[1], row[found.end() :]) if found[2] == b":" else b""
+        return path, found[2].join([path, found[1], row[found.end() :]])
     if not row.startswith(b"Found ") and (label := _LABEL.fullmatch(row)):
         return label[1] or label[2], b""
     return path, b"" if row == b"---" else row

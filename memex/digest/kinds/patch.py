@@ -30,10 +30,12 @@ class _File:
     added: int = 0
     removed: int = 0
     changes: list[tuple[int, bytes]] = field(default_factory=list)
+    is_new_side: bool = False
+    """`diff -c` marks a changed line with `!` on both sides."""
 
     def note(self, number: int, row: bytes, is_quoted: bool) -> None:
-        self.added += row.startswith((b"+", b">"))
-        self.removed += row.startswith((b"-", b"<"))
+        self.added += row.startswith((b"+", b">")) or (row.startswith(b"!") and self.is_new_side)
+        self.removed += row.startswith((b"-", b"<")) or (row.startswith(b"!") and not self.is_new_side)
         if is_quoted and len(self.changes) < _KEPT_CHANGES and row[1:].strip():
             self.changes.append((number, row[:1000]))
 
@@ -88,7 +90,9 @@ def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Block]]:
             files = files or [_File("the file")]
             in_hunk, is_plain = True, not row.startswith(b"@@")
         elif files and row.startswith((b"+", b"-", b"<", b">", b"!", b"*")):
-            if in_hunk and not (is_plain and row.startswith((b"---", b"***"))):
+            if is_plain and row.startswith((b"---", b"***")):
+                files[-1].is_new_side = row.startswith(b"-")
+            elif in_hunk:
                 files[-1].note(number, row, is_quoted=len(files) <= _QUOTED_FILES)
         elif row.strip() and not (files and row.startswith(_PART_OF_PATCH)) and len(strays) <= _MOST_STRAYS:
             strays.append(Block(number, row + b"\n"))

@@ -137,7 +137,7 @@ class Profile:
         kept = fitting(fields, room // 2 - 30)
         more = len(self._fields) - len(kept)
         text = "".join(kept) + (f"  and {'over ' * (len(self._fields) == _MOST_FIELDS)}{more} more\n" if more else "")
-        unusual = self._unusual()
+        unusual = self.unusual()
         usual = {row.label: _quoted(row, "") for row in self._first + self._last if row.label not in unusual}
         for title, quotes, share in (("Unusual rows:", unusual, 0.8), ("First and last rows:", usual, 1.0)):
             if len(kept := fitting([title, *quotes.values()], int((room - size(text)) * share))) > 1:
@@ -153,7 +153,8 @@ class Profile:
                 return f"{name} of {extent}: {' '.join(title[:-1] for title in kept)[:-1]}\n"
         return ""
 
-    def _unusual(self) -> dict[str, str]:
+    def unusual(self) -> dict[str, str]:
+        """Quotes of the rows that stand out, by label, the oddest first."""
         found = [odd for about in self._fields.values() for odd in about.oddities(self.total)]
         seen: Counter[str] = Counter()
         for strength, row, word in self._failures.values():

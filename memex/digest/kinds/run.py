@@ -64,6 +64,9 @@ class Run:
         reserved = size(self._closing(rest, request.room // 4 if alarms else request.room // 6, alarms, request))
         told, loss = self._told(work, request.with_room(request.room - size(text) - reserved - 50))
         text += told
+        # What stands beside a list of findings may be more of them, in a form that no rule knows.
+        if loss is Loss.BOILERPLATE and sum(len(line.text) for line in rest if line.is_said) > request.room // 2:
+            loss = Loss.DETAIL
         return Body(
             text + self._closing(rest, max(reserved, request.room - size(text)), alarms, request),
             self._sample.total,

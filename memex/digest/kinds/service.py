@@ -114,7 +114,7 @@ class _Field:
         usual = counted[len(counted) // 2][1].total if counted else 0
         odd = [(value, span) for value, span in counted if not usual / 10 <= span.total <= max(usual * 5, total / 10)]
         listed = "".join(f", {_value(value)} {span}" for value, span in odd[:4])
-        return f"{len(counted) or 'many'} values{listed}", bool(odd)
+        return f"{len(counted) if odd or 0 < len(counted) * 2 < total else 'many'} values{listed}", bool(odd)
 
     @staticmethod
     def _outliers(sizes: dict[int, _Span]) -> _Span | None:
@@ -255,7 +255,7 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
     others = log.condense(strays, Request((request.room - size(text)) * 2 // 5)).text
     others = f"Lines without a time, after their entries:\n{others}" if others else ""
     text += "".join(_described(tallies, request.room - size(text + others)))
-    return Body(text + others, total, loss=Loss.NOISE)
+    return Body(text + others, total, loss=Loss.NOISE if len(tallies) * 20 <= total else Loss.DETAIL)
 
 
 def _described(tallies: list[_Tally], room: int) -> Iterator[str]:

@@ -9,12 +9,14 @@ from memex_rules.output import Part, Role
 
 _LONGEST_EXCERPT = 200
 _LEVEL = re.compile(
-    r"\W{0,2}(?:SC\d+ \()?(?:(?P<error>(?i:fatal|error)\b|[EF]: |[×✖x] |e$)"
-    r"|(?P<note>(?i:note|required from|in \w+ of)\b)"
-    r"|(?P<warning>(?i:warn(?:ing)?|info|style|hint|notice|remark)\b|[CRWI](?:: |\d{3,4}\b)|[!⚠‼ℹiw] |w$|\w+Warning:))"
+    r"\W{0,2}(?:SC\d+ \(|fatal )?(?:(?P<error>(?i:fatal|error)(?:[:\[)]| [A-Z]+\d| \|)|[EFe]: |[×✖x]:? )"
+    r"|(?P<note>(?i:note|required from)\b)"
+    r"|(?i:warn(?:ing)?|info|style|hint|notice|remark)\b|[CRWIw](?:: |\d{3,4}\b)|[!⚠‼ℹi]:? |\w+Warning:)"
 )
 _LABEL = re.compile(r"[\s|│·:]*(?:[\^~─┬╰`|-]+ +)+(?=[\w`'\"])")
 _REMARK = re.compile(r"(?:= )?(?:help|note|hint|symbol|location)\s*:|Did you mean")
+_FIX = re.compile(r"(?: *\d+| {2,}) [-+~](?: |$)")
+"""A line of a suggested fix."""
 _ENDS = (Role.SUMMARY, Role.PASSED, Role.VERDICT, Role.OUTCOME)
 
 
@@ -100,7 +102,7 @@ def _finding(match: re.Match[str], file: tuple[int, dict[str, str]] | None, at: 
     parts = given if "path" in given or not file else file[1] | given
     if "path" not in parts:
         return None
-    message = " ".join(filter(None, [parts.get("level"), *parts["message"].split()]))
+    message = ": ".join(filter(None, [parts.get("level"), " ".join(parts["message"].split())]))
     message += f" [{parts['id']}]" if "id" in parts else ""
     said = _LEVEL.match(message)
     level = Level.PLAIN if not said else Level.ERROR if said["error"] else Level.WARNING
@@ -117,7 +119,8 @@ def _continues(scanner: Scanner, finding: Finding, at: int) -> bool:
         return False
     is_within = line.indent > scanner.lines[finding.first].indent and line.sense.role is not Role.NOISE
     is_framed = scanner.texts[at].startswith(("│", "╵"))
-    return is_within or is_framed or scanner.is_excerpt(at) or _REMARK.match(line.bare) is not None
+    is_fix = _FIX.match(scanner.texts[at]) is not None or scanner.lines[at - 1].bare == "Did you mean:"
+    return is_within or is_framed or is_fix or scanner.is_excerpt(at) or _REMARK.match(line.bare) is not None
 
 
 def _add(scanner: Scanner, finding: Finding, at: int) -> None:
@@ -126,6 +129,8 @@ def _add(scanner: Scanner, finding: Finding, at: int) -> None:
         known = named["id"].rpartition(":")[2]
         if f"[{known}]" not in finding.message:
             finding.message, finding.quote = f"{finding.message} [{known}]", f"{finding.quote} [{known}]"
+    elif _FIX.match(scanner.texts[at]) or "Did you mean:" in (text, scanner.lines[at - 1].bare):
+        return
     elif label := _LABEL.match(text):
         finding.notes.append(text[label.end() :])
     elif scanner.is_pointed_at(at) or text.startswith("> "):

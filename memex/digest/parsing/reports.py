@@ -22,6 +22,9 @@ _ENTRY = re.compile(r"[\w./-]+\.\w+:\d+:(?: |$)")
 _ONLY_A_PLACE = re.compile(
     r"(?:[#@] *(?:at )?|#\d+ +|at |from |Error Trace:\s*)?\S+(?::| line )\d+(?::\d+)?(?:: \w+|[:.])?$"
 )
+_TEST_FRAME = re.compile(
+    r"at (?:app//)?([a-z][\w.]*?)\.[A-Z][^(]*\(\w+(?:Tests?|Spec|IT)\.(?:java|kt|scala|groovy):\d+\)"
+)
 _COMPLAINT = re.compile(r"(?i)\b(?:want(?:ed)?|got|expect\w*|should|must|but|not)\b|!=")
 _COUNTS_TESTS = re.compile(
     r"(?i)\b\d+ (?:tests?|specs?|examples?|assertions?|passing|failing|passed)\b|\b(?:tests?(?: run)?|passed):? +\d"
@@ -60,7 +63,7 @@ class Report:
     def frames(self) -> list[int]:
         """The lines that give a place in the user's code, the innermost first."""
         lines = self.scanner.lines
-        placed = [at for at in self._own if lines[at].sense.role is not Role.LIBRARY and self.place_at(at)]
+        placed = [at for at in self._own if self.place_at(at) and self._is_users(at)]
         frames = [at for at in placed if self._is_frame(at)]
         if frames and ".py:" in self.place_at(frames[0]):
             return frames[::-1]
@@ -78,6 +81,17 @@ class Report:
     @property
     def place(self) -> str:
         return self.place_at(self.frames[0]) if self.frames else ""
+
+    @property
+    def callers(self) -> list[str]:
+        """The user's other frames, from the inside out."""
+        places = dict.fromkeys(self.place_at(at) for at in self.frames if self._is_frame(at))
+        return [place for place in places if place != self.place]
+
+    def complains(self, at: int) -> bool:
+        """Whether a line that the test logged says that something is not as it should be."""
+        text = self.scanner.lines[at].bare[:300]
+        return bool(_ENTRY.match(text) and _COMPLAINT.search(text))
 
     @cached_property
     def message(self) -> list[int]:
@@ -98,7 +112,7 @@ class Report:
         """Where no rule marks the message: the line that sounds most like it."""
         lines, worded = self.scanner.lines, self._worded
         if entries := [at for at in worded if _ENTRY.match(lines[at].bare)]:
-            complaints = (at for at in entries if _COMPLAINT.search(lines[at].bare[:300]))
+            complaints = filter(self.complains, entries)
             troubles = (at for at in reversed(entries) if lines[at].sense.strength >= POSSIBLE)
             return next(complaints, None) or next(troubles, entries[-1])
         strong = (at for at in worded if lines[at].sense.strength >= FAILING or lines[at].is_comparison)
@@ -152,6 +166,21 @@ class Report:
     @cached_property
     def _worded(self) -> list[int]:
         return [at for at in self._own if not self._is_frame(at) and not self.scanner.is_excerpt(at)]
+
+    @cached_property
+    def _package(self) -> str:
+        """On the JVM a frame has no path. The user's code is what shares the start of the test's package."""
+        lines = self.scanner.lines
+        tests = ((at, found) for at in reversed(self._own) if (found := _TEST_FRAME.match(lines[at].bare)))
+        at, found = next(tests, (0, None))
+        depth = 4 if lines[at].sense.role is Role.LIBRARY else 2
+        return f"at {'.'.join(found[1].split('.')[:depth])}." if found else ""
+
+    def _is_users(self, at: int) -> bool:
+        line = self.scanner.lines[at]
+        if self._package and line.bare.startswith("at "):
+            return line.bare.replace("at app//", "at ").startswith(self._package)
+        return line.sense.role is not Role.LIBRARY
 
     def _is_frame(self, at: int) -> bool:
         line = self.scanner.lines[at]
@@ -225,7 +254,7 @@ def _named_below(scanner: Scanner) -> list[Report]:
         elif line.sense.strength >= FAILING and (match := scanner.match(Part.TEST_BELOW, at)):
             above = range(max(start, at - _LONGEST_ABOVE), at)
             # Errors that earlier, passing tests logged stand above the last one.
-            first = max((row for row in above if scanner.match(Part.MESSAGE, row)), default=at)
+            first = max((row for row in above if scanner.lines[row].sense.strength > 0.9), default=at)
             while first > above.start and scanner.is_excerpt(first - 1) and scanner.texts[first - 1]:
                 first -= 1
             found.append(Report(scanner, match["name"], range(at, at + 1), body=list(range(first, at))))

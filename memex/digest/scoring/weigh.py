@@ -245,12 +245,13 @@ def _favour_firsts(lines: list[Line], keys: list[str], worth: list[float], step:
 
 
 def _keep_bearings(lines: list[Line], keys: list[str], sizes: Counter[str], worth: list[float], failed: bool) -> None:
-    """Show how the output starts, and one of each kind of line that makes up much of it."""
+    """Show how the output starts, and one of each kind of line that makes up much of it or has a bad status."""
     said = [index for index, line in enumerate(lines) if line.is_said]
     for rank, index in enumerate(said[: 2 if failed else 60]):
         if not rank or sizes[keys[index]] < 30:
             worth[index] = max(worth[index], (0.12 if failed else 0.55) * 0.97**rank)
     bulk = {key for key, size in sizes.most_common(6) if size > max(10, sizes.total() / 20)}
+    bulk |= {key for key in sizes if families.is_bad(key)}
     for index in said:
         if keys[index] in bulk:
             bulk.remove(keys[index])
