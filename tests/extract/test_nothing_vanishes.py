@@ -143,3 +143,7 @@ def test_signs_of_missing_content_are_named(html, gap):
 
 def test_a_whole_page_names_no_gap():
     assert not page('<h2>Loading</h2><iframe src="/count" width="0"></iframe><script></script>').gaps
+
+
+def test_a_heading_that_is_never_closed_does_not_take_in_the_page():
+    assert "## Limits\n\nWords that" in page(f"<div><h2>Limits</h1><ul></ul>{PROSE}</div>").markdown

@@ -204,3 +204,11 @@ def test_a_file_that_cannot_be_read_says_why(data, cause, monkeypatch):
 def test_a_local_file_is_read_by_its_content_and_not_its_name():
     assert local_files.read("/a/report", word(paragraph("otter")), 120).markdown == "otter\n"
     assert local_files.read("/a/export.xlsx", b"a,b\n", 120).markdown == "a,b\n"
+
+
+def test_the_header_is_found_below_notes_and_joined_to_its_groups():
+    book = workbook(
+        S=[["Exported", "May"], ["Plan", "Limit", None, "Fee"], [None, "Day", "Month"], *[["a", 1, 2, 3]] * 2]
+    )
+    book["S"].merge_cells("B2:C2")
+    assert "Exported | May\n\n| Plan | Limit: Day | Limit: Month | Fee |\n| ---" in read(book)

@@ -35,6 +35,11 @@ def parse(html: str) -> Element:
         body = etree.SubElement(root, "body")
     # It also leaves tags that it does not know, such as <main>, in a head that was never closed.
     body[:0] = select(root, "head/*[not(self::title or self::meta or self::link or self::base)]")
+    # And it lets a heading that is closed by the wrong tag, or by none, take in the rest of the page.
+    for heading in list(body.iter(*HEADINGS)):
+        if (blocks := select(heading, "p | ul | ol | table | pre | div[p or ul or form]")) and len(text(heading)) > 300:
+            for part in reversed(heading[heading.index(blocks[0]) :]):
+                heading.addnext(part)
     return root
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import statistics
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -110,11 +111,26 @@ def _tables(rows: list[Row]) -> Iterator[list[Row]]:
     yield rows[start:]
 
 
+def _with_one_header(rows: list[Row]) -> list[Row]:
+    """A first row that names groups of columns is joined to the names below it."""
+    if len(rows) < 3 or not rows[1].is_words:
+        return rows
+    groups, names = rows[0].cells, rows[1].cells
+    if not any(groups.get(column + 1) == text for column, text in groups.items()):
+        return rows
+    pairs = {column: (groups.get(column), names.get(column)) for column in groups | names}
+    header = {column: ": ".join(dict.fromkeys(filter(None, pair))) for column, pair in pairs.items()}
+    return [rows[1]._replace(cells=header), *rows[2:]]
+
+
 def _blocks(rows: list[Row]) -> Iterator[str]:
-    titles = next((at for at, row in enumerate(rows) if len(row.cells) > 1), len(rows))
+    # Titles and notes above a table are narrower than it is.
+    width = statistics.median_high(len(row.cells) for row in rows) if rows else 0
+    titles = next((at for at, row in enumerate(rows) if len(row.cells) > max(width / 2, 1)), len(rows))
     if titles:
-        yield markdown.as_prose("\n".join(text for row in rows[:titles] for text in row.cells.values()))
-    if not (rows := rows[titles:]):
+        lines = (" | ".join(text for _, text in sorted(row.cells.items())) for row in rows[:titles])
+        yield markdown.as_prose("\n".join(lines))
+    if not (rows := _with_one_header(rows[titles:])):
         return
     columns = sorted({column for row in rows for column in row.cells})
     parts: list[list[Row]] = [[]]
