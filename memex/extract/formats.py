@@ -43,16 +43,17 @@ def is_binary(start: bytes) -> bool:
 
 def convert(data: bytes, name: str, content_type: str = "", url: str = "") -> Page:
     """Raises BadInput with a reason such as "it is an image". With no `url`, `data` is a local file."""
-    if _is_pdf(data):
+    if _is_pdf(start := data[: encoding.SAMPLE_BYTES]):
         return pdf.convert(data)
-    # Under an Office name, a web server may send a login page, and an export tool plain text.
-    if is_document(data) or (name.lower().endswith(OFFICE) and is_binary(data[: encoding.SAMPLE_BYTES])):
+    # Under an Office name, a web server may send a viewer or a login page.
+    is_office = name.lower().endswith(OFFICE) and (not url or data.startswith(b"PK") or is_binary(start))
+    if is_office or is_document(start):
         from memex.extract import office
 
         return office.convert(data)
     if data.startswith(_PICTURES):
         raise BadInput("it is an image")
-    if is_binary(data[: encoding.SAMPLE_BYTES]):
+    if is_binary(start):
         raise BadInput("it is binary")
     text = _labelled_text(data, content_type) if url or name.lower().endswith(HTML) else encoding.decode(data)
     # A static library or an installer opens like text and goes on as something else.

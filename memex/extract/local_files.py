@@ -35,7 +35,7 @@ def read(path: str, data: bytes, seconds: int) -> Page:
     name = os.path.basename(path)
     if name.startswith("~$") and is_slow(name):
         raise BadInput("it is the lock file of an open document")
-    if not (formats.is_document(data) or (is_slow(name) and is_binary(data[:8192]))):
+    if not (formats.is_document(data) or is_slow(name)):
         return formats.convert(data, name)
     # Indexing the folder again must not spend the time limit on the same file again.
     failure = paths.data_dir() / FAILURES / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]

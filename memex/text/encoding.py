@@ -62,6 +62,3 @@ def is_binary(data: bytes) -> bool:
 def read_text(path: Path) -> str:
     """A file's text with `\\n` line ends."""
     return decode(path.read_bytes()).replace("\r\n", "\n")
-
-
-legacy_codec = detect

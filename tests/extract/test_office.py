@@ -188,6 +188,9 @@ def test_a_slide_show_reads_like_a_presentation():
         (word(paragraph("text"))[:-40], "damaged"),
         (word("<w:p>"), "damaged"),
         (bytes(range(256)), "damaged"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (b"a,b\n", "plain text"),
+        (b"", "empty"),
         (word(), "no text"),
         (COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         (COMPOUND_FILE + "Workbook".encode("utf-16-le"), r"old format \(save it as .xlsx"),
@@ -203,7 +206,6 @@ def test_a_file_that_cannot_be_read_says_why(data, cause, monkeypatch):
 
 def test_a_local_file_is_read_by_its_content_and_not_its_name():
     assert local_files.read("/a/report", word(paragraph("otter")), 120).markdown == "otter\n"
-    assert local_files.read("/a/export.xlsx", b"a,b\n", 120).markdown == "a,b\n"
 
 
 def test_the_header_is_found_below_notes_and_joined_to_its_groups():

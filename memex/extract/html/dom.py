@@ -38,7 +38,7 @@ def parse(html: str) -> Element:
     # And it lets a heading that is closed by the wrong tag, or by none, take in the rest of the page.
     for heading in list(body.iter(*HEADINGS)):
         if (blocks := select(heading, "p | ul | ol | table | pre | div[p or ul or form]")) and len(text(heading)) > 300:
-            for part in reversed(heading[heading.index(blocks[0]) :]):
+            for part in reversed([blocks[0], *blocks[0].itersiblings()]):
                 heading.addnext(part)
     return root
 

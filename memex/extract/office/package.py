@@ -9,6 +9,7 @@ from lxml import etree
 from memex.errors import BadInput
 from memex.extract.formats import COMPOUND_FILE
 from memex.extract.formulas import Element, from_office
+from memex.text.encoding import is_binary
 
 DAMAGED = "it is a damaged Office file (open it in its program and save it again)"
 LARGEST = 64 * 2**20
@@ -32,6 +33,8 @@ class Package:
         if data.startswith(COMPOUND_FILE):
             reasons = (reason for stream, reason in _IN_COMPOUND_FILE.items() if stream.encode("utf-16-le") in data)
             raise BadInput(next(reasons, "it is binary"))
+        if not data.startswith(b"PK") and not is_binary(data):
+            raise BadInput(f"it is {'plain text' if data else 'empty'}, and not the Office file that its name suggests")
         archive = zipfile.ZipFile(io.BytesIO(data))
         entries = archive.infolist()
         if any(entry.flag_bits & 1 for entry in entries):
