@@ -17,6 +17,7 @@ from memex.execute.languages import LAUNCHERS
 from memex.execute.settings import MIB, RunSettings
 from memex.permissions.commands import only_reads
 from memex.text.budget import clip, human_size
+from memex.text.globs import ignores_case
 from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend
 from memex_sandbox.backends import candidates
 
@@ -108,6 +109,12 @@ def confine(
         if (rule := policy.rule_for(Path(os.path.realpath(path)))) and rule.access is Access.NONE:
             raise Refused(f"The sandbox hides {path}: {book.reasons[rule.path]}.")
     unenforced = backend.unenforced(policy)
+    if backend is bubblewrap and ignores_case(str(root)):
+        # A mount covers one spelling of a name.
+        for rule in policy.rules:
+            if rule.access is Access.NONE and root in rule.path.parents and rule.path.exists():
+                why = f"this disk ignores case, so the sandbox cannot hide {rule.path} under every spelling"
+                raise Refused(f"Nothing was run: {why}. Use the host's own shell.")
     return Confinement(
         profile,
         root,

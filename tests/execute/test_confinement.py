@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from memex.access.denied import expand
 from memex.errors import ConfigError, Refused
+from memex.execute import confinement
 from memex.execute.confinement import describe
 from memex.permissions import Rule
 from memex.text.globs import Glob, Names
@@ -85,3 +86,13 @@ def test_landlock_beside_a_denied_file_sends_writes_to_the_host_before_they_star
     reply = box.run("print(open('notes').read()); open('notes', 'w')", "python")
     assert "a\nb\n" in reply.text and "host's own shell" in reply.text
     assert notes.read_text() == "a\nb\n"
+
+
+def test_bubblewrap_does_not_run_beside_a_hidden_file_that_has_other_spellings(project, monkeypatch):
+    box = Box(project, "bubblewrap")
+    monkeypatch.setattr(confinement, "ignores_case", lambda _path: True)
+    box.configure(hidden=["private.txt"])
+    assert box.run("echo hi").text == "hi\n"
+    write(project / "private.txt")
+    with pytest.raises(Refused, match="ignores case"):
+        box.run("cat PRIVATE.TXT")

@@ -45,7 +45,7 @@ def test_reads_outside_the_working_folders_are_blocked_in_both(project, home, sa
 
     shown = converse([*ways_to_read(outside), *ways_to_read(added)], allow=TOOLS).shown
     assert ["blockReadsOutside" in text and "made-up-phrase" not in text for text in shown[:5]] == [True] * 5
-    assert ["added-text" in text for text in shown[5:]] == [True] * 5
+    assert ["added-text" in text for text in shown[5:]] == [True] * 5, shown[5:]
 
 
 def test_a_domain_on_the_allow_list_is_fetched(project, home, sandboxed):
