@@ -8,7 +8,8 @@ from memex_rules.output import Part
 def runs(command: str, part: Part) -> bool:
     """Whether a rule of `part` matches one of the command's programs with its arguments."""
     calls = (" ".join([each.program, *each.args])[:500] for each in (segments(command) or [] if command else []))
-    return any(known_roles().roles.match(part, call.partition("\n")[0]) for call in calls)
+    roles = known_roles().roles
+    return any(roles.match(part, call.partition("\n")[0]) for call in calls)
 
 
 def asks_for_text(command: str) -> bool:

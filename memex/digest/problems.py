@@ -53,10 +53,19 @@ def problems(text: str) -> list[Problem]:
     return numbered
 
 
+def noise_kinds(lines: list[str]) -> list[Literal["passed", "progress"] | None]:
+    """For each line without colours, whether a rule says that it is a passing test's row, or tells of progress."""
+    roles = known_roles().roles
+
+    def kind(line: str) -> Literal["passed", "progress"] | None:
+        words = clean.without_job(clean.split_stamp(line)[1]).strip()
+        role = roles.of(words)
+        if role is Role.PASSED or (role is Role.NOISE and roles.match(Part.TEST_START, words)):
+            return "passed"
+        return "progress" if role is Role.NOISE and _UNDER_WAY.search(words) else None
+
+    return list(map(kind, lines))
+
+
 def noise_kind(line: str) -> Literal["passed", "progress"] | None:
-    """Whether a rule says that a line without colours is a passing test's row, or tells of progress."""
-    words, roles = clean.without_job(clean.split_stamp(line)[1]).strip(), known_roles().roles
-    role = roles.of(words)
-    if role is Role.PASSED or (role is Role.NOISE and roles.match(Part.TEST_START, words)):
-        return "passed"
-    return "progress" if role is Role.NOISE and _UNDER_WAY.search(words) else None
+    return noise_kinds([line])[0]

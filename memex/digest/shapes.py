@@ -73,14 +73,11 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
         return document.condense(output, name, request)
     if form and form.rewrite:
         return listing.condense(output, form, request) if can_walk else None
-    if (
-        can_walk
-        and not request.exit_code
-        and service.opens_like_service(head)
-        and (body := service.condense(output, request))
-    ):
-        return body
     layout = records.layout_of(head)
+    is_table = layout is not None and bool(layout.header)
+    is_service = not (form or is_table or request.exit_code) and service.opens_like_service(head)
+    if can_walk and is_service and (body := service.condense(output, request)):
+        return body
     at = json_value.opening_in(start)
     if at is not None and (body := json_value.condense(output, at, request, only_work=layout is not None)):
         return body

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memex.digest import stays_whole
-from memex.digest.problems import noise_kind, problems
+from memex.digest.problems import noise_kinds, problems
 from tests.digest.support import FORMS, WORDS, text_of
 
 LINTERS = FORMS["linters"]
@@ -128,4 +128,13 @@ def test_what_a_passing_test_logs_is_no_problem():
     [("=== CONT  TestA", "passed"), ("   Compiling shop v0.1.0", "progress"), ("code: 'ERR_X'", None), ("hello", None)],
 )
 def test_only_passing_tests_and_progress_are_noise(line, kind):
-    assert noise_kind(line) == kind
+    assert noise_kinds([line]) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("row", "command"),
+    [("Rule QX{n:03} is broken by {a} of {b}", "./check"), ("the {a} of {b} is untidy", "npm run lint:words")],
+)
+def test_a_list_that_no_rule_knows_is_whole_under_the_cap(row, command):
+    output = "".join(row.format(n=n, a=WORDS[n % 14], b=WORDS[n // 14 % 14]) + "\n" for n in range(400))
+    assert text_of(output, command=command, exit_code=1, cap=24_000) == f"[exit 1]\n{output}"

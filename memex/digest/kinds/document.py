@@ -61,7 +61,8 @@ def condense(output: text_lines.Output, name: str, request: Request) -> Body | N
     data, total, end = b"", 0, b""
     for block in text_lines.blocks(output):
         data, total, end = data + block.data * (len(data) < _READ_BYTES), block.last, block.data
-    closing = (known_roles().roles.of(clean.drawings(row)[-1]) for row in text_lines.decode(end[-500:]).splitlines())
+    roles = known_roles().roles
+    closing = (roles.of(clean.drawings(row)[-1]) for row in text_lines.decode(end[-500:]).splitlines())
     if not request.name and any(role in (Role.SUMMARY, Role.VERDICT) for role in closing):
         return None
     return Body(described(text_lines.decode(clean.without_colours(data)), name, request), total)

@@ -15,7 +15,7 @@ from memex.text.budget import plural, size
 _VERBATIM, _WIDE, _NARROW = 300, 140, 90
 _WIDTHS = (_VERBATIM, 220, _WIDE, _NARROW, 60)
 """For the lines that every block must have: the widest with which all fit. The first quotes the runner's own lines."""
-_FULL_WIDTH, _MOST_LINES, _MOST_CAUSES, _MOST_FRAMES, _MOST_VARIANTS = 1200, 40, 400, 4, 3
+_FULL_WIDTH, _MOST_LINES, _MOST_CAUSES, _MOST_FRAMES, _MOST_VARIANTS = 1200, 40, 1000, 4, 3
 _LISTED = re.compile(r"\[[^\]]*\]?|\{[^}]*\}?")
 _SUITE = re.compile(r"[^\[]+(?=::| > | › )")
 """Of tests in a row from one suite or file, only the first is named with it."""
@@ -97,7 +97,7 @@ def _varied_first(causes: list[_Cause]) -> tuple[list[_Cause], list[_Cause]]:
     leads: list[_Cause] = []
     others: list[_Cause] = []
     while waiting:
-        cause = min(waiting, key=familiarity)
+        cause = min(waiting, key=familiarity) if len(leads) + len(others) < _MOST_LINES else next(iter(waiting))
         (others if seen[cause.wording] or not cause.wording else leads).append(cause)
         seen.update(set(waiting.pop(cause)))
     return leads, others

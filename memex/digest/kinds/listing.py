@@ -107,10 +107,10 @@ def condense(output: text_lines.Output, form: Format, request: Request) -> Body 
     first += "".join(odd) if len(odd) > 1 else ""
     room = request.room - size(text + first + strays)
     # Lines around the matches were asked for, so they get room even if some files then go unnamed.
-    names = every_name(counts, room * 2 // 3 if tally.context else room, is_search) if tally.is_complete else None
+    names = every_name(counts, room * 7 // 8 if tally.context else room, is_search) if tally.is_complete else None
     again = form.plain(closed_blocks(text_lines.blocks(output), intent))
     answers = answering_lines(again, intent, room - size(names) if names else room // 3)
-    for_names = (room - size(answers)) * (2 if is_search and tally.quotes else 3) // 3
+    for_names = (room - size(answers)) * (5 if is_search and tally.quotes else 6) // 6
     names = names or some_names(counts, for_names, is_search, tally.is_complete)
     text += names + answers if is_search else answers + first + names
     if is_search:

@@ -19,7 +19,9 @@ _PATH = re.compile(rb"^(?=[^\s/]*+(?:/|\r?$))(?![^\n]*: )([^\r\n]{1,1000}+)\r?$"
 CONTEXT = re.compile(rb"--\r?$|(?!\d{4}-\d\d-\d\d[ T])[^:\s]{1,400}?-\d+-")
 _FILE_NAME = re.compile(r"(?:[^\s:\"'\[{<(]+/[^:\"=]*|[^\s:\"'\[{<(]*\.[A-Za-z]\w{0,9})")
 _BARE_PATH = re.compile(r"[^\s:\"'\[{<]*/[^\s:]*(?: [^\s:]+){0,3}")
-_DIAGNOSTIC = re.compile(r"[^:]+:(?:\d+:\d+: \S|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))")
+_DIAGNOSTIC = re.compile(
+    r"[^:]+:(?:\d+:\d+: \S|\d+:? [A-Za-z\['`]|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))"
+)
 _PACKAGE = re.compile(r"[^:]*/[^:./]+:(?:[a-z][\w:-]*:)?(?: |$)")
 """A monorepo runner starts each line with a package and its task, which look like a file and a match."""
 _COUNT = re.compile(rb"^([^:\n]{1,400}):(\d{1,9})\r?$", re.MULTILINE)
@@ -63,7 +65,7 @@ def format_of(head: list[str], request: Request) -> Format | None:
     """How the output names files, if that is what it does."""
     rows = [row[:500] for row in head if row and row != "--"]
     is_lister = _LISTER.search(request.command) is not None
-    if not rows or (not is_lister and (request.exit_code or commands.runs(request.command, Part.LINTER))):
+    if not rows or (not is_lister and (request.exit_code or commands.runs(request.command, Part.WORK))):
         return None
     if rows[0].startswith('{"type":"begin","data":{"path"'):
         return Format(_NUMBERED_MATCH, rewrite=_from_json)

@@ -33,9 +33,9 @@ def changes(scanner: Scanner) -> tuple[list[Change], set[int]]:
     is_open = False
     for at, line in enumerate(scanner.lines):
         words = scanner.texts[at].strip()
-        if line.sense.role is not Role.NOISE and (match := scanner.match(Part.CHANGE, at)):
+        if line.is_said and line.sense.role is not Role.NOISE and (match := scanner.match(Part.CHANGE, at)):
             is_destructive = scanner.roles.match(Part.DESTRUCTIVE, match["action"]) is not None
-            found.append(Change(match["name"], match["action"], is_destructive))
+            found.append(Change(" ".join(match["name"].split()), match["action"], is_destructive))
             is_open = True
         elif is_open and (not words or line.indent or _CHANGED.match(words)):
             if _CHANGED.match(words) and not _EMPTY.match(words):

@@ -1,5 +1,6 @@
 """What a command printed as it worked. Failing tests, findings and a plan are told first, and the rest as a log."""
 
+import re
 from collections import Counter
 
 from memex.digest import commands
@@ -23,6 +24,8 @@ _FEW_FINDINGS, _MANY_ERRORS = 3, 10
 _LEAST_ROOM = (300, 1500)
 """With less, a few lines say more than an account of the work. A CI job also needs room for its steps."""
 _ROUTINE = 10
+_ITEM = re.compile(r"\w\.[A-Za-z]\w{0,5}[:(]\d|\b[Ll]ine \d|\b(?!SHA|ISO|UTF|HTTP|INFO)[A-Z]{1,4}-?\d{2,4}\b")
+"""A place or a rule's code, as an item of a list has that no rule knows."""
 _CHATTER = (Role.NOISE, Role.PASSED, Role.LIBRARY)
 _CLOSING = (Role.SUMMARY, Role.VERDICT, Role.OUTCOME)
 
@@ -46,12 +49,15 @@ class Run:
         """One failure in a CI job, or a few errors in a build, are told best by their own lines and those around."""
         errors = sum(finding.level is not Level.WARNING for finding in self._found)
         is_list = len(self._found) >= _FEW_FINDINGS and self._is_list(request)
-        return len(self.failed) > self._has_steps or bool(self._changes) or is_list or errors >= _MANY_ERRORS
+        is_plan = len(self._changes) > (0 if len(self._planned) * 3 > len(self._lines) else _FEW_FINDINGS)
+        return len(self.failed) > self._has_steps or is_plan or is_list or errors >= _MANY_ERRORS
 
     def condense(self, request: Request) -> Body:
         if not self.has_work(request) or not self._sample.is_whole or request.room < _LEAST_ROOM[self._has_steps]:
             body = log.ranked(self._sample, request, self._headings())
-            return Body(body.text, body.lines, body.shown, Loss.NOISE if self._is_log(request) else Loss.DETAIL)
+            return Body(
+                body.text, body.lines, body.shown, self._loss_as_log(request) if request.fits_cap else Loss.DETAIL
+            )
         intent = Intent(request.intent)
         labelled = [(str(line.number), line.stamp + line.text) for line in self._lines] if intent else []
         text = "" if intent.asks_about_failure else answers(labelled, intent, request.room // 3)
@@ -105,7 +111,7 @@ class Run:
         others = self._listed | self._apart | self._reported
         said = sum(line.is_said and line.sense.role is None and at not in others for at, line in enumerate(self._lines))
         is_ours = not any(self._scanner.is_foreign(finding.path) for finding in self._found[:_MANY_ERRORS])
-        return (is_ours and said * 3 <= len(self._listed)) or commands.runs(request.command, Part.LINTER)
+        return (is_ours and said * 3 <= len(self._listed)) or commands.runs(request.command, Part.WORK)
 
     def _rest(self) -> list[Line]:
         """The lines that are no part of the work, and do not just name a failed test again."""
@@ -152,19 +158,21 @@ class Run:
             headings[finding.first] = finding.heading
         return {at: heading for at, heading in headings.items() if at != heading}
 
-    def _is_log(self, request: Request) -> bool:
-        """Whether most of it is chatter, or repeats itself but for numbers. In a failed run, but for names too."""
-        said = [line for line in self._lines if line.is_said]
-        forms = [families.form(line.text) for line in said]
-        has_failed = bool(request.exit_code) or any(line.sense.strength > FAILING for line in said)
+    def _loss_as_log(self, request: Request) -> Loss:
+        """A log is safe to cut if what is neither chatter nor a repeat would fit. Items of a list are never repeats."""
+        if self._has_steps:
+            return Loss.NOISE
+        said = [at for at, line in enumerate(self._lines) if line.is_said and line.sense.role not in _CHATTER]
+        has_failed = bool(request.exit_code) or any(self._lines[at].sense.strength > FAILING for at in said)
+        others = [self._lines[at] for at in said if not (has_failed and at in self._listed)]
+        items = [line for line in others if line.sense.role is not Role.FRAME and _ITEM.search(line.text, 0, 200)]
+        if commands.runs(request.command, Part.WORK) or len(items) > max(_ROUTINE, len(self._lines) / 10):
+            return Loss.CONTENT
+        forms = [families.form(line.text) for line in others]
         keys = families.families(forms) if has_failed else forms
         sizes = Counter(keys)
-        routine = (
-            line for line, key in zip(said, keys, strict=True) if line.sense.role in _CHATTER or sizes[key] >= _ROUTINE
-        )
-        return self._has_steps or 5 * sum(len(line.text) for line in routine) >= 3 * sum(
-            len(line.text) for line in said
-        )
+        rare = (line for line, key in zip(others, keys, strict=True) if sizes[key] < _ROUTINE)
+        return Loss.NOISE if sum(len(line.text) for line in rare) <= request.room else Loss.DETAIL
 
 
 def _last_part(report: Report) -> str:

@@ -15,19 +15,18 @@ from memex.digest.kinds import log
 from memex.digest.matches import answering_lines
 from memex.digest.request import Body, Loss, Request
 from memex.digest.scoring import failure_words, families
+from memex.digest.scoring.judge import known_roles
 from memex.text import lines as text_lines
 from memex.text.budget import plural, size
 from memex.text.lines import Block, decode
+from memex_rules.output import Role
 
 _TIME = re.compile(
     rb"(?:(?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d?[/ ][A-Z][a-z]{2}[/ ]\d{4}[: ]|[A-Z][a-z]{2} +\d\d? |(?<=^[IWEF])\d{4} )"
     rb"\d\d:\d\d:\d\d|^\W?\d\d:\d\d:\d\d|(?:(?<=ts=)|(?<=time=)|(?<=stamp=))\d{10})"
     rb"(?P<rest>[.,]?\d*(?:Z| ?[+-]\d\d:?\d\d)?)"
 )
-_OF_A_SERVICE = re.compile(
-    rb"\b(?:INFO|WARN(?:ING)?|DEBUG|ERROR|TRACE|LOG|NOTICE|GET|POST)\b|\[(?:info|warn|debug|error|notice)\]"
-    rb"| [a-z_]+=\S+ [a-z_]+=|\w\[\d+\]: |^[IWEF]\d{4} |^\d+:[MCS] "
-)
+_OF_A_BUILD = (Role.SUMMARY, Role.VERDICT, Role.OUTCOME, Role.SCRIPT, Role.DETAIL)
 _JSON_KEY = re.compile(rb'[{,]? ?"([\w.@-]+)": ?')
 _KEY = re.compile(rb"[\w.@-]+=")
 _WORDS_KEYS = (b"msg=", b"message=", b"event=", b"err=", b"error=")
@@ -235,12 +234,12 @@ class _Reader:
 
 def opens_like_service(head: list[str]) -> bool:
     rows = [_plain(row.encode()) for row in head if row.strip()]
-    stamped = [row for row in rows if _TIME.search(row, 0, 200)]
     is_of_ci = any("##[" in row for row in head)
-    return not is_of_ci and sum(_OF_A_SERVICE.search(row) is not None for row in stamped) > max(10, len(rows) / 2)
+    return not is_of_ci and sum(_TIME.search(row, 0, 200) is not None for row in rows) > max(10, len(rows) / 2)
 
 
 def condense(output: text_lines.Output, request: Request) -> Body | None:
+    """None if its lines are too varied, or are a build's with times put before them."""
     reader, total = _Reader(), 0
     for block in closed_blocks(text_lines.blocks(output), Intent("")):
         reader.add(block)
@@ -248,7 +247,9 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
         if len(reader.tallies) > _MOST_FORMS:
             return None
     tallies = list(reader.tallies.values())
-    if len(tallies) * 3 > total:
+    roles = known_roles().roles
+    messages = (clean.without_job(clean.split_stamp(decode(tally.span.first[1]))[1]).strip() for tally in tallies)
+    if len(tallies) * 3 > total or any(roles.of(text[:_WIDTH]) in _OF_A_BUILD for text in messages):
         return None
     text = answering_lines(text_lines.blocks(output), Intent(request.intent), request.room // 2)
     strays = (Block(number, row + b"\n") for number, row in sorted(reader.strays.items()))

@@ -87,8 +87,8 @@ class Part(StrEnum):
     """Marks a section of a thread as a maintainer's."""
     DOCUMENT = "document"
     """A command that prints a document. It is matched against each program with its arguments."""
-    LINTER = "linter"
-    """A command whose findings are all work, even its warnings. It is matched as `document` is."""
+    WORK = "work"
+    """A command that prints a list of work, in which even warnings count. It is matched as `document` is."""
 
 
 _TABLES: list[Role | Part] = [*Role, *Part]
