@@ -45,7 +45,7 @@ def compacting(monkeypatch):
 
     def serve(answer):
         def answer_or_summarise(path, request):
-            if request.get("stream") and "<summary>" in json.dumps(request["messages"][-1]):
+            if request.get("stream") and "<summary>" in json.dumps(request["messages"]):
                 summary = {"type": "text_delta", "text": "<summary>Work was done.</summary>"}
                 return claude_code.event_stream(claude_code._message(request, {"type": "text", "text": ""}, summary))
             reply = answer(path, request)
