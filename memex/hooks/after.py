@@ -5,6 +5,7 @@ import stat
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from memex.hooks import lifecycle, quick
@@ -75,8 +76,9 @@ def _shaped(hook: Hook, output: Output, settings: Settings, seen: Seen | None) -
         asker = Asker(results.new_ref(), hook.has_server, locate=results.locator(caller, output.cwd))
         if kept := results.shape(caller, output, settings, seen, asker):
             shown, ref = kept.shaped.text, kept.ref
+            hook.chores.append(partial(results.count, caller, output, kept.shaped, ref))
     if ref:
-        hook.count_whole_output()
+        hook.chores.append(hook.count_whole_output)
     else:
         quick.tally(hook.event.session, result.shown or size(shown))
     # Past its cap, the host shows only a part of the text.
@@ -84,8 +86,8 @@ def _shaped(hook: Hook, output: Output, settings: Settings, seen: Seen | None) -
     if is_all_shown and result.means != "add" and not decision.is_left_alone(output, settings):
         results.note_shown(output, shown, ref, seen)
     if ref and output.size > settings.digest.threshold and not output.purpose.exact:
-        recording.stored(caller, ref, output.command)
-    _record(hook, output, shown, ref)
+        hook.chores.append(lambda: recording.stored(caller, ref, output.command))
+    hook.chores.append(lambda: _record(hook, output, shown, ref))
     return kept
 
 

@@ -1,6 +1,7 @@
 """One event, with what every handler needs to know about it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
@@ -21,6 +22,8 @@ class Hook:
     arguments: list[str]
     pid: int
     """The process that the host started, which is not this one when a server answers for it."""
+    chores: list[Callable[[], object]] = field(default_factory=list)
+    """Bookkeeping that the reply does not depend on. A server does it after it has answered."""
 
     @cached_property
     def caller(self) -> Caller:

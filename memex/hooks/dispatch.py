@@ -5,9 +5,12 @@ import json
 import os
 import signal
 import sys
+import time
 from contextlib import redirect_stdout
 from dataclasses import astuple, replace
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memex import config, hosts
 from memex.errors import BadInput
@@ -15,10 +18,15 @@ from memex.hooks import quick
 from memex.hooks.context import Hook
 from memex.hosts.events import EVENTS, Json, Reply
 from memex.hosts.settings import HookSettings
-from memex.session import marks
+from memex.session import faults, marks
 from memex.text.budget import utf8
 from memex.text.encoding import decode
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_CHORE_DELAY = 0.002
+"""Time for the reply to be sent before another thread takes the interpreter."""
 # Each event loads only its own handler.
 _HANDLERS = {"pretooluse": "before", "posttooluse": "after", "failed": "after"}
 _SECONDS = {"posttooluse": 55, "failed": 55, "precompact": 55}
@@ -64,6 +72,10 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
         return b""
     handlers = importlib.import_module(f"memex.hooks.{_HANDLERS.get(name, 'lifecycle')}")
     reply: Reply = getattr(handlers, name)(hook)
+    if pid == os.getpid():
+        _do_chores(hook, 0)
+    elif hook.chores:
+        _worker().submit(_do_chores, hook, _CHORE_DELAY)
     if reply == Reply():
         return b""
     # Half of a surrogate pair would make the reply invalid JSON for some hosts.
@@ -71,6 +83,21 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     valid = Reply(deny, command, output, context, reply.first_line)
     rendered = host.render(event, valid)
     return b"" if rendered is None else json.dumps(rendered).encode()
+
+
+@cache
+def _worker() -> "Executor":
+    """One thread, so that events are recorded in their order."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1)
+
+
+def _do_chores(hook: Hook, delay: float) -> None:
+    time.sleep(delay)
+    with faults.contained("hook's bookkeeping"):
+        for chore in hook.chores:
+            chore()
 
 
 def _is_switched_on(hook: Hook) -> bool:

@@ -51,7 +51,7 @@ def steps(records: Iterable[Json]) -> Iterator[Step]:
             if still := _RUNNING.search(heading):
                 running[still[1]] = asked
             text, code = shown[len(heading) :], int(status[1]) if (status := _STATUS.search(heading)) else None
-            result = Result(text, shown=size(text), failed=bool(code), exit_code=code, means="replace")
+            result = Result(text, shown=size(text), failed=bool(code), exit_code=code, means="replace", captured=True)
             yield Answered(
                 asked[0], result, shown, Path(cwd, asked[0].folder), time_of(record), asked[1] and bool(heading)
             )

@@ -3,7 +3,7 @@
 Hooks import this package on most calls, so it loads nothing itself. Its use cases:
 
 - `decision.decide`: one output to its reply. Hooks, the shell prefix, a rewrite, OpenClaw and replay call it.
-- `results.shape`: decide, keep the original under a ref, and count the saving.
+- `results.shape`: decide, and keep the original under a ref.
 - `captured`: the same from inside a host's sandbox.
 - `route.route`: the verdict on a command before it runs.
 

@@ -44,7 +44,7 @@ def shape_log(caller: Caller, log: Path, script: str, reader: str, exit_code: in
     """The reply for the output of a rewritten command, whose whole text is `script`."""
     host, command = hosts.get("codex"), without_prelude(script)
     shown = host.would_show(log.stat().st_size, bool(exit_code))
-    result = Result(file=log, shown=shown, failed=bool(exit_code), exit_code=exit_code, means="replace")
+    result = Result(file=log, shown=shown, failed=bool(exit_code), exit_code=exit_code, means="replace", captured=True)
     return shape(caller, Output(Call("shell", command=command), result, caller.cwd, host.output_cap), reader)
 
 

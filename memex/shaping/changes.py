@@ -3,6 +3,7 @@
 import re
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
 
 from memex.digest import clean
 from memex.digest.problems import Problem
@@ -112,6 +113,7 @@ def old_lines(output: Output, seen: Seen) -> int:
     return max(output.data.count(b"\n", 0, length) - _CONTEXT, 0)
 
 
+@lru_cache(maxsize=2)
 def _by_key(output: Output) -> dict[str, tuple[Problem, int]]:
     """Each problem with the checksum of its text. Several with one key are numbered."""
     lines, counts, found = output.text.split("\n"), dict[str, int](), {}

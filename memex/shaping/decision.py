@@ -137,6 +137,9 @@ def _is_flood(output: Output, settings: Settings) -> bool:
     call = output.call
     if output.size <= settings.digest.threshold or (output.purpose.exact and call.kind != "shell"):
         return False
+    # A rewrite takes source only in order to refer back. Past the cap, the host's own cut shows more than a digest.
+    if output.purpose.exact and output.result.captured:
+        return False
     # Another server's result is often a document that the agent asked for, so only a huge one counts.
     if call.kind == "mcp" and output.size <= output.cap // 2:
         return False
@@ -176,7 +179,7 @@ def _without_loss(output: Output, switches: ShapingSettings, seen: Seen | None, 
 
 
 def _is_worth(before: str, after: str) -> bool:
-    return len(before) - len(after) >= max(_WORTH_BYTES, len(before) * _WORTH_SHARE)
+    return len(before) - len(after) >= max(_WORTH_BYTES, min(len(before) * _WORTH_SHARE, SMALLEST))
 
 
 def _digest(output: Output, settings: Settings, seen: Seen | None, asker: Asker, markers: Markers) -> Shaped | None:

@@ -23,10 +23,12 @@ _DOCUMENTS = (".pdf", ".doc", ".docx", ".xlsx", ".pptx", ".json", ".xml", ".html
 """With no file here to look at, these are likelier to be data than source."""
 _PATCH = re.compile(r"(?m)^@@ -\d+(?:,\d+)? \+\d")
 _TEST_COUNT = re.compile(r"\b\d+ (?:tests? )?(?:pass|fail)(?:ed|ing)?\b")
+_TROUBLE = ("fail", "error", "warn", "not ok", "panic", *"✕✗✘✖×●❌")
+_PLACE = re.compile(r"\.[A-Za-z]\w{0,9}(?:[:(]\d|\n +\d+:\d)")
 _NOT_PART_OF_THE_QUESTION = ("description", "timeout", "block")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Output:
     call: Call
     result: Result
@@ -110,7 +112,13 @@ class Output:
         """The failures or findings that a command reports."""
         may_report = self.call.kind == "shell" and not self.purpose.exact
         is_search = self.purpose.searches and not self.purpose.check
-        return problems(self.text) if may_report and not is_search and self.text else []
+        return problems(self.text) if may_report and not is_search and _may_hold_problems(self.text) else []
+
+
+def _may_hold_problems(text: str) -> bool:
+    """A quick look for a word of failure or a place in a file, since reading each line takes milliseconds."""
+    lower = text.lower()
+    return any(sign in lower for sign in _TROUBLE) or _PLACE.search(text) is not None
 
 
 def _shows_source(call: Call, cwd: Path) -> bool:

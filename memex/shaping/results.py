@@ -33,10 +33,7 @@ class Kept:
 def shape(caller: Caller, output: Output, settings: Settings, seen: Seen | None, asker: Asker) -> Kept | None:
     """None leaves the output as it is, as when its original cannot be kept."""
     shaped = decision.decide(output, settings, seen, asker)
-    if shaped is None or not keep(caller, output, asker.ref):
-        return None
-    count(caller, output, shaped, asker.ref)
-    return Kept(shaped, asker.ref)
+    return Kept(shaped, asker.ref) if shaped and keep(caller, output, asker.ref) else None
 
 
 def digest_if_bulk(caller: Caller, call: Call, result: Result, *, intent: str, untrusted: bool, cap: int) -> str | None:
@@ -49,6 +46,8 @@ def digest_if_bulk(caller: Caller, call: Call, result: Result, *, intent: str, u
     )
     asker = Asker(new_ref(), lambda: not caller.shell, intent[-_INTENT_CHARACTERS:], _UNTRUSTED if untrusted else "")
     kept = shape(caller, output, Settings.of(caller.cwd), None, asker)
+    if kept:
+        count(caller, output, kept.shaped, kept.ref)
     return kept.shaped.text if kept else None
 
 

@@ -18,8 +18,8 @@ NEAR_CALLS = 200
 LONGEST_PAUSE = 50 * 60
 
 _NUMBERED = re.compile(r" *(\d{1,7})(?:\t|$)")
-_TIMES = re.compile(r"\b\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?(?:[mµn]?s|seconds)\b|\b0x[0-9a-f]{6,}")
-_NUMBERS = re.compile(r"\w*\d\w*")
+_TIMES = re.compile(r"\d(?:\d:\d\d:\d\d(?:[.,]\d+)?|[\d.]{0,12}+ ?(?:[mµn]?s|seconds)\b|x[0-9a-f]{6,})")
+_NUMBERS = re.compile(r"\d[\da-f]*")
 
 
 @dataclass

@@ -83,7 +83,7 @@ def test_an_edit_and_test_loop_says_what_changed_and_starts_afresh_after_a_compa
     whole, first, _, second, reread = talk.shown[:5]
     assert "unused_20" in whole and "wrong fee" in first
     assert "1 fixed (test_shop.py::test_tax); 0 new; 2 remain (as before: test_shop.py::test_fee" in second
-    assert "wrong fee" not in second
+    assert "def test_fee" not in second
     assert "162\t    return 'right'" in reread
     assert "unused_20" not in reread
     assert "Work was done" in talk.context(-1)
@@ -92,7 +92,7 @@ def test_an_edit_and_test_loop_says_what_changed_and_starts_afresh_after_a_compa
         for block in claude_code._blocks(talk.requests[-1])
         if block["type"] == "tool_result"
     ]
-    assert "wrong fee" in afresh and "since the last run" not in afresh
+    assert "def test_fee" in afresh and "since the last run" not in afresh
     assert "unused_20" in whole_again and "unused_20" not in short and "unused_20" in repeated
     assert "updated successfully" in edited
     assert shop.read_text() == SOURCE.replace("'wrong tax'", "'right'").replace("'wrong fee'", "'right'")
