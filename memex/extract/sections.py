@@ -7,11 +7,11 @@ passages, which share the section's number and are read back together.
 import re
 import zlib
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from memex.search.terms import HEADING_SEPARATOR
+from memex.search.terms import CUT, HEADING_SEPARATOR
 
 PASSAGE = 4000
 """Characters in a passage, unless a code fence makes it longer."""
@@ -35,10 +35,12 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w\"'#-])(.{0,8000}?\n)(?:---|\.\.\.
 _OPENING = re.compile(r"\s*+(?:#{1,6}[ \t][^\n]*+|(?:[-=*#]{3,}\n)?[^\n]++\n([-=^\"*#+])\1{2,}+[ \t]*+)\n\s*+(?=\S)")
 _ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$|<a (?:name|id)=\"([^\s\"]+)\"></a>")
 _ESCAPE = re.compile(r"\\([-.()_*#+!\[\]])")
-_IMAGE = re.compile(r"!(?=\[[^\[\]\n]*+\]\()")
 _LINK = re.compile(r"\[([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+(?: \"[^\"\n]*+\")?\)")
-_COMMENT = re.compile(r"(?ms)^(?:( *```(?:(?!```).)*+```)|<!--(?:(?!-->|<!--|```).)*+-->[ \t]*+\n++)")
-"""Or a fence, so that the comments in a sample are passed over."""
+_UNREAD = re.compile(
+    r"\]\((?=https?:|#|[^()\s]*(?:/|\.(?:md|html?)\b))(?:[^()\s]|\([^()\s]*+\))++\)"
+    r"|<!--(?:(?!-->|<!--|```).)*+-->",
+    re.DOTALL,
+)
 
 
 class Heading(NamedTuple):
@@ -95,22 +97,19 @@ def front_matter(text: str) -> dict[str, str]:
 
 
 def without_links(text: str) -> str:
-    # In two steps, because `re` skips quickly only to a pattern's first literal.
-    return _LINK.sub(itemgetter(1), _IMAGE.sub("", text)) if "](" in text else text
+    """For ranking, and never for showing: `handlers[name](request)` looks like a link too."""
+    return _LINK.sub(itemgetter(1), text) if "](" in text else text
 
 
-def without_comments(text: str, keep: Callable[[str], object]) -> str:
-    """`text` without the HTML comments between its blocks, unless they are all of it or `keep` accepts them."""
-    if "<!--" not in text:
-        return text
-    rest = _COMMENT.sub(lambda found: found[0] if found[1] or keep(found[0]) else "", text)
-    return rest if rest.strip() else text
+def abridged(text: str) -> str:
+    """`text` with a mark in place of each link's address and each HTML comment."""
+    return _UNREAD.sub(lambda found: f"]({CUT})" if found[0][0] == "]" else CUT, text)
 
 
 def without_heading(text: str, title: str) -> str:
     """A passage's text after the heading `title`, if it opens with that and something follows."""
     opening = _OPENING.match(text) if title else None
-    if opening and title in without_links(opening[0]):
+    if opening and title in _plain(opening[0]):
         return text[text.rfind("\n", 0, opening.end()) + 1 :]
     return text
 
@@ -188,8 +187,11 @@ def _heading(start: int, level: int, title: str) -> Heading:
     title = _ANCHOR.sub("", title).strip() if anchor else title
     if title.endswith("#") and title.rstrip("#").endswith(" "):
         title = title.rstrip("#")
-    title = without_links(title) if "`" in title else _ESCAPE.sub(r"\1", without_links(title))
-    return Heading(start, level, title.strip(" \t¶")[:160], anchor[1] or anchor[2] if anchor else "")
+    return Heading(start, level, _plain(title).strip(" \t¶")[:160], anchor[1] or anchor[2] if anchor else "")
+
+
+def _plain(title: str) -> str:
+    return without_links(title) if "`" in title else _ESCAPE.sub(r"\1", without_links(title))
 
 
 def _line_before(text: str, line_start: int) -> tuple[int, str]:

@@ -2,7 +2,9 @@
 
 import re
 
-_NUMBER = re.compile(
+from memex.search import words
+
+NUMBER = re.compile(
     r"(?<![A-Za-z_.\d])\d|[一二两三四五六七八九十百千万]{2}"
     r"|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred|thousand|million|billion)\b"
 )
@@ -12,7 +14,8 @@ _TIME = re.compile(
     r"|(?:[Ll]ast|[Nn]ext|[Tt]his) (?:week|month|year|night|spring|summer|autumn|fall|winter|\w+day))"
 )
 _ASKS_FOR_NUMBER = re.compile(
-    r"(?i)\b(?:how (?:many|much|long|big|large|often|old|far)|maximum|percentage|wie (?:viele?|lange)|cu[aá]nt[oa]s?"
+    r"(?i)\b(?:how (?:many|much|long|big|large|often|old|far)|maximum|minimum|limit|quota|percentage"
+    r"|wie (?:viele?|lange)|cu[aá]nt[oa]s?"
     r"|combien|сколько|πόσ\w+|kaç|كم|bao nhiêu|bao lâu)\b|कितन|多少|几|กี่|เท่า[ไใ]|いくつ|何[個件回人]|몇|얼마"
 )
 _ASKS_FOR_TIME = re.compile(
@@ -20,9 +23,12 @@ _ASKS_FOR_TIME = re.compile(
     r"|\b(?:wh(?:at|ich) (?:year|date|day|month)|welchem jahr|qué año|каком году|ne zaman|hangi yıl\w*|khi nào"
     r"|năm nào|कब)\b|何时|什么时候|哪一?年|เมื่อ[ไใ]|ปีใด|いつ|何年|언제"
 )
+_ASKS_WHAT = re.compile(r"(?i)what(?: is| are|'s) (?!the )(?:\S+ ){0,4}?(\w+)\W*")
 
 
 def expected(question: str) -> re.Pattern[str] | None:
     if _ASKS_FOR_TIME.search(question):
         return _TIME
-    return _NUMBER if _ASKS_FOR_NUMBER.search(question) else None
+    if named := _ASKS_WHAT.fullmatch(question.strip()):
+        return re.compile(rf"(?i){re.escape(words.root(named[1].lower()))}\w*\W{{0,4}}(?:\([^()]*\) )?(?:is|are) ")
+    return NUMBER if _ASKS_FOR_NUMBER.search(question) else None

@@ -36,9 +36,8 @@ class Name(NamedTuple):
         opening = re.match(rf"(?:{_COMMENT}.*\n|\n)*+(?=.*{self._word})", text)
         return opening.end() if opening and not below_heading else 0
 
-    def line_of_mention(self, text: str) -> int | None:
-        found = re.search(self._word, text)
-        return max(text.rfind("\n", 0, found.start()) + 1, found.start() - 80) if found else None
+    def mention(self, text: str) -> re.Match[str] | None:
+        return re.search(self._word, text)
 
     @property
     def _word(self) -> str:

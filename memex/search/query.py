@@ -115,6 +115,12 @@ def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
     return Term(text, Shape.WORD, expression, weight, language, starts[0], starts[1:])
 
 
+def signs(text: str) -> str:
+    """What a query with no word in it looks for as it is written: `//` for `"//"`."""
+    text = utf8(text[:MAX_CHARACTERS]).decode().replace("\0", " ").strip()
+    return text[1:-1] if len(text) > 2 and text[0] == text[-1] == '"' else text
+
+
 def unquoted(text: str) -> str:
     """What `text` says outside its phrases."""
     return " ".join(piece for _, _, piece in _PIECE.findall(text[:MAX_CHARACTERS]))

@@ -16,7 +16,10 @@ _THAI = re.compile(f"[{terms.THAI_LIKE}]")
 _THAI_PAUSE = re.compile(f"(?<=[{terms.THAI_LIKE}]{{12}}) (?=[{terms.THAI_LIKE}]{{4}})")
 _TERM = re.compile(r"`[^`\n]{1,60}`|--?\w[^\n]{0,60}(?<![.:])|[a-z][\w.-]{1,50}\w")
 """An option or a name on a line of its own belongs to the description below it."""
-_SAMPLE = re.compile(r"(?m)^ *```[^`\n]*+\n(?:(?! *```).*+\n)*+ *```$")
+_SAMPLE_OR_ROW = re.compile(r"(?m)^ *(?:```[^`\n]*+\n(?:(?! *```).*+\n)*+ *```$|\|.*)")
+_LONGEST_WHOLE = 240
+TABLE_RULE = re.compile(r" *\|[ :]*-[-| :]*$", re.MULTILINE)
+"""The line under a table's header."""
 _PROSE_LINE = re.compile(r"[^\n|]{50,100}[^\n|:;{}]\n[ \t]*+(?![-*+] |\d+[.)] |```|[\w ]{1,20}: )[\w`\"'(\[*]")
 
 
@@ -25,9 +28,9 @@ def bounds(text: str) -> list[int]:
     found = {0, len(text), *(end.end() for end in _END.finditer(text) if _is_end(text, end))}
     if not text.isascii() and _THAI.search(text):
         found.update(pause.end() for pause in _THAI_PAUSE.finditer(text))
-    for sample in _SAMPLE.finditer(text) if "```" in text else ():
-        if len(sample[0]) < 240:
-            found.difference_update(range(sample.start() + 1, sample.end()))
+    for whole in _SAMPLE_OR_ROW.finditer(text) if "```" in text or "|" in text else ():
+        if len(whole[0]) < _LONGEST_WHOLE:
+            found.difference_update(range(whole.start() + 1, whole.end()))
     return sorted(found)
 
 

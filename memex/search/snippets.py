@@ -1,36 +1,46 @@
 """The sentences of a passage that most likely hold the answer.
 
-Each sentence gets a likelihood from the query terms in it and from its place. The likeliest are taken,
-as far as the limits allow, and shown in their own order.
+A snippet is the passage's own text: what stands between two `…` is in the passage, character for character. Each
+sentence gets a likelihood from the query's terms in it and from its place. The likeliest are taken, as far as the
+limits allow, and shown in their own order.
 """
 
 import math
 import re
-import textwrap
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from memex.search import query, ranking, sentences, terms
 from memex.search.matching import Match, Matcher
+from memex.search.terms import CUT
 
+
+class Weights(NamedTuple):
+    sharpness: float = 5.0
+    """How much likelier the best sentence is than one with no term, as a logarithm."""
+    carried: float = 0.4
+    """A sentence is still about what the one before it named."""
+    opening: float = 0.2
+    """What the first sentence under a matching heading gains, as a share of the best score."""
+    expected: float = 0.6
+    """What a sentence gains by holding the kind of answer that is asked for, as a share of the best score."""
+    announced: float = 0.9
+    """What follows a colon, such as a sample, is nearly as good as the sentence that announces it."""
+    header: float = 0.99
+    """A table's header, against its best row."""
+    apart: float = 0.7
+    """What is left of a sentence's worth if it would stand apart from those already taken."""
+
+
+WEIGHTS = Weights()
 CHARACTERS_PER_WORD = 8
-SHARPNESS = 5.0
-TITLED = 0.5
-CARRIED = 0.4
-"""A sentence is still about what the one before it named."""
-EXPECTED = 0.3
-"""What a sentence gains by holding the kind of answer that is asked for, as a share of the best score."""
-ANNOUNCED = 0.9
-"""What follows a colon, such as a sample, is nearly as good as the sentence that announces it."""
-APART = 0.5
-"""What is left of a sentence's worth if it would stand apart from those already taken."""
 PIECES = 3
 _CONSIDERED = 40
 
-_PADDING = re.compile(r" (?<=\S )[ \t]{2,}| {40,}")
+_PADDING = re.compile(r" (?<=\S ) {23,}| {80,}")
 _IDEOGRAPH = re.compile(f"[{terms.IDEOGRAPHS}]")
 _THAI = re.compile(f"[{terms.THAI_LIKE}]")
 
@@ -71,11 +81,11 @@ def snippet(
     expected: re.Pattern[str] | None = None,
 ) -> str:
     """`title` is the heading that `text` comes straight after, if any: its first sentence is about that."""
-    text = _tidy(text)
-    if _reach(text, _room(text, words)) == len(text):
-        return textwrap.dedent(text)
-    bounds = sentences.bounds(text)
-    found = _sentences(text, bounds, matcher)
+    text = _trimmed(text)
+    if fits(text, words):
+        return text
+    text = _PADDING.sub(f" {CUT} ", text)
+    found = _sentences(text, matcher)
     likelihoods = _likelihoods(found, ranking.strongest(matcher.find(terms.unaccent(title))), weights, expected)
     best = found[likelihoods.index(max(likelihoods))].start
     # Among equals, what follows the best sentence comes first.
@@ -83,68 +93,77 @@ def snippet(
         zip(likelihoods, found, strict=True),
         key=lambda each: (-each[0], each[1].start < best, abs(each[1].start - best)),
     )[:_CONSIDERED]
-    room = _room(ranked[0][1].text, words)
-    while True:
-        shown = _shown(text, _chosen(ranked, weights, room), bounds)
-        # What was taken may be in another script, with another limit.
-        if (allowed := _room(shown, words)).characters >= min(room.characters, len(shown) - 2):
-            return shown
-        room = allowed
+    return _within_limits(text, words, ranked[0][1].text, lambda room: _chosen(ranked, weights, room))
+
+
+def starting_at(text: str, start: int, words: int) -> str:
+    """As much as fits from `start`, or all of a text that fits whole."""
+    if fits(text, words):
+        return _trimmed(text)
+    rest = text[start : start + words * CHARACTERS_PER_WORD]
+    return _within_limits(text, words, rest, lambda room: [(start, start + _reach(rest, room))])
+
+
+def fits(text: str, words: int) -> bool:
+    text = _trimmed(text)
+    return len(text) <= _room(text, words).characters and len(text.split()) <= words
+
+
+def _trimmed(text: str) -> str:
+    """Without blank lines before it or space after it. The first line keeps its indentation."""
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :].rstrip()
+
+
+def _within_limits(text: str, words: int, sample: str, choose: Callable[[Room], Sequence[Span]]) -> str:
+    """The marks take room too, and what is chosen may be in another script than `sample`, with another limit."""
+    room = _room(sample, words)
+    while not fits(shown := _shown(text, choose(room)), words):
+        allowed = _room(shown, words)
+        if len(shown.split()) > words:
+            room = room._replace(words=room.words - 1)
+        else:
+            room = room._replace(characters=min(room.characters, allowed.characters) - 2)
+    return shown
 
 
 def _chosen(ranked: Sequence[tuple[float, Sentence]], weights: Sequence[float], room: Room) -> list[Span]:
-    """Whole sentences while they fit, and then a part of one."""
-    left = [sentence for _, sentence in ranked]
-    likelihoods = {sentence.start: likelihood for likelihood, sentence in ranked}
-    spans: list[Span] = []
-    while left and (not spans or (room.words > 2 and room.characters > 8)):
-        if not (sentence := _next(left, likelihoods, spans, room) if spans else left[0]):
+    """Whole sentences while they fit, and then the start of one."""
+    (_, best), *left = ranked
+    if _reach(best.text, room) < len(best.text.rstrip()):
+        return [_part(best, weights, room)]
+    spans, room = [(best.start, best.end)], room.less(best.text)
+    while left and room.words > 2 and room.characters > 8:
+        worths = [likelihood * _share_of_worth(sentence, spans, room) for likelihood, sentence in left]
+        if not max(worths):
             break
-        left.remove(sentence)
-        follows, precedes = sentence.start in (end for _, end in spans), sentence.end in (start for start, _ in spans)
-        room = room.less(" … ") if spans and not (follows or precedes) else room
-        if _reach(sentence.text, room) < len(sentence.text.rstrip()):
-            start, end = _part(sentence, weights, room, follows, precedes)
-            return (
-                _joined([*spans, (sentence.start + start, sentence.start + end)]) if end > start or not spans else spans
-            )
-        spans, room = _joined([*spans, (sentence.start, sentence.end)]), room.less(sentence.text)
+        _, sentence = left.pop(worths.index(max(worths)))
+        end = _reach(sentence.text, room)
+        is_whole = end >= len(sentence.text.rstrip())
+        spans = _joined([*spans, (sentence.start, sentence.end if is_whole else sentence.start + end)])
+        if not is_whole:
+            break
+        room = room.less(sentence.text)
     return spans
 
 
-def _next(
-    left: Sequence[Sentence], likelihoods: dict[int, float], spans: Sequence[Span], room: Room
-) -> Sentence | None:
-    """The sentence that adds most, of those `left`, which are in order of likelihood."""
-    edges = {edge for span in spans for edge in span}
-    most, best = 0.0, None
-    for sentence in left:
-        if (worth := likelihoods[sentence.start]) <= most:
-            break
-        fits = min(1.0, room.characters / len(sentence.text), room.words / (sentence.text.count(" ") + 1))
-        if sentence.start not in edges and sentence.end not in edges:
-            worth *= APART * (len(spans) < PIECES and fits > 0.5)
-        if worth * fits > most:
-            most, best = worth * fits, sentence
-    return best
+def _share_of_worth(sentence: Sentence, spans: Sequence[Span], room: Room) -> float:
+    fitting = min(1.0, room.characters / len(sentence.text), room.words / (sentence.text.count(" ") + 1))
+    if any(sentence.start == end or (sentence.end == start and fitting == 1) for start, end in spans):
+        return fitting
+    return WEIGHTS.apart * fitting * (len(spans) < PIECES and fitting > 0.5)
 
 
-def _part(sentence: Sentence, weights: Sequence[float], room: Room, follows: bool, precedes: bool) -> Span:
-    """The best stretch of a sentence that does not fit whole."""
-    _, text, matches = sentence
-    head, tail = (0, _reach(text, room)), (len(text) - _reach(text[: -room.characters - 2 : -1], room), len(text))
-    if follows or precedes:
-        return head if follows else tail
-    total = ranking.weigh(ranking.strongest(matches), weights) or 1.0
+def _part(sentence: Sentence, weights: Sequence[float], room: Room) -> Span:
+    """The stretch of a long sentence that holds most of the query, and the first of equals."""
+    offset, text, matches = sentence
 
     def worth(span: Span) -> float:
-        start, end = span
-        inside = ranking.strongest([match for match in matches if start <= match.start < end - 4])
-        return ranking.weigh(inside, weights) / total + (end - start) / len(text) + 0.02 * (not start)
+        return ranking.weigh(ranking.strongest(m for m in matches if span[0] <= m.start < span[1] - 4), weights)
 
-    starts = [_word_start(text, match.start, room) for match in matches[:12]]
-    around = [(start, start + _reach(text[start : start + room.characters + 1], room)) for start in starts]
-    return max(head, tail, *around, key=worth)
+    starts = [0, *(_word_start(text, match.start, room) for match in matches[:12])]
+    stretches = [(start, start + _reach(text[start : start + room.characters + 1], room)) for start in starts]
+    start, end = max(stretches, key=worth)
+    return offset + start, offset + end
 
 
 def _joined(spans: Sequence[Span]) -> list[Span]:
@@ -154,25 +173,8 @@ def _joined(spans: Sequence[Span]) -> list[Span]:
     return joined
 
 
-def starting_at(text: str, start: int, words: int) -> str:
-    """As much as fits from `start`, or all of a text that fits whole."""
-    whole = _tidy(text)
-    if _reach(whole, _room(whole, words)) == len(whole):
-        return textwrap.dedent(whole)
-    rest = _tidy(text[start:])
-    end = words * CHARACTERS_PER_WORD
-    for _ in range(2):  # what is left may be in another script
-        end = min(end, _reach(rest, _room(rest[:end], words)))
-    shown = _shown(rest, [(0, end)], [0, len(rest)])
-    return f"…{shown}" if text[start - 1 : start] not in ("", "\n") else shown
-
-
-def _tidy(text: str) -> str:
-    return _PADDING.sub("  ", "\n".join(map(str.rstrip, text.split("\n")))).strip("\n")
-
-
-def _sentences(text: str, bounds: Sequence[int], matcher: Matcher) -> list[Sentence]:
-    found = [Sentence(start, text[start:end], []) for start, end in pairwise(bounds)]
+def _sentences(text: str, matcher: Matcher) -> list[Sentence]:
+    found = [Sentence(start, text[start:end], []) for start, end in pairwise(sentences.bounds(text))]
     # Folding may change a length, so it is done by sentence.
     folded = [terms.unaccent(sentence.text) for sentence in found]
     starts = [0, *accumulate(map(len, folded))]
@@ -190,31 +192,35 @@ def _likelihoods(
     present[0] |= titled
     # A term that is all over the passage says little about where in it the answer is.
     spread = Counter(term for own in present for term in own)
-    local = [
-        math.sqrt(weight / max(1, spread[term])) * (TITLED if term in titled else 1)
-        for term, weight in enumerate(weights)
-    ]
+    local = [math.sqrt(weight / max(1, spread[term])) for term, weight in enumerate(weights)]
     scores, held = [], dict[int, float]()
-    for sentence, own in zip(found, present, strict=True):
-        held = {term: CARRIED * strength for term, strength in held.items() if strength > 0.01} | own
-        scores.append(ranking.weigh(held, local) + 0.3 * ranking.adjacency(local, sentence.matches, 20))
-    if expected:
-        gain = EXPECTED * max(scores)
-        scores = [score + gain * bool(expected.search(each.text)) for score, each in zip(scores, found, strict=True)]
+    for own in present:
+        held = {term: WEIGHTS.carried * strength for term, strength in held.items() if strength > 0.01} | own
+        scores.append(ranking.weigh(held, local))
+    gain = max(scores)
+    scores[0] += WEIGHTS.opening * gain * bool(titled)
+    for index, sentence in enumerate(found) if expected else ():
+        scores[index] += WEIGHTS.expected * gain * bool(expected and expected.search(sentence.text))
     top = max(scores) or 1.0
-    for index, sentence in enumerate(found[:-1]):
-        if sentence.text.rstrip().endswith((":", "：")):
-            scores[index + 1] = max(scores[index + 1], ANNOUNCED * scores[index])
-    return [math.exp(SHARPNESS * (score / top - 1)) for score in scores]
+    header = None
+    for index, (before, sentence) in enumerate(pairwise(found), 1):
+        if before.text.rstrip().endswith((":", "：")):
+            scores[index] = max(scores[index], WEIGHTS.announced * scores[index - 1])
+        if sentences.TABLE_RULE.match(sentence.text):
+            header, scores[index] = index - 1, 0.0
+        elif before.text.endswith("\n\n"):
+            header = None
+        elif header is not None:
+            scores[header] = max(scores[header], WEIGHTS.header * scores[index])
+    return [math.exp(WEIGHTS.sharpness * (score / top - 1)) for score in scores]
 
 
 def _room(text: str, words: int) -> Room:
-    """What a snippet of `text` may have, less two characters for the marks of a cut."""
     if not text.isascii():
         for script, per_word in ((_IDEOGRAPH, 2), (_THAI, 6)):
             if len(script.findall(text)) * 12 > len(text):
-                return Room(words, words * per_word - 2)
-    return Room(words, words * CHARACTERS_PER_WORD - 2)
+                return Room(words, words * per_word)
+    return Room(words, words * CHARACTERS_PER_WORD)
 
 
 def _reach(text: str, room: Room) -> int:
@@ -234,17 +240,16 @@ def _word_start(text: str, match: int, room: Room) -> int:
     return space + 1 if start and space >= 0 else start
 
 
-def _shown(text: str, spans: Sequence[Span], bounds: Sequence[int]) -> str:
-    """The spans with a mark between them, and at either end if a sentence is cut there."""
-    start, end = spans[0][0], spans[-1][1]
-    body = text[slice(*spans[0])]
-    for (_, left), (first, last) in pairwise(spans):
-        if text[first - 1] == "\n":
-            body = f"{body.rstrip()}\n…\n{text[first:last]}"
-        else:
-            body = f"{body.rstrip()}{' … ' if text[left:first].strip() else ' '}{text[first:last].lstrip()}"
-    opens = start in bounds or start + len(body) - len(body.lstrip()) in bounds
-    closes = end in bounds or not text[end : bounds[bisect_left(bounds, end)]].strip()
-    indented = opens and start == text.rfind("\n", 0, start) + 1
-    shown = textwrap.dedent(body).strip("\n").rstrip() if indented else body.strip()
-    return f"{'' if opens else '…'}{shown}{'' if closes else '…'}"
+def _shown(text: str, spans: Sequence[Span]) -> str:
+    """The spans, with a mark for all that is left out. Between whole lines it has a line of its own."""
+    shown, position = "", 0
+    for start, end in spans:
+        starts_line = not start or text[start - 1] == "\n"
+        if piece := _trimmed(text[start:end]) if starts_line else text[start:end].strip():
+            space = "\n" if starts_line else " " * bool(shown)
+            if shown or text[:start].strip():
+                shown += f"{space * bool(shown)}{CUT}{space}"
+            shown, position = shown + piece, text.index(piece, start) + len(piece)
+    if rest := text[position:].rstrip():
+        shown += f"\n{CUT}" if shown and rest.lstrip(" \t").startswith("\n") else CUT
+    return shown

@@ -12,7 +12,7 @@ keep preserve retain, save store, combine merge join concatenate, split divide s
 sort order, add append insert, undo revert, fix repair correct, send transmit, raise throw, reject refuse deny,
 compute calculate, reuse recycle, increase raise, reduce decrease shrink, replace substitute, need require,
 fail failure error, wait block, folder directory, option flag switch, argument parameter, setting configuration,
-function method, item element entry, big large size, maximum max limit largest, minimum min smallest shortest,
+function method, item element entry, big large size, maximum max limit quota largest, minimum min smallest shortest,
 default initial, fast quick, slow delay, whitespace space, terminal console, password passphrase, extension suffix,
 parallel concurrent, memory ram, frequent common, several multiple, same identical equal, different distinct,
 whole entire, previous prior earlier, problem issue, purpose goal aim, method technique, result outcome, reason cause,

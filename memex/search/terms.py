@@ -10,6 +10,8 @@ import unicodedata
 from functools import lru_cache
 
 HEADING_SEPARATOR = " > "
+CUT = "…"
+"""Stands for whatever a snippet leaves out."""
 IDEOGRAPHS = "\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 HANGUL = "\uac00-\ud7a3"
 THAI_LIKE = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"

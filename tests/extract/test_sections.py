@@ -64,7 +64,7 @@ def test_a_section_keeps_its_number_when_others_are_added():
             "import x\n\n@cached\ndef f():\n    def g(): ...\nclass C:\n    def m(self): ...\n",
             {"f": 3, "C": 6, "C > m": 7},
         ),
-        ("a.go", "package a\n// Run runs.\nfunc (s *S) Run() {}\ntype S struct {}\n", {"Run": 2, "S": 4}),
+        ("a.go", "package a\n// Run runs.\nfunc (s *S) Run() {}\ntype S struct {}\n", {"S.Run": 2, "S": 4}),
         (
             "a.rs",
             "use x;\n#[derive(Debug)]\npub struct S {}\nimpl S {\n    pub fn new() {}\n}\n",
@@ -75,7 +75,7 @@ def test_a_section_keeps_its_number_when_others_are_added():
             "import x;\nexport const f = (a) => a;\nclass C {\n  async m(a): T {\n  if (a) {}\n}}",
             {"f": 2, "C": 3, "C > m": 4},
         ),
-        ("a.c", "#include <x>\n\nstatic int *\nfirst(void)\n{\n}\nint second(int a) {\n}\n", {"first": 4, "second": 7}),
+        ("a.c", "#include <x>\n\nstatic int *\nfirst(void)\n{\n}\nint second(int a) {\n}\n", {"first": 3, "second": 7}),
         (
             "A.java",
             "package a;\npublic class A {\n    public List<X> all() throws E {\n    }\n}",

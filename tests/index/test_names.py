@@ -30,7 +30,7 @@ def sources(project):
     ],
 )
 def test_a_name_finds_its_definition_first_and_shows_the_signature(query, opening):
-    assert hits(query)[0].snippet.startswith(opening)
+    assert hits(query)[0].snippet.removeprefix("…\n").startswith(opening)
 
 
 def test_a_definition_in_another_module_does_not_come_before_the_name_as_written():

@@ -133,7 +133,7 @@ def test_the_snippet_holds_the_answer_within_its_limits(filler, answer, query, m
 
 def test_a_run_of_spaces_is_not_what_the_snippet_shows():
     put(f"```\notter{' ' * 200_000}heron\n{' ' * 200_000}stoat\n```")
-    assert snippets("otter") == ["```\notter  heron\n  stoat\n```"]
+    assert snippets("otter") == ["```\notter … heron\n … stoat\n```"]
 
 
 def test_a_long_section_is_one_hit_and_is_read_whole():

@@ -28,7 +28,7 @@ def test_a_page_reads_whole_and_a_hit_links_to_its_anchor():
         ("Install", "install"),
     ]
     (hit,) = hits("guide")
-    assert (hit.origin, hit.snippet) == ("https://x.test/guide#install", "Run the installer.")
+    assert (hit.origin, hit.snippet) == ("https://x.test/guide#install", "Run the [installer](https://x.test/i).")
 
 
 def test_no_secret_reaches_the_disk(data):
@@ -154,7 +154,7 @@ def test_a_folder_is_kept_in_step_under_a_kind_of_its_own(project):
     assert sync().documents == 2
     (project / "b.md").unlink()
     assert (sync().removed, sync().unchanged) == (1, 1)
-    assert snippets("otter") == ["otter a.md"]
+    assert snippets("otter", source="s") == ["otter a.md"]
 
 
 def test_removing_an_empty_list_of_refs_removes_nothing():

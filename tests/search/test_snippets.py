@@ -2,9 +2,10 @@ import re
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memex import index
 from memex.search import query, sentences
 from memex.search.matching import Matcher
 from memex.search.snippets import snippet
@@ -51,10 +52,45 @@ def test_a_sample_comes_with_the_sentence_that_announces_it():
     assert "```sh\nvault cycle \\\n  --all\n```" in snippets("How do I rotate the keys?")[0]
 
 
-def test_a_comment_is_shown_only_if_it_is_what_matched():
-    put("# Wait\n\n<!-- YAML\nadded: v7\n-->\n\nWaits for the child.\n\n```html\n<!-- kept -->\n```\n")
-    assert snippets("child") == ["Waits for the child.\n\n```html\n<!-- kept -->\n```"]
+def test_a_long_passage_gives_up_its_comments_and_addresses_unless_they_are_what_matched():
+    put(f"# Wait\n\n<!-- YAML\nadded: v7\n-->\n\nWaits for the [child](https://x.test/fork). {FILLER}")
+    assert snippets("child")[0].startswith("…\n\nWaits for the [child](…). This")
     assert "added: v7" in snippets("yaml")[0]
+    assert "[child](https://x.test/fork)" in snippets("fork")[0]
+
+
+@pytest.mark.parametrize("padding", ["", "    pass\n" * 80])
+def test_code_that_looks_like_a_link_stays_as_it_is(padding):
+    put(f"def route(name, request):\n{padding}    result = handlers[name](request)   # ![x](y)\n")
+    assert "\n    result = handlers[name](request)   # ![x](y)" in snippets("handler result")[0]
+
+
+@pytest.mark.parametrize("rows", [40, 400])
+def test_a_row_of_a_long_table_comes_with_its_header(rows):
+    body = "".join(f"| Thing {n}. It is kept. | {n} | No |\n" for n in range(rows))
+    header = "| Resource | Default | Adjustable |\n| --- | --- | --- |\n"
+    put(f"# Quotas\n\n{header}{body}| Walruses. Per pool. | 77 | Yes |\n")
+    (shown,) = snippets("How many walruses can I have?")
+    assert "| Resource | Default | Adjustable |\n" in shown
+    assert "| Walruses. Per pool. | 77 | Yes |" in shown
+
+
+SOURCE = [
+    *("lease", " lease_id", "word " * 9, "x" * 70, ". A", ":", "é", "租约。"),
+    *(" ", "   ", " " * 30, "\t", "\n", "\n\n", "\n    ", "  \n"),
+    *("a[i](x)", "![b](c.png)", "[d](https://x.test/e)", "<!-- f -->", "```\n", "| g | h |\n", "|---|---|\n"),
+]
+
+
+@settings(max_examples=150, derandomize=True)
+@given(st.lists(st.sampled_from(SOURCE), min_size=1, max_size=90).map("".join), st.sampled_from(["lease", "lease_id"]))
+def test_a_snippet_is_the_real_text_with_every_cut_marked(text, asked):
+    text = f"{text} lease_id"
+    scope = index.Scope(refs=[put(text, "one origin").ref])
+    (hit,) = index.search(asked, scope, 1, settings=index.SearchSettings(snippet_words=16))
+    # Only the space beside a mark is the snippet's own.
+    pieces = [re.escape(piece.strip()) for piece in hit.snippet.split("…")]
+    assert re.fullmatch(rf"\s*{'.*?'.join(pieces)}\s*", hit.text, re.DOTALL)
 
 
 PIECES = [

@@ -1,15 +1,17 @@
 """The first stage of a search: how rare each term is, and the passages worth a closer look."""
 
+import json
 import math
 import sqlite3
-from bisect import bisect_right
+from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
 from memex.index import tables
-from memex.index.model import Scope
+from memex.index.model import FILE, PAGE, Scope
 from memex.index.tables import SHIFT
 from memex.search.fts import any_of
 from memex.search.query import Term
@@ -17,6 +19,8 @@ from memex.search.query import Term
 SCORED = 2500
 """About how many rows FTS5 is asked to score. Its time goes with this, not with the size of the index."""
 COUNTED = 4000
+_KEPT_IDS = 200_000
+_PLACE = f"CASE WHEN stamp != '' OR kind IN ('{FILE}', '{PAGE}') THEN source || ' ' || origin ELSE source END"
 
 
 class Row(NamedTuple):
@@ -28,6 +32,21 @@ class Row(NamedTuple):
     text: str
     title: str
     origin: str
+    place: str
+    """The source's name, and the path or address if the document has one."""
+    passages: int
+    """In its document."""
+
+
+class Posting(NamedTuple):
+    frequency: float
+    """How many passages match. For a common term it is estimated from how soon `COUNTED` is reached."""
+    ids: Sequence[int]
+    """Those passages in order, or none for a common term."""
+
+    def count_in(self, document_id: int) -> int:
+        first, last = tables.id_range(document_id)
+        return bisect_right(self.ids, last) - bisect_left(self.ids, first)
 
 
 class Plan(NamedTuple):
@@ -46,11 +65,12 @@ class Extent:
     last: int
     passages: int
     mean_length: float
+    mean_passages: float
     mixed: bool
     """Whether documents outside the scope lie in the stretch too."""
     partial: bool
     """Whether the index has documents outside the stretch."""
-    frequencies: dict[str, float] = field(default_factory=dict)
+    postings: dict[str, Posting] = field(default_factory=dict)
 
 
 _extents: dict[tuple[object, ...], Extent] = {}
@@ -59,7 +79,7 @@ _extents: dict[tuple[object, ...], Extent] = {}
 def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
     where, values = tables.condition(scope)
     key = (connection.execute("SELECT edition FROM state").fetchone()[0], where, values)
-    if (found := _extents.get(key)) is None or len(found.frequencies) > 20_000:
+    if (found := _extents.get(key)) is None or sum(len(each.ids) + 40 for each in found.postings.values()) > _KEPT_IDS:
         first, last, inside = connection.execute(
             f"SELECT coalesce(min(id), 0), coalesce(max(id), 0), count(*) FROM documents WHERE {where}", values
         ).fetchone()
@@ -71,27 +91,32 @@ def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
         if len(_extents) > 16:
             _extents.clear()
         found = _extents[key] = Extent(
-            *key, *span, int(passages), length / (passages or 1), count > inside, bool(outside)
+            *key, *span, int(passages), length / (passages or 1), passages / (count or 1), count > inside, bool(outside)
         )
     return found
 
 
-def frequency(connection: sqlite3.Connection, within: Extent, expression: str) -> float:
-    """How many passages match. For a common term it is estimated from how soon the count is reached."""
-    if (known := within.frequencies.get(expression)) is None:
-        known, reached = connection.execute(
-            "SELECT count(*), max(rowid) FROM "
-            "(SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? LIMIT ?)",
+def posting(connection: sqlite3.Connection, within: Extent, expression: str) -> Posting:
+    if (known := within.postings.get(expression)) is None:
+        count, reached, ids = connection.execute(
+            "SELECT count(*), max(rowid), json_group_array(rowid) FROM "
+            "(SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ?)",
             (expression, within.first, within.last, COUNTED),
         ).fetchone()
-        if known == COUNTED:
+        if count < COUNTED:
+            known = Posting(count, array("q", json.loads(ids)))
+        else:
             (passed,) = connection.execute(
                 "SELECT total(passages) FROM documents WHERE id >= ? AND id < ?",
                 (within.first >> SHIFT, reached >> SHIFT),
             ).fetchone()
-            known *= max(1.0, within.passages / (passed + reached % (1 << SHIFT) + 1))
-        within.frequencies[expression] = known
+            known = Posting(count * max(1.0, within.passages / (passed + reached % (1 << SHIFT) + 1)), ())
+        within.postings[expression] = known
     return known
+
+
+def frequency(connection: sqlite3.Connection, within: Extent, expression: str) -> float:
+    return posting(connection, within, expression).frequency
 
 
 def rarest(frequencies: dict[str, float], most: float) -> list[str]:
@@ -122,31 +147,55 @@ def constrained(expression: str, required: Sequence[Term], excluded: Sequence[Te
 
 def best(connection: sqlite3.Connection, within: Extent, expression: str, count: int) -> list[int]:
     """The ids of the passages in scope that BM25 ranks highest."""
-    in_scope = f"AND EXISTS (SELECT 1 FROM documents WHERE id = terms.rowid >> {SHIFT} AND {within.where})"
+    return _matching(connection, within, expression, "ORDER BY bm25(terms, 3.0, 1.0)", count)
+
+
+def openings(connection: sqlite3.Connection, within: Extent, expression: str, count: int) -> list[int]:
+    """The first passages of the matching documents that have the shortest headings."""
+    order = "ORDER BY (SELECT length(heading) FROM passages WHERE id = terms.rowid)"
+    return _matching(connection, within, expression, f"AND rowid % {1 << SHIFT} = 0 {order}", count)
+
+
+def occurs(connection: sqlite3.Connection, within: Extent, expression: str) -> bool:
+    """Whether anything in scope matches."""
+    found = frequency(connection, within, expression)
+    return bool(found and (not within.mixed or _matching(connection, within, expression, "", 1)))
+
+
+def holding(connection: sqlite3.Connection, within: Extent, text: str, count: int) -> list[int]:
+    """The newest passages in scope that hold `text` as it is written. This reads them all."""
     found = connection.execute(
-        f"SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? {in_scope * within.mixed} "
-        "ORDER BY bm25(terms, 3.0, 1.0) LIMIT ?",
-        (expression, within.first, within.last, *within.values * within.mixed, count),
+        f"SELECT id FROM passages WHERE id BETWEEN ? AND ? AND instr(text, ?) AND id >> {SHIFT} IN "
+        f"(SELECT id FROM documents WHERE {within.where}) ORDER BY id DESC LIMIT ?",
+        (within.first, within.last, text, *within.values, count),
     )
     return [passage_id for (passage_id,) in found]
 
 
+def table_before(connection: sqlite3.Connection, passage_id: int) -> str:
+    """The nearest earlier passage of the same document in which a table begins."""
+    found = connection.execute(
+        "SELECT text FROM passages WHERE id >= ? AND id < ? AND text GLOB '*--*|*' ORDER BY id DESC LIMIT 1",
+        (passage_id >> SHIFT << SHIFT, passage_id),
+    ).fetchone()
+    return str(found[0]) if found else ""
+
+
 def rows(connection: sqlite3.Connection, ids: Sequence[int]) -> list[Row]:
     found = connection.execute(
-        "SELECT passages.id, number, heading, anchor, first_line, text, title, origin FROM passages "
+        "SELECT passages.id, number, heading, anchor, first_line, text, title, origin, "
+        f"{_PLACE}, documents.passages FROM passages "
         f"JOIN documents ON documents.id = passages.id >> {SHIFT} WHERE passages.id IN ({', '.join('?' * len(ids))})",
         ids,
     )
     return list(map(Row._make, found))
 
 
-def occurs(connection: sqlite3.Connection, within: Extent, expression: str) -> bool:
-    """Whether anything in scope matches."""
-    if not frequency(connection, within, expression) or not within.mixed:
-        return bool(frequency(connection, within, expression))
+def _matching(connection: sqlite3.Connection, within: Extent, expression: str, rest: str, count: int) -> list[int]:
+    in_scope = f"AND EXISTS (SELECT 1 FROM documents WHERE id = terms.rowid >> {SHIFT} AND {within.where})"
     found = connection.execute(
-        "SELECT 1 FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? "
-        f"AND EXISTS (SELECT 1 FROM documents WHERE id = terms.rowid >> {SHIFT} AND {within.where}) LIMIT 1",
-        (expression, within.first, within.last, *within.values),
+        f"SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? "
+        f"{in_scope * within.mixed} {rest} LIMIT ?",
+        (expression, within.first, within.last, *within.values * within.mixed, count),
     )
-    return found.fetchone() is not None
+    return [passage_id for (passage_id,) in found]

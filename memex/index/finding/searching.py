@@ -1,10 +1,10 @@
 """A search: FTS5 proposes candidates, a closer look ranks them, and each hit gets its snippet."""
 
+import math
 import sqlite3
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from itertools import islice
 
 from memex import config, files
@@ -15,16 +15,15 @@ from memex.index.finding.retrieval import Extent, Row
 from memex.index.model import Document, Hit, Scope
 from memex.index.reading import last_line
 from memex.index.settings import SearchSettings
-from memex.search import answer_kinds, dates, names, query, ranking, scores, snippets, terms
+from memex.search import dates, names, query, ranking, scores, sentences, snippets, terms
 from memex.search.fts import any_of
-from memex.search.matching import Matcher
 from memex.search.ranking import Score
 from memex.search.terms import HEADING_SEPARATOR
 from memex.store.refs import section_ref
 
 CANDIDATES = 24
-SPARE, COVERED = 24, 0.7
-"""So many more are looked at if the best of the candidates holds less than this share of the query."""
+TITLED, TITLE_TERMS = 6, 3
+"""So many documents join the candidates by their title, if it has so many of the query's rarest terms."""
 _ROUNDS = 6
 
 Allow = Callable[[Document], bool]
@@ -69,37 +68,33 @@ class _Search:
         self._connection, self._text, self._settings = connection, text, settings
         self._within = within = retrieval.extent(connection, scope)
         self._query = query_repair.understand(connection, within, text)
+        self._signs = "" if self._query.terms else query.signs(text)
         self._name = names.asked_for(text)
-        self._expected = answer_kinds.expected(text[: query.MAX_CHARACTERS])
-        self._period, wording = dates.asked_about(text[: query.MAX_CHARACTERS], date.today())
         found = self._query.terms
-        named = {wording, *query.WORD.findall(terms.fold(wording))}
-        self._of_date = {index for index, term in enumerate(found) if term.text in named}
+        self._postings = [retrieval.posting(connection, within, term.expression) for term in found]
+        counts = [each.frequency for each in self._postings]
+        self._frequencies = {term.expression: count for term, count in zip(found, counts, strict=True)}
+        collection = ranking.Collection(within.passages, within.mean_length)
+        self._ranker = ranking.Ranker(text[: query.MAX_CHARACTERS], found, counts, collection)
+        self._matcher, self._period = self._ranker.matcher, self._ranker.period
         self._fits: dict[int, float] = {}
-        self._frequencies = {
-            term.expression: retrieval.frequency(connection, within, term.expression) for term in found
-        }
-        self._matcher = Matcher(found)
-        self._weights = ranking.Weights(
-            [term.weight for term in found],
-            [term.weight * scores.rarity(self._frequencies[term.expression], within.passages) for term in found],
-        )
 
     def ranked(self, wanted: int, enough: int) -> list[tuple[Score, Row]]:
         """About `wanted` passages, best first. Costlier ways to find some are tried only if there are not `enough`."""
+        if self._signs:
+            ids = retrieval.holding(self._connection, self._within, self._signs, wanted)
+            return [(Score(1.0, 1.0), row) for row in sorted(retrieval.rows(self._connection, ids), reverse=True)]
         found: dict[int, None] = {}
-        spare: list[int] = []
         for plan, costly in retrieval.plans(self._frequencies, self._within.passages):
             if len(found) >= (enough if costly else wanted):
                 break
-            best = list(self._best(plan, wanted + SPARE))
-            found |= dict.fromkeys(best[:wanted])
-            spare = spare or best[wanted:]
+            found |= self._best(plan, wanted)
         # FTS5 judges rarity over the whole index, where a word that fills this page or source may be rare too.
         if self._within.partial and (telling := retrieval.rarest(self._frequencies, 2 * CANDIDATES)):
             found |= self._best(any_of(telling), CANDIDATES // 2)
         for expression, count in self._name.places() if self._name else ():
             found |= self._best(expression, count)
+        found |= self._titled()
         found |= self._of_the_period(self._period) if self._period else {}
         cosines: dict[int, float] = {}
         if self._settings.semantic and self._query.terms:
@@ -107,28 +102,18 @@ class _Search:
             if not (self._query.required or self._query.excluded):
                 found |= dict.fromkeys(cosines)
         scored = [(self._score(row), row) for row in retrieval.rows(self._connection, list(found))]
-        if spare and max(scored, key=lambda item: item[0].value)[0].coverage < COVERED:
-            more = retrieval.rows(self._connection, [passage for passage in spare if passage not in found])
-            scored += [(self._score(row), row) for row in more]
         scored = _lifted(scored, self._fits) if self._fits else scored
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
         return sorted(scored, key=lambda item: (-item[0].value, item[1].id))
 
     def hit(self, score: Score, row: Row, document: Document) -> Hit:
-        title = row.heading.rpartition(HEADING_SEPARATOR)[2]
-        body = sections.without_heading(row.text, title)
-        opened_by = title if body != row.text else ""
-        shown = sections.without_links(body)
-        if shown != body and not score.coverage:  # the match is in a link's address
-            shown = body
-        shown = sections.without_comments(shown, keep=lambda comment: self._matcher.find(terms.unaccent(comment)))
         return Hit(
             ref=section_ref(document.ref, row.number),
             document=document,
             heading=row.heading or document.title,
             anchor=row.anchor,
-            snippet=self._snippet(row, shown, opened_by),
+            snippet=self._snippet(row),
             score=score.value,
             coverage=score.coverage,
             first_line=row.first_line,
@@ -141,10 +126,17 @@ class _Search:
         expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
         return dict.fromkeys(retrieval.best(self._connection, within or self._within, expression, count))
 
+    def _titled(self) -> dict[int, None]:
+        """FTS5 marks down a long opening, though its title may be all that the query asks for."""
+        rarest = retrieval.rarest(self._frequencies, math.inf)[:TITLE_TERMS]
+        plan = f"heading : ({' AND '.join(f'({term})' for term in rarest)})"
+        expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
+        return dict.fromkeys(retrieval.openings(self._connection, self._within, expression, TITLED) if rarest else ())
+
     def _of_the_period(self, period: dates.Period) -> dict[int, None]:
         """Candidates that may write the date in another way than the question does, or not at all."""
         month, day = by_date.expressions(period)
-        found = self._best(day or month, CANDIDATES // 4)
+        found = (self._best(day, CANDIDATES // 4) if day else {}) | self._best(month, CANDIDATES // 4)
         if rare := retrieval.rarest(self._frequencies, retrieval.SCORED):
             # A date at a document's start is that of all its passages.
             for opening in [passage for passage in found if not passage % (1 << tables.SHIFT)]:
@@ -155,32 +147,54 @@ class _Search:
             found |= dict.fromkeys(by_date.notes_of(self._connection, self._within, period, CANDIDATES))
         return found
 
-    def _snippet(self, row: Row, text: str, opened_by: str) -> str:
+    def _snippet(self, row: Row) -> str:
         name, words = self._name, self._settings.snippet_words
+        title = row.heading.rpartition(HEADING_SEPARATOR)[2]
+        text = sections.without_heading(row.text, title)
+        opened_by = title if text != row.text else ""
+        if text.startswith("|"):
+            text = self._table_header(row) + text
+        if self._signs:
+            return snippets.starting_at(row.text, _line_start(row.text, row.text.index(self._signs)), words)
+        if not snippets.fits(text, words):
+            shorter = sections.abridged(text)
+            # The match may be in an address or a comment alone.
+            text = shorter if self._matcher.find(terms.unaccent(f"{title} {shorter}"), most=1) else text
         if name and (start := name.line_of_definition(row.heading, text, below_heading=bool(opened_by))) is not None:
             return snippets.starting_at(text, start, words)
-        best = snippets.snippet(text, self._matcher, self._weights.by_rarity, words, opened_by, self._expected)
+        best = snippets.snippet(text, self._matcher, self._ranker.weights, words, opened_by, self._ranker.expected)
         # The parts of a name are common words, and may outweigh the one line that has it whole.
-        if name and name.name not in best and (start := name.line_of_mention(text)) is not None:
-            return snippets.starting_at(text, start, words)
+        if name and name.name not in best and (mention := name.mention(text)):
+            return snippets.starting_at(text, _line_start(text, mention.start()), words)
         return best
 
+    def _table_header(self, row: Row) -> str:
+        """For a passage that begins inside a long table, the header that stands in an earlier one."""
+        earlier = retrieval.table_before(self._connection, row.id)
+        rules = list(sentences.TABLE_RULE.finditer(earlier))
+        if not rules or sentences.TABLE_RULE.match(row.text.partition("\n")[2]):
+            return ""
+        start = earlier.rfind("\n", 0, max(rules[-1].start() - 1, 0)) + 1
+        return f"{earlier[start : rules[-1].end()]}\n{terms.CUT}\n"
+
     def _score(self, row: Row) -> Score:
-        path = terms.unaccent(tables.full_heading(row.title, row.heading))
-        heading = ranking.in_heading(self._matcher.find(path), path)
-        text = terms.unaccent(sections.without_links(row.text))
-        body = self._matcher.find(text)
+        return self._ranker.score(self._candidate(row))
+
+    def _candidate(self, row: Row) -> ranking.Candidate:
+        text = sections.without_links(row.text)
         if self._period and (dated := by_date.of_passage(self._connection, row)):
-            # The date counts once, and the same however it is written.
             self._fits[row.id] = self._period.fit(dated)
-            heading = [match for match in heading if match.term not in self._of_date]
-            end = by_date.dateline(text)[1]
-            body = [match for match in body if match.term not in self._of_date or match.start >= end]
-        found = ranking.score(self._weights, heading, body, len(text), self._within.mean_length, terms.density(text))
-        if not self._expected:
-            return found
-        answering = ranking.answering(self._weights.by_rarity, heading, body, text, self._expected)
-        return found._replace(value=found.value + answering)
+        document, size = row.id >> tables.SHIFT, row.passages / self._within.mean_passages
+        return ranking.Candidate(
+            text=text,
+            links=1 - len(text) / len(row.text),
+            heading=row.heading,
+            title=row.title,
+            place=row.place,
+            position=row.id % (1 << tables.SHIFT),
+            document=[scores.saturation(each.count_in(document), size) for each in self._postings],
+            is_dated=row.id in self._fits,
+        )
 
 
 def _hits(
@@ -196,6 +210,11 @@ def _hits(
             break
         wanted = enough = wanted * 4
     return [attempt.hit(*item) for item in shown]
+
+
+def _line_start(text: str, place: int) -> int:
+    """Or a little before `place`, in a long line."""
+    return max(text.rfind("\n", 0, place) + 1, place - 80)
 
 
 def _lifted(scored: Sequence[tuple[Score, Row]], shares: Mapping[int, float]) -> list[tuple[Score, Row]]:

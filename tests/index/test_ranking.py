@@ -1,0 +1,51 @@
+"""A passage is ranked by its document too."""
+
+from memex import index
+from memex.lookup.search import search
+from tests.support.index import finished_run, here, hits, put, snippets
+
+PROSE = "Nothing of note is said in this sentence. " * 30
+
+
+def test_the_page_titled_by_a_name_comes_before_pages_that_repeat_it():
+    for number in range(40):
+        put(f"# Deleting walrus pools, part {number}\n\nA walrus pool, the walrus pool and each walrus pool.")
+    put(f"# Walrus pools\n\nA walrus pool is a place to swim. {PROSE}", "about")
+    (first, *_) = hits("What is a walrus pool?")
+    assert first.origin == "about"
+    assert first.snippet.startswith("A walrus pool is a place to swim.")
+
+
+def test_the_product_may_be_named_only_by_the_address_or_the_source():
+    for product in ("otter", "heron", "stoat"):
+        put("# Limits\n\nA request may take a minute.", f"https://x.test/{product}/latest/limits", kind=index.PAGE)
+        put("# Retries\n\nA call is tried again.", f"{len(product)} {product[::-1]}", source=f"{product}-docs")
+    assert "/heron/" in hits("How long may a heron request take?")[0].origin
+    assert hits("Are stoat calls tried again?")[0].source == "stoat-docs"
+
+
+def test_of_two_equal_passages_the_one_in_a_document_on_the_subject_comes_first():
+    for origin, others in (("aside", "Badgers dig."), ("subject", "A lease is signed."), ("aside too", "Moles dig.")):
+        put("# One\n\nRenew a lease in May.\n\n" + f"# More\n\n{others}\n\n" * 5, origin)
+    assert hits("renew a lease")[0].origin == "subject"
+
+
+def test_a_table_of_contents_comes_after_the_page_that_it_lists():
+    put("- [Rotating keys by hand](guide/security/rotating-keys-by-hand.md)\n", "contents")
+    put("- Rotating keys by hand\n", "page")
+    assert hits("rotating keys")[0].origin == "page"
+
+
+def test_a_query_of_signs_is_searched_as_it_is_written():
+    put("plain words")
+    put(f"{PROSE}\nhalf = total // 2\n{PROSE}")
+    put("x // y", project="other")
+    assert [shown.split("\n")[:2] for shown in snippets('"//"')] == [["…", "half = total // 2"]]
+    assert snippets("?.") == []
+
+
+def test_a_run_is_labelled_with_its_age_and_without_its_password():
+    finished_run("a walrus\n", command="mysql --password hunter")
+    reply = search(here(), ["walrus"]).text
+    assert "lines 1-1, just now" in reply
+    assert "hunter" not in reply
