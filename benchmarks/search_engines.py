@@ -1,12 +1,14 @@
 """memex, plain FTS5 and context-mode behind one interface, for the search benchmarks."""
 
+import os
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.peer import peer
+from memex import index
 from memex.caller import Caller
 from memex.index.adding import index_content
 from memex.lookup.search import search
@@ -30,6 +32,14 @@ def ask_memex(documents: Mapping[str, str], questions: Sequence[str]) -> Results
         index_content(caller, text, source=source)
     for question in questions:
         yield [Found(hit.source, hit.snippet) for hit in search(caller, [question], limit=5).hits]
+
+
+def ask_memex_about_files(folder: Path, names: Iterable[str], questions: Sequence[str]) -> Results:
+    caller = Caller(Path.cwd())
+    index.sync_files([folder / name for name in names], project=caller.project.id, source="docs")
+    for question in questions:
+        hits = search(caller, [question], limit=5).hits
+        yield [Found(os.path.relpath(hit.origin, folder), hit.snippet) for hit in hits]
 
 
 def plain_index(path: str = ":memory:") -> sqlite3.Connection:
