@@ -103,6 +103,9 @@ class Default(Value):
 class Server(Value):
     """memex's entry among the MCP servers. One that the user had typed comes back on uninstall."""
 
+    former: tuple[str, ...] = ()
+    """Keys of an earlier release. They go when its entry is brought up to date; later ones are the user's."""
+
     def apply(self, text: str, memo: Memo) -> str:
         node = jsonc_edit.find(text, self.keys)
         if node is None or not isinstance(node.value, dict):
@@ -111,7 +114,8 @@ class Server(Value):
         if not is_written(node.value):
             memo.setdefault("values", {})[_name(self.keys)] = text[node.start : node.end]
         # The user may have added to the entry or narrowed it: an `env`, fewer `tools`, `"enabled": false`.
-        kept = {key: value for key, value in node.value.items() if key not in _HOW_TO_START & self.value.keys()}
+        ours = _HOW_TO_START & self.value.keys() | set(self.former if self.value.keys() - node.value.keys() else ())
+        kept = {key: value for key, value in node.value.items() if key not in ours}
         wanted = {**self.value, **kept}
         return text if node.value == wanted else jsonc_edit.replace(text, self.keys, wanted)
 

@@ -105,6 +105,7 @@ def test_an_install_and_the_data_of_the_last_release_work_after_an_upgrade(home,
 
     said(refresh, shell=True)
     assert_claude_code_works()
+    assert "alwaysLoad" not in (home / ".claude.json").read_text()
     hooks = json.loads((home / ".codex/hooks.json").read_text())["hooks"]
     assert {event: groups[:1] for event, groups in hooks.items()} == trusted_by_codex
     findings = json.loads(run([memex, "doctor", "--json"]).stdout)["findings"]

@@ -26,7 +26,7 @@ SAVED_AS = {
     "empty object": b"{ }",
     "empty containers": b'{\n  "hooks": {},\n  "env": null,\n  "permissions": {"allow": [\n  ]}\n}',
     "empty": b"",
-    "own wait": b'{"env": {"MCP_CONNECT_TIMEOUT_MS": "30000"}}',
+    "own wait": b'{"env": {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000"}}',
     "already approved": b'{"permissions": {"allow": ["mcp__memex__memex_read"]}}',
 }
 

@@ -11,7 +11,7 @@ from memex.hosts import edits, programs
 from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
 from memex.hosts.claude_format import NAMES
-from memex.hosts.events import Json, object_of, text_of
+from memex.hosts.events import object_of, text_of
 from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Server, Value
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
@@ -27,8 +27,8 @@ MATCHERS = {
 def plan(target: Target) -> Plan:
     root, settings = target.root, places.settings_file(target.root)
     folder = root / ".claude" if root else places.config_dir()
-    # The first request waits only 5 s for the server, which a busy machine can take to start it.
-    changes: list[Change] = [Default(("env", "MCP_CONNECT_TIMEOUT_MS"), "30000")]
+    # The first request of `claude -p` waits only a moment for the server, which is not enough on a busy machine.
+    changes: list[Change] = [Default(("env", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"), "30000")]
     changes += [_hook(name, event, target) for event, name in (*NAMES.items(), ("posttooluse", FAILURE))]
     changes += [Approval(("permissions", "allow"), f"mcp__memex__{tool}") for tool in PRE_APPROVED]
 
@@ -37,15 +37,16 @@ def plan(target: Target) -> Plan:
     wanted = config.load(HookSettings).shell_prefix and prefix.bash() and " -" not in str(wrapper)
     changes.append(wrap if wanted else wrap.undone())
 
-    server: Json = {"type": "stdio", "command": target.server[0], "args": target.server[1:]}
-    server |= {"alwaysLoad": True, "timeout": CALL_SECONDS * 1000}
+    server = {"type": "stdio", "command": target.server[0], "args": target.server[1:], "timeout": CALL_SECONDS * 1000}
     servers = ("projects", str(root), "mcpServers") if root else ("mcpServers",)
+    # The server marks its everyday tools to be always loaded. That flag on the entry would load the rare ones too.
+    entry = Server((*servers, "memex"), server, former=("alwaysLoad",))
     instructions = root / "CLAUDE.local.md" if root else folder / "CLAUDE.md"
     return Plan(
         [
             edits.OwnFile(wrapper, prefix.script(target.launcher, _users_prefix(target)), 0o755),
             JsonFile(settings, changes, "BOM UTF-16 legacy"),
-            JsonFile(places.state_file(), [Server((*servers, "memex"), server)], "BOM legacy"),
+            JsonFile(places.state_file(), [entry], "BOM legacy"),
             *edits.skills(folder / "skills"),
             edits.boot_line(instructions, target),
         ],
