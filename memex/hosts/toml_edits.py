@@ -45,7 +45,7 @@ class TomlFile:
         due |= {keys: self.defaults[keys] for keys in self._outdated(before, memo)}
         if not due:
             return text
-        newline, text = "\r\n" if "\r\n" in (text or "") else "\n", text or ""
+        newline, text = _newline(text or ""), text or ""
         if text and not text.endswith("\n"):
             memo["unended"] = text.rpartition("\n")[2]
             text += newline
@@ -55,12 +55,12 @@ class TomlFile:
             old = _get(before, keys)
             memo["before"].setdefault(json.dumps(keys), None if old is None else tomlkit.item(old).as_string())
             text = _with(text, keys, value)
-        return _ended_with(newline, text)
+        return re.sub(r"(?<!\r)\n", newline, text)
 
     def revert(self, text: str | None, memo: Memo) -> str | None:
         if text is None:
             return None
-        data, newline = tomlkit.parse(text), "\r\n" if "\r\n" in text else "\n"
+        data, newline = tomlkit.parse(text), _newline(text)
         for name, before in reversed(memo.get("before", {}).items()):
             keys = tuple(json.loads(name))
             if _get(data, keys) == {**self.defaults, **self.values}.get(keys) or keys in self._outdated(data, memo):
@@ -86,8 +86,8 @@ def _get(data: Any, keys: Keys) -> Any:
     return data
 
 
-def _ended_with(newline: str, text: str) -> str:
-    return re.sub(r"(?<!\r)\n", newline, text)
+def _newline(text: str) -> str:
+    return "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
 
 
 def _with_table(text: str, keys: Keys, newline: str) -> str:

@@ -16,12 +16,12 @@ _FAULTS = {
     "legacy": "is not saved as UTF-8",
     "comment": "has a comment",
     "comma": "has a trailing comma",
-    "JSON5": "is not plain JSON",
+    "JSON5": "is not valid JSON",
 }
 
 
 def refuse(host: Host, plan: Plan) -> None:
-    """Raise ConfigError if `host` would reject a file that `plan` edits. The files are known to parse."""
+    """Raise ConfigError if `host` would reject a file that `plan` edits."""
     for edit in plan.edits:
         if isinstance(edit, JsonFile | TomlFile):
             for feature, place in _features(edit).items():

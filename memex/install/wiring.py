@@ -43,8 +43,9 @@ def install(
         _refuse_committed(plan.local)
         edits = [_launcher(), *_edits(host, plan, root)]
         entry.files = [str(edit.path) for edit in edits]
-        due = changes.work_out(edits, record.memos)
+        # Asking the host takes seconds, in which a running one may write its files, so they are read afterwards.
         rejections.refuse(host, plan)
+        due = changes.work_out(edits, record.memos)
         if not dry_run:
             record.folders = earlier.folders = [*record.folders, *changes.missing_folders(due)]
             # The record goes first, so that whatever a killed install has written can be undone exactly.
@@ -87,9 +88,8 @@ def missing(host: Host, root: Path | None) -> list[Change]:
     """What installing again would change in the host's files. Raises ConfigError if the host rejects one."""
     record = receipts.load()
     plan = host.plan(target_of(host, root, record))
-    due = changes.work_out(plan.edits, record.memos)
     rejections.refuse(host, plan)
-    return due
+    return changes.work_out(plan.edits, record.memos)
 
 
 def is_wired(host: Host, root: Path | None) -> bool:

@@ -50,7 +50,7 @@ def parse(text: str) -> Node:
 
 
 def extensions(text: str) -> dict[str, int]:
-    """Where valid `text` first has each thing that plain JSON lacks: a `comment`, a trailing `comma`, other `JSON5`."""
+    """Where `text` first has each thing that plain JSON lacks: a `comment`, a trailing `comma`, other `JSON5`."""
     found: dict[str, int] = {}
 
     def blanked(piece: re.Match[str]) -> str:
@@ -62,6 +62,8 @@ def extensions(text: str) -> dict[str, int]:
         json.loads(_EXTENSION.sub(blanked, text).rstrip() or "{}")
     except json.JSONDecodeError as error:
         found["JSON5"] = error.pos
+    except RecursionError:
+        found["JSON5"] = 0
     return found
 
 

@@ -92,6 +92,11 @@ def test_what_the_host_writes_in_between_stays_but_for_its_part_of_our_table():
     assert EDIT.revert(text, memo) == 'grace = 7\nmodel = "b"\n\n# Mine.\n[projects."/app"]\ntrust = true\n'
 
 
+def test_mixed_line_ends_stay_as_they_are():
+    memo, before = {}, "a = 1\r\nb = 2\n[tui]\r\nc = 3\n"
+    assert EDIT.revert(EDIT.apply(before, memo), memo) == before
+
+
 def test_a_file_that_install_made_goes_again_even_after_a_move():
     memo = {}
     moved = TomlFile(EDIT.path, TABLE, {**VALUES, (*TABLE, "command"): "/new/memex/bin/memex"}, EDIT.defaults)
