@@ -80,10 +80,6 @@ class Value:
             return jsonc_edit.overwrite(text, self.keys, before)
         return _remove(text, self.keys, memo)
 
-    def undone(self) -> Change:
-        """For an option that is off: install takes out what an earlier install put in."""
-        return _Undone(self)
-
     def _before(self, memo: Memo) -> str | None:
         """The user's own value, as JSON."""
         before: str | None = memo.get("values", {}).get(_name(self.keys), self.displaced and json.dumps(self.displaced))
@@ -125,7 +121,9 @@ class Server(Value):
 
 
 @dataclass(frozen=True)
-class _Undone:
+class Undone:
+    """For an option that is off: install takes out what an earlier install put in."""
+
     change: Change
 
     def apply(self, text: str, memo: Memo) -> str:

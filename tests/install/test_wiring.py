@@ -158,7 +158,7 @@ def test_the_shell_prefix_can_be_switched_off(settings, configure):
     wiring.install(CLAUDE)
     configure("[hooks]\nshell_prefix = false")
     wiring.install(CLAUDE)
-    assert prefix.VARIABLE not in settings.read_text()
+    assert prefix.VARIABLE not in settings.read_text() and "sandbox" not in settings.read_text()
 
 
 def test_uninstalling_one_scope_leaves_the_other_working(settings, project):

@@ -13,7 +13,7 @@ from memex.hosts.claude_code.hooks import FAILURE, TOOLS
 from memex.hosts.claude_format import NAMES
 from memex.hosts.events import object_of, text_of
 from memex.hosts.inspect import competing_filters, read_settings, switched_off
-from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Server, Value
+from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Member, Server, Undone, Value
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
 from memex.hosts.settings import HookSettings
 
@@ -35,7 +35,9 @@ def plan(target: Target) -> Plan:
     wrapper = _wrapper(root)
     wrap = Value(("env", prefix.VARIABLE), str(wrapper), displaced=prefix.chained_by(_prefix_in(settings)))
     wanted = config.load(HookSettings).shell_prefix and prefix.bash() and " -" not in str(wrapper)
-    changes.append(wrap if wanted else wrap.undone())
+    # The prefix runs inside the host's sandbox, which may hide the home folder. Then no command could start.
+    readable = Member(("sandbox", "filesystem", "allowRead"), str(wrapper.parent))
+    changes += [wrap, readable] if wanted else [Undone(wrap), Undone(readable)]
 
     server = {"type": "stdio", "command": target.server[0], "args": target.server[1:], "timeout": CALL_SECONDS * 1000}
     servers = ("projects", str(root), "mcpServers") if root else ("mcpServers",)
