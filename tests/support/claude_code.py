@@ -53,7 +53,8 @@ def converse(
         step = script[len(calls)]
         ending, arguments = step(conversation.shown) if callable(step) else step
         calls.append(f"toolu_{uuid.uuid4().hex}")
-        name = next((name for name in offered if name.endswith(ending)), ending)
+        deferred = f"mcp__memex__{ending}" if ending.startswith("memex_") else ending
+        name = next((name for name in offered if name.endswith(ending)), deferred)
         block = {"type": "tool_use", "id": calls[-1], "name": name, "input": {}}
         return event_stream(
             _message(request, block, {"type": "input_json_delta", "partial_json": json.dumps(arguments)})
