@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from memex.digest import clean
-from memex.digest.problems import noise_kind
+from memex.digest.problems import noise_kinds
 from memex.shaping import tidy_json
 from memex.text.budget import plural
 
@@ -70,7 +70,7 @@ def _is_progress(drawing: str, last: str) -> bool:
 
 def _without_noise(lines: list[str], notes: list[str], fewest: int) -> list[str]:
     """Without the rows of passing tests and of downloads."""
-    kinds = [noise_kind(line[found.end() :] if (found := _CI_PREFIX.match(line)) else line) for line in lines]
+    kinds = noise_kinds(lines)
     # A test's row may be the heading of what that test printed.
     for at in range(len(lines) - 1):
         if kinds[at] == "passed" and not kinds[at + 1] and lines[at + 1].strip():
