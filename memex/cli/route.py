@@ -5,8 +5,9 @@ import sys
 
 import click
 
+from memex import hosts, routing
 from memex.cli import common
-from memex.shaping import route as routing
+from memex.project import locate
 
 
 @click.command()
@@ -16,8 +17,11 @@ from memex.shaping import route as routing
 def route(command: str, platform: str | None, as_json: bool) -> None:
     """Show what memex would do with COMMAND, and which rule says so. It runs nothing."""
     program = os.path.abspath(sys.argv[0]) if os.path.basename(sys.argv[0]) == "memex" else "memex"
-    verdict = routing.route(common.caller(platform), command, program=program)
+    abilities, cwd = hosts.get(platform).abilities if platform else routing.Abilities(), common.caller().cwd
+    verdict = routing.route(command, abilities, root=locate(cwd)[0], cwd=cwd, program=program)
     if as_json:
         common.say_json({key: getattr(verdict, key) for key in ("verdict", "rule", "message", "command", "reason")})
-    else:
-        common.say(routing.explain(verdict))
+        return
+    common.say(f"{verdict.verdict}: {verdict.reason}")
+    common.say(f"The agent is told: {verdict.message}" if verdict.message else "")
+    common.say(f"It runs as:\n{verdict.command}" if verdict.command else "")

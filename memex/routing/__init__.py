@@ -1,9 +1,10 @@
 """What to do with an agent's call before it runs: pass, hint, rewrite or block."""
 
 from memex.abilities import Abilities
-from memex.routing.purpose import Purpose, capture_of, purpose_of
-from memex.routing.questions import is_bulk_file, is_raw, never_ends, trigger_programs, trigger_words, wants_exact_text
+from memex.routing.bulk_files import is_bulk_file
+from memex.routing.purpose import Purpose, capture_of, is_raw, purpose_of, wants_exact_text
 from memex.routing.router import route, route_fetch
+from memex.routing.rulebook import trigger_programs, trigger_words
 from memex.routing.settings import ExcludeSettings, RoutingSettings
 from memex.routing.verdict import Verdict
 
@@ -16,7 +17,6 @@ __all__ = [
     "capture_of",
     "is_bulk_file",
     "is_raw",
-    "never_ends",
     "purpose_of",
     "route",
     "route_fetch",

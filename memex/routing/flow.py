@@ -50,11 +50,9 @@ class Flow:
         rules = (self._book.first("rule", call) for call in self.calls if call.segment.stdout in ("screen", "pipe"))
         return self.shows_exact_text() or any(rule and rule.verdict == "rewrite" for rule in rules)
 
-    def endless(self) -> list[tuple[Call, Rule]]:
-        return [(call, rule) for call in self.calls if (rule := self._book.first("endless", call))]
-
-    def repeats_for_ever(self, command: str) -> bool:
-        if any("watch" in call.segment.wrapper_names for call in self.calls):
+    def never_ends(self, command: str) -> bool:
+        """Whether it watches, follows or serves until something stops it."""
+        if any("watch" in call.segment.wrapper_names or self._book.first("endless", call) for call in self.calls):
             return True
         looped = {call.program for call in self.calls if call.segment.repeated}
         return bool(looped) and not looped & {"break", "exit", "return"} and bool(_FOREVER.search(command))

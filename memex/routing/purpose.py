@@ -10,6 +10,7 @@ from memex.routing.rewrite import with_prelude
 from memex.routing.rulebook import load_rulebook
 from memex.shell import segments
 
+_RAW = "MEMEX_RAW=1"
 _SEARCH = re.compile(r"[efzg]?grep|rg|ag|ack|ugrep")
 
 
@@ -60,6 +61,21 @@ def capture_of(command: str, program: str, threshold: int, reader: str) -> str |
     if not parts or any(part.background for part in parts):
         return None
     flow = Flow(parts, load_rulebook())
-    if not flow.may_print_much() or flow.endless() or flow.repeats_for_ever(command):
+    if not flow.may_print_much() or flow.never_ends(command):
         return None
     return with_prelude(command, parts, program, threshold, reader)
+
+
+def is_raw(command: str) -> bool:
+    """Whether the agent asked, with `MEMEX_RAW=1`, that this command and its output be left alone."""
+    if "MEMEX_RAW=" not in command:
+        return False
+    found = segments(command)
+    if found is None:
+        return _RAW in command
+    return any(_RAW in (each.args if each.program == "export" else each.assignments) for each in found)
+
+
+def wants_exact_text(command: str) -> bool:
+    """Whether the output holds source or a diff that the agent asked to see."""
+    return Flow(segments(command) or [], load_rulebook()).shows_exact_text()

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from memex import config
 from memex.abilities import Abilities
+from memex.digest_settings import DigestSettings
 from memex.routing.call import Call
 from memex.routing.flow import Flow
-from memex.routing.questions import is_raw
+from memex.routing.purpose import is_raw
 from memex.routing.rewrite import rewrite, with_prelude
 from memex.routing.rulebook import load_rulebook
 from memex.routing.rules import Rule
@@ -39,7 +40,7 @@ def route(
     mode = config.load(RoutingSettings, root).mode
     if len(command) > MAX_LENGTH:
         return _passes("It is too long to parse.")
-    if book.trigger_words.isdisjoint(WORD.findall(command)):
+    if book.triggers.keys().isdisjoint(WORD.findall(command)):
         return _passes("No rule names any of its words.")
     if is_raw(command):
         return _passes("MEMEX_RAW=1 leaves it alone.")
@@ -50,7 +51,7 @@ def route(
     flow = Flow(parts, book)
     if any(part.background for part in parts):
         return _passes("It starts a background job.")
-    if flow.endless() or flow.repeats_for_ever(command):
+    if flow.never_ends(command):
         return _passes("It watches, follows or serves, so its output must come as it is printed.")
     matches = flow.matches()
     floods = [(call, rule) for call, rule in matches if rule.verdict != "pass"]
@@ -69,7 +70,8 @@ def route(
         sources = [each.segment for each, _ in floods]
         fresh, exact = abilities.fresh_shell, flow.shows_exact_text()
         if abilities.plain_lists:
-            rewritten = None if exact else with_prelude(command, parts, program, _threshold(root))
+            threshold = config.load(DigestSettings, root).threshold
+            rewritten = None if exact else with_prelude(command, parts, program, threshold)
         else:
             rewritten = rewrite(command, parts, sources, program, fresh_shell=fresh, shows_source=exact)
         if rewritten:
@@ -93,12 +95,6 @@ def route_fetch(url: str, question: str = "", *, root: Path | None = None, may_b
 def _rewrites(mode: str, abilities: Abilities) -> bool:
     by_default = mode == "auto" and abilities.rewrite_by_default and not abilities.replace_output
     return abilities.change_input and (mode == "rewrite" or by_default)
-
-
-def _threshold(root: Path | None) -> int:
-    from memex.digest_settings import DigestSettings
-
-    return config.load(DigestSettings, root).threshold
 
 
 def _block(call: Call, rule: Rule, flow: Flow) -> Verdict | None:

@@ -29,7 +29,6 @@ class Rulebook:
         for file in rule_files:
             self._add(file)
         self.triggers = self._triggers()
-        self.trigger_words = frozenset(self.triggers)
 
     def call(self, segment: Segment) -> Call:
         return read_call(segment, self._valued.get(plain_name(segment.program), ()))
@@ -101,3 +100,15 @@ def load_rulebook() -> Rulebook:
 @lru_cache(maxsize=2)
 def _compiled(rule_files: tuple[RuleFile, ...]) -> Rulebook:
     return Rulebook(rule_files)
+
+
+def trigger_words() -> frozenset[str]:
+    """A command passes if none of these is among its words, a word being a run of `[A-Za-z0-9_]`."""
+    return frozenset(load_rulebook().triggers)
+
+
+def trigger_programs(*, with_views: bool = False) -> dict[str, set[str]]:
+    """For each trigger word, the words of which one must stand beside it: `build` counts only with `cargo` or such."""
+    book = load_rulebook()
+    viewers = {command.split()[0] for rule in book.tables["view"] for command in rule.commands} if with_views else ()
+    return book.triggers | {program: {program} for program in viewers}

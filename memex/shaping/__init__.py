@@ -5,7 +5,6 @@ Hooks import this package on most calls, so it loads nothing itself. Its use cas
 - `decision.decide`: one output to its reply. Hooks, the shell prefix, a rewrite, OpenClaw and replay call it.
 - `results.shape`: decide, and keep the original under a ref.
 - `captured`: the same from inside a host's sandbox.
-- `route.route`: the verdict on a command before it runs.
 
 The means, gentlest first, are in `tidy`, `changes` and `repeats`; the last resort is `memex.digest`.
 """

@@ -67,7 +67,7 @@ def check(data):
     verdict = routing.route(command, routing.Abilities(fresh_shell=len(data) % 2 == 0))
     assert verdict.verdict != "rewrite" or command in verdict.command
     routing.wants_exact_text(command)
-    routing.never_ends(command)
+    routing.purpose_of(command)
     EXCLUDED.excludes_command(command)
     FORBIDDEN.command(command)
     assert FORBIDDEN.command(f"rm x\n{command}")
