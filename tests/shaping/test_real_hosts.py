@@ -176,3 +176,19 @@ def test_in_codex_a_rewrite_tidies_refers_back_and_says_what_changed(shop, home)
     assert "unused_20" not in short and "return 'right'" in short
     assert "1 fixed (test_shop.py::test_tax)" in second
     assert "./shop.py\n 1:def unused_0" in matches
+
+
+@pytest.mark.parametrize("flags", [(), ("--project",)], ids=["user", "project"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"sandbox": {"enabled": True, "filesystem": {"denyRead": ["~/"]}}},
+        {"sandbox": {"enabled": True}, "permissions": {"blockReadsOutsideWorkingDirectories": True}},
+    ],
+    ids=["denied", "blocked"],
+)
+def test_commands_run_where_the_hosts_sandbox_hides_the_home_folder(project, home, settings, flags):
+    set_up(home, sandbox=True)
+    (home / ".claude/settings.json").write_text(json.dumps(settings))
+    memex("setup", "install", "--platform", "claude-code", *flags)
+    assert converse([bash("echo fine"), bash("echo wrong; exit 3")]).shown == ["fine", "Exit code 3\nwrong"]
