@@ -31,6 +31,7 @@ COMMANDS = {
     "version": "setup",
     "completions": "setup",
     "dashboard": "dashboard",
+    "replay": "replay",
     "stats": "stats",
     "statusline": "stats",
     "purge": "purge",

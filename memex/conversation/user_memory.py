@@ -11,8 +11,7 @@ from memex.conversation.users import BankNotes, Member
 from memex.errors import BadInput, MemexError, NotFound
 from memex.lookup import read as reading
 from memex.memory import indexing, remembering
-from memex.memory.settings import MemorySettings
-from memex.memory.storage import banks, catalog, confidential, notes, writing
+from memex.memory.storage import banks, catalog, confidential, notes
 from memex.stats import usage
 from memex.store import refs, runs
 from memex.text.budget import clip, plural, size
@@ -104,12 +103,9 @@ def act(member: Member, action: str, *, text: str | None = None, kind: str | Non
     """`memex_memory`. It writes only to the user's own bank, since everyone reads the general one."""
     if action == "forget":
         return remembering.forget(member, id or text or "", user=member.user)
-    kind = kind or notes.FACT
-    if action != "remember" or kind not in (notes.FACT, notes.DECISION, notes.RULE):
+    if action != "remember" or kind not in (None, "", notes.FACT, notes.DECISION, notes.RULE):
         raise BadInput("The action is remember or forget, and the kind is fact, decision or rule. Call it with those.")
-    cleaned = writing.clean(text or "", config.load(MemorySettings).note_bytes)
-    note, is_new = writing.remember(member.bank, notes.Note(notes.new_id(), kind, cleaned, notes.now()))
-    return f"{'Kept' if is_new else 'Already kept'} as {note.kind} {note.id}."
+    return remembering.remember(member, text or "", kind=kind, replaces=id, user=member.user).text
 
 
 def status(member: Member) -> dict[str, Any]:

@@ -47,8 +47,8 @@ def _listed(name: str) -> types.Tool:
     listed = types.Tool(name=name, description=tool.description, input_schema=tool.schema)
     if tool.read_only:
         listed.annotations = types.ToolAnnotations(read_only_hint=True)
-    if tool.is_rare:
-        listed.meta = {"anthropic/alwaysLoad": False}
+    if not tool.is_rare:
+        listed.meta = {"anthropic/alwaysLoad": True}
     return listed
 
 
