@@ -24,7 +24,7 @@ from memex_sandbox.backends import candidates
 
 WHEEL = "hello-1-py3-none-any.whl"
 MAVEN_REPOSITORY = Path("/usr/share/maven-repo")
-"""Debian's. With libmaven-compiler-plugin-java it holds all that a compilation needs."""
+"""Debian's. With libmaven-compiler-plugin-java and junit5 it holds all that a compilation needs."""
 
 
 def wheel() -> bytes:

@@ -42,6 +42,8 @@ def variables(code: str, root: Path, temp: Path, outer: Mapping[str, str]) -> di
     env = {"GRADLE_OPTS": f'{outer.get("GRADLE_OPTS", "")} "-Dorg.gradle.daemon.registry.base={temp}/.gradle"'.strip()}
     if shutil.which("uv", path=outer.get("PATH")):
         env |= _uv_tools(temp / ".uv-tools")
+        if sys.platform == "linux":  # no hard link crosses a mount, and uv would warn of it on every install
+            env["UV_LINK_MODE"] = outer.get("UV_LINK_MODE", "copy")
     if "pnpm" in _tools(code, root):
         env |= _pnpm_store(root)
     return env

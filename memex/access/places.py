@@ -8,9 +8,10 @@ from collections.abc import Iterable
 CREDENTIALS = """
     .ssh .gnupg .password-store .netrc .git-credentials .pgpass .my.cnf .pypirc .vault-token .boto .s3cfg
     .aws .azure .kube .oci .docker/config.json .terraform.d/credentials.tfrc.json .pulumi/credentials.json .fly
-    .databrickscfg .kaggle .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings-security.xml
+    .terraformrc .databrickscfg .kaggle
+    .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings-security.xml
     .cache/huggingface/token .cache/huggingface/stored_tokens .local/share/keyrings
-    .bash_history .zsh_history .psql_history .mysql_history
+    .bash_history .zsh_history .psql_history .mysql_history .local/share/fish/fish_history .thunderbird
     .mozilla snap/firefox snap/chromium .var/app/org.mozilla.firefox .var/app/com.google.Chrome
     Library/Keychains Library/Cookies Library/Safari Library/Containers/com.apple.Safari
 """.split()

@@ -34,7 +34,10 @@ _CONNECTION = re.compile(
 )
 _PASSWORD_KEY = r"\w*(?:password|passwd|pwd|secret|token|api_?key|accountkey|accesskey|signature)|sig|pass"
 _PASSWORDS = [
-    (re.compile(r"(://[^/:@\s]*):(?!\d+[/?])[^\s,;]*@"), r"\1@"),  # postgres://app:PASSWORD@db
+    (
+        re.compile(r"(://[^/:@\s]*):(?!\d+[/?,;\s])(?:(?:(?!://)[^\s?])*|[^\s@/]*)@"),
+        r"\1@",
+    ),  # postgres://app:PASSWORD@db
     (re.compile(r"^([^/:@\s]*):\S*(@(?:tcp|unix)\()"), r"\1\2"),  # app:PASSWORD@tcp(db)/app
     (re.compile(r"(:thin:\w+)/[^@]*@"), r"\1/@"),  # jdbc:oracle:thin:app/PASSWORD@db
     (re.compile(rf"(?i)(?<=[?&])(?:{_PASSWORD_KEY})=[^&\s]*&?"), ""),

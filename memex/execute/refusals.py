@@ -68,9 +68,10 @@ def explain(confinement: Confinement, said: Said) -> str:
     for text, is_complaint in ((said.stderr, True), (said.stdout, said.failed)):
         for line in _lines_with(text, (*_REFUSED, *_MISSING)):
             for name in _names(line):
-                is_own = is_complaint or os.path.basename(name) in said.code
+                is_gits = _GIT_UPDATES.search(line) and (is_complaint or "git " in said.code)
+                is_own = is_complaint or is_gits or os.path.basename(name) in said.code
                 if is_own and (why := _why(confinement, said, name, line)):
-                    return f"{why}; {HALF_DONE}" if _GIT_UPDATES.search(line) else why
+                    return f"{why}; {HALF_DONE}" if is_gits else why
     complaint = said.complaint.lower()
     if not confinement.policy.network and _OFFLINE.search(complaint):
         return f"the sandbox has no network: {confinement.why_offline}"

@@ -186,13 +186,13 @@ def _for_sandbox(
     env, path = {}, outer["PATH"].split(os.pathsep)
     if caller.permissions.fences:
         path = [folder for folder in path if confinement.policy.access(Path(folder).resolve()) is not Access.NONE]
-    if caller.project.git_dir and (guarded := confinement.guarded()) and shutil.which("git", path=outer["PATH"]):
+    can_wrap_git = caller.project.git_dir and all(shutil.which(name, path=outer["PATH"]) for name in ("git", "bash"))
+    if can_wrap_git and (guarded := confinement.guarded()):
         env["MEMEX_GUARDED"] = "\n".join(map(str, guarded))[: languages.LARGEST_ARGUMENT // 4]
         path.insert(0, str(languages.LAUNCHERS / "bin"))
     if temp and confinement.name != "off":
-        env |= environment.for_read_only_tmp(temp, outer) | caches.variables(
-            request.text, confinement.root, temp, outer
-        )
+        env |= environment.for_read_only_tmp(temp, outer)
+        env |= caches.variables(request.text, confinement.root, temp, outer)
     npmrc = (Path.home() / ".npmrc").resolve()
     if temp and confinement.policy.access(npmrc) is Access.NONE:
         env |= environment.for_hidden_npmrc(temp, outer)

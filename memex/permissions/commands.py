@@ -17,7 +17,8 @@ _READERS = re.compile(
 _WRITERS = re.compile(r"tee|touch|truncate|rm|mv")
 _LOOKS = re.compile(
     r"""(?: cat|tac|nl|head|tail|[ef]?grep|rg|cut|tr|wc|diff|cmp|jq|ls|tree|du|df|stat|file|echo|printf|seq|pwd|cd
-        |which|date|env|true|test|\[|basename|dirname|column|memex\ read|uniq(?!.*\ [^-])
+        |which|date|env|sleep|exit|true|false|test|\[|basename|dirname|column
+        |memex\ read|uniq(?!.*\ [^-])
         |(?:sed|sort|find|g?awk)(?!.*(?:\ -[a-zA-Z]*[io]\b|\ -i\.|--in-place|--output|-delete|-fprint|>))
         |git\ (?:status|log|diff|show|blame|grep|ls-files|rev-parse|shortlog)
     )?(?:\ .*)?""",

@@ -27,6 +27,7 @@ def given(project, monkeypatch):
             "postgresql+psycopg://app:p@ss/%@db:5432/a?sslmode=require",
             "postgresql+psycopg://app@db:5432/a?sslmode=require",
         ),
+        ("postgres://app:a,b;c?%@db/a?user=me@db", "postgres://app@db/a?user=me@db"),
         ("redis://:%@cache:6379/2", "redis://cache:6379/2"),
         ("mongodb://app:%@one:1,two:2/a", "mongodb://app@one:1,two:2/a"),
         ("amqp://a:%@one;amqp://a:%@two", "amqp://a@one;amqp://a@two"),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.sandbox_tools import WHEEL, tarball, wheel
 from tests.support.programs import OUTER_ENV
 from tests.support.sandbox import BACKENDS, boxes, write
 
@@ -24,6 +25,11 @@ BUILDS = {
             "dep/package.json": '{"name": "dep", "version": "1.0.0"}',
             "dep/index.js": "module.exports = 'built'",
         },
+    ),
+    "uv": (f"uv tool run --offline --python /usr/bin/python3 --from ./{WHEEL} hello", {WHEEL: wheel()}),
+    "pnpm": (
+        'pnpm add --offline ./hello.tgz && pnpm store path | grep "^$HOME/" && pnpm exec hello',
+        {"package.json": "{}", "hello.tgz": tarball()},
     ),
     "cargo": (
         "cargo build --offline && target/debug/a",
@@ -53,7 +59,7 @@ def test_a_build_works(box, tool, monkeypatch):
     write(box.home / ".cargo/credentials.toml", '[registry]\ntoken = "s3cret"')
     command, files = BUILDS[tool]
     for name, text in files.items():
-        write(box.project / name, text)
+        write(box.project / name).write_bytes(text.encode() if isinstance(text, str) else text)
     reply = box.run(command, timeout=300)
     assert reply.exit_code == 0, reply.text
     assert "built\n" in reply.text

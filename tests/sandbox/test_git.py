@@ -104,5 +104,5 @@ def test_any_other_command_does_what_it_does_outside(box, before, command):
 
 
 def test_a_git_that_is_called_by_its_path_and_stops_halfway_is_a_failure(box):
-    reply = box.run(f"{shutil.which('git')} checkout settings")
+    reply = box.run(f"{shutil.which('git')} checkout settings 2>&1")
     assert reply.exit_code == 1 and "git may have stopped halfway" in reply.text
