@@ -10,7 +10,7 @@ from memex.conversation import recall, rendering, timeline
 from memex.conversation.users import BankNotes, Member
 from memex.errors import BadInput, MemexError, NotFound
 from memex.lookup import read as reading
-from memex.memory import indexing, remembering
+from memex.memory import finding, indexing, remembering
 from memex.memory.storage import banks, catalog, confidential, notes
 from memex.stats import usage
 from memex.store import refs, runs
@@ -165,13 +165,17 @@ def _documents(member: Member, query: str, count: int, scopes: Sequence[str], ki
             largest = config.load(index.SearchSettings).max_run_bytes
             index.index_runs(member.project.id, largest, effort=2 * largest)
     hits = index.search(query, index.Scope(projects=tuple(projects), kinds=tuple(wanted)), count)
+    hits = finding.with_newer(member.banks, hits, count)
     indexing.count_as_used(hit.document for hit in hits[:1])
     best = max([0.25, *(hit.coverage for hit in hits)])
+    ceiling, top_score = 1.0, max((hit.score for hit in hits), default=0.0) or 1.0
     for hit in hits:
         document, meta = hit.document, hit.document.meta
         scope, at = GLOBAL if document.project == index.GENERAL else USER, meta.get("created", document.updated)
         label = f"{meta['kind']} {meta['id']}" if document.kind == index.NOTE else clip(document.origin, 80)
-        score = _score(math.sqrt(best) * hit.score / (hits[0].score or 1.0), at, scope)
+        score = _score(math.sqrt(best) * hit.score / (top_score), at, scope)
+        if document.kind == index.NOTE:  # a correction stays ahead of the note that it corrects
+            score = ceiling = min(score, ceiling)
         kind = OUTPUT if document.kind == index.RUN else NOTES
         yield Hit(hit.ref, kind, scope, label, at, hit.snippet, hit.last_line - hit.first_line + 1, score)
 

@@ -1,6 +1,5 @@
 """One of the people who talk to an agent, and the memory that is theirs."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,14 +9,11 @@ from memex.caller import Caller
 from memex.conversation import timeline
 from memex.conversation.message import Stored, digest_of
 from memex.errors import MemexError
-from memex.memory import briefing, indexing, start
-from memex.memory import recall as relevance
+from memex.memory import briefing, indexing, recall, start
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks, forgotten
 from memex.memory.storage.bank import GENERAL, Bank
 from memex.project import Project
-
-_CANDIDATES = 20
 
 
 @dataclass(frozen=True)
@@ -71,24 +67,12 @@ class BankNotes:
         return self._openings[budget]
 
     def is_outdated(self, opening: str) -> bool:
-        shown = set(briefing.ids_in(opening))
-        return bool(shown) and any(s.id in shown for bank in self._member.banks for s in forgotten.every(bank))
+        return start.is_outdated(self._member.banks, opening)
 
     def related(self, prompt: str, opening: str, budget: int) -> str:
-        if not self._member.banks or not (asked := relevance.question(prompt)):
-            return ""
-        self._member.index_notes()
-        hits = index.search(asked, indexing.scope([self._member.project.id, index.GENERAL]), _CANDIDATES)
-        chosen = relevance.choose(asked, hits, briefing.ids_in(opening), self._settings.recall_notes)
-        indexing.count_as_used(hit.document for hit in chosen)
-        return briefing.render(
-            "Notes that memex kept from earlier sessions; they may be out of date.",
-            [briefing.Part("Related to the next message", [indexing.note_of(hit) for hit in chosen], 1.0)],
-            min(budget, self._settings.recall_budget),
-            time.time(),
-            branch="",
-            more="",
-        )
+        limits = replace(self._settings, recall_budget=min(budget, self._settings.recall_budget))
+        shown, title = briefing.ids_in(opening), "Related to the next message"
+        return recall.recalled(self._member.banks, prompt, shown=shown, settings=limits, title=title)
 
     def hides(self, message: Stored) -> bool:
         # A tombstone's time is in whole seconds.
