@@ -23,7 +23,7 @@ _PROGRESS_SECONDS = 5
 
 def build(platform: str | None, cwd: Path) -> Server[Any]:
     async def list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listed(name) for name in TOOLS])
+        return types.ListToolsResult(tools=[_listed(name, platform) for name in TOOLS])
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
@@ -42,12 +42,13 @@ def build(platform: str | None, cwd: Path) -> Server[Any]:
     )
 
 
-def _listed(name: str) -> types.Tool:
+def _listed(name: str, platform: str | None) -> types.Tool:
     tool = TOOLS[name]
     listed = types.Tool(name=name, description=tool.description, input_schema=tool.schema)
     if tool.read_only:
         listed.annotations = types.ToolAnnotations(read_only_hint=True)
-    if not tool.is_rare:
+    # Claude Code defers every tool that lacks this mark. Other hosts would only pay for its bytes.
+    if platform == "claude-code" and not tool.is_rare:
         listed.meta = {"anthropic/alwaysLoad": True}
     return listed
 

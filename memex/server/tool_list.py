@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 INSTRUCTIONS = (
-    "Find code with memex_search, read web pages with memex_fetch_and_index. "
-    "If no <memex-memory> block was shown, call memex_memory boot first. "
+    "Without a <memex-memory> block, call memex_memory boot first. "
     "Remember lasting facts, decisions and the user's rules; hand off unfinished work."
 )
 
@@ -42,30 +41,29 @@ class Tool:
 
 TOOLS = {
     "memex_execute": Tool(
-        "Run code in the project, sandboxed. Returns a digest, exit status and ref. "
-        "intent: what you seek. timeout: seconds.",
+        "Run code, sandboxed; long output is digested. intent: what you seek. timeout: seconds.",
         {"language": _LANGUAGE, "code": _TEXT, "intent": _TEXT, "timeout": _NUMBER},
         ("code",),
     ),
     "memex_execute_file": Tool(
-        "Run code with FILE_PATH and FILE_CONTENT set from path; without code, run the file.",
+        "Run a file, or code that gets its FILE_PATH and FILE_CONTENT.",
         {"path": _TEXT, "language": _TEXT, "code": _TEXT, "intent": _TEXT, "timeout": _NUMBER},
         ("path",),
         is_rare=True,
     ),
     "memex_batch_execute": Tool(
-        "Run shell commands and answer queries from their output.",
+        "Run commands; answer queries from their output.",
         {"commands": {"type": "array", "items": _COMMAND}, "queries": _TEXTS, "timeout": _NUMBER},
         ("commands",),
         is_rare=True,
     ),
     "memex_fetch_and_index": Tool(
-        "Fetch a page or PDF. Returns the passages that answer queries, else an outline. crawl: pages to follow.",
+        "Answer queries from a web page or document. crawl: pages to follow.",
         {"url": _TEXT, "queries": _TEXTS, "crawl": _WHOLE, "source": _TEXT},
         ("url",),
     ),
     "memex_index": Tool(
-        "Index content, or a file or folder outside the project.",
+        "Make text or outside files searchable.",
         {"content": _TEXT, "path": _TEXT, "source": _TEXT},
         is_rare=True,
     ),
@@ -87,7 +85,7 @@ TOOLS = {
         read_only=True,
     ),
     "memex_memory": Tool(
-        "Memory across conversations. remember with id replaces that note. A handoff says what is done, next and why.",
+        "Notes across conversations. remember with id replaces one. handoff: what is done, next and why.",
         {
             "action": _choice("boot", "remember", "handoff", "forget"),
             "text": _TEXT,
@@ -99,7 +97,7 @@ TOOLS = {
     ),
     "memex_stats": Tool("Context saved.", read_only=True, is_rare=True),
     "memex_doctor": Tool("Check the install.", is_rare=True),
-    "memex_upgrade": Tool("Show the upgrade command.", read_only=True, is_rare=True),
+    "memex_upgrade": Tool("How to upgrade.", read_only=True, is_rare=True),
     "memex_purge": Tool(
         "Delete index and logs, not memory.",
         {"confirm": _SWITCH, "scope": _choice("project", "all"), "source": _TEXT},
