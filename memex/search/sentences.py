@@ -18,8 +18,7 @@ _TERM = re.compile(r"`[^`\n]{1,60}`|--?\w[^\n]{0,60}(?<![.:])|[a-z][\w.-]{1,50}\
 """An option or a name on a line of its own belongs to the description below it."""
 _SAMPLE_OR_ROW = re.compile(r"(?m)^ *(?:```[^`\n]*+\n(?:(?! *```).*+\n)*+ *```$|\|.*)")
 _LONGEST_WHOLE = 240
-TABLE_RULE = re.compile(r" *\|[ :]*-[-| :]*$", re.MULTILINE)
-"""The line under a table's header."""
+TABLE_HEAD = re.compile(r"(?m)^(.*+\n) *+\|[ :]*+-[-| :]*+\n")
 _PROSE_LINE = re.compile(r"[^\n|]{50,100}[^\n|:;{}]\n[ \t]*+(?![-*+] |\d+[.)] |```|[\w ]{1,20}: )[\w`\"'(\[*]")
 
 
@@ -32,6 +31,12 @@ def bounds(text: str) -> list[int]:
         if len(whole[0]) < _LONGEST_WHOLE:
             found.difference_update(range(whole.start() + 1, whole.end()))
     return sorted(found)
+
+
+def table_head(text: str, row: int) -> re.Match[str] | None:
+    """The header and the line under it, if the place `row` is in the body of a table. Group 1 is the header."""
+    heads = list(TABLE_HEAD.finditer(text, 0, row)) if "|" in text else []
+    return heads[-1] if heads and "\n\n" not in text[heads[-1].end() - 1 : row] else None
 
 
 def _is_end(text: str, end: re.Match[str]) -> bool:

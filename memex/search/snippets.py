@@ -29,8 +29,6 @@ class Weights(NamedTuple):
     """What a sentence gains by holding the kind of answer that is asked for, as a share of the best score."""
     announced: float = 0.9
     """What follows a colon, such as a sample, is nearly as good as the sentence that announces it."""
-    header: float = 0.99
-    """A table's header, against its best row."""
     apart: float = 0.7
     """What is left of a sentence's worth if it would stand apart from those already taken."""
 
@@ -93,7 +91,12 @@ def snippet(
         zip(likelihoods, found, strict=True),
         key=lambda each: (-each[0], each[1].start < best, abs(each[1].start - best)),
     )[:_CONSIDERED]
-    return _within_limits(text, words, ranked[0][1].text, lambda room: _chosen(ranked, weights, room))
+    head = sentences.table_head(text, best)
+    if not head or not fits(head[1], words // 2):
+        return _within_limits(text, words, ranked[0][1].text, lambda room: _chosen(ranked, weights, room))
+    # A table's row means little without the names of its columns.
+    rows, names = [each for each in ranked if each[1].start >= head.end()], head[1]
+    return _within_limits(text, words, names, lambda room: [head.span(1), *_chosen(rows, weights, room.less(names))])
 
 
 def starting_at(text: str, start: int, words: int) -> str:
@@ -202,16 +205,9 @@ def _likelihoods(
     for index, sentence in enumerate(found) if expected else ():
         scores[index] += WEIGHTS.expected * gain * bool(expected and expected.search(sentence.text))
     top = max(scores) or 1.0
-    header = None
-    for index, (before, sentence) in enumerate(pairwise(found), 1):
+    for index, before in enumerate(found[:-1]):
         if before.text.rstrip().endswith((":", "：")):
-            scores[index] = max(scores[index], WEIGHTS.announced * scores[index - 1])
-        if sentences.TABLE_RULE.match(sentence.text):
-            header, scores[index] = index - 1, 0.0
-        elif before.text.endswith("\n\n"):
-            header = None
-        elif header is not None:
-            scores[header] = max(scores[header], WEIGHTS.header * scores[index])
+            scores[index + 1] = max(scores[index + 1], WEIGHTS.announced * scores[index])
     return [math.exp(WEIGHTS.sharpness * (score / top - 1)) for score in scores]
 
 

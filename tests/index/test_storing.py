@@ -154,7 +154,7 @@ def test_a_folder_is_kept_in_step_under_a_kind_of_its_own(project):
     assert sync().documents == 2
     (project / "b.md").unlink()
     assert (sync().removed, sync().unchanged) == (1, 1)
-    assert snippets("otter", source="s") == ["otter a.md"]
+    assert [hit.snippet for hit in index.search("otter", index.Scope([index.GENERAL]))] == ["otter a.md"]
 
 
 def test_removing_an_empty_list_of_refs_removes_nothing():

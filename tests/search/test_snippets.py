@@ -75,6 +75,12 @@ def test_a_row_of_a_long_table_comes_with_its_header(rows):
     assert "| Walruses. Per pool. | 77 | Yes |" in shown
 
 
+def test_the_header_comes_first_though_every_row_matches():
+    rows = "".join(f"| SKU-{n} | {n % 7} |\n" for n in range(100, 200))
+    put(f"| Article | Cost |\n|---|---|\n{rows}")
+    assert snippets("price of SKU-150")[0].startswith("| Article | Cost |\n…\n| SKU-150 | 3 |\n")
+
+
 SOURCE = [
     *("lease", " lease_id", "word " * 9, "x" * 70, ". A", ":", "é", "租约。"),
     *(" ", "   ", " " * 30, "\t", "\n", "\n\n", "\n    ", "  \n"),

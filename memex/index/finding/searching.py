@@ -152,8 +152,9 @@ class _Search:
         title = row.heading.rpartition(HEADING_SEPARATOR)[2]
         text = sections.without_heading(row.text, title)
         opened_by = title if text != row.text else ""
-        if text.startswith("|"):
-            text = self._table_header(row) + text
+        if text.startswith("|") and not sentences.TABLE_HEAD.match(text):
+            earlier = retrieval.table_before(self._connection, row.id)
+            text = f"{head[0]}{terms.CUT}\n{text}" if (head := sentences.table_head(earlier, len(earlier))) else text
         if self._signs:
             return snippets.starting_at(row.text, _line_start(row.text, row.text.index(self._signs)), words)
         if not snippets.fits(text, words):
@@ -167,15 +168,6 @@ class _Search:
         if name and name.name not in best and (mention := name.mention(text)):
             return snippets.starting_at(text, _line_start(text, mention.start()), words)
         return best
-
-    def _table_header(self, row: Row) -> str:
-        """For a passage that begins inside a long table, the header that stands in an earlier one."""
-        earlier = retrieval.table_before(self._connection, row.id)
-        rules = list(sentences.TABLE_RULE.finditer(earlier))
-        if not rules or sentences.TABLE_RULE.match(row.text.partition("\n")[2]):
-            return ""
-        start = earlier.rfind("\n", 0, max(rules[-1].start() - 1, 0)) + 1
-        return f"{earlier[start : rules[-1].end()]}\n{terms.CUT}\n"
 
     def _score(self, row: Row) -> Score:
         return self._ranker.score(self._candidate(row))
