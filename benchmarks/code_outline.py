@@ -33,6 +33,7 @@ _NO_DEFINITIONS = {
     "kt": r"method (?!.*\bfun\b)|object .*companion object (\{|:)",
     "bash": r"function .*=\(\)",
     "c": _GUARD,
+    "cc": _GUARD,
     "h": _GUARD,
 }
 """What Ctags lists and an outline should not, by kind and line: imports, object literals, local names, guards."""
@@ -79,7 +80,7 @@ def against_ctags(folder: Path, suffix: str) -> Iterator[tuple[str, bool]]:
 
 def _bare(name: str) -> str:
     """The two write owners, operators and Ruby's `?` in different ways."""
-    return re.sub(r"^.*(?:\.|::)|#|\s|(?<=\w)\W+$", "", name)
+    return re.sub(r"^.*(?:\.|::)|#|(?<=\w)\W+$", "", name.replace(" ", ""))
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from benchmarks import code_data
 from benchmarks.code_data import Case
 from benchmarks.scratch import scratch
 from memex.caller import Caller
-from memex.index.source import tree
+from memex.index.source import opening
 from memex.lookup.search import search
 from memex.search.words import FILLER
 
@@ -33,7 +33,7 @@ _MOST_WORDS = 64
 
 def memex(folder: Path) -> Engine:
     caller = Caller(folder, shell=True)
-    tree.using(caller, lambda _: None, seconds=math.inf)
+    opening.index_all(caller)
     return lambda query: [os.path.relpath(hit.origin, folder) for hit in search(caller, [query], limit=10).hits]
 
 

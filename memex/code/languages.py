@@ -6,6 +6,7 @@
 - `wrappers` and `attributes`: the nodes around a definition, and those before it, that count as part of it.
 - `no_owners`: words in an `@owner` that are left out of the dotted name.
 - `blank`: a regular expression. Its named groups are replaced by spaces, for what the grammar cannot read.
+- `preprocessor`: true if `#if` and `#else` may stand anywhere.
 - `[[example]]`: `source` and its `definitions`, which run as tests.
 """
 
@@ -32,6 +33,7 @@ class Language:
     attributes: frozenset[str]
     no_owners: frozenset[str]
     blank: str
+    has_preprocessor: bool
 
     @cached_property
     def grammar(self) -> "tree_sitter.Language":
@@ -62,8 +64,14 @@ def _languages() -> dict[str, Language]:
     for file in memex_rules.load_files("languages"):
         keys = file.tables
         for grammar, suffixes in keys["grammars"].items():
-            nodes = (frozenset(keys.get(key, ())) for key in ("wrappers", "attributes", "no_owners"))
-            wrappers, attributes, no_owners = nodes
-            language = Language(grammar, keys["query"], wrappers, attributes, no_owners, keys.get("blank", ""))
+            language = Language(
+                grammar,
+                keys["query"],
+                wrappers=frozenset(keys.get("wrappers", ())),
+                attributes=frozenset(keys.get("attributes", ())),
+                no_owners=frozenset(keys.get("no_owners", ())),
+                blank=keys.get("blank", ""),
+                has_preprocessor=keys.get("preprocessor", False),
+            )
             found |= dict.fromkeys([*suffixes, *keys.get("interpreters", ())], language)
     return found

@@ -18,6 +18,11 @@ _RUNS_CODE = frozenset({"function", "method", "property"})
 _ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _NAME = re.compile(r"operator\b.*|[^\s.:\\*&'\"]+(?=\s*(?:$|[.\\'\"]|::))")
 _LEADING_MARKS = re.compile(rb"(?:\s*(?:@(?!interface)[\w.]+(?:\((?:[^()]|\([^()]*\))*+\))?|#?\[[^\n]*\](?=\s)))*\s*")
+_CONDITIONAL = re.compile(
+    rb"(?m)^[ \t]*+(?P<lines>#[ \t]*+el(?:se|if)\b.*+(?:\n(?![ \t]*+#[ \t]*+(?:if|endif)).*+)*+(?=\n[ \t]*#[ \t]*endif)"
+    rb"|#[ \t]*+(?:if|el|endif)(?:\\\n|.)*+)"
+)
+_SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 class _Found(NamedTuple):
@@ -33,7 +38,7 @@ def parse(language: Language, text: str, seconds: float) -> list[Definition]:
     data = utf8(text)
     definitions = []
     around: list[tuple[Node, Definition, str]] = []
-    for found in _matches(language, _tree(language, data, seconds)):
+    for found in _found(language, data, seconds):
         node = found.node
         while around and (around[-1][0].end_byte < node.end_byte or around[-1][0].start_byte == node.start_byte):
             around.pop()
@@ -63,10 +68,19 @@ def parse(language: Language, text: str, seconds: float) -> list[Definition]:
     return definitions
 
 
-def _tree(language: Language, data: bytes, seconds: float) -> Node:
-    if language.blank:
-        data = _blanked(data, re.compile(language.blank.encode()))
+def _found(language: Language, data: bytes, seconds: float) -> list[_Found]:
+    """Outer definitions first."""
     deadline = time.thread_time() + seconds
+    data = _blanked(data, re.compile(language.blank.encode())) if language.blank else data
+    found = _matches(language, root := _tree(language, data, deadline))
+    # Branches of an `#if` that each open a brace unbalance the rest. The first branches alone are whole code.
+    if language.has_preprocessor and root.has_error and (first := _blanked(data, _CONDITIONAL)) != data:
+        found = {start: one for start, one in found.items() if first[start : start + 1] == b" "}
+        found |= _matches(language, _tree(language, first, deadline))
+    return sorted(found.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte, one.name.start_byte))
+
+
+def _tree(language: Language, data: bytes, deadline: float) -> Node:
     is_late = False
 
     # Recovery from errors can take minutes on text that is not source. Ending the input is the way to stop it.
@@ -77,7 +91,7 @@ def _tree(language: Language, data: bytes, seconds: float) -> Node:
 
     root = Parser(language.grammar).parse(read).root_node
     if is_late:
-        raise Refused(f"Parsing the file took over {seconds:g} s. Read it by lines, or with grep.")
+        raise Refused("Parsing the file takes too long. Read it by lines, or with grep.")
     deadline = float("inf")  # a query's predicates read the text too
     return root
 
@@ -90,12 +104,12 @@ def _blanked(data: bytes, pattern: re.Pattern[bytes]) -> bytes:
         if not spans:
             break
         for start, end in spans:
-            blanked[start:end] = b" " * (end - start)
+            blanked[start:end] = blanked[start:end].translate(_SPACES)
     return bytes(blanked)
 
 
-def _matches(language: Language, root: Node) -> list[_Found]:
-    """One for each name, outer definitions first."""
+def _matches(language: Language, root: Node) -> dict[int, _Found]:
+    """By where the name starts."""
     by_name: dict[int, _Found] = {}
     for pattern, captures in QueryCursor(language.query).matches(root):
         kind = next(key for key in captures if key not in ("name", "owner") and key[0] != "_")
@@ -103,7 +117,7 @@ def _matches(language: Language, root: Node) -> list[_Found]:
         if (known := by_name.get(name.start_byte)) is None or pattern < known.pattern:
             owner = captures["owner"][0] if "owner" in captures else None
             by_name[name.start_byte] = _Found(pattern, kind, captures[kind][0], name, owner)
-    return sorted(by_name.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte, one.name.start_byte))
+    return by_name
 
 
 def _declared(node: Node) -> Node:

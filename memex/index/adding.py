@@ -1,13 +1,11 @@
 """Putting files, folders, given text and run logs into the index."""
 
 import hashlib
-import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,9 +14,9 @@ from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import BadInput, NotFound, Refused
 from memex.extract import local_files
-from memex.index.source import listing, roles
-from memex.index.source import tree as trees
+from memex.index.source import listing, opening, roles
 from memex.index.source.roles import Role
+from memex.index.source.tree import Tree
 from memex.paths import data_dir
 from memex.text.budget import clip, human_size, plural, size, utf8
 from memex.text.encoding import decode
@@ -68,7 +66,7 @@ def index_paths(
     _embed(caller, progress)
     done = Indexed("", len(total.indexed), sum(document.sections for document in total.indexed), 0)
     if in_tree:
-        files, sections = trees.using(caller, partial(_count, in_tree, total), seconds=math.inf, progress=progress)
+        files, sections = _count(in_tree, total, opening.index_all(caller, progress))
         done = Indexed("", done.documents + files, done.sections + sections, 0)
     return replace(done, text=_summary(caller, total, done), skipped=total.unchanged + len(total.skipped))
 
@@ -151,11 +149,11 @@ def _projects_own(caller: Caller, found: Sequence[str]) -> set[str]:
 
 def _is_small(root: str, path: str) -> bool:
     with suppress(OSError):
-        return not roles.is_readable_text(path) or os.lstat(root + path).st_size <= trees.largest_indexed(path)
+        return not roles.is_readable_text(path) or os.lstat(root + path).st_size <= roles.largest_indexed(path)
     return False
 
 
-def _count(paths: Sequence[str], total: index.Synced, tree: trees.Tree) -> tuple[int, int]:
+def _count(paths: Sequence[str], total: index.Synced, tree: Tree) -> tuple[int, int]:
     """How many of `paths` were indexed now, and their passages. The others are added to `total`."""
     new = set(tree.indexed)
     files = sections = 0

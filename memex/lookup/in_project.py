@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from memex import index
 from memex.caller import Caller
-from memex.index.source import globs, hits
-from memex.index.source import tree as trees
+from memex.errors import StorageError
+from memex.index.source import globs, hits, opening
 from memex.index.source.globs import Keep
 from memex.index.source.tree import Tree
 from memex.lookup import references
@@ -61,7 +61,10 @@ def search(
             _answer(tree, query, lambda file: in_path(file) and in_source(file), count, room, is_shared, found)
         return found
 
-    return trees.using(caller, work)
+    try:
+        return opening.using(caller, work)
+    except StorageError as error:
+        return Found(notes=[f"The project's files were not searched. {error}"])
 
 
 def _answer(tree: Tree, query: str, keep: Keep, count: int, room: int, is_shared: bool, found: Found) -> None:
@@ -74,6 +77,8 @@ def _answer(tree: Tree, query: str, keep: Keep, count: int, room: int, is_shared
         found.lists[query] = references.render(
             named, list_room, is_name=True, wants_uses=references.asks_for_uses(query)
         )
+        # The list is the reply. Further hits are only for a shell's --json, and each costs a parse.
+        count = count if tree.caller.shell else 1
     found.hits[query] = list(hits.search(tree, named.text if named else query, keep, count, room, named))
 
 

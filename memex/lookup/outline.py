@@ -11,8 +11,8 @@ from memex.code.languages import language_of
 from memex.code.model import RESTATING, VALUES, Definition
 from memex.code.outline import definitions, outline_text
 from memex.errors import BadInput, Refused
-from memex.index.source import globs
-from memex.index.source import tree as trees
+from memex.extract import local_files
+from memex.index.source import globs, opening
 from memex.index.source.roles import Role
 from memex.index.source.tree import Tree
 from memex.lookup import project_files
@@ -45,11 +45,11 @@ def outline(caller: Caller, path: str, *, budget: int | None = None) -> Outline:
     project_files.require_project(caller)
     if not place.is_relative_to(caller.project.root):
         raise Refused(f"{place} is outside the project, so it has no map. Run `memex outline .` in that folder.")
-    return trees.using(caller, lambda tree: _of_folder(tree, str(place), budget))
+    return opening.using(caller, lambda tree: _of_folder(tree, str(place), budget))
 
 
 def of_text(name: str, text: str, budget: int) -> Outline:
-    found = [one._replace(signature=mask(one.signature, is_source=True)) for one in definitions(name, text)]
+    found = [one._replace(signature=mask(one.signature, is_source=True)) for one in definitions(parsed_as(name), text)]
     lines = plural(text.count("\n") + (not text.endswith("\n") and bool(text)), "line")
     if not found:
         why = "It has no definitions" if language_of(name, text) else "It has no outline, as its language is not parsed"
@@ -58,13 +58,18 @@ def of_text(name: str, text: str, budget: int) -> Outline:
     return Outline(title + outline_text(found, budget - size(title)), [(name, one) for one in found])
 
 
+def parsed_as(name: str) -> str:
+    """A PDF or an office file is read as Markdown."""
+    return f"{name}.md" if local_files.is_slow(name) else name
+
+
 def _of_folder(tree: Tree, folder: str, budget: int) -> Outline:
     inside = list(filter(globs.keeping(tree.caller, folder), tree.files))
     parsed = [path for path in inside if language_of(path) and tree.files[path].passages]
     # Tests and examples are mapped only where the folder has nothing else.
     role = min((tree.role(path) for path in parsed), default=Role.SOURCE)
     chosen = sorted((path for path in parsed if tree.role(path) == role), key=lambda path: (path.count("/"), path))
-    deadline = time.monotonic() + trees.SECONDS
+    deadline = time.monotonic() + opening.SECONDS
     outlines = {path: tree.outline(path) for path in chosen if time.monotonic() < deadline}
     found = [
         (path, one)
@@ -91,7 +96,7 @@ def _most_used_first(tree: Tree, found: Sequence[tuple[str, Definition]], role: 
     sharing = Counter(one.own_name for _, one in found)
     names = {name.encode() for name in sharing}
     mentions: Counter[bytes] = Counter()
-    deadline = time.monotonic() + trees.SECONDS / 2
+    deadline = time.monotonic() + opening.SECONDS / 2
     for path, file in tree.files.items():
         if file.role in (Role.SOURCE, role) and file.passages and time.monotonic() < deadline:
             mentions.update(names.intersection(_IDENTIFIER.findall(tree.data(path))))

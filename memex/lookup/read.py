@@ -15,9 +15,8 @@ from memex.code.outline import MARKDOWN, definitions
 from memex.digest.kinds import binary
 from memex.digest_settings import SMALLEST_PAGE, DigestSettings
 from memex.errors import BadInput, NotFound, Refused
-from memex.index import is_converted
-from memex.index.source import references
-from memex.index.source import tree as trees
+from memex.index.source import opening, references
+from memex.index.source.tree import LARGEST_READ
 from memex.lookup import outline as outlines
 from memex.lookup import pages, project_files, stored
 from memex.lookup.stored import Stored
@@ -113,7 +112,7 @@ def _load(caller: Caller, target: str) -> Stored:
 
 def _file_defining(caller: Caller, symbol: str) -> str:
     project_files.require_project(caller)
-    found = trees.using(caller, lambda tree: references.of_name(tree, symbol, lambda _: True).definitions)
+    found = opening.using(caller, lambda tree: references.of_name(tree, symbol, lambda _: True).definitions)
     places = [one for one in found if one.definition and named([one.definition], symbol)] or found
     real = [one for one in places if one.definition and one.definition.kind not in RESTATING] or places
     if len(files := list(dict.fromkeys(one.path for one in real))) == 1:
@@ -129,7 +128,7 @@ def _name(found: Stored) -> str:
 
 
 def _whole_text(found: Stored) -> str:
-    if text_lines.size_of(found.output) > trees.LARGEST_READ:
+    if text_lines.size_of(found.output) > LARGEST_READ:
         raise Refused("The text is too large to parse. Read it by lines, or with grep.")
     return "".join(text_lines.decode(block.data) for block in found.blocks())
 
@@ -137,7 +136,7 @@ def _whole_text(found: Stored) -> str:
 def _symbol(caller: Caller, found: Stored, symbol: str, around: int, *, labelled: bool) -> Iterator[Block]:
     """Each definition with that name, after a line that says where it is. A shell gets a lone one bare."""
     name, text = _name(found), _whole_text(found)
-    known = definitions(f"{name}.md" if is_converted(name) else name, text)
+    known = definitions(outlines.parsed_as(name), text)
     module = os.path.splitext(os.path.basename(name))[0]
     if not (matching := named(known, symbol) or named(known, symbol.rpartition(f"{module}.")[2])):
         raise NotFound(_no_symbol(name, text, symbol, known))

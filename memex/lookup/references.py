@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from memex.caller import Caller
 from memex.code.model import VALUES, dotted
 from memex.errors import BadInput
-from memex.index.source import excerpts, globs, references
-from memex.index.source import tree as trees
+from memex.index.source import excerpts, globs, opening, references
 from memex.index.source.globs import Keep
 from memex.index.source.references import Reference, References
 from memex.index.source.tree import Tree
@@ -42,7 +41,7 @@ def find(caller: Caller, name: str, *, path: str | None = None) -> tuple[list[Re
         return [*found.definitions, *(use for file in found.counts for use in found.uses(file))], tree.cut
 
     _check(caller, name)
-    return trees.using(caller, work)
+    return opening.using(caller, work)
 
 
 def describe(caller: Caller, name: str, *, path: str | None = None, budget: int) -> str:
@@ -51,7 +50,7 @@ def describe(caller: Caller, name: str, *, path: str | None = None, budget: int)
         return "\n".join([render(found, budget - sum(map(size, tree.cut)), is_name=True), *tree.cut])
 
     _check(caller, name)
-    return trees.using(caller, work)
+    return opening.using(caller, work)
 
 
 def asked_for(tree: Tree, query: str, keep: Keep) -> References | None:
@@ -147,8 +146,8 @@ def _definition(found: References, place: Reference, room: int) -> str:
     lines = (found.tree.text(place.path) or "").split("\n")
     rows = [excerpts.text_of(lines, [number], [found.text], numbered=True) for number in range(one.first, one.last + 1)]
     if sum(map(_cost, rows)) > room + _cost(rows[one.line - one.first]):
-        opening = _fitting(iter(rows[one.line - one.first :]), min(room, _LONGEST_DEFINITION // 3))
-        rows = [*opening, excerpts.GAP] if one.line + len(opening) <= one.last else opening
+        start = _fitting(iter(rows[one.line - one.first :]), min(room, _LONGEST_DEFINITION // 3))
+        rows = [*start, excerpts.GAP] if one.line + len(start) <= one.last else start
     return "\n".join([heading, *rows])
 
 

@@ -7,8 +7,7 @@ from memex import config, index
 from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import NotFound, Refused
-from memex.index.source import hits
-from memex.index.source import tree as trees
+from memex.index.source import hits, opening
 from memex.index.source.tree import Tree
 from memex.lookup import pages
 from memex.memory.indexing import count_as_used
@@ -40,7 +39,7 @@ class Stored(NamedTuple):
 def load(caller: Caller, ref: str) -> Stored:
     whole, section = refs.parse(ref)
     if whole.startswith(hits.REF):
-        return trees.using(caller, lambda tree: _of_project(tree, whole, section))
+        return opening.using(caller, lambda tree: _of_project(tree, whole, section))
     if section is None and not whole.startswith(refs.DOCUMENT):
         run = runs.load(whole)
         _check_owner(caller, run.project, whole)

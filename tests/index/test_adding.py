@@ -1,3 +1,4 @@
+import io
 import json
 import os
 
@@ -6,17 +7,12 @@ import pytest
 from memex import index
 from memex.caller import Caller
 from memex.errors import BadInput, NotFound, Refused
-from memex.index.adding import index_content, index_paths
+from memex.index.adding import index_content, index_paths, index_stream
 from memex.lookup.search import search
 from memex.lookup.stored import read_document
+from tests.index.source.files import write
 from tests.support.index import here, hits, snippets
 from tests.support.programs import git
-
-
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def indexed(folder):
@@ -185,3 +181,32 @@ def test_what_the_sandbox_hides_is_not_indexed_until_the_user_lifts_that(project
 def test_a_project_inside_a_hosts_own_folder_is_indexed(home):
     write(root := home / ".cursor/worktrees/shop", {"a.md": "Text."})
     assert index_paths(Caller(root), ["."]).documents == 1
+
+
+def test_a_file_of_secrets_is_not_indexed_nor_shown_from_an_older_index(project):
+    write(project, {".env": "DB_HOST=otter\n", "a.md": "heron"})
+    assert ".env: it is a kind of file that holds secrets" in index_paths(here(), ["."]).text
+    with pytest.raises(Refused, match="holds secrets"):
+        index_paths(here(), [".env"])
+    (older,) = index.sync_files([project / ".env"], project=here().project.id, source="old").indexed
+    assert hits("otter") == []
+    with pytest.raises(Refused, match="holds secrets"):
+        read_document(here(), older.ref)
+
+
+def test_a_file_hidden_after_indexing_is_neither_found_nor_read(project, configure):
+    write(project, {"plan.md": "otter"})
+    index_paths(here(), ["."])
+    ref = hits("otter")[0].ref
+    configure('[sandbox]\nhidden = ["plan.md"]')
+    write(project, {"plan.md": "otter and heron"})
+    assert hits("otter heron") == []
+    with pytest.raises(Refused, match="sandbox hides"):
+        read_document(here(), ref)
+
+
+def test_an_oversized_pipe_is_refused_without_being_read(configure):
+    configure("[search]\nmax_file_bytes = 10\n")
+    with pytest.raises(Refused, match="max_file_bytes"):
+        index_stream(here(), pipe := io.BytesIO(b"x" * 1000))
+    assert pipe.tell() == 11

@@ -9,8 +9,10 @@ from memex import index
 from memex.caller import Caller
 from memex.digest.keeping import keep_and_digest
 from memex.errors import BadInput, NotFound, Refused
+from memex.lookup.pages import Matches
 from memex.lookup.read import raw, read
 from memex.text import lines
+from tests.support.index import finished_run
 
 LOG = "".join(f"row {n}\n" for n in range(1, 60_001))
 
@@ -124,3 +126,40 @@ def test_documents_and_sections_read_as_their_text():
     assert read(caller(), document.ref) == text
     assert read(caller(), document.ref, grep="Run") == "[1 match]\n7:Run it.\n"
     assert "Run it." in read(caller(), index.outline(document.ref)[-1].ref)
+
+
+def test_grep_starts_with_the_count_and_takes_context_and_a_limit():
+    text = read(caller(), keep(LOG), grep=r" (2|4|\d+000)$", context=1, limit=3)
+    rows = "1-row 1\n2:row 2\n3-row 3\n4:row 4\n5-row 5\n--\n999-row 999\n1000:row 1000\n1001-row 1001\n"
+    assert text == f"[62 matches; the first 3 follow]\n{rows}"
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=40), st.integers(1, 4))
+def test_context_is_each_line_near_a_match_once_across_blocks(matching, context):
+    rows = ["hit" if is_match else "other" for is_match in matching]
+    blocks = [
+        lines.Block(at + 1, "".join(f"{row}\n" for row in rows[at : at + 3]).encode()) for at in range(0, len(rows), 3)
+    ]
+    shown = b"".join(Matches(blocks, "hit", 60, context=context).lines).decode().replace("--\n", "")
+    near = [at for at in range(len(rows)) if any(matching[max(0, at - context) : at + context + 1])]
+    assert shown == "".join(f"{at + 1}{':' if matching[at] else '-'}{rows[at]}\n" for at in near)
+
+
+def test_another_projects_log_is_read_masked():
+    token = "ghp_" + "k7" * 18
+    key = "-----BEGIN PRIVATE" + " KEY-----\n" + f"{'MIIEvQIBADAN' * 5}\n" * 20 + "-----END PRIVATE" + " KEY-----\n"
+    output = f"TOKEN={token}\n" + "\n" * (lines.CHUNK - 500) + f"{key}done\n"
+    assert token in read(caller(), finished_run(output).ref, lines="1")
+    ref = finished_run(output, project="other").ref
+    assert read(caller(), ref, lines="1") == "TOKEN=[masked github-token]\n"
+    assert read(caller(), ref, grep="k7k7|MIIE").startswith("[no line")
+    assert read(caller(), ref, grep="done").endswith(f"{output.count(chr(10))}:done\n")
+    with pytest.raises(Refused, match="another project"):
+        raw(caller(), ref)
+
+
+def test_what_is_private_to_a_user_reads_like_a_ref_that_never_existed():
+    note = index.put(index.Draft("user:ann", "note", "notes", index.CONTENT, "", "Private."))
+    for ref in (note.ref, finished_run("Private.", project="user:ann").ref):
+        with pytest.raises(NotFound, match="Nothing is stored"):
+            read(caller(), ref)

@@ -69,6 +69,8 @@ _SHARED = 9
 _CANDIDATES = 60
 _OTHER_ROLE = 0.6
 """Before all signals are known, what a file of another role is taken to be worth beside source."""
+_MOST_HEADINGS = 300
+"""A word in more names than this, times its weight, says nothing of where it is defined."""
 _IN_HEADING = 0.5
 _PASSAGE_LENGTH, _PASSAGE_K1 = 700, 0.6
 _PLACES, _CLOSE_PASSAGE = 8, 0.4
@@ -167,7 +169,9 @@ class Ranking:
         shares: dict[int, float] = defaultdict(float)
         for name, weight in self._question.names.items():
             matches = self._store.matching(f"heading : {fts.quoted(name)}")
-            live = [passage for passage in matches if passage >> SHIFT in self._files][:500]
+            live = [passage for passage in matches if passage >> SHIFT in self._files]
+            if len(live) > _MOST_HEADINGS * weight:
+                continue
             exact = {passage >> SHIFT for passage in live if _bare(self._name(passage)) == _bare(name)}
             for file_id in exact:
                 shares[file_id] += weight / (sum(self._files[one].role == Role.SOURCE for one in exact) or len(exact))
@@ -180,15 +184,17 @@ class Ranking:
         titled = [one.term.stems[0] for one in words if one.term.in_title]
         name = [max((places.likeness(word, stem) for stem in titled), default=0.0) for word in path.name]
         held = list(self._bm25(self._terms, file))
+        # A document's heading is a sentence on the subject, and no definition.
+        has_names = not (file.role == Role.DOCS and self._is_other(file))
         return Signals(
             text=sum(one.term.weight * value for one, value in held),
             title=sum(value for one, value in held if one.term.in_title),
             breadth=sum(one.term.weight * one.rarity for one, _ in held),
             concentration=sum(one.term.weight * one.rarity * one.files[file.id] / len(one.passages) for one, _ in held),
             passages=sum(heapq.nlargest(3, in_passages.values())),
-            heading=max(in_headings.values(), default=0.0),
+            heading=max(in_headings.values(), default=0.0) * has_names,
             pairs=sum(value for _, value in self._bm25(self._pairs, file)),
-            defines=self._defines.get(file.id, 0.0),
+            defines=self._defines.get(file.id, 0.0) * has_names,
             folders=sum(one.term.weight * one.rarity for one in words if one.term.stems[0] in path.folders),
             file_name=sum(name) / (len(name) or 1),
             named=self._named.get(file.path, 0.0),

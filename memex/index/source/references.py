@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from memex.code.model import HEADING, RESTATING, VALUES, Definition, dotted, enclosing
 from memex.index.source.globs import Keep
-from memex.index.source.roles import Role
+from memex.index.source.roles import Role, largest_indexed
 from memex.index.source.store import SHIFT
-from memex.index.source.tree import Tree, as_text, largest_indexed
+from memex.index.source.tree import Tree, as_text
 from memex.search import fts, terms
 
 _PARSED_ANYWAY = 12

@@ -3,6 +3,7 @@
 import os
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from memex.code.languages import language_of
 
@@ -40,6 +41,7 @@ _TEST = re.compile(
     r"|/(?:test[_-][^/]*|tests?|conftest|[^/]*[._-](?:tests?|spec|unittest)|[^/]*[a-z0-9](?:Tests?|Spec))\.\w+$"
 )
 _EXAMPLE = re.compile(r"(?i)/(?:_?examples?|samples?|demos?|tutorials?|galleries|docs?|www|\w*bench(?:es|marks?)?)/")
+_PLACES = ((Role.VENDORED, _VENDORED), (Role.TEST, _TEST), (Role.EXAMPLE, _EXAMPLE))
 _PACKAGE_PATH = re.compile(r"(/src/main/)(?:.*/)?")
 
 
@@ -52,12 +54,22 @@ def is_code(path: str) -> bool:
     return bool(language_of(path) or _UNPARSED_SOURCE.fullmatch(os.path.splitext(path)[1].lower()))
 
 
-def role_of(path: str, text: str = "") -> Role:
-    """`path` is relative to the project's root. The `text` of a script says its language."""
+@lru_cache(maxsize=65_536)
+def role_of(path: str) -> Role:
+    """`path` starts at the project's root."""
+    if is_code(path):
+        return role_of_code(path)
+    if _VENDORED.search(f"/{path}"):
+        return Role.VENDORED
+    return Role.DOCS if _PROSE.fullmatch(os.path.splitext(path)[1].lower()) else Role.OTHER
+
+
+def role_of_code(path: str) -> Role:
     # Below src/main, folders are a Java package's name, which often holds `example`.
     place = _PACKAGE_PATH.sub(r"\1", f"/{path}")
-    if _VENDORED.search(place):
-        return Role.VENDORED
-    if is_code(path) or language_of(path, text):
-        return Role.TEST if _TEST.search(place) else Role.EXAMPLE if _EXAMPLE.search(place) else Role.SOURCE
-    return Role.DOCS if _PROSE.fullmatch(os.path.splitext(path)[1].lower()) else Role.OTHER
+    return next((role for role, pattern in _PLACES if pattern.search(place)), Role.SOURCE)
+
+
+def largest_indexed(path: str) -> int:
+    """A larger file is nearly always data or generated code. It is not ranked, but references look through it."""
+    return {Role.OTHER: 256 * 2**10, Role.VENDORED: 512 * 2**10}.get(role_of(path), 2 * 2**20)

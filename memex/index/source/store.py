@@ -93,14 +93,21 @@ class Store:
         return found
 
     def layout(self, file: File) -> list[tuple[int, int, str]]:
-        """Each passage's first line, its length in characters, and the name that it seems to define."""
+        """Each passage's first line, its length in characters, and the name that it seems to define.
+
+        Another process may just have replaced the file, and then its passages are blank.
+        """
         row = self._connection.execute("SELECT passages FROM layouts WHERE id = ?", (file.id,)).fetchone()
-        return list(map(tuple, json.loads(row[0]))) if row else []
+        found: list[tuple[int, int, str]] = json.loads(row[0]) if row else [(1, 0, "")] * file.passages
+        return found
 
     def outline(self, file: File, checksum: int) -> list[Definition] | None:
         query = "SELECT definitions FROM outlines WHERE id = ? AND checksum = ?"
         row = self._connection.execute(query, (file.id, checksum)).fetchone()
         return list(map(Definition._make, json.loads(row[0]))) if row else None
+
+    def outlined(self) -> set[int]:
+        return {file_id for (file_id,) in self._connection.execute("SELECT id FROM outlines")}
 
     def keep_outlines(self, parsed: Iterable[tuple[File, int, Sequence[Definition]]]) -> None:
         rows = [(checksum, json.dumps(found), file.id) for file, checksum, found in parsed]

@@ -1,0 +1,106 @@
+"""Giving a use case the project's files. A server goes on indexing afterwards, while no call needs it."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from memex.caller import Caller
+from memex.errors import CorruptDatabase, MemexError
+from memex.index.folders import Progress
+from memex.index.source import refreshing, store
+from memex.index.source.tree import Tree
+
+T = TypeVar("T")
+
+SECONDS = 4.0
+"""How long one call indexes before it answers from what is ready."""
+_PARSING_AHEAD = 30.0
+_PAUSE = 0.05
+
+_finishing: dict[str, threading.Thread] = {}
+"""By the project's root."""
+_parsed_ahead: set[str] = set()
+_calls: list[Caller] = []
+"""Those under way."""
+
+
+def using(caller: Caller, work: Callable[[Tree], T]) -> T:
+    """Run `work` on the caller's project, once it is indexed or a few seconds have passed."""
+
+    def refreshed(tree: Tree) -> T:
+        refreshing.refresh(tree, refreshing.SLICE if tree.root in _finishing else SECONDS)
+        result = work(tree)
+        if not caller.shell and (tree.pending or (tree.root not in _parsed_ahead and refreshing.unparsed(tree))):
+            _finish_later(caller, tree.root)
+        return result
+
+    with _counted(caller):
+        return _repairing(caller, refreshed)
+
+
+def index_all(caller: Caller, progress: Progress | None = None) -> Tree:
+    """Index every file, and then parse the largest for at most half as long. The result's store is closed."""
+
+    def work(tree: Tree) -> Tree:
+        start = time.monotonic()
+        refreshing.refresh(tree, float("inf"), progress)
+        deadline = start + 1.5 * (time.monotonic() - start)
+        refreshing.parse_ahead(tree, lambda: time.monotonic() < deadline)
+        return tree
+
+    return _repairing(caller, work)
+
+
+def _repairing(caller: Caller, work: Callable[[Tree], T]) -> T:
+    def attempt() -> T:
+        with store.opened(caller.project) as index:
+            result = work(tree := Tree(caller, index))
+            tree.keep_outlines()
+            return result
+
+    try:
+        return attempt()
+    except (CorruptDatabase, sqlite3.DatabaseError):
+        store.forget(caller.project.id)
+        return attempt()
+
+
+@contextmanager
+def _counted(caller: Caller) -> Iterator[None]:
+    _calls.append(caller)
+    try:
+        yield
+    finally:
+        _calls.remove(caller)
+
+
+def _finish_later(caller: Caller, root: str) -> None:
+    def is_idle() -> bool:
+        """It waits until that is so."""
+        while _calls:
+            time.sleep(_PAUSE)
+        return True
+
+    def step(tree: Tree) -> bool:
+        refreshing.refresh(tree, refreshing.SLICE)
+        if tree.pending:
+            return bool(tree.indexed)
+        deadline = time.thread_time() + _PARSING_AHEAD
+        refreshing.parse_ahead(tree, lambda: is_idle() and time.thread_time() < deadline)
+        _parsed_ahead.add(root)
+        return False
+
+    def finish() -> None:
+        try:
+            with suppress(MemexError, OSError):
+                while is_idle() and _repairing(caller, step):
+                    pass
+        finally:
+            del _finishing[root]
+
+    thread = threading.Thread(target=finish, daemon=True)
+    if _finishing.setdefault(root, thread) is thread:
+        thread.start()

@@ -1,0 +1,146 @@
+"""Bringing the index of a project's files up to date, within a time limit."""
+
+import os
+import sqlite3
+import stat
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from memex import files
+from memex.code import definitions
+from memex.code.languages import language_of
+from memex.errors import StorageError
+from memex.extract import sections
+from memex.index import folders
+from memex.index.source import listing, roles
+from memex.index.source.roles import Role
+from memex.index.source.store import Entry
+from memex.index.source.tree import Tree, masked_text
+from memex.text.budget import utf8
+from memex.text.secrets import is_secret_file
+
+SLICE = 1.0
+"""Seconds of indexing in one transaction. Between two, another process gets its turn."""
+_SHORTEST_SLICE = 0.2
+_LOCK_SECONDS = 1.5
+_FEW_FILES = 500
+_WORTH_PARSING_AHEAD = 6000
+"""Bytes. A smaller file is parsed in about two milliseconds when a hit needs it."""
+
+
+def refresh(tree: Tree, seconds: float, progress: folders.Progress | None = None) -> None:
+    """Index what is new or changed for about `seconds`, edits and source first, and drop what is gone."""
+    deadline = time.monotonic() + seconds
+    stamps = _look(tree)
+    total = len(tree.pending)
+    # Another process may be indexing, or the disk be full. What is there can still be searched.
+    with suppress(StorageError, sqlite3.OperationalError):
+        while tree.pending or tree.files.keys() - stamps.keys():
+            with files.locked(tree.store.lock, timeout=_LOCK_SECONDS if seconds < 60 else 60):
+                tree.store.renew_if_stale()
+                _compare(tree, stamps)
+                until = time.monotonic() + max(_SHORTEST_SLICE, min(deadline - time.monotonic(), SLICE))
+                tree.store.write(_entries(tree, stamps, until), tree.files.keys() - stamps.keys())
+            _compare(tree, stamps)
+            if progress:
+                progress(max(0, total - len(tree.pending)), total)
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(0.01 * bool(tree.pending))  # a waiting process polls for the lock
+    if tree.files.keys() - stamps.keys():
+        tree.files = {path: file for path, file in tree.files.items() if path in stamps}
+
+
+def unparsed(tree: Tree) -> list[str]:
+    """The source files that would slow a search down by being its hits, the largest first."""
+    done = tree.store.outlined()
+    large = [file for file in tree.files.values() if file.size > _WORTH_PARSING_AHEAD and file.id not in done]
+    wanted = [file for file in large if file.role == Role.SOURCE and file.passages and language_of(file.path)]
+    if sum(file.size for file in wanted) < 20 * _WORTH_PARSING_AHEAD:
+        return []
+    return [file.path for file in sorted(wanted, key=lambda file: -file.size)]
+
+
+def parse_ahead(tree: Tree, goes_on: Callable[[], bool]) -> None:
+    for count, path in enumerate(unparsed(tree), 1):
+        if not goes_on():
+            break
+        tree.outline(path)
+        if not count % 20:
+            tree.keep_outlines()
+
+
+def _look(tree: Tree) -> dict[str, str]:
+    """List the files, and find those that are pending. Gives the stamp of each that belongs in the index."""
+    project = tree.caller.project
+    listed = listing.project_files(project)
+    if len(listed) == listing.MOST_FILES:
+        tree.cut = [f"Only the first {len(listed):,} files of this project are searched."]
+    tree.listed = list(filter(_is_wanted, listed))
+    tree.labels = folders.followed(project.id, project.root)
+    # A document that the user has indexed is ranked with the other documents, and not a second time here.
+    stamps = _stamps(tree.root, (path for path in tree.listed if path not in tree.labels or roles.is_code(path)))
+    _compare(tree, stamps)
+    # A hidden file is pending at every search. Ruling those out here spares the search a write.
+    is_open = cache(lambda folder: not folder or tree.may_show(folder))
+    is_few = len(tree.pending) <= _FEW_FILES
+    for path in list(tree.pending):
+        if not is_open(path.rpartition("/")[0]) or (is_few and not tree.may_show(path)):
+            del stamps[path], tree.pending[path]
+    return stamps
+
+
+def _compare(tree: Tree, stamps: dict[str, str]) -> None:
+    known = tree.files = tree.store.files()
+    changed = [path for path, stamp in stamps.items() if path not in known or known[path].stamp != stamp]
+    tree.pending = dict.fromkeys(sorted(changed, key=lambda path: (path not in known, roles.role_of(path))))
+
+
+def _entries(tree: Tree, stamps: dict[str, str], until: float) -> Iterator[Entry]:
+    for path in tree.pending:
+        if tree.may_show(path):
+            yield _entry(tree, path, stamps[path])
+        else:
+            del stamps[path]
+        if time.monotonic() > until:
+            return
+
+
+def _entry(tree: Tree, path: str, stamp: str) -> Entry:
+    role, size = roles.role_of(path), int(stamp.partition(":")[0])
+    data = tree.data(path) if size <= roles.largest_indexed(path) else b""
+    checksum = zlib.crc32(data)
+    if (known := tree.files.get(path)) and (known.size, known.checksum) == (size, checksum):
+        return Entry(path, stamp, checksum, role, size, None)
+    tree.indexed.append(path)
+    text = masked_text(path, data)
+    if role is Role.OTHER and language_of(path, text):
+        role = roles.role_of_code(path)
+    if role is Role.DOCS:
+        passages = definitions.split_file(path, text)
+    elif role is Role.OTHER:
+        passages = sections.assemble(text, [], size=sections.PASSAGE // 2)
+    else:
+        passages = definitions.split_for_ranking(path, text)
+    return Entry(path, stamp, checksum, role, size, passages if text else [])
+
+
+def _stamps(root: str, paths: Iterable[str]) -> dict[str, str]:
+    """The state of each regular file. The change time catches an edit that put the modification time back."""
+    found = {}
+    for path in paths:
+        try:
+            status = os.lstat(root + path)
+        except OSError:
+            continue
+        if stat.S_ISREG(status.st_mode):
+            found[path] = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return found
+
+
+@lru_cache(maxsize=listing.MOST_FILES)
+def _is_wanted(path: str) -> bool:
+    return roles.is_readable_text(path) and not is_secret_file(path) and utf8(path).decode() == path
