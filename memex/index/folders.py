@@ -12,7 +12,7 @@ from memex import config
 from memex.errors import MemexError
 from memex.extract import local_files
 from memex.index import database, entries, storing, tables
-from memex.index.model import FILE, Document, Scope
+from memex.index.model import FILE, GENERAL, Document, Scope
 from memex.index.settings import SearchSettings
 from memex.index.tables import Entry
 from memex.index.walk import walk
@@ -116,8 +116,8 @@ def sync_files(
 def followed(project: str, root: Path) -> dict[str, str]:
     """The source of each indexed file under `root`, by its path from there."""
     prefix = os.fsencode(os.path.join(root, "")).decode(errors="replace")
-    select = "SELECT substr(origin, ?), source FROM documents WHERE project = ? AND origin > ? AND origin < ?"
-    values = (len(prefix) + 1, project, prefix, f"{prefix[:-1]}0")
+    select = "SELECT substr(origin, ?), source FROM documents WHERE project IN (?, ?) AND origin BETWEEN ? AND ?"
+    values = (len(prefix) + 1, project, GENERAL, prefix, f"{prefix[:-1]}0")
     return database.use(lambda connection: dict(connection.execute(select, values)))
 
 

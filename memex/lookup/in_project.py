@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from memex import index
 from memex.caller import Caller
@@ -12,10 +13,17 @@ from memex.index.source.globs import Keep
 from memex.index.source.tree import Tree
 from memex.lookup import references
 
+_WHOLE = 0.9
 _CLOSING = 200
 """Bytes kept for the notes that end a reply."""
-_BESIDE_DOCUMENTS = 0.6
-"""The share of the budget that references take when documents hold the whole query too."""
+_ALONE, _BESIDE_DOCUMENTS = 0.9, 0.6
+"""The share of a query's bytes that its references may take. The second is for when documents hold all its words."""
+
+
+class Source(NamedTuple):
+    name: str
+    is_stored: bool
+    """Whether documents, notes or logs have that source."""
 
 
 @dataclass
@@ -35,28 +43,29 @@ class Found:
 def search(
     caller: Caller,
     others: Mapping[str, Sequence[index.Hit]],
-    source: str | None,
+    source: Source | None,
     path: str | None,
     count: int,
     budget: int,
 ) -> Found:
     """Answer the queries that are the keys of `others`, which has what the other stores found for them."""
     if not caller.project.is_known:
-        return Found(
-            notes=[] if any(others.values()) else [f"No files were searched: {caller.cwd} is not in a project."]
-        )
+        note = f"No files were searched: {caller.cwd} is not in a project."
+        return Found(notes=[] if any(others.values()) else [note])
     origins = {hit.origin for some in others.values() for hit in some if hit.document.in_place}
-    is_whole = source in (None, "", hits.SOURCE, caller.project.root.name)
-    if not (is_whole or origins or os.path.exists(caller.project.root / (source or "").replace("\0", ""))):
+    if source and not (origins or _folder(caller, source.name) is not None):
         return Found()
 
     def work(tree: Tree) -> Found:
-        in_path, in_source = globs.keeping(caller, path), _of_source(tree, "" if is_whole else source or "")
+        in_path, in_source = globs.keeping(caller, path), _of_source(tree, source)
         found = Found(notes=tree.notes, has_files=any(map(in_source, tree.files)))
-        ranked = {tree.root + file.path for file in tree.files.values() if file.passages} if origins else set()
-        found.origins = frozenset(origins & ranked)
+        shared = (tree.files.get(origin.removeprefix(tree.root)) for origin in origins)
+        found.origins = frozenset(
+            tree.root + file.path for file in shared if file and file.passages and in_source(file.path)
+        )
         for query, theirs in others.items():
-            is_shared = any(hit.coverage > 0.9 for hit in found.without_files(theirs))
+            answering = [hit for hit in found.without_files(theirs) if hit.document.kind != index.RUN]
+            is_shared = any(hit.coverage > _WHOLE for hit in answering)
             room = (budget - _CLOSING) // len(others)
             _answer(tree, query, lambda file: in_path(file) and in_source(file), count, room, is_shared, found)
         return found
@@ -68,12 +77,15 @@ def search(
 
 
 def _answer(tree: Tree, query: str, keep: Keep, count: int, room: int, is_shared: bool, found: Found) -> None:
-    list_room = int(room * _BESIDE_DOCUMENTS) if is_shared else room
+    list_room = int(room * (_BESIDE_DOCUMENTS if is_shared else _ALONE))
     if lines := references.literal(tree, query, keep):
         found.hits[query] = list(hits.of_references(tree, lines, count))
         found.lists[query] = references.render(lines, list_room, is_name=False)
         return
-    if named := references.asked_for(tree, query, keep):
+    named = references.asked_for(tree, query, keep)
+    if named and is_shared and not (named.definitions or references.asks_for_uses(query)):
+        named = None  # the project only uses what a document explains
+    if named:
         found.lists[query] = references.render(
             named, list_room, is_name=True, wants_uses=references.asks_for_uses(query)
         )
@@ -82,13 +94,20 @@ def _answer(tree: Tree, query: str, keep: Keep, count: int, room: int, is_shared
     found.hits[query] = list(hits.search(tree, named.text if named else query, keep, count, room, named))
 
 
-def _of_source(tree: Tree, source: str) -> Keep:
-    """The files that `memex index` labelled so, and those of the folder that has that name."""
-    wanted, folder = source.strip().casefold(), os.path.join(os.path.normpath(source), "")
+def _of_source(tree: Tree, source: Source | None) -> Keep:
+    """The files that `memex index` labelled so, and unless the name is another source's, those of that folder."""
     if not source:
         return lambda _: True
-    is_exact = source in tree.labels.values()
-    labelled = {
-        path for path, label in tree.labels.items() if (label == source if is_exact else wanted in label.casefold())
-    }
-    return lambda path: path in labelled or (path not in tree.labels and f"{path}/".startswith(folder))
+    labels, wanted = set(tree.labels.values()), source.name.strip().casefold()
+    fitting = labels & {source.name} or {label for label in labels if wanted in label.casefold()}
+    folder = _folder(tree.caller, source.name) if source.name in labels or not source.is_stored else None
+    return lambda path: (
+        tree.labels[path] in fitting if path in tree.labels else folder is not None and f"{path}/".startswith(folder)
+    )
+
+
+def _folder(caller: Caller, name: str) -> str | None:
+    """What the paths under a source's name start with, if it names the project or something in it."""
+    if name in (hits.SOURCE, caller.project.root.name):
+        return ""
+    return f"{os.path.normpath(name)}/" if os.path.exists(caller.project.root / name) else None

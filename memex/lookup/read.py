@@ -12,7 +12,7 @@ from memex.caller import Caller
 from memex.code.languages import language_of
 from memex.code.model import RESTATING, Definition, named
 from memex.code.outline import MARKDOWN, definitions
-from memex.digest.kinds import binary
+from memex.digest.kinds import binary, converted
 from memex.digest_settings import SMALLEST_PAGE, DigestSettings
 from memex.errors import BadInput, NotFound, Refused
 from memex.index.source import opening, references
@@ -56,9 +56,11 @@ def read(
         return outlines.outline(caller, target or ".", budget=min(budget, outlines.BUDGET)).text
     span = pages.parse_range(lines) if lines else None
     found = _load(caller, target)
+    if (kind := binary.kind_of(found.output)) and (markdown := converted.markdown_of(found.output)) is not None:
+        found, kind = found._replace(output=utf8(markdown), names=["page.md"]), None
     if outline:
         return outlines.of_text(_name(found), _whole_text(found), min(budget, outlines.BUDGET)).text
-    if not (lines or grep or offset or symbol) and (kind := binary.kind_of(found.output)):
+    if kind and not (lines or grep or offset or symbol):
         return f"[binary: {kind}. Save it with: memex read {target} --raw > FILE]\n"
 
     is_path = not is_ref(caller, target)

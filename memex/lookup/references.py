@@ -133,7 +133,7 @@ def _title(found: References, uses: int, is_name: bool) -> str:
     if not found.counts:
         return f"{name} is not written in this project's files. Letter case counts."
     counts = f"{plural(len(found.definitions), 'definition')} and {plural(uses, 'use')}"
-    return f"{name}: {counts} in {files}, matched by name and not by type."
+    return f"{name}: {counts}, in {files}, matched by name and not by type."
 
 
 def _definition(found: References, place: Reference, room: int) -> str:

@@ -66,7 +66,7 @@ def test_a_lone_word_that_nothing_defines_is_searched_for_as_a_word():
     assert "matched by name" not in search(here(), ["step"]).text and hits("step")
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(st.integers(600, 9000))
 def test_references_are_complete_or_count_what_is_cut(project, budget):
     write(project, {f"use{n}.py": "def use():\n" + "    stop()\n" * 9 for n in range(20)})

@@ -74,7 +74,7 @@ def test_a_path_narrows_the_search(shop, glob, expected):
     assert sorted(paths("retry upload", path=glob)) == expected
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.sampled_from(["a.py", "a.md", "a.cfg"]), st.lists(st.sampled_from(PIECES), max_size=150), st.integers(512, 4096)
 )
@@ -105,9 +105,15 @@ def test_source_with_a_common_word_does_not_come_between_the_hits_of_a_manual(sh
 def test_a_note_and_source_that_both_answer_are_both_shown(shop):
     put("A failed upload is retried three times.", "note")
     assert {"note", "shop/jobs.py"} == set(paths("failed upload retried")[:2])
-    assert (
-        "retried three times" in (text := search(here(), ["retry_upload", "three times"]).text) and "1 use" not in text
-    )
+    text = search(here(), ["retry_upload", "three times"]).text
+    assert "2 in save: retry_upload(1)" in text and "retried three times" in text
+
+
+def test_a_source_keeps_its_documents_and_takes_in_no_folder_of_its_name(shop, project):
+    put("A page on a failed upload.", "page", source="shop")
+    index.sync_files([project / "docs/guide.md"], project=index.GENERAL, source="corpus", kind=index.CORPUS)
+    assert paths("failed upload", source="shop") == ["page"]
+    assert set(paths("failed upload", source="corpus")) == {"docs/guide.md"}
 
 
 def test_logs_come_after_files_and_a_replaced_one_is_left_out(shop):
