@@ -59,7 +59,7 @@ def _runs(lines: list[int], earlier: list[Showing]) -> Iterator[Run]:
     """From the top down, the longest stretch that stands unbroken in one earlier showing."""
     wanted = set(lines)
     places: dict[tuple[int, int], list[tuple[Showing, int]]] = defaultdict(list)
-    for showing in earlier:
+    for showing in (each for each in earlier if not wanted.isdisjoint(each.lines)):
         for at, line in enumerate(showing.lines[:-1]):
             if line in wanted:
                 places[line, showing.lines[at + 1]].append((showing, at))

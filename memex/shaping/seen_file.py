@@ -1,6 +1,6 @@
-"""Keeping an agent's `Seen` between one hook and the next."""
+"""Keeping an agent's `Seen` between one hook and the next. Each hook loads and saves it, so the format is marshal."""
 
-import json
+import marshal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -40,17 +40,17 @@ def opened(reader: str, transcript: Path | None) -> Iterator[Seen | None]:
         yield seen
         stored = {**vars(seen), "showings": list(map(vars, seen.showings))}
         with suppress(OSError):
-            files.write_atomic(file, json.dumps([VERSION, place, stored], separators=(",", ":")).encode())
+            files.write_atomic(file, marshal.dumps((VERSION, place, stored)))
 
 
 def _caught_up(file: Path, transcript: Path | None) -> tuple[Seen, tuple[str, int, int]]:
     """The record, less what the transcript shows to be gone; and that transcript, its length and the calls in it."""
     try:
-        version, (followed, offset, calls), stored = json.loads(file.read_bytes())
+        version, (followed, offset, calls), stored = marshal.loads(file.read_bytes())
         seen = Seen(**{**stored, "showings": [Showing(**each) for each in stored["showings"]]})
         if version != VERSION or (transcript and str(transcript) != followed):
             raise ValueError
-    except (OSError, ValueError, TypeError, KeyError):
+    except (OSError, ValueError, TypeError, KeyError, EOFError):
         seen, followed, offset, calls = Seen(), str(transcript or ""), None, 0
     if followed:
         growth = breaks.since(Path(followed), offset)

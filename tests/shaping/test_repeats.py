@@ -206,5 +206,5 @@ def test_a_damaged_record_or_a_late_server_refers_to_nothing(agent, file, data):
     assert answer("posttooluse", after("cat app.py", SOURCE) | agent.identity, "--late") == {}
     for record in data.glob("session/seen/*/*"):
         assert b"order.total" not in record.read_bytes()
-        record.write_text('[1, ["", 0')
+        record.write_bytes(record.read_bytes()[:40])
     assert agent.bash("cat app.py", SOURCE) == SOURCE
