@@ -63,7 +63,11 @@ def _mask_passwords(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE events SET text = mask(text) WHERE kind = 'ref'")
 
 
-SCHEMA = db.Schema([_savings, _events, _mask_passwords])
+def _lossless(connection: sqlite3.Connection) -> None:
+    connection.execute("ALTER TABLE replies ADD COLUMN lossless INTEGER NOT NULL DEFAULT 0")
+
+
+SCHEMA = db.Schema([_savings, _events, _mask_passwords, _lossless])
 KEPT_DAYS = {"replies": 400, "events": 30}
 """By table. Each has the columns `project` and `at`."""
 

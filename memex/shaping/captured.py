@@ -5,6 +5,7 @@ there, and the original waits in the temporary folder under its ref. The hook th
 outside. It moves the original into the store, and remembers what the agent was shown.
 """
 
+import errno
 import os
 import re
 import shutil
@@ -56,7 +57,7 @@ def shape(caller: Caller, output: Output, reader: str) -> str | None:
     shaped = decision.decide(output, settings, seen, asker)
     if shaped and results.keep(caller, output, ref):
         results.count(caller, output, shaped, ref)
-    elif not (shaped and _leave_waiting(output, ref)):
+    elif not (shaped and (output.result.captured or _is_sandboxed()) and _leave_waiting(output, ref)):
         return None
     return shaped.text
 
@@ -71,7 +72,7 @@ def collect(caller: Caller, shown: Output) -> tuple[Output, str] | None:
             run = runs.load(ref)
             original = replace(shown, result=replace(shown.result, file=run.stdout))
             if not run.digest.exists() and run.command == call.command[:2000]:
-                would_show = hosts.get(caller.platform or "").would_show(original.size, shown.result.failed)
+                would_show = hosts.get(caller.platform or hosts.DEFAULT).would_show(original.size, shown.result.failed)
                 counted = replace(original, result=replace(original.result, shown=would_show))
                 results.count(caller, counted, Shaped(text, "tidy" if markers.refs_in(text) else "digest"), ref)
             return None if shown.purpose.own else (original, ref)
@@ -85,10 +86,16 @@ def _waiting(ref: str) -> list[Path]:
     return [top / below / f"memex-{ref}.log" for top in tops for below in ("", f"claude-{os.getuid()}", "claude")]
 
 
+def _is_sandboxed() -> bool:
+    """Whether only a sandbox keeps this process from the store. If it is full or broken, no hook can use it either."""
+    try:
+        store = paths.private_dir("exec")
+        return not os.access(store, os.W_OK) and bool(store.stat().st_mode & stat.S_IWUSR)
+    except OSError as error:
+        return error.errno in (errno.EROFS, errno.EPERM)
+
+
 def _leave_waiting(output: Output, ref: str) -> bool:
-    # Where the data folder is full or gone, no hook could take it in either.
-    if not paths.data_dir().is_dir() or shutil.disk_usage(paths.data_dir()).free < output.size:
-        return False
     for file in _waiting(ref):
         try:
             with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as waiting:

@@ -33,8 +33,8 @@ class Entry:
     at: float = 0.0
     reread: bool = False
     rerun: bool = False
-    settled: bool = False
-    """Running its command again would be no miss."""
+    lossless: bool = False
+    """Nothing was chosen, so running its command again is a miss only if that asks for the raw output."""
 
 
 @dataclass
@@ -98,12 +98,12 @@ def record(entry: Entry) -> None:
             row = connection.execute("SELECT command FROM replies WHERE ref = ? LIMIT 1", (entry.ref,)).fetchone()
             command = row[0] if row else ""
         connection.execute(
-            "INSERT INTO replies (at, project, session, kind, command, ref, bytes_in, would_show, bytes_out, settled)"
+            "INSERT INTO replies (at, project, session, kind, command, ref, bytes_in, would_show, bytes_out, lossless)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 entry.at or time.time(),
                 *(entry.project, entry.session, entry.kind, command, entry.ref),
-                *(entry.bytes_in, entry.would_show, entry.bytes_out, entry.settled),
+                *(entry.bytes_in, entry.would_show, entry.bytes_out, entry.lossless),
             ),
         )
 
@@ -114,8 +114,8 @@ def mark_reruns(project: str, session: str, command: str) -> None:
     with database.connect(database.HOOK_TIMEOUT) as connection:
         recent = connection.execute(
             "SELECT id, command FROM replies WHERE at > ? AND project = ? AND session IN (?, '')"
-            " AND kind = 'digest' AND NOT settled AND NOT rerun",
-            (time.time() - RERUN_SECONDS, project, session),
+            " AND kind = 'digest' AND NOT settled AND NOT rerun AND (? OR NOT lossless)",
+            (time.time() - RERUN_SECONDS, project, session, "MEMEX_RAW=1" in command),
         )
         same = [(row,) for row, earlier in recent.fetchall() if again and commands.core(earlier) == again]
         connection.executemany("UPDATE replies SET rerun = 1 WHERE id = ?", same)

@@ -47,7 +47,7 @@ def note_digest(
             host = caller.platform and hosts.get(caller.platform)
             would_show = host.would_show(digest.bytes_in, failed) if host else min(digest.bytes_in, USUAL_CAP)
         entry = savings.Entry(caller.project.id, caller.session, "digest", digest.bytes_out, command, digest.ref)
-        savings.record(replace(entry, bytes_in=digest.bytes_in, would_show=would_show, settled=lossless))
+        savings.record(replace(entry, bytes_in=digest.bytes_in, would_show=would_show, lossless=lossless))
 
 
 def note_whole(caller: Caller, size: int) -> None:

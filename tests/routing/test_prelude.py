@@ -11,8 +11,10 @@ import pytest
 
 from memex.abilities import Abilities, without_prelude
 from memex.caller import Caller
+from memex.hosts.events import Call, Result
 from memex.routing import route
 from memex.shaping import captured
+from memex.shaping.output import Output
 from tests.support.programs import MEMEX, memex
 from tests.support.scripted import BUILD, BUILD_ERROR, ref_in
 
@@ -104,13 +106,14 @@ def test_a_log_that_could_not_be_stored_is_collected_afterwards_but_never_throug
     shown = run("bash", rewritten("make"))[1]
     monkeypatch.setenv("MEMEX_HOME", str(data))
     waiting = Path(f"/tmp/memex-{ref_in(shown)}.log")
+    reply = Output(Call("shell", command="make"), Result(shown, exit_code=2), project, 40_000)
     aside = waiting.rename(project / "aside")
     for link in (waiting.symlink_to, waiting.hardlink_to):
         link(aside)
-        assert captured.collect(Caller(project), shown, "make", 2) is None
+        assert captured.collect(Caller(project), reply) is None
         waiting.unlink()
     aside.rename(waiting)
-    assert captured.collect(Caller(project), shown, "make", 2).bytes_in > 300_000
+    assert captured.collect(Caller(project), reply)[0].size > 300_000
     assert re.search(BUILD_ERROR, memex("read", ref_in(shown), "--grep", "error").out)
     assert not waiting.exists()
 

@@ -2,16 +2,16 @@ import json
 
 import pytest
 
-from memex import hosts
+from memex import db, hosts
 from memex.caller import Caller
 from memex.hooks import quick, screen
 from memex.session import commands, database
-from memex.stats import report, usage
+from memex.stats import report, savings, usage
 from memex.store import runs
 from tests.support.hooks import Agent, after, answer, before, failure, payload
 from tests.support.programs import memex, memex_json
 
-FLOOD = "a line of output\n" * 1200
+FLOOD = "".join(f"Compiling module_{n:04}.c\n" for n in range(850))
 
 
 def shown(sent):
@@ -46,8 +46,8 @@ def test_running_a_command_again_is_a_miss_unless_a_file_was_edited(project):
 def test_the_status_line_is_one_line_for_the_conversation_or_the_day(project):
     assert report.status_line(None) == "memex: nothing shortened yet"
     shown(after("make", FLOOD))
-    assert memex("statusline", stdin=json.dumps(payload("start"))).out.endswith("kept out of context · 1 digest\n")
-    assert memex("statusline", stdin="not json").out.endswith("today · 1 digest\n")
+    assert memex("statusline", stdin=json.dumps(payload("start"))).out.endswith("% net\n")
+    assert memex("statusline", stdin="not json").out.endswith("today · 99% net\n")
 
 
 def test_forgetting_a_project_leaves_the_others(project, home):
@@ -91,7 +91,17 @@ def test_the_net_figure_is_a_share_of_all_output_that_the_hooks_saw(project):
 
 @pytest.mark.parametrize("command", ["mysql -uroot -phunter2x shop", "echo hunter2x | docker login --password-stdin"])
 def test_a_password_on_a_command_line_does_not_reach_the_analytics(project, data, command):
-    assert Agent().bash(f"{command}; make", "compiling a module\n" * 4000) != ""
+    assert Agent().bash(f"{command}; make", FLOOD) != ""
     answer("posttooluse", failure(command, "Exit code 1\nrefused"))
     assert report.stats().total.digests == 1
     assert not any(b"hunter2x" in file.read_bytes() for file in data.glob("session/**/*") if file.is_file())
+
+
+def test_passwords_that_the_last_release_stored_are_masked_on_upgrade(data):
+    (data / "session").mkdir(parents=True)
+    with db.connect(data / "session/analytics.db", db.Schema([database._savings, database._events])) as old:
+        old.execute(
+            "INSERT INTO replies VALUES (1, 9e9, 'p', 's', 'digest', 'mysql -phunter2x', 'r', 9, 9, 1, 0, 0, 0)"
+        )
+    [entry] = savings.entries()
+    assert (entry.command.startswith("mysql -p"), "hunter2x" in entry.command, entry.bytes_in) == (True, False, 9)
