@@ -20,6 +20,7 @@ from memex.install import jobs
 from memex.memory import briefing, dream_health
 from memex.memory.storage import banks, notes
 from memex.memory.storage.bank import Bank
+from memex.search import dates
 from memex.text.budget import plural
 from memex.text.secrets import mask
 
@@ -75,7 +76,7 @@ def status(as_json: bool) -> None:
         say_json({"scheduler": scheduler, "banks": described})
         return
     for bank, run in last.items():
-        say(f"{bank.name}: no dream yet" if not run else f"{_line(bank, run)} ({briefing.age(time.time() - run.at)})")
+        say(f"{bank.name}: no dream yet" if not run else f"{_line(bank, run)} ({dates.age(time.time() - run.at)})")
         if run and run.triage:
             say(f"  {plural(run.triage, 'question')} for `memex dream triage`")
         if run and run.agent == "failed":
@@ -181,7 +182,7 @@ def _ask(found: Sequence[notes.Note]) -> tuple[list[str], list[str]]:
 
 def _described(note: notes.Note) -> str:
     text = "".join(filter(str.isprintable, " ".join(mask(note.text).split())))
-    return f"{note.id}, {briefing.age(time.time() - note.said)}: {briefing.shorten(text, 100)}"
+    return f"{note.id}, {dates.age(time.time() - note.said)}: {briefing.shorten(text, 100)}"
 
 
 def _redraw() -> None:

@@ -10,9 +10,10 @@ from memex.cli.common import caller, json_option, say, say_json
 from memex.gates import checks, commit_hook
 from memex.gates import confidentiality as guard
 from memex.install import launcher
-from memex.memory import briefing, gate_records
+from memex.memory import gate_records
 from memex.memory.gate_settings import for_project
 from memex.memory.storage import banks, confidential
+from memex.search import dates
 from memex.text.budget import plural
 from memex.text.encoding import decode
 
@@ -120,7 +121,7 @@ def status(as_json: bool) -> None:
         say(f"{name:15}  {'on' if is_on else 'off':3}  {remarks.get(name, '')}".rstrip())
     if verdict:
         standing = checks.done(caller()).text.splitlines()[0].replace(":", ".")
-        say(f"Last verdict, {briefing.age(time.time() - verdict.at)}: {standing}")
+        say(f"Last verdict, {dates.age(time.time() - verdict.at)}: {standing}")
     say(f"The switches are in {config.user_file()}; `memex gate install` adds the pre-commit hook.")
 
 

@@ -14,6 +14,7 @@ from memex.errors import Refused
 from memex.memory import briefing, finding, indexing, managing
 from memex.memory import remembering as tool
 from memex.memory.storage.notes import LESSON, doubt, timestamp
+from memex.search import dates
 from memex.text.budget import plural
 from memex.text.encoding import decode
 
@@ -84,7 +85,7 @@ def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_
         return
     for hit in hits:
         note = indexing.note_of(hit)
-        age = briefing.age(time.time() - note.said)
+        age = dates.age(time.time() - note.said)
         about = ", ".join(filter(None, (note.kind, age, doubt(note))))
         say(f"{note.id}  {about}, {hit.document.meta['bank']}/{note.path}, ref {hit.ref}")
         say("".join(f"  {line}\n" for line in hit.snippet.splitlines()))

@@ -12,12 +12,13 @@ from memex.dashboard.settings import DashboardSettings
 from memex.dream import commands, triage
 from memex.errors import MemexError
 from memex.install import jobs
-from memex.memory import briefing, dream_health
+from memex.memory import dream_health
 from memex.memory.navigation import audit
 from memex.memory.storage import banks, notes, pages, settle, tree
 from memex.memory.storage.bank import USER, Bank
 from memex.memory.storage.notes import Note
 from memex.project import known_projects
+from memex.search import dates
 from memex.stats import report
 from memex.store import runs
 from memex.text import encoding, lines
@@ -26,7 +27,7 @@ from memex.text.secrets import mask
 
 Json = dict[str, Any]
 VERSION = 1
-_INBOX_SHOWN, _DREAMS_SHOWN, _REPORTS_SHOWN = 8, 30, 4
+_DREAMS_SHOWN, _REPORTS_SHOWN = 30, 4
 _NOTES_SHOWN, _QUESTIONS_SHOWN, _NOTE_BYTES = 500, 50, 2000
 
 
@@ -99,9 +100,6 @@ def _bank(bank: Bank) -> Json:
     except (MemexError, OSError) as error:
         return described | {"problem": str(error)}
     found = audit.inspect(files)
-    waiting = sorted(
-        (note for path in files.under("inbox") for note in files.read(path)), key=lambda note: -note.created
-    )
     asked = commands.open_in(bank, files)
     return (
         described
@@ -117,9 +115,6 @@ def _bank(bank: Bank) -> Json:
             "l0_budget": found.l0_budget,
             "notes": sum(node.kind not in ("page", "hub") for node in found.nodes),
             "inbox": found.inbox,
-            "inbox_notes": [
-                {"at": note.created, "text": clip(mask(note.text), 300)} for note in waiting[:_INBOX_SHOWN]
-            ],
             "nodes": [node._asdict() for node in found.nodes],
             "edges": [edge._asdict() for edge in found.edges],
             "faults": [fault._asdict() for fault in found.faults],
@@ -150,7 +145,7 @@ def _memory(files: tree.Tree) -> Json:
 
 
 def _note(note: Note) -> Json:
-    about = {"id": note.id, "kind": note.kind, "at": note.said, "age": briefing.age(time.time() - note.said)}
+    about = {"id": note.id, "kind": note.kind, "at": note.said, "age": dates.age(time.time() - note.said)}
     return about | {"text": clip(mask(note.text), _NOTE_BYTES), "doubt": notes.doubt(note), "pinned": note.pinned}
 
 

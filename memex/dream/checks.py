@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from memex.memory.navigation import audit
 from memex.memory.storage import confidential, forgotten, notes, settle
-from memex.memory.storage.bank import FORGOTTEN, GENERAL, MANIFEST, holds_notes
+from memex.memory.storage.bank import GENERAL, MANIFEST, holds_notes
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text import secrets
@@ -35,7 +35,7 @@ def leaks(before: Tree, after: Tree, kind: str, deny_list: Sequence[str]) -> lis
 
 
 def barred(tree: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
-    """A name is at home in the project that lists it or has it already. A dream takes it nowhere else."""
+    """The deny-listed words that a dream may not bring in: all but those that this project's bank already has."""
     if kind == GENERAL or not deny_list:
         return list(deny_list)
     at_home = confidential.denied(
@@ -58,7 +58,7 @@ def lost(before: Tree, after: Tree) -> list[Note]:
 
 def recalled(before: Tree, after: Tree, others: Sequence[forgotten.Tombstone] = ()) -> list[Note]:
     """New notes that say a forgotten thing again."""
-    stones = [*forgotten.in_files({path: before.text(path) for path in before.under(FORGOTTEN)}), *others]
+    stones = [*forgotten.in_tree(before), *others]
     known = {note.text for note in before.notes()}
     new = [note for note in after.notes() if note.text not in known and not note.id.startswith(notes.HUB_ROUTE)]
     return [note for note in new if any(stone.id == note.id or stone.resembles(note.text) for stone in stones)]

@@ -12,11 +12,11 @@ from memex.caller import Caller
 from memex.dream import agent, lessons, mechanical, triage
 from memex.dream import undo as history
 from memex.dream.intake import Gathered
-from memex.dream.one_bank import Dreamt, Intake, Night
+from memex.dream.one_bank import Dream, Dreamt, Intake
 from memex.dream.settings import DreamSettings
 from memex.errors import BadInput, MemexError, NotFound, Refused, StorageError
 from memex.memory import checkouts, documentation, dream_health, indexing, waiting
-from memex.memory.storage import banks, confidential, forgotten, landing, notes, settle
+from memex.memory.storage import banks, confidential, forgotten, landing, notes
 from memex.memory.storage import tree as trees
 from memex.memory.storage.bank import GENERAL, NOTES, Bank
 from memex.memory.storage.tree import Tree
@@ -54,8 +54,8 @@ def dream(
             elsewhere = [other for other in known if other != each and GENERAL in (other.kind, each.kind)]
             stones = [stone for other in elsewhere for stone in forgotten.every(other)]
             intake = gathered.intakes.get(each, Intake())
-            night = Night(each, name, now, settings, deny_list, intake, judge, stones, force_rem, dry_run)
-            results.append(_attempt(night))
+            one = Dream(each, name, now, settings, deny_list, intake, judge, stones, force_rem, dry_run)
+            results.append(_attempt(one))
         if not dry_run:
             gathered.mark_read([result.bank for result in results if result.run.succeeded])
             _catch_up(caller, chosen)
@@ -127,9 +127,7 @@ def _settle(caller: Caller, bank: Bank, answers: Mapping[str, _Answer]) -> list[
         after = before.copy()
         replies = [_apply(after, question, *answers[question.id]) for question in asked]
         if after.files != before.files:
-            mechanical.flag_contradictions(after)
-            settle.put_in_order(after)
-            triage.write_page(after)
+            mechanical.finish(after)
             bank.commit("Keep what was pending")
             message = f"Settle {' '.join(question.id for question in asked)}"
             landing.land(bank, after.changes_from(before), before.files, message)
@@ -163,14 +161,14 @@ def _apply(tree: Tree, question: triage.Question, keep: str | None, archive: boo
     return f"Dismissed {question.id}. Its notes stand as they are."
 
 
-def _attempt(night: Night) -> Dreamt:
+def _attempt(one: Dream) -> Dreamt:
     try:
-        return night.dream()
+        return one.run()
     except (MemexError, OSError) as error:
-        run = dream_health.Run(night.now, dream_health.FAILED, str(error).rstrip("."))
+        run = dream_health.Run(one.now, dream_health.FAILED, str(error).rstrip("."))
         with suppress(OSError):
-            dream_health.record(night.bank, run)
-        return Dreamt(night.bank, run)
+            dream_health.record(one.bank, run)
+        return Dreamt(one.bank, run)
 
 
 def _catch_up(caller: Caller, changed: Sequence[Bank]) -> None:

@@ -59,7 +59,7 @@ def lay_out(tree: Tree, folder: Path) -> None:
 
 
 def take_back(tree: Tree, folder: Path) -> Tree:
-    """`tree` with the agent's edits, filed and linked. Nothing is mended: a fault of the agent's is to show."""
+    """`tree` with the agent's edits, filed and linked. Faults are left for the checks to find."""
     _refuse_strays(folder)
     written, judged = trees.load(folder), tree.copy()
     answered = [id for id in triage.dismissed(written) if re.fullmatch(r"q[0-9a-f]{7}", id)]

@@ -12,9 +12,8 @@ from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 
 DAY = 86_400
-SAID_AGAIN = f"{USAGE}/said-again.tsv"
 _SPARED, _SPARED_FOR = 12, 3
-"""The warmest notes are those that a start shows, which is not counted as use. They get three times as long."""
+"""Being shown at the start does not count as a use, so the 12 notes that are shown get three times as long."""
 _TOGETHER_SECONDS = 600
 _TOGETHER_TIMES = 2
 _LARGEST_SITTING = 12
@@ -43,10 +42,7 @@ def run(tree: Tree, world: World) -> None:
     _check_facts(tree, world)
     _archive_cold(tree, world)
     _link_related(tree, world)
-    settle.put_in_order(tree)
-    if flag_contradictions(tree):
-        settle.put_in_order(tree)
-    triage.write_page(tree)
+    finish(tree)
 
 
 def sweep(tree: Tree) -> None:
@@ -55,13 +51,15 @@ def sweep(tree: Tree) -> None:
             tree.move(note, NOTES)
 
 
-def flag_contradictions(tree: Tree) -> bool:
-    """Keep each `contradicted-by` on the older note, until the pair is settled. Says whether anything changed."""
+def finish(tree: Tree) -> None:
+    """Keep each `contradicted-by` on the older note of an open pair, and rebuild the hubs and the page of questions."""
     later = defaultdict(list)
     for question in triage.contradictions(tree):
         later[question.notes[0].id].append(question.notes[1].id)
-    marked = [(note, tree.mark(note, {notes.CONTRADICTED_BY: " ".join(later[note.id][::-1])})) for note in tree.live()]
-    return any(note.extra != now.extra for note, now in marked)
+    for note in tree.live():
+        tree.mark(note, {notes.CONTRADICTED_BY: " ".join(later[note.id][::-1])})
+    settle.put_in_order(tree)
+    triage.write_page(tree)
 
 
 def _merge_duplicates(tree: Tree) -> None:
@@ -74,19 +72,15 @@ def _merge_duplicates(tree: Tree) -> None:
     # One that had gone cold is merged into its later repeat, so that they are forgotten together.
     for note in [*standing, *filter(_is_cold, tree.notes())]:
         groups[note.key].append(note)
-    said_again = []
     for kept, *others in groups.values():
         repeats = [note for note in others if not note.pinned and not _is_typed_rule(note) and note.id != kept.id]
         for note in repeats:
             marked = tree.mark(note, {notes.MERGED_INTO: kept.id, notes.ARCHIVED: ""})
             if not marked.archived:
                 tree.move(marked, ARCHIVE)
-            said_again.append(f"{notes.timestamp(note.created)}\t{kept.id}\n")
         last = max([kept, *repeats], key=lambda note: note.rank)
         if last != kept and not _is_typed_rule(kept):
             tree.put(kept._replace(confirmed=last.said, sorts_as=last.sorts_as))
-    if said_again:
-        tree.write(SAID_AGAIN, "".join(sorted({*tree.text(SAID_AGAIN).splitlines(keepends=True), *said_again})))
 
 
 def _is_cold(note: Note) -> bool:
@@ -152,7 +146,7 @@ def _link_related(tree: Tree, world: World) -> None:
 
 def _sittings(tree: Tree, world: World) -> Iterator[set[str]]:
     """The notes that were used within minutes of each other."""
-    for uses in _uses(tree, world, but=SAID_AGAIN):
+    for uses in _uses(tree, world):
         began, sitting = 0.0, set[str]()
         for moment, ids in sorted(uses):
             if moment - began > _TOGETHER_SECONDS:
@@ -171,6 +165,6 @@ def _last_uses(tree: Tree, world: World) -> dict[str, float]:
     return last
 
 
-def _uses(tree: Tree, world: World, but: str = "") -> Iterator[list[tuple[float, list[str]]]]:
-    for text in [*(tree.text(path) for path in tree.under(USAGE) if path != but), world.pending_uses]:
+def _uses(tree: Tree, world: World) -> Iterator[list[tuple[float, list[str]]]]:
+    for text in [*map(tree.text, tree.under(USAGE)), world.pending_uses]:
         yield list(usage.parse(text))

@@ -43,7 +43,7 @@ class Dreamt(NamedTuple):
 
 
 @dataclass
-class Night:
+class Dream:
     bank: Bank
     name: str
     """Shared by the dreams of all banks in one run."""
@@ -59,7 +59,7 @@ class Night:
     _agent_was: str = "none"
     _had_rem: bool = False
 
-    def dream(self) -> Dreamt:
+    def run(self) -> Dreamt:
         with self.bank.locked():
             base = trees.load(self.bank.path)
         roots = checkouts.of(self.bank) if self.bank.kind == PROJECT else []

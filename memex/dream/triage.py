@@ -1,4 +1,4 @@
-"""The questions that a dream cannot settle by itself. They follow from the notes, so no queue can fall out of step."""
+"""The questions that a dream cannot settle by itself. They are worked out from the notes each time."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,11 +1,10 @@
 """Taking a dream back with a new commit. What was written since stays, and so does what was forgotten since."""
 
-import io
 import os
 import re
 from typing import NamedTuple
 
-from memex.dream import mechanical, rebase
+from memex.dream import rebase
 from memex.memory import dream_health, waiting
 from memex.memory.navigation import routes
 from memex.memory.storage import erasure, forgotten, landing, notes, settle
@@ -68,12 +67,11 @@ def _sides(bank: Bank, commit: str) -> tuple[Tree, Tree]:
     wanted = [
         (side, blob, path)
         for status, path in zip(listing[::2], map(os.fsdecode, listing[1::2]), strict=False)
-        if path == mechanical.SAID_AGAIN or not path.startswith((f"{USAGE}/", f"{FORGOTTEN}/"))
-        for side, blob in enumerate(status.split()[2:4])
-        if blob.strip(b"0")
+        if not path.startswith((f"{USAGE}/", f"{FORGOTTEN}/"))
+        for side, blob in enumerate(status.decode().split()[2:4])
+        if blob.strip("0")
     ]
-    blobs = io.BytesIO(bank.git.run("cat-file", "--batch", stdin=b"".join(blob + b"\n" for _, blob, _ in wanted)))
-    sides = Tree(), Tree()
-    for side, _, path in wanted:
-        sides[side].files[path] = blobs.read(int(blobs.readline().split()[2]) + 1)[:-1]
+    contents, sides = bank.git.objects(blob for _, blob, _ in wanted), (Tree(), Tree())
+    for side, blob, path in wanted:
+        sides[side].files[path] = contents[blob]
     return sides

@@ -2,7 +2,9 @@
 
 import re
 
-_QUOTED = re.compile(r'(?s)```.*?(?:```|\Z)|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?m:^[ \t]*>[^\n]*)')
+from memex.text import markdown
+
+_QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|(?m:^[ \t]*>[^\n]*)')
 _SOFTLY = r"(?: (?:still|currently|now|simply|just|really|honestly|completely|therefore|also|actually))?"
 _UNABLE = rf"(?:'m|'re| am| are| was){_SOFTLY} (?:unable|not able) to"
 _CANNOT = rf"(?:{_SOFTLY} (?:cannot|can not|can't|couldn't|could not)|{_UNABLE})"
@@ -34,6 +36,8 @@ _LOOKED_AT = 20_000
 def giving_up(message: str) -> str:
     """The words in which `message` gives up, or nothing."""
     ends = message if len(message) < _LOOKED_AT else f"{message[: _LOOKED_AT // 2]}\n{message[-_LOOKED_AT // 2 :]}"
+    code = markdown.code(ends) if "`" in ends else []
+    ends = markdown.replaced(ends, code, lambda span: "CODE\n" if span.label.endswith("\n") else "CODE")
     prose = re.sub(r"[*_#]", "", _QUOTED.sub("CODE", ends).replace("’", "'")).lower()
     for line in prose.splitlines():
         line = re.sub(r"^\W+", "", " ".join(line.split()))

@@ -33,9 +33,10 @@ def take(root: Path, timeout: float = 120.0) -> Snapshot:
         if stat.S_ISDIR(status.st_mode):
             if os.path.exists(file / ".git"):
                 found |= {f"{path}/{inner}": state for inner, state in take(file, timeout).items()}
-        elif files_left and status.st_size <= bytes_left and (blob := _blob(file, status, algorithm)):
+        elif files_left and status.st_size <= bytes_left and (blob := worktree.blob_of(file, status, algorithm)):
             files_left, bytes_left = files_left - 1, bytes_left - status.st_size
-            found[path] = blob
+            mode = "120000" if stat.S_ISLNK(status.st_mode) else "100755" if status.st_mode & 0o100 else "100644"
+            found[path] = f"{mode} {blob}"
         else:
             found[path] = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
     return found
@@ -78,20 +79,3 @@ def _walk(root: Path) -> set[str]:
     if len(listed) > _WALKED_FILES:
         raise Refused(f"{root} is outside git and has over {_WALKED_FILES:,} files. Run `git init` in the project.")
     return set(filter(None, listed))
-
-
-def _blob(file: Path, status: os.stat_result, algorithm: str) -> str:
-    """The mode and name that git would give the file; nothing if it cannot be read."""
-    try:
-        if stat.S_ISLNK(status.st_mode):
-            target = os.fsencode(os.readlink(file))
-            return f"120000 {hashlib.new(algorithm, b'blob %d%c%b' % (len(target), 0, target)).hexdigest()}"
-        if not stat.S_ISREG(status.st_mode):
-            return ""
-        with open(file, "rb") as opened:
-            digest = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
-            while chunk := opened.read(1 << 20):
-                digest.update(chunk)
-    except OSError:
-        return ""
-    return f"100{'755' if status.st_mode & 0o100 else '644'} {digest.hexdigest()}"

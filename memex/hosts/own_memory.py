@@ -10,6 +10,7 @@ from typing import NamedTuple
 from memex.hosts import transcripts
 from memex.hosts.claude_code import places as claude_code
 from memex.hosts.codex import places as codex
+from memex.text import markdown
 from memex.text.encoding import read_text
 
 _LARGEST_FILE = 1_000_000
@@ -64,7 +65,7 @@ def _gemini_cli() -> Iterator[Memory]:
 
 def _items(text: str) -> list[str]:
     """List items and paragraphs. A line of an index, which only points to a file, is none."""
-    found = (item or paragraph for item, paragraph in _ITEM.findall(re.sub(r"(?ms)^```.*?^```", "", text)))
+    found = (item or paragraph for item, paragraph in _ITEM.findall(markdown.replaced(text, markdown.fences(text))))
     return [item.strip() for item in found if not _ONLY_A_LINK.match(item)]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memex.memory.storage import notes
 from memex.memory.storage.notes import FACT, Note
+from memex.search.dates import age
 from memex.text import injected
 from memex.text.budget import estimate_tokens, plural
 
@@ -92,15 +93,6 @@ def unlabel(text: str) -> str:
 def ids_in(text: str) -> list[str]:
     """The ids of the notes that a briefing shows."""
     return re.findall(r"(?m)(?:ago|just now), ([\w.-]+)\]$", text)
-
-
-def age(seconds: float) -> str:
-    for unit, length, least in (("year", 31_557_600, 2), ("month", 2_629_800, 2), ("day", 86_400, 1)):
-        if seconds >= length * least:
-            return f"{plural(int(seconds // length), unit)} ago"
-    if seconds >= 3600:
-        return f"{plural(int(seconds // 3600), 'hour')} ago"
-    return f"{plural(int(seconds // 60), 'minute')} ago" if seconds >= 60 else "just now"
 
 
 def shorten(text: str, tokens: int) -> str:

@@ -12,6 +12,7 @@ from memex.memory import briefing, gate_records, indexing
 from memex.memory.storage import banks, catalog, notes
 from memex.memory.storage.bank import CORPORA, GENERAL, USER, Bank
 from memex.memory.storage.catalog import Catalogs
+from memex.search import dates
 
 _MOST_NEWER = 5
 _RIVAL = 0.6
@@ -169,5 +170,5 @@ def _labelled(hit: index.Hit) -> index.Hit:
     if hit.document.kind != index.NOTE:
         return hit
     note = indexing.note_of(hit)
-    label = f"{note.kind} {note.id}, {briefing.age(time.time() - note.said)}"
+    label = f"{note.kind} {note.id}, {dates.age(time.time() - note.said)}"
     return replace(hit, heading=f"{hit.heading} ({label})" if hit.heading else label)

@@ -1,4 +1,4 @@
-"""Which notes a prompt calls for. A wrong note costs more than a missed one, so a match must be strong."""
+"""Which notes a prompt calls for. An unrelated note misleads the agent, so only a strong match counts."""
 
 import math
 import re

@@ -13,6 +13,7 @@ from memex.memory.storage.bank import GENERAL, Bank
 from memex.memory.storage.catalog import Catalog, Catalogs
 from memex.memory.storage.notes import Note
 from memex.memory.subjects import Entry
+from memex.search import dates
 from memex.text import injected
 from memex.text.budget import clip, plural
 
@@ -107,7 +108,7 @@ def _questions(banks: Sequence[Bank]) -> list[str]:
 
 
 def _other_branches(handoffs: list[Note], now: float) -> list[str]:
-    named = ", ".join(f"{note.branch[:60]} ({briefing.age(now - note.created)})" for note in handoffs)
+    named = ", ".join(f"{note.branch[:60]} ({dates.age(now - note.created)})" for note in handoffs)
     return [f"Newer handoffs on other branches: {named}."] if named else []
 
 

@@ -2,17 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-_PIECE = re.compile(
-    r"(?ms)^[ ]*(?P<fence>```|~~~).*?^[ ]*(?P=fence)|(?P<ticks>`+)[^\n]+?(?P=ticks)|<!--.*?-->"
-    r"|\[\[(?P<wiki>[^\s\[\]|#][^\[\]|#\n]*)(?:[|#][^\[\]\n]*)?\]\]"
-    r"|\[(?P<title>(?:[^\[\]\n]|\[[^\[\]\n]*\])*)\]\((?P<inline><[^<>\n]+>|[^\s()]+(?:\([^\s()]*\)[^\s()]*)?)"
-    r"(?:[ ]+[\"'][^\n)]*[\"'])?\)"
-    r"|^[ ]{0,3}\[(?P<label>[^\[\]\n]+)\]:[ ]*(?P<defined>\S+)[ ]*$"
-)
+from memex.text import markdown
+
+_WIKI = re.compile(r"\[\[([^\s\[\]|#][^\[\]|#\n]*)(?:[|#][^\[\]\n]*)?\]\]|(?s:<!--.*?-->)")
 
 
 class Link(NamedTuple):
@@ -41,16 +38,19 @@ class Resolver:
         return self._named.get(_name(link.target))
 
 
-def find(text: str) -> Iterator[Link]:
-    """Links to Markdown files by a relative path. Code and comments hold none."""
-    for found in _PIECE.finditer(text) if "[" in text else ():
-        if found["wiki"]:
-            if not re.search(r"(?i)\.(?:png|jpe?g|gif|svg|pdf)$", found["wiki"]):
-                yield Link(*found.span(), found[0], found["wiki"].strip(), is_wiki=True)
-        elif written := found["inline"] or found["defined"]:
-            target = unquote(written.strip("<>").partition("#")[0])
-            if target.lower().endswith((".md", ".markdown")) and not re.match(r"[/~]|[a-zA-Z][\w+.-]*:", target):
-                yield Link(*found.span(), found["title"] or found["label"] or "", target)
+@lru_cache(maxsize=4096)
+def find(text: str) -> list[Link]:
+    """Links to Markdown files by a relative path, in order. Code and comments hold none."""
+    found = []
+    for span in markdown.links(text):
+        target = unquote(span.target.partition("#")[0])
+        if target.lower().endswith((".md", ".markdown")) and not re.match(r"[/~]|[a-zA-Z][\w+.-]*:", target):
+            found.append(Link(span.start, span.end, span.label, target))
+    code = markdown.code(text) if "[[" in text else []
+    for wiki in _WIKI.finditer(markdown.replaced(text, code, lambda span: " " * (span.end - span.start))):
+        if wiki[1] and not re.search(r"(?i)\.(?:png|jpe?g|gif|svg|pdf)$", wiki[1]):
+            found.append(Link(*wiki.span(), wiki[0], wiki[1].strip(), is_wiki=True))
+    return sorted(found)
 
 
 def to(path: str, title: str, source: str) -> str:

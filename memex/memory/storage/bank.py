@@ -131,7 +131,7 @@ class Bank(NamedTuple):
         return history.commit(self.git, message, self.local(DAMAGED))
 
     def try_commit(self, message: str) -> None:
-        """The files are what counts: without git they wait for a later commit."""
+        """Without git, the changed files wait for a later commit."""
         with suppress(GitError):
             self.commit(message)
 
@@ -159,7 +159,7 @@ def manifest(path: Path) -> dict[str, str]:
 
 
 def load(path: Path) -> Bank:
-    """The bank in the folder `path`, which may be a copy. Its name makes up for a slip in `bank.yaml`."""
+    """The bank in the folder `path`, which may be a copy. If `bank.yaml` is damaged, the folder's name decides."""
     fields = manifest(path)
     kind = fields.get("kind", "").lower()
     if kind == GENERAL or (kind in (PROJECT, USER) and fields.get(kind)):

@@ -6,12 +6,13 @@ A tombstone holds no text: only hashes, and those of single words are too short 
 import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memex.memory.storage import front_matter, notes
 from memex.memory.storage.bank import FORGOTTEN, Bank
 from memex.memory.storage.notes import Note
+from memex.memory.storage.tree import Tree
 from memex.text.budget import utf8
 
 _MUCH_OF_THE_NOTE, _MOST_OF_THE_TEXT = 0.6, 0.8
@@ -77,8 +78,8 @@ def read(bank: Bank, path: str) -> Tombstone:
     return _parse(path, bank.text(path))
 
 
-def in_files(texts: Mapping[str, str]) -> list[Tombstone]:
-    return [_parse(path, text) for path, text in texts.items()]
+def in_tree(tree: Tree) -> list[Tombstone]:
+    return [_parse(path, tree.text(path)) for path in tree.under(FORGOTTEN)]
 
 
 def _parse(path: str, text: str) -> Tombstone:

@@ -101,6 +101,7 @@ def _blocks(content: str, page: str, modified: float) -> Iterator[tuple[str, Not
 
 
 def _split(content: str) -> Iterator[str]:
+    # The start hook reads these pages, and has no time to load the Markdown parser.
     block = closer = ""
     for line in re.findall(r"[^\n]*\n|[^\n]+", content):
         if closer:

@@ -1,13 +1,12 @@
-"""Putting a bank in order after a merge or a dream. It goes by the files alone: no clock, no machine."""
+"""Putting a bank in order after a merge or a dream. It reads only the files, so every machine gets the same result."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 
 from memex.memory.navigation import audit, links, routes
 from memex.memory.storage import forgotten, landing, notes, pages, writing
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import ARCHIVE, FORGOTTEN, HUBS, INBOX, LOGS, NOTES, Bank
+from memex.memory.storage.bank import ARCHIVE, HUBS, INBOX, LOGS, NOTES, Bank
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree, is_live
 
@@ -28,26 +27,22 @@ def after_merge(bank: Bank) -> None:
     landing.write(bank, after.changes_from(before))
 
 
-def put_in_order(tree: Tree) -> tuple[list[Note], list[str]]:
-    """Make the bank pass its audit. Returns the notes that had to leave L0, and the files whose links were mended."""
+def put_in_order(tree: Tree) -> None:
+    """Make the bank pass its audit."""
     routes.rebuild(tree)
-    evicted = _fit_l0(tree)
-    mended = mend_links(tree, unlink=True)
-    evicted += _fit_l0(tree)
-    if mended:
+    _fit_l0(tree)
+    if mend_links(tree, unlink=True):
+        _fit_l0(tree)
         routes.rebuild(tree)
-    return evicted, mended
 
 
-def drop_forgotten(tree: Tree) -> list[Note]:
+def drop_forgotten(tree: Tree) -> None:
     """Take out forgotten notes that came back, with what had been merged into them."""
-    stones = forgotten.in_files({path: tree.text(path) for path in tree.under(FORGOTTEN)})
+    stones = forgotten.in_tree(tree)
     is_covered, ids = forgotten.covering(stones), {stone.id for stone in stones}
-    every = tree.notes() if stones else []
-    dropped = [note for note in every if is_covered(note) or not ids.isdisjoint(notes.originals(note))]
-    for note in dropped:
-        tree.remove(note)
-    return dropped
+    for note in tree.notes() if stones else ():
+        if is_covered(note) or not ids.isdisjoint(notes.originals(note)):
+            tree.remove(note)
 
 
 def drop_copies(tree: Tree) -> None:
@@ -67,10 +62,9 @@ def drop_copies(tree: Tree) -> None:
                     tree.put(other._replace(id=notes.derived_id(other.id + other.text)))
 
 
-def file_by_marks(tree: Tree) -> list[Note]:
+def file_by_marks(tree: Tree) -> None:
     """Move to the archive the live notes whose front matter retires them, and bring back those left with no heir."""
     known = {note.id: note for note in tree.notes()}
-    moved = []
     for note in sorted(known.values(), key=lambda note: (note.created, note.id)):
         if note.path in pages.KINDS or note.path.startswith(f"{LOGS}/") or note.path.startswith(f"{INBOX}/"):
             continue
@@ -78,13 +72,8 @@ def file_by_marks(tree: Tree) -> list[Note]:
             note = known[note.id] = tree.mark(note, dict.fromkeys(_RETIRING, ""))
             if note.archived:
                 known[note.id] = tree.move(note, NOTES)
-        elif is_live(note.path) and (_heir(note, known) or is_set_aside(note)):
-            moved.append(tree.move(note, ARCHIVE))
-    return moved
-
-
-def is_set_aside(note: Note) -> bool:
-    return notes.field(note, notes.ARCHIVED).lower() not in ("", "false", "no")
+        elif is_live(note.path) and (_heir(note, known) or _reason(note).lower() not in ("", "false", "no")):
+            tree.move(note, ARCHIVE)
 
 
 def mend_links(tree: Tree, *, unlink: bool) -> list[str]:
@@ -149,17 +138,15 @@ def _is_own_heir(note: Note, known: dict[str, Note]) -> bool:
     return note.id in seen
 
 
-def _fit_l0(tree: Tree) -> list[Note]:
+def _fit_l0(tree: Tree) -> None:
     """Rules that leave are still shown at the start while there is room."""
-    evicted = []
     while audit.l0_tokens(tree) > audit.l0_budget(tree):
         while audit.l0_tokens(tree) > audit.l0_budget(tree) and (note := _least_needed(tree)):
             tree.remove(note)
-            evicted.append(_rehouse(tree, note))
+            _rehouse(tree, note)
         routes.rebuild(tree)
         if not _least_needed(tree):
             break
-    return evicted
 
 
 def _least_needed(tree: Tree) -> Note | None:
@@ -172,11 +159,7 @@ def _least_needed(tree: Tree) -> Note | None:
     return None
 
 
-def _rehouse(tree: Tree, note: Note) -> Note:
-    if note.kind == notes.HANDOFF:
-        path = f"{ARCHIVE}/handoffs/{time.strftime('%Y-%m-%d', time.gmtime(note.created))}-{note.id}.md"
-    else:
-        path = f"{NOTES}/{notes.file_name(note)}"
+def _rehouse(tree: Tree, note: Note) -> None:
+    path = writing.archive_path(note) if note.kind == notes.HANDOFF else f"{NOTES}/{notes.file_name(note)}"
     if path not in tree.files:
         tree.put(note._replace(path=path))
-    return note._replace(path=path)

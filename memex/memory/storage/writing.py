@@ -186,10 +186,13 @@ def _trim_handoffs(bank: Bank) -> None:
             bank.remove(note)
 
 
+def archive_path(handoff: Note) -> str:
+    """By its date and id alone, so that two machines that both archive it make the same file."""
+    return f"{ARCHIVE}/handoffs/{time.strftime('%Y-%m-%d', time.gmtime(handoff.created))}-{handoff.id}.md"
+
+
 def _archive(bank: Bank, note: Note) -> Note:
-    # Named by its date and id alone, so that two machines that both archive it make the same file.
-    day = time.strftime("%Y-%m-%d", time.gmtime(note.created))
-    note = note._replace(path=f"{ARCHIVE}/handoffs/{day}-{note.id}.md")
+    note = note._replace(path=archive_path(note))
     if not (bank.path / note.path).exists():
         bank.put(note)
     return note

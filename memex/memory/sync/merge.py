@@ -44,7 +44,7 @@ def spare_path(path: str, data: bytes, folder: str = INBOX) -> str:
 
 
 def tombstone(*versions: bytes | None) -> bytes:
-    """No machine can take a forgetting back: the later one counts, and an erasure by either."""
+    """Of two versions of a tombstone the later stays, and it is an erasure if either was."""
     present = [data for data in versions if data is not None]
     stated = [front_matter.fields(as_text(data)) for data in present]
     latest = max(stated, key=lambda fields: (fields.get("forgotten", ""), sorted(fields.items())))

@@ -150,7 +150,7 @@ def is_unnamed(session: str) -> bool:
 def _note(marker: Marker, done: work.Work, remark: str, *, is_late: bool) -> Note:
     from memex.text.secrets import mask
 
-    # A log that is completed days later is as old as the work in it.
+    # A log may be completed days later, so it takes the date of the last change in it.
     last_touch = max((done.files[change.path].touched for change in done.changes), default=0)
     created = min(notes.now(), max(last_touch, marker.started)) if is_late else notes.now()
     path = time.strftime(f"{LOGS}/%Y-%m/%d-%H%M-{marker.log_id}.md", time.gmtime(marker.started))

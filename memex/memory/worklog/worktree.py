@@ -133,21 +133,21 @@ def examine(root: Path, listed: Iterable[str], earlier: Mapping[str, File] = {})
             found[path] = earlier[path]
         elif files_left and status.st_size <= bytes_left:
             files_left, bytes_left = files_left - 1, bytes_left - status.st_size
-            found[path] = found[path]._replace(blob=_blob(file, status))
+            found[path] = found[path]._replace(blob=blob_of(file, status))
     return found
 
 
-def _blob(file: str, status: os.stat_result) -> str:
-    try:
+def blob_of(file: str | Path, status: os.stat_result, algorithm: str = "sha1") -> str:
+    """The name that git would give a file's content; nothing if it cannot be read."""
+    with suppress(OSError):
+        header = hashlib.new(algorithm, b"blob %d\0" % status.st_size, usedforsecurity=False)
         if stat.S_ISLNK(status.st_mode):
-            data = os.fsencode(os.readlink(file))
-        elif stat.S_ISREG(status.st_mode):
-            data = Path(file).read_bytes()
-        else:
-            return ""
-    except OSError:
-        return ""
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+            header.update(os.fsencode(os.readlink(file)))
+            return header.hexdigest()
+        if stat.S_ISREG(status.st_mode):
+            with open(file, "rb") as opened:
+                return hashlib.file_digest(opened, lambda: header).hexdigest()
+    return ""
 
 
 def _parse_status(output: str) -> Survey:
