@@ -15,18 +15,22 @@ from memex.memory.storage.catalog import Catalogs
 from memex.search import dates
 
 _MOST_NEWER = 5
-_RIVAL = 0.6
+_RIVAL = 0.85
+"""A related newer note goes ahead of a hit if it matches the query at least this well, compared with the hit."""
 _LONGEST_CLAIM = 200
 """In characters of telling words. A longer note covers several subjects, and a newer one does not displace it."""
 _SNIPPET_TOKENS = 100
 
 
-def keep_in_step(caller: Caller, *, everywhere: bool = False) -> None:
-    """Bring the index up to date with the banks that a search will see. One that cannot be read is passed over."""
-    known = banks.every()
+def keep_in_step(caller: Caller, *, everywhere: bool = False) -> list[str]:
+    """Bring the index up to date with the banks that a search will see. Returns a line on each that it could not."""
+    known, problems = banks.every(), []
     for audience in _audiences(caller, "all" if everywhere else "project"):
-        with suppress(MemexError, OSError):
+        try:
             indexing.catch_up(audience, known)
+        except (MemexError, OSError) as error:
+            problems.append(f"Some notes may be missing from this search: {error}")
+    return problems
 
 
 def search(caller: Caller, query: str, *, limit: int = 5, scope: str = "project") -> list[index.Hit]:
@@ -67,12 +71,14 @@ def with_newer(seen: Sequence[Bank], hits: Sequence[index.Hit], limit: int, *, r
         for hit in hits:
             if len(placed) >= limit:
                 break
-            note_id = hit.document.meta["id"] if hit.document.kind == index.NOTE else ""
-            for newer in _newer(known, note_id, by_id, limit) if note_id else ():
-                if found := by_id.get(newer) or _as_hit(known, newer, hit):
-                    placed.setdefault(found.ref, found)
-            if retired or not note_id or not _is_retired(known, note_id):
+            if hit.document.kind != index.NOTE:
                 placed.setdefault(hit.ref, hit)
+                continue
+            own = hit.document.meta["id"]
+            for note_id in _with_corrections(known, own, by_id, limit):
+                found = hit if note_id == own else by_id.get(note_id) or _as_hit(known, note_id, hit)
+                if found and (retired or not _is_retired(known, note_id)):
+                    placed.setdefault(found.ref, found)
     return list(placed.values())[:limit]
 
 
@@ -133,22 +139,21 @@ def _audiences(caller: Caller, scope: str) -> list[str]:
     return list(dict.fromkeys([*own, index.GENERAL, *map(indexing.audience, banks_in(caller, scope))]))
 
 
-def _newer(known: Catalogs, note_id: str, hits: Mapping[str, index.Hit], limit: int) -> list[str]:
-    """The notes to show before this one, newest first, and no more than leave room for it."""
-    heir = known.last_heir(note_id)
-    if not (entry := known.entry(heir)):
-        return []
-    subjects, coverage = known.subjects, hits[note_id].coverage
-    # One rare word in common is enough for a note that answers the same query nearly as well.
-    rivals = {id for id, hit in hits.items() if hit.coverage >= _RIVAL * coverage}
+def _with_corrections(known: Catalogs, note_id: str, hits: Mapping[str, index.Hit], limit: int) -> list[str]:
+    """The ids to show for a hit: the newer notes on its subject, itself, and a newer note that is only alike."""
+    entry = known.entry(known.last_heir(note_id))
+    if not entry or len(entry.words) > _LONGEST_CLAIM:
+        return [known.last_heir(note_id), note_id]
+    subjects = known.subjects
+    rivals = {id for id, hit in hits.items() if hit.coverage >= _RIVAL * hits[note_id].coverage}
     group = [entry]
     for member in group:
-        if len(group) <= _MOST_NEWER and len(member.words) <= _LONGEST_CLAIM:
-            alike = subjects.newer_alike(member)
-            newer = (each for each in subjects.newer_related(member) if each in alike or each.id in rivals)
-            group += [each for each in newer if each not in group]
-    chosen = sorted(group[: max(2, min(limit, _MOST_NEWER + 1))], key=lambda each: -each.rank)
-    return [each.id for each in chosen if each.id != note_id]
+        if len(group) <= _MOST_NEWER:
+            newer = (each for each in subjects.newer_related(member) if each not in group)
+            group += [each for each in newer if each.id in rivals or subjects.have_one_subject(member, each)]
+    ahead = sorted(group[: max(2, min(limit, _MOST_NEWER + 1))], key=lambda each: -each.rank)
+    behind = [each for each in subjects.newer_alike(entry)[:1] if subjects.share_a_telling_word(entry, each)]
+    return [*(each.id for each in ahead), note_id, *(each.id for each in behind)]
 
 
 def _is_retired(known: Catalogs, note_id: str) -> bool:

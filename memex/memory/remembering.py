@@ -86,7 +86,7 @@ def remember(
     try:
         with catalog.all_opened([other for other in visible if other != bank], quick=True) as others:
             note, is_new = writing.remember(bank, note, after=others.latest())
-        replaced = [(holder, each.id) for holder, each in old if each.id != note.id and each.is_claim]
+        replaced = [(holder, each.id) for holder, each in old if each.id != note.id]
         for holder, old_id in replaced:
             writing.replace(holder, old_id, note.id)
     except OSError as error:
@@ -121,10 +121,11 @@ def forget(caller: Caller, wanted: str, *, erase: bool = False, user: str | None
 
 
 def _to_replace(caller: Caller, visible: list[Bank], wanted: str, kind: str | None) -> tuple[Bank, Note]:
+    """The note with this id or, if that has been replaced since, the one that stands in its place."""
     for bank in visible:
         [note_id, *_] = _ids(bank, utf8(wanted).decode())
         with catalog.opened(bank, quick=True) as known:
-            for note in known.stored(note_id):
+            for note in known.stored(Catalogs([known]).last_heir(note_id)):
                 is_handoff = (kind or note.kind) == notes.HANDOFF
                 if not (note.kind == notes.HANDOFF if is_handoff else note.is_claim):
                     raise BadInput(f"{note.id} is a {note.kind}, which this cannot replace. Remember it without an id.")

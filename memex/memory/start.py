@@ -1,12 +1,12 @@
 """Gathering from the banks what a conversation starts with."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from memex.memory import briefing, waiting
 from memex.memory.briefing import Part
-from memex.memory.choosing import Choice
+from memex.memory.choosing import Choice, Chosen
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import catalog, notes, pages
 from memex.memory.storage.bank import GENERAL, Bank
@@ -47,8 +47,8 @@ def brief(
     now = time.time()
     opening = briefing.OPENING + (f" Paths of notes are under {banks[0].path}." if banks else "")
     with catalog.all_opened(banks, quick=True) as seen:
-        each = [_checked(known, branch, settings.facts, banks[0]) for known in seen.each]
-        found = _Found(*([note for one in each for note in one[field]] for field in range(len(_Found._fields))))
+        each = {known: _checked(known, branch, settings.facts) for known in seen.each}
+        found = _together(each, banks)
         notices = [*(clip(problem, 300) for problem in seen.unread), *_questions(banks)]
         more = " ".join([*_other_branches(found.elsewhere, now), f"{search} finds other notes."])
         more = "\n".join([more, *notices])
@@ -57,10 +57,8 @@ def brief(
         log = Part("Last work log (what happened, not why)", found.logs[:1], _SHARES["log"], is_story=True)
         routing = Part("Routing", found.routes, _SHARES["routes"])
         room = briefing.room_left(opening, [last, log, routing], settings.budget, now, branch=branch, more=more)
-        rules, facts = sorted(found.rules, key=lambda note: -note.rank), _interleave([one.facts for one in each])
-        choice = Choice(seen.subjects, lambda id: _look_up(seen, banks[0], id), lambda n: briefing.cost_of(n, now))
-        chosen = choice.make(rules, facts, room, settings.facts)
-    wanted = {note.key for note in [*rules, *facts[: settings.facts]]}
+        chosen = _choose(seen, each, banks, room, settings.facts)
+    wanted = {note.key for note in [*found.rules, *found.facts[: settings.facts]]}
     left_out = len(wanted - {note.key for note in [*chosen.rules, *chosen.facts]})
     parts = [last, log, Part("Rules", chosen.rules, 0, kind=notes.RULE), routing, Part("Facts", chosen.facts, 0)]
     text = briefing.render(opening, parts, settings.budget, now, branch=branch, more=more, left_out=left_out)
@@ -73,11 +71,12 @@ def is_outdated(banks: Sequence[Bank], text: str) -> bool:
         return any(not seen.find(id) or seen.last_heir(id) != id for id in briefing.ids_in(text))
 
 
-def _checked(known: Catalog, branch: str, facts: int, first: Bank) -> _Found:
+def _checked(known: Catalog, branch: str, facts: int) -> _Found:
     # A quick look can miss an edit in place, so the files of the notes that may be shown are checked.
-    known.recheck(note.path for group in _gather(known, branch, facts) for note in group)
+    while known.recheck(note.path for group in _gather(known, branch, facts) for note in group):
+        pass
     known.freeze()
-    return _Found(*([_from(first, known.bank, note) for note in group] for group in _gather(known, branch, facts)))
+    return _gather(known, branch, facts)
 
 
 def _gather(known: Catalog, branch: str, facts: int) -> _Found:
@@ -97,9 +96,25 @@ def _gather(known: Catalog, branch: str, facts: int) -> _Found:
     )
 
 
-def _look_up(seen: Catalogs, first: Bank, note_id: str) -> tuple[Note, Entry]:
-    bank, note, entry = seen.claim(note_id)
-    return _from(first, bank, note), entry
+def _together(each: Mapping[Catalog, _Found], banks: Sequence[Bank]) -> _Found:
+    fields = range(len(_Found._fields))
+    return _Found(*([_from(banks[0], known.bank, note) for known in each for note in each[known][n]] for n in fields))
+
+
+def _choose(seen: Catalogs, each: Mapping[Catalog, _Found], banks: Sequence[Bank], room: int, most: int) -> Chosen:
+    """A bank after the first gets one fact for every three of the project's own."""
+
+    def note_of(entry: Entry) -> Note:
+        return next(_from(banks[0], known.bank, note) for known in each for note in known.notes_of(entry))
+
+    rules = sorted((known.entry_of(note) for known in each for note in each[known].rules), key=lambda rule: -rule.rank)
+    turns = [
+        (not note.pinned, (position + 1) * (3 if number else 1), known.entry_of(note))
+        for number, known in enumerate(each)
+        for position, note in enumerate(each[known].facts)
+    ]
+    facts, now = [entry for *_, entry in sorted(turns, key=lambda turn: turn[:2])], time.time()
+    return Choice(seen.subjects, note_of, lambda note: briefing.cost_of(note, now)).make(rules, facts, room, most)
 
 
 def _questions(banks: Sequence[Bank]) -> list[str]:
@@ -143,13 +158,3 @@ def _from(first: Bank, bank: Bank, note: Note) -> Note:
         return note
     text = f"{note.text} (under ../{bank.name})" if note.kind == notes.ROUTE else note.text
     return note._replace(text=text, path=f"../{bank.name}/{note.path}")
-
-
-def _interleave(groups: list[list[Note]]) -> list[Note]:
-    """Three of the project's facts to each general one, pinned ones before all."""
-    ranked = [
-        (not note.pinned, (position + 1) * (3 if number else 1), note)
-        for number, group in enumerate(groups)
-        for position, note in enumerate(group)
-    ]
-    return [note for *_, note in sorted(ranked, key=lambda entry: entry[:2])]

@@ -6,7 +6,7 @@ together, newest first, and leaves the judgement to the agent or the user.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Protocol
 
@@ -18,7 +18,7 @@ class Limits(NamedTuple):
     twin: float = 0.5
     """From this likeness, two notes become a question for triage."""
     same_subject: float = 0.25
-    """From this likeness, the newer of two notes always comes with the older, and before it."""
+    """From this likeness, two notes are taken to be on one subject."""
     worth_naming: float = 0.08
     """From this likeness, `remember` names a note."""
     very_rare: int = 3
@@ -148,17 +148,24 @@ class Subjects:
         return min(map(self._frequency, _shared(one, other))), -self.likeness(one, other)
 
     def touch(self, one: Entry, other: Entry) -> bool:
-        is_shared = any(self._frequency(word) <= self._uncommon() for word in _shared(one, other))
-        return is_shared or self.likeness(one, other) >= LIMITS.same_subject
+        return self.share_a_telling_word(one, other) or self.likeness(one, other) >= LIMITS.same_subject
 
-    def in_order(self, entries: Sequence[Entry], precedes: Callable[[Entry, Entry], object]) -> list[Entry]:
-        """`entries`, with a subject's notes moved up to its first. A newer note that `precedes` another stays ahead."""
+    def share_a_telling_word(self, one: Entry, other: Entry) -> bool:
+        return any(self._frequency(word) <= self._uncommon() for word in _shared(one, other))
+
+    def have_one_subject(self, older: Entry, newer: Entry) -> bool:
+        """Notes of one pattern are alike whatever they are about, so the older's first telling word must recur."""
+        telling = [word for word in older.words.split() if self._frequency(word) <= self._uncommon()]
+        return newer in self.newer_alike(older) and set(telling[:1]) <= set(newer.words.split())
+
+    def in_order(self, entries: Sequence[Entry]) -> list[Entry]:
+        """`entries`, with a subject's notes moved up to its first. Of two that share a word, the newer is ahead."""
         ordered: dict[Entry, None] = {}
         newest_first = sorted(entries, key=lambda entry: -entry.rank)
 
         def place(entry: Entry) -> None:
             for other in newest_first:
-                if other.rank > entry.rank and other not in ordered and precedes(other, entry):
+                if other.rank > entry.rank and other not in ordered and _shared(other, entry):
                     place(other)
             ordered[entry] = None
 
@@ -180,10 +187,6 @@ class Subjects:
     def _holding(self, word: str, after: float, limit: int) -> Iterable[Entry]:
         for source in self._sources:
             yield from source.holding(word, after, limit)
-
-
-def share_a_word(one: Entry, other: Entry) -> bool:
-    return bool(_shared(one, other))
 
 
 def _shared(one: Entry, other: Entry) -> set[str]:

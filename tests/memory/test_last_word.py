@@ -9,6 +9,7 @@ import pytest
 
 from memex.dream import commands as dreams
 from memex.errors import BadInput, NotFound
+from memex.lookup.search import search
 from memex.memory import choosing, continuity, remembering
 from memex.memory.storage import catalog, notes
 from memex.text.budget import estimate_tokens
@@ -72,6 +73,22 @@ def test_a_typed_rule_can_be_replaced(project):
     assert typed.text in kept(project)
 
 
+def test_an_id_that_was_replaced_already_stands_for_its_replacement(project):
+    first = remember(project, "Test with four workers.")
+    for text in ("Go through tox.", "Serial runs only."):
+        remember(project, text, replaces=first.id)
+    assert "Serial" in start(project) and "tox" not in start(project)
+
+
+def test_a_rule_that_was_copied_by_hand_with_its_id_is_shown_and_kept(project):
+    remember(project, "Lint with ruff.", kind="rule")
+    page = bank_of(project).text("CORE.md")
+    bank_of(project).write("CORE.md", page + page.splitlines()[-1].replace("Lint with ruff", "Type with mypy") + "\n")
+    assert "ruff" in start(project) and "mypy" in start(project)
+    remember(project, "Type with mypy.")
+    assert sorted(kept(project)) == ["Lint with ruff.", "Type with mypy."]
+
+
 def test_a_wrong_id_keeps_nothing_and_says_so(project):
     handoff = remember(project, "Next, the lexer.", kind="handoff")
     with pytest.raises(NotFound, match="nothing was kept"):
@@ -91,6 +108,19 @@ def test_saying_a_thing_again_makes_it_the_newest_everywhere(project, kind):
         assert is_ahead(" ".join(found(project, "9090")), "8080", "9090")
         assert found(project, "9090", limit=1) == ["The API listens on port 8080."]
         dream(project)
+
+
+def test_a_newer_note_of_the_same_pattern_does_not_displace_the_one_that_was_asked_for(project):
+    for name, port in (("billing", 8080), ("ledger", 9090), ("mailer", 7070)):
+        plant(project, f"The {name} service listens on port {port}.", days_ago=port / 1000 if name != "billing" else 20)
+    assert found(project, "Which port does the billing service listen on?")[0].endswith("8080.")
+
+
+def test_any_search_shows_a_notes_age_and_puts_its_correction_ahead(project):
+    plant(project, "We deploy to the Frankfurt cluster.", days_ago=3, kind="rule")
+    plant(project, "We deploy to the Dublin cluster.")
+    text = search(at(project), ["Frankfurt"]).text
+    assert is_ahead(text, "Dublin", "Frankfurt cluster") and "3 days ago" in text
 
 
 def test_forgetting_a_note_leaves_the_one_that_differs_in_case(project):
@@ -134,8 +164,9 @@ def test_a_typed_rule_does_not_get_newer_when_another_rule_is_added(project):
 
 def test_a_rule_whose_newer_notes_do_not_fit_says_so(project):
     plant(project, "Review every billing export.", days_ago=40, kind="rule")
-    for number in range(90):
-        plant(project, f"Billing export review step {number}.", days_ago=30 - number / 4)
+    (project / ".memex.toml").write_text("[memory]\nbudget = 300")
+    for number in range(12):
+        plant(project, f"Billing export review step {number}.", days_ago=30 - number)
     assert f"Review every billing export. [{choosing.INCOMPLETE}," in start(project)
 
 

@@ -181,11 +181,11 @@ def as_text(data: bytes) -> str:
 
 
 def holding(note: Note, text_of: Callable[[str], str]) -> str:
-    """The text of the note's file once the note is in it. A page keeps no earlier entry with its id."""
+    """The text of the note's file once the note is in it. A page keeps no earlier copy of it."""
     if note.path not in pages.KINDS:
         return notes.render(note)
     page = text_of(note.path) or pages.TEMPLATES[note.path]
-    return pages.add(pages.remove(page, note.path, lambda entry: entry.id == note.id), note)
+    return pages.add(pages.remove(page, note.path, lambda entry: (entry.id, entry.key) == (note.id, note.key)), note)
 
 
 def holds_notes(path: str) -> bool:

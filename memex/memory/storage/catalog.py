@@ -95,7 +95,7 @@ class Catalog:
         return self._select("heir = ?", note_id)
 
     def newest(self, kind: str, limit: int, *, branch: str | None = None) -> list[Note]:
-        where = "kind = ?1 AND (?2 IS NULL OR branch IN (?2, ''))"
+        where = "kind = ?1 AND heir = '' AND (?2 IS NULL OR branch IN (?2, ''))"
         return self._select(where, kind, branch, order="rank DESC, rowid DESC", limit=limit)
 
     def rules(self, limit: int) -> list[Note]:
@@ -105,7 +105,7 @@ class Catalog:
         """Claims other than rules: the pinned and most useful ones, then the newest."""
         where = f"+kind != '{notes.RULE}' AND +{_SHOWN}"
         found = (note for by in ("worth", "rank") for note in self._select(where, order=f"{by} DESC", limit=limit))
-        return list({note.id: note for note in found}.values())
+        return list({(note.path, note.text): note for note in found}.values())
 
     def latest(self) -> float:
         """The highest rank of any note or tombstone."""
@@ -136,6 +136,14 @@ class Catalog:
         """The note's words, if it is a claim."""
         query = "SELECT id, rank, words FROM notes WHERE id = ? AND words IS NOT NULL ORDER BY in_force DESC, rank DESC"
         return next(map(Entry._make, self._db.execute(query, (note_id,))), None)
+
+    def entry_of(self, note: Note) -> Entry:
+        """For a claim from this catalog. An id alone is not enough, since a note that was copied by hand shares one."""
+        query = "SELECT id, rank, words FROM notes WHERE id = ? AND path = ? AND text = ?"
+        return Entry._make(self._db.execute(query, (note.id, note.path, note.text)).fetchone())
+
+    def notes_of(self, entry: Entry) -> list[Note]:
+        return self._select("id = ? AND rank = ? AND words = ? AND in_force", *entry)
 
     def refresh(self, *, quick: bool = False) -> None:
         known = {path: (stamp, count) for path, stamp, count in self._db.execute("SELECT * FROM folders")}
@@ -302,15 +310,6 @@ class Catalogs:
 
     def entry(self, note_id: str) -> Entry | None:
         return next(filter(None, (known.entry(note_id) for known in self.each)), None)
-
-    def claim(self, note_id: str) -> tuple[Bank, Note, Entry]:
-        """A note that the frozen catalogs have named."""
-        return next(
-            (known.bank, note, entry)
-            for known in self.each
-            if (entry := known.entry(note_id))
-            for note in known.with_id(note_id)
-        )
 
     def last_heir(self, note_id: str) -> str:
         """The note that stands in this one's place now, which may be itself."""

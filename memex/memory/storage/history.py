@@ -23,6 +23,8 @@ def commit(git: Git, message: str, aside: Path) -> bool:
     """Commit all that changed, and say whether anything had. A history that is beyond mending moves into `aside`."""
     if not (git.root / ".git").exists():
         _finish_replacing(git) if (git.root / _OLD).exists() else init(git)
+    shutil.rmtree(git.root / _OLD, ignore_errors=True)
+    shutil.rmtree(git.root / _NEW, ignore_errors=True)
     try:
         return _commit(git, message)
     except GitError as error:
@@ -96,7 +98,6 @@ def _mend(git: Git, aside: Path) -> None:
 
 def _new_repository(git: Git, hash_format: str) -> Git:
     """An empty repository beside the bank's own, with its remotes."""
-    shutil.rmtree(git.root / _NEW, ignore_errors=True)
     (git.root / _NEW).mkdir(mode=0o700)
     init(new := Git(git.root / _NEW, own=True), hash_format)
     with suppress(GitError):
@@ -110,7 +111,6 @@ def _new_repository(git: Git, hash_format: str) -> Git:
 def _replace(git: Git, aside: Path | None = None) -> None:
     if aside:
         shutil.copytree(git.root / ".git", aside / os.urandom(4).hex(), symlinks=True)
-    shutil.rmtree(git.root / _OLD, ignore_errors=True)
     (git.root / ".git").rename(git.root / _OLD)
     _finish_replacing(git)
 

@@ -48,6 +48,7 @@ def remember(bank: Bank, note: Note, *, after: float = 0.0) -> tuple[Note, bool]
         rank = notes.after(max(after, known.latest()))
         note = note._replace(sorts_as=rank) if rank > notes.now() else note._replace(created=rank)
         earlier = [own for twin in known.saying(note.text)[:1] if twin.is_claim for own in known.stored(twin.id)]
+        earlier = [own for own in earlier if own.key == note.key]
         if note.kind == notes.HANDOFF:
             # The same words after a different handoff are news: work is back where it was.
             for last in known.newest(notes.HANDOFF, 1, branch=note.branch):
