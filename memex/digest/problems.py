@@ -65,7 +65,3 @@ def noise_kinds(lines: list[str]) -> list[Literal["passed", "progress"] | None]:
         return "progress" if role is Role.NOISE and _UNDER_WAY.search(words) else None
 
     return list(map(kind, lines))
-
-
-def noise_kind(line: str) -> Literal["passed", "progress"] | None:
-    return noise_kinds([line])[0]

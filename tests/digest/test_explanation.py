@@ -33,14 +33,6 @@ def test_long_values_are_shortened_around_their_difference(labels):
     assert "total=31" in reply and "total=47" in reply
 
 
-def test_a_short_list_of_failures_is_shown_whole():
-    names = [f"suite_{letter}" for letter in "abcdefgh"]
-    told = [f"{name}: error: {text}" for name in names for text in prose(6, seed=name)]
-    listed = [f"    {number} - {name} (Failed)" for number, name in enumerate(names)]
-    reply = text_of([*told, "The following tests FAILED:", *listed], budget=800)
-    assert reply.count("(Failed)") == len(names)
-
-
 def test_a_failure_comes_with_its_heading_though_passed_lines_stand_between():
     links = ["FILE: guide.md", *prose(40, "  [✓] {}"), "  [✖] setup.md → Status: 404"]
     assert "guide.md" in text_of([*prose(300), *links, *prose(300, seed=2)], budget=500)

@@ -85,12 +85,6 @@ def test_a_warning_is_the_cause_where_warnings_are_blamed():
     assert "no label" in text_of(log, exit_code=1, budget=400)
 
 
-def test_a_stale_file_is_named_and_its_unchanged_lines_are_only_text():
-    hunk = ["@@ -1,60 +1,61 @@", *prose(60, " error: {}"), "+limit = 2"]
-    reply = text_of([*["tick"] * 900, "diff --git a/api.go b/api.go", *hunk, FAILED], budget=500)
-    assert "a/api.go" in reply and "+limit = 2" in reply
-
-
 def test_a_label_comes_with_its_value_though_numbers_are_everywhere():
     passed = [line for n in range(400) for line in ("Expecting:", f"    {n}", "ok")]
     log = [*passed, "Failed example:", "Expected:", "    1000", "Got:", "    1024", *passed]

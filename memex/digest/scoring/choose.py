@@ -177,9 +177,6 @@ class Chooser:
             self._offer(heading, own * 0.8, index, context.UP)
         if sense.strength >= FAILING:
             self._explain(index, own)
-        if self._is_source(index) and (value := context.value(self._log, index)) is not None:
-            self._needed.add(value)
-            self._offer(value, gain * 0.9, index, context.DOWN)
         if worth > lent:
             self._origins[index] = index
         if index not in self._log.endings:
@@ -201,11 +198,11 @@ class Chooser:
         found = [at for at in explanation(self._lines, index) if at not in self._needed]
         if found:
             step = self._step(index)
-            share = 0.9 if index in self._log.leads else 0.9 / (1.3 + 0.6 * self._explained[step])
+            share = 0.9 / (1 + 0.6 * self._explained[step])
             for at in found if place is None else [place, *found]:
                 self._needed.add(at)
                 self._offer(at, worth * share, index, context.DOWN)
-            self._explained[step] += index not in self._log.leads
+            self._explained[step] += 1
 
     def _reach(self, shown: int, step: int, worth: float, usual: float) -> None:
         """Lend to the next line in one direction that would add something."""

@@ -18,11 +18,8 @@ _BY_ROLE = {
     **dict.fromkeys([Role.PASSED, Role.NOISE, Role.ASIDE, Role.CLEANUP], 0.02),
 }
 _ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
-_LONGEST_FILE_REPORT = 1000
 _NEAR = 6
 _ECHO = re.compile(r"(?:\++|\$|>) \w|(?:Step \d+/\d+ :|\[[\w -]*\d+/\d+\]) [A-Z]+ |(?:Running|Executing)\b")
-_LINE_NUMBER = re.compile(r"\d+:\d+ |\d+ \| [A-Z]+ +\|")
-_FILE_HEADING = re.compile(r"(?:\w+: )?\S*\.[A-Za-z]\w{0,9}:?")
 
 
 def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> float:
@@ -51,13 +48,6 @@ def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> fl
         is_change = line.text.lstrip().startswith(("+", "-"))
         belongs = depth > 0 or line.sense.has_place or line.sense.strength > 0 or is_introduced or is_change
     return max(usual, _INSIDE) if belongs else usual
-
-
-def value(log: Weighed, index: int) -> int | None:
-    """The line under a bare label such as `Expected:`."""
-    label, below = log.lines[index], log.lines[index + 1 : index + 2]
-    is_label = label.text.rstrip().endswith(":") and len(label.text.split()) <= 2
-    return index + 1 if is_label and below and below[0].number == label.number + 1 and below[0].is_said else None
 
 
 def place(log: Weighed, index: int) -> int | None:
@@ -103,8 +93,6 @@ def last_actions(log: Weighed, index: int) -> list[int]:
 def heading(log: Weighed, index: int) -> int | None:
     """The line that an indented failure stands under, which names its file or its test."""
     line = log.lines[index]
-    if _LINE_NUMBER.match(line.bare) and (file := _file_above(log, index)) is not None:
-        return file
     depth = line.indent
     for above in range(index - 1, max(index - _LONGEST_LIST, -1) if depth else index, -1):
         other = log.lines[above]
@@ -112,17 +100,6 @@ def heading(log: Weighed, index: int) -> int | None:
             return None
         if not other.sense.is_blank and other.indent < depth:
             return None if other.sense.role is Role.PASSED else above
-    return None
-
-
-def _file_above(log: Weighed, index: int) -> int | None:
-    """A linter names a file once, and then gives only line numbers."""
-    for above in range(index - 1, max(index - _LONGEST_FILE_REPORT, -1), -1):
-        other = log.lines[above]
-        if other.starts_step or log.lines[index].number - other.number != index - above:
-            return None
-        if _FILE_HEADING.fullmatch(other.bare) and other.indent <= log.lines[index].indent:
-            return above
     return None
 
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from memex.digest.scoring.judge import FAILING, Line
+from memex.digest.scoring.judge import Line
 from memex_rules.output import Role
 
 _LONGEST_REPORT, _LONGEST_VALUE, _LONGEST_LIST = 80, 60, 10
@@ -12,10 +12,10 @@ _DIFF_HEADINGS = ("---", "+++")
 
 
 def explanation(lines: Sequence[Line], index: int) -> list[int]:
-    """For the failure at `index`: the values that differ and where, a diff's first changes, or what it lists."""
+    """For the failure at `index`: the values that differ and where, or a diff's first changes."""
     if lines[index].sense.role in (Role.SUMMARY, Role.VERDICT):
         return []
-    return differences(lines, list(_report(lines, index))) or _entries(lines, index)
+    return differences(lines, list(_report(lines, index)))
 
 
 def differences(lines: Sequence[Line], report: list[int]) -> list[int]:
@@ -94,19 +94,6 @@ def _parting(lines: Sequence[Line], first: int, second: int) -> tuple[int, ...]:
         if lines[pair[0]].bare != lines[pair[1]].bare:
             return pair if all(lines[at].is_said for at in pair) else ()
     return ()
-
-
-def _entries(lines: Sequence[Line], index: int) -> list[int]:
-    """A short list of failures under this one. With an entry left out, it would still look whole."""
-    entries = []
-    for below in _following(lines, index, _LONGEST_LIST + 2):
-        line = lines[below]
-        if line.sense.strength < FAILING or line.indent < lines[index].indent:
-            break
-        if line.indent == lines[index].indent and line.sense.word == lines[index].sense.word:
-            break
-        entries.append(below)
-    return entries if 2 <= len(entries) <= _LONGEST_LIST and lines[index].text.rstrip().endswith((":", "!")) else []
 
 
 def _is_change(line: Line, sign: str) -> bool:

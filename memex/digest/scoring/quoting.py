@@ -1,6 +1,5 @@
 """The text that stands for each chosen line of a log, and what it costs."""
 
-import itertools
 from collections import Counter
 
 from memex.digest import clean
@@ -13,7 +12,7 @@ from memex.text.budget import size
 from memex_rules.output import Role
 
 _WIDTH, _FULL_WIDTH = 200, 700
-_TAIL, _LONGEST_BLOCK = 40, 300
+_LONGEST_BLOCK = 300
 
 
 class Quotes:
@@ -30,28 +29,16 @@ class Quotes:
         self._width = max(40, min(_WIDTH, room // 4))
         self._drafts: dict[int, str] = {}
         self._counted: dict[str, int] = {}
-        self._tails: dict[str, int] = {}
 
     def draft(self, index: int) -> str:
-        line = self._log.lines[index]
         if index not in self._drafts:
             is_strong = index in self._hits or self._log.worth[index] >= FAILING
             self._drafts[index] = self._text(index, self._width * 3 // 2 if is_strong else self._width)
-        text, whole = self._drafts[index], line.text.rstrip()
-        if (
-            len(whole) > 3 * _TAIL
-            and index not in self._hits
-            and (other := self._tails.get(whole[-_TAIL:], index)) < index
-        ):
-            # One long message after each of many names is needed once.
-            same = map(str.__eq__, reversed(whole), reversed(self._log.lines[other].text.rstrip()))
-            opening = clean.tidy(whole[: len(whole) - len(list(itertools.takewhile(bool, same))) + _TAIL // 2])
-            return f"{opening}…" if len(opening) < len(text) else text
-        return text
+        return self._drafts[index]
 
     def add(self, index: int) -> bool:
         """Show the line with the headings that it stands under, if there is room."""
-        line, family, texts = self._log.lines[index], self._log.families[index], {index: self.draft(index)}
+        family, texts = self._log.families[index], {index: self.draft(index)}
         heading = self._log.headings.get(index)
         while heading is not None and heading not in self.texts and heading not in texts:
             texts[heading] = self._text(heading, self._width // 3)
@@ -68,8 +55,6 @@ class Quotes:
         self.chosen.add(index)
         if stands_for_kin:
             self._counted[family] = index
-        if texts[index].endswith(tail := line.text.rstrip()[-_TAIL:]):
-            self._tails[tail] = min(index, self._tails.get(tail, index))
         return True
 
     def parted(self, first: set[int]) -> tuple[str, str]:

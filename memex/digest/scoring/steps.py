@@ -1,15 +1,11 @@
 """Dividing a CI job's log into its steps."""
 
-import re
 from typing import NamedTuple
 
 from memex.digest.scoring.judge import Line
 from memex_rules.output import Role
 
 _LONGEST_ECHO = 600
-_OPENING, _CLOSING = 4, 40
-_PRINTS = re.compile(r"\b(?:cat|tail|head) ")
-_LOG_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,80}\.(?:log|out|err|txt|fail|diffs?)\b")
 
 
 class Step(NamedTuple):
@@ -17,7 +13,7 @@ class Step(NamedTuple):
     echo: range
     """The lines that only repeat its script and settings."""
     verdict: int | None
-    """If it failed, or prints the log of one that did: the last line that says so, or else its last line."""
+    """If it failed: the last line that says so, or else its last line."""
 
 
 def steps_of(lines: list[Line]) -> list[Step]:
@@ -30,27 +26,10 @@ def steps_of(lines: list[Line]) -> list[Step]:
     fault = _before_cleanup(lines)
     starts = sorted({0, *(index for index, line in enumerate(lines) if line.starts_step)})
     spans = map(range, starts, [*starts[1:], len(lines)])
-    steps = []
-    logs: set[str] = set()
-    for span in spans:
-        verdict = fault if fault in span else _last_verdict(lines, span)
-        if verdict is not None:
-            near = [*span[:_OPENING], *range(max(span.start, verdict - _CLOSING), verdict + 1)]
-            logs.update(name for index in near for name in _LOG_NAME.findall(lines[index].text))
-        elif logs and _prints_one_of(logs, lines, span):
-            verdict = next((at for at in reversed(span) if _is_output(lines[at])), None)
-        steps.append(Step(span, echoes.get(span.start, range(0)), verdict))
-    return steps
-
-
-def _prints_one_of(logs: set[str], lines: list[Line], span: range) -> bool:
-    """After "See test-suite.log", the step that prints that file holds the reason."""
-    commands = (lines[index].text for index in span[:_OPENING] if _PRINTS.search(lines[index].text))
-    return any(logs.intersection(_LOG_NAME.findall(command)) for command in commands)
-
-
-def _is_output(line: Line) -> bool:
-    return line.is_said and line.sense.role is not Role.NOISE
+    return [
+        Step(span, echoes.get(span.start, range(0)), fault if fault in span else _last_verdict(lines, span))
+        for span in spans
+    ]
 
 
 def _before_cleanup(lines: list[Line]) -> int:

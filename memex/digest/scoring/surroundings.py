@@ -34,7 +34,7 @@ def reconsider(lines: list[Line]) -> None:
         else:
             for line in run:
                 line.sense = Sense(Role.PASSED)
-    for line in [*logged, *_in_patches(lines)]:
+    for line in logged:
         if line.sense.role is not Role.VERDICT:
             line.sense, line.is_red = Sense(None, min(line.sense.strength, INCIDENTAL), line.sense.word), False
 
@@ -126,17 +126,3 @@ def _is_harmless(run: list[Line]) -> bool:
     has_gaps = run[-1].number - run[0].number >= len(run)
     compares = any(line.sense.strength > 0.9 for line in run) and sum(line.is_comparison for line in run) >= 2
     return not (has_gaps or compares or any(line.starts_step or _marks_a_failure(line) for line in run))
-
-
-def _in_patches(lines: list[Line]) -> list[Line]:
-    """Unchanged lines of a patch are source text, whatever their words."""
-    found, left = [], 0
-    for line in lines:
-        if hunk := line.text.startswith("@@") and re.match(r"@@ -\d+,(\d+) ", line.text):
-            left = int(hunk[1][:6])
-        elif left and line.text.startswith((" ", "-")):
-            left -= 1
-            found += [line] * (line.text.startswith(" ") and line.sense.strength > 0)
-        elif line.text and not line.text.startswith("+"):
-            left = 0
-    return found

@@ -4,21 +4,17 @@ import itertools
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from memex.digest import clean
 from memex.digest.scoring import failure_words, families
-from memex.digest.scoring.explanation import explanation
 from memex.digest.scoring.judge import FAILING, Line, Sense
 from memex.digest.scoring.steps import Step, steps_of
 from memex_rules.output import Role
 
 _ELSEWHERE, _NEARBY = 0.27, 0.36
-_CROWD, _LOTTERY = 60, 300
 _RARE = 0.14
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
-_WORDS = re.compile(r"\w+")
 _ROLE_WORTH = {Role.DETAIL: 0.45, Role.FRAME: 0.2, Role.SUMMARY: 0.5, Role.PASSED: 0.02, Role.LIBRARY: 0.02}
 _FEW = 12
 
@@ -34,8 +30,6 @@ class Weighed:
     """The last line of each failed step, or of the output: what leads up to it matters, whatever its words."""
     firsts: set[int]
     """The first failure of each family."""
-    leads: set[int]
-    """In each failed step, the first failure that comes with an explanation."""
     causes: set[int]
     """In each failed step, the first failure."""
     failed: bool
@@ -59,10 +53,7 @@ def weigh(lines: list[Line], exit_code: int | None, headings: dict[int, int]) ->
     for line, key in zip(lines, keys, strict=True):
         sizes[key] += 1 + line.unread_twins
     red_is_rare = sum(line.is_red for line in lines) < 0.3 * len(lines)
-    rarity = _RARE if exit_code == 0 else _rarity(lines, sizes)
-    worth = [_alone(line, sizes[key], red_is_rare, rarity) for line, key in zip(lines, keys, strict=True)]
-    _favour_the_odd(lines, forms, worth)
-    _favour_what_differs(lines, [sizes[key] for key in keys], worth)
+    worth = [_alone(line, sizes[key], red_is_rare) for line, key in zip(lines, keys, strict=True)]
 
     steps = steps_of(lines)
     for index in itertools.chain.from_iterable(step.echo for step in steps):
@@ -86,10 +77,7 @@ def weigh(lines: list[Line], exit_code: int | None, headings: dict[int, int]) ->
             for index in span:
                 worth[index] *= _NEARBY if following in endings else _ELSEWHERE
     firsts = {first for span in endings for first in _favour_firsts(lines, keys, worth, span)}
-    leads = {lead for span in list(endings)[:_FEW] if (lead := _lead(lines, span)) is not None}
     causes = {next((at for at in span if _states_a_failure(lines[at])), ending) for span, ending in endings.items()}
-    for lead in leads:
-        worth[lead] = max(worth[lead], 1.0)
     for index, line in enumerate(lines):
         if line.sense.role in (Role.TITLE, Role.OUTCOME):
             worth[index] = 0.8
@@ -106,7 +94,6 @@ def weigh(lines: list[Line], exit_code: int | None, headings: dict[int, int]) ->
         worth,
         list(endings.values()),
         firsts,
-        leads,
         causes,
         failed,
         elsewhere,
@@ -128,18 +115,7 @@ def _states_a_failure(line: Line) -> bool:
     return line.sense.strength > 0.9 and line.sense.role is not Role.DETAIL and len(_LETTERS.findall(line.text)) > 2
 
 
-def _rarity(lines: list[Line], sizes: Counter[str]) -> float:
-    """The worth of a line that is like no other. Where hundreds are, a plain failure's surroundings say more."""
-    is_lottery = sum(size == 1 for size in sizes.values()) > _LOTTERY and any(map(_states_a_failure, lines))
-    return _RARE * 0.46 if is_lottery else _RARE
-
-
-def _lead(lines: list[Line], step: range) -> int | None:
-    failures = itertools.islice((index for index in step if _states_a_failure(lines[index])), _CROWD)
-    return next((index for index in failures if explanation(lines, index)), None)
-
-
-def _alone(line: Line, family_size: int, red_is_rare: bool, rarity: float) -> float:
+def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
     role, strength, _, has_place, _ = line.sense
     if not line.is_said:
         return 0.0
@@ -157,42 +133,7 @@ def _alone(line: Line, family_size: int, red_is_rare: bool, rarity: float) -> fl
         strength = strength + 0.1 if strength > 0.3 else max(strength, 0.2)
     if role is Role.SUMMARY and strength >= FAILING:
         return 1.1
-    return max(strength, _ROLE_WORTH.get(role, 0.0) if role else 0.0, rarity / family_size**0.5)
-
-
-def _favour_the_odd(lines: list[Line], forms: list[str], worth: list[float]) -> None:
-    """Where failures are everywhere, or no two lines are alike, the one that is unlike the rest matters."""
-    failures = [index for index, line in enumerate(lines) if line.sense.strength >= FAILING]
-    if len(failures) < _CROWD:
-        return
-    words = {index: set(_LETTERS.findall(forms[index])) for index in failures}
-    counts = Counter(word for found in words.values() for word in found)
-    views: list[Sequence[Hashable]] = [
-        [lines[index].sense.word for index in failures],
-        [_WORDS.sub("", forms[index]) for index in failures],
-        [index if any(counts[word] <= 2 for word in words[index]) else None for index in failures],
-    ]
-    for view in views:
-        seen = Counter(view)
-        odd = [index for index, key in zip(failures, view, strict=True) if seen[key] <= 2]
-        if len(odd) <= min(12, len(failures) // 20):
-            for index in odd:
-                worth[index] += 0.25
-
-
-def _favour_what_differs(lines: list[Line], sizes: list[int], worth: list[float]) -> None:
-    """Many failures open alike and only a few are shown, so a rare line under one must count by itself."""
-    reach, rare = 0, []
-    for index, line in enumerate(lines):
-        if line.sense.strength > 0.9 and sizes[index] > 3:
-            reach = 4
-        elif line.sense.role in (Role.PASSED, Role.NOISE):
-            reach = 0
-        elif reach and line.is_said and line.sense.role is not Role.LIBRARY:
-            reach -= 1
-            rare += [index] * (sizes[index] <= 2)
-    for index in rare if len(rare) <= _FEW else ():
-        worth[index] = max(worth[index], 0.75 if lines[index].sense.role is Role.DETAIL else 0.4)
+    return max(strength, _ROLE_WORTH.get(role, 0.0) if role else 0.0, _RARE / family_size**0.5)
 
 
 def _suspect_warnings(lines: list[Line], worth: list[float], step: range) -> None:
