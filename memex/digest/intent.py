@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from memex.digest.scoring.weights import Answer
 from memex.search.scores import rarity
 
 _OF_ANY_LOG = "find line lines list log logs looking output show want went"
@@ -74,7 +75,7 @@ class Intent:
         return {
             index: Hit(score / best, max(found[index], key=weights.__getitem__))
             for index, score in scores.items()
-            if score >= best * 0.4
+            if score >= best * Answer.LEAST
         }
 
 

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,6 +10,7 @@ from memex.digest import clean
 from memex.digest.abridge import abridge, closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.request import fitting
+from memex.digest.scoring.weights import Answer
 from memex.text.lines import Block, decode
 
 ANSWERS, OTHERS, NO_ANSWER = "For the intent:\n", "Also:\n", "Nothing matches the intent.\n"
@@ -36,7 +38,7 @@ class Matcher:
                     holders = [index for index in holders if patterns[term].search(lines[index])] or holders
             for index in holders[:_PER_BLOCK]:
                 held = [term for term in terms if patterns[term].search(lines[index])]
-                found[index] = len(held) + sum(2 / self.term_counts[term] ** 0.5 for term in held)
+                found[index] = len(held) + sum(2 / math.sqrt(self.term_counts[term]) for term in held)
         return found
 
 
@@ -68,7 +70,9 @@ def answers(
     if not intent:
         return ""
     hits = intent.hits((text if label.isdigit() else f"{label} {text}" for label, text in labelled), counts, total)
-    best = sorted((index for index in hits if hits[index].relevance > 0.7), key=lambda index: -hits[index].relevance)
+    best = sorted(
+        (index for index in hits if hits[index].relevance > Answer.QUOTED), key=lambda index: -hits[index].relevance
+    )
     if not best:
         return "" if intent.asks_about_failure or intent.negated else NO_ANSWER
     width = max(100, min(1200, room // min(len(best) + 1, 8)))

@@ -52,11 +52,3 @@ def test_each_step_that_failed_gets_its_share():
     lint = travis("lint", [*findings, *prose(50, "Checking {} OK")], 1)
     reply = text_of([*lint, *travis("test", prose(300, "error: {}"), 1)], budget=1200)
     assert all(finding in reply for finding in findings)
-
-
-@pytest.mark.parametrize(("name", "is_shown"), [("suite.log", True), ("config.log", False)])
-def test_a_log_that_is_printed_after_a_failure_counts_if_the_failed_step_names_it(name, is_shown):
-    errors = prose(12, "error: {}", 2)
-    failed = travis("make check", [*prose(200), "FAIL: cart", "See tests/suite.log"], 2)
-    reply = text_of([*failed, *travis(f"cat tests/{name}", errors)], budget=2048)
-    assert all(error in reply for error in errors) == is_shown

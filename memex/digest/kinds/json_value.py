@@ -12,6 +12,7 @@ from memex.digest.kinds.profile import Profile, Row, compact, flattened
 from memex.digest.matches import answers
 from memex.digest.request import Body, Loss, Request, fitting
 from memex.digest.scoring import failure_words
+from memex.digest.scoring.weights import Strength
 from memex.text import jsonc
 from memex.text import lines as text_lines
 from memex.text.budget import human_size, plural, size, utf8
@@ -152,7 +153,7 @@ def _outline(value: Any, room: int) -> str:
     collections.sort(key=lambda collection: -collection[0])
     facts += [f"{path}: {_extent(part)}" for _, path, part in collections[3:]]
     if sum(map(size, facts)) > room // 3:
-        facts.sort(key=lambda fact: failure_words.trouble(fact).strength < failure_words.LIKELY)
+        facts.sort(key=lambda fact: failure_words.trouble(fact).strength < Strength.LIKELY)
     kept = fitting(facts, (room // 3 if collections else room) - 30)
     text = "".join(kept) + (f"and {plural(len(facts) - len(kept), 'more value')}\n" if len(kept) < len(facts) else "")
     largest = collections[:3]

@@ -7,9 +7,9 @@ from memex.digest.matches import ANSWERS, NO_ANSWER, OTHERS
 from memex.digest.request import Body, Request
 from memex.digest.scoring import sample as sampling
 from memex.digest.scoring.choose import Chooser
-from memex.digest.scoring.failure_words import POSSIBLE
 from memex.digest.scoring.quoting import Quotes
 from memex.digest.scoring.weigh import weigh
+from memex.digest.scoring.weights import Strength
 from memex.text.budget import size
 from memex.text.lines import Block
 
@@ -29,7 +29,7 @@ def ranked(sample: sampling.Sample, request: Request, headings: dict[int, int]) 
     hits = {index: hit for index, hit in hits.items() if lines[index].text.strip()}
     if intent.asks_about_failure and len(hits) > _FEW:
         # "Why did the upload fail?" is not answered by every line about an upload.
-        hits = {index: hit for index, hit in hits.items() if lines[index].sense.strength >= POSSIBLE}
+        hits = {index: hit for index, hit in hits.items() if lines[index].sense.strength >= Strength.POSSIBLE}
     opening = ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
     room = request.room - size(opening) - (size(OTHERS) if hits else 0)
     log = weigh(lines, request.exit_code, headings)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from memex.digest import clean
 from memex.digest.request import fitting
 from memex.digest.scoring import failure_words, families
+from memex.digest.scoring.weights import Strength
 from memex.text.budget import clip, size
 
 _MOST_FIELDS, _MOST_VALUES, _MOST_FAILURES, _EXAMPLES, _DEEPEST = 200, 40, 500, 5, 3
@@ -158,8 +159,8 @@ class Profile:
         found = [odd for about in self._fields.values() for odd in about.oddities(self.total)]
         seen: Counter[str] = Counter()
         for strength, row, word in self._failures.values():
-            if strength >= failure_words.POSSIBLE and seen[word] < 10:
-                found.append((seen[word] * 0.3 + failure_words.CERTAIN - strength, row, word))
+            if strength >= Strength.POSSIBLE and seen[word] < 10:
+                found.append((seen[word] * 0.3 + Strength.CERTAIN - strength, row, word))
                 seen[word] += 1
         quotes: dict[str, str] = {}
         for _, row, focus in sorted(found, key=lambda odd: odd[0])[:100]:

@@ -13,10 +13,10 @@ from memex.digest.parsing.reports import Report, reports
 from memex.digest.parsing.scanner import Scanner
 from memex.digest.request import Body, Loss, Request, fitting
 from memex.digest.scoring import families
-from memex.digest.scoring.judge import FAILING, Line
+from memex.digest.scoring.judge import Line
 from memex.digest.scoring.sample import Sample
 from memex.digest.scoring.steps import steps_of
-from memex.digest.scoring.surroundings import INCIDENTAL
+from memex.digest.scoring.weights import Strength
 from memex.text.budget import plural, size
 from memex_rules.output import Part, Role
 
@@ -66,7 +66,7 @@ class Run:
         rest = self._rest()
         apart = {self._lines[at].number for at in self._apart}
         others = (line for line in rest if line.number not in apart and line.sense.role not in _CLOSING)
-        alarms = any(line.sense.strength >= FAILING for line in others)
+        alarms = any(line.sense.strength >= Strength.FAILING for line in others)
         reserved = size(self._closing(rest, request.room // 4 if alarms else request.room // 6, alarms, request))
         told, loss = self._told(work, request.with_room(request.room - size(text) - reserved - 50))
         text += told
@@ -121,7 +121,7 @@ class Run:
             line
             for at, line in enumerate(self._lines)
             if at not in taken
-            and line.sense.strength != INCIDENTAL
+            and line.sense.strength != Strength.INCIDENTAL
             and (self._has_steps or line.sense.role not in _CHATTER)
             and not (line.sense.strength and line.sense.role not in _CLOSING and self._only_repeats(at, names))
         ]
@@ -140,10 +140,9 @@ class Run:
             sample = Sample([line.copy() for line in rest], self._sample.total)
             text = log.ranked(sample, Request(room - size(title), exit_code=request.exit_code), {}).text
         else:
-            ends = [line for line in rest if line.sense.role in _CLOSING] or [
-                line for line in rest if line.is_said and line.sense.role not in _CHATTER
-            ][-2:]
-            ends = sorted(ends, key=lambda line: (line.sense.strength < FAILING, -line.number))[:4]
+            last = [line for line in rest[-3:] if line.is_said and line.number > self._sample.total - 5]
+            ends = [line for line in rest if line.sense.role in _CLOSING] or last
+            ends = sorted(ends, key=lambda line: (line.sense.strength < Strength.FAILING, -line.number))[:4]
             kept = fitting(
                 (f"{line.number}: {' '.join(line.text.split()).strip('= ')[:200]}" for line in ends), room - size(title)
             )
@@ -163,7 +162,7 @@ class Run:
         if self._has_steps:
             return Loss.NOISE
         said = [at for at, line in enumerate(self._lines) if line.is_said and line.sense.role not in _CHATTER]
-        has_failed = bool(request.exit_code) or any(self._lines[at].sense.strength > FAILING for at in said)
+        has_failed = bool(request.exit_code) or any(self._lines[at].sense.strength > Strength.FAILING for at in said)
         others = [self._lines[at] for at in said if not (has_failed and at in self._listed)]
         items = [line for line in others if line.sense.role is not Role.FRAME and _ITEM.search(line.text, 0, 200)]
         if commands.runs(request.command, Part.WORK) or len(items) > max(_ROUTINE, len(self._lines) / 10):

@@ -16,6 +16,7 @@ from memex.digest.matches import answering_lines
 from memex.digest.request import Body, Loss, Request
 from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.judge import known_roles
+from memex.digest.scoring.weights import Strength
 from memex.text import lines as text_lines
 from memex.text.budget import plural, size
 from memex.text.lines import Block, decode
@@ -27,6 +28,7 @@ _TIME = re.compile(
     rb"(?P<rest>[.,]?\d*(?:Z| ?[+-]\d\d:?\d\d)?)"
 )
 _OF_A_BUILD = (Role.SUMMARY, Role.VERDICT, Role.OUTCOME, Role.SCRIPT, Role.DETAIL)
+_OF_CI = re.compile(r"##\[|:\d\d\.\d{7}Z |Z \d\d[OE][ +]")
 _JSON_KEY = re.compile(rb'[{,]? ?"([\w.@-]+)": ?')
 _KEY = re.compile(rb"[\w.@-]+=")
 _WORDS_KEYS = (b"msg=", b"message=", b"event=", b"err=", b"error=")
@@ -143,7 +145,7 @@ class _Tally:
     @property
     def trouble(self) -> float:
         text = decode(_plain(self.span.first[1]))
-        return max(failure_words.trouble(text[:_WIDTH]).strength, failure_words.POSSIBLE * families.is_bad(text))
+        return max(failure_words.trouble(text[:_WIDTH]).strength, Strength.POSSIBLE * families.is_bad(text))
 
     def rows(self) -> tuple[str, list[tuple[str, bool]]]:
         number, line = self.span.first
@@ -234,7 +236,7 @@ class _Reader:
 
 def opens_like_service(head: list[str]) -> bool:
     rows = [_plain(row.encode()) for row in head if row.strip()]
-    is_of_ci = any("##[" in row for row in head)
+    is_of_ci = any(map(_OF_CI.search, head))
     return not is_of_ci and sum(_TIME.search(row, 0, 200) is not None for row in rows) > max(10, len(rows) / 2)
 
 

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from memex.digest import clean
 from memex.digest.parsing.scanner import Scanner
-from memex.digest.scoring.failure_words import POSSIBLE
-from memex.digest.scoring.judge import FAILING, Sense
+from memex.digest.scoring.judge import Sense
+from memex.digest.scoring.weights import Strength
 from memex_rules.output import Part, Role
 
 _LONGEST_GUESS, _LONGEST_ABOVE = 60, 60
@@ -113,9 +113,9 @@ class Report:
         lines, worded = self.scanner.lines, self._worded
         if entries := [at for at in worded if _ENTRY.match(lines[at].bare)]:
             complaints = filter(self.complains, entries)
-            troubles = (at for at in reversed(entries) if lines[at].sense.strength >= POSSIBLE)
+            troubles = (at for at in reversed(entries) if lines[at].sense.strength >= Strength.POSSIBLE)
             return next(complaints, None) or next(troubles, entries[-1])
-        strong = (at for at in worded if lines[at].sense.strength >= FAILING or lines[at].is_comparison)
+        strong = (at for at in worded if lines[at].sense.strength >= Strength.FAILING or lines[at].is_comparison)
         return next(strong, worded[0] if worded else None)
 
     @cached_property
@@ -190,7 +190,7 @@ class Report:
 def reports(scanner: Scanner) -> tuple[list[Report], set[int]]:
     """One report for each failed test, and the lines that reports take up or that only repeat them."""
     lines = scanner.lines
-    if not any(line.sense.strength >= FAILING for line in lines):
+    if not any(line.sense.strength >= Strength.FAILING for line in lines):
         return [], set()
     found = _headed(scanner, Part.TEST)
     if not any(report.frames or report.message or report.said for report in found):
@@ -201,7 +201,9 @@ def reports(scanner: Scanner) -> tuple[list[Report], set[int]]:
     named = [
         Report(scanner, match["name"], range(at, at + 1), match.groupdict().get("message") or "")
         for at in range(len(lines))
-        if at not in taken and lines[at].sense.strength >= FAILING and (match := scanner.match(Part.TEST_NAMED, at))
+        if at not in taken
+        and lines[at].sense.strength >= Strength.FAILING
+        and (match := scanner.match(Part.TEST_NAMED, at))
     ]
     taken.update(report.heading.start for report in named)
     return _distinct(found, named), taken
@@ -251,10 +253,10 @@ def _named_below(scanner: Scanner) -> list[Report]:
     for at, line in enumerate(scanner.lines):
         if line.sense.role is Role.PASSED or not scanner.follows(at):
             start = at + (line.sense.role is Role.PASSED)
-        elif line.sense.strength >= FAILING and (match := scanner.match(Part.TEST_BELOW, at)):
+        elif line.sense.strength >= Strength.FAILING and (match := scanner.match(Part.TEST_BELOW, at)):
             above = range(max(start, at - _LONGEST_ABOVE), at)
             # Errors that earlier, passing tests logged stand above the last one.
-            first = max((row for row in above if scanner.lines[row].sense.strength > 0.9), default=at)
+            first = max((row for row in above if scanner.lines[row].sense.strength > Strength.STRONG), default=at)
             while first > above.start and scanner.is_excerpt(first - 1) and scanner.texts[first - 1]:
                 first -= 1
             found.append(Report(scanner, match["name"], range(at, at + 1), body=list(range(first, at))))

@@ -5,7 +5,7 @@ import re
 
 from memex.digest import clean
 from memex.digest.scoring.judge import Line, is_pointed_at, known_roles
-from memex.digest.scoring.surroundings import INCIDENTAL
+from memex.digest.scoring.weights import Strength
 from memex_rules.output import Part, Role
 
 _ANNOTATION = re.compile(r"##\[(?:error|warning)\]")
@@ -32,7 +32,7 @@ class Scanner:
     def may_open(self, index: int) -> bool:
         """Whether the line could start a report or a finding, unlike a skipped test's or a passing one's."""
         sense = self.lines[index].sense
-        return not (sense.is_blank or sense.role in _QUIET or sense.strength == INCIDENTAL)
+        return not (sense.is_blank or sense.role in _QUIET or sense.strength == Strength.INCIDENTAL)
 
     def follows(self, index: int) -> bool:
         """Whether the line comes straight after the one before it, in the same step."""

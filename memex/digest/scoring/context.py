@@ -6,17 +6,9 @@ from collections.abc import Iterator
 
 from memex.digest.scoring.judge import is_pointed_at
 from memex.digest.scoring.weigh import Weighed
+from memex.digest.scoring.weights import Lent, Strength
 from memex_rules.output import Role
 
-DOWN, UP, UP_FROM_END = 0.82, 0.66, 0.95
-"""The shares for an ordinary line: below a failure, above one, and on the way back from a step's end."""
-
-_INSIDE = 0.93
-_BY_ROLE = {
-    Role.DETAIL: 0.97,
-    Role.FRAME: 0.82,
-    **dict.fromkeys([Role.PASSED, Role.NOISE, Role.ASIDE, Role.CLEANUP], 0.02),
-}
 _ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
 _NEAR = 6
 _ECHO = re.compile(r"(?:\++|\$|>) \w|(?:Step \d+/\d+ :|\[[\w -]*\d+/\d+\]) [A-Z]+ |(?:Running|Executing)\b")
@@ -28,18 +20,18 @@ def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> fl
     is_last_before = index < shown and not any(between.is_said for between in log.lines[index + 1 : shown])
     if is_last_before and shown in log.endings:
         return usual  # where a step hangs or dies, its last line says what it was doing
-    if is_last_before and line.sense.role is Role.NOISE and source.sense.strength > 0.9:
-        return 0.3  # so does a line of progress, when an error interrupts it
+    if is_last_before and line.sense.role is Role.NOISE and source.sense.strength > Strength.STRONG:
+        return Lent.INTERRUPTED_PROGRESS  # so does a line of progress, when an error interrupts it
     if line.sense.role is Role.LIBRARY:
         is_nearest = abs(index - shown) == 1 and source.sense.role is not Role.LIBRARY
-        return 0.25 if is_nearest else 0.0
-    if line.sense.role in _BY_ROLE:
-        return _BY_ROLE[line.sense.role]
+        return Lent.NEAREST_LIBRARY_FRAME if is_nearest else 0
+    if line.sense.role in Lent.BY_ROLE:
+        return Lent.BY_ROLE[line.sense.role]
     is_alike = log.families[index] == log.families[shown] or line.sense.word == source.sense.word != ""
-    if is_alike and line.sense.strength > 0.9:
-        return 0.4  # the next entry in a list of failures does not explain this one
-    if line.sense.strength < 0.45 and log.family_sizes[log.families[index]] > _ROUTINE:
-        return usual * 0.6
+    if is_alike and line.sense.strength > Strength.STRONG:
+        return Lent.NEXT_IN_LIST  # the next entry in a list of failures does not explain this one
+    if line.sense.strength < Strength.NOTABLE and log.family_sizes[log.families[index]] > _ROUTINE:
+        return usual * Lent.ROUTINE
     depth = line.indent - log.lines[origin].indent
     if index < shown:
         belongs = line.sense.has_place
@@ -47,14 +39,14 @@ def share(log: Weighed, origin: int, shown: int, index: int, usual: float) -> fl
         is_introduced = source.text.rstrip().endswith(":")
         is_change = line.text.lstrip().startswith(("+", "-"))
         belongs = depth > 0 or line.sense.has_place or line.sense.strength > 0 or is_introduced or is_change
-    return max(usual, _INSIDE) if belongs else usual
+    return max(usual, Lent.INSIDE) if belongs else usual
 
 
 def place(log: Weighed, index: int) -> int | None:
     """The first line under a failure that gives a file and line in the user's code, if the failure has none."""
     line = log.lines[index]
     for below, other in enumerate(log.lines[index + 1 : index + _LONGEST_MESSAGE], index + 1):
-        is_another = other.sense.strength > 0.9 or other.sense.role is Role.PASSED or other.starts_step
+        is_another = other.sense.strength > Strength.STRONG or other.sense.role is Role.PASSED or other.starts_step
         if line.sense.has_place or is_another or other.number - line.number != below - index:
             return None
         if other.sense.role is Role.FRAME or other.sense.has_place:
@@ -66,7 +58,7 @@ def quoted_source(log: Weighed, index: int) -> list[int]:
     """The line of source that an error points at. Compilers put it under the error, and interpreters above."""
     for near in (range(index + 1, index + _NEAR), range(index - 1, index - _NEAR, -1)):
         for at in near:
-            if not 0 <= at < len(log.lines) - 1 or log.lines[at].sense.strength > 0.9:
+            if not 0 <= at < len(log.lines) - 1 or log.lines[at].sense.strength > Strength.STRONG:
                 break
             if is_pointed_at(log.lines[at], log.lines[at + 1]):
                 return [at] if log.lines[at].sense.role is not Role.LIBRARY else []

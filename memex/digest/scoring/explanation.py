@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from memex.digest.scoring.judge import Line
+from memex.digest.scoring.weights import Strength
 from memex_rules.output import Role
 
 _LONGEST_REPORT, _LONGEST_VALUE, _LONGEST_LIST = 80, 60, 10
@@ -72,7 +73,11 @@ def _report(lines: Sequence[Line], index: int) -> Iterator[int]:
         if line.sense.role in (Role.PASSED, Role.SUMMARY, Role.VERDICT) and not is_within:
             return
         is_alike = line.indent <= failure.indent + 1 and _opening(line) == _opening(failure)
-        if line.sense.strength > 0.9 and not line.is_comparison and (is_alike or line.indent < failure.indent):
+        if (
+            line.sense.strength > Strength.STRONG
+            and not line.is_comparison
+            and (is_alike or line.indent < failure.indent)
+        ):
             return
         yield below
 

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-CERTAIN, LIKELY, POSSIBLE, WARNING = 0.95, 0.75, 0.5, 0.22
+from memex.digest.scoring.weights import Strength
+
+CERTAIN, LIKELY, POSSIBLE, WARNING = Strength.CERTAIN, Strength.LIKELY, Strength.POSSIBLE, Strength.WARNING
 
 _GRAVE = "fatal panic panicked segfault segmentation sigsegv sigabrt sigkill sigill sigbus deadlock oomkilled"
 _PLAIN = "error errors err failed failure failures fail fails failing exception critical severe aborted aborting"
@@ -77,7 +79,7 @@ def trouble(line: str) -> Trouble:
         words = set(_WORD.findall(lower))
     found = max((Trouble(_WEIGHTS[word], word) for word in words & _WEIGHTS.keys()), default=_NONE)
     if found.strength < LIKELY and not words.isdisjoint(_PHRASE_WORDS) and (phrase := _PHRASE.search(lower)):
-        found = Trouble(POSSIBLE + 0.1, phrase[0])
+        found = Trouble(Strength.PHRASE, phrase[0])
     if POSSIBLE <= found.strength < CERTAIN and _LABEL.search(line):
         found = Trouble(CERTAIN, found.word)
     if found.strength < CERTAIN and ("rror" in line or "xception" in line or "Fa" in line):
@@ -87,13 +89,13 @@ def trouble(line: str) -> Trouble:
     if not line.isascii() and (foreign := _OTHER_SCRIPTS.search(line)):
         found = max(found, Trouble(LIKELY, foreign[0]))
     if found.strength > WARNING and _SOURCE_CODE.match(line):
-        return Trouble(found.strength * 0.3, found.word)
+        return Trouble(found.strength * Strength.IN_SOURCE_SHARE, found.word)
     if found.strength > POSSIBLE and "retrying" in words:
         return Trouble(POSSIBLE, found.word)
     level = _CALM_LEVEL.match(line) if found.strength > WARNING else None
     # Build tools pass on their tests' verdicts at the level of information.
     if level and level.end() <= lower.find(found.word) and not (level["info"] and _SHOUTED.search(line)):
-        return Trouble(found.strength * 0.47, found.word)
+        return Trouble(found.strength * Strength.UNDER_CALM_LEVEL_SHARE, found.word)
     if found.strength == POSSIBLE and "warning" in words:
         return Trouble(WARNING, "warning")
     return found

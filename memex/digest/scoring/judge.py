@@ -7,13 +7,11 @@ from typing import NamedTuple
 from memex import paths
 from memex.digest import clean
 from memex.digest.scoring import failure_words
+from memex.digest.scoring.weights import Strength
 from memex.text.encoding import read_text
 from memex.text.lines import decode
 from memex_rules import RuleError, load_files
 from memex_rules.output import Role, Roles, roles
-
-FAILING = 0.7
-"""The strength from which a line counts as a failure."""
 
 _JUDGED_WIDTH = 400
 _MEMORY = 50_000
@@ -26,7 +24,7 @@ _COMPARISON = re.compile(
     re.I,
 )
 _COUNT = re.compile(r"\b\d+ (?:\w+ )?(?:passed|failed|failures?|errors?|tests|warnings?|problems?)\b", re.I)
-_STRENGTHS = {Role.VERDICT: 1.0, Role.OUTCOME: 1.0, Role.FAILURE: 1.0}
+_STRENGTHS = dict.fromkeys([Role.VERDICT, Role.OUTCOME, Role.FAILURE], Strength.BY_RULE)
 _UNSEEN = (Role.BOUNDARY, Role.OUTPUT, Role.SETTING, Role.MARKER)
 _DULL = (*_UNSEEN, Role.NOISE)
 _UNDER_A_TAG = (Role.NOISE, Role.PASSED, Role.LIBRARY, Role.SUMMARY, Role.FAILURE, Role.FRAME, Role.DETAIL)
@@ -111,7 +109,7 @@ class Judge:
         line.starts_step |= sense.role is Role.BOUNDARY
         if not line.text.strip() or (line.sense.role in _DULL and sense.role not in _DULL and not sense.is_blank):
             line.text, line.sense = covered, sense
-        elif sense.strength >= FAILING > line.sense.strength:
+        elif sense.strength >= Strength.FAILING > line.sense.strength:
             line.text, line.sense = f"{covered} {line.text}", sense
 
     def _sense(self, text: str) -> Sense:
@@ -134,11 +132,11 @@ class Judge:
         if role not in (None, Role.SUMMARY, Role.DETAIL, *_STRENGTHS):
             return Sense(role)
         strength, word = failure_words.trouble(text)
-        if role is None and failure_words.ends_in_success(text) and strength < failure_words.CERTAIN:
+        if role is None and failure_words.ends_in_success(text) and strength < Strength.CERTAIN:
             return Sense(Role.PASSED)
         if role is None and _COMPARISON.match(bare):
             role = Role.DETAIL
-        elif role is None and strength >= FAILING and len(text) < 160 and _COUNT.search(text):
+        elif role is None and strength >= Strength.FAILING and len(text) < 160 and _COUNT.search(text):
             role = Role.SUMMARY
         strength = _STRENGTHS.get(role, strength) if role else strength
         return Sense(role, strength, word, _PLACE.search(text, 0, _JUDGED_WIDTH) is not None)

@@ -6,8 +6,8 @@ from memex.digest import clean
 from memex.digest.intent import Hit
 from memex.digest.scoring import families
 from memex.digest.scoring.explanation import differs_only_in_spaces, first_difference
-from memex.digest.scoring.judge import FAILING
 from memex.digest.scoring.weigh import Weighed
+from memex.digest.scoring.weights import Strength
 from memex.text.budget import size
 from memex_rules.output import Role
 
@@ -32,7 +32,7 @@ class Quotes:
 
     def draft(self, index: int) -> str:
         if index not in self._drafts:
-            is_strong = index in self._hits or self._log.worth[index] >= FAILING
+            is_strong = index in self._hits or self._log.worth[index] >= Strength.FAILING
             self._drafts[index] = self._text(index, self._width * 3 // 2 if is_strong else self._width)
         return self._drafts[index]
 
@@ -100,7 +100,9 @@ class Quotes:
         if not hit and len(text) > width and (rest := first_difference(self._log.lines, index)) is not None:
             focus = len(text) - len(tidy(line.text.rstrip()[-rest:])) if rest else len(text)
         # When it happened can be the answer, but a CI runner's stamp on every line is not.
-        is_timed = hit or ((line.sense.strength >= FAILING or families.is_bad(text)) and not line.stamp.endswith("Z "))
+        is_timed = hit or (
+            (line.sense.strength >= Strength.FAILING or families.is_bad(text)) and not line.stamp.endswith("Z ")
+        )
         return (line.stamp if is_timed else "") + clean.shorten(text, width, focus)
 
     def _stands_for_kin(self, index: int) -> bool:
@@ -111,7 +113,7 @@ class Quotes:
     def _kin_remark(self, index: int, shown: int) -> str:
         family = self._log.families[index]
         more = self._log.family_sizes[family] - shown
-        return f" [+{self._at_least}{more} similar]" if more >= 3 and family.strip("* !~") else ""
+        return f" [+{self._at_least}{more} similar]" if more >= 3 and family.strip("* !~+") else ""
 
     def _frames_remark(self, index: int) -> str:
         folded = 0

@@ -7,6 +7,7 @@ operations, because looking at each line in Python would be ten times too slow.
 
 import heapq
 import itertools
+import math
 import re
 import string
 from collections import Counter, deque
@@ -18,20 +19,13 @@ from memex.digest.intent import Intent
 from memex.digest.matches import Matcher
 from memex.digest.scoring import surroundings
 from memex.digest.scoring.judge import Judge, Line
+from memex.digest.scoring.weights import Excerpt
 from memex.text.lines import Block
 from memex_rules.output import Role
 
 WHOLE_LINES, WHOLE_BYTES = 35_000, 5_000_000
 _HEAD, _TAIL = 60, 1500
 _BEFORE, _BEFORE_VERDICT, _AFTER, _CONTEXT_WIDTH = 6, 50, 16, 1000
-_ROLE_PRIORITIES: dict[Role | None, float] = {
-    Role.TITLE: 1.5,
-    Role.STEP: 1.0,
-    Role.CLEANUP: 1.0,
-    Role.SCRIPT: 1.0,
-    Role.SUMMARY: 1.25,
-    Role.DETAIL: 0.5,
-}
 _EXCERPTS, _INTENT_EXCERPTS = 200, 100
 _FEW, _SOME, _UNCOUNTED_BLOCKS = 8, 300, 15
 _LONGEST_LOOP = 1000
@@ -115,7 +109,8 @@ class _Sieve:
         self._unfinished = []
         for index, surprise in surprises.items():
             sense = self._judge.line(0, abridge(lines[index], self._intent)).sense
-            priority = max(sense.strength, _ROLE_PRIORITIES.get(sense.role, 0)) + 0.2 * sense.has_place + 0.6 * surprise
+            priority = max(sense.strength, Excerpt.BY_ROLE.get(sense.role, 0))
+            priority += Excerpt.PLACE * sense.has_place + Excerpt.SURPRISE * surprise
             lead = _BEFORE_VERDICT if sense.role is Role.VERDICT else _BEFORE
             self._offer(self._excerpts, _EXCERPTS, priority, block.first, lines, index, lead)
         for index, priority in answers.items():
@@ -151,7 +146,7 @@ class _Sieve:
         new = self._count(forms)
         if len(new) <= _FEW or len(new) <= min(_SOME, self._allowance - _FIRST_ALLOWANCE // 2):
             self._allowance -= len(new) * (len(new) > _FEW)
-            return {forms.index(form): 1 / len(new) ** 0.5 for form in sorted(new)}
+            return {forms.index(form): 1 / math.sqrt(len(new)) for form in sorted(new)}
         if len(new) * 2 > len(forms):
             # With the table full and no two lines alike, counting forms only costs time.
             self._uncounted_blocks = 0 if self._forms_are_complete else _UNCOUNTED_BLOCKS
@@ -171,7 +166,7 @@ class _Sieve:
                 novel = set(keys) - seen
                 seen.update(key for key in novel if len(key) < _CONTEXT_WIDTH // 4)
                 if len(novel) <= _FEW // 2:
-                    found.update({keys.index(key): 1 / len(novel) ** 0.5 for key in sorted(novel)})
+                    found.update({keys.index(key): 1 / math.sqrt(len(novel)) for key in sorted(novel)})
         return found
 
     def _count_loop(self, lower: bytes) -> bool:
@@ -212,7 +207,7 @@ class _Sieve:
             for row in itertools.islice(_rows_holding(word, data if word.isupper() else lower), most):
                 self._keyword_counts[word] += 1
                 if row not in found:
-                    found[row] = 1 / self._keyword_counts[word] ** 0.5
+                    found[row] = 1 / math.sqrt(self._keyword_counts[word])
                     self._allowance = max(0, self._allowance - 1)
         return found
 

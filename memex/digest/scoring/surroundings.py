@@ -3,12 +3,11 @@
 import itertools
 import re
 
-from memex.digest.scoring import failure_words, families
-from memex.digest.scoring.judge import FAILING, Line, Sense
+from memex.digest.scoring import families
+from memex.digest.scoring.judge import Line, Sense
+from memex.digest.scoring.weights import Strength
 from memex_rules.output import Role
 
-INCIDENTAL = 0.12
-"""The strength that is left to an error which did not fail anything."""
 _HABIT, _LONGEST_TITLE = 5, 4
 _LONGEST_ASIDE = 2000
 _VERDICT = re.compile(r"\bFAIL(?:ED|URE)?\b|\b(?:Failed|ERROR)\s*$|\*\*\*\w")
@@ -36,7 +35,7 @@ def reconsider(lines: list[Line]) -> None:
                 line.sense = Sense(Role.PASSED)
     for line in logged:
         if line.sense.role is not Role.VERDICT:
-            line.sense, line.is_red = Sense(None, min(line.sense.strength, INCIDENTAL), line.sense.word), False
+            line.sense, line.is_red = Sense(None, min(line.sense.strength, Strength.INCIDENTAL), line.sense.word), False
 
 
 def _spread_library_frames(lines: list[Line]) -> None:
@@ -102,19 +101,19 @@ def _between_passing_tests(lines: list[Line]) -> list[list[Line]]:
 
 
 def _alarms(line: Line) -> bool:
-    return line.sense.strength >= FAILING or line.sense.role is Role.DETAIL
+    return line.sense.strength >= Strength.FAILING or line.sense.role is Role.DETAIL
 
 
 def _is_alarming_title(run: list[Line]) -> bool:
     """Such as `# with invalid input`."""
-    return len(run) <= _LONGEST_TITLE and any(line.sense.strength >= failure_words.POSSIBLE for line in run)
+    return len(run) <= _LONGEST_TITLE and any(line.sense.strength >= Strength.POSSIBLE for line in run)
 
 
 def _marks_a_failure(line: Line) -> bool:
     """A test runner's or a compiler's own word, unlike an error that the tested code logs."""
     role, strength, _, has_place, _ = line.sense
-    is_known = role in (Role.FAILURE, Role.SUMMARY, Role.VERDICT) or (has_place and strength > 0.9)
-    return strength >= FAILING and (is_known or _VERDICT.search(line.text) is not None)
+    is_known = role in (Role.FAILURE, Role.SUMMARY, Role.VERDICT) or (has_place and strength > Strength.STRONG)
+    return strength >= Strength.FAILING and (is_known or _VERDICT.search(line.text) is not None)
 
 
 def _names_a_failure(line: Line) -> bool:
@@ -124,5 +123,7 @@ def _names_a_failure(line: Line) -> bool:
 
 def _is_harmless(run: list[Line]) -> bool:
     has_gaps = run[-1].number - run[0].number >= len(run)
-    compares = any(line.sense.strength > 0.9 for line in run) and sum(line.is_comparison for line in run) >= 2
+    compares = (
+        any(line.sense.strength > Strength.STRONG for line in run) and sum(line.is_comparison for line in run) >= 2
+    )
     return not (has_gaps or compares or any(line.starts_step or _marks_a_failure(line) for line in run))
