@@ -1,4 +1,5 @@
 import json
+import random
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from memex.digest import digest
 from memex.errors import BadInput
+from tests.digest.support import FORMS, WORDS
 
 LOG = "".join(f"step {n} 😀\n" for n in range(2000)).encode()
 PIECES = ["error: x", "😀", "\n", "\r", "\x1b[31m", "a.py:1:", "a/b", ",", '"', "{", "  ", "##[error]", "é" * 90, "1"]
@@ -34,6 +36,29 @@ def test_any_reply_is_valid_within_budget_repeatable_and_honest(output, budget, 
     assert digest(output, ref="r7654321", **options).text == result.text.replace("r1234567", "r7654321")
     assert not exit_code or result.text.startswith(f"[exit {exit_code}")
     assert len(output) <= 4 * budget + 8 or "r1234567" in result.text
+
+
+REPORTS = [*FORMS["runners"].values(), *FORMS["linters"].values(), "  # db.{w} will be destroyed\n  - id = {n}"]
+REPORTS += [
+    "2026-03-01 10:00:{n:02} INFO {w} status={n}",
+    "@@ -1 +1 @@\n-{w}\n+{n}",
+    '{{"path": "{p}", "body": "{m}"}}',
+]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_mangled_reports_keep_to_the_budget_or_the_cap(seed):
+    chance = random.Random(seed)
+    forms, rows = chance.sample(REPORTS, chance.randint(1, 3)), []
+    for n in range(chance.randint(5, 60)):
+        w = chance.choice(WORDS) + "é" * chance.choice([0, 0, 400])
+        names = {"n": n, "t": w, "m": f"{w} is {n}", "f": w, "p": f"{w}.c", "w": w}
+        rows += chance.choice(forms).format(**names, level="error", LEVEL="ERROR", Level="Warning").split("\n")
+    output = "\n".join(row for row in rows if chance.random() > 0.1).encode()
+    budget, cap = chance.choice([128, 500, 1200, 4096]), chance.choice([0, 3000, 24_000])
+    result = digest(output, budget=budget, cap=cap, intent=chance.choice(["", "cart"]), ref="r1234567")
+    assert result.bytes_out <= max(budget, cap)
+    assert result.text.encode() == output or "r1234567" in result.text
 
 
 def test_the_text_does_not_depend_on_the_process():

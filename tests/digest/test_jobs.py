@@ -1,7 +1,5 @@
 """Logs as CI services keep them."""
 
-import pytest
-
 from tests.digest.test_surroundings import prose, text_of
 
 RETRY = 'The command "make" failed. Retrying, 2 of 3.'

@@ -1,6 +1,7 @@
 """Failing tests, as one block for each cause and then the names of the other tests that it fails."""
 
 import itertools
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -60,7 +61,7 @@ def condense(reports: list[Report], request: Request) -> tuple[str, bool]:
     title = f"{plural(len(reports), 'failed test')}, {plural(len(causes), 'cause')}\n"
     leads, others = _varied_first(causes[:_MOST_CAUSES])
     shown, width, room = _blocks(leads, others, request.room - size(title), request.extra)
-    left_out = [cause for cause in causes if cause not in shown]
+    left_out = sorted(set(causes) - set(shown), key=lambda cause: (cause.first.listed or math.inf, cause.number))
     is_all = set(leads) <= set(shown)
     names = _names(shown, left_out, room if left_out else room * 2 // 3)
     room = _elaborate(shown, room - size(names)) + size(names)

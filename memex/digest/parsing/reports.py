@@ -43,6 +43,8 @@ class Report:
     body: list[int] = field(default_factory=list)
     title: str = ""
     """The runner's own line for the test, without a message."""
+    listed: int = 0
+    """Its line in the runner's closing list, if there is one."""
 
     def __post_init__(self) -> None:
         rows = " ".join(self.scanner.texts[at].strip() for at in self.heading)
@@ -281,7 +283,7 @@ def _distinct(found: list[Report], named: list[Report]) -> list[Report]:
         path, _, name = report.name.partition("::")
         if "." in path and (same := waiting[name.replace("::", ".")]):
             same[0].name, same[0].title = report.name, report.title
-            del same[0]
+            same.pop(0).listed = report.heading.start
     exact = {*waiting, *(report.name for report in kept)}
     names = "\n".join(exact)
     untold = {each.name: each for each in [*found, *named] if each.name not in exact and each.name not in names}

@@ -200,6 +200,9 @@ class Chooser:
         for at in context.quoted_source(self._log, index):
             self._needed.add(at)
             self._offer(at, worth * (Lent.SOURCE if index in self._log.firsts else Lent.LATER_SOURCE), index, Lent.DOWN)
+        if index in self._log.firsts and (start := context.job_start(self._log, index)) is not None:
+            self._needed.add(start)
+            self._offer(start, worth * Lent.HEADING, index, Lent.UP)
         if index in self._log.causes:
             for at in context.last_actions(self._log, index):
                 self._needed.add(at)

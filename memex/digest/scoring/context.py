@@ -4,13 +4,14 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from memex.digest import clean
 from memex.digest.scoring.judge import is_pointed_at
 from memex.digest.scoring.weigh import Weighed
 from memex.digest.scoring.weights import Lent, Strength
 from memex_rules.output import Role
 
 _ROUTINE, _LONGEST_LIST, _LONGEST_MESSAGE = 40, 100, 40
-_NEAR = 6
+_NEAR, _LONGEST_JOB = 6, 500
 _ECHO = re.compile(r"(?:\++|\$|>) \w|(?:Step \d+/\d+ :|\[[\w -]*\d+/\d+\]) [A-Z]+ |(?:Running|Executing)\b")
 
 
@@ -80,6 +81,13 @@ def last_actions(log: Weighed, index: int) -> list[int]:
     )
     echoed = (at for at in plain if _ECHO.match(log.lines[at].bare))
     return [at for at in (next(last, None), next(echoed, None)) if at is not None]
+
+
+def job_start(log: Weighed, index: int) -> int | None:
+    """Where parallel jobs print in turn: the first line of the failure's job, which says what the job does."""
+    job = clean.job_of(log.lines[index].text)
+    above = range(max(0, index - _LONGEST_JOB), index) if job.startswith("#") else ()
+    return next((at for at in above if clean.job_of(log.lines[at].text) == job), None)
 
 
 def heading(log: Weighed, index: int) -> int | None:

@@ -41,7 +41,8 @@ class Quotes:
         family, texts = self._log.families[index], {index: self.draft(index)}
         heading = self._log.headings.get(index)
         while heading is not None and heading not in self.texts and heading not in texts:
-            texts[heading] = self._text(heading, self._width // 3)
+            is_failure = self._log.lines[heading].sense.strength >= Strength.FAILING
+            texts[heading] = self.draft(heading) if is_failure else self._text(heading, self._width // 3)
             heading = self._log.headings.get(heading)
         stands_for_kin = family not in self._counted and self._stands_for_kin(index)
         cost = sum(self._cost(at, text) for at, text in texts.items())

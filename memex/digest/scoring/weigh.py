@@ -103,9 +103,9 @@ def blend(least: float, share: float) -> float:
 
 
 def _step_titles(lines: list[Line], steps: list[Step]) -> dict[int, int]:
-    """From the first failed step on, a line without its step's title would be read as that step's."""
+    """After the first failed step, a line without its step's title would be read as that step's."""
     titles: dict[int, int] = {}
-    for step in itertools.dropwhile(lambda step: step.verdict is None, steps):
+    for step in list(itertools.dropwhile(lambda step: step.verdict is None, steps))[1:]:
         if lines[step.lines.start].starts_step and (said := [at for at in step.lines if lines[at].is_said]):
             titles |= dict.fromkeys(said[1:], said[0])
     return titles
