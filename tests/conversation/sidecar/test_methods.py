@@ -121,7 +121,7 @@ def test_of_two_equal_matches_the_newer_comes_first():
 def test_a_forgotten_note_leaves_the_context_and_so_does_the_message_that_said_it():
     fact = "My passport is in the red drawer of the hall."
     ask("keep", messages=[user(fact)])
-    note = ask("memex_memory", action="remember", text=fact).split()[-1].rstrip(".")
+    note = ask("memex_memory", action="remember", text=fact).split()[3]
     turn = {"messages": [assistant("Hello.")], "prompt": "Where is my passport?"}
     assert fact in ask("assemble", **turn)["opening"]
     assert "error" in reply("memex_memory", PEER, action="forget", id=note)
@@ -141,16 +141,13 @@ def test_a_message_can_be_read_among_its_neighbours():
         ("exec", {"command": "make"}, True),
         ("web_fetch", {"url": "https://example.com"}, True),
         ("read", {"path": "build.log"}, True),
-        ("exec", {"command": "cat app.py"}, False),
         ("exec", {"command": "MEMEX_RAW=1 make"}, False),
-        ("read", {"path": "SKILL.md"}, False),
-        ("read", {"path": "build.log", "offset": 5}, False),
         ("memex_read", {}, False),
     ],
 )
-def test_bulk_is_digested_and_text_that_was_asked_for_is_not(tool, args, is_digested):
-    assert bool(ask("digest", toolName=tool, args=args, text=LONG)) == is_digested
-    assert ask("digest", toolName=tool, args=args, text=LONG[:7000]) is None
+def test_output_past_the_cap_is_digested_and_what_fits_is_left_whole(tool, args, is_digested):
+    assert bool(ask("digest", toolName=tool, args=args, text=LONG * 5)) == is_digested
+    assert ask("digest", toolName=tool, args=args, text=LONG) is None
 
 
 def test_the_commands_show_a_users_memory_and_only_a_confirmed_purge_deletes_it(project, data):
@@ -171,7 +168,7 @@ def test_source_stays_whole_up_to_the_cap_of_this_window(budget, is_digested):
 
 
 def test_a_fetched_page_is_digested_as_text_and_not_as_the_json_around_it():
-    page = "\n\n".join([*(f"Hill {n} is green." for n in range(700)), "The gate opens at nine.", "The end."])
+    page = "\n\n".join([*(f"Hill {n} is green." for n in range(3000)), "The gate opens at nine.", "The end."])
     result = json.dumps({"url": "https://a.example", "status": 200, "text": page})
     shown = ask("digest", toolName="web_fetch", args={}, text=result, prompt="When does the gate open?")
     assert ": The gate opens at nine.\n" in shown and "\\n" not in shown
@@ -179,7 +176,7 @@ def test_a_fetched_page_is_digested_as_text_and_not_as_the_json_around_it():
 
 def test_a_forgotten_note_hides_the_words_it_was_made_from_and_says_how_to_erase_it(project):
     ask("keep", messages=[user("My doctor is Dr. Quillfeather, remember that")])
-    note = ask("memex_memory", action="remember", text="The user's doctor is Dr. Quillfeather").split()[-1].strip(".")
+    note = ask("memex_memory", action="remember", text="The user's doctor is Dr. Quillfeather").split()[3]
     assert "Quillfeather" in ask("assemble", messages=[], prompt="Who is my doctor?")["recalled"]
     hint = ask("memex_memory", action="forget", id=note).split("`")[1]
     assert ask("assemble", messages=[], prompt="Who is my doctor?")["recalled"] == ""
