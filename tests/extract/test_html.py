@@ -135,6 +135,7 @@ def test_two_dialects_in_one_block_become_two_blocks():
 
 
 TAGS = ["p", "pre", "h2", "table", "tr", "td", "th", "ul", "li", "dl", "dt", "main", "a", "code", "nav", "math"]
+TAGS += ["svg", "mfrac", "template", "button", "article", "sub"]
 PIECES = st.sampled_from(
     [f"<{end}{tag}>" for tag in TAGS for end in ("", "/")]
     + [
@@ -145,6 +146,15 @@ PIECES = st.sampled_from(
         "&#1;",
         "&#xfdd0;9&#xfdd1;",
         "word ",
+        "<td rowspan=2 colspan=2>",
+        '<script type="math/tex">a</script>',
+        '<script type="math/mml"></script>',
+        '<div hidden id="S"><template id="B"></template>',
+        '<script>$RC("B","S")</script>',
+        '<div role="tablist"><b role="tab">',
+        '<div role="tabpanel">',
+        '<span class="katex" data-math="&#1;">',
+        '<i aria-label="&#1;"></i><iframe src="&#1;" title="&#1;"></iframe>',
         "\0",
         "<x:y {a}=1>",
     ]

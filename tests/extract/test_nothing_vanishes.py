@@ -43,6 +43,7 @@ def page(html, wrapper="main"):
         ('<svg role="img" aria-label="Included"></svg>', "Included"),
         (f'<span class="mathjax">first {THIRD}</span>', f"first {TEX}"),
         ('<span data-math="true">plain</span>', "plain"),
+        ("<mjx-container><mjx-math><mjx-c>13</mjx-c></mjx-math></mjx-container>", "[formula, layout lost: 13]"),
         ("<button>Save</button>", "Save"),
     ],
 )
@@ -147,3 +148,15 @@ def test_a_whole_page_names_no_gap():
 
 def test_a_heading_that_is_never_closed_does_not_take_in_the_page():
     assert "## Limits\n\nWords that" in page(f"<div><h2>Limits</h1><ul></ul>{PROSE}</div>").markdown
+
+
+@pytest.mark.parametrize(
+    ("icon", "shown"),
+    [
+        ('<svg aria-hidden="true"></svg><span class="sr-only">Not included:</span>', "Not included:"),
+        ('<span role="img" aria-label="Not included"><svg aria-hidden="true"></svg></span>', "Not included"),
+        ('<span aria-hidden="true">✗</span>', "✗"),
+    ],
+)
+def test_an_icon_in_a_list_gives_its_label(icon, shown):
+    assert f"- {shown} SSO" in page(f"<ul><li>{icon} SSO</ul>").markdown

@@ -12,6 +12,7 @@ from memex.fetch.one_page import fetch
 from memex.hosts import rule_files
 from memex.lookup.search import search
 from memex.text.budget import size
+from tests.extract.documents import deck, saved
 from tests.support.programs import memex, memex_json
 
 SAMPLE = "client = Client(attempts=5)\nif ready:\n    client.send()"
@@ -265,3 +266,9 @@ def test_a_weak_match_is_said_to_be_weak_and_the_navigation_leads_on(caller, sit
 
 def test_the_reply_says_when_content_is_likely_missing(caller, site):
     assert "JavaScript" in fetch(caller, site.page("/", manual(extra="<p>Loading…</p><script></script>"))).text
+
+
+def test_a_slide_of_a_fetched_presentation_can_be_asked_for(caller, site):
+    slides = saved(deck(*((f"Step {number}", f"Words of step {number}. " * 20) for number in range(1, 30))))
+    text = fetch(caller, site.page("/download", slides, type="application/octet-stream") + "#slide=17").text
+    assert "Words of step 17." in text and "step 18" not in text

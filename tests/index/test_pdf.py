@@ -7,6 +7,7 @@ from memex.errors import BadInput
 from memex.extract import child
 from memex.index.adding import index_paths
 from memex.lookup.search import read_document, search
+from tests.extract.documents import deck, paragraph, saved, word, workbook
 from tests.extract.test_formats import pdf
 from tests.support.index import files_holding, here, hits, snippets
 
@@ -20,6 +21,14 @@ def test_a_pdf_is_searched_by_page(project, name, given):
     (hit,) = hits("When does the heron fish?")
     assert (hit.heading, hit.origin, hit.snippet) == ("Page 3", str(project / name), "The heron fishes at dawn")
     assert "otter" not in read_document(here(), hit.ref).text
+
+
+def test_office_files_are_searched_by_heading_sheet_and_slide(project):
+    (project / "a.docx").write_bytes(word(paragraph("Rent", "berschrift1"), paragraph("The otter pays in May")))
+    (project / "b.xlsx").write_bytes(saved(workbook(Birds=[["Kind", "Count"], ["heron", 12]])))
+    (project / "c.pptx").write_bytes(saved(deck(("Intro", "Hello"), ("Plan", "The badger digs"))))
+    assert index_paths(here(), ["."]).documents == 3
+    assert [hits(name)[0].heading for name in ("otter", "heron", "badger")] == ["Rent", "Birds", "Slide 2: Plan"]
 
 
 def test_a_changed_pdf_is_read_again_and_masked(project):

@@ -5,7 +5,7 @@ import warnings
 
 from lxml import etree
 
-from memex.extract.html.content import FOOTNOTES
+from memex.extract.html.content import footnotes
 from memex.extract.html.dom import LEAST_PROSE, Element, drop, holds, meta, select, weigh
 
 _DOC_TOOLS = re.compile(r"sphinx|docutils|mkdocs|docbook|asciidoc|docusaurus|javadoc|rustdoc|vitepress|starlight", re.I)
@@ -27,7 +27,7 @@ def says_article(root: Element) -> bool:
 
 
 def is_reference(content: Element) -> bool:
-    """Whether it has the structure that an extractor of articles would lose."""
+    """Whether it has code or tables. The replies on such a page often hold the answer, so it is kept whole."""
     return holds(content, "pre", "table", "dt") or len(select(content, ".//code")) > 2
 
 
@@ -47,7 +47,7 @@ def keep_story(content: Element) -> int:
     told = [one for one, piece in pieces if len(piece) > 25 and piece in story]
     if not told:
         return 0
-    wanted = [*told, *select(content, f"(.//h1)[1] | {FOOTNOTES}")]
+    wanted = [*told, *select(content, "(.//h1)[1]"), *footnotes(content)]
     kept = {one for element in wanted for one in (element, *element.iterancestors())}
     last = {told[-1], *told[-1].iterancestors()}
     core = next(one for one in (told[0], *told[0].iterancestors()) if one in last)

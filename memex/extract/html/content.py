@@ -21,7 +21,8 @@ _LINK_LISTS = re.compile(
 )
 _OF_A_FIGURE = re.compile(r"\b(table|figure|example|equation) contents\b")
 _TOC_TITLE = re.compile(r"(table of )?contents|on this page|in this article", re.I)
-FOOTNOTES = ".//*[contains(@class, 'footnote') or contains(@id, 'footnote') or @role='doc-endnotes'][.//p or .//li]"
+
+_NAMING = ("class", "id", "role")
 _CONTROL = re.compile(
     r"\W*((\[?(source|src|edit)\]?|skip (to|nav).*|(back|go) to top|edit (this page|on \w+))\W*)", re.I
 )
@@ -33,7 +34,7 @@ def find_content(body: Element) -> Element:
     landmark = max(select(body, ".//main | .//*[@role='main']"), key=lambda main: sum(weigh(main)), default=None)
     if landmark is not None and sum(weigh(landmark)) > prose * 0.1:
         content = landmark
-        content.extend(notes for notes in select(body, FOOTNOTES) if not _is_within(notes, content))
+        content.extend(notes for notes in footnotes(body) if not _is_within(notes, content))
         _prune(content, weigh(content)[0])
     else:
         content = body
@@ -44,6 +45,12 @@ def find_content(body: Element) -> Element:
             drop(link)
     _drop_logo(content)
     return content
+
+
+def footnotes(element: Element) -> list[Element]:
+    blocks = element.iter("div", "section", "aside", "ol", "footer")
+    named = (one for one in blocks if re.search("(foot|end)note", " ".join(one.get(key, "") for key in _NAMING)))
+    return [one for one in named if holds(one, "p", "li")]
 
 
 def _is_within(one: Element, other: Element) -> bool:

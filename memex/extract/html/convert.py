@@ -17,7 +17,7 @@ def convert(html: str, url: str) -> Page:
     base = absolute(url, next((tag.get("href", "") for tag in select(root, ".//base[@href]")), ""))
     targets = (tag.get("href") or tag.get("src") or "" for tag in root.iter("a", "area", "frame"))
     links = tuple(dict.fromkeys(absolute(base, page) for target in targets if (page := target.partition("#")[0])))
-    labels = _labels(body, base)
+    labels = _labels(body, base) if url else {}
     title = next((text(tag) for tag in select(root, ".//title[not(ancestor::svg)]")), "")
     article, signs = articles.says_article(root), obstacles.signs(root, title)
     refresh = absolute(base, signs.refresh).partition("#")[0]
@@ -38,9 +38,11 @@ def convert(html: str, url: str) -> Page:
     code.strip_line_numbers(main)
     headings.lift_above_badges(main)
     tables.settle_tables(main)
+    is_story = article and not obstacle and not articles.is_reference(main)
+    left_out = articles.keep_story(main) if is_story else 0
     gaps = obstacles.gaps(signs, main)
-    if article and not obstacle and not articles.is_reference(main) and articles.keep_story(main) > _FEW_COMMENTS:
-        gaps.append("Comments or teasers around the article were left out.")
+    if left_out > _FEW_COMMENTS:
+        gaps.append("Comments or teasers around the article were left out. `curl -o FILE` saves the page with them.")
     places = headings.places(main)
     title = title or next(map(headings.heading_text, main.iter(*HEADINGS)), "")
     return Page(title, _titled(render(main, base), title), links, places, obstacle, gaps=gaps, labels=labels)

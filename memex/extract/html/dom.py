@@ -43,6 +43,11 @@ def parse(html: str) -> Element:
     return root
 
 
+def usable(words: str) -> str:
+    """An attribute may hold characters that lxml refuses as text."""
+    return _UNUSABLE.sub("", words)
+
+
 def select(element: Element, path: str) -> list[Element]:
     found = element.xpath(path)
     return [item for item in found if isinstance(item, Element)] if isinstance(found, list) else []

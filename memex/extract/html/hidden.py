@@ -4,14 +4,16 @@ Hidden text is kept only with a sign that something reveals it, since pages also
 """
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 from lxml import etree
 
 from memex.extract.html.dom import HEADINGS, LEAST_PROSE, Element, classes, drop, holds, inside, select, text, weigh
 
 _NEVER_TEXT = ("script", "style", "svg", "iframe", "object", "canvas", "select", "input", "dialog", "hr")
-_FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
-_UNSEEN = {*_FOR_SCREEN_READERS, "hideme", "viewcode-link", "mw-editsection", "tooltip"}
+FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
+_UNSEEN = {*FOR_SCREEN_READERS, "hideme", "viewcode-link", "mw-editsection", "tooltip"}
 _HIDING_STYLE = re.compile(r"(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FOLDING = re.compile(
     r"(?<![a-z])(tabs?(?![a-z])|tabbed|tab-?(pane|item|content)|pane|collaps|accordion|fold|expand|spoiler|answer|faq"
@@ -19,7 +21,7 @@ _FOLDING = re.compile(
 )
 _SWITCHES = {"x-show", "x-if", "v-show", "v-if", "data-state", "data-tab", "aria-labelledby", "shadowrootmode"}
 _POINTERS = ("data-", "aria-controls", "href", "onclick")
-_TAB_BARS = ".//*[@role='tablist' or contains(@class, 'tabbed-labels') or contains(@class, 'nav-tabs')]"
+_TAB_BAR = re.compile("tablist|tabbed-labels|nav-tabs")
 _STREAMED = re.compile(r"""\$R[CSR]\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']""")
 _FALLBACK = re.compile(r"(<!--\$\?-->\s*<template [^<>]*>\s*</template>)(?:(?!<!--\$).){0,5000}?<!--/\$-->", re.S)
 
@@ -44,7 +46,9 @@ def place_streamed(body: Element) -> None:
 
 def name_tabs(body: Element) -> None:
     """Put each tab's name on its panel, since the panels come one after another."""
-    for bar in select(body, _TAB_BARS):
+    for bar in [
+        one for one in body.iter("div", "ul", "nav") if _TAB_BAR.search(f"{one.get('role')} {one.get('class')}")
+    ]:
         tabs = select(bar, ".//*[@role='tab'] | label") or select(bar, ".//a")
         kinds = "@role='tabpanel' or contains(@class, 'tabbed-block') or contains(@class, 'tab-pane')"
         near = (select(around, f"(* | */*)[{kinds}]") for around in list(bar.iterancestors())[:3])
@@ -59,12 +63,17 @@ def name_tabs(body: Element) -> None:
 
 def strip_unseen(body: Element) -> None:
     """Remove what a reader of the page would never see as text."""
-    pointers = [str(value) for one in body.iter() for name, value in one.items() if str(name).startswith(_POINTERS)]
-    named = set(re.findall(r"[\w:-]+", " ".join([*pointers, *(script.text or "" for script in body.iter("script"))])))
+    scripts = [script.text or "" for script in body.iter("script")]
+
+    @cache
+    def named() -> set[str]:
+        pointers = (str(value) for one in body.iter() for name, value in one.items() if str(name).startswith(_POINTERS))
+        return set(re.findall(r"[\w:-]+", " ".join([*pointers, *scripts])))
+
     for element in list(body.iter(*_NEVER_TEXT)):
         drop(element, " " if element.tag == "hr" else "")
     prose = weigh(body)[0]
-    for element in select(body, ".//template | .//*[@hidden or @aria-hidden='true' or @style or @class]"):
+    for element in [one for one in body.iterdescendants() if one.attrib or one.tag == "template"]:
         if _is_unseen(element, named, prose):
             drop(element)
         elif element.tag == "template":
@@ -76,14 +85,14 @@ def strip_unseen(body: Element) -> None:
             drop(element)
 
 
-def _is_unseen(element: Element, named: set[str], prose: int) -> bool:
+def _is_unseen(element: Element, named: Callable[[], set[str]], prose: int) -> bool:
     names = classes(element)
     if element.tag == "template" or element.get("hidden") is not None or _HIDING_STYLE.search(element.get("style", "")):
         return not _is_revealed(element, named, prose)
     if element.get("aria-hidden") == "true":
         is_block = element.tag not in ("span", "i", "a")
         return not (_is_all_of_a_cell(element) or (is_block and _is_revealed(element, named, prose)))
-    if not _FOR_SCREEN_READERS.isdisjoint(names) and inside(element, "td", "th") and not inside(element, "a", "button"):
+    if not FOR_SCREEN_READERS.isdisjoint(names) and inside(element, "td", "th") and not inside(element, "a", "button"):
         return False  # the words for an icon
     return not _UNSEEN.isdisjoint(names) and len(text(element)) < 80 and not holds(element, "pre")
 
@@ -92,7 +101,7 @@ def _is_all_of_a_cell(element: Element) -> bool:
     return any(text(cell) == text(element) for cell in select(element, "ancestor::td[1]"))
 
 
-def _is_revealed(element: Element, named: set[str], prose: int) -> bool:
+def _is_revealed(element: Element, named: Callable[[], set[str]], prose: int) -> bool:
     plain, linked = weigh(element)
     if element.tag == "template" and re.search(r"\{\{|\$\{", text(element)):
         return False
@@ -104,7 +113,7 @@ def _is_revealed(element: Element, named: set[str], prose: int) -> bool:
         return True
     around = [element, *list(element.iterancestors("div", "section", "li", "dl", "table", "tr"))[:2]]
     return (
-        element.get("id") in named
+        (bool(element.get("id")) and element.get("id") in named())
         or not _SWITCHES.isdisjoint(element.attrib)
         or any(_FOLDING.search(f"{one.get('class', '')} {one.get('id', '')}".lower()) for one in around)
         or bool(select(element, "preceding-sibling::*[1]/descendant-or-self::*[@aria-expanded or @onclick]"))

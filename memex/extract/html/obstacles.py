@@ -24,8 +24,8 @@ _ROBOT_CHECK = re.compile(
 )
 _SMALL_PRINT = re.compile(r"©|copyright|all rights reserved", re.I)
 _PAID = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
-_LOADING = re.compile(r"(loading|fetching|please wait)([\w ]{0,30}(…|\.\.\.))?", re.I)
-_UNFILLED = ".//table[.//th][not(.//td)][count(.//tr) = 1] | .//*[@aria-busy='true' or @hx-trigger='load']"
+_LOADING = re.compile(r"(loading|fetching|please wait)[\w ]{0,30}(…|\.\.\.)", re.I)
+_UNFILLED = (".//table[.//th][not(.//td)][count(.//tr) = 1]", ".//@aria-busy[. = 'true']/..")
 _MOUNT_POINTS = (
     ".//*[@id='root' or @id='app' or @id='__next' or @id='__nuxt' or @id='swagger-ui' or @id='___gatsby']"
     " | .//app-root | .//redoc"
@@ -80,11 +80,11 @@ def judge(page: Signs, content: Element) -> str:
 def gaps(page: Signs, content: Element) -> list[str]:
     """A sentence for each sign that a real page is not all there."""
     words = text(content)
-    notices = (text(one) for one in select(content, "(.//p | .//div | .//td)[not(p or div)][not(ancestor::pre)]"))
+    notices = map(text, content.iter("p", "div", "td") if _LOADING.search(words) else ())
     is_unfilled = page.has_script and (
-        bool(select(content, _UNFILLED))
+        any(select(content, path) for path in _UNFILLED)
         or (page.awaits_script and len(words) < 1500)
-        or any(_LOADING.fullmatch(notice) and notice[-1] in ".…" for notice in notices)
+        or any(map(_LOADING.fullmatch, notices))
     )
     found = {
         "Part of the page seems to be filled in by JavaScript and is missing. A browser tool can show it.": is_unfilled,

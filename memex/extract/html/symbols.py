@@ -5,17 +5,20 @@ import re
 from lxml import etree
 
 from memex.extract.formulas import from_mathml
-from memex.extract.html.dom import HEADINGS, Element, classes, drop, holds, inside, raw_text, select, text
+from memex.extract.html.dom import HEADINGS, Element, classes, drop, holds, inside, raw_text, select, text, usable
+from memex.extract.html.hidden import FOR_SCREEN_READERS
 
 FRAME = "Embedded frame"
 LAYOUT_LOST = "[formula, layout lost:"
 _RENDERED = re.compile(r"(^| )(katex|mathjax|mjx[-_]|mwe-math)")
-_TEX_ATTRIBUTES = ("data-math", "data-latex", "data-tex")
+_TEX_ATTRIBUTES = {"data-math", "data-latex", "data-tex"}
 _PROSE_INSIDE = ".//p | self::p | .//li | self::*[@data-math='' or @data-math='true' or @data-math='false']"
 _ICON_NAME = re.compile(
     r"(?<![a-z])(check(?:mark)?|tick|yes|cross|close|times|xmark|x(?![\w-]*\d)|no(?!-)|minus|dash|warning|lock)(?![a-z])"
 )
 _ICON_HINTS = ("class", "src", "href", "xlink:href", "name", "data-icon", "data-testid")
+_BESIDE_AN_ICON = "../*[self::svg or self::i or self::img or @aria-hidden]"
+_SIGNS = frozenset("✓✔✅✗✘✕✖❌⚠")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -26,18 +29,23 @@ def spell_formulas(body: Element) -> None:
             drop(drawn)
         is_mathml = "mml" in script.get("type", "")
         _replace(script, from_mathml(etree.HTML(f"<math>{script.text}")) if is_mathml else script.text or "")
-    sources = " or ".join(f"@{name}" for name in _TEX_ATTRIBUTES)
-    for element in select(body, f".//*[{sources} or name() = 'math' or substring-after(name(), ':') = 'math']"):
-        is_formula = str(element.tag).endswith("math") or not select(element, _PROSE_INSIDE)
+    for element in [one for one in body.iter() if _is_mathml(one) or _TEX_ATTRIBUTES & set(one.keys())]:
+        is_formula = _is_mathml(element) or not select(element, _PROSE_INSIDE)
         if is_formula and body in element.iterancestors():
-            stated = next(filter(None, map(element.get, (*_TEX_ATTRIBUTES, "alttext"))), "")
+            stated = next(filter(None, map(element.get, (*sorted(_TEX_ATTRIBUTES), "alttext"))), "")
             notes = (note.text for note in element.iter("annotation") if "tex" in note.get("encoding", "").lower())
             _replace(element, stated or next(notes, "") or from_mathml(element))
-    for drawn in select(body, ".//mjx-container | .//span[@class='katex']"):
+    for drawn in [
+        one for one in body.iter("mjx-container", "span") if one.tag != "span" or one.get("class") == "katex"
+    ]:
         _become(drawn, f"{LAYOUT_LOST} {text(drawn) or drawn.get('aria-label', '')}]")
     for index in body.iter("sub"):
         if text(index).isdecimal() and not inside(index, "pre", "code"):
             _become(index, text(index).translate(_SUBSCRIPTS))
+
+
+def _is_mathml(element: Element) -> bool:
+    return str(element.tag).rpartition(":")[2] == "math"
 
 
 def _is_rendered(element: Element) -> bool:
@@ -64,7 +72,7 @@ def _become(element: Element, words: str) -> None:
     tag = "div" if element.tag in ("div", "p") else "span"
     element[:] = []
     element.attrib.clear()
-    element.tag, element.text = tag, words
+    element.tag, element.text = tag, usable(words)
 
 
 def label_pictures(body: Element) -> None:
@@ -73,18 +81,31 @@ def label_pictures(body: Element) -> None:
         pieces = list(dict.fromkeys(filter(None, map(text, picture.iter("title", "desc", "text", "foreignobject")))))
         if len(pieces) > 2 and not inside(picture, "a", "button"):
             _become(picture, f"[diagram: {'; '.join(pieces)}]")
-    for icon in select(body, ".//svg | .//img[not(normalize-space(@alt))] | .//*[not(*)][not(normalize-space())]"):
-        is_icon = icon.tag in ("svg", "img", "i", "span", "div", "use") or "-" in str(icon.tag)
-        if is_icon and not inside(icon, "svg", "pre", *HEADINGS) and (label := _label(icon)):
+    # In a list of features, an icon may be all that tells "included" from "not included".
+    for words in list(body.iter("span")):
+        is_sign = words.get("aria-hidden") and text(words) in _SIGNS
+        is_label = FOR_SCREEN_READERS.intersection(classes(words)) and select(words, _BESIDE_AN_ICON)
+        if (is_sign or is_label) and inside(words, "li", "p") and not inside(words, "a", "button"):
+            _become(words, f" {text(words)} ")
+    for icon in list(filter(_is_picture, body.iter())):
+        if not inside(icon, "svg", "pre", *HEADINGS) and (label := _label(icon)):
             _become(icon, f" {label} ")
-    for box in select(body, "(.//li | .//td)//input[@type='checkbox'][not(ancestor::nav)][@disabled or ancestor::td]"):
+    for box in select(body, ".//input[@type='checkbox'][ancestor::td or (@disabled and ancestor::li)]"):
         _become(box, "[ ] " if box.get("checked") is None else "[x] ")
-    for frame in select(body, ".//iframe[@src][not(ancestor::noscript)] | .//embed[@src] | .//object[@data]"):
-        source, name = frame.get("src") or frame.get("data", ""), frame.get("title", "")
-        if not {frame.get("width"), frame.get("height")} & {"0", "1"} and not source.startswith("about:"):
+    for frame in list(body.iter("iframe", "object")):
+        source, name = frame.get("src") or frame.get("data", ""), usable(frame.get("title", ""))
+        is_shown = not {frame.get("width"), frame.get("height")} & {"0", "1"} and not inside(frame, "noscript")
+        if is_shown and source and not source.startswith(("about:", "javascript:", "data:")):
             frame[:] = []
             frame.tag, frame.text = "a", f"{FRAME}: {name}" if name else FRAME
-            frame.set("href", source)
+            frame.set("href", usable(source))
+
+
+def _is_picture(element: Element) -> bool:
+    if element.tag in ("svg", "img"):
+        return not element.get("alt", "").strip()
+    is_empty = not (element.text or "").strip() and (not len(element) or element.get("role") == "img")
+    return is_empty and (element.tag in ("i", "span", "div") or "-" in str(element.tag))
 
 
 def _label(icon: Element) -> str:
