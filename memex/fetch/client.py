@@ -3,10 +3,11 @@
 import base64
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
 
 import httpx
+import urllib3
 
 from memex import __version__
 from memex.errors import BadInput, Refused
@@ -115,16 +116,10 @@ def redirected(url: httpx.URL, location: str) -> httpx.URL:
 
 
 def _retry_after(response: httpx.Response) -> float | None:
-    value = response.headers.get("retry-after", "").strip()
-    if response.status_code not in (429, 503):
-        return None
-    if value.isdecimal():
-        return float(value[:12])
-    try:
-        date = parsedate_tz(value)
-        return max(mktime_tz(date) - time.time(), 0.0) if date else None
-    except (OverflowError, ValueError):
-        return None
+    with suppress(urllib3.exceptions.InvalidHeader, OverflowError, ValueError):
+        if response.status_code in (429, 503):
+            return urllib3.Retry().parse_retry_after(response.headers.get("retry-after", ""))
+    return None
 
 
 def _status_error(response: httpx.Response, said: str) -> FetchError:

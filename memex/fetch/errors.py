@@ -8,7 +8,7 @@ class FetchError(MemexError):
 
 
 class Unreachable(FetchError):
-    """No answer came from the server, so an earlier copy is the best there is."""
+    """No answer came from the server. Only then may the cache answer."""
 
 
 class ServerError(FetchError):

@@ -66,7 +66,10 @@ def age(moment: float) -> str:
 
 
 def _origin(target: urls.Target, final: str) -> str:
-    """Two ways to one page are one document. But a signed address never comes twice, and a raw file has no anchors."""
+    """A page is stored under the URL where its redirects end, so that two ways to it give one document.
+
+    That fails for a signed URL, which differs each time, and for GitHub's raw files, which have no anchors.
+    """
     return target.origin if "?" in final or urls.raw_file(target.url) != target.url else final
 
 
@@ -115,11 +118,10 @@ def _require_content(page: Page, target: urls.Target, answer: Answer) -> None:
 
 def _masked(page: Page, secrets: list[str]) -> Page:
     markdown = mask(urls.without(page.markdown, secrets))
-    # The opening words of a place may end in the middle of a secret, where no pattern would know it.
+    # A label or the opening words of a place may end in the middle of a secret, where no pattern would know it.
     has_secrets = markdown != page.markdown
     links = [link for link in page.links if urls.masked(urls.without(link, secrets)) == link]
     safe = set(links)
-    # A label may end in the middle of a secret too, but is harmless if the masked text has it.
     labels = {
         link: mask(urls.without(label, secrets)) if not has_secrets or label in markdown else ""
         for link, label in page.labels.items()

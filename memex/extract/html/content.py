@@ -1,7 +1,7 @@
 """Telling a page's content from the navigation around it.
 
-Landmarks and names only raise suspicion. What an element holds decides, because a wrapper may be
-called `has-sidebar` and a chapter `navigation`.
+A wrapper may be called `has-sidebar` and a chapter `navigation`, so a name or a role only makes an element a
+candidate. It is dropped if it also holds little prose beside its links.
 """
 
 import re

@@ -1,6 +1,6 @@
 """Whether a page only stands in front of the real one: a login, an empty shell, or a check for robots.
 
-Being short is no sign of that. A short page is refused only if it has nothing of its own to say.
+Real pages can be short too, so a short page is refused only if it has no sentence or table of its own.
 """
 
 import re
