@@ -1,6 +1,7 @@
 """Installing memex itself, outside the checkout."""
 
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -42,6 +43,7 @@ def test_a_built_wheel_runs_the_main_job_with_no_host(clone, home):
     [site] = home.glob(".local/lib/memex/lib/*/site-packages")
     for folder, top in (("memex", ROOT), ("memex_rules", ROOT / "rules"), ("memex_sandbox", ROOT / "sandbox")):
         assert [name for name in git(top, "ls-files", folder).splitlines() if not (site / name).exists()] == []
+    assert os.access(site / "memex/execute/launchers/bin/git", os.X_OK)
 
 
 @pytest.mark.slow

@@ -254,6 +254,15 @@ def test_a_prefix_that_cannot_run_is_a_failure_that_install_mends(settings, home
     assert failures() == []
 
 
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_sandbox_that_hides_the_home_folder_can_read_the_prefix_and_is_named(settings, home, enabled):
+    settings.write_text(json.dumps({"sandbox": {"enabled": enabled, "filesystem": {"denyRead": ["~/"]}}}))
+    wiring.install(CLAUDE)
+    assert json.loads(settings.read_text())["sandbox"]["filesystem"]["allowRead"] == [str(home / ".claude/memex")]
+    findings = CLAUDE.check(wiring.target_of(CLAUDE, None, receipts.load()))
+    assert any("hides memex" in each.text for each in findings) == enabled
+
+
 def test_machine_paths_never_go_into_a_local_file_that_was_committed(project):
     (local := project / ".claude/settings.local.json").parent.mkdir()
     local.write_text("{}")

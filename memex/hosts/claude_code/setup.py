@@ -11,10 +11,11 @@ from memex.hosts import edits, programs
 from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
 from memex.hosts.claude_format import NAMES
-from memex.hosts.events import object_of, text_of
+from memex.hosts.events import Json, object_of, text_of
 from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Member, Server, Undone, Value
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
+from memex.hosts.rule_files import setting, strings
 from memex.hosts.settings import HookSettings
 
 MATCHERS = {
@@ -71,6 +72,9 @@ def check(target: Target) -> list[Finding]:
         if fault := prefix.fault_in(in_force):
             fix = "Run `memex setup install`; if that is not enough, first set `shell_prefix = false` under [hooks]."
             findings.append(Finding(f"No command can run, because the shell prefix {in_force} fails: {fault}", fix))
+        elif file := _hides_home(layers):
+            fault = f"{file} hides memex from Claude Code's sandbox, so failing commands get no digest there"
+            findings.append(Finding(fault, "Have the agent run long builds with memex_execute.", warning=True))
     elif config.load(HookSettings).shell_prefix:
         findings.append(
             Finding(
@@ -82,6 +86,15 @@ def check(target: Target) -> list[Finding]:
     for file, layer in layers.items():
         findings += competing_filters(file, object_of(layer, "hooks"), object_of(layer, "enabledPlugins"))
     return findings
+
+
+def _hides_home(layers: dict[Path, Json]) -> Path | None:
+    if any(setting(layer, "sandbox.enabled") for layer in layers.values()):
+        for file, layer in layers.items():
+            is_denied = {"~", "~/", "~/**", str(Path.home())} & set(strings(layer, "sandbox.filesystem.denyRead"))
+            if is_denied or setting(layer, "permissions.blockReadsOutsideWorkingDirectories"):
+                return file
+    return None
 
 
 def _objection(file: Path) -> str:
