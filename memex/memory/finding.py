@@ -152,7 +152,7 @@ def _with_corrections(known: Catalogs, note_id: str, hits: Mapping[str, index.Hi
             newer = (each for each in subjects.newer_related(member) if each not in group)
             group += [each for each in newer if each.id in rivals or subjects.have_one_subject(member, each)]
     ahead = sorted(group[: max(2, min(limit, _MOST_NEWER + 1))], key=lambda each: -each.rank)
-    behind = [each for each in subjects.newer_alike(entry)[:1] if subjects.share_a_telling_word(entry, each)]
+    behind = subjects.newer_alike(entry)[:1]
     return [*(each.id for each in ahead), note_id, *(each.id for each in behind)]
 
 

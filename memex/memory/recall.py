@@ -34,9 +34,9 @@ def recalled(
     branch: str = "",
 ) -> str:
     """The notes that bear on `prompt`, apart from those that were `shown`, as text for the agent; or nothing."""
-    if not banks or not (asked := question(prompt)):
+    if not banks or not (asked := _question(prompt)):
         return ""
-    hits = choose(asked, finding.best_notes(banks, asked, _CANDIDATES), shown, settings.recall_notes)
+    hits = _choose(asked, finding.best_notes(banks, asked, _CANDIDATES), shown, settings.recall_notes)
     hits = finding.with_newer(banks, hits, settings.recall_notes, retired=False)
     hits = hits if any(hit.document.meta["id"] not in shown for hit in hits) else []
     text = briefing.render(
@@ -51,7 +51,7 @@ def recalled(
     return text
 
 
-def question(prompt: str) -> str:
+def _question(prompt: str) -> str:
     """What to search for, or nothing for "yes", "continue" and a bare slash command."""
     typed = re.sub(r"^/[\w:-]+(?:\s|$)", "", injected.strip(prompt).strip())
     if len(typed) > _PROMPT_CHARACTERS:
@@ -60,7 +60,7 @@ def question(prompt: str) -> str:
     return typed if len(_stems(typed)) >= _fewest_words(typed) or _names(typed) else ""
 
 
-def choose(asked: str, hits: Sequence[index.Hit], shown: Collection[str], limit: int) -> list[index.Hit]:
+def _choose(asked: str, hits: Sequence[index.Hit], shown: Collection[str], limit: int) -> list[index.Hit]:
     """The best hits that match strongly, one for each note that has not been `shown`."""
     chosen: dict[str, index.Hit] = {}
     for hit in hits:

@@ -202,6 +202,7 @@ def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
         return ""
     indexing.catch_up(indexing.audience(bank), banks.every())
     waiting.drop_forgotten(bank)
+    banks.dashboard_file().unlink(missing_ok=True)  # it quotes notes
     if not erase:
         what = f"Forgot {removed[0].kind} {note_id}" if removed else f"{note_id} was forgotten already"
         whose = f" --user {shlex.quote(user)}" if user else ""

@@ -129,7 +129,7 @@ class Subjects:
 
     def _newer_alike(self, entry: Entry) -> list[Entry]:
         """The newer notes that are clearly on the same subject."""
-        return self.alike(entry, LIMITS.same_subject, entry.rank)
+        return [other for other in self.alike(entry, LIMITS.same_subject, entry.rank) if self.touch(entry, other)]
 
     def newer_closest(self, entry: Entry) -> list[Entry]:
         """The one of those that is most alike, and the newer notes that share a very rare word with it."""
@@ -148,10 +148,9 @@ class Subjects:
         return min(map(self._frequency, _shared(one, other))), -self.likeness(one, other)
 
     def touch(self, one: Entry, other: Entry) -> bool:
-        return self.share_a_telling_word(one, other) or self.likeness(one, other) >= LIMITS.same_subject
-
-    def share_a_telling_word(self, one: Entry, other: Entry) -> bool:
-        return any(self._frequency(word) <= self._uncommon() for word in _shared(one, other))
+        """Whether they share a word that is not common, or are nearly the same."""
+        is_shared = any(self._frequency(word) <= self._uncommon() for word in _shared(one, other))
+        return is_shared or self.likeness(one, other) >= LIMITS.twin
 
     def have_one_subject(self, older: Entry, newer: Entry) -> bool:
         """Notes of one pattern are alike whatever they are about, so the older's first telling word must recur."""
