@@ -25,12 +25,20 @@ _PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]{3,300}+(?:\", line (\d{1,7})|(?::|#
 _ADDRESS = re.compile(r"https?://\S+")
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
 _ERROR_LINE = re.compile(r"(?m)^\W{0,8}[\w.]*(?:Error|Exception|Warning|error|panic)\w*: (.+)")
+# The word alone is often the subject, as in "the test client" or "how docs are generated".
+_ASKING_FOR = (
+    r"(?i:\b(?:{0}) (?:for|of|on|about|that|which|cover\w*)\b|\b(?:which|what|in the|unit) (?:{0})\b|\b(?:{1})$)"
+)
 _ROLE_WORDS = {
-    Role.TEST: re.compile(r"(?i)\b(?:tests?|tested|specs?|fixtures?)\b|\btest_|[a-z]Tests?\b"),
-    Role.EXAMPLE: re.compile(r"(?i)\b(?:examples?|samples?|demos?|tutorials?|benchmarks?)\b"),
-    Role.DOCS: re.compile(r"(?i)\b(?:docs?|documentation|documented|readme|guide|changelog|release notes|manual)\b"),
-    Role.OTHER: re.compile(r"(?i)\b(?:ya?ml|toml|dockerfile|makefile|workflows?|ci|css|dependenc(?:y|ies))\b"),
-    Role.VENDORED: re.compile(r"(?i)\b(?:vendor(?:ed)?|third[- ]party|generated)\b"),
+    Role.TEST: re.compile(
+        _ASKING_FOR.format("tests?|specs|test cases?", r"tests|tested\??") + r"|\btest_|[a-z]Tests?\b"
+    ),
+    Role.EXAMPLE: re.compile(_ASKING_FOR.format("examples?|demos?|benchmarks?", "examples?")),
+    Role.DOCS: re.compile(
+        _ASKING_FOR.format("docs?|documentation|guide", "docs") + r"|(?i:readme|changelog|documented)"
+    ),
+    Role.OTHER: re.compile(r"(?i)\b(?:dockerfile|makefile|github actions|ci)\b"),
+    Role.VENDORED: re.compile(r"(?i)\b(?:vendored|generated code)\b"),
 }
 
 

@@ -37,10 +37,12 @@ _VENDORED = re.compile(
 )
 _TEST = re.compile(
     r"/(?:tests|specs?|__tests__|__mocks__|test[_-]?data|e2e|[\w.]+[._-][Tt]ests?|\w*[a-z]Tests?|Tests?|fixtures)/"
-    r"|^/(?:test|testing)/|/(?:src|packages/[^/]+|lib)/test/"
+    r"|^/(?:test|testing)/|/test/(?!.*\.py$)"
     r"|/(?:test[_-][^/]*|tests?|conftest|[^/]*[._-](?:tests?|spec|unittest)|[^/]*[a-z0-9](?:Tests?|Spec))\.\w+$"
 )
-_EXAMPLE = re.compile(r"(?i)/(?:_?examples?|samples?|demos?|tutorials?|galleries|docs?|www|\w*bench(?:es|marks?)?)/")
+_EXAMPLE = re.compile(
+    r"(?i)/(?:_?examples?|samples?|demos?|tutorials?|galleries|docs?|www|(?:\w+[_-])?bench(?:es|marks?)?)/"
+)
 _PLACES = ((Role.VENDORED, _VENDORED), (Role.TEST, _TEST), (Role.EXAMPLE, _EXAMPLE))
 _PACKAGE_PATH = re.compile(r"(/src/main/)(?:.*/)?")
 

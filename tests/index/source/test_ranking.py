@@ -35,6 +35,7 @@ def shop(project):
         ("tests for retrying a failed upload", "tests/test_jobs.py"),
         ("docs on a failed upload", "docs/guide.md"),
         ("example of retrying an upload", "examples/jobs.py"),
+        ("how the test client retries a failed upload", "shop/jobs.py"),
         ("retry upload -failed", "shop/views.py"),
         ("views.py", "shop/views.py"),
     ],
@@ -129,6 +130,7 @@ def test_logs_come_after_files_and_a_replaced_one_is_left_out(shop):
     [
         ("django/test/client.py", Role.SOURCE),
         ("src/main/java/com/example/App.java", Role.SOURCE),
+        ("src/workbench/panel.ts", Role.SOURCE),
         ("lib/latest.rb", Role.SOURCE),
         ("app/src/test/java/App.java", Role.TEST),
         ("pkg/tree_test.go", Role.TEST),
