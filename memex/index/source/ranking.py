@@ -225,9 +225,9 @@ class Ranking:
             for passage in _of_file(one.passages, file) if file.id in one.files else ():
                 heading[passage] += weights.get(one.term, 0.0)
                 matched[passage] += len(one.term.stems)
-        layout = self._layout(file.id)
+        lengths = self._layout(file.id).lengths
         for passage, value in body.items():
-            length = layout[passage % (1 << SHIFT)][1] / _PASSAGE_LENGTH
+            length = lengths[passage % (1 << SHIFT)] / _PASSAGE_LENGTH
             body[passage] = value * scores.saturation(1, length, _PASSAGE_K1) + _IN_HEADING * heading[passage]
         fits = {at: heading[at] * min(1.0, count / _word_count(self._name(at))) for at, count in matched.items()}
         return body, fits
@@ -247,11 +247,12 @@ class Ranking:
         return file.role != Role.SOURCE and file.role not in self._question.roles
 
     def _name(self, passage: int) -> str:
-        return self._layout(passage >> SHIFT)[passage % (1 << SHIFT)][2]
+        return self._layout(passage >> SHIFT).names[passage % (1 << SHIFT)]
 
     def _lines(self, file: File, passage: int) -> tuple[int, int]:
-        (first, length, _), *following = self._layout(file.id)[passage % (1 << SHIFT) :]
-        return first, max(first, following[0][0] - 1) if following else first + length
+        layout, at = self._layout(file.id), passage % (1 << SHIFT)
+        first, *following = layout.first_lines[at : at + 2]
+        return first, max(first, following[0] - 1) if following else first + layout.lengths[at]
 
 
 def _of_file(passages: list[int], file: File) -> list[int]:

@@ -119,7 +119,7 @@ def _seeming_to_define(tree: Tree, name: str) -> set[str]:
     return {
         path
         for path, file in tree.files.items()
-        if file.id in ids and file.role != Role.DOCS and any(bare == known for *_, known in tree.store.layout(file))
+        if file.id in ids and file.role != Role.DOCS and bare in tree.store.layout(file).names
     }
 
 

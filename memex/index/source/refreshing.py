@@ -4,8 +4,8 @@ import os
 import sqlite3
 import stat
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, lru_cache
 
@@ -18,13 +18,14 @@ from memex.index import folders
 from memex.index.source import listing, roles
 from memex.index.source.roles import Role
 from memex.index.source.store import Entry
-from memex.index.source.tree import Tree, masked_text
+from memex.index.source.tree import Tree, as_text, checksum_of
 from memex.text.budget import utf8
-from memex.text.secrets import is_secret_file
+from memex.text.secrets import is_secret_file, mask
 
 SLICE = 1.0
 """Seconds of indexing in one transaction. Between two, another process gets its turn."""
 _SHORTEST_SLICE = 0.2
+_FILES_PER_SLICE = 2500
 _LOCK_SECONDS = 1.5
 _FEW_FILES = 500
 _WORTH_PARSING_AHEAD = 6000
@@ -42,7 +43,9 @@ def refresh(tree: Tree, seconds: float, progress: folders.Progress | None = None
             with files.locked(tree.store.lock, timeout=_LOCK_SECONDS if seconds < 60 else 60):
                 tree.store.renew_if_stale()
                 _compare(tree, stamps)
-                until = time.monotonic() + max(_SHORTEST_SLICE, min(deadline - time.monotonic(), SLICE))
+                # Comparing takes longer in a larger project, so its slices grow too.
+                longest = SLICE * max(1, len(stamps) // _FILES_PER_SLICE)
+                until = time.monotonic() + max(_SHORTEST_SLICE, min(deadline - time.monotonic(), longest))
                 tree.store.write(_entries(tree, stamps, until), tree.files.keys() - stamps.keys())
             _compare(tree, stamps)
             if progress:
@@ -76,13 +79,19 @@ def parse_ahead(tree: Tree, goes_on: Callable[[], bool]) -> None:
 def _look(tree: Tree) -> dict[str, str]:
     """List the files, and find those that are pending. Gives the stamp of each that belongs in the index."""
     project = tree.caller.project
-    listed = listing.project_files(project)
+    # While git lists the files, those that are known already are checked.
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(listing.project_files, project)
+        known = _stamps(tree.root, tree.store.files())
+        listed = coming.result()
     if len(listed) == listing.MOST_FILES:
         tree.cut = [f"Only the first {len(listed):,} files of this project are searched."]
     tree.listed = list(filter(_is_wanted, listed))
     tree.labels = folders.followed(project.id, project.root)
     # A document that the user has indexed is ranked with the other documents, and not a second time here.
-    stamps = _stamps(tree.root, (path for path in tree.listed if path not in tree.labels or roles.is_code(path)))
+    wanted = [path for path in tree.listed if path not in tree.labels or roles.is_code(path)]
+    stamps = {path: known[path] for path in wanted if path in known}
+    stamps |= _stamps(tree.root, (path for path in wanted if path not in known))
     _compare(tree, stamps)
     # A hidden file is pending at every search. Ruling those out here spares the search a write.
     is_open = cache(lambda folder: not folder or tree.may_show(folder))
@@ -112,11 +121,11 @@ def _entries(tree: Tree, stamps: dict[str, str], until: float) -> Iterator[Entry
 def _entry(tree: Tree, path: str, stamp: str) -> Entry:
     role, size = roles.role_of(path), int(stamp.partition(":")[0])
     data = tree.data(path) if size <= roles.largest_indexed(path) else b""
-    checksum = zlib.crc32(data)
+    checksum = checksum_of(data)
     if (known := tree.files.get(path)) and (known.size, known.checksum) == (size, checksum):
         return Entry(path, stamp, checksum, role, size, None)
     tree.indexed.append(path)
-    text = masked_text(path, data)
+    text = mask(written := as_text(data), is_source=roles.is_code(path))
     if role is Role.OTHER and language_of(path, text):
         role = roles.role_of_code(path)
     if role is Role.DOCS:
@@ -125,7 +134,7 @@ def _entry(tree: Tree, path: str, stamp: str) -> Entry:
         passages = sections.assemble(text, [], size=sections.PASSAGE // 2)
     else:
         passages = definitions.split_for_ranking(path, text)
-    return Entry(path, stamp, checksum, role, size, passages if text else [])
+    return Entry(path, stamp, checksum, role, size, passages if text else [], text != written)
 
 
 def _stamps(root: str, paths: Iterable[str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import sqlite3
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -38,6 +39,17 @@ class File(NamedTuple):
     passages: int
     """0 for a file that is binary or too large."""
     size: int
+    has_secrets: bool
+
+
+class Layout(NamedTuple):
+    """A file's passages, column by column."""
+
+    first_lines: Sequence[int]
+    lengths: Sequence[int]
+    """In characters."""
+    names: Sequence[str]
+    """What each seems to define."""
 
 
 class Entry(NamedTuple):
@@ -49,6 +61,7 @@ class Entry(NamedTuple):
     role: Role
     size: int
     passages: Sequence[Passage] | None
+    has_secrets: bool = False
 
 
 def _create(connection: sqlite3.Connection) -> None:
@@ -56,8 +69,10 @@ def _create(connection: sqlite3.Connection) -> None:
         fts.create("terms", "heading", "body", sizes=False),
         "INSERT INTO terms (terms, rank) VALUES ('hashsize', 8388608), ('automerge', 8)",
         """CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL,
-            checksum INTEGER NOT NULL, role INTEGER NOT NULL, passages INTEGER NOT NULL, size INTEGER NOT NULL)""",
-        "CREATE TABLE layouts (id INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE, passages TEXT NOT NULL)",
+            checksum INTEGER NOT NULL, role INTEGER NOT NULL, passages INTEGER NOT NULL, size INTEGER NOT NULL,
+            has_secrets INTEGER NOT NULL)""",
+        """CREATE TABLE layouts (id INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
+            first_lines BLOB NOT NULL, lengths BLOB NOT NULL, names TEXT NOT NULL)""",
         """CREATE TABLE outlines (id INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
             checksum INTEGER NOT NULL, definitions TEXT NOT NULL)""",
         "CREATE TABLE state (edition INTEGER NOT NULL, written INTEGER NOT NULL)",
@@ -92,14 +107,12 @@ class Store:
         found: list[int] = json.loads(self._connection.execute(query, (expression,)).fetchone()[0])
         return found
 
-    def layout(self, file: File) -> list[tuple[int, int, str]]:
-        """Each passage's first line, its length in characters, and the name that it seems to define.
-
-        Another process may just have replaced the file, and then its passages are blank.
-        """
-        row = self._connection.execute("SELECT passages FROM layouts WHERE id = ?", (file.id,)).fetchone()
-        found: list[tuple[int, int, str]] = json.loads(row[0]) if row else [(1, 0, "")] * file.passages
-        return found
+    def layout(self, file: File) -> Layout:
+        query = "SELECT first_lines, lengths, names FROM layouts WHERE id = ?"
+        if row := self._connection.execute(query, (file.id,)).fetchone():
+            return Layout(array("I", row[0]), array("I", row[1]), row[2].split("\n"))
+        # Another process has just replaced the file.
+        return Layout([1] * file.passages, [0] * file.passages, [""] * file.passages)
 
     def outline(self, file: File, checksum: int) -> list[Definition] | None:
         query = "SELECT definitions FROM outlines WHERE id = ? AND checksum = ?"
@@ -140,11 +153,13 @@ class Store:
         execute = self._connection.execute
         passages = passages[: 1 << SHIFT]
         execute("DELETE FROM files WHERE path = ?", (entry.path,))
-        values = (entry.path, entry.stamp, entry.checksum, entry.role, len(passages), entry.size)
-        file_id = execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
+        values = (entry.path, entry.stamp, entry.checksum, entry.role, len(passages), entry.size, entry.has_secrets)
+        file_id = execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
         names = [passage.heading.rpartition(terms.HEADING_SEPARATOR)[2] for passage in passages]
-        layout = [(passage.first_line, len(passage.text), name) for passage, name in zip(passages, names, strict=True)]
-        execute("INSERT INTO layouts VALUES (?, ?)", (file_id, json.dumps(layout)))
+        first_lines = array("I", (passage.first_line for passage in passages))
+        lengths = array("I", (len(passage.text) for passage in passages))
+        joined = "\n".join(name.replace("\n", " ") for name in names)
+        execute("INSERT INTO layouts VALUES (?, ?, ?, ?)", (file_id, first_lines.tobytes(), lengths.tobytes(), joined))
         execute("UPDATE state SET written = written + ?", (len(passages),))
         self._connection.executemany(
             "INSERT INTO terms (rowid, heading, body) VALUES (?, ?, ?)",

@@ -78,14 +78,14 @@ class Tree:
         if path not in self._texts:
             if len(self._texts) > _TEXTS_KEPT:
                 self._texts.clear()
-            self._texts[path] = masked_text(path, self.data(path)) if self.may_show(path) else None
+            self._texts[path] = self._masked(path) if self.may_show(path) else None
         return self._texts[path]
 
     def outline(self, path: str) -> list[Definition]:
         """The definitions in `text(path)`. Each text is parsed once, and `keep_outlines` stores what was found."""
         if path not in self._outlines:
             text, file = self.text(path) or "", self.files.get(path)
-            checksum = zlib.crc32(utf8(__version__ + text))
+            checksum = checksum_of(utf8(text))
             if (found := self.store.outline(file, checksum) if file else None) is None:
                 found = []
                 with suppress(Refused):
@@ -100,6 +100,12 @@ class Tree:
             with suppress(sqlite3.OperationalError):
                 self.store.keep_outlines(self._parsed)
         self._parsed, self._outlines = [], {}
+
+    def _masked(self, path: str) -> str:
+        """A text in which indexing found no secret is not looked through again."""
+        data, file = self.data(path), self.files.get(path)
+        is_clean = file and not file.has_secrets and (file.size, file.checksum) == (len(data), checksum_of(data))
+        return as_text(data) if is_clean else mask(as_text(data), is_source=roles.is_code(path))
 
 
 def read_regular(path: str) -> bytes:
@@ -119,5 +125,6 @@ def as_text(data: bytes) -> str:
     return text
 
 
-def masked_text(path: str, data: bytes) -> str:
-    return mask(as_text(data), is_source=roles.is_code(path))
+def checksum_of(data: bytes) -> int:
+    """It covers memex's version too, since another may mask or parse the same text in another way."""
+    return zlib.crc32(data, zlib.crc32(__version__.encode()))
