@@ -83,4 +83,6 @@ def answers(
         focus = text.lower().find(hits[index].focus) if index in hits else 0
         shown += [f"{label}{': ' * bool(label)}{clean.shorten(text.rstrip(), width, focus)}"] if text.strip() else []
     kept = fitting(shown, room - len(ANSWERS) - 20)
+    if not kept:
+        return ""
     return ANSWERS + "".join(kept) + ("(and more)\n" if len(kept) < len(shown) else "")

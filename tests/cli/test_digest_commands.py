@@ -18,9 +18,9 @@ def test_a_pipe_is_digested_and_read_back():
 
 def test_the_call_for_the_next_page_works_as_printed():
     ref = memex_json("digest", stdin=LOG)["ref"]
-    *rows, call = memex("read", ref, "--grep", "step '?").out.splitlines()
+    _, *rows, call = memex("read", ref, "--grep", "step '?", "--limit", 9000).out.splitlines()
     following = memex(*shlex.split(call.removeprefix("[next page: memex").removesuffix("]"))).out
-    assert following.startswith(f"{len(rows) + 1}:step {len(rows)}\n")
+    assert f"{len(rows) + 1}:step {len(rows)}" in following.splitlines()[:2]
 
 
 def test_a_fault_is_one_line_on_stderr():

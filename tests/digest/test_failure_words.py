@@ -1,7 +1,8 @@
 import pytest
 
 from memex.digest.scoring.failure_words import POSSIBLE
-from memex.digest.scoring.judge import FAILING, Judge
+from memex.digest.scoring.judge import Judge
+from memex.digest.scoring.weights import Strength
 
 
 def strength(line):
@@ -31,7 +32,7 @@ def strength(line):
     ],
 )
 def test_these_are_not_failures(line):
-    assert strength(line) < FAILING
+    assert strength(line) < Strength.FAILING
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_these_are_not_failures(line):
     ],
 )
 def test_these_are_failures(line):
-    assert strength(line) >= FAILING
+    assert strength(line) >= Strength.FAILING
 
 
 def test_a_threshold_that_is_missed_is_trouble():

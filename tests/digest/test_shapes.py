@@ -46,7 +46,7 @@ def test_more_files_are_grouped_by_folder_and_still_all_named():
 def test_a_list_that_is_cut_says_so_and_counts_folders():
     reply = text_of(matches(f"src/pkg{n % 3}/module_{n}.py" for n in range(3000)))
     named = int(re.search(r"The list is cut: (\d+) of 3,000 files", reply)[1])
-    assert named == reply.count("module_") > 100 and "src/pkg0/ 1,000 files" in reply
+    assert named == reply.partition("Some matches")[0].count("module_") > 100 and "src/pkg0/ 1,000 files" in reply
 
 
 def test_context_lines_are_not_matches_and_complaints_are_kept():
@@ -140,6 +140,11 @@ def test_a_column_with_decimal_commas_has_no_thousands():
     rows = [{**row, "cents": "2,5"} for row in orders()]
     rows[1300]["cents"] = "1,234"
     assert "1.234 ×1" in text_of(as_csv(rows, ";"))
+
+
+def test_a_page_past_the_cap_keeps_to_the_budget():
+    page = "<!DOCTYPE html><main>" + "".join(f"<p class='{'x' * 200}'>Paragraph {n} is short.</p>" for n in range(500))
+    assert len(text_of(page, cap=24_000).encode()) <= 4096
 
 
 def test_an_error_after_json_is_shown():

@@ -50,6 +50,12 @@ def test_a_builds_warnings_are_not_a_list_of_work():
     assert len(reply.encode()) <= 4096 and "name150x" in reply
 
 
+def test_every_error_of_a_build_is_kept():
+    rows = lint(LINTERS["one-line"], 300, errors=range(0, 300, 40))[0].splitlines()
+    reply = text_of([row for each in rows for row in ("cc -c -o unit.o unit.c", each)], exit_code=2)
+    assert all(f"name{n}x" in reply for n in range(0, 300, 40))
+
+
 def test_findings_in_a_form_that_no_rule_knows_keep_the_output_whole():
     known = lint(LINTERS["rustc"], 60)[0]
     unknown = "".join(f"Rule {a} is broken by {b}\n" for a in WORDS for b in WORDS)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from memex.digest.kinds import document
 from memex.digest.request import Body, Loss, Request
@@ -27,6 +28,7 @@ def condense_html(output: text_lines.Output, request: Request) -> Body | None:
     except MemexError:
         return None
     text = "\n".join(filter(str.strip, page.markdown.split("\n")))
+    request = request if request.fits_cap else replace(request, extra=0)
     title = f"HTML page as Markdown: {clip(page.title, 100)}\n"
     return Body(_shown(title, text, request, numbered=False), blocks[-1].last, loss=Loss.NOISE) if text else None
 

@@ -26,6 +26,7 @@ def condense(found: list[Finding], request: Request, all_are_work: bool) -> tupl
     room, most = request.room - size(title), request.most - size(title)
     if text := _all(found, room, most if all_are_work else room):
         return title + text, True
+    errors = errors if all_are_work else [finding for finding in found if finding.level is not Level.WARNING]
     counts = _counts(found[len(errors) :], room // 3)
     if errors and (text := _all(errors, room - size(counts), most - size(counts))):
         return title + text + _some(found[len(errors) :], max(room - size(text), size(counts))), False

@@ -43,14 +43,17 @@ class Run:
         failed, self._reported = reports(self._scanner)
         self.failed = [report for report in failed if report.heading.start not in self._apart]
         self._found, self._listed = read_findings(self._scanner, self._reported | self._apart)
+        # An error in a library's header is explained by the lines around it, and is no item to work on.
+        self._are_ours = not any(self._scanner.is_foreign(finding.path) for finding in self._found[:_MANY_ERRORS])
         self._changes, self._planned = plan.changes(self._scanner)
 
     def has_work(self, request: Request) -> bool:
-        """One failure in a CI job, or a few errors in a build, are told best by their own lines and those around."""
-        errors = sum(finding.level is not Level.WARNING for finding in self._found)
+        """One failed test in a CI job, or one error in a build, is told best by its own lines and those around."""
+        errors = sum(finding.level is not Level.WARNING for finding in self._found) if self._are_ours else 0
+        many = _MANY_ERRORS if self._has_steps else _FEW_FINDINGS
         is_list = len(self._found) >= _FEW_FINDINGS and self._is_list(request)
         is_plan = len(self._changes) > (0 if len(self._planned) * 3 > len(self._lines) else _FEW_FINDINGS)
-        return len(self.failed) > self._has_steps or is_plan or is_list or errors >= _MANY_ERRORS
+        return len(self.failed) > self._has_steps or is_plan or is_list or errors >= many
 
     def condense(self, request: Request) -> Body:
         if not self.has_work(request) or not self._sample.is_whole or request.room < _LEAST_ROOM[self._has_steps]:
@@ -62,7 +65,7 @@ class Run:
         labelled = [(str(line.number), line.stamp + line.text) for line in self._lines] if intent else []
         text = "" if intent.asks_about_failure else answers(labelled, intent, request.room // 3)
         text += OTHERS * bool(text)
-        work = self._work()
+        work = self._work(request)
         rest = self._rest()
         apart = {self._lines[at].number for at in self._apart}
         others = (line for line in rest if line.number not in apart and line.sense.role not in _CLOSING)
@@ -79,9 +82,9 @@ class Run:
             loss=loss,
         )
 
-    def _work(self) -> list[Finding]:
-        """Beside failing tests or a plan, warnings are left to the log."""
-        if self.failed or self._changes:
+    def _work(self, request: Request) -> list[Finding]:
+        """Beside failing tests or a plan, warnings are only counted, unless a linter ran too."""
+        if (self.failed or self._changes) and not commands.runs(request.command, Part.WORK):
             return self._found if any(finding.level is not Level.WARNING for finding in self._found) else []
         return self._found
 
@@ -110,8 +113,7 @@ class Run:
         """Whether the findings are what the command was run for, unlike the warnings in a build's log."""
         others = self._listed | self._apart | self._reported
         said = sum(line.is_said and line.sense.role is None and at not in others for at, line in enumerate(self._lines))
-        is_ours = not any(self._scanner.is_foreign(finding.path) for finding in self._found[:_MANY_ERRORS])
-        return (is_ours and said * 3 <= len(self._listed)) or commands.runs(request.command, Part.WORK)
+        return (self._are_ours and said * 3 <= len(self._listed)) or commands.runs(request.command, Part.WORK)
 
     def _rest(self) -> list[Line]:
         """The lines that are no part of the work, and do not just name a failed test again."""
