@@ -63,6 +63,8 @@ WEIGHTS = Signals(
     links=-2.8,
 )
 """Log-odds, fitted to the tuned questions of `benchmarks/search_quality.py` and rounded."""
+FURTHER = 0.85
+"""What is left of a score when the same document has a better passage."""
 HEADING_USES = 2.0
 """A word in a heading counts as so many uses in the text."""
 K1 = 2.0

@@ -120,7 +120,7 @@ def _trimmed(text: str) -> str:
 def _within_limits(text: str, words: int, sample: str, choose: Callable[[Room], Sequence[Span]]) -> str:
     """The marks take room too, and what is chosen may be in another script than `sample`, with another limit."""
     room = _room(sample, words)
-    while not fits(shown := _shown(text, choose(room)), words):
+    while not fits(shown := _shown(text, choose(room)), words) and min(room) > 0:
         allowed = _room(shown, words)
         if len(shown.split()) > words:
             room = room._replace(words=room.words - 1)

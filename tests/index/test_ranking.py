@@ -30,6 +30,13 @@ def test_of_two_equal_passages_the_one_in_a_document_on_the_subject_comes_first(
     assert hits("renew a lease")[0].origin == "subject"
 
 
+def test_one_document_does_not_fill_the_reply():
+    put("# Leases\n\n" + "".join(f"## Part {n}\n\nRenew a lease early.\n\n" for n in range(8)), "long")
+    put("# Rent\n\nRenew a lease early.", "short")
+    put("# Other\n\n" + "## More\n\nNothing.\n\n" * 8)
+    assert "short" in [hit.origin for hit in hits("renew a lease early")]
+
+
 def test_a_table_of_contents_comes_after_the_page_that_it_lists():
     put("- [Rotating keys by hand](guide/security/rotating-keys-by-hand.md)\n", "contents")
     put("- Rotating keys by hand\n", "page")

@@ -41,6 +41,11 @@ def test_an_excerpt_is_the_sentence_that_answers():
     assert "Uploads are retried twice." in excerpt(text, "how often is an upload retried?", 12)
 
 
+@pytest.mark.parametrize("room", [0, 1, 2])
+def test_an_excerpt_with_hardly_any_room_still_marks_its_cuts(room):
+    assert "…" in excerpt("one two\nthree four\nfive six", "three", room)
+
+
 @pytest.mark.parametrize(("module", "loaded"), [("scores", ["scores"]), ("words", ["terms", "words"])])
 def test_what_hooks_import_loads_none_of_the_query_machinery(module, loaded):
     code = f"import sys, memex.search.{module}; print(*sorted(m[13:] for m in sys.modules if 'memex.search.' in m))"

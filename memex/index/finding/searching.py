@@ -105,7 +105,7 @@ class _Search:
         scored = _lifted(scored, self._fits) if self._fits else scored
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
-        return sorted(scored, key=lambda item: (-item[0].value, item[1].id))
+        return _best_first(_varied(_best_first(scored)))
 
     def hit(self, score: Score, row: Row, document: Document) -> Hit:
         return Hit(
@@ -207,6 +207,17 @@ def _hits(
 def _line_start(text: str, place: int) -> int:
     """Or a little before `place`, in a long line."""
     return max(text.rfind("\n", 0, place) + 1, place - 80)
+
+
+def _best_first(scored: Sequence[tuple[Score, Row]]) -> list[tuple[Score, Row]]:
+    return sorted(scored, key=lambda item: (-item[0].value, item[1].id))
+
+
+def _varied(scored: Sequence[tuple[Score, Row]]) -> list[tuple[Score, Row]]:
+    """What speaks for a document speaks for all its sections, which would otherwise fill the reply."""
+    leaders = {row.id >> tables.SHIFT: row.id for _, row in reversed(scored)}.values()
+    further = ranking.FURTHER if len(leaders) > 1 else 1.0
+    return [(score._replace(value=score.value * (1 if row.id in leaders else further)), row) for score, row in scored]
 
 
 def _lifted(scored: Sequence[tuple[Score, Row]], shares: Mapping[int, float]) -> list[tuple[Score, Row]]:
