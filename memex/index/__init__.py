@@ -8,7 +8,7 @@ from memex.extract.local_files import is_converted
 from memex.index.database import SEARCH_PATIENCE, repairs, unless_busy
 from memex.index.finding.searching import search
 from memex.index.finding.semantic import embed
-from memex.index.folders import Progress, Synced, sync_files, sync_folder
+from memex.index.folders import Progress, Synced, sync_files
 from memex.index.logs import UNINDEXED, forget_expired_runs, index_runs, partly_indexed
 from memex.index.model import (
     CONTENT,
@@ -27,7 +27,7 @@ from memex.index.model import (
     Scope,
     Section,
 )
-from memex.index.reading import outline, read, read_sections
+from memex.index.reading import outline, read
 from memex.index.settings import SearchSettings
 from memex.index.storing import compact, documents, find, has_documents, put, put_many, remove, sources
 from memex.index.walk import walk
@@ -66,13 +66,11 @@ __all__ = [
     "put",
     "put_many",
     "read",
-    "read_sections",
     "remove",
     "repairs",
     "search",
     "sources",
     "sync_files",
-    "sync_folder",
     "unless_busy",
     "walk",
 ]

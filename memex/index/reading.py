@@ -30,17 +30,13 @@ def read(ref: str, *, check: Callable[[Document], None] = lambda _: None) -> Rea
 
 
 def outline(ref: str) -> list[Section]:
-    return [section for section, _ in read_sections(ref)]
-
-
-def read_sections(ref: str) -> list[tuple[Section, str]]:
-    """A document's sections in order, each with its text."""
+    """A document's sections in order."""
     whole, _ = refs.parse(ref)
 
-    def work(connection: sqlite3.Connection) -> list[tuple[Section, str]]:
+    def work(connection: sqlite3.Connection) -> list[Section]:
         connection.execute("BEGIN")
         _document(connection, whole)
-        return _sections(connection, whole, None)
+        return [section for section, _ in _sections(connection, whole, None)]
 
     return database.use(work)
 

@@ -2,7 +2,8 @@
 
 import re
 
-from memex.search import languages, terms
+from memex.search import terms
+from memex.search.words import VIETNAMESE
 from memex.search.words import stem as stem_of
 
 _LONGEST = 6
@@ -42,7 +43,7 @@ _HINDI_ENDING = re.compile("(?<=..)(?:ु?एं|ूं)$")
 def beginnings(word: str, language: str) -> tuple[str, ...]:
     """Folded, the word's own first. There are none for a word that has no other forms."""
     text = terms.fold(word)
-    if language == languages.VIETNAMESE or len(text) < 3 or text[-1].isdigit():
+    if language == VIETNAMESE or len(text) < 3 or text[-1].isdigit():
         return ()
     if language == "arabic":
         return _arabic(word, text)

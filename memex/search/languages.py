@@ -4,10 +4,8 @@ import re
 from collections.abc import Sequence
 
 from memex.search.terms import UNSPACED, fold
-from memex.search.words import ENGLISH, stem
+from memex.search.words import ENGLISH, LETTERS, VIETNAMESE, of_letters, stem
 from memex.search.words import FILLER as ENGLISH_FILLER
-
-VIETNAMESE = "vietnamese"
 
 _FILLER_TEXT = {
     "german": """aber als am an auch auf aus bei beim bin bis da damit dann darf das dass dem den denen der deren des
@@ -86,17 +84,6 @@ KOREAN_ENDING = re.compile(
 PARTICLES = re.compile("[的了是]|^[ぁ-ゖ]+$")
 """A pair of characters with these in it is seldom a word."""
 
-_SCRIPTS = {
-    "russian": "[а-я]",
-    "greek": "[α-ω]",
-    "arabic": "[\u0621-\u064a]",
-    "hindi": "[\u0900-\u097f]",
-    "tamil": "[\u0b80-\u0bff]",
-    "armenian": "[\u0561-\u0586]",
-    VIETNAMESE: "[ơưđ\u1ea1-\u1ef9]",
-    "turkish": "[ığ]",
-}
-
 # Forms that no suffix rule connects.
 _IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
     catch caught, child children, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten,
@@ -124,13 +111,8 @@ def detect(words: Sequence[str]) -> str | None:
     return best if votes[best] else None
 
 
-def of_letters(word: str) -> str | None:
-    """The language that the letters of a word in lower case belong to."""
-    return next((language for language, letters in _SCRIPTS.items() if re.search(letters, word)), None)
-
-
 def is_latin(language: str) -> bool:
-    return language not in _SCRIPTS or language in (VIETNAMESE, "turkish")
+    return language not in LETTERS or language in (VIETNAMESE, "turkish")
 
 
 def is_question(text: str) -> bool:

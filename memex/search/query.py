@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from memex.search import inflection, languages, synonyms, terms
 from memex.search.fts import quoted
-from memex.search.words import ENGLISH, LIGHT, stem
+from memex.search.words import ENGLISH, LIGHT, VIETNAMESE, of_letters, stem
 from memex.text.budget import utf8
 
 MAX_CHARACTERS = 2000
@@ -86,7 +86,7 @@ def parse(text: str, flags: frozenset[str] = frozenset(), usual: str = ENGLISH) 
     found += [_literal(idiom) for idiom in _IDIOM.findall(" ".join(wanted))]
     empty = {word for word in words if languages.is_filler(word, language)}.difference(acronyms)
     filler = set(map(terms.fold, empty)).difference(map(terms.fold, set(words) - empty))
-    if language == languages.VIETNAMESE:
+    if language == VIETNAMESE:
         # Most of its words are two syllables, written apart.
         found += [_literal(" ".join(pair), 0.5) for pair in pairwise(words) if not empty.issuperset(pair)]
     telling = [term for term in found if term.shape is not Shape.WORD or term.text not in filler]
@@ -105,7 +105,7 @@ def word_term(word: str, language: str = ENGLISH, weight: float = 1.0) -> Term:
         expression = " OR ".join(map(quoted, dict.fromkeys([text, *forms])))
         return Term(text, Shape.WORD, expression, weight, language, root, forms, synonyms.stems(text))
     # The index stems English only. In other languages, a word's forms are found by how they begin.
-    if (own := languages.of_letters(text)) and not languages.is_latin(own):
+    if (own := of_letters(text)) and not languages.is_latin(own):
         language = own
     elif not languages.is_latin(language):
         return word_term(word, ENGLISH, weight)

@@ -1,4 +1,4 @@
-"""English words that a question and a text often use for the same thing."""
+"""English words that a question and a manual often use for the same thing."""
 
 from memex.search.words import ENGLISH
 from memex.search.words import stem as stem_of
@@ -10,18 +10,11 @@ show display print, find search locate, get retrieve obtain fetch, choose select
 check verify validate test, enable activate, disable deactivate, allow permit, prevent avoid, ignore skip suppress,
 keep preserve retain, save store, combine merge join concatenate, split divide separate, convert transform,
 sort order, add append insert, undo revert, fix repair correct, send transmit, raise throw, reject refuse deny,
-compute calculate, reuse recycle, increase raise, reduce decrease shrink, replace substitute, need require,
-fail failure error, wait block, folder directory, option flag switch, argument parameter, setting configuration,
-function method, item element entry, big large size, maximum max limit quota largest, minimum min smallest shortest,
-default initial, fast quick, slow delay, whitespace space, terminal console, password passphrase, extension suffix,
-parallel concurrent, memory ram, frequent common, several multiple, same identical equal, different distinct,
-whole entire, previous prior earlier, problem issue, purpose goal aim, method technique, result outcome, reason cause,
-main primary major, child kid, mother mom mum, father dad, photo picture pic image, movie film, job career,
-buy purchase, trip travel journey, house home, shop store, car vehicle, dog puppy pup, cat kitten,
-favorite favourite fav fave, friend buddy pal, like enjoy love, suggest recommend advise, attend participate,
-finish complete, help assist support, talk speak, company firm business, city town, country nation,
-class course lesson, contest competition tournament, hobby pastime, color colour, behavior behaviour, center centre,
-license licence, gray grey
+compute calculate, increase raise, reduce decrease shrink, replace substitute, need require, fail failure error,
+wait block, folder directory, option flag switch, argument parameter, setting configuration, function method,
+item element entry, big large size, maximum max limit quota largest, minimum min smallest shortest, default initial,
+fast quick, terminal console, password passphrase, extension suffix, parallel concurrent, memory ram,
+color colour, behavior behaviour, center centre, license licence, gray grey
 """
 
 

@@ -8,7 +8,7 @@ import Stemmer
 
 from memex.search import terms
 
-ENGLISH = "english"
+ENGLISH, VIETNAMESE = "english", "vietnamese"
 
 _FILLER_TEXT = """a about also am an and any are as at be been being but by can could did do does doing for from had has
     have having he her hers him his how i if in into is it its many me might much my of on or our s shall she
@@ -28,7 +28,18 @@ _LIGHT_TEXT = """according actually after again against all along already always
 LIGHT = frozenset(_LIGHT_TEXT.split())
 """English words that frame a question without being its subject. A small collection makes them look rare."""
 
-_SCRIPTS = (("russian", "а", "я"), ("greek", "α", "ω"), ("arabic", "\u0621", "\u064a"), ("hindi", "\u0900", "\u097f"))
+LETTERS = {
+    "russian": "[а-я]",
+    "greek": "[α-ω]",
+    "arabic": "[\u0621-\u064a]",
+    "hindi": "[\u0900-\u097f]",
+    "tamil": "[\u0b80-\u0bff]",
+    "armenian": "[\u0561-\u0586]",
+    VIETNAMESE: "[ơưđ\u1ea1-\u1ef9]",
+    "turkish": "[ığ]",
+}
+"""The languages that a word shows by its letters alone."""
+
 _ASCII_WORD = re.compile("[A-Za-z0-9]+")
 _stemmers = threading.local()  # a Snowball stemmer may not be shared between threads
 
@@ -56,7 +67,7 @@ def keywords(text: str) -> list[str]:
 def stem(word: str, language: str = "") -> str:
     """The stem of a folded word. With no language, its script decides, and Latin letters count as English."""
     if not language:
-        found = stem(word, next((name for name, first, last in _SCRIPTS if first <= word[:1] <= last), ENGLISH))
+        found = stem(word, of_letters(word) or ENGLISH)
         # Folding can make a word look inflected: файл, as фаил, would lose all but two letters.
         return found if len(found) > 2 or word.isascii() else word
     known = vars(_stemmers)
@@ -69,6 +80,13 @@ def root(word: str) -> str:
     """What the forms of a folded word begin with, for a search by substring: run for running, retr for retries."""
     start = word[: terms.shared_start(word, stem(word).removesuffix("i"))]
     return start if len(start) >= 3 else word
+
+
+def of_letters(word: str) -> str | None:
+    """The language that the letters of a word in lower case belong to."""
+    if word.isascii():
+        return None
+    return next((language for language, letters in LETTERS.items() if re.search(letters, word)), None)
 
 
 def _in_pairs(run: re.Match[str]) -> str:

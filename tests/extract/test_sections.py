@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memex.code.definitions import split_file
+from memex.extract import sections
 from memex.extract.sections import PASSAGE, split_markdown
+from memex.text import markdown
 
 PIECES = [
     "# ",
@@ -98,3 +102,15 @@ def test_passages_are_the_text_again_with_true_line_numbers(name, pieces, repeat
         assert passage.first_line == done.count("\n") + 1
         done += passage.text
     assert done == text
+
+
+@pytest.mark.parametrize("page", sorted((Path(__file__).parents[2] / "docs").rglob("*.md")), ids=lambda page: page.name)
+def test_headings_are_where_the_markdown_parser_finds_them(page):
+    text = page.read_text()
+    opened = {passage.first_line for passage in sections.split_markdown(text) if passage.text.startswith("#")}
+    assert opened == {text.count("\n", 0, heading.start) + 1 for heading in markdown.headings(text)}
+
+
+def test_a_heading_loses_its_empty_anchor_and_its_escapes():
+    (passage,) = sections.split_markdown('# Using \\.zip files \\(CLI\\)<a name="zip"></a>\n\nText.')
+    assert (passage.heading, passage.anchor) == ("Using .zip files (CLI)", "zip")

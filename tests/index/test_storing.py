@@ -145,9 +145,8 @@ def test_an_unusable_data_folder_is_named(data):
 
 def test_a_folder_is_kept_in_step_under_a_kind_of_its_own(project):
     def sync():
-        return index.sync_folder(
-            project, project=index.GENERAL, source="s", kind=index.CORPUS, keep=lambda path: path.suffix == ".md"
-        )
+        files = project.glob("*.md")
+        return index.sync_files(files, project=index.GENERAL, source="s", kind=index.CORPUS, under=project)
 
     for name in ("a.md", "b.md", "c.txt"):
         (project / name).write_text(f"otter {name}")

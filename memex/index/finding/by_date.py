@@ -25,19 +25,11 @@ def of_passage(connection: sqlite3.Connection, row: Row) -> date | None:
         f"JOIN passages ON passages.id = documents.id << {SHIFT} WHERE documents.id = ?",
         (row.id >> SHIFT,),
     ).fetchone()
-    if found := dateline(opening)[0]:
-        return found
-    return date.fromtimestamp(created) if isinstance(created, int | float) and 0 < created < 2**33 else None
-
-
-def dateline(text: str) -> tuple[date | None, int]:
-    """The date on a short line near the start, as in front matter or "Date: …", and where that line ends."""
-    end = 0
-    for line in text[:_OPENING].split("\n")[:-1]:
-        end += len(line) + 1
+    # As in front matter, or "Date: …".
+    for line in opening.split("\n")[:-1]:
         if len(line) <= _SHORT_LINE and (found := dates.written_in(line)):
-            return found, end
-    return None, 0
+            return found
+    return date.fromtimestamp(created) if isinstance(created, int | float) and 0 < created < 2**33 else None
 
 
 def expressions(period: Period) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Finding the indexed word that a mistyped one was meant to be."""
 
+import difflib
 import sqlite3
 import string
 from collections.abc import Iterator
@@ -11,10 +12,11 @@ from memex.search.query import Shape, Term
 from memex.search.words import stem as stem_of
 
 _HEAD = 3
+_ALIKE = 0.85
 
 
 def correct(connection: sqlite3.Connection, within: Extent, term: Term) -> str | None:
-    """The commonest word in scope that is one slip away from `term`, or two for a long word."""
+    """The commonest word in scope that is one slip away from `term`, or else much like a long word."""
     word = term.text
     if term.shape is not Shape.WORD or not 4 <= len(word) <= 30 or not word.isalpha():
         return None
@@ -26,9 +28,10 @@ def correct(connection: sqlite3.Connection, within: Extent, term: Term) -> str |
     near = sorted(set(_slips(word, letters)) - {word})
     found = [other for other in near if other.startswith(head) and stem_of(other, "porter") in known]
     if not found and len(word) > 4:
-        found = _present(connection, within, [other for other in near if not other.startswith(head)])
+        others = (other for other in near if not other.startswith(head))
+        found = [other for other in others if retrieval.frequency(connection, within, quoted(other))]
     if not found and len(word) > 7:
-        found = sorted(stem for stem in known if len(stem) > 5 and _is_two_slips_from(word, stem))
+        found = difflib.get_close_matches(stem_of(word, "porter"), sorted(known), cutoff=_ALIKE)
     counts = {other: retrieval.frequency(connection, within, quoted(other)) for other in found[:12]}
     ranked = sorted(counts, key=lambda other: (sorted(other) != sorted(word), -counts[other]))
     return next(
@@ -44,21 +47,3 @@ def _slips(word: str, letters: str) -> Iterator[str]:
         for letter in letters:
             yield left + letter + right
             yield left + letter + right[1:]
-
-
-def _present(connection: sqlite3.Connection, within: Extent, words: list[str]) -> list[str]:
-    return [word for word in words if retrieval.frequency(connection, within, quoted(word))]
-
-
-def _is_two_slips_from(word: str, stem: str) -> bool:
-    """Whether `stem` is within two edits of `word` less a short ending."""
-    if not -2 <= len(word) - len(stem) <= 7:
-        return False
-    row = list(range(len(word) + 1))
-    for count, letter in enumerate(stem, 1):
-        previous, row = row, [count]
-        for index, other in enumerate(word):
-            row.append(min(previous[index + 1] + 1, row[index] + 1, previous[index] + (letter != other)))
-        if min(row) > 2:
-            return False
-    return min(row[-2:]) <= 2 or (len(stem) > 6 and min(row) <= 1)
