@@ -15,7 +15,7 @@ from memex.text.markdown import fenced
 HITS = 4
 _WEAKEST = 0.4
 """A further hit is shown if it scores this share of the best."""
-_LEAST_COVERAGE = 0.35
+_LEAST_COVERAGE = 0.3
 """A hit that holds less of the question than this is seldom its answer."""
 _SHORT = 1000
 _PROSE_FILES = (".txt", ".rst", ".adoc")

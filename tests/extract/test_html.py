@@ -99,7 +99,7 @@ def test_links_in_the_navigation_are_still_known():
         f"<form>{PROSE}kept</form>",
         "<h2><button>kept</button></h2>",
         "<div><font>" * 400 + "kept",
-        "<ul><li>" * 100 + "kept",
+        "<ul><li>a" * 1000 + "kept",
         "<table><tr><th>a</th><th>b</th></tr><tr><td colspan=999999999>kept</td></tr></table>",
         '<p><math alttext="kept"><mi>x</mi></math></p>',
     ],

@@ -95,6 +95,18 @@ def test_strict_open_xml_reads_like_the_usual_kind():
     assert read(strict) == read(usual) == f"# Plans\n\n{PLANS_TABLE}\n"
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b'<color theme="1"/>', b'<color rgb="red"/>'),
+        (b"</sheetData>", b'</sheetData><autoFilter ref="?"><filterColumn/></autoFilter>'),
+        (b"</workbook>", b'<pivotCaches><pivotCache cacheId="x"/></pivotCaches></workbook>'),
+    ],
+)
+def test_an_oddity_that_holds_no_text_does_not_spoil_a_workbook(old, new):
+    assert PLANS_TABLE in read(edited(saved(workbook(Plans=PLANS)), old, new))
+
+
 def test_titles_gaps_and_a_stray_cell_leave_the_table_as_it_is():
     book = workbook(Plans=[["Prices"], [], *([None, *row] for row in [PLANS[0], [], PLANS[1], [], PLANS[2]])])
     book["Plans"].merge_cells("A1:C1")

@@ -18,6 +18,13 @@ PART = 3500
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _UNIT = re.compile(r'\[\$([^\]-]+)|(?<![\[_])([$€£¥₹₩])|[0#][\\ ]*"([^"\d-]+)"(?!.*[0#])')
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+# openpyxl gives up on a whole workbook over one pivot table, colour or filter that it does not expect.
+_UNNEEDED = {
+    r"xl/workbook\.xml": rb"<(pivotCaches|definedNames)>.*?</\1>",
+    r"xl/\w+sheets/_rels/.*": rb"<Relationship [^<>]*/(?:pivotTable|drawing)\"[^<>]*/>",
+    r"xl/worksheets/[^/]*": rb' s=""|<(conditionalFormatting|dataValidations|autoFilter)\b[^<>]*(?<!/)>.*?</\1>',
+    r"xl/styles\.xml": rb"(?<=<font>).*?(?=</font>)|<(?:\w\w)?[cC]olor [^<>]*/>|<(dxfs)\b[^<>]*(?<!/)>.*?</\1>",
+}
 
 
 class Row(NamedTuple):
@@ -29,6 +36,9 @@ class Row(NamedTuple):
 
 
 def convert(package: Package) -> Page:
+    for pattern, unneeded in _UNNEEDED.items():
+        for name in package.names(pattern):
+            package.parts[name] = re.sub(unneeded, b"", package.parts[name], flags=re.S)
     book = openpyxl.load_workbook(package.file(), data_only=True, keep_links=False)
     has_formulas = any(_FORMULA.search(package.parts[name]) for name in package.names("xl/worksheets/.*"))
     written = openpyxl.load_workbook(package.file(), read_only=True, keep_links=False) if has_formulas else None

@@ -47,7 +47,9 @@ class Package:
         # Pictures and embedded objects are never unpacked.
         self.parts = dict.fromkeys(archive.namelist(), b"")
         for name in texts:
-            self.parts[name] = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", archive.read(name))
+            self.parts[name.replace("\\", "/")] = _STRICT.sub(
+                rb"http://schemas.openxmlformats.org/\1/2006/", archive.read(name)
+            )
         if self.names("ppt/.*"):
             self.parts["[Content_Types].xml"] = _SLIDE_SHOW.sub(_PRESENTATION, self.parts["[Content_Types].xml"])
 
