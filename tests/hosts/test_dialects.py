@@ -107,7 +107,11 @@ def test_a_command_cannot_name_another_file_as_copilots_saved_output(project):
     ],
 )
 def test_the_hosts_own_words_stay_around_a_digest_and_out_of_the_log(platform, name, start, ending, project):
-    shown = replacement(platform, recorded(platform, name))
+    sent = recorded(platform, name)
+    if platform == "opencode":
+        # What was recorded fits this host's cap, and would stay whole.
+        sent["result"]["text"] = "waiting for the lock\n" * 3000 + sent["result"]["text"]
+    shown = replacement(platform, sent)
     [run] = runs.every_run()
     assert shown.startswith(start) and shown.endswith(ending) and run.ref in shown
     assert len(shown.encode()) <= 4096

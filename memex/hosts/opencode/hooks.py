@@ -57,7 +57,10 @@ def parse(name: str, payload: Json) -> Event:
 def render(event: Event, reply: Reply) -> Json | None:
     fields = {key: value for key, value in vars(reply).items() if value}
     if reply.output:
-        fields["output"] = _framed(event.call, event.payload).around(reply.output)
+        # OpenCode does not show a command's status, and only a digest names it.
+        status = f"exit {event.result.exit_code}"
+        text = f"{reply.output}\n[{status}]" if event.result.exit_code and status not in reply.output else reply.output
+        fields["output"] = _framed(event.call, event.payload).around(text)
     return fields or None
 
 
