@@ -11,6 +11,7 @@ import click
 
 from memex.cli.common import caller, json_option, say, say_json
 from memex.dashboard import rebuild
+from memex.dream import answers
 from memex.dream import commands as tool
 from memex.dream.one_bank import Dreamt
 from memex.dream.triage import ASKS
@@ -98,10 +99,10 @@ def triage(
     if sum(map(bool, (keep, archive, dismiss))) != bool(question):
         raise click.UsageError("Give a QUESTION with one of --keep ID, --archive and --dismiss, or neither.")
     if question:
-        reply = tool.answer(caller(), question, keep=keep, archive=archive)
+        reply = answers.answer(caller(), question, keep=keep, archive=archive)
         say_json({"text": reply}) if as_json else say(reply)
         return
-    waiting = tool.questions(caller(), bank)
+    waiting = answers.questions(caller(), bank)
     if as_json:
         say_json(
             [
@@ -133,7 +134,7 @@ def review(accept: str, reject: str, bank: str | None, as_json: bool) -> None:
     """Accept or reject what dreams found in your conversations. In a terminal, it takes one key for each."""
     accepted, rejected = (ids.replace(",", " ").split() for ids in (accept, reject))
     if not (accepted or rejected):
-        found = [(holder, question.notes[0], question.kind) for holder, question in tool.to_review(caller(), bank)]
+        found = [(holder, question.notes[0], question.kind) for holder, question in answers.to_review(caller(), bank)]
         if as_json:
             say_json([{"id": n.id, "bank": b.name, "kind": kind, "text": mask(n.text)} for b, n, kind in found])
             return
@@ -142,7 +143,7 @@ def review(accept: str, reject: str, bank: str | None, as_json: bool) -> None:
             say("Settle them with `memex dream review --accept ID,ID --reject all`." if found else "Nothing waits.")
             return
         accepted, rejected = _ask([note for _, note, _ in found])
-    replies = tool.review(caller(), accepted, rejected, bank)
+    replies = answers.review(caller(), accepted, rejected, bank)
     say_json({"text": "\n".join(replies)}) if as_json else say("\n".join(replies) or "Nothing was changed.")
 
 

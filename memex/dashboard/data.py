@@ -9,7 +9,7 @@ from typing import Any
 
 from memex import __version__, config
 from memex.dashboard.settings import DashboardSettings
-from memex.dream import commands, triage
+from memex.dream import answers, triage
 from memex.errors import MemexError
 from memex.install import jobs
 from memex.memory import dream_health
@@ -100,7 +100,7 @@ def _bank(bank: Bank) -> Json:
     except (MemexError, OSError) as error:
         return described | {"problem": str(error)}
     found = audit.inspect(files)
-    asked = commands.open_in(bank, files)
+    asked = answers.open_in(bank, files)
     return (
         described
         | _memory(files)

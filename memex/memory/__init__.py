@@ -1,5 +1,6 @@
 """Durable memory: Markdown notes in git repositories called banks.
 
-Session hooks import from here and have about a tenth of a second, so this module imports nothing,
-and only `index` and `recall` load the search engine.
+`remembering` keeps, replaces and forgets notes, `finding` searches them, `continuity` serves the session
+hooks, `managing` looks after banks, and `sync.exchange` shares them between machines.
+Session hooks have about a tenth of a second, so this module imports nothing.
 """

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from benchmarks import dream_days
+from memex.dream import answers
 from memex.dream import commands as tool
 from memex.dream.mechanical import DAY
 from memex.errors import NotFound, Refused
@@ -79,7 +80,7 @@ def test_a_repeated_rule_merges_into_the_one_in_core(project):
 def test_notes_that_are_only_alike_become_a_question_and_both_stay(project, texts):
     planted = [plant(project, text, days_ago=2 - number) for number, text in enumerate(texts)]
     dream(project)
-    [(_, question)] = tool.questions(at(project))
+    [(_, question)] = answers.questions(at(project))
     assert (live(project), [note.id for note in question.notes]) == (sorted(texts), [note.id for note in planted])
 
 
@@ -87,9 +88,9 @@ def test_the_start_says_that_a_question_waits_until_one_note_is_kept(project):
     old = plant(project, "The gateway listens on port 8080.", days_ago=5)
     new = plant(project, "The gateway listens on port 9090.")
     assert dream(project).run.triage == 1 and "Waiting for judgement: 1 question" in start(project)
-    [(_, question)] = tool.questions(at(project))
-    tool.answer(at(project), question.id, keep=new.id)
-    assert (live(project), tool.questions(at(project)), faults(project)) == ([new.text], [], [])
+    [(_, question)] = answers.questions(at(project))
+    answers.answer(at(project), question.id, keep=new.id)
+    assert (live(project), answers.questions(at(project)), faults(project)) == ([new.text], [], [])
     assert notes.doubt(now_at(project, old)) == f"superseded by {new.id}" and "Waiting" not in start(project)
     assert found(project, "8080") == [new.text, old.text]
 
@@ -99,7 +100,7 @@ def test_replacing_a_note_closes_its_question_and_keeps_the_hubs_whole(project):
     new = plant(project, "The gateway listens on port 9090.")
     dream(project)
     remember(project, new.text, replaces=old.id)
-    assert ("Waiting" in start(project), tool.questions(at(project)), faults(project)) == (False, [], [])
+    assert ("Waiting" in start(project), answers.questions(at(project)), faults(project)) == (False, [], [])
 
 
 def test_a_copy_from_another_machine_makes_its_note_the_newest(project):
@@ -114,7 +115,7 @@ def test_a_dismissed_question_is_not_asked_again(project):
     old = plant(project, "The billing queue is in Redis.", days_ago=5)
     plant(project, "The billing queue is in Kafka.")
     dream(project)
-    tool.answer(at(project), tool.questions(at(project))[0][1].id)
+    answers.answer(at(project), answers.questions(at(project))[0][1].id)
     assert (dream(project).run.triage, notes.doubt(now_at(project, old)), len(live(project))) == (0, "", 2)
 
 
@@ -339,7 +340,7 @@ def test_only_what_the_user_typed_is_replayed_and_only_once(project, home):
     type_in(other, "Always rebase before merging.")
     dream(project)
     assert (offered(project), offered(other)) == (["We use pnpm here, not npm."], ["Always rebase before merging."])
-    tool.review(at(project), [], ["all"])
+    answers.review(at(project), [], ["all"])
     type_in(project, "We decided to ship on Tuesdays.", "No, we use pnpm here, not npm.")
     dream(project)
     assert offered(project) == ["We decided to ship on Tuesdays."]

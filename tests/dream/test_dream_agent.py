@@ -5,7 +5,7 @@ import os
 import psutil
 import pytest
 
-from memex.dream import commands as tool
+from memex.dream import answers
 from memex.errors import ConfigError
 from memex.memory import remembering
 from memex.memory.storage import notes
@@ -132,7 +132,7 @@ def test_the_rem_pass_comes_weekly_and_its_lessons_stay_in_the_project(project, 
     assert kept(project, "lesson") == ["Measure first."]
     plant(project, "Something new.")
     dream(project)
-    assert "Is there a general lesson" not in prompt.read_text() and tool.questions(at(project)) == []
+    assert "Is there a general lesson" not in prompt.read_text() and answers.questions(at(project)) == []
 
 
 def test_no_agent_runs_unless_the_user_configured_it(project, configure, home):

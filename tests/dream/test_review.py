@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from memex.dream import commands as tool
+from memex.dream import answers
 from memex.errors import NotFound
 from memex.memory import remembering
 from tests.support.dreams import dream, faults, history, live, offered, plant, stand_in_agent, type_in
@@ -23,7 +23,7 @@ TYPED = ["Always pin the walrus version.", "Never push to otter.", "We decided t
 def ids(project):
     type_in(project, *TYPED)
     dream(project)
-    return [question.notes[0].id for _, question in tool.to_review(at(project))]
+    return [question.notes[0].id for _, question in answers.to_review(at(project))]
 
 
 def test_a_candidate_is_in_no_file_commit_search_or_start(project, ids):
@@ -37,8 +37,8 @@ def test_a_candidate_is_in_no_file_commit_search_or_start(project, ids):
 
 def test_one_command_settles_them_all_in_one_commit(project, ids):
     with pytest.raises(NotFound, match="nothing changed"):
-        tool.review(at(project), [ids[0], "m000000000"], [])
-    tool.review(at(project), ["all"], [ids[1]])
+        answers.review(at(project), [ids[0], "m000000000"], [])
+    answers.review(at(project), ["all"], [ids[1]])
     assert (live(project), offered(project), faults(project)) == ([TYPED[0], TYPED[2]], [], [])
     assert [subject.split()[0] for subject in history(project)] == ["Settle", "Keep"]
     assert "otter" not in git(bank_of(project).path, "log", "--all", "-p") and "Waiting" not in start(project)
@@ -66,12 +66,12 @@ def test_in_a_terminal_each_takes_one_key(project, ids):
 
 def test_an_accepted_candidate_keeps_its_date_and_does_not_outrank_a_later_note(project, ids):
     remember(project, "The walrus version floats now.")
-    tool.review(at(project), [ids[0]], [])
+    answers.review(at(project), [ids[0]], [])
     assert found(project, "walrus") == ["The walrus version floats now.", TYPED[0]]
 
 
 def test_the_agent_accepts_and_rejects_candidates(project, ids, configure):
-    rejected = tool.to_review(at(project))[1][1].id
+    rejected = answers.to_review(at(project))[1][1].id
     accept = "awk '/^<.candidate/ { exit } on; /^<candidate/ { on = 1 }' ~/prompt >inbox/a.md"
     stand_in_agent(configure, f"{accept}\necho {rejected} >dismissed.tsv")
     assert dream(project).run.agent == "used"
@@ -87,5 +87,5 @@ def test_what_an_earlier_replay_kept_stays_and_is_offered(project):
     good, bad = (plant(project, text, kind="decision", extra={"source": "typed"}) for text in TYPED[:2])
     dream(project)
     assert sorted(offered(project)) == live(project) == TYPED[:2] and f"{good.text} [unconfirmed," in start(project)
-    tool.review(at(project), [good.id], [bad.id])
+    answers.review(at(project), [good.id], [bad.id])
     assert (live(project), offered(project)) == ([good.text], []) and "unconfirmed" not in start(project)

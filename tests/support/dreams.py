@@ -5,6 +5,7 @@ import re
 import time
 from pathlib import Path
 
+from memex.dream import answers
 from memex.dream import commands as tool
 from memex.dream.mechanical import DAY
 from memex.memory import checkouts
@@ -44,7 +45,7 @@ def live(folder):
 
 def offered(folder):
     """What waits for review."""
-    return [question.notes[0].text for _, question in tool.to_review(at(folder))]
+    return [question.notes[0].text for _, question in answers.to_review(at(folder))]
 
 
 def faults(folder):
