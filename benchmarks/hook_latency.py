@@ -45,6 +45,7 @@ def time_conversation(command: Command, calls: int) -> None:
     transcript, times = Path("transcript.jsonl").absolute(), defaultdict(list)
     for number in range(calls):
         sent = json.loads(payload("PostToolUse", "", "long")) | {"transcript_path": str(transcript)}
+        sent["tool_use_id"] = f"call{number}"
         sent["tool_input"]["command"], sent["tool_response"]["stdout"] = sample_output(number)
         raw, stage = json.dumps(sent).encode(), "early" if number < TIMED_CALLS else "late"
         with transcript.open("ab") as file:

@@ -34,6 +34,8 @@ def posttooluse(hook: Hook) -> Reply:
     output = Output(call, result, event.cwd / call.folder, hook.host.output_cap)
     reader = hook.reader if settings.shaping.remembers else ""
     with seen_file.opened(reader, event.agent_transcript or event.transcript) as seen:
+        if seen:
+            seen.forget_call(call.id)
         if call.kind == "edit" and seen and not result.failed:
             seen.add_edit(call.paths, call.written, time.time())
         kept = _shaped(hook, output, settings, seen) if not output.file or output.file.is_file() else None

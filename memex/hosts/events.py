@@ -32,6 +32,7 @@ class Call:
     paths: tuple[str, ...] = ()
     ranged: bool = False
     background: bool = False
+    id: str = ""
     folder: str = ""
     """Where a command runs, if not in the event's folder."""
     written: str = ""

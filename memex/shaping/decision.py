@@ -97,6 +97,7 @@ def remember(output: Output, shown: str, ref: str, seen: Seen, now: float) -> No
         extent=changes.extent(output, seen) if ref or shown == output.text else [],
         check=sight.check_of(output),
         problems=changes.told(output, shown, seen),
+        call_id=output.call.id,
     )
     if showing.referred and showing.files:
         showing.left_out = list({*sight.line_checksums(output, output.text.split("\n"))} - {*showing.lines})

@@ -33,7 +33,7 @@ def refer_back(output: Output, text: str, earlier: list[Showing], markers: Marke
     lines, first = text.split("\n"), output.result.first_line
     has_numbers = sight.is_numbered_inside(output, lines)
     # Whoever numbers a file that was shown without numbers is after the numbers.
-    earlier = [each for each in earlier if each.numbered or not has_numbers]
+    earlier = [each for each in earlier if each.numbered or not (has_numbers or first)]
     found = _runs(sight.line_checksums(output, lines), earlier)
     runs = [part for run in found for part in _parts_to_leave_out(run, lines, output)]
     shown: list[str] = []

@@ -29,6 +29,7 @@ class Showing:
     files: list[str]
     lines: list[int]
     numbered: bool = False
+    """The agent has the numbers of these lines, or wrote them."""
     question: int = 0
     answer: int = 0
     """Checksums of the call and of its whole output."""
@@ -41,6 +42,8 @@ class Showing:
     check: int = 0
     problems: dict[str, tuple[str, int, int]] = field(default_factory=dict)
     """By key, each failure's name, the checksum of its text, and the call that last showed it in full, or 0."""
+    call_id: str | None = None
+    """The host's own id of the call."""
     call: int = 0
     position: int = 0
 
@@ -67,8 +70,12 @@ class Seen:
 
     def add_edit(self, files: tuple[str, ...], written: str, now: float) -> None:
         lines = [checksum(line) for line in written.split("\n")]
-        self.add(Showing("your edit", list(files), lines) if files else None, size(written), now)
+        self.add(Showing("your edit", list(files), lines, numbered=True) if files else None, size(written), now)
         self.edited = self.calls
+
+    def forget_call(self, call_id: str) -> None:
+        """The output of a call that is reported twice, as by two installs of the hook, was shown only once."""
+        self.showings = [each for each in self.showings if each.call_id != call_id]
 
     def expire(self, now: float) -> None:
         self.showings = [

@@ -151,7 +151,7 @@ def test_memex_adds_at_most_5000_bytes_before_any_work(project):
     install()
     with_memex = converse([])
     assert "memex is active" in with_memex.context()
-    assert sum("memex" in tool["name"] for tool in with_memex.requests[0]["tools"]) == 12
+    assert sum("memex" in tool["name"] for tool in with_memex.requests[0]["tools"]) == 5, "the rare ones are deferred"
     print("standing bytes:", standing(with_memex) - standing(without))
     assert standing(with_memex) - standing(without) <= 5000
 

@@ -96,6 +96,11 @@ def test_numbering_a_file_that_was_shown_without_numbers_gives_the_numbers(agent
     assert "lines 3-" in agent.bash("cat -n app.py", numbered)
 
 
+def test_a_read_after_a_cat_gives_the_numbers(agent, file):
+    agent.bash("cat app.py", SOURCE)
+    assert agent.read(file) == WHOLE
+
+
 @pytest.mark.parametrize(
     ("event", "source"),
     [("precompact", ""), ("sessionend", ""), *(("sessionstart", each) for each in ("compact", "clear", "resume"))],
@@ -194,6 +199,11 @@ def test_memexs_own_replies_and_secrets_are_never_shortened(agent):
     for command in ("memex read r1234567", "MEMEX_RAW=1 cat app.py", "cat .env"):
         assert [agent.bash(command, SOURCE) for _ in range(2)] == [SOURCE] * 2
     assert runs.every_ref() == []
+
+
+def test_a_call_that_is_reported_twice_is_not_its_own_repeat(project):
+    sent = after("cat app.py", SOURCE)
+    assert [answer("posttooluse", sent) for _ in range(2)] == [{}, {}]
 
 
 def test_a_project_can_switch_it_off(agent, file, project):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import uuid
 from pathlib import Path
 
 from memex.hooks.dispatch import handle
@@ -10,7 +11,7 @@ from tests.support.programs import FIXTURES
 
 def payload(name, **changes):
     recorded = json.loads((FIXTURES / "payloads/claude-code" / f"{name}.json").read_text())
-    return {**recorded, "cwd": str(Path.cwd()), **changes}
+    return {**recorded, "cwd": str(Path.cwd()), "tool_use_id": uuid.uuid4().hex, **changes}
 
 
 def before(command, **changes):

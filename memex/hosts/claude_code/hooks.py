@@ -131,6 +131,7 @@ def call_of(payload: Json) -> Call:
         paths=(path,) if path else (),
         ranged=any(arguments.get(key) is not None for key in ("offset", "limit", "pages")),
         background=arguments.get("run_in_background") is True,
+        id=text_of(payload, "tool_use_id"),
         written=text_of(arguments, "content") or text_of(arguments, "new_string") if kind == "edit" else "",
         todos=_todos(name, arguments, object_of(payload, "tool_response")),
     )

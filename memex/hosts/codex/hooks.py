@@ -21,7 +21,7 @@ def parse(name: str, payload: Json) -> Event:
         asked = rollout.call_of(event.transcript, text_of(payload, "tool_use_id"))
         # In code mode a script gets the output, and the model may never see it.
         is_direct = asked.get("type") != "custom_tool_call" or asked.get("name") == "apply_patch"
-        call = replace(call, folder=rollout.folder_of(asked))
+        call = replace(call, id=text_of(payload, "tool_use_id"), folder=rollout.folder_of(asked))
         event = replace(event, call=call, may_refer_back=is_direct, agent_transcript=event.transcript)
     if name == "posttooluse":
         return _ended(event)
