@@ -1,6 +1,6 @@
 """Indexing speed, database size and search time at 100,000 sections, through each MCP server.
 
-    python -m benchmarks.search_speed FOLDER... [--peer PREFIX] [--sections N]
+    python -m benchmarks.search_speed FOLDER... [--peer PREFIX] [--baseline MEMEX] [--sections N]
 
 The corpus is Markdown made from the paragraphs of the .txt files under FOLDER, such as Debian's
 /usr/share/doc/python3.11/html/_sources, drawn at random so that no two sections are alike. A query is
@@ -125,6 +125,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--sections", type=int, default=100_000)
+    parser.add_argument("--baseline", help="the absolute path of another release's `memex`, to compare with")
     add_peer_option(parser)
     options = parser.parse_args()
     corpus = make_corpus(options.folders, options.sections)
@@ -132,6 +133,8 @@ def main() -> None:
         "memex": partial(measure_server, partial(serving, [MEMEX, "mcp"]), "memex", 1000),
         "plain FTS5, in process": measure_plain,
     }
+    if options.baseline:
+        engines["baseline"] = partial(measure_server, partial(serving, [options.baseline, "mcp"]), "memex", 1000)
     if options.peer:
         engines["context-mode"] = partial(measure_server, partial(peer, options.peer), "ctx", PEER_CALLS)
     print(f"{options.sections:,} sections, {corpus.size / 1e6:.1f} MB, {len(corpus.queries)} queries\n")

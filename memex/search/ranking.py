@@ -24,6 +24,8 @@ class Signals(NamedTuple):
     """BM25 of the passage, with its headings and its document's path."""
     paragraph: float
     """The most that any few hundred characters hold."""
+    anywhere: float
+    """What the passage holds at all. It takes back part of the two above, so scattered words count for little."""
     sentence: float
     """The most that a sentence or a table's row holds, with the headings. Common words count as much as rare ones."""
     pairs: float
@@ -42,25 +44,26 @@ class Signals(NamedTuple):
     folder: float
     """The words in the document's folder, address or source, which often name the product."""
     position: float
-    """How far into its document the passage stands."""
+    """How far into its document a subsection stands."""
     links: float
     """The share of the passage that is the addresses of links, as in a table of contents."""
 
 
 WEIGHTS = Signals(
-    passage=3.5,
-    paragraph=2.8,
-    sentence=3.8,
-    pairs=3.7,
+    passage=3.0,
+    paragraph=3.4,
+    anywhere=-2.0,
+    sentence=4.2,
+    pairs=4.0,
     answer=3.2,
-    lateness=-3.4,
-    heading=2.7,
-    heading_pairs=3.4,
+    lateness=-3.2,
+    heading=2.8,
+    heading_pairs=3.2,
     limits=3.3,
-    document=2.3,
-    folder=4.2,
-    position=-1.6,
-    links=-2.8,
+    document=2.4,
+    folder=4.0,
+    position=-1.2,
+    links=-3.2,
 )
 """Log-odds, fitted to the tuned questions of `benchmarks/search_quality.py` and rounded."""
 FURTHER = 0.85
@@ -116,6 +119,7 @@ class Ranker:
         # A word that no passage holds lowers the coverage, but must not shrink the others beside the fixed signals.
         self.weights = _over(rare, compress(rare, counts))
         self._plain = _over([term.weight for term in asked], (term.weight for term in compress(asked, counts)))
+        self._total = sum(self.weights) or 1.0
         self._mean_length = within.mean_length or 1.0
         self._of_date = {index for index, term in enumerate(asked) if term.text in (date, *words.split(date))}
         written = words.split(question.replace(date, "") if date else question)
@@ -126,11 +130,10 @@ class Ranker:
         self._held_by = cache(lambda label: strongest(self.matcher.find(terms.unaccent(label))))
 
     def score(self, candidate: Candidate) -> Score:
-        signals, coverage = self.signals(candidate)
-        return Score(_positive(sum(map(mul, WEIGHTS, signals))), coverage)
+        signals = self.signals(candidate)
+        return Score(_positive(sum(map(mul, WEIGHTS, signals))), signals.anywhere)
 
-    def signals(self, candidate: Candidate) -> tuple[Signals, float]:
-        """With the share of the query that the passage and its headings hold."""
+    def signals(self, candidate: Candidate) -> Signals:
         text, weights = terms.unaccent(candidate.text), self.weights
         headings = f"{candidate.title} {candidate.heading}"
         body, headed = self.matcher.find(text), self._held_by(headings)
@@ -146,11 +149,13 @@ class Ranker:
         expected = self.expected.finditer(text) if self.expected else ()
         answering = sentences.keys() & {bisect_right(bounds, found.start()) for found in expected}
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
+        is_subsection = terms.HEADING_SEPARATOR in candidate.heading
         own_words = _keywords(candidate.heading or candidate.title)
         # Pairs and headings know nothing of rarity, so they count only as far as the rare words are there too.
-        signals = Signals(
+        return Signals(
             passage=self._bm25(given, body, len(text), density),
             paragraph=_best_window(weights, body, PARAGRAPH / density),
+            anywhere=coverage / self._total,
             sentence=max((weigh(held | given, self._plain) for held in sentences.values()), default=0.0),
             pairs=coverage * self._pairs_in(text.lower()),
             answer=max((weigh(sentences[number] | given, weights) for number in answering), default=0.0),
@@ -160,10 +165,9 @@ class Ranker:
             limits=self.expected is answer_kinds.NUMBER and bool(_LIMITS.search(lower_headings)),
             document=sum(map(mul, weights, candidate.document)),
             folder=weigh(self._held_by(_FILE_NAME.sub("", candidate.place)), self._plain),
-            position=math.log(1 + min(candidate.position, FAR), 1 + FAR),
+            position=math.log(1 + min(candidate.position, FAR), 1 + FAR) * is_subsection,
             links=candidate.links,
         )
-        return signals, coverage / (sum(weights) or 1.0)
 
     def _bm25(self, given: Mapping[int, float], body: Sequence[Match], length: int, density: float) -> float:
         """`density` is how much more a character says in this script than in English."""
