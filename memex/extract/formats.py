@@ -27,6 +27,8 @@ _HTML_START = re.compile(
 _UNSPECIFIC = ("", "application/octet-stream", "binary/octet-stream", "application/gzip", "application/x-gzip")
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 _CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a]")
+_LINKED_CHARACTERS = 4_000_000
+"""Links to follow are looked for this far, so that a whole manual in one file is read within the time limit."""
 _ENTRY = re.compile(r"[^\n)]*\)((?::| [-–—]) [^\n\[]*)")
 _ESCAPED = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
@@ -129,8 +131,9 @@ def _is_html(text: str, kind: str, name: str) -> bool:
 
 
 def _markdown(text: str, url: str) -> Page:
-    found = [(link.target, link.start, link.label) for link in markdown.links(text) if link.kind != "image"]
-    found += [(bare[0], bare.start(), "") for bare in re.finditer(r"(?<![(<])https?://[^\s()<>]+", text)]
+    linked = text[:_LINKED_CHARACTERS]
+    found = [(link.target, link.start, link.label) for link in markdown.links(linked) if link.kind != "image"]
+    found += [(bare[0], bare.start(), "") for bare in re.finditer(r"(?<![(<])https?://[^\s()<>]+", linked)]
     labels: dict[str, str] = {}
     for target, start, label in found:
         # In llms.txt, a description follows each link.

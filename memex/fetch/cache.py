@@ -40,7 +40,8 @@ def load(project: str, key: str) -> Copy | None:
             return None
         url, page, checked, validators = saved["copy"]
         # Another release may extract the same page better, so it asks for the body again.
-        return Copy(url, Page(*page), checked, validators if saved["memex"] == __version__ else {})
+        is_current = saved["memex"] == __version__ and len(page) == len(Page._fields)
+        return Copy(url, Page(*page), checked, validators if is_current else {})
     except (OSError, zlib.error, ValueError, LookupError, TypeError):
         return None
 

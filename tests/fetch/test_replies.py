@@ -272,3 +272,13 @@ def test_a_slide_of_a_fetched_presentation_can_be_asked_for(caller, site):
     slides = saved(deck(*((f"Step {number}", f"Words of step {number}. " * 20) for number in range(1, 30))))
     text = fetch(caller, site.page("/download", slides, type="application/octet-stream") + "#slide=17").text
     assert "Words of step 17." in text and "step 18" not in text
+
+
+def test_a_copy_cached_by_an_earlier_converter_is_downloaded_again(caller, site, data):
+    fetch(caller, url := site.page("/", "<p>words</p>", etag='"1"'))
+    (file,) = (data / cache.FOLDER).glob("*/*")
+    entry = json.loads(zlib.decompress(file.read_bytes()))
+    del entry["copy"][1][6:]
+    file.write_bytes(zlib.compress(json.dumps(entry).encode()))
+    assert "words" in fetch(caller, url).text
+    assert site.seen[1].headers["If-None-Match"] is None
