@@ -73,7 +73,7 @@ class Indexed:
             index.index_runs(None, most, only=self._only)
             return
         with index.unless_busy(self._missing.append):
-            keep_in_step(self._caller, everywhere=self._everywhere)
+            self._missing += keep_in_step(self._caller, everywhere=self._everywhere)
             if left := index.index_runs(None if self._everywhere else self._caller.project.id, most, effort=2 * most):
                 self._missing.append(
                     f"Not indexed yet: {plural(len(left), 'older run')}. Search again to include more."

@@ -42,13 +42,10 @@ def using(caller: Caller, work: Callable[[Tree], T]) -> T:
 
 
 def index_all(caller: Caller, progress: Progress | None = None) -> Tree:
-    """Index every file, and then parse the largest for at most a third as long. The result's store is closed."""
+    """Index every file, however long it takes. The result's store is closed."""
 
     def work(tree: Tree) -> Tree:
-        start = time.monotonic()
         refreshing.refresh(tree, float("inf"), progress)
-        deadline = start + (time.monotonic() - start) * 4 / 3
-        refreshing.parse_ahead(tree, lambda: time.monotonic() < deadline)
         return tree
 
     return _repairing(caller, work)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from memex import index
 from memex.index.adding import index_paths
+from memex.index.source import question
 from memex.index.source.roles import Role, role_of
 from memex.lookup.read import read
 from memex.lookup.search import search
@@ -35,13 +36,17 @@ def shop(project):
         ("tests for retrying a failed upload", "tests/test_jobs.py"),
         ("docs on a failed upload", "docs/guide.md"),
         ("example of retrying an upload", "examples/jobs.py"),
-        ("how the test client retries a failed upload", "shop/jobs.py"),
         ("retry upload -failed", "shop/views.py"),
         ("views.py", "shop/views.py"),
     ],
 )
 def test_source_comes_first_unless_the_query_asks_for_other_files(shop, query, first):
     assert paths(query)[0] == first
+
+
+@pytest.mark.parametrize("query", ["how the test client logs in", "how docs are generated", "dependency injection"])
+def test_a_question_about_tests_or_docs_does_not_ask_for_them(query):
+    assert not question.parse(query).roles
 
 
 def test_the_end_of_a_long_report_counts_and_its_quotes_are_no_operators(shop):
