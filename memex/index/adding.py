@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -64,11 +64,9 @@ def index_paths(
         total.removed += synced.removed
         total.skipped |= synced.skipped | barred
     _embed(caller, progress)
-    done = Indexed("", len(total.indexed), sum(document.sections for document in total.indexed), 0)
-    if in_tree:
-        files, sections = _count(in_tree, total, opening.index_all(caller, progress))
-        done = Indexed("", done.documents + files, done.sections + sections, 0)
-    return replace(done, text=_summary(caller, total, done), skipped=total.unchanged + len(total.skipped))
+    sizes = [document.sections for document in total.indexed]
+    sizes += _count(in_tree, total, opening.index_all(caller, progress)) if in_tree else []
+    return Indexed(_summary(caller, total, sizes), len(sizes), sum(sizes), total.unchanged + len(total.skipped))
 
 
 def index_content(caller: Caller, content: str, *, source: str | None = None) -> Indexed:
@@ -153,18 +151,17 @@ def _is_small(root: str, path: str) -> bool:
     return False
 
 
-def _count(paths: Sequence[str], total: index.Synced, tree: Tree) -> tuple[int, int]:
-    """How many of `paths` were indexed now, and their passages. The others are added to `total`."""
-    new = set(tree.indexed)
-    files = sections = 0
+def _count(paths: Sequence[str], total: index.Synced, tree: Tree) -> list[int]:
+    """The number of passages in each of `paths` that was indexed now. The others are added to `total`."""
+    new, sizes = set(tree.indexed), []
     for path in paths:
         if not ((file := tree.files.get(path.removeprefix(tree.root))) and file.passages):
             total.skipped[path] = _barred(tree.caller, path, Path(tree.root), tree.hidden) or "it is no source or prose"
         elif file.path in new:
-            files, sections = files + 1, sections + file.passages
+            sizes.append(file.passages)
         else:
             total.unchanged += 1
-    return files, sections
+    return sizes
 
 
 def _barred(caller: Caller, file: str, folder: Path, hidden: Hidden) -> str:
@@ -200,9 +197,9 @@ def _default_source(caller: Caller, path: Path) -> str:
     return str(path.relative_to(root)) if root in path.parents else path.name or str(path)
 
 
-def _summary(caller: Caller, synced: index.Synced, counted: Indexed) -> str:
-    done = f"Indexed {plural(counted.documents, 'file')} ({plural(counted.sections, 'section')})"
-    if counted.documents == len(synced.indexed) == 1:
+def _summary(caller: Caller, synced: index.Synced, sizes: Sequence[int]) -> str:
+    done = f"Indexed {plural(len(sizes), 'file')} ({plural(sum(sizes), 'section')})"
+    if len(sizes) == len(synced.indexed) == 1:
         done += f" as ref {synced.indexed[0].ref}"
     if names := list(dict.fromkeys(document.source for document in synced.indexed)):
         done += f", source {clip(', '.join(names), 200)}"
@@ -210,7 +207,7 @@ def _summary(caller: Caller, synced: index.Synced, counted: Indexed) -> str:
         f"{count:,} {what}" for count, what in ((synced.unchanged, "unchanged"), (synced.removed, "dropped")) if count
     ]
     lines = ["; ".join([done, *counts]) + ".", *_skipped(synced.skipped)]
-    return "\n".join([*lines, _next(caller)] if counted.documents or synced.unchanged else lines)
+    return "\n".join([*lines, _next(caller)] if sizes or synced.unchanged else lines)
 
 
 def _skipped(skipped: Mapping[str, str]) -> list[str]:

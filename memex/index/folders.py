@@ -15,8 +15,6 @@ from memex.index import database, entries, storing, tables
 from memex.index.model import FILE, GENERAL, Document, Scope
 from memex.index.settings import SearchSettings
 from memex.index.tables import Entry
-from memex.index.walk import walk
-from memex.text.secrets import is_secret_file
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
@@ -40,24 +38,6 @@ class Synced:
     @property
     def documents(self) -> int:
         return len(self.indexed) + self.unchanged
-
-
-def sync_folder(
-    folder: Path,
-    *,
-    project: str,
-    source: str,
-    kind: str = FILE,
-    worktree: str = "",
-    keep: Callable[[Path], bool] | None = None,
-    progress: Progress | None = None,
-) -> Synced:
-    """Index what is new or changed under `folder`, and drop what is no longer there or no longer kept."""
-    folder = Path(os.path.abspath(folder))
-    found = [path for path in walk(folder) if not is_secret_file(path) and (keep is None or keep(Path(path)))]
-    return sync_files(
-        found, project=project, source=source, kind=kind, worktree=worktree, under=folder, progress=progress
-    )
 
 
 def sync_files(
