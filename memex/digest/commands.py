@@ -1,15 +1,13 @@
 """What a command says about its output."""
 
 from memex.digest.scoring.judge import known_roles
-from memex.shell import segments
 from memex_rules.output import Part
 
 
 def runs(command: str, part: Part) -> bool:
     """Whether a rule of `part` matches one of the command's programs with its arguments."""
-    calls = (" ".join([each.program, *each.args])[:500] for each in (segments(command) or [] if command else []))
     roles = known_roles().roles
-    return any(roles.match(part, call.partition("\n")[0]) for call in calls)
+    return any(roles.match(part, " ".join(words)[:500].partition("\n")[0]) for words in _calls(command))
 
 
 def asks_for_text(command: str) -> bool:
@@ -22,4 +20,13 @@ def asks_for_text(command: str) -> bool:
 
 
 def arguments(command: str) -> list[str]:
-    return [word for each in segments(command) or [] for word in (*each.args, *each.reads)]
+    return [word for words in _calls(command) for word in words[1:]]
+
+
+def _calls(command: str) -> list[list[str]]:
+    """Each program with its arguments and the files that it reads."""
+    if not command:
+        return []
+    from memex.shell import segments
+
+    return [[each.program, *each.args, *each.reads] for each in segments(command) or []]

@@ -1,4 +1,4 @@
-"""An HTML page, a PDF or an office file, as the Markdown of its content."""
+"""An HTML page, a PDF or an office file, as the Markdown of its content. The converters load on first use."""
 
 import re
 from contextlib import suppress
@@ -7,7 +7,6 @@ from dataclasses import replace
 from memex.digest.kinds import document
 from memex.digest.request import Body, Loss, Request
 from memex.errors import MemexError, Refused
-from memex.extract import child, convert, html_to_markdown, is_document
 from memex.text import lines as text_lines
 from memex.text.budget import clip, human_size, size
 
@@ -20,6 +19,8 @@ def opens_like_html(head: str) -> bool:
 
 
 def condense_html(output: text_lines.Output, request: Request) -> Body | None:
+    from memex.extract import html_to_markdown
+
     if text_lines.size_of(output) > CONVERTED_BYTES:
         return None
     blocks = list(text_lines.blocks(output))
@@ -52,6 +53,8 @@ def markdown_of(output: text_lines.Output) -> str | None:
 
 
 def _converted(output: text_lines.Output) -> str | None:
+    from memex.extract import child, convert, is_document
+
     chunks = text_lines.streams(output)[0] if output else iter(())
     if not is_document(start := next(chunks, b"")):
         return None

@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -92,7 +91,8 @@ class _Field:
                 for rank, row in enumerate(self.examples.get(value, []) if count <= min(rare, usual // 8) else ()):
                     yield rank + count / total, row, _spelled(value)
         if len(self.numbers) >= 10:
-            low, *_, high = statistics.quantiles(self.numbers, n=10)
+            ordered, tenth = sorted(self.numbers), len(self.numbers) // 10
+            low, high = ordered[tenth], ordered[-1 - tenth]
             for value, row in self.extremes:
                 if not low - 3 * (high - low) <= value <= high + 3 * (high - low) or value < 0 <= low:
                     yield 0.01, row, _spelled(value)

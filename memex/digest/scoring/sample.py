@@ -40,8 +40,12 @@ _KEYWORDS = (
     *(b"cannot", b"segmentation", b"not found", b"no such", b"timed out", b"out of", b"not ok", b"##["),
 )
 _MARKS = tuple(mark.encode() for mark in "●✕✗✖❌")
-# Digits that change what a line means: a status other than success. Each pattern opens with a literal, to be quick.
-_STATUSES = [re.compile(pattern) for pattern in (rb'" [1345]\d\d ', rb'tus(?:=|": ?)[1345]\d\d', rb"code[= ][1-9]\d*")]
+# Digits that change what a line means: a status other than success. A search for each key is quicker than its pattern.
+_STATUSES = {
+    b'" ': re.compile(rb'" [1345]\d\d '),
+    b"tus": re.compile(rb'tus(?:=|": ?)[1345]\d\d'),
+    b"code": re.compile(rb"code[= ][1-9]\d*"),
+}
 _AS_LETTERS = bytes.maketrans(b"0123456789", b"ghijklmnop")
 
 _Excerpt = tuple[float, int, int, list[bytes]]
@@ -231,8 +235,9 @@ def _numbered(block: Block) -> Iterator[tuple[int, bytes]]:
 
 
 def _form(lower: bytes) -> bytes:
-    for status in _STATUSES:
-        lower = status.sub(lambda found: found[0].translate(_AS_LETTERS), lower)
+    for key, status in _STATUSES.items():
+        if key in lower:
+            lower = status.sub(lambda found: found[0].translate(_AS_LETTERS), lower)
     return lower.replace(b" 0 ", b" z ").translate(None, _HEX)
 
 
