@@ -43,7 +43,7 @@ def _findings(text: str) -> Items:
     """A finding needs its file, its line, and every word of its message."""
     found = re.findall(r"^(?:\S*/)?([^\s:/(]+)[:(](\d+)\S* (?:(?:error|warning|note)\S*: )?(.+)", text, re.M)
     return [
-        [[file], [f":{line}", f"({line},", f"{line}:"], *([w] for w in re.findall(r"\w+", said))]
+        [[file], [f":{line}", f"({line},", f"{line}:", f"row={line} "], *([w] for w in re.findall(r"\w+", said))]
         for file, line, said in found
     ]
 

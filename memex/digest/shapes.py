@@ -23,6 +23,7 @@ from memex.digest.kinds import (
 from memex.digest.kinds.run import Run
 from memex.digest.request import WHOLE, Body, Loss, Request
 from memex.digest.scoring.sample import sample
+from memex.digest.scoring.weights import Strength
 from memex.text import lines
 from memex.text.budget import size
 from memex_rules.output import Part
@@ -107,6 +108,9 @@ def _as_run(output: lines.Output, head: list[str], request: Request) -> Body:
     ):
         run = Run(sample(lines.blocks(output), intent, whole=True))
     is_document = not run.has_work(request) and not request.exit_code and document.opens_like_document(head)
+    # A log may be all sentences or braces too. Going by its look alone must not hide a failure.
+    if is_document and not request.fits_cap and not document.defines_something(head):
+        is_document = not any(line.sense.strength > Strength.STRONG for line in read.lines)
     return (is_document and document.condense(output, "", request)) or run.condense(request)
 
 

@@ -75,6 +75,11 @@ def test_a_failed_run_after_source_is_not_hidden_by_an_outline():
     assert "KeyError: 'id'" in reply
 
 
+def test_a_log_of_sentences_past_the_cap_keeps_its_failure():
+    log = [f"The worker has moved the {a} into the {b} store." for a in WORDS * 4 for b in WORDS]
+    assert "error: disk gone" in text_of([*log[:411], "error: disk gone", *log[411:]], cap=24_000)
+
+
 def test_a_thread_past_the_cap_keeps_its_order_and_the_maintainers_answer():
     reply = text_of(thread(80), command="gh issue view 41 --comments", cap=24_000)
     assert thread(80)[:600] in reply and "argument named strict instead" in reply

@@ -27,6 +27,7 @@ _CODE = re.compile(
     r"|package|raise|with|pub|public|private|export|#include)\b"
     r"|//|/?\*|[\w.\[\], ]+ [-+:]?= \S|.*[{};]$|[\w.]+\(.*\)$|[)\]],?$)"
 )
+_DEFINITION = re.compile(r"\s*(?:(?:pub|public|export|async) )*(?:def|func|fn|function|class|#include) [\w(<\"]")
 _SENTENCE = re.compile(r"(?:[^\W\d]{2,},? ){5}[^\W\d]+[.?!:](?: |$)|[。？]")
 _OPTION = re.compile(r"\s+--?[A-Za-z][\w-]*[ ,=]|(?i:usage):|#{1,4} \w|\^?[0-9a-f]{7,40} .*\d{4}-\d\d-\d\d .* \d+\) ")
 _GUESSES = {
@@ -52,6 +53,10 @@ def opens_like_document(head: list[str]) -> bool:
     is_varied = len({re.sub(r"\d+", "", row) for row in prose}) * 2 > len(prose)
     is_code = code > len(rows) / 2 and any(row.startswith((" ", "\t")) for row in rows)
     return is_code or (is_varied and sum(map(len, prose)) * 2 > sum(map(len, rows)))
+
+
+def defines_something(head: list[str]) -> bool:
+    return any(map(_DEFINITION.match, head))
 
 
 def condense(output: text_lines.Output, name: str, request: Request) -> Body | None:
