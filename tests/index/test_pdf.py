@@ -6,7 +6,8 @@ from memex import index, paths
 from memex.errors import BadInput
 from memex.extract import child
 from memex.index.adding import index_paths
-from memex.lookup.search import read_document, search
+from memex.lookup.search import search
+from memex.lookup.stored import read_document
 from tests.extract.documents import deck, paragraph, saved, word, workbook
 from tests.extract.test_formats import pdf
 from tests.support.index import files_holding, here, hits, snippets
