@@ -15,6 +15,6 @@ def defuse(text: str) -> str:
 
 def strip(text: str) -> str:
     """`text` without memex's blocks, one that a host cut short included, and the advice that opens a session."""
-    if "memex is active. Run " in text:
-        text = re.sub(r"(?m)^memex is active\. Run .*\n*", "", text)
+    if "memex is active" in text:
+        text = re.sub(r"(?m)^memex is active(?:\. Run|: run) .*\n*", "", text)
     return re.sub(r"(?s)<(memex-[a-z]+)>\r?\n.*?(?:</\1>|\Z)", "", text) if "<memex-" in text else text

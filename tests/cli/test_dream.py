@@ -70,7 +70,7 @@ def test_a_corpus_is_indexed_in_place_and_its_changes_are_spotted(project):
     assert "changed a.md; added b.md" in run("bank", "audit") and "added b.md" in run("dream")
     assert ask("search", "otters")[0]["source"] == "docs" and "as its manifest says" in run("bank", "audit")
     run("bank", "remove-corpus", "docs")
-    assert ask("search", "otters", "--source", "docs") == []
+    assert "docs" not in [hit["source"] for hit in ask("search", "otters")]
 
 
 @pytest.mark.parametrize("place", ["~/private", "./../home/private", "./link"])
