@@ -61,6 +61,8 @@ def condense(output: lines.Output, request: Request) -> Body:
 def _shaped(output: lines.Output, start: str, head: list[str], request: Request) -> Body | None:
     if converted.opens_like_html(start):
         return converted.condense_html(output, request)
+    if converted.opens_like_description(start) and (body := converted.condense_description(output, request)):
+        return body
     if document.is_written(request.name):
         return document.condense(output, request.name, request)
     can_walk = lines.size_of(output) <= _WALKED_BYTES

@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import json
 import random
 import subprocess
 
@@ -123,6 +124,12 @@ def test_a_workbook_is_digested_as_its_text():
     book.save(file)
     reply = digest(file.getvalue(), intent="Tromsø").text
     assert reply.startswith("Document as Markdown") and "depot 700" in reply
+
+
+def test_an_api_description_past_the_cap_comes_by_operation():
+    paths = {f"/{a}/{b}": {"get": {"summary": f"Read the {b} of the {a}."}} for a in WORDS for b in WORDS}
+    reply = text_of(json.dumps({"openapi": "3.0.0", "info": {"title": "Shop"}, "paths": paths}), intent="/kiosk/feed")
+    assert "GET /kiosk/feed" in reply and "Read the feed of the kiosk." in reply
 
 
 def test_a_broken_document_says_why():

@@ -9,7 +9,7 @@ from memex.digest.kinds.profile import compact, flattened
 from memex.digest.request import Request
 from memex.text.budget import clip, plural, size
 
-_WORDS = ("body", "message", "text", "note", "comment", "content", "description", "msg", "bodytext")
+_WORDS = ("body", "message", "text", "note", "comment", "description", "msg", "bodytext")
 _WHO_OR_WHERE = re.compile(r"(?i)(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|uri|line|author|login|username)$")
 _NEEDED = re.compile(
     r"(?i)^(?:id|iid|number|title|state|code|rule_?id|symbol|severity|level|FromLinter|in_reply_to_id|(?:is)?resolved)$"
@@ -66,7 +66,7 @@ def _is_telling(name: str, fact: Any) -> bool:
     if fact is None or isinstance(fact, dict | list):
         return False
     if _NEEDED.search(name):
-        return True
+        return not name.startswith("end")
     return "." not in name and not (isinstance(fact, str) and (len(fact) > _SHORT or _OPAQUE.fullmatch(fact)))
 
 

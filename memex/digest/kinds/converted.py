@@ -1,4 +1,4 @@
-"""An HTML page, a PDF or an office file, as the Markdown of its content. The converters load on first use."""
+"""A page, a PDF, an office file, a notebook or an API description, as Markdown. The converters load on first use."""
 
 import re
 from contextlib import suppress
@@ -11,6 +11,7 @@ from memex.text import lines as text_lines
 from memex.text.budget import clip, human_size, size
 
 CONVERTED_BYTES, _DOCUMENT_BYTES, _SECONDS = 2_000_000, 100_000_000, 60
+_DESCRIPTION = re.compile(r'''(?:^|[{,])\s*"?(?:openapi|swagger)"? *: *["']?\d|"cell_type"''', re.M)
 _OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
 
 
@@ -32,6 +33,25 @@ def condense_html(output: text_lines.Output, request: Request) -> Body | None:
     request = request if request.fits_cap else replace(request, extra=0)
     title = f"HTML page as Markdown: {clip(page.title, 100)}\n"
     return Body(_shown(title, text, request, numbered=False), blocks[-1].last, loss=Loss.NOISE) if text else None
+
+
+def opens_like_description(head: str) -> bool:
+    """An API's description, or a notebook."""
+    return _DESCRIPTION.search(head, 0, 4000) is not None
+
+
+def condense_description(output: text_lines.Output, request: Request) -> Body | None:
+    """By operation or by cell. Under the cap it is left to its own kind, since the agent may go on to edit it."""
+    from memex.extract import notebook, openapi
+
+    if request.fits_cap or text_lines.size_of(output) > CONVERTED_BYTES:
+        return None
+    blocks = list(text_lines.blocks(output))
+    text = text_lines.decode(b"".join(block.data for block in blocks))
+    if not (page := openapi.to_markdown(text) or notebook.to_markdown(text)):
+        return None
+    shown = _shown("As Markdown:\n", page.markdown.rstrip(), replace(request, extra=0), numbered=False)
+    return Body(shown, blocks[-1].last)
 
 
 def condense_file(output: text_lines.Output, request: Request) -> Body | None:
