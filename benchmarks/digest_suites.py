@@ -77,7 +77,7 @@ SUITES = {
     "pytest-held": Suite("tabulate", "pytest -q test", PYTHON, "tabulate/*.py", _PYTEST, True),
     "unittest": Suite("cachetools", "PYTHONPATH=src python -m unittest", PYTHON, "src/*/*.py", _UNITTEST),
     "jest": Suite("zod", _JEST, SCRIPT, "src/v3/helpers/*til.ts", r"^  ● (?!Test suite)(.+)"),
-    "vitest": Suite("zod", _VITEST, SCRIPT, "src/v3/helpers/*til.ts", r"^ FAIL .* > (.+)", True),
+    "vitest": Suite("zod", _VITEST, SCRIPT, "v3/helpers/*til.js", r"^ FAIL .* > (.+)", True),
     "mocha": Suite("des.js", "mocha", SCRIPT, "lib/des/*.js", r"^ +\d+\) (should .+)"),
     "mocha-held": Suite("hpack.js", "mocha", SCRIPT, "lib/hpack/*.js", r"^ +\d+\) (should .+)", True),
     "node": Suite("find-my-way", _NODE, SCRIPT, "lib/*.js", r"^not ok \d+ - (.+)"),
