@@ -32,6 +32,8 @@ class Found:
     lists: dict[str, str] = field(default_factory=dict)
     """For a query that is a name or a literal text, the lines that have it."""
     notes: list[str] = field(default_factory=list)
+    unranked: list[str] = field(default_factory=list)
+    """Notes on the files that `hits` may lack."""
     origins: frozenset[str] = frozenset()
     """The files among the other stores' hits that were ranked here."""
     has_files: bool = False
@@ -58,7 +60,7 @@ def search(
 
     def work(tree: Tree) -> Found:
         in_path, in_source = globs.keeping(caller, path), _of_source(tree, source)
-        found = Found(notes=tree.notes, has_files=any(map(in_source, tree.files)))
+        found = Found(has_files=any(map(in_source, tree.files)))
         shared = (tree.files.get(origin.removeprefix(tree.root)) for origin in origins)
         found.origins = frozenset(
             tree.root + file.path for file in shared if file and file.passages and in_source(file.path)
@@ -68,6 +70,9 @@ def search(
             is_shared = any(hit.coverage > _WHOLE for hit in answering)
             room = (budget - _CLOSING) // len(others)
             _answer(tree, query, lambda file: in_path(file) and in_source(file), count, room, is_shared, found)
+        # References read the files that the index lacks, so those are no gap in them.
+        found.notes = tree.cut if len(found.lists) == len(others) else tree.notes
+        found.unranked = tree.notes
         return found
 
     try:

@@ -28,7 +28,7 @@ class Results:
     hits: list[index.Hit]
     """Query by query, best first, each once. `text` shows as many as its budget allows."""
     notes: Sequence[str] = ()
-    """What `text` says of files that were not searched."""
+    """On the project's files that `hits` may lack."""
 
 
 def search(
@@ -70,7 +70,7 @@ def search(
     answers = reply.share_out(found, count)
     notes = [*project.notes, *indexed.notes(answers, has_files=project.has_files)]
     text = _render(caller, project, answers, notes, budget)
-    return Results(text, [hit for answer in answers for hit in answer.hits], project.notes)
+    return Results(text, [hit for answer in answers for hit in answer.hits], project.unranked or project.notes)
 
 
 def _render(

@@ -56,7 +56,7 @@ def of_name(tree: Tree, written: str, keep: Keep, *, thorough: bool = False) -> 
     # The index has no words of a file that is large, new or a document, so those are read.
     paths = [path for path in tree.listed if path in holding or _is_unindexed(tree, path)]
     counts = _counts(tree, filter(keep, paths), name, pattern)
-    likely = _seeming_to_define(tree, name)
+    likely = _seeming_to_define(tree, name) | tree.pending.keys()
     near = _holding(tree, owner.rpartition(".")[2]) if owner else set()
     order = sorted(counts, key=lambda path: (tree.role(path), path not in likely, path not in near, path))
     parsed = order if thorough or len(order) <= _PARSED_ANYWAY else [path for path in order if path in likely]

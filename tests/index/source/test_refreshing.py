@@ -107,9 +107,11 @@ def hurried(project, monkeypatch):
 
 def test_a_large_project_answers_from_what_is_ready_source_first_and_says_so(project, hurried):
     shell = Caller(project, shell=True)
-    assert "tests/test_a.py" in (first := search(shell, ["who calls find_den"]).text)
-    assert "Not indexed yet: 2 files" in first
-    assert [Path(hit.origin).name for hit in search(shell, ["otter"]).hits] == ["z.py", "test_a.py"]
+    listed = search(shell, ["who calls find_den"]).text
+    assert "tests/test_a.py" in listed and "Not indexed yet" not in listed
+    found = search(shell, ["otter"])
+    assert [Path(hit.origin).name for hit in found.hits] == ["z.py", "test_a.py"]
+    assert "Not indexed yet: 1 file" in found.text
     assert "Not indexed yet" not in search(shell, ["otter"]).text
 
 
