@@ -9,7 +9,6 @@ from memex.errors import BadInput
 from memex.index import reply
 from memex.index.source import hits
 from memex.lookup import in_index, in_project, merging
-from memex.lookup.stored import read_document as read_document
 from memex.memory.finding import newest_first, note_search
 from memex.memory.indexing import SOURCE as NOTES_SOURCE
 from memex.memory.indexing import count_as_used
