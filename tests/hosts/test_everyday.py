@@ -121,7 +121,7 @@ def test_a_rewrite_chosen_by_the_user_gives_a_digest(platform, project, configur
 
 def test_an_opencode_subagent_without_memexs_tools_is_not_sent_to_them(project):
     task = ("task", {"subagent_type": "explore", "description": "Look", "prompt": "Look around."})
-    talk = install("opencode").converse([task, opencode.bash("seq 3000")])
+    talk = install("opencode").converse([task, opencode.bash("seq 12000; sleep 2")])
     assert "memex is active" in talk.context(1) and "Do the task." not in talk.context(1)
     assert not any("memex" in tool for tool in talk.tools[1])
     assert f"memex read {ref_in(talk.shown[1])}" in talk.shown[1] and "memex_read" not in talk.shown[1]
