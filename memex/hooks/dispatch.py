@@ -57,6 +57,7 @@ def in_process(arguments: list[str], raw: bytes, *, has_screen: bool) -> bytes:
 def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None) -> bytes:
     """`pid` and `folder` are those of the hook's process."""
     name, host = arguments[0].lower(), hosts.get(_platform(arguments))
+    started = time.monotonic()
     payload = {"script": decode(raw)} if name == "failed" else _payload(raw)
     if payload is None or (event := host.parse(name, payload)) is None:
         return b""
@@ -74,7 +75,8 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     reply: Reply = getattr(handlers, name)(hook)
     if pid == os.getpid():
         _do_chores(hook, 0)
-    elif hook.chores:
+    # A hook that has given up on the server does the work itself, and counts it.
+    elif hook.chores and time.monotonic() - started < quick.REPLY_SECONDS:
         _worker().submit(_do_chores, hook, _CHORE_DELAY)
     if reply == Reply():
         return b""

@@ -56,12 +56,14 @@ def clear(session: str) -> None:
 
 
 def sweep() -> None:
-    """Remove old marks, and old records of what an agent was shown."""
-    for mark in (file for name in ("marks", "seen") for file in (paths.data_dir() / "session" / name).glob("*/*")):
+    """Remove old marks, and what conversations that never ended have left."""
+    patterns = ("session/marks/*/*", "session/seen/*/*", "run/tally-*")
+    for mark in (file for pattern in patterns for file in paths.data_dir().glob(pattern)):
         with suppress(OSError):
             if time.time() - mark.stat().st_mtime > KEPT_SECONDS:
                 mark.unlink()
-                mark.parent.rmdir()
+                if mark.parent.name != "run":
+                    mark.parent.rmdir()
 
 
 def _file(session: str, fact: tuple[str, ...]) -> Path:

@@ -75,7 +75,9 @@ def collect(caller: Caller, shown: Output) -> tuple[Output, str] | None:
                 would_show = hosts.get(caller.platform or hosts.DEFAULT).would_show(original.size, shown.result.failed)
                 counted = replace(original, result=replace(original.result, shown=would_show))
                 results.count(caller, counted, Shaped(text, "tidy" if markers.refs_in(text) else "digest"), ref)
-            return None if shown.purpose.own else (original, ref)
+            # Other output may only mention a ref.
+            if not shown.purpose.own and run.digest.read_text("utf-8").strip()[-200:] in text:
+                return original, ref
     return None
 
 

@@ -13,7 +13,7 @@ from memex.routing import Purpose
 from memex.text import encoding
 from memex.text.budget import size, utf8
 
-LARGEST_HELD = 1024**2
+LARGEST_HELD = 256 * 1024
 """Larger output goes from its file straight to the digest."""
 
 _READS = re.compile(r"(?i)read|view|open|(?<![a-z])cat(?![a-z])|get.?file|file.?content")
