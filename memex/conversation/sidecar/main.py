@@ -15,6 +15,8 @@ from memex.errors import BadInput, MemexError
 from memex.session import faults
 
 PROTOCOL = 1
+_LIFE_SECONDS = 5
+"""The plugin ends a sidecar that has been silent for 15."""
 
 
 def serve() -> None:
@@ -71,6 +73,6 @@ class _Replies:
 
     def show_life(self) -> None:
         while True:
-            time.sleep(1)
+            time.sleep(_LIFE_SECONDS)
             if self.is_working:
                 self.send({})
