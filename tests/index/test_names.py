@@ -1,5 +1,6 @@
 import pytest
 
+from memex import index
 from memex.index.adding import index_paths
 from tests.support.index import here, hits, put
 
@@ -16,7 +17,7 @@ def sources(project):
     (project / "limits.py").write_text(f"MAX_SAFE_SIZE = 4096\n\nif True:\n{BODY}")
     uses = "    trees.remove_tree(MAX_SAFE_SIZE)\n" * 3
     (project / "uses.py").write_text("".join(f"def clean_{number}():\n{uses}\n" for number in range(40)))
-    index_paths(here(), ["."])
+    index_paths(here(), ["."], source="library")
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def sources(project):
     ],
 )
 def test_a_name_finds_its_definition_first_and_shows_the_signature(query, opening):
-    assert hits(query)[0].snippet.removeprefix("…\n").startswith(opening)
+    assert index.search(query, index.Scope([here().project.id]))[0].snippet.removeprefix("…\n").startswith(opening)
 
 
 def test_a_definition_in_another_module_does_not_come_before_the_name_as_written():
