@@ -5,8 +5,11 @@ import re
 from pathlib import Path
 
 SAMPLE_BYTES = 8192
-_ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 iso8859-2 cp1251 koi8-r cp866
-    cp1253 cp1254 cp1255 cp1256 cp874 cp932 euc-jp iso-2022-jp gb18030 big5 cp949"""
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+LEGACY = (
+    *("cp932", "euc-jp", "iso-2022-jp", "gb18030", "big5", "cp949", "cp874", "cp1256", "cp1255"),
+    *("cp1254", "cp1253", "cp1251", "koi8-r", "cp866", "cp1250", "iso8859-2", "cp1252"),
+)
 """Those in use today. With its full list, chardet takes one accent in an English text for a rarer code page."""
 _NOT_UTF8 = re.compile(rb"\0|\x1b\$[B@]")
 _FALSE_MARK = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)(?=.*[a-z ]{4})")
@@ -28,7 +31,7 @@ def decode(data: bytes) -> str:
     return data.decode(codec, "memex" if codec.startswith("utf-8") else "replace")
 
 
-def detect(data: bytes) -> str:
+def detect(data: bytes, among: tuple[str, ...] = UNICODE + LEGACY) -> str:
     # Each step beside the call has a test that chardet alone fails. One stray byte makes it read a UTF-8 log in
     # another code page (and hooks cannot wait for it to load); it misses letters far from the start; it believes
     # noise that looks like a byte order mark; and it guesses at random from one or two Western accents.
@@ -38,7 +41,7 @@ def detect(data: bytes) -> str:
         data = _FALSE_MARK.sub(b"", _LONG_ASCII.sub(rb"\1 \2", data))
     import chardet
 
-    found = chardet.detect(data, include_encodings=_ENCODINGS.split(), compat_names=False)
+    found = chardet.detect(data, include_encodings=among, compat_names=False)
     is_guess = found["confidence"] < _GUESS and not re.search(rb"[\x80-\xff]{4}", data)
     return "cp1252" if is_guess else found["encoding"] or "utf-8"
 
