@@ -7,7 +7,7 @@ import { createInterface } from "node:readline"
 
 const INSTALLED = null
 const PROTOCOL = 1
-const SILENT_SECONDS = 15 // a working sidecar says so every second
+const SILENT_SECONDS = 15 // a working sidecar says so every five seconds
 const PATIENT_SECONDS = 45
 const MOST_UNSENT = 1000 // past this, the host's own history makes up for them
 const STOP_SECONDS = 10
