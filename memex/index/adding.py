@@ -44,7 +44,7 @@ def index_paths(
     for path, given in located.items():
         is_folder = path.is_dir()
         found = list(index.walk(path)) if is_folder else [str(path)]
-        own = _projects_own(caller, found) if is_folder and not source else set()
+        own = _projects_own(caller, found) if path == caller.project.root and not source else set()
         in_tree += own
         found = [file for file in found if file not in own]
         barred = {file: reason for file in found if is_folder and (reason := _barred(caller, file, path, hidden))}
@@ -130,10 +130,12 @@ def _locate(caller: Caller, target: Path | str, hidden: Hidden) -> Path:
 
 
 def _projects_own(caller: Caller, found: Sequence[str]) -> set[str]:
-    """In a folder of the project's code, the files that every search follows by itself, and that need no copy.
+    """Of a whole project's files, those that every search follows by itself, and that need no copy.
 
-    A folder that is mostly prose is a manual. Its files become documents, which are ranked as prose is.
+    Search by meaning needs the copies. So does a project that is mostly prose, to be ranked as a manual is.
     """
+    if _settings(caller).semantic:
+        return set()
     root = os.path.join(caller.project.root, "")
     inside = {file.removeprefix(root) for file in found if file.startswith(root)}
     code = sum(map(roles.is_code, inside))
@@ -153,7 +155,9 @@ def _is_small(root: str, path: str) -> bool:
 
 def _count(paths: Sequence[str], total: index.Synced, tree: Tree) -> list[int]:
     """The number of passages in each of `paths` that was indexed now. The others are added to `total`."""
-    new, sizes = set(tree.indexed), []
+    # A search may have indexed them already, but the first `memex index` is what gives them their source.
+    new, sizes = set(tree.indexed if tree.store.named.exists() else tree.files), []
+    tree.store.named.touch()
     for path in paths:
         if not ((file := tree.files.get(path.removeprefix(tree.root))) and file.passages):
             total.skipped[path] = _barred(tree.caller, path, Path(tree.root), tree.hidden) or "it is no source or prose"

@@ -1,7 +1,7 @@
 """The files of a folder, as git would see them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,10 +18,11 @@ NEVER = frozenset(
 _Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
 
 
-def walk(folder: Path) -> Iterator[str]:
+def walk(folder: Path, in_repository: Callable[[Path], Iterable[str]] | None = None) -> Iterator[str]:
     """Paths of the files under `folder` that no ignore file excludes.
 
-    Virtual environments and other worktrees are left out, and links to folders are not followed.
+    Virtual environments and other worktrees are left out, and links to folders are not followed. The files of a
+    repository further down come from `in_repository`, as paths from its root.
     """
     top, git_dir = project.locate(folder)
     rules: _Rules = []
@@ -42,6 +43,10 @@ def walk(folder: Path) -> Iterator[str]:
             found = sorted(os.scandir(current), key=lambda entry: entry.name)
         names = {entry.name for entry in found}
         if current != str(folder) and ("pyvenv.cfg" in names or (".git" in names and is_worktree(Path(current)))):
+            continue
+        if in_repository and current != str(folder) and ".git" in names:
+            inner = (os.path.join(current, name) for name in in_repository(Path(current)))
+            yield from (path for path in inner if not _is_ignored(path, rules))
             continue
         if ".gitignore" in names:
             rules = [*rules, *_rules(Path(current), Path(current, ".gitignore"))]

@@ -63,7 +63,7 @@ class Indexed:
         return notes + _gaps(self._caller, self._sourced, answers)
 
     @cached_property
-    def _hidden(self) -> Hidden:
+    def hidden(self) -> Hidden:
         return Hidden(self._caller)
 
     def _catch_up(self) -> None:
@@ -88,7 +88,7 @@ class Indexed:
     def _allows(self, query: str, document: index.Document) -> bool:
         if document.in_place:
             path = os.path.relpath(document.origin, self._caller.project.root)
-            return self._keep(path) and not stored.why_closed(self._hidden, document)
+            return self._keep(path) and not stored.why_closed(self.hidden, document)
         return bool(self._only or self._source) or not self._replaced.leaves_out(query, document)
 
 

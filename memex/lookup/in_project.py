@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memex import index
+from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import StorageError
 from memex.index.source import globs, hits, opening
@@ -44,6 +45,7 @@ class Found:
 
 def search(
     caller: Caller,
+    hidden: Hidden,
     others: Mapping[str, Sequence[index.Hit]],
     source: Source | None,
     path: str | None,
@@ -76,7 +78,7 @@ def search(
         return found
 
     try:
-        return opening.using(caller, work)
+        return opening.using(caller, work, hidden)
     except StorageError as error:
         return Found(notes=[f"The project's files were not searched. {error}"])
 

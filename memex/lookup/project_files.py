@@ -12,6 +12,7 @@ from memex.extract import local_files
 from memex.index.source import listing
 from memex.index.source.tree import LARGEST_READ, as_text, read_regular
 from memex.text.budget import clip, human_size
+from memex.text.encoding import decode
 from memex.text.secrets import is_secret_file
 
 
@@ -28,6 +29,13 @@ class Opened(NamedTuple):
         if self.data and not (text := as_text(self.data)):
             raise BadInput(f"{self.path} is binary. Open it with a program that knows its format.")
         return text if self.data else ""
+
+    @property
+    def exact_text(self) -> str:
+        """As `text`, but a line that ends in `\\r\\n` keeps that."""
+        text = self.text
+        written = text if local_files.is_slow(self.path) else decode(self.data)
+        return written if written.replace("\r\n", "\n") == text else text
 
 
 def require_project(caller: Caller) -> None:

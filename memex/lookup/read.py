@@ -109,7 +109,8 @@ def _load(caller: Caller, target: str) -> Stored:
     if is_ref(caller, target):
         return stored.load(caller, target)
     file = project_files.open_file(caller, target)
-    return Stored(utf8(file.text), [file.path])
+    # An agent's edit tool matches text with \n line ends, whatever the file has. A shell gets the file's own.
+    return Stored(utf8(file.exact_text if caller.shell else file.text), [file.path])
 
 
 def _file_defining(caller: Caller, symbol: str) -> str:
@@ -138,7 +139,7 @@ def _whole_text(found: Stored) -> str:
 def _symbol(caller: Caller, found: Stored, symbol: str, around: int, *, labelled: bool) -> Iterator[Block]:
     """Each definition with that name, after a line that says where it is. A shell gets a lone one bare."""
     name, text = _name(found), _whole_text(found)
-    known = definitions(outlines.parsed_as(name), text)
+    known = definitions(outlines.parsed_as(name), text.replace("\r\n", "\n"))
     module = os.path.splitext(os.path.basename(name))[0]
     if not (matching := named(known, symbol) or named(known, symbol.rpartition(f"{module}.")[2])):
         raise NotFound(_no_symbol(name, text, symbol, known))

@@ -1,5 +1,7 @@
 """One search over the project's files, indexed documents, notes and run logs."""
 
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -51,11 +53,19 @@ def search(
     count, budget = min(limit or settings.limit, MAX_LIMIT), budget or settings.budget
     # Later queries need spare hits, for those that an earlier one has taken.
     wanted = min(count * len(asked), count + 10)
+    patient_until = time.monotonic() + index.SEARCH_PATIENCE
     with files.waiting_at_most(index.SEARCH_PATIENCE):
         indexed = in_index.Indexed(caller, settings, everywhere=scope == "all", only=only, source=source, path=path)
         others = indexed.search(asked, wanted)
     named = in_project.Source(source, indexed.has_source) if source else None
-    project = in_project.Found() if only else in_project.search(caller, others, named, path, count, budget)
+    project = in_project.Found()
+    if not only:
+        # A search that has waited for one store's lock does not wait as long again for the other's.
+        with files.waiting_at_most(math.inf if time.monotonic() < patient_until else _BOOKKEEPING_SECONDS):
+            project = in_project.search(caller, indexed.hidden, others, named, path, count, budget)
+    if settings.semantic:
+        # The project's own index goes by words, so it replaces only the documents that it found too.
+        project.origins &= {hit.origin for some in project.hits.values() for hit in some}
     found = {
         query: merging.merge(project.hits.get(query, []), project.without_files(others[query]), count)
         for query in asked

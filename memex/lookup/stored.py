@@ -1,6 +1,8 @@
 """What a ref names, if this caller may see it: a run's log, a document, a section, or one of the project's files."""
 
+import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from memex import config, index
@@ -69,8 +71,13 @@ def why_closed(hidden: Hidden, document: index.Document) -> str:
     """Why a file that was indexed may not be shown now. Empty if it may, and for all that is no file."""
     if not document.in_place:
         return ""
-    if document.kind == index.FILE and is_secret_file(document.origin):
-        return f"{document.origin} is a kind of file that holds secrets, so memex does not read it."
+    if document.kind == index.FILE:
+        # A checkout can put a link where the indexed file was.
+        real = os.path.realpath(document.origin)
+        if is_secret_file(document.origin) or is_secret_file(real):
+            return f"{document.origin} is a kind of file that holds secrets, so memex does not read it."
+        if document.worktree and not Path(real).is_relative_to(os.path.realpath(document.worktree)):
+            return f"{document.origin} now links to outside the project. Read it with your own file tool."
     return hidden.why(document.origin)
 
 

@@ -144,6 +144,15 @@ def test_a_file_outside_is_read_once_indexed_and_outlined_from_a_shell(project, 
     assert read(here(), "~/a.py") == "def far(): pass\n"
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_shell_gets_a_files_own_line_ends_and_an_agent_those_that_it_edits_with(project, codec):
+    body = "def menu():\r\n\treturn 'café 日本'  \r\n"
+    write(project, {"a.py": f"{body}\r\nx = 1\r\n".encode(codec), "one.py": "x = 1\r\n"})
+    assert read(Caller(project, shell=True), "a.py", symbol="menu") == body
+    assert read(here(), "a.py", symbol="menu") == "[a.py:1-2 menu]\n" + body.replace("\r", "")
+    assert read(here(), "one.py") == "x = 1\n"
+
+
 def test_a_file_whose_name_has_the_form_of_a_ref_is_the_file(project):
     write(project, {"Makefile": "all:\n"})
     assert read(here(), "Makefile") == "all:\n"

@@ -102,7 +102,7 @@ def _lines(tree: Tree, path: str) -> list[str]:
 def _hit(tree: Tree, ranked: Ranked, numbers: Sequence[int], main: Definition | None, needles: Sequence[str]) -> Hit:
     path, lines = ranked.path, _lines(tree, ranked.path)
     ref, name = ref_of(tree, path), os.path.basename(path)
-    source = tree.labels.get(path, SOURCE)
+    source = tree.labels.get(path) or (tree.caller.project.root.name if tree.store.named.exists() else SOURCE)
     meta = {_DEFINITION: (main.first, main.last)} if main else {}
     document = Document(
         ref, tree.caller.project.id, tree.root + path, source, FILE, name, meta, tree.root, "now", 0, 0, 0

@@ -50,8 +50,9 @@ def _from_git(root: Path) -> Iterator[str]:
         listed = [path for path in listed if not path.startswith(environments)]
     has_submodules = (root / ".gitmodules").exists()
     for path in listed:
-        # git lists a repository inside this one by its folder alone.
-        if path[-1] != "/" and not (has_submodules and os.path.lexists(f"{root}/{path}/.git")):
+        # git lists a repository inside this one by its folder alone, with no slash once that has been added.
+        may_be_folder = has_submodules or "." not in path.rpartition("/")[2]
+        if path[-1] != "/" and not (may_be_folder and os.path.lexists(f"{root}/{path}/.git")):
             yield path
         elif not is_worktree(inner := root / path) and not inner.is_symlink():
             yield from (os.path.join(path, name) for name in _from_git(inner))
@@ -59,7 +60,7 @@ def _from_git(root: Path) -> Iterator[str]:
 
 def _from_walk(root: Path) -> Iterator[str]:
     start = len(os.path.join(root, ""))
-    return (path[start:] for path in walk(root))
+    return (path[start:] for path in walk(root, _from_git))
 
 
 def _redirects_git(variable: str) -> bool:

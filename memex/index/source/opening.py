@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import CorruptDatabase, MemexError
 from memex.index.folders import Progress
@@ -27,7 +28,7 @@ _calls: list[Caller] = []
 """Those under way."""
 
 
-def using(caller: Caller, work: Callable[[Tree], T]) -> T:
+def using(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = None) -> T:
     """Run `work` on the caller's project, once it is indexed or a few seconds have passed."""
 
     def refreshed(tree: Tree) -> T:
@@ -38,7 +39,7 @@ def using(caller: Caller, work: Callable[[Tree], T]) -> T:
         return result
 
     with _counted(caller):
-        return _repairing(caller, refreshed)
+        return _repairing(caller, refreshed, hidden)
 
 
 def index_all(caller: Caller, progress: Progress | None = None) -> Tree:
@@ -51,10 +52,10 @@ def index_all(caller: Caller, progress: Progress | None = None) -> Tree:
     return _repairing(caller, work)
 
 
-def _repairing(caller: Caller, work: Callable[[Tree], T]) -> T:
+def _repairing(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = None) -> T:
     def attempt() -> T:
         with store.opened(caller.project) as index:
-            result = work(tree := Tree(caller, index))
+            result = work(tree := Tree(caller, index, hidden or Hidden(caller)))
             tree.keep_outlines()
             return result
 

@@ -90,6 +90,8 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._connection = connection
         self.lock = folder / "lock"
+        self.named = folder / "named"
+        """Exists once `memex index` was given the whole worktree, whose files then have its name as their source."""
 
     def files(self) -> dict[str, File]:
         """By path."""

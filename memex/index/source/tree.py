@@ -6,9 +6,8 @@ import stat
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 
-from memex import __version__
+from memex import __version__, files
 from memex.access import Hidden
 from memex.caller import Caller
 from memex.code.model import Definition
@@ -30,8 +29,8 @@ _TEXTS_KEPT = 64
 class Tree:
     """Paths start at the project's root. `refreshing.refresh` fills the lists."""
 
-    def __init__(self, caller: Caller, index: Store) -> None:
-        self.caller, self.store = caller, index
+    def __init__(self, caller: Caller, index: Store, hidden: Hidden) -> None:
+        self.caller, self.store, self.hidden = caller, index, hidden
         self.root = os.path.join(caller.project.root, "")
         self.listed: list[str] = []
         self.files: dict[str, File] = {}
@@ -47,10 +46,6 @@ class Tree:
         self._texts: dict[str, str | None] = {}
         self._outlines: dict[str, list[Definition]] = {}
         self._parsed: list[tuple[File, int, Sequence[Definition]]] = []
-
-    @cached_property
-    def hidden(self) -> Hidden:
-        return Hidden(self.caller)
 
     @property
     def notes(self) -> list[str]:
@@ -97,7 +92,7 @@ class Tree:
     def keep_outlines(self) -> None:
         if self._parsed:
             # If the database is locked or the disk is full, they are only parsed again.
-            with suppress(sqlite3.OperationalError):
+            with suppress(sqlite3.OperationalError), files.waiting_at_most(0):
                 self.store.keep_outlines(self._parsed)
         self._parsed, self._outlines = [], {}
 
@@ -121,7 +116,8 @@ def as_text(data: bytes) -> str:
         return ""
     text = encoding.decode(data)
     if "\r" in text:
-        text = text.replace("\r\n", "\n") if "\n" in text.rstrip() else text.replace("\r", "\n")
+        text = text.replace("\r\n", "\n")
+        text = text if "\n" in text.rstrip() else text.replace("\r", "\n")
     return text
 
 

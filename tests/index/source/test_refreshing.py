@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from memex import files
 from memex.caller import Caller
+from memex.errors import Refused
 from memex.index.adding import index_paths
 from memex.index.source import opening, refreshing, store
+from memex.lookup.read import read
 from memex.lookup.search import search
 from memex.purge import purge
 from tests.index.source.files import paths, write
@@ -134,6 +137,16 @@ def test_a_locked_index_answers_from_what_it_has(project, data):
     assert len(found.hits) == 1 and "Not indexed yet: 1 file" in found.text
 
 
+def test_a_search_that_has_used_its_patience_does_not_wait_again(project, data, monkeypatch):
+    write(project, {"a.py": "# otter"})
+    assert paths("otter") == ["a.py"]
+    write(project, {"b.py": "# otter"})
+    monkeypatch.setattr("memex.index.SEARCH_PATIENCE", 0)
+    monkeypatch.setattr(refreshing, "_LOCK_SECONDS", 3600)
+    with files.locked(next(data.glob("source/*/*/lock"))):
+        assert "Not indexed yet: 1 file" in search(Caller(project, shell=True), ["otter"]).text
+
+
 def test_a_damaged_index_is_made_again(project, data):
     write(project, {"a.py": "# otter"})
     assert paths("otter") == ["a.py"]
@@ -160,15 +173,50 @@ def test_purge_and_a_removed_worktree_leave_no_words(project, data, home):
     assert not files_holding(data, "otter")
 
 
-def test_indexing_a_folder_of_code_counts_its_files_and_shows_each_once(project):
+def test_indexing_a_folder_of_code_counts_its_files_and_shows_each_once(project, home):
     write(project, {"src/a.py": "# otter", "src/b.py": "# heron", "src/notes.md": "otter", "c.py": "# otter"})
     assert index_paths(here(), ["src"]).documents == 3
     assert (again := index_paths(here(), ["src"])).documents == 0 and again.skipped == 3
     assert sorted(paths("otter", source="src")) == ["src/a.py", "src/notes.md"]
+    assert [hit.source for hit in hits("heron")] == ["src"]
+    (home / "other").mkdir()
+    assert [hit.source for hit in search(Caller(home / "other"), ["heron"], scope="all").hits] == ["src"]
     index_paths(here(), ["src"], source="core")
     found = sorted((Path(hit.origin).name, hit.source) for hit in hits("otter"))
     assert found == [("a.py", "core"), ("c.py", "project"), ("notes.md", "core")]
     assert sorted(paths("otter", source="core")) == ["src/a.py", "src/notes.md"]
+
+
+def test_indexing_the_whole_project_counts_and_labels_files_that_a_search_has_met(project):
+    write(project, {"src/a.py": "# otter", "b.py": "# heron"})
+    assert [hit.source for hit in hits("otter")] == ["project"]
+    assert index_paths(here(), ["."]).documents >= 2
+    assert index_paths(here(), ["."]).documents == 0
+    assert [hit.source for hit in hits("otter", source=project.name)] == [project.name]
+
+
+def test_a_repository_further_down_keeps_its_own_ignore_rules(project, home):
+    for outer in (project, home / "plain"):
+        write(outer, {"inner/a.py": "# otter", "inner/mine.py": "# otter"})
+        git(outer / "inner", "init")
+        write(outer, {"inner/.git/info/exclude": "mine.py\n"})
+        git(outer / "inner", "add", ".")
+        git(outer / "inner", "commit", "-m", "first")
+        git(project, "add", ".")
+        assert [hit.origin for hit in search(Caller(outer), ["otter"]).hits] == [str(outer / "inner/a.py")]
+
+
+@pytest.mark.parametrize("target", ["outside", "secret"])
+def test_a_document_that_has_become_a_link_is_not_followed(project, home, target):
+    write(project, {"docs/a.md": "otter"})
+    index_paths(here(), ["docs"])
+    (hit,) = hits("otter")
+    (closed := home / "diary.md" if target == "outside" else project / ".env").write_text("otter and heron")
+    (project / "docs/a.md").unlink()
+    (project / "docs/a.md").symlink_to(closed)
+    assert not hits("otter") and not hits("heron")
+    with pytest.raises(Refused):
+        read(here(), hit.ref)
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "cp1252"])
