@@ -5,14 +5,10 @@ import subprocess
 
 import pytest
 
-from memex.digest import digest
+from tests.digest.support import text_of
 
 FILES = [f"src/pkg{n % 7}/module_{n}.py" for n in range(80)]
 LONG = "-rw-r--r-- 1 dev dev 120 Jan  5 10:11"
-
-
-def text_of(output, **options):
-    return digest(output.encode(), ref="r1234567", **options).text
 
 
 def as_rg_json(path):
@@ -125,3 +121,22 @@ def test_a_hosts_own_search_names_every_file_and_keeps_its_opening(opening, each
 def test_a_row_that_goes_on_in_the_next_line_is_marked_as_cut():
     rows = "".join(f'{n},name{n},"two\nlines"\n' for n in range(900))
     assert '500,name500,"two…\n' in text_of(f"id,name,note\n{rows}", intent="name500")
+
+
+def test_a_search_without_line_numbers_keeps_its_files_and_context():
+    form = "src/{0}-v2.py-try:\nsrc/{0}-v2.py:except Error{1}:\nsrc/{0}-v2.py-    undo({1})\n--"
+    reply = text_of([form.format(f"part{n // 20}", n) for n in range(600)])
+    assert "600 matches in 30 files" in reply and "part29-v2.py" in reply
+    assert "2: src/part0-v2.py:except Error0:\n  1-try:\n  3-    undo(0)\n" in reply
+
+
+@pytest.mark.parametrize("form", ["{size}\t./data/f{n}.bin", "-rw-r--r-- 1 app app {size} Mar  1 10:00 f{n}.bin"])
+def test_a_listing_shows_each_of_its_huge_files_and_an_empty_one(form):
+    odd = {700: 90_000_000, 800: 80_000_000, 900: 70_000_000, 950: 0}
+    reply = text_of([form.format(n=n, size=odd.get(n, 3000 + n)) for n in range(1000)])
+    assert all(f"f{n}.bin\t" in reply for n in odd)
+
+
+def test_an_aligned_table_needs_no_capitals():
+    rows = [f"{f'table{n}':<14}{1_234_567 if n == 400 else n:>12,}" for n in range(900)]
+    assert "rows: number 0 to 1234567" in text_of(["name                  rows", *rows])

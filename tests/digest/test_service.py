@@ -75,3 +75,8 @@ def test_a_fold_never_counts_a_line_with_another_outcome(seed, way, monkeypatch)
     folds = re.findall(r"ended: (.+?) \[[×+≥]+([\d,]+)", reply)
     assert folds and all(int(count.replace(",", "")) <= drawn.count(outcome) for outcome, count in folds)
     assert all(f"ended: {outcome}" in reply for outcome in set(drawn))
+
+
+def test_times_in_seconds_since_1970_stay_whole():
+    reply = text_of(json.dumps({"level": "info", "ts": 1772359200 + n, "msg": "cart done"}) for n in range(900))
+    assert "1772359200 to 1772360099" in reply

@@ -144,3 +144,12 @@ def test_only_passing_tests_and_progress_are_noise(line, kind):
 def test_a_list_that_no_rule_knows_is_whole_under_the_cap(row, command):
     output = "".join(row.format(n=n, a=WORDS[n % 14], b=WORDS[n // 14 % 14]) + "\n" for n in range(400))
     assert text_of(output, command=command, exit_code=1, cap=24_000) == f"[exit 1]\n{output}"
+
+
+@pytest.mark.parametrize(
+    "form", ["[{LEVEL}] /{p}:{n}:7: {w} is unused. [Unused]", "{p}:{n} DL3008 {level}: {w} is unused"]
+)
+def test_a_level_beside_the_place_or_the_rule_counts_and_the_rest_is_counted_by_rule(form):
+    reply = text_of(lint(form.replace("{w}", "{w} alone"), 2000, errors=(700, 1999))[0], cap=24_000, exit_code=1)
+    assert "2,000 findings (2 errors) in 14 files" in reply and reply.index("name1999x") < reply.index("name0x")
+    assert reply.count(" like ") == 1

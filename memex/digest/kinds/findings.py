@@ -12,7 +12,8 @@ from memex.digest.request import Request, fitting
 from memex.text.budget import plural, size
 
 _WIDTH, _NOTES, _FEW = 1200, 6, 3
-_NAME = re.compile(r"""((?<!\w)(?:`[^`]+`|'[^']+'|"[^"]+"|‘[^’]+’)|(?<![\w.\[/-])\d+(?![\w.:\]]))""")
+_NAME = re.compile(r"""((?<!\w)(?:`[^`]+`|'[^']+'|"[^"]+"|‘[^’]+’)|(?<![\w.\[/-])\d+(?![\w.:]))""")
+_CODE = re.compile(r"\b[A-Z]{1,5}\d{3,5}\b|\[[\w@/:.-]+\]$|\([\w@/-]+\)$")
 _Form = Callable[[list[Finding]], str]
 
 
@@ -126,7 +127,12 @@ def _some(found: list[Finding], room: int) -> str:
 def _counts(found: list[Finding], room: int) -> str:
     if not found:
         return ""
-    wordings = sorted(_wordings(found).values(), key=lambda group: (group[0].level, -len(group)))
+    # A tool that does not quote names has a wording for each name, so those of one rule are counted together.
+    kinds: defaultdict[object, list[Finding]] = defaultdict(list)
+    for wording, group in _wordings(found).items():
+        code = _CODE.search(group[0].message)
+        kinds[(group[0].level, code[0]) if code else wording] += group
+    wordings = sorted(kinds.values(), key=lambda group: (group[0].level, -len(group)))
     rows = (f"  {len(group):,} like {clean.shorten(group[0].message, 100)}" for group in wordings)
     text = "".join(fitting([f"Not listed: {plural(len(found), 'finding')}", *rows], room * 2 // 3))
     paths = Counter(finding.path for finding in found)

@@ -15,7 +15,7 @@ from memex.digest import clean
 from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
 from memex.digest.kinds import log
-from memex.digest.kinds.listing_formats import CONTEXT, Format
+from memex.digest.kinds.listing_formats import Format
 from memex.digest.kinds.names import every_name, some_names
 from memex.digest.kinds.profile import Profile, Row
 from memex.digest.matches import answering_lines
@@ -31,12 +31,12 @@ _MOST_FILES, _MOST_STRAYS, _MOST_QUOTED, _QUOTED_LINES = 100_000, 500, 200, 50_0
 _AROUND = 12
 _PARSED_FILES, _PARSED_BYTES, _PARSE_SECONDS = 40, 500_000, 0.5
 _NUMBERED = re.compile(r"([^:]+):(\d+):(?:\d+:)?(.*)")
-_DETAILS = re.compile(r"(?P<mode>\S+) +\d+ (?P<owner>\S+) +(?P<group>\S+) +(?P<size>\d+(?:[.,]\d)?)(?P<unit>[KMGT]?) ")
+_DETAILS = re.compile(r"(?:(?P<mode>\S+) +\d+ (?P<owner>\S+) +\S+ +)?(?P<size>\d+(?:[.,]\d)?)(?P<unit>[KMGT]?)(?: |$)")
 
 
 class _Tally:
-    def __init__(self, pattern: re.Pattern[bytes]) -> None:
-        self._pattern = pattern
+    def __init__(self, form: Format) -> None:
+        self._pattern, self._context = form.pattern, form.context
         self.counts: Counter[bytes] = Counter()
         self.found = self.lines = self._path_bytes = 0
         self.is_complete = True
@@ -66,7 +66,7 @@ class _Tally:
         for number, row in enumerate(data.split(b"\n") if unmatched else (), block.first):
             if not row.strip() or self._pattern.match(row):
                 continue
-            if not CONTEXT.match(row):
+            if not self._context.match(row):
                 self.strays.append(Block(number, row + b"\n"))
             elif number < _QUOTED_LINES and row.strip() != b"--":
                 self.context[number] = row[:400]
@@ -83,7 +83,7 @@ class _Tally:
 
 
 def condense(output: text_lines.Output, form: Format, request: Request) -> Body | None:
-    tally, intent = _Tally(form.pattern), Intent(request.intent)
+    tally, intent = _Tally(form), Intent(request.intent)
     for block in form.plain(closed_blocks(text_lines.blocks(output), intent)):
         tally.add(block)
         if len(tally.strays) > min(_MOST_STRAYS, tally.lines // 2):
@@ -127,13 +127,19 @@ def _matches(tally: _Tally, shown: str, request: Request) -> Iterator[str]:
         if (quote := _quoted(number, row)) not in shown:
             above, below = (
                 [
-                    clean.shorten(re.sub(r"^\S+?-(?=\d+-)", "  ", decode(around.pop(at)).rstrip()), 160)
+                    _beside(decode(row), at, decode(around.pop(at)))
                     for at in itertools.takewhile(around.__contains__, near)
                 ]
                 for near in (range(number - 1, number - _AROUND, -1), range(number + 1, number + _AROUND))
             )
             within = sources.definition_at(decode(row))
             yield "\n".join([quote + (f"  [in {within}]" if within else ""), *reversed(above), *below])
+
+
+def _beside(match: str, number: int, row: str) -> str:
+    """A line of context without its path. It is numbered as its match is: in the file, or else in the output."""
+    text = row.removeprefix(match.partition(":")[0] + "-").rstrip()
+    return clean.shorten(f"  {text}" if _NUMBERED.match(match) else f"  {number}-{text}", 160)
 
 
 class _Sources:

@@ -16,7 +16,9 @@ _MATCH = re.compile(rb"^(?=[^\s:]*[/.]|[\w-]+:\S|[^:\n]{1,200}\.\w+:\S)(?!\S*gre
 _NUMBERED_MATCH = re.compile(rb"^([^:\n]{1,400}):\d+:", re.MULTILINE)
 _MATCH_AMONG_CONTEXT = re.compile(rb"^(?![^:\n]*\.\w+-\d+-)([^:\n]{1,400}):\d+:", re.MULTILINE)
 _PATH = re.compile(rb"^(?=[^\s/]*+(?:/|\r?$))(?![^\n]*: )([^\r\n]{1,1000}+)\r?$", re.MULTILINE)
-CONTEXT = re.compile(rb"--\r?$|(?!\d{4}-\d\d-\d\d[ T])[^:\s]{1,400}?-\d+-")
+_UNNUMBERED_MATCH = re.compile(rb"^(?=[^\s:]{1,400}:)((?:[^\s:]*/)?[\w.]+|[^\s:]*\.\w+):", re.MULTILINE)
+_UNNUMBERED_CONTEXT = re.compile(rb"\S{1,400}-")
+_CONTEXT = re.compile(rb"--\r?$|(?!\d{4}-\d\d-\d\d[ T])[^:\s]{1,400}?-\d+-")
 _FILE_NAME = re.compile(r"(?:[^\s:\"'\[{<(]+/[^:\"=]*|[^\s:\"'\[{<(]*\.[A-Za-z]\w{0,9})")
 _BARE_PATH = re.compile(r"[^\s:\"'\[{<]*/[^\s:]*(?: [^\s:]+){0,3}")
 _DIAGNOSTIC = re.compile(
@@ -35,6 +37,7 @@ _JSON_MATCH = re.compile(
 _LONG_ENTRY = re.compile(
     rb"[ \d]*([-dlcbps][-rwxsStT]{9}\S? .{10,90}? (?:\d\d:\d\d(?::[\d.]+ [-+]\d{4})?|(?<=\d  )\d{4})) (.+?)( -> .*)?$"
 )
+_SIZED = re.compile(rb" *(\d+(?:[.,]\d)?[KMGT]?)[\t ]([\w.@~-]*/[^\t:]*)$")
 _LS = re.compile(r"(?:cd [^|;&]+&& )?ls(?: [^|;&]*)?")
 _TOTAL = re.compile(rb"total [\d.,]+\w?$")
 
@@ -47,6 +50,8 @@ class Format(NamedTuple):
     """Picks out a line's path, and its count if it has one."""
     is_search: bool = True
     rewrite: _Rewrite | None = None
+    context: re.Pattern[bytes] = _CONTEXT
+    """Of the other lines, those that a search prints around its matches."""
 
     def plain(self, blocks: Iterable[Block]) -> Iterator[Block]:
         """`blocks` as the pattern expects them, with the same line numbers."""
@@ -73,6 +78,8 @@ def format_of(head: list[str], request: Request) -> Format | None:
         return Format(_MATCH_AMONG_CONTEXT, rewrite=_from_labels)
     if sum(_LONG_ENTRY.match(row.encode()) is not None for row in rows) > 0.6 * len(rows):
         return Format(_ENTRY, False, _from_long_listing)
+    if sum(_SIZED.match(row.encode()) is not None for row in rows) > 0.9 * len(rows):
+        return Format(_ENTRY, False, _from_sizes)
     if _LS.fullmatch(request.command) or _lists_folders(head):
         return Format(_ENTRY, False, _from_listing)
     numbered = sum(_UNDER_HEADING.match(row.encode()) is not None for row in rows)
@@ -82,12 +89,14 @@ def format_of(head: list[str], request: Request) -> Format | None:
     if paths > max(3, 0.85 * len(rows)):
         is_prose = sum(" " in row for row in rows) > len(rows) / 2 and not request.command
         return None if is_prose else Format(_PATH, False)
+    if "--" in head and _has_unnumbered_context(rows):
+        return Format(_UNNUMBERED_MATCH, context=_UNNUMBERED_CONTEXT)
     pattern = _match_pattern(rows, "--" in head, _SEARCHER.search(request.command) is not None)
     return Format(pattern) if pattern else None
 
 
 def _match_pattern(rows: list[str], has_context: bool, searched: bool) -> re.Pattern[bytes] | None:
-    rows = [row for row in rows if not (has_context and CONTEXT.match(row.encode()))]
+    rows = [row for row in rows if not (has_context and _CONTEXT.match(row.encode()))]
     matches = [row for row in rows if ":" in row and _FILE_NAME.fullmatch(row.partition(":")[0])]
     if len(matches) <= (0.6 if searched else 0.9) * len(rows):
         return None
@@ -102,6 +111,14 @@ def _match_pattern(rows: list[str], has_context: bool, searched: bool) -> re.Pat
     if all(row.split(":", 2)[1].isdigit() for row in matches):
         return _MATCH_AMONG_CONTEXT if has_context else _NUMBERED_MATCH
     return _MATCH
+
+
+def _has_unnumbered_context(rows: list[str]) -> bool:
+    """Without `-n`, a match is `path:text` and a line around it is `path-text`."""
+    paths = {found[1].decode() for row in rows if (found := _UNNUMBERED_MATCH.match(row.encode()))}
+    starts = tuple(path + mark for path in paths for mark in ":-")
+    is_numbered = sum(_CONTEXT.match(row.encode()) is not None for row in rows) > len(rows) / 4
+    return not is_numbered and sum(row.startswith(starts) for row in rows) > 0.8 * len(rows)
 
 
 def _lists_folders(head: list[str]) -> bool:
@@ -126,6 +143,11 @@ def _from_long_listing(folder: bytes, row: bytes) -> tuple[bytes, bytes]:
     if row.endswith(b":"):
         return _from_listing(folder, row)
     return folder, b"" if _TOTAL.match(row) else row.replace(b"\t", b" ")
+
+
+def _from_sizes(_: bytes, row: bytes) -> tuple[bytes, bytes]:
+    """`du` and `wc -l`."""
+    return b"", b"%s\t%s" % (found[2], found[1]) if (found := _SIZED.match(row)) else row.replace(b"\t", b" ")
 
 
 def _from_heading(path: bytes, row: bytes) -> tuple[bytes, bytes]:

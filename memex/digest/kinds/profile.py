@@ -1,5 +1,6 @@
 """What a collection of records is like, and which of its rows are unlike the rest."""
 
+import heapq
 import itertools
 import json
 import re
@@ -42,6 +43,7 @@ class _Field:
     kind_examples: dict[str, Row] = field(default_factory=dict)
     numbers: list[float] = field(default_factory=list)
     extremes: list[tuple[float, Row]] = field(default_factory=list)
+    """The lowest number and the few highest, in rising order."""
 
     def add(self, values: list[Any], rows: Sequence[Row]) -> None:
         types = list(map(type, values))
@@ -54,9 +56,10 @@ class _Field:
             self._add_categories(self.values, values, rows)
         if numbers := [value for value in values if type(value) in (int, float) and -1e300 < value < 1e300]:
             self.numbers += numbers[:: max(1, len(numbers) // 50)][: max(0, 5000 - len(self.numbers))]
-            ends = [(value, rows[values.index(value)]) for value in (min(numbers), max(numbers))]
+            outermost = {min(numbers), *heapq.nlargest(_EXAMPLES, set(numbers))}
+            ends = [(value, rows[values.index(value)]) for value in outermost]
             ends = sorted(self.extremes + ends, key=lambda end: end[0])
-            self.extremes = [ends[0], ends[-1]]
+            self.extremes = [ends[0], *ends[1:][-_EXAMPLES:]]
 
     def _add_categories(self, seen: Counter[Any], values: list[Any], rows: Sequence[Row]) -> None:
         counts = Counter(values)
@@ -75,7 +78,7 @@ class _Field:
         kinds = []
         for kind, count in self.kinds.most_common():
             if kind == "number" and self.extremes:
-                kind += f" {_spelled(self.extremes[0][0])} to {_spelled(self.extremes[1][0])}"
+                kind += f" {_spelled(self.extremes[0][0])} to {_spelled(self.extremes[-1][0])}"
             kinds.append(kind if count == total else f"{kind} ×{count:,}")
         return ", ".join(kinds) + (f", {len(self.values)} distinct" if self.values and len(self.values) < total else "")
 
@@ -93,9 +96,10 @@ class _Field:
         if len(self.numbers) >= 10:
             ordered, tenth = sorted(self.numbers), len(self.numbers) // 10
             low, high = ordered[tenth], ordered[-1 - tenth]
-            for value, row in self.extremes:
-                if not low - 3 * (high - low) <= value <= high + 3 * (high - low) or value < 0 <= low:
-                    yield 0.01, row, _spelled(value)
+            for rank, (value, row) in enumerate([self.extremes[0], *self.extremes[:0:-1]]):
+                is_far = not low - 3 * (high - low) <= value <= high + 3 * (high - low)
+                if is_far or value < 0 <= low or (value == 0 and low > high / 4):
+                    yield 0.01 + max(0, rank - 1) / 10, row, _spelled(value)
 
 
 class Profile:

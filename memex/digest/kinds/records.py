@@ -65,6 +65,13 @@ def layout_of(head: list[str]) -> Layout | None:
             aligned = partial(_aligned_cells, split_line)
             if _header_at(head, aligned) == 0:
                 return Layout("Table", partial(_table_rows, aligned, 1, _comma_columns(head, aligned)), head[0])
+    # Names in lower case could be any words, so they need figures under them.
+    spaced = partial(_aligned_cells, lambda line: _GAP.split(line.strip()))
+    with_figures = sum(
+        any(isinstance(_typed(cell, False), float) for cell in cells) for _, _, cells in spaced(enumerate(said))
+    )
+    if with_figures > 0.8 * len(said) and _header_at(head, spaced) == 0:
+        return Layout("Table", partial(_table_rows, spaced, 1, _comma_columns(head, spaced)), head[0])
     return None
 
 

@@ -54,7 +54,7 @@ class _Span(NamedTuple):
 
     def __str__(self) -> str:
         first, last = _time(self.first[1]), _time(self.last[1])
-        day = first[:-8]
+        day = first[:-8] if ":" in first else ""
         return f"×{self.total:,} {first}" + (f" to {last.removeprefix(day)}" if last != first else "")
 
 

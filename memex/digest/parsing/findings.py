@@ -9,7 +9,8 @@ from memex_rules.output import Part, Role
 
 _LONGEST_EXCERPT = 200
 _LEVEL = re.compile(
-    r"\W{0,2}(?:SC\d+ \(|fatal )?(?:(?P<error>(?i:fatal|error|critical|high)(?:[:\[)]| [A-Z]+\d| \|)|[EFe]: |[×✖x]:? )"
+    r"\W{0,2}(?:[A-Z]+\d+ \(?|fatal )?"
+    r"(?:(?P<error>(?i:fatal|error|critical|high)(?:[:\[)]| [A-Z]+\d| \|)|[EFe]: |[×✖x]:? )"
     r"|(?P<note>(?i:note|required from)\b)"
     r"|(?i:warn(?:ing)?|info|style|hint|notice|remark|low|medium)\b|[CRWIw](?:: |\d{3,4}\b)|[!⚠‼ℹi]:? |\w+Warning:)"
 )
