@@ -10,7 +10,7 @@ from memex.digest.kinds import binary
 from memex.digest.request import Body, Loss, Request
 from memex.digest_settings import SMALLEST_BUDGET
 from memex.errors import BadInput
-from memex.text import encoding, lines
+from memex.text import lines
 from memex.text.budget import size
 
 __all__ = ["Digest", "check_budget", "digest", "passes_whole", "stays_whole"]
@@ -117,9 +117,9 @@ def _whole(output: lines.Output, frame: Frame) -> str | None:
     if binary.kind_of(output):
         return None
     if isinstance(output, bytes):
-        parts = [encoding.decode(output)]
+        parts = [lines.text_of(output)]
     else:
-        parts = [encoding.decode(data) for path in output if (data := path.read_bytes())]
+        parts = [lines.text_of(data) for path in output if (data := path.read_bytes())]
     text = "".join(part if part.endswith("\n") else f"{part}\n" for part in parts[:-1]) + "".join(parts[-1:])
     text = frame.status + text if frame.exit_code or frame.note else text
     return text if size(text) <= frame.budget else None

@@ -27,7 +27,7 @@ class Block(NamedTuple):
     first: int
     """The number of the line that `data` starts in, from 1."""
     data: bytes
-    """UTF-8, apart from stray bytes that `decode` reads."""
+    """UTF-8, apart from stray bytes, which `decode` replaces."""
 
     @property
     def last(self) -> int:
@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 
 def decode(data: bytes) -> str:
-    return data.decode("utf-8", "memex")
+    return data.decode("utf-8", "replace")
 
 
 def chunks(file: Readable) -> Iterator[bytes]:
@@ -55,6 +55,12 @@ def streams(output: Output) -> list[Iterator[bytes]]:
 
 def blocks(output: Output) -> Iterator[Block]:
     return stream_blocks(streams(output))
+
+
+def text_of(data: bytes) -> str:
+    """A whole output as text, with its line ends as they are."""
+    codec = encoding.wide_codec(data) or ("utf-8-sig" if _is_utf8(data) else encoding.detect(data, encoding.LEGACY))
+    return data.decode(codec, "replace")
 
 
 def stream_blocks(parts: Iterable[Iterator[bytes]]) -> Iterator[Block]:
@@ -85,11 +91,19 @@ def _as_utf8(raw: Iterator[bytes]) -> Iterator[bytes]:
         raw = _returns_as_line_ends(raw)
     legacy = ""
     for data in _whole_lines(raw):
-        if b"\x1b$B" not in data and (data.isascii() or encoding.is_mostly_utf8(data)):
+        if _is_utf8(data):
             yield data
         else:
-            legacy = legacy or encoding.detect(data)
+            legacy = legacy or encoding.detect(data, encoding.LEGACY)
             yield data.decode(legacy, "replace").encode()
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Hooks cannot wait for chardet, and it takes a log with one character cut in half for another encoding."""
+    if data.isascii():
+        return True
+    text = data.decode("utf-8", "ignore")
+    return len(text) - len(text.encode("ascii", "ignore")) >= len(data) - len(text.encode())
 
 
 def _returns_as_line_ends(raw: Iterator[bytes]) -> Iterator[bytes]:
