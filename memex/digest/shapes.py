@@ -22,6 +22,7 @@ from memex.digest.kinds import (
 )
 from memex.digest.kinds.run import Run
 from memex.digest.request import WHOLE, Body, Loss, Request
+from memex.digest.scoring.judge import known_roles
 from memex.digest.scoring.sample import sample
 from memex.digest.scoring.weights import Strength
 from memex.text import lines
@@ -77,6 +78,8 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
     if form and form.rewrite:
         return listing.condense(output, form, request) if can_walk else None
     layout = records.layout_of(head)
+    if layout and not layout.header and _is_of_a_plan(head):
+        return None
     is_table = layout is not None and bool(layout.header)
     is_service = not (form or is_table or request.exit_code) and service.opens_like_service(head)
     if can_walk and is_service and (body := service.condense(output, request)):
@@ -87,6 +90,11 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
     if form:
         return listing.condense(output, form, request)
     return records.condense(output, layout, request) if layout else None
+
+
+def _is_of_a_plan(head: list[str]) -> bool:
+    roles = known_roles().roles
+    return any(roles.match(Part.PLAN, row) for row in head[:3])
 
 
 def _document_asked_for(command: str) -> str | None:

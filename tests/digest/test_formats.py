@@ -130,9 +130,11 @@ def test_a_search_without_line_numbers_keeps_its_files_and_context():
     assert "2: src/part0-v2.py:except Error0:\n  1-try:\n  3-    undo(0)\n" in reply
 
 
-@pytest.mark.parametrize("form", ["{size}\t./data/f{n}.bin", "-rw-r--r-- 1 app app {size} Mar  1 10:00 f{n}.bin"])
-def test_a_listing_shows_each_of_its_huge_files_and_an_empty_one(form):
-    odd = {700: 90_000_000, 800: 80_000_000, 900: 70_000_000, 950: 0}
+@pytest.mark.parametrize(
+    ("form", "other"), [("{size}\t./data/f{n}.bin", 5000), ("-rw-r--r-- 1 app app {size} Mar  1 10:00 f{n}.bin", 0)]
+)
+def test_a_listing_shows_each_of_its_odd_sizes(form, other):
+    odd = {700: 90_000_000, 800: 80_000_000, 900: 70_000_000, 950: other}
     reply = text_of([form.format(n=n, size=odd.get(n, 3000 + n)) for n in range(1000)])
     assert all(f"f{n}.bin\t" in reply for n in odd)
 

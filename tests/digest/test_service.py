@@ -80,3 +80,18 @@ def test_a_fold_never_counts_a_line_with_another_outcome(seed, way, monkeypatch)
 def test_times_in_seconds_since_1970_stay_whole():
     reply = text_of(json.dumps({"level": "info", "ts": 1772359200 + n, "msg": "cart done"}) for n in range(900))
     assert "1772359200 to 1772360099" in reply
+
+
+def test_klogs_levels_are_not_folded_together():
+    reply = text_of(f'{"E" if 70 <= n < 100 else "I"}0301 {clock(n)}.1 1 sync.go:8] "Sync" n={n}' for n in range(900))
+    assert re.search(r"ERROR .*×30 0301 10:01:10 to 10:01:39", reply) and re.search(r"INFO .*×870", reply)
+
+
+def test_an_outlier_on_either_side_is_quoted():
+    log = [
+        f"2026-03-01 {clock(n)} INFO sent /f{n} bytes={0 if n == 70 else 5000 + n} "
+        f'took="{9000 if n == 90 else 20 + n % 30}ms"'
+        for n in range(900)
+    ]
+    reply = text_of(log)
+    assert "far below the rest ×1 2026-03-01 10:01:10" in reply and log[70] in reply and log[90] in reply

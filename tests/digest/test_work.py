@@ -1,6 +1,7 @@
 """A list of work keeps every item while it fits the cap; past it, the severe ones come first."""
 
 import json
+import re
 
 import pytest
 
@@ -153,3 +154,41 @@ def test_a_level_beside_the_place_or_the_rule_counts_and_the_rest_is_counted_by_
     reply = text_of(lint(form.replace("{w}", "{w} alone"), 2000, errors=(700, 1999))[0], cap=24_000, exit_code=1)
     assert "2,000 findings (2 errors) in 14 files" in reply and reply.index("name1999x") < reply.index("name0x")
     assert reply.count(" like ") == 1
+
+
+def as_sarif(path, line, words):
+    place = {"physicalLocation": {"artifactLocation": {"uri": path}, "region": {"startLine": line}}}
+    return {"ruleId": f"R{line % 3}", "message": {"text": words}, "locations": [place]}
+
+
+def as_semgrep(path, line, words):
+    return {"check_id": f"R{line % 3}", "path": path, "start": {"line": line}, "extra": {"message": words}}
+
+
+@pytest.mark.parametrize("form", [as_sarif, as_semgrep])
+def test_findings_whose_words_are_nested_are_all_kept(form):
+    results = [form(f"src/m{n}.py", n, f"value{n} is tainted") for n in range(150)]
+    reply = text_of(json.dumps({"runs": [{"results": results}]}, indent=4), cap=24_000)
+    assert all(re.search(rf"=R{n % 3} \S+=src/m{n}.py \S+={n}\nvalue{n} is tainted", reply) for n in range(150))
+
+
+def test_phpstans_findings_keep_their_own_files():
+    rule = " ------ " + "-" * 90
+    rows = [
+        rule,
+        "  Line   src/{0}.php",
+        rule,
+        "  {0}     Call to",
+        "         do{0}().",
+        "         🪪  method.notFound",
+        rule,
+    ]
+    reply = text_of([row.format(n) for n in range(100) for row in rows], cap=24_000, exit_code=1)
+    assert all(f"src/{n}.php:{n}: Call to do{n}(). [method.notFound]" in reply for n in range(100))
+
+
+def test_a_plan_in_json_lines_names_every_resource_and_the_deleted_first():
+    said = [f"aws_x.r{n}: Plan to {'delete' if n == 250 else 'update'}" for n in range(300)]
+    entry = {"@module": "tofu.ui", "@timestamp": "2026-03-01T10:00:00Z"}
+    reply = text_of((json.dumps({"@level": "info", "@message": each, **entry}) for each in said), cap=24_000)
+    assert reply.startswith("aws_x.r250 Plan to delete\n") and reply.count("aws_x.r") == 300

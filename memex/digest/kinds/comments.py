@@ -10,10 +10,13 @@ from memex.digest.request import Request
 from memex.text.budget import clip, plural, size
 
 _WORDS = ("body", "message", "text", "note", "comment", "description", "msg", "bodytext")
+_NESTED_WORDS = ("message.text", "extra.message")
+"""Where SARIF and Semgrep keep them."""
 _WHO_OR_WHERE = re.compile(r"(?i)(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|uri|line|author|login|username)$")
 _NEEDED = re.compile(
-    r"(?i)^(?:id|iid|number|title|state|code|rule_?id|symbol|severity|level|FromLinter|in_reply_to_id|(?:is)?resolved)$"
-    r"|(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|(?:new_|original_|start)?line|row|ref|labels|files|login|username|author)$"
+    r"(?i)^(?:id|iid|number|title|state|code|rule|rule_?id|check_id|symbol|(?:extra\.)?severity|level"
+    r"|FromLinter|in_reply_to_id|(?:is)?resolved)$"
+    r"|(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|uri|(?:new_|original_|start)?line|row|ref|labels|files|login|username|author)$"
 )
 _OF_A_LOG = re.compile(r"(?i)@?(?:time(?:stamp)?|ts)")
 _OPAQUE = re.compile(r"\w+://\S+|(?=.*\d)[\w=-]{20,}|")
@@ -44,9 +47,12 @@ def _walk(value: Any, around: dict[str, Any]) -> Iterator[Item]:
     elif isinstance(value, dict):
         key = next((name for wanted in _WORDS for name in value if name.lower() == wanted), None)
         fields = {name: _named(fact) for name, fact in flattened(value).items()}
+        key = next((name for name in _NESTED_WORDS if name in fields), key)
+        if isinstance(places := fields.get("locations"), list) and places:
+            fields |= {name.rpartition(".")[2]: fact for name, fact in flattened(places[0]).items() if "." in name}
         facts = {name: fact for name, fact in fields.items() if name != key and _is_telling(name, fact)}
-        if key is not None and isinstance(value[key], str):
-            yield Item(value[key].strip(), around | facts)
+        if key is not None and isinstance(words := fields.get(key), str):
+            yield Item(words.strip(), around | facts)
             yield from _walk([fact for fact in fields.values() if isinstance(fact, list)], {})
         else:
             lent = around | {name: fact for name, fact in facts.items() if name in value and _NEEDED.search(name)}
@@ -57,7 +63,8 @@ def _named(fact: Any) -> Any:
     """A list of labels, people or files as their names."""
     if not isinstance(fact, list) or not all(isinstance(each, dict) and "body" not in each for each in fact):
         return fact
-    names = [each.get("name") or each.get("login") or each.get("path") for each in fact if "message" not in each]
+    wordless = [each for each in fact if flattened(each).keys().isdisjoint(("message", *_NESTED_WORDS))]
+    names = [each.get("name") or each.get("login") or each.get("path") for each in wordless]
     is_flat = not any(isinstance(inner, list) for each in fact for inner in each.values())
     return ",".join(map(str, names)) if is_flat and len(names) == len(fact) > 0 and all(names) else fact
 
@@ -66,7 +73,7 @@ def _is_telling(name: str, fact: Any) -> bool:
     if fact is None or isinstance(fact, dict | list):
         return False
     if _NEEDED.search(name):
-        return not name.startswith("end")
+        return not name.startswith("end") and ".end." not in name
     return "." not in name and not (isinstance(fact, str) and (len(fact) > _SHORT or _OPAQUE.fullmatch(fact)))
 
 

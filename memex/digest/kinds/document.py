@@ -148,6 +148,6 @@ def _starts(rows: list[str]) -> list[int]:
     outer = [
         at
         for at, below in itertools.pairwise(said)
-        if not rows[at][0].isspace() and rows[below].startswith((" ", "\t", "===", "---"))
+        if not rows[at][0].isspace() and rows[at] != "--" and rows[below].startswith((" ", "\t", "===", "---"))
     ]
     return found if len(found) > 1 else outer

@@ -1,5 +1,6 @@
 """Output that names files: the matches of a search, or a list of paths."""
 
+import heapq
 import itertools
 import posixpath
 import re
@@ -28,7 +29,7 @@ from memex.text.lines import Block, decode
 
 _MOST_PATH_BYTES = 10_000_000
 _MOST_FILES, _MOST_STRAYS, _MOST_QUOTED, _QUOTED_LINES = 100_000, 500, 200, 50_000
-_AROUND = 12
+_AROUND, _LARGEST = 12, 30
 _PARSED_FILES, _PARSED_BYTES, _PARSE_SECONDS = 40, 500_000, 0.5
 _NUMBERED = re.compile(r"([^:]+):(\d+):(?:\d+:)?(.*)")
 _DETAILS = re.compile(r"(?:(?P<mode>\S+) +\d+ (?P<owner>\S+) +\S+ +)?(?P<size>\d+(?:[.,]\d)?)(?P<unit>[KMGT]?)(?: |$)")
@@ -47,6 +48,8 @@ class _Tally:
         """By line number, the lines that a search prints around its matches."""
         self.entries = Profile()
         """What a long listing says of each file."""
+        self.largest: list[Row] = []
+        """Where it gives a size and no more, as `du` does."""
 
     def add(self, block: Block) -> None:
         data = block.data
@@ -71,7 +74,10 @@ class _Tally:
             elif number < _QUOTED_LINES and row.strip() != b"--":
                 self.context[number] = row[:400]
         if b"\t" in data and block.first < _QUOTED_LINES:
-            self.entries.add(list(_entries(block)))
+            entries = list(_entries(block))
+            self.entries.add([row for row in entries if row.fields["mode"]])
+            sized = self.largest + [row for row in entries if not row.fields["mode"]]
+            self.largest = heapq.nlargest(_LARGEST, sized, key=lambda row: row.fields["size"])
 
     def _quote(self, first: int, data: bytes) -> None:
         ranks = self.counts.copy()
@@ -105,6 +111,8 @@ def condense(output: text_lines.Output, form: Format, request: Request) -> Body 
     first = "".join(fitting(entries, request.room // 5))
     odd = fitting(["Unusual entries:", *tally.entries.unusual().values()], request.room // 4)
     first += "".join(odd) if len(odd) > 1 else ""
+    largest = fitting(["Largest:", *(f"{row.label}: {row.text}" for row in tally.largest)], request.room // 3)
+    first += "".join(largest) if len(largest) > 1 else ""
     room = request.room - size(text + first + strays)
     # Lines around the matches were asked for, so they get room even if some files then go unnamed.
     names = every_name(counts, room * 7 // 8 if tally.context else room, is_search) if tally.is_complete else None

@@ -29,11 +29,13 @@ _TIME = re.compile(
 )
 _OF_A_BUILD = (Role.SUMMARY, Role.VERDICT, Role.OUTCOME, Role.SCRIPT, Role.DETAIL)
 _OF_CI = re.compile(r"##\[|:\d\d\.\d{7}Z |Z \d\d[OE][ +]")
+_KLOG = re.compile(rb"^([IWEF])\d{4} \d\d:[\d:.]+", re.M)
+_KLOG_LEVELS = {b"I": b" INFO", b"W": b" WARNING", b"E": b" ERROR", b"F": b" FATAL"}
 _JSON_KEY = re.compile(rb'[{,]? ?"([\w.@-]+)": ?')
 _KEY = re.compile(rb"[\w.@-]+=")
 _WORDS_KEYS = (b"msg=", b"message=", b"event=", b"err=", b"error=")
 _VARIES = re.compile(rb"[\d/@]")
-_NUMBER = re.compile(rb"(?:[\w.@-]+=|[(\[])?(-?\d{1,12}(?:\.\d+)?)(ms|s|[a-zA-Z%\xc2\xb5]{0,3})[,;)\]]?")
+_NUMBER = re.compile(rb"(?:[\w.@-]+=|[(\[])?\"?(-?\d{1,12}(?:\.\d+)?)(ms|s|[a-zA-Z%\xc2\xb5]{0,3})[\",;)\]]?")
 _SCALES = {b"s": 1000.0, b"us": 0.001, "µs".encode(): 0.001}
 _HEX = b"0123456789abcdef"
 _FEW, _COUNTED, _MOST_FORMS, _MOST_KEYS, _MOST_WORDS, _MOST_STRAYS, _WIDTH = 8, 200, 1500, 50_000, 80, 3000, 300
@@ -100,31 +102,35 @@ class _Field:
     def only_value(self) -> bytes | None:
         return next(iter(self.values)) if self.values and len(self.values) == 1 else None
 
-    def describe(self, total: int) -> tuple[str, bool]:
-        """Its values, and whether some stand out."""
+    def describe(self, total: int) -> tuple[str, _Entry | None]:
+        """Its values, and a line with one that stands out."""
         counted = sorted((self.values or {}).items(), key=lambda item: -item[1].total)
         if counted and len(counted) <= _FEW and (len(counted) * 2 <= total or not self.sizes):
-            return ", ".join(f"{_value(value)} {span}" for value, span in counted), counted[-1][1].total * 5 < counted[
-                0
-            ][1].total
+            usual, rare = counted[0][1], counted[-1][1]
+            text = ", ".join(f"{_value(value)} {span}" for value, span in counted)
+            return text, rare.first if rare.total * 5 < usual.total else None
         if self.sizes:
             (_, low, _), (_, high, entry) = self.ends
-            outliers = self._outliers(self.sizes)
+            above, below = (self._outliers(self.sizes, downward) for downward in (False, True))
             text = f"{_value(low)} to {_value(high)} (highest at {_time(entry[1])})"
-            return text + (f"; far above the rest {outliers}" if outliers else ""), outliers is not None
-        usual = counted[len(counted) // 2][1].total if counted else 0
-        odd = [(value, span) for value, span in counted if not usual / 10 <= span.total <= max(usual * 5, total / 10)]
+            text += f"; far above the rest {above}" if above else ""
+            text += f"; far below the rest {below}" if below else ""
+            return text, entry if above else below.first if below else None
+        middle = counted[len(counted) // 2][1].total if counted else 0
+        odd = [(value, span) for value, span in counted if not middle / 10 <= span.total <= max(middle * 5, total / 10)]
         listed = "".join(f", {_value(value)} {span}" for value, span in odd[:4])
-        return f"{len(counted) if odd or 0 < len(counted) * 2 < total else 'many'} values{listed}", bool(odd)
+        return f"{len(counted) if odd or 0 < len(counted) * 2 < total else 'many'} values{listed}", odd[-1][
+            1
+        ].first if odd else None
 
     @staticmethod
-    def _outliers(sizes: dict[int, _Span]) -> _Span | None:
-        """The values above the first wide gap that most values lie below."""
-        total, below, found = sum(span.total for span in sizes.values()), 0, None
-        ranks = sorted(sizes)
-        for before, rank in itertools.pairwise(ranks):
-            below += sizes[before].total
-            if found or (below >= max(10, total / 2) and rank - before > 2 and before != -99):
+    def _outliers(sizes: dict[int, _Span], downward: bool) -> _Span | None:
+        """The values past the first wide gap that has most values before it. Small numbers are always far apart."""
+        total, passed, found = sum(span.total for span in sizes.values()), 0, None
+        for before, rank in itertools.pairwise(sorted(sizes, reverse=downward)):
+            passed += sizes[before].total
+            is_gap = abs(rank - before) > 2 and (before > 8 if downward else before != -99)
+            if found or (passed >= max(10, total * (0.9 if downward else 0.5)) and is_gap):
                 found = sizes[rank] | found
         return found
 
@@ -144,28 +150,32 @@ class _Tally:
 
     @property
     def trouble(self) -> float:
-        text = decode(_plain(self.span.first[1]))
+        text = decode(self.span.first[1])
         return max(failure_words.trouble(text[:_WIDTH]).strength, Strength.POSSIBLE * families.is_bad(text))
 
-    def rows(self) -> tuple[str, list[tuple[str, bool]]]:
+    def rows(self) -> tuple[str, list[tuple[str, bool]], list[str]]:
+        """Its form; each field, and whether a value of it stands out; and lines with such values."""
         number, line = self.span.first
         if self.span.total == 1:
-            return f"{number}: {clean.shorten(clean.tidy(decode(line)), _WIDTH)}\n", []
+            return _quoted(self.span.first), [], []
         example, words = line.split(None, _MOST_WORDS), []
         fields: list[tuple[str, bool]] = []
+        odd_lines: set[_Entry] = set()
         for at, about in self.fields.items():
             if about.only_value is None:
                 key = _KEY.match(example[at])
                 name = decode(key[0][:-1]) if key else f"<{len(fields) + 1}>"
-                text, stands_out = about.describe(self.span.total)
-                fields.append((f"  {name}: {text}\n", stands_out))
+                text, odd = about.describe(self.span.total)
+                fields.append((f"  {name}: {text}\n", odd is not None))
+                odd_lines.update([odd] if odd else [])
                 words.append(
                     f"{name}=*" if key else name if not text.startswith("many") else f"<{_value(example[at])}>"
                 )
                 fields = fields[:-1] if text.startswith("many") else fields
             else:
                 words.append(decode(example[at]))
-        return f"{number}: {clean.shorten(' '.join(words), _WIDTH)} [{self.span}]\n", fields
+        quotes = [f"  line {_quoted(entry)}" for entry in sorted(odd_lines)]
+        return f"{number}: {clean.shorten(' '.join(words), _WIDTH)} [{self.span}]\n", fields, quotes
 
 
 class _Reader:
@@ -262,17 +272,18 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
 
 
 def _described(tallies: list[_Tally], room: int) -> Iterator[str]:
-    """Troubles and the bulk come first, then fields with a value that stands out, rare forms, and other fields."""
+    """Troubles and the bulk come first, then fields with a value that stands out, rare forms, and the rest."""
     bulk = sorted(tallies, key=lambda tally: -tally.span.total)[:3]
     ranked = sorted(
         tallies, key=lambda tally: (tally is not bulk[0], -tally.trouble, tally not in bulk, tally.span.total)
     )
     rows = [tally.rows() for tally in ranked]
     offers = []
-    for index, (tally, (title, fields)) in enumerate(zip(ranked, rows, strict=True)):
+    for index, (tally, (title, fields, quotes)) in enumerate(zip(ranked, rows, strict=True)):
         is_main = tally.trouble > 0 or tally in bulk
         offers.append((0 if is_main else 2, index, -1, title))
         offers += [(1 if odd else 3 - is_main, index, at, text) for at, (text, odd) in enumerate(fields)]
+        offers += [(4, index, at, text) for at, text in enumerate(quotes, len(fields))]
     chosen: defaultdict[int, dict[int, str]] = defaultdict(dict)
     room -= 50
     for _, index, at, text in sorted(offers):
@@ -287,10 +298,16 @@ def _described(tallies: list[_Tally], room: int) -> Iterator[str]:
 
 
 def _plain(data: bytes) -> bytes:
-    """JSON Lines as `key=value` words."""
+    """JSON Lines as `key=value` words, and with klog's level, which is a letter in its time, as a word."""
+    if _KLOG.search(data, 0, 2000):
+        return _KLOG.sub(lambda found: found[0] + _KLOG_LEVELS[found[1]], data)
     if b'{"' not in data[:200]:
         return data
     return _JSON_KEY.sub(rb" \1=", data).translate(None, b'"{}')
+
+
+def _quoted(entry: _Entry) -> str:
+    return f"{entry[0]}: {clean.shorten(clean.tidy(decode(entry[1])), _WIDTH)}\n"
 
 
 def _masked(word: bytes) -> bytes | None:

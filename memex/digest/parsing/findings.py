@@ -67,7 +67,8 @@ def findings(scanner: Scanner, taken: set[int]) -> tuple[list[Finding], set[int]
         match = scanner.match(Part.FINDING, at) if may_open and not _is_logged(scanner, at) else None
         finding = _finding(match, file, at) if match else None
         # What a test logs starts with a file and a line too, but is indented and has neither column nor level.
-        if finding and line.indent and finding.level is Level.PLAIN and finding.position.count(":") < 2:
+        is_bare = finding and finding.heading == at and finding.level is Level.PLAIN and finding.position.count(":") < 2
+        if is_bare and line.indent:
             finding = None
         if match and finding:
             level = _LEVEL.match(finding.message)

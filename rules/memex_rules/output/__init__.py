@@ -79,6 +79,8 @@ class Part(StrEnum):
     """A line under a finding that gives its `id` and no more."""
     CHANGE = "change"
     """Heads a plan's change: the `action` on the resource `name`."""
+    PLAN = "plan"
+    """Opens JSON Lines that hold a plan's changes, and are no service's log."""
     DESTRUCTIVE = "destructive"
     """An action that loses something. It is matched against the action alone."""
     HEADING = "heading"
