@@ -90,7 +90,7 @@ def snippet(
     ranked = sorted(
         zip(likelihoods, found, strict=True),
         key=lambda each: (-each[0], each[1].start < best, abs(each[1].start - best)),
-    )[:_CONSIDERED]
+    )[: max(_CONSIDERED, words // 2)]
     head = sentences.table_head(text, best)
     if not head or not fits(head[1], words // 2):
         return _within_limits(text, words, ranked[0][1].text, lambda room: _chosen(ranked, weights, room))

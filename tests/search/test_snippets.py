@@ -81,6 +81,14 @@ def test_the_header_comes_first_though_every_row_matches():
     assert snippets("price of SKU-150")[0].startswith("| Article | Cost |\n…\n| SKU-150 | 3 |\n")
 
 
+@pytest.mark.parametrize(("room", "most"), [(0, 64), (1000, 64), (2048, 85), (4096, 128), (50_000, 128)])
+def test_the_best_hit_gets_a_longer_snippet_where_the_reply_has_room(room, most):
+    scope = index.Scope(refs=[put(f"A lease ends in {name}. " + "So it is. " * 100).ref for name in ("May", "June")])
+    best, second = index.search("lease", scope, room=room)
+    assert most - 4 <= len(best.snippet.split()) <= most
+    assert 60 <= len(second.snippet.split()) <= 64
+
+
 SOURCE = [
     *("lease", " lease_id", "word " * 9, "x" * 70, ". A", ":", "é", "租约。"),
     *(" ", "   ", " " * 30, "\t", "\n", "\n\n", "\n    ", "  \n"),

@@ -24,6 +24,8 @@ from memex.store.refs import section_ref
 CANDIDATES = 24
 TITLED, TITLE_TERMS = 6, 3
 """So many documents join the candidates by their title, if it has so many of the query's rarest terms."""
+_LONGER, _SHARE_OF_ROOM = 2, 1 / 3
+"""The best hit usually holds the answer, so its snippet may be so many times as long, within this share of a reply."""
 _ROUNDS = 6
 
 Allow = Callable[[Document], bool]
@@ -37,10 +39,12 @@ def search(
     allow: Allow = lambda _: True,
     settings: SearchSettings | None = None,
     note: Callable[[str], object] = lambda _: None,
+    room: int = 0,
 ) -> list[Hit]:
     """The best sections for `text`, best first, from the documents that `allow` accepts.
 
     `note` is told if changed files could not be indexed again. They are then left out.
+    `room` is the bytes that a reply has for these hits. With enough of it, the best hit gets a longer snippet.
     """
     chosen = settings or config.load(SearchSettings)
     with files.waiting_at_most(database.SEARCH_PATIENCE):
@@ -49,7 +53,7 @@ def search(
             if chosen.semantic:
                 semantic.embed(scope, chosen.model, most=semantic.AT_SEARCH)
         for _ in range(_ROUNDS):
-            hits = database.use(lambda connection: _hits(connection, text, scope, limit, allow, chosen))
+            hits = database.use(lambda connection: _hits(connection, text, scope, limit, allow, chosen, room))
             if not any(folders.is_stale(hit.document) for hit in hits):
                 return hits
             # Files tend to change together, as in a checkout.
@@ -107,13 +111,13 @@ class _Search:
         scored = _definitions_first(scored, self._name) if self._name else scored
         return _best_first(_varied(_best_first(scored)))
 
-    def hit(self, score: Score, row: Row, document: Document) -> Hit:
+    def hit(self, score: Score, row: Row, document: Document, words: int) -> Hit:
         return Hit(
             ref=section_ref(document.ref, row.number),
             document=document,
             heading=row.heading or document.title,
             anchor=row.anchor,
-            snippet=self._snippet(row),
+            snippet=self._snippet(row, words),
             score=score.value,
             coverage=score.coverage,
             first_line=row.first_line,
@@ -147,9 +151,8 @@ class _Search:
             found |= dict.fromkeys(by_date.notes_of(self._connection, self._within, period, CANDIDATES))
         return found
 
-    def _snippet(self, row: Row) -> str:
-        name, words = self._name, self._settings.snippet_words
-        title = row.heading.rpartition(HEADING_SEPARATOR)[2]
+    def _snippet(self, row: Row, words: int) -> str:
+        name, title = self._name, row.heading.rpartition(HEADING_SEPARATOR)[2]
         text = sections.without_heading(row.text, title)
         opened_by = title if text != row.text else ""
         if text.startswith("|") and not sentences.TABLE_HEAD.match(text):
@@ -190,7 +193,13 @@ class _Search:
 
 
 def _hits(
-    connection: sqlite3.Connection, text: str, scope: Scope, limit: int, allow: Allow, settings: SearchSettings
+    connection: sqlite3.Connection,
+    text: str,
+    scope: Scope,
+    limit: int,
+    allow: Allow,
+    settings: SearchSettings,
+    room: int,
 ) -> list[Hit]:
     connection.execute("BEGIN")
     attempt = _Search(connection, text, scope, settings)
@@ -201,7 +210,9 @@ def _hits(
         if len(shown) == limit or len(scored) < enough:
             break
         wanted = enough = wanted * 4
-    return [attempt.hit(*item) for item in shown]
+    words = settings.snippet_words
+    longer = min(_LONGER * words, max(words, int(room * _SHARE_OF_ROOM) // snippets.CHARACTERS_PER_WORD))
+    return [attempt.hit(*item, words if rank else longer) for rank, item in enumerate(shown)]
 
 
 def _line_start(text: str, place: int) -> int:
