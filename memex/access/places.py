@@ -129,6 +129,11 @@ RESERVED_IN_PROJECT = """
     .cursor/hooks.json .cursor/mcp.json .cursor/cli.json .cursor/sandbox.json
 """.split()
 """Those of the settings that give a host hooks, servers or permissions. Only an installed host's count."""
+RELOADED = (".claude/settings.json", ".claude/settings.local.json", ".cursor/hooks.json", ".cursor/mcp.json")
+"""Those that a running host obeys as soon as they are written."""
+_RULES = rb'"(?:deny|ask)"\s*:\s*\[(?:[\s,]|"(?:[^"\\]|\\.)*+")*+\]|"allow"\s*:\s*\[\s*\]'
+GRANTS_NOTHING = rb'\s*(?:\{\s*(?:"permissions"\s*:\s*\{(?:[\s,]|%b)*+\}\s*)?\}\s*)?' % _RULES
+"""A settings file that is empty or only forbids. Renaming one that the user has just written would lift its rules."""
 
 
 def in_variables(names: Iterable[str]) -> list[str]:

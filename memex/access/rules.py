@@ -122,14 +122,14 @@ def _guard_memex(book: Rulebook, home: str, root: Path) -> None:
 def _guard_project(book: Rulebook, caller: Caller, home: str, git_dir: Path | None) -> None:
     root = str(caller.project.root)
     why = f"it holds settings or hooks that run outside the sandbox; use the host's own tools, or {LIFT_WRITE}"
-    if _is_empty(root):
-        # A clone or a template brings its settings along, and there is no project yet whose guards they could undo.
-        book.watched += [Path(root, name) for name in places.PROJECT_SETTINGS]
-        return
     for folder in dict.fromkeys((root, book.resolve(caller.cwd))):
+        if _is_empty(folder):
+            # A clone or a template brings its settings along, and there are none yet that they could undo.
+            book.watched += [Path(folder, name) for name in places.PROJECT_SETTINGS]
+            continue
         for name in places.PROJECT_SETTINGS:
             book.close(os.path.join(folder, name), Access.READ, why, firm=False)
-    for name in places.RESERVED_IN_PROJECT:
+    for name in () if _is_empty(root) else places.RESERVED_IN_PROJECT:
         host = name.partition("/")[0]
         if host not in (".codex", ".gemini", ".cursor") or os.path.isdir(f"{home}/{host}"):
             book.reserved.append(Path(book.resolve(f"{root}/{name}")))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memex import config
-from memex.access import git_places, rules
+from memex.access import git_places, places, rules
 from memex.access.rulebook import Rulebook
 from memex.access.settings import PROFILES, SandboxSettings, tighter
 from memex.caller import Caller
@@ -20,6 +20,7 @@ from memex.text.budget import clip, human_size
 from memex.text.globs import ignores_case
 from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend
 from memex_sandbox.backends import candidates
+from memex_sandbox.supervisor.forbidden import ASIDE
 
 UNCONFINED = "unconfined"
 NO_PROJECT = (
@@ -43,13 +44,24 @@ class Confinement:
     reserved: Sequence[Path] = ()
     """The absent settings that the back end cannot keep code from making."""
     why_unconfined: str = ""
+    unenforced: Sequence[Path] = ()
+    """The guarded paths that code can write by their usual names."""
 
     def is_in_project(self, path: Path) -> bool:
         return path.is_relative_to(self.root)
 
     def guarded(self) -> list[Path]:
         """The paths in writable folders that code cannot change, or not for good."""
-        return [*(rule.path for rule in self.policy.guards() if rule.path not in self.watched), *self.reserved]
+        return [*(rule.path for rule in self.policy.guards() if rule.path not in self.unenforced), *self.reserved]
+
+    def urgent(self) -> list[Path]:
+        return [path for path in self.reserved if any(map(path.match, places.RELOADED))]
+
+    def misread_by_git(self) -> list[Path]:
+        """What git would record wrongly: a path that a mount hides, or the new name of one that is set aside."""
+        hidden = [rule.path for rule in self.policy.guards() if rule.access is Access.NONE and rule.path.exists()]
+        aside = [Path(f"{path}{ASIDE}") for path in self.urgent()]
+        return [*(hidden if self.backend is bubblewrap else ()), *(path for path in aside if not path.exists())]
 
     def forbidden(self) -> list[Path]:
         """The absent files that no back end but Seatbelt can keep code from making, and that nothing else makes."""
@@ -108,9 +120,10 @@ def confine(
     for path in filter(None, (caller.cwd, subject)):
         if (rule := policy.rule_for(Path(os.path.realpath(path)))) and rule.access is Access.NONE:
             raise Refused(f"The sandbox hides {path}: {book.reasons[rule.path]}.")
-    unenforced = backend.unenforced(policy)
+    exposed = unenforced = backend.unenforced(policy)
     if backend is bubblewrap and ignores_case(str(root)):
         # A mount covers one spelling of a name.
+        exposed = [*unenforced, *(rule.path for rule in policy.guards() if root in rule.path.parents)]
         for rule in policy.rules:
             if rule.access is Access.NONE and root in rule.path.parents and rule.path.exists():
                 why = f"this disk ignores case, so the sandbox cannot hide {rule.path} under every spelling"
@@ -123,8 +136,9 @@ def confine(
         book.reasons,
         why_read_only,
         "the host's settings turn it off" if permissions.no_network else "[sandbox] network = true lifts this",
-        {path: _state(path) for path in (*unenforced, *book.watched)},
-        [path for path in book.reserved if any(map(path.is_relative_to, unenforced)) and not os.path.lexists(path)],
+        {path: _state(path) for path in (*exposed, *book.watched)},
+        [path for path in book.reserved if any(map(path.is_relative_to, exposed)) and not os.path.lexists(path)],
+        unenforced=unenforced,
     )
 
 
@@ -161,11 +175,11 @@ def describe(caller: Caller) -> list[str]:
     if backend is None:
         outcome = "Code is refused" if settings.require else "Code runs with your full rights"
         return [f"{UNCONFINED}: {_problems(settings)}", f"{outcome}; [sandbox] require decides that.", always]
-    places = "the project, " if profile == "workspace" and caller.project.is_known else ""
+    project = "the project, " if profile == "workspace" and caller.project.is_known else ""
     network = "on" if settings.network and not caller.permissions.no_network else "off"
     return [
         f"{backend.NAME}, {profile} profile, network {network}",
-        f"Enforces: writes only to {places}the run's folders and package caches; credentials, memex's data and "
+        f"Enforces: writes only to {project}the run's folders and package caches; credentials, memex's data and "
         "the host's denied paths are unreadable; the network switch.",
         *(f"Not used: {one.NAME} ({why})." for one in candidates(settings.backend) if (why := one.problem())),
         *(f"Does not enforce: {gap}." for gap in backend.gaps()),

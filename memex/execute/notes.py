@@ -72,7 +72,7 @@ def _undone(removed: Sequence[Path], root: Path) -> str:
 def _set_aside(paths: Sequence[Path], root: Path) -> str:
     if not paths:
         return ""
-    names = ", ".join(os.path.relpath(path, root) for path in paths[:3])
+    names = ", ".join(os.path.relpath(path, root) for path in paths[:8])
     return (
         f"new settings or hooks would run outside the sandbox, so they are now {names}; the user can rename them back"
     )

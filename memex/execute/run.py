@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from memex import config
-from memex.access import caches, environment, variables
+from memex.access import caches, environment, places, variables
 from memex.caller import Caller
 from memex.digest import check_budget, digest
 from memex.digest.keeping import cap_for
@@ -176,7 +176,8 @@ def _job(
     seconds = request.timeout or settings.timeout
     limits = Limits(seconds, int(settings.log_mb * MIB), settings.memory_mb * MIB, settings.processes)
     stdin = command.stdin.encode("utf-8", "surrogateescape")
-    return Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden(), confinement.reserved)
+    job = Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden())
+    return replace(job, reserved=confinement.reserved, urgent=confinement.urgent(), harmless=places.GRANTS_NOTHING)
 
 
 def _for_sandbox(
@@ -188,7 +189,8 @@ def _for_sandbox(
         path = [folder for folder in path if confinement.policy.access(Path(folder).resolve()) is not Access.NONE]
     can_wrap_git = caller.project.git_dir and all(shutil.which(name, path=outer["PATH"]) for name in ("git", "bash"))
     if can_wrap_git and (guarded := confinement.guarded()):
-        env["MEMEX_GUARDED"] = "\n".join(map(str, guarded))[: languages.LARGEST_ARGUMENT // 4]
+        for name, listed in (("MEMEX_GUARDED", guarded), ("MEMEX_MISREAD", confinement.misread_by_git())):
+            env[name] = "\n".join(map(str, listed))[: languages.LARGEST_ARGUMENT // 4]
         path.insert(0, str(languages.LAUNCHERS / "bin"))
     if temp and confinement.name != "off":
         env |= environment.for_read_only_tmp(temp, outer)

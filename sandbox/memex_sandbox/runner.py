@@ -18,7 +18,7 @@ from typing import IO, Any, Self
 from memex_sandbox.backend import Backend, Launch
 from memex_sandbox.limits import TICK, Limits, Stop, Watch
 from memex_sandbox.policy import Policy
-from memex_sandbox.supervisor import MARK, VERSION
+from memex_sandbox.supervisor import MARK, VERSION, forbidden
 
 Sink = Callable[[bytes], object]
 
@@ -47,6 +47,10 @@ class Job:
     """Absent files that are removed as soon as the program is seen to have made them."""
     reserved: Sequence[Path] = ()
     """Absent paths that get another name at the end of the run, if they have been made by then."""
+    urgent: Sequence[Path] = ()
+    """Those of the reserved paths that get it as soon as they are seen."""
+    harmless: bytes = b""
+    """A regular expression. A reserved file keeps its name while the whole of its content matches."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,12 @@ class Runner:
             self._channel.sendall(len(plan).to_bytes(8) + plan)
         watch = Watch(job.limits, self._supervisor.pid, self._mark, cancel)
         report = _pump(self._supervisor, self._channel, job.stdin, (stdout, stderr or stdout), watch)
-        self._is_unsettled = not report
+        self._is_unsettled = False
+        if not report:
+            _recover(self._supervisor, self._mark)
+            reserved = forbidden.Reserved(*_reserved(job))
+            reserved.finish()
+            report = {"set_aside": reserved.renamed}
         if report.get("error"):
             raise SandboxError(report["error"])
         code = _KILLED if report.get("exit_code") is None else report["exit_code"]
@@ -140,7 +149,7 @@ def _plan(job: Job, launch: Launch, mark: str) -> bytes:
             "cwd": os.fsencode(launch.start_in or job.cwd),
             "mark": mark,
             "tasks": job.limits.processes * _THREADS_PER_PROCESS,
-            "reserved": [str(path) for path in job.reserved],
+            "reserved": _reserved(job),
             "forbidden": [str(path) for path in job.forbidden],
             "waits_at_gate": launch.waits_at_gate,
             "landlock": launch.landlock,
@@ -148,6 +157,10 @@ def _plan(job: Job, launch: Launch, mark: str) -> bytes:
             "remove_if_abandoned": [str(job.scratch)] if job.scratch else [],
         }
     )
+
+
+def _reserved(job: Job) -> tuple[list[str], list[str], bytes]:
+    return [*map(str, job.reserved)], [*map(str, job.urgent)], job.harmless
 
 
 def _pump(

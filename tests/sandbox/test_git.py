@@ -1,12 +1,14 @@
 """git in the sandbox does all that it would outside, or nothing."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 
+from memex.permissions import Rule
 from tests.support.programs import git
-from tests.support.sandbox import BACKENDS, Box, write
+from tests.support.sandbox import BACKENDS, NOBODY, Box, write
 
 SETTINGS = ".claude/settings.json"
 EDIT = f"echo mine >{SETTINGS}; echo mine >app"
@@ -106,3 +108,49 @@ def test_any_other_command_does_what_it_does_outside(box, before, command):
 def test_a_git_that_is_called_by_its_path_and_stops_halfway_is_a_failure(box):
     reply = box.run(f"{shutil.which('git')} checkout settings 2>&1")
     assert reply.exit_code == 1 and "git may have stopped halfway" in reply.text
+
+
+@pytest.fixture(params=[".env", "keys/**"])
+def denying(request, box):
+    """The project tracks a path that the host denies. Another user owns it, so root overrides the modes in it."""
+    if box.backend != "bubblewrap":
+        pytest.skip("only a mount makes git misread a file")
+    write(box.project / ".env", "secret")
+    write(box.project / "keys/a", "secret")
+    git(box.project, "add", "-f", ".")
+    git(box.project, "commit", "-m", "Add secrets")
+    write(box.project / "app", "mine")
+    if os.geteuid() == 0:
+        git(box.project, "config", "--global", "safe.directory", "*")
+        os.chown(box.project, NOBODY, NOBODY)
+    box.permissions = {"reads": (Rule("deny", f"{box.project}/{request.param}"),)}
+    return box
+
+
+@pytest.mark.parametrize(
+    ("before", "command"),
+    cases(
+        ("", "git commit -qam Mine"),
+        ("", "git add -A"),
+        ("", "git add ."),
+        ("", "cd .claude; git add -u"),
+        ("", "git commit -m Mine ."),
+        ("", "git stash"),
+        ("", "git stash push -u -m note"),
+        ("", "git reset --hard"),
+        ("", "git checkout ."),
+        ("", "git rebase --autostash plain"),
+    ),
+)
+def test_a_command_that_would_misread_a_denied_file_changes_nothing(denying, before, command):
+    was = state(denying.project)
+    reply = denying.run(command)
+    assert reply.exit_code == 1 and "not started" in reply.text, reply.text
+    assert state(denying.project) == was
+
+
+@pytest.mark.slow
+def test_other_files_can_be_committed_beside_a_denied_one(denying):
+    reply = denying.run("git add app && git commit -qm 'Mine . all' && git commit -q --amend -m .")
+    assert reply.exit_code == 0, reply.text
+    assert git(denying.project, "show", "--format=", "--name-status") == "M\tapp"

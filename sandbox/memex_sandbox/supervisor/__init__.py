@@ -3,7 +3,7 @@
 It starts once for every run, so it is loaded as a package of its own and imports next to nothing.
 """
 
-VERSION = 2
+VERSION = 3
 """Of the plan that the caller sends. An upgrade can put a new supervisor under an old caller."""
 
 MARK = "MEMEX_RUN_ID"

@@ -83,6 +83,7 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
     children = _Children(channel)
     try:
         sweeper = forbidden.Sweeper(plan["forbidden"])
+        reserved = forbidden.Reserved(*plan["reserved"])
         gate, opener = os.pipe()
         if not plan["waits_at_gate"]:
             _adopt_orphans()
@@ -90,19 +91,21 @@ def _supervise(plan: "dict[str, Any]", channel: int) -> "dict[str, Any]":
         _adopt_orphans()
         os.close(opener)
         while children.exit_code is None and not children.is_stopped:
-            children.wait(forbidden.PAUSE if sweeper.folders else None)
+            children.wait(forbidden.PAUSE if sweeper.folders or reserved.urgent else None)
             sweeper.sweep()
+            reserved.sweep()
         if children.is_stopped:
             _signal_group(children.main, signal.SIGTERM)
         children.wait_for_all(_TERM_SECONDS if children.is_stopped else _DRAIN_SECONDS)
         lingered = (children.any_left or sys.platform != "linux") and _end_all(children, plan)
         sweeper.sweep()
+        reserved.finish()
         return {
             "exit_code": children.exit_code,
             "error": error,
             "lingered": lingered,
             "removed": sorted(sweeper.removed),
-            "set_aside": list(filter(None, map(forbidden.set_aside, plan["reserved"]))),
+            "set_aside": reserved.renamed,
         }
     except OSError as error:
         return {"error": str(error)}
