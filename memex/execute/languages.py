@@ -12,7 +12,7 @@ from pathlib import Path
 
 from memex.errors import BadInput, NotFound
 from memex.text.budget import size
-from memex.text.encoding import read_text
+from memex.text.encoding import decode
 
 LAUNCHERS = Path(__file__).resolve().parent / "launchers"
 LARGEST_ARGUMENT = 100_000
@@ -66,6 +66,10 @@ def _shell_code(code: str, site: Site) -> Command:
     return Command([shell, "-c", "--", code, os.path.basename(shell)])
 
 
+def script_text(file: Path) -> str:
+    return decode(file.read_bytes()).replace("\r\n", "\n")
+
+
 def _shell_file(file: Path, site: Site) -> Command:
     program = _interpreter(file)
     shell = (site.find(program) if program in ("zsh", "ksh", "dash") else None) or _bash(site)
@@ -73,7 +77,7 @@ def _shell_file(file: Path, site: Site) -> Command:
         first = text.readline(1000)
     # No shell reads a script as Windows saves it.
     if first.endswith(b"\r\n") or first.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return Command([shell, "-c", 'eval "$(cat)"', str(file)], read_text(file))
+        return Command([shell, "-c", 'eval "$(cat)"', str(file)], script_text(file))
     return Command([shell, str(file)])
 
 

@@ -10,7 +10,6 @@ from memex.errors import BadInput, Refused
 from memex.execute import content, languages
 from memex.execute.languages import Language
 from memex.execute.settings import MIB, RunSettings
-from memex.text.encoding import read_text
 
 LARGEST_CODE = 16 * MIB
 
@@ -53,7 +52,7 @@ def check(caller: Caller, request: Request, settings: RunSettings) -> None:
         if request.code is None and request.language is languages.SHELL:
             if request.file.stat().st_size > LARGEST_CODE:
                 raise BadInput(f"{request.file} is too large to be a script. Give code that reads FILE_PATH.")
-            commands.append(read_text(request.file))
+            commands.append(languages.script_text(request.file))
     rulings = [ruling for command in commands if (ruling := caller.permissions.command(command))]
     if rulings:
         raise Refused(min(rulings, key=lambda ruling: ruling.decision != "deny").message)
