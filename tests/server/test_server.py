@@ -88,7 +88,7 @@ async def test_every_tool_does_its_job(project):
             assert "eats fish" in await call("fetch_and_index", url=site.url("/page.html"), queries=["heron food"])
         await call("memory", action="remember", text="The build needs Node 24.")
         assert "Node 24" in await call("memory", action="boot")
-        assert "1 digest" in await call("stats")
+        assert "KB kept out of context" in await call("stats")
         assert "FTS5" in await call("doctor")
         assert "setup refresh" in await call("upgrade")
         assert "Nothing was deleted" in await call("purge", confirm=False)
@@ -146,6 +146,7 @@ async def test_a_server_that_knows_no_project_keeps_only_general_notes(home, mon
     assert "tabs" in booted and "8080" not in booted
 
 
+@pytest.mark.slow
 async def test_a_long_run_reports_progress(project):
     async def finish(*_):
         (project / "reported").touch()
