@@ -47,7 +47,13 @@ def _create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
 
 
-SCHEMA = db.Schema([_create])
+def _convert_again(connection: sqlite3.Connection) -> None:
+    """The first converters dropped formulas and notebooks' results. A stamp that no file has gets it read again."""
+    for suffix in (".html", ".htm", ".xhtml", ".ipynb"):
+        connection.execute("UPDATE documents SET stamp = 'unread' WHERE stamp != '' AND origin LIKE ?", (f"%{suffix}",))
+
+
+SCHEMA = db.Schema([_create, _convert_again])
 
 
 @dataclass(frozen=True)
