@@ -31,7 +31,11 @@ def replay(given: Sequence[Path], *, days: int | None, standing: int) -> Report:
         if platform:
             Player(platform, settings, report).play(_FORMATS[platform].steps(chain(opening, records)), standing)
         elif file in given:
-            raise BadInput(f"{file} is not a transcript of Claude Code or Codex. Give one of their .jsonl files.")
+            report.skipped.append(file)
+    if report.skipped and not report.hosts:
+        raise BadInput(
+            f"{report.skipped[0]} is not a transcript of Claude Code or Codex. Give one of their .jsonl files."
+        )
     return report
 
 

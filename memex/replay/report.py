@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from memex.shaping.output import Output
@@ -32,6 +33,8 @@ class Report:
     means: defaultdict[str, Tally] = field(default_factory=_tallies)
     left_alone: list[tuple[int, str, str]] = field(default_factory=list)
     """A heap of the largest: each one's size, call and reason."""
+    skipped: list[Path] = field(default_factory=list)
+    """Files that were named and are no transcripts."""
 
     def note_left_alone(self, size: int, output: Output, is_reachable: bool) -> None:
         if len(self.left_alone) == _LARGEST and size <= self.left_alone[0][0]:
@@ -76,6 +79,7 @@ class Report:
         lines += chart("Taken out", means) if means else []
         lines += ["", "Largest outputs left alone"] if self.left_alone else []
         lines += [f"  {human_size(size):>9}  {call} ({why})" for size, call, why in sorted(self.left_alone)[::-1]]
+        lines += ["", f"Skipped, as no transcripts: {', '.join(map(str, self.skipped))}"] if self.skipped else []
         return "\n".join(
             [*lines, "", "Tool output is only a part of a conversation's input, so this is not your bill."]
         )

@@ -29,7 +29,10 @@ def compact(text: str) -> tuple[str, list[str]] | None:
     if not _is_json(text):
         return None
     tokens, notes = iter(_TOKEN.findall(text)), set[str]()
-    return "\n".join(_items([_parse(token, tokens) for token in tokens], notes)), list(notes)
+    try:
+        return "\n".join(_items([_parse(token, tokens) for token in tokens], notes)), list(notes)
+    except RecursionError:
+        return None
 
 
 def _is_json(text: str) -> bool:
@@ -39,7 +42,7 @@ def _is_json(text: str) -> bool:
             at = decoder.raw_decode(text, opening.end() - 1)[1]
     except (ValueError, RecursionError):
         return False
-    return at == end and not re.search(r"(?:[\[{]\s*(?:\"\w*\":\s*)?){100}", text)
+    return at == end
 
 
 def _parse(token: str, tokens: Iterator[str]) -> _Value:

@@ -92,3 +92,11 @@ def test_old_transcripts_and_other_files_are_told_apart(home):
     os.utime(file := write(home / "one.jsonl", claude(("ls", "a"))), (0, 0))
     assert "No conversation" in memex("replay", str(file), "--days", "7").out
     assert "is not a transcript" in memex("replay", str(write(file, [{"id": 1}])), check=False).err
+
+
+def test_one_empty_file_among_transcripts_is_named_and_skipped(home):
+    (empty := home / "empty.jsonl").touch()
+    file = write(home / "one.jsonl", claude(("curl api", '{"a b":' * 600 + "1" + "}" * 600)))
+    text = memex("replay", str(empty), str(file)).out
+    assert text.startswith("1 conversation")
+    assert f"Skipped, as no transcripts: {empty}" in text
