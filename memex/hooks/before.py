@@ -19,6 +19,8 @@ from memex.stats import usage
 from memex.store import runs
 from memex.text.budget import human_size, size
 
+_WRITES = re.compile(r"<<|(?<![2&])>|\btee\b|\b(?:sed|perl) .{0,40}-\w*i|write")
+
 
 def pretooluse(hook: Hook) -> Reply:
     handlers = {"shell": _shell, "fetch": _fetch, "read": _read, "search": _search, "memex": _tell_server}
@@ -30,7 +32,7 @@ def pretooluse(hook: Hook) -> Reply:
 
 def _refusal_of_marker(call: Call) -> Reply | None:
     """A marker stands for lines that were left out, so a file that got it in their place would lose them."""
-    writes = call.kind == "edit" or (call.kind == "shell" and re.search(r"<<|(?<![2&])>|\btee\b", call.command))
+    writes = call.kind == "edit" or (call.kind == "shell" and _WRITES.search(call.command))
     # What an edit takes out may hold one.
     given = [value for key, value in call.arguments.items() if not key.startswith("old")] if writes else []
     text = call.written or json.dumps(given, ensure_ascii=False).replace("\\n", "\n")

@@ -35,12 +35,12 @@ def names_only_files(call: Call) -> bool:
     return bool(paths) and all(map(_FILE.search, paths))
 
 
-def _for_each_file(call: Call) -> bool:
+def for_each_file(call: Call) -> bool:
     return any(name in ("xargs", "parallel", "find", "fd", "fdfind") for name in call.segment.wrapper_names)
 
 
 def _searches_a_tree(call: Call) -> bool:
-    if _for_each_file(call):
+    if for_each_file(call):
         return not call.has("-c", "--count")
     recursive = call.has("-r", "-R", "--recursive", "--dereference-recursive") or "recurse" in call.values("-d")
     if "grep" in call.program and not recursive:
@@ -110,9 +110,9 @@ CHECKS: dict[str, Callable[[Call], bool]] = {
     "searches-a-tree": _searches_a_tree,
     "covers-a-tree": _covers_a_tree,
     "not-only-files": lambda call: not names_only_files(call),
-    "names-files": lambda call: bool(files(call)) and not _for_each_file(call),
-    "names-only-files": lambda call: names_only_files(call) and not _for_each_file(call),
-    "for-each-file": _for_each_file,
+    "names-files": lambda call: bool(files(call)) and not for_each_file(call),
+    "names-only-files": lambda call: names_only_files(call) and not for_each_file(call),
+    "for-each-file": for_each_file,
     "repeated": lambda call: call.segment.repeated,
     "keeps-a-lot": _keeps_a_lot,
     "sed-range": _sed_prints_a_range,

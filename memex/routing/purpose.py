@@ -4,13 +4,14 @@ import os
 import re
 from dataclasses import dataclass
 
-from memex.routing.checks import files
+from memex.routing.checks import files, for_each_file
 from memex.routing.flow import Flow
 from memex.routing.rewrite import with_prelude
 from memex.routing.rulebook import load_rulebook
 from memex.shell import segments
 
 _RAW = "MEMEX_RAW=1"
+_PRINTERS = ("cat", "head", "tail", "nl", "sed")
 _SEARCH = re.compile(r"[efzg]?grep|rg|ag|ack|ugrep")
 
 
@@ -18,6 +19,8 @@ _SEARCH = re.compile(r"[efzg]?grep|rg|ag|ack|ugrep")
 class Purpose:
     exact: bool = False
     """It shows source or a diff."""
+    prints_files: bool = False
+    """It prints files that another program names, which may be source."""
     files: tuple[str, ...] = ()
     """The files whose text it shows, as they were named."""
     check: str = ""
@@ -47,6 +50,7 @@ def purpose_of(command: str) -> Purpose:
             shown += [os.path.normpath(os.path.join(folder, name)) for name in files(call)]
     return Purpose(
         exact=bool(views),
+        prints_files=any(call.program in _PRINTERS and for_each_file(call) for call in flow.calls),
         files=tuple(shown),
         check="; ".join(checked),
         searches=any(_SEARCH.fullmatch(call.program) or call.operands[:1] == ("grep",) for call in flow.calls),

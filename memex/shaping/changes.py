@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from memex.digest import clean
 from memex.digest.problems import Problem
+from memex.shaping import reach
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen, checksum, without_times
 from memex.shaping.settings import SMALLEST
@@ -16,7 +17,9 @@ _CONTEXT = 2
 """Old lines of a log that are shown again, so that its state is in the reply even if nothing is new."""
 _MOST_NAMES = 12
 """Of fixed and of new problems. Those that remain are all named, since their text is left out."""
-_LINE_NUMBERS = re.compile(r"(?<=\w:)\d+(?::\d+)?|(?<=line )\d+|^\W*\d+(?=[ :|)])|(?<=\w\()\d+,\d+", re.M)
+_LINE_NUMBERS = re.compile(
+    r"(\.[a-z]{1,6})(?::\d+(?::\d+)?|\(\d+,\d+\):)|(?<=, line )\d+|^[ >❯]*\d+(?::\d+|(?= *[|│)]))", re.M
+)
 _ESCAPES = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -59,10 +62,9 @@ def _against_last_run(output: Output, seen: Seen) -> News | None:
         and last.problems[key][2] >= oldest
         and problem.last - problem.first >= 2
     ]
-    # A run that was cut short, or that broke in a new way, has not shown the old problems to be fixed.
-    got_as_far = not output.purpose.filtered and (bool(remaining) or not (new or output.result.failed))
+    are_fixed = not gone or reach.is_as_far_as(output, last, some_remain=bool(remaining))
     parts = [
-        _listed(f"{len(gone)} {'fixed' if got_as_far or not gone else 'no longer reported'}", gone[:_MOST_NAMES], gone),
+        _listed(f"{len(gone)} {'fixed' if are_fixed else 'no longer reported'}", gone[:_MOST_NAMES], gone),
         _listed(f"{len(new)} new", new[:_MOST_NAMES], new),
         f"{len(remaining)} {'remains' if len(remaining) == 1 else 'remain'}",
     ]
@@ -121,7 +123,7 @@ def _by_key(output: Output) -> dict[str, tuple[Problem, int]]:
         # A test that now fails with another message is neither fixed nor new.
         key = problem.name if problem.key.startswith(f"{problem.name}: ") else problem.key
         counts[key] = counts.get(key, 0) + 1
-        text = _LINE_NUMBERS.sub("", without_times("\n".join(lines[problem.first : problem.last + 1])))
+        text = _LINE_NUMBERS.sub(r"\1", without_times("\n".join(lines[problem.first : problem.last + 1])))
         found[f"{checksum(key)}.{counts[key]}"] = (problem, checksum(text.strip()))
     return found
 

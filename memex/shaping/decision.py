@@ -8,7 +8,7 @@ from typing import Literal
 from memex import config, routing
 from memex.digest import digest, stays_whole
 from memex.digest_settings import SMALLEST_BUDGET, DigestSettings
-from memex.shaping import changes, repeats
+from memex.shaping import changes, reach, repeats
 from memex.shaping import seen as sight
 from memex.shaping.markers import Markers, points_back
 from memex.shaping.output import Output
@@ -96,6 +96,7 @@ def remember(output: Output, shown: str, ref: str, seen: Seen, now: float) -> No
         referred=ref if points_back(shown) else "",
         extent=changes.extent(output, seen) if ref or shown == output.text else [],
         check=sight.check_of(output),
+        counts=reach.counts(output),
         problems=changes.told(output, shown, seen),
         call_id=output.call.id,
     )
@@ -124,6 +125,9 @@ def asks_again(output: Output, seen: Seen) -> Showing | None:
     if last and last.referred and last.answer == sight.answer_of(output):
         # After an edit, running a check again is the next round of the work.
         return None if seen.edited > last.call and (output.is_check or output.problems) else last
+    # Something else in the command, such as a date, may differ each time.
+    if last and last.referred and output.purpose.exact and last.call == seen.calls:
+        return last
     since = max(seen.edited, seen.calls - _ASKED_AGAIN_CALLS)
     for each in seen.of_the_same_files(output):
         if each.left_out and each.call > since and each is not last:
@@ -160,13 +164,13 @@ def _without_loss(output: Output, switches: ShapingSettings, seen: Seen | None, 
     means: Means | None = None
     notes: list[str] = []
     if switches.tidy and not output.is_exact:
-        tidied = tidy(text, is_check=output.is_check, is_search=output.purpose.searches)
+        tidied = tidy(text, is_check=output.is_check, is_search=output.purpose.searches, folder=output.cwd)
         if _is_worth(text, tidied.text + markers.line("; ".join(tidied.notes))):
             text, notes, means = tidied.text, tidied.notes, "tidy"
     if seen and not (news and output.result.first_line):
         # The end of a log that is read again has moved on, and part of it is old.
-        is_polled = switches.changes and not output.purpose.exact and seen.last_answer_to(output)
-        earlier = seen.of_the_same_files(output) if switches.repeats or is_polled else []
+        last = seen.last_answer_to(output) if switches.changes and not output.is_exact else None
+        earlier = seen.of_the_same_files(output) if switches.repeats else [last] if last else []
         shorter, number = repeats.refer_back(output, text, earlier, markers)
         if _is_worth(text, shorter):
             text, first_line, means = shorter, number, "repeats"

@@ -22,6 +22,10 @@ _FILE_ARGUMENT = re.compile(r"(?i)(?:path|file|file.?name)s?$")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".xlsx", ".pptx", ".json", ".xml", ".html")
 """With no file here to look at, these are likelier to be data than source."""
 _PATCH = re.compile(r"(?m)^@@ -\d+(?:,\d+)? \+\d")
+_SOURCE_LINE = re.compile(
+    r"(?m)^[ \t]*+(?:(?:def|class|import|from|func|fn|function|return|package|const|let|export|public|private|pub"
+    r"|if|for|#include|#define) [^\n]{0,200}|[^\r\n:]{1,200}+(?<=;))\r?$"
+)
 _TEST_COUNT = re.compile(r"\b\d+ (?:tests? )?(?:pass|fail)(?:ed|ing)?\b")
 _TROUBLE = ("fail", "error", "warn", "not ok", "panic", *"✕✗✘✖×●❌")
 _PLACE = re.compile(r"\.[A-Za-z]\w{0,9}(?:[:(]\d|\n +\d+:\d)")
@@ -98,7 +102,10 @@ class Output:
     @cached_property
     def is_exact(self) -> bool:
         """Whether each line that is shown of it must be the line itself."""
-        return self.purpose.exact or bool(self.result.first_line or _PATCH.search(self.text))
+        if self.purpose.exact or self.purpose.prints_files or self.result.first_line or _PATCH.search(self.text):
+            return True
+        # Any program can print source, such as `curl` or a script.
+        return not self.is_check and len(_SOURCE_LINE.findall(self.text)) > 2 + self.text.count("\n") // 20
 
     @cached_property
     def is_check(self) -> bool:

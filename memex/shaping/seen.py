@@ -18,7 +18,9 @@ NEAR_CALLS = 200
 LONGEST_PAUSE = 50 * 60
 
 _NUMBERED = re.compile(r" *(\d{1,7})(?:\t|$)")
-_TIMES = re.compile(r"\d(?:\d:\d\d:\d\d(?:[.,]\d+)?|[\d.]{0,12}+ ?(?:[mµn]?s|seconds)\b|x[0-9a-f]{6,})")
+_TIMES = re.compile(r"\d(?:\d:\d\d:\d\d(?:[.,]\d+)?|[\d.]{0,12}+ ?(?:[mµn]?s|seconds)\b)")
+_ADDRESS = re.compile(r"0x[0-9a-f]{9,}")
+_COMPARES = re.compile(r"(?i)\b(?:got|want|expect|assert|actual|received|should)| [!=]= |^\s*[-+E] ")
 _NUMBERS = re.compile(r"\d[\da-f]*")
 
 
@@ -40,6 +42,8 @@ class Showing:
     extent: list[int] = field(default_factory=list)
     """The length and checksum of a log's complete lines, and the call that showed its start."""
     check: int = 0
+    counts: tuple[int, int] = (0, 0)
+    """See `reach.counts`."""
     problems: dict[str, tuple[str, int, int]] = field(default_factory=dict)
     """By key, each failure's name, the checksum of its text, and the call that last showed it in full, or 0."""
     call_id: str | None = None
@@ -134,7 +138,12 @@ def ignores_times(output: Output) -> bool:
 
 
 def without_times(text: str) -> str:
-    return _TIMES.sub("", text)
+    """Without addresses in memory, and without times unless they are what a failed test compared."""
+    lines = _ADDRESS.sub("", text).split("\n")
+    timeless = (_TIMES.sub("", line) for line in lines)
+    return "\n".join(
+        line if line != short and _COMPARES.search(line) else short for line, short in zip(lines, timeless, strict=True)
+    )
 
 
 def answer_of(output: Output) -> int:

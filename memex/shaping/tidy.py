@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from pathlib import Path
 
 from memex.digest import clean
 from memex.digest.problems import noise_kinds
@@ -30,7 +31,11 @@ _PREFIXES = (
     ),  # a job
 )
 _FOLDERS = re.compile(r"(?:^|(?<=[ (]))/(?:[\w.@+~-]+/)+")
-_RULE = re.compile(r"([-=_*#~.─━═⎯])\1{11,}")
+_RULE = re.compile(r"^([-=_*#.─━═⎯])\1{11,}|([-=_*#.─━═⎯])(?<!\2\2)\2{11,}+$")
+_QUOTED = re.compile(r"\s*[-+E>?] ")
+"""A line of a failed comparison, in which the length of a run may be the point."""
+_MEASURES = re.compile(r"coverage|/op\b|/iter\b")
+_OF_TESTS = re.compile(r"(?i)test|\bspecs?\b|\bpass")
 _GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
 _CODE = re.compile(r"""^\s\s|^\t|["'`;{}=]""")
 
@@ -42,16 +47,17 @@ class Tidied:
     """What the reader must know to read it."""
 
 
-def tidy(text: str, *, is_check: bool = False, is_search: bool = False) -> Tidied:
+def tidy(text: str, *, is_check: bool = False, is_search: bool = False, folder: Path = Path()) -> Tidied:
     if compact := tidy_json.compact(text):
         return Tidied(*compact)
     notes: list[str] = []
     lines = [_as_drawn(line) for line in text.split("\n")]
     if is_check or not is_search:
-        lines = _without_noise(lines, notes, _FEWEST_PICKED_ROWS if is_search else _FEWEST_NOISE_ROWS)
+        fewest = _FEWEST_PICKED_ROWS if is_search else _FEWEST_NOISE_ROWS
+        lines = _without_noise(lines, notes, fewest, has_tests=is_check or bool(_OF_TESTS.search(text)))
     if not is_search:
-        lines = _without_padding([_RULE.sub(r"\1\1\1\1", line) for line in lines] if is_check else lines)
-    lines = list(_counted(_under_headings(lines)))
+        lines = _without_padding(list(map(_with_short_rules, lines)) if is_check else lines)
+    lines = list(_counted(_under_headings(lines, folder)))
     return Tidied("\n".join(_with_short_root(lines, notes, anywhere=is_check)), notes)
 
 
@@ -68,9 +74,16 @@ def _is_progress(drawing: str, last: str) -> bool:
     return drawing.strip()[2:] == last.strip()[2:] or bool(re.search(r"\d ?%|\d/\d|\d ?[kKMG]i?B\b", drawing))
 
 
-def _without_noise(lines: list[str], notes: list[str], fewest: int) -> list[str]:
+def _with_short_rules(line: str) -> str:
+    return line if _QUOTED.match(line) else _RULE.sub(lambda found: found[0][:4], line)
+
+
+def _without_noise(lines: list[str], notes: list[str], fewest: int, *, has_tests: bool) -> list[str]:
     """Without the rows of passing tests and of downloads."""
     kinds = noise_kinds(lines)
+    for at, line in enumerate(lines):
+        if kinds[at] == "passed" and (not has_tests or _MEASURES.search(line)):
+            kinds[at] = None
     # A test's row may be the heading of what that test printed.
     for at in range(len(lines) - 1):
         if kinds[at] == "passed" and not kinds[at + 1] and lines[at + 1].strip():
@@ -83,20 +96,33 @@ def _without_noise(lines: list[str], notes: list[str], fewest: int) -> list[str]
 
 def _without_padding(lines: list[str]) -> list[str]:
     """Two spaces between the columns of a table. One with an empty cell needs its alignment, and keeps it."""
-    tidied = []
+    tidied: list[str] = []
     for is_row, group in groupby(lines, lambda line: "   " in line and not _CODE.search(line)):
-        rows = list(group)
-        is_table = is_row and len(rows) >= 4 and len({len(_GAP.findall(row)) for row in rows}) == 1
+        rows, at = list(group), len(tidied)
+        # A heading above a rule, or a row with code in it, would no longer line up with the others.
+        beside = lines[max(at - 2, 0) : at] + lines[at + len(rows) : at + len(rows) + 1]
+        is_table = is_row and len(rows) >= 4 and not any(map(_GAP.search, beside)) and _is_aligned(rows)
         tidied += [_GAP.sub("  ", row.rstrip()) for row in rows] if is_table else rows
     return tidied
 
 
-def _under_headings(lines: list[str]) -> Iterator[str]:
+def _is_aligned(rows: list[str]) -> bool:
+    """Whether every row has every column: the cells of each start, or end, at one place."""
+    gaps = [list(_GAP.finditer(row)) for row in rows]
+    if len(set(map(len, gaps))) > 1:
+        return False
+    starts = ([gap.end() for gap in found] for found in gaps)
+    ends = ([*(gap.start() for gap in found[1:]), len(row.rstrip())] for row, found in zip(rows, gaps, strict=True))
+    columns = zip(zip(*starts, strict=True), zip(*ends, strict=True), strict=False)
+    return all(len(set(left)) == 1 or len(set(right)) == 1 for left, right in columns)
+
+
+def _under_headings(lines: list[str], folder: Path) -> Iterator[str]:
     """What several lines in a row start with stands once above them, and they are indented by one space."""
     split = [_split(line) for line in lines]
     # Claude Code's Grep has named a file by its absolute path on some lines, and by its relative path on others.
     for at, ((one, _), (other, rest)) in enumerate(pairwise(split[:]), 1):
-        if rest[:1].isdigit() and (one == other or _is_same_path(one, other)):
+        if rest[:1].isdigit() and (one == other or f"{folder}/{one}" == other or f"{folder}/{other}" == one):
             split[at] = (split[at - 1][0], rest)
     for at in range(1, len(lines) - 1):
         if lines[at] == "--" and split[at - 1][0] == split[at + 1][0]:
@@ -109,11 +135,6 @@ def _under_headings(lines: list[str]) -> Iterator[str]:
         stamp = _CI_PREFIX.match(pairs[0][0])
         yield f"{stamp[1] or ''} from {stamp[2]}".strip() if stamp else heading
         yield from (f" {rest}" for _, (_, rest) in pairs)
-
-
-def _is_same_path(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
-    return "/" in short and long.startswith("/") and long.endswith(f"/{short}")
 
 
 def _split(line: str) -> tuple[str, str]:

@@ -105,3 +105,41 @@ def test_a_background_tasks_file_keeps_its_line_numbers(agent, project):
 def test_it_can_be_switched_off(agent, configure):
     configure("[shaping]\nchanges = false\nrepeats = false")
     assert [agent.bash("pytest", text) for text in (first(), second())] == [first(), second()]
+
+
+def go_report(end="", **failures):
+    notes = "    a_test.go:9: the order is made\n" * 2 + f"    a_test.go:9: {'and it is long ' * 70}\n"
+    blocks = (f"--- FAIL: {name} (0.00s)\n{notes}    a_test.go:10: {said}\n" for name, said in failures.items())
+    return "".join(blocks) + "FAIL\nFAIL\texample.com/a\t0.01s\n" + end
+
+
+@pytest.mark.parametrize(
+    ("command", "end", "word"),
+    [
+        ("go test ./...", "", "fixed"),
+        ("go test ./...", "FAIL\texample.com/b [build failed]\n", "no longer reported"),
+        ("go test ./...", "--- SKIP: TestB (0.00s)\n", "no longer reported"),
+        ("export DATABASE=; go test ./...", "", "no longer reported"),
+    ],
+)
+def test_a_failure_is_fixed_only_if_the_same_command_reached_it(agent, command, end, word):
+    agent.bash("go test ./...", go_report(TestA="bad", TestB="bad"))
+    assert f"1 {word} (TestB)" in agent.bash(command, go_report(end, TestA="bad"))
+
+
+@pytest.mark.parametrize("count", ["1 passed, 1 skipped", "1 passed"])
+def test_a_test_that_was_skipped_or_deleted_is_not_fixed(agent, count):
+    agent.bash("pytest", first())
+    assert "1 no longer reported" in agent.bash("pytest", report(fee=2, tip=3).replace("2 passed", count))
+
+
+@pytest.mark.parametrize(("end", "word"), [("", "no longer reported"), ("4 passed in 0.01s\n", "fixed")])
+def test_a_status_of_zero_alone_shows_no_fix(agent, end, word):
+    agent.bash("pytest || true", first())
+    assert f"3 {word}" in agent.bash("pytest || true", "the plugin says something\n" * 50 + end)
+
+
+@pytest.mark.parametrize("said", ["got {{Total:{}}}", "got {}s, want 9s", "got Point({},2)", "got 0xff00ff0{}"])
+def test_a_failure_in_which_only_a_value_changed_is_shown(agent, said):
+    agent.bash("go test ./...", go_report(TestA=said.format(3)))
+    assert said.format(4) in agent.bash("go test ./...", go_report(TestA=said.format(4)))

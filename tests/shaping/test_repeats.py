@@ -190,6 +190,7 @@ def test_a_marker_cannot_end_up_in_a_file(agent, file, tool):
         )
 
     assert verdict(f"import os\n{marker}\n") == "deny"
+    assert answer("pretooluse", before(f"sed -i '3c {marker}' app.py"))["permissionDecision"] == "deny"
     assert verdict("import os\n", old=marker) is None
     assert verdict(re.sub(r"r\w{7}\]", "r1234567]", marker)) is None, "an example in a manual is no marker"
     assert answer("pretooluse", before(f"grep -F '{marker}' app.py")) == {}
@@ -218,3 +219,8 @@ def test_a_damaged_record_or_a_late_server_refers_to_nothing(agent, file, data):
         assert b"order.total" not in record.read_bytes()
         record.write_bytes(record.read_bytes()[:40])
     assert agent.bash("cat app.py", SOURCE) == SOURCE
+
+
+def test_repeating_the_call_gives_the_file_though_another_line_differs(agent):
+    shown = [agent.bash("date; cat app.py", f"10:0{n}\n{SOURCE}") for n in range(3)]
+    assert list(map(refers_back, shown)) == [False, True, False]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -97,12 +98,14 @@ def test_spaces_that_may_be_the_point_stay():
     ("command", "text"),
     [
         ("cat package.json", json.dumps([{"name": n, "kind": "plain"} for n in range(60)], indent=4)),
+        ("git ls-files '*.json' | xargs cat", json.dumps([{"name": n} for n in range(60)], indent=4)),
+        ("curl -s $SOURCE", "def run(order):\n    return order\n" * 9 + "    advance(order, by=one_step)\n" * 40),
         ("cat notes.txt", MATCHES),
         ("./show-patch", "@@ -1,2 +1,2 @@\n" + MATCHES),
         ("grep -rn total src", MATCHES[:900]),
         ("./report", "".join(f"item {n} was counted, and nothing about it is repeated\n" for n in range(90))),
     ],
-    ids=["source", "text", "patch", "small", "little to gain"],
+    ids=["source", "each file", "source by its look", "text", "patch", "small", "little to gain"],
 )
 def test_source_diffs_and_what_would_shrink_by_little_stay_byte_for_byte(agent, command, text):
     assert agent.bash(command, text) == text
@@ -125,3 +128,31 @@ def test_a_long_folder_is_written_once():
 def test_it_can_be_switched_off(agent, configure):
     configure("[shaping]\ntidy = false")
     assert agent.bash("grep -rn total src", MATCHES) == MATCHES
+
+
+@pytest.mark.parametrize("heading", ["", f"Item{'Debit':>16}{'Credit':>16}\n{'-' * 36}\n"])
+@pytest.mark.parametrize("widths", [(16, 32), (32, 32)])
+def test_a_value_keeps_its_column(heading, widths):
+    text = heading + "".join(f"no {n}{n * 40:>{widths[n % 2]}}\n" for n in range(8))
+    assert (tidy(text).text == text) == (bool(heading) or widths == (16, 32))
+
+
+@pytest.mark.parametrize(
+    ("row", "is_check"),
+    [
+        ("ok  \texample.com/p{}\t0.01s\tcoverage: 81.5% of statements", True),
+        ("✓ replica {} is 3 seconds behind", False),
+        ("E   assert '--------------{}' == '---------------'", True),
+        ("- {} ===============", True),
+        ("    ~~~~~~~~~~~~~~~~~~~^~{}", True),
+    ],
+)
+def test_rows_that_say_something_stay(row, is_check):
+    text = "\n".join(map(row.format, range(20)))
+    assert tidy(text, is_check=is_check).text == text
+
+
+@pytest.mark.parametrize(("top", "headings"), [("/srv/shop", 1), ("/srv/other", 2)])
+def test_two_paths_share_a_heading_only_if_they_are_one_file(top, headings):
+    text = "".join(f"{folder}src/a.py:{n}:total\n" for folder in ("", f"{top}/") for n in (1, 2))
+    assert tidy(text, is_search=True, folder=Path("/srv/shop")).text.count("a.py") == headings
