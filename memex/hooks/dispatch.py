@@ -20,7 +20,6 @@ from memex.hosts.events import EVENTS, Json, Reply
 from memex.hosts.settings import HookSettings
 from memex.session import faults, marks
 from memex.text.budget import utf8
-from memex.text.encoding import decode
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -58,7 +57,7 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
     """`pid` and `folder` are those of the hook's process."""
     name, host = arguments[0].lower(), hosts.get(_platform(arguments))
     started = time.monotonic()
-    payload = {"script": decode(raw)} if name == "failed" else _payload(raw)
+    payload = {"script": raw.decode("utf-8", "replace")} if name == "failed" else _payload(raw)
     if payload is None or (event := host.parse(name, payload)) is None:
         return b""
     if name in ("sessionstart", "userpromptsubmit"):

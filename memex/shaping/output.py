@@ -10,7 +10,6 @@ from memex import routing
 from memex.digest.problems import Problem, problems
 from memex.hosts.events import Call, Result
 from memex.routing import Purpose
-from memex.text import encoding
 from memex.text.budget import size, utf8
 
 LARGEST_HELD = 256 * 1024
@@ -61,7 +60,7 @@ class Output:
         """Empty if it is too large to hold, or binary."""
         if b"\0" in self.data[:8000]:
             return ""
-        return encoding.decode(self.data) if self.file or not self.data else self.result.text
+        return self.data.decode("utf-8", "replace") if self.file or not self.data else self.result.text
 
     @property
     def name(self) -> str:
