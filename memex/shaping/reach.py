@@ -16,7 +16,8 @@ _SKIPPED = re.compile(
     r"|\bskipped[:=]? *(\d{1,9})|--- SKIP"
 )
 _STOPPED = re.compile(
-    r"(?i)stopping after|interrupt(?:ed)?\b|\bbail(?:ing)?\b|\babort(?:ed|ing)\b|timed out|\bkilled\b|segmentation fault|panic:|fatal error"
+    r"(?i)stopping after|interrupt(?:ed)?\b|\bbail(?:ing)?\b|\babort(?:ed|ing)\b"
+    r"|timed out|\bkilled\b|segmentation fault|panic:|fatal error"
     r"|(?:build|setup|compilation) (?:failed|error)|could not compile|failed to (?:run|load|compile)|syntax ?error"
     r"|errors prevented|no tests (?:ran|found|to run)|command not found"
 )
