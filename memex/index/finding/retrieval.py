@@ -98,19 +98,21 @@ def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
 
 def posting(connection: sqlite3.Connection, within: Extent, expression: str) -> Posting:
     if (known := within.postings.get(expression)) is None:
-        count, reached, ids = connection.execute(
-            "SELECT count(*), max(rowid), json_group_array(rowid) FROM "
+        (ids,) = connection.execute(
+            "SELECT json_group_array(rowid) FROM "
             "(SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ?)",
             (expression, within.first, within.last, COUNTED),
         ).fetchone()
-        if count < COUNTED:
-            known = Posting(count, array("q", json.loads(ids)))
+        if ids.count(",") + 1 < COUNTED:
+            found = array("q", json.loads(ids))
+            known = Posting(len(found), found)
         else:
+            reached = int(ids[ids.rindex(",") + 1 : -1])
             (passed,) = connection.execute(
                 "SELECT total(passages) FROM documents WHERE id >= ? AND id < ?",
                 (within.first >> SHIFT, reached >> SHIFT),
             ).fetchone()
-            known = Posting(count * max(1.0, within.passages / (passed + reached % (1 << SHIFT) + 1)), ())
+            known = Posting(COUNTED * max(1.0, within.passages / (passed + reached % (1 << SHIFT) + 1)), ())
         within.postings[expression] = known
     return known
 
