@@ -21,11 +21,14 @@ _SECRET_NAME = re.compile(
 )
 _DOUBTFUL_NAME = re.compile(r"(?<![A-Z])(?:KEYS?|PAT|AUTH|COOKIE|JWT)(?![A-Z])")
 """Secret unless the value is a plain word or two, as in `SORT_KEY=surname`."""
-_PLAIN_VALUE = re.compile(r"(?=.{,24}$)(?:[A-Za-z][a-z]*(?:[A-Z][a-z]+)?|[A-Z]+)(?:[-_.,: ][A-Za-z][a-z]*)?|\d{1,5}")
+_PLAIN_VALUE = re.compile(r"(?=.{,24}$)(?:[A-Za-z][a-z]*(?:[A-Z][a-z]+)?|[A-Z]+)(?:[-_., ][A-Za-z][a-z]*)?|\d{1,5}")
+_STORE_KEY = re.compile(r"(?=.*[/:])(?:[a-z]{,16}\d{,8}[-_./:])+[a-z]{,16}\d{,8}")
+"""Where something is kept, as in `S3_KEY=reports/2024/q1.csv`. Under any other name, `a:b` may be a sign-in."""
 _HARMLESS_NAME = re.compile(
     r"GIT_CONFIG_KEY_\d+|.*PUBLIC.*|(?:.*_)?(?:MAX|NUM)_\w*TOKENS|(?:.*_)?(?:CACHE|SORT|PARTITION|ROUTING|PROJECT)_KEY"
     r"|(?!.*WEBHOOK).*_(?:URL|URI|ENDPOINT|HOST|PORT|DOMAIN|PATH|FILE|DIR|NAME|TYPE|MODE|METHOD|PROVIDER|BACKEND"
-    r"|ALGORITHM|ISSUER|AUDIENCE|PREFIX|LENGTH|LIMIT|TTL|EXPIRY|TIMEOUT|SECONDS|MINUTES|DAYS|USER|USERNAME)"
+    r"|ALGORITHM|ISSUER|AUDIENCE|PREFIX|LENGTH|LIMIT|TTL|EXPIRY|TIMEOUT|SECONDS|MINUTES|DAYS|USER|USERNAME"
+    r"|BUDGET|COUNT|SIZE|RATE|THRESHOLD|ROUNDS|HOURS|POLICY|STRATEGY|FORMAT|REGION|REALM|SCOPES?|ENABLED|REQUIRED)"
 )
 """A setting about a secret, not the secret itself. git refuses to start if one of its numbered keys is missing."""
 _SWITCHES = ("", "0", "1", "true", "false", "yes", "no", "on", "off", "none")
@@ -63,7 +66,8 @@ def for_caller(caller: Caller) -> dict[str, str]:
 def _without_secret(name: str, value: str, may_hold_secrets: bool) -> str | None:
     if value.lower() in _SWITCHES:
         return value
-    is_named_secret = _SECRET_NAME.search(name) or (_DOUBTFUL_NAME.search(name) and not _PLAIN_VALUE.fullmatch(value))
+    is_plain = _PLAIN_VALUE.fullmatch(value) or (name.endswith("KEY") and _STORE_KEY.fullmatch(value))
+    is_named_secret = _SECRET_NAME.search(name) or (_DOUBTFUL_NAME.search(name) and not is_plain)
     if is_named_secret and not _HARMLESS_NAME.fullmatch(name):
         return None
     if _CONNECTION.search(value):

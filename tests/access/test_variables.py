@@ -53,6 +53,8 @@ def test_a_connection_string_keeps_its_target_and_loses_its_password(given, name
         *("SORT_KEY=surname", "PRIMARY_KEY=tenant_id", "CACHE_KEY=9f3c77a1b2", "AUTH=basic", "AUTH_MODE=oidc"),
         *("JWT_ALGORITHM=HS256", "COOKIE_DOMAIN=.a.example", "PASSWORD_MIN_LENGTH=12", "MAX_TOKENS=4096"),
         *("TOKEN_URL=https://a.example/token", "DB_PASSWORD_FILE=/run/db", "USE_TOKEN=no", "KEY=createdAt"),
+        *("S3_KEY=reports/2024/q1.csv", "REDIS_KEY=jobs:queue:high", "TOKEN_BUDGET=4000", "PASS_RATE=0.9"),
+        *("PASSWORD_POLICY=strict", "SECRETS_MANAGER_REGION=eu-west-1", "AUTH_REALM=my-company-prod"),
     ],
 )
 def test_a_harmless_value_passes(given, setting):
@@ -66,6 +68,7 @@ def test_a_harmless_value_passes(given, setting):
         *("DB_PASS=secret", "OPENAI_API_KEY=value", "PGPASSWORD=postgres", "MYSQL_PWD=root", f"STRIPE_KEY={SECRET}"),
         *("PRIMARY_KEY=9f3c77a1b2d4", "SESSION_COOKIE=abcdefghijklmnopqrstuvwxyzab", "SSH_AUTH_SOCK=/run/agent"),
         *(f"SLACK_WEBHOOK_URL=https://a.example/{SECRET}", "ANY_NAME=ghp_" + "a1B2c3" * 6),
+        *("BASIC_AUTH=admin:letmein", f"S3_KEY=ab/{SECRET}", "DEEPL_KEY=279a2e9d-83b3-c416-7e2d-f721593e42a0:fx"),
     ],
 )
 def test_a_secret_is_dropped(given, setting):
