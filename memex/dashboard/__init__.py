@@ -10,5 +10,5 @@ from memex.memory.storage import banks
 def rebuild() -> Path:
     """Write the static page beside the banks."""
     paths.private_dir("banks")
-    files.write_atomic(banks.dashboard_file(), page.render(data.gather(), served=False).encode(errors="replace"))
+    files.write_atomic(banks.dashboard_file(), page.render(data.gather()).encode(errors="replace"))
     return banks.dashboard_file()

@@ -14,8 +14,9 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
 
 
-def render(data: dict[str, Any], *, served: bool) -> str:
-    return _template().render(**data, served=served, policy=POLICY, figures=figures)
+def render(data: dict[str, Any], token: str = "") -> str:
+    """The served page has a `token` for its links, and the static page has none."""
+    return _template().render(**data, served=bool(token), token=token, policy=POLICY, figures=figures)
 
 
 @cache

@@ -86,10 +86,10 @@ def is_our_name(header: str, settings: DashboardSettings) -> bool:
         return False
 
 
-def content(path: str) -> tuple[str, Iterable[str]]:
+def content(path: str, token: str) -> tuple[str, Iterable[str]]:
     match [unquote(part) for part in path.split("/")[1:]]:
         case [""]:
-            return "text/html", [page.render(data.gather(), served=True)]
+            return "text/html", [page.render(data.gather(), token=token)]
         case ["api", "data.json"]:
             return _JSON, [json.dumps(data.gather())]
         case ["health"]:
@@ -116,7 +116,7 @@ class _Handler(BaseHTTPRequestHandler):
         if path not in self.server.open_paths and not self._has_token(query):
             return self._say(HTTPStatus.UNAUTHORIZED, "This needs its token. `memex dashboard --link` prints the link.")
         try:
-            kind, pieces = content(path)
+            kind, pieces = content(path, settings.token)
         except (NotFound, BadInput) as error:
             return self._say(HTTPStatus.NOT_FOUND, str(error))
         except (MemexError, OSError) as error:
@@ -129,9 +129,9 @@ class _Handler(BaseHTTPRequestHandler):
         """An address may hold the token."""
 
     def _has_token(self, query: str) -> bool:
-        cookies = dict(part.strip().partition("=")[::2] for part in self.headers.get("Cookie", "").split(";"))
+        """A browser sends a cookie to every port of a host, so the page's links carry the token instead."""
         bearer = self.headers.get("Authorization", "").removeprefix("Bearer ")
-        offered = [*parse_qs(query).get("token", []), bearer, unquote(cookies.get("memex", ""))]
+        offered = [*parse_qs(query).get("token", []), bearer]
         return any(hmac.compare_digest(each.encode(), self.server.settings.token.encode()) for each in offered)
 
     def _say(self, status: HTTPStatus, message: str) -> None:
@@ -144,9 +144,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("Referrer-Policy", "no-referrer")
         self.send_header("Cache-Control", "no-store")
-        if status == HTTPStatus.OK and self._has_token(self.path.partition("?")[2]):
-            token = quote(self.server.settings.token, safe="")
-            self.send_header("Set-Cookie", f"memex={token}; Path=/; HttpOnly; SameSite=Strict")
         with suppress(OSError):
             self.end_headers()
             for piece in () if self.command == "HEAD" else pieces:

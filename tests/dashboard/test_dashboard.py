@@ -85,7 +85,7 @@ def test_in_chromium_a_full_dashboard_shows_every_part_and_runs_nothing(full, ho
 
 def test_the_routes_answer_with_secrets_masked_and_nothing_external(full):
     with served() as client:
-        client.get(client.link)
+        client.headers["Authorization"] = f"Bearer {server.own_token()}"
         data = client.get("/api/data.json").json()
         [bank], [run] = data["banks"], data["runs"]
         paths = [
@@ -98,7 +98,7 @@ def test_the_routes_answer_with_secrets_masked_and_nothing_external(full):
         for path in paths:
             assert TOKEN not in client.get(path).raise_for_status().text
         links = lxml.html.fromstring(client.get("/").text).xpath("//@href | //@src")
-        assert sorted(links) == sorted(["data:,", *paths[3:]])
+        assert sorted(links) == sorted(["data:,", *(f"{path}?token={server.own_token()}" for path in paths[3:])])
         assert client.get(paths[3]).text.count("\n") == 6001
         for path in (f"/report/{full.name}/..%2FCORE.md", "/report/..%2F/x.md", "/log/..%2F..", "/other"):
             assert client.get(path).status_code == 404
@@ -140,7 +140,14 @@ def test_by_default_only_the_printed_link_opens_it(project):
         assert client.get("/health").status_code == 200
         assert [client.get(path).status_code for path in ("/", "/api/data.json", "/log/r1", "/?token=")] == [401] * 4
         assert memex("dashboard", "--link", "--port", str(client.base_url.port)).out.strip() == client.link
-        assert [client.get(path).status_code for path in (client.link, "/api/data.json")] == [200, 200]
+        assert [client.get(path).status_code for path in (client.link, "/api/data.json")] == [200, 401]
+
+
+def test_the_links_work_without_a_cookie_which_other_ports_would_get(full):
+    with served(token="a&b #c/+%é") as client:
+        links = lxml.html.fromstring(client.get(client.link).text).xpath("//a/@href")
+        assert [client.get(link).status_code for link in links] == [200, 200]
+        assert not client.cookies
 
 
 def test_any_other_address_needs_a_token():
@@ -149,8 +156,6 @@ def test_any_other_address_needs_a_token():
     with served(bind="127.0.0.2", token="open sesame") as client:
         assert [client.get(path).status_code for path in ("/", "/health", "/?token=wrong")] == [401] * 3
         assert client.get("/?token=open+sesame").status_code == 200
-        assert client.get("/api/data.json").status_code == 200, "the cookie carries it from there on"
-        client.cookies.clear()
         assert json.loads(client.get("/health", headers={"Authorization": "Bearer open sesame"}).text) == {
             "status": "ok"
         }
