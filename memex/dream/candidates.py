@@ -19,9 +19,11 @@ _OTHERS_WORDS = re.compile(
     r"|\b(?:says?|said|wrote|writes|reads|suggests?|claims?|told|according to|feedback|summari[sz]e|translate)\b"
 )
 """What follows one of these may be a quotation."""
-_CREDENTIAL = re.compile(
-    r"(?i)\[masked |\b(?:pass(?:word|phrase|code)|login|pin|token|secret|key|credentials?)(?: is\b| are\b|\s*[=:])"
+CREDENTIAL = re.compile(
+    r"(?i)\b(?:pass(?:word|phrase|code)|login|pin|token|secret|key|credentials?)(?: is\b| are\b|\s*[=:])"
+    r"(?!\W*\[masked )"
 )
+"""A secret in plain words may follow, which masking cannot recognise."""
 _LEAD_IN = re.compile(
     r"(?i)^(?:(?:no+|nope|wrong|actually|correction|stop|wait|ok(?:ay)?|also|and|but)\b[\s,.:;!—–-]+)+"
 )
@@ -98,7 +100,7 @@ def found_in(typed: str) -> Iterator[str]:
         is_whole = len(kept.split()) >= 3 and len(kept) <= _LONGEST_SENTENCE and not kept.endswith(("?", ":"))
         if (
             is_whole
-            and not (_PASSING.search(kept) or _CREDENTIAL.search(kept))
+            and not (_PASSING.search(kept) or CREDENTIAL.search(kept) or "[masked " in kept)
             and (kept != said or corrects or stands)
         ):
             objects = False

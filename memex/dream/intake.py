@@ -79,9 +79,12 @@ class Gathered:
             said = body or front_matter.scalar(fields.get("description", ""))
             text = writing.clean(said, config.load(MemorySettings).note_bytes)
             origin = f"{memory.platform} {memory.file.name}" if memory.is_whole_file else f"{memory.platform} memory"
-            self.intakes[bank].notes.append(
-                self._note(text, notes.FACT, memory.file.stat().st_mtime, memory.platform, origin)
-            )
+            note = self._note(text, notes.FACT, memory.file.stat().st_mtime, memory.platform, origin)
+            # The host's file stays on this machine, but a bank may be pushed.
+            if candidates.CREDENTIAL.search(text):
+                self.intakes[bank].candidates.append(note._replace(id=notes.new_id()))
+            else:
+                self.intakes[bank].notes.append(note)
             self._progress[source] = [0, 0], {bank}
 
     def _note(self, text: str, kind: str, at: float, platform: str, source: str) -> Note:

@@ -388,6 +388,16 @@ def test_a_hosts_own_memory_flows_in_once_and_is_left_alone(project, home):
     assert live(project) == ["Builds are slow.", "Tests run anywhere.", "The queue is Kafka."]
 
 
+def test_a_hosts_memory_that_may_give_a_password_waits_for_review(project):
+    type_in(project, "hello")
+    (folder := host_folder(project) / "memory").mkdir()
+    (folder / "MEMORY.md").write_text("- The staging login is admin with purple otter.\n- The queue is Kafka.\n")
+    dream(project)
+    assert live(project) == ["The queue is Kafka."]
+    assert offered(project) == ["The staging login is admin with purple otter."]
+    assert b"otter" not in bank_of(project).git.run("log", "-p", "--all")
+
+
 def test_a_rem_pass_is_queued_once_the_bank_is_a_week_old(project):
     for text in ("Otters swim.", "Deploys need VPN.", "Tabs are wide.", "Caches hide bugs."):
         plant(project, text, days_ago=5)
