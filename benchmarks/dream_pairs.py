@@ -26,7 +26,7 @@ def main() -> None:
         counts[label].update(
             pairs=1,
             merged=is_same,
-            named=is_same or old in known.alike(new, LIMITS.worth_naming)[: remembering.MOST_SIMILAR],
+            named=is_same or old in known.worth_naming(new, remembering.MOST_SIMILAR),
             asked=not is_same and known.likeness(old, new) >= LIMITS.twin,
             ahead_at_the_start=new in known.newer_touching(old),
             ahead_in_any_search=new in known.newer_alike(old),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, StorageError
-from memex.memory import briefing, checkouts, continuity, dream_health, indexing, subjects, waiting
+from memex.memory import briefing, checkouts, continuity, dream_health, indexing, waiting
 from memex.memory.storage import banks, catalog, erasure, forgotten, notes, writing
 from memex.memory.storage.bank import GENERAL, PROJECT, Bank
 from memex.memory.storage.catalog import Catalogs
@@ -22,7 +22,7 @@ OnStart = Callable[[Caller, str], None]
 """What else a start hook does, such as the gates' look at the working tree."""
 KINDS = (notes.FACT, notes.DECISION, notes.RULE, notes.HANDOFF)
 SCOPES = (PROJECT, GENERAL)
-MOST_SIMILAR, _SIMILAR_TOKENS = 5, 40
+MOST_SIMILAR, _SIMILAR_TOKENS = 8, 40
 
 
 class Remembered(NamedTuple):
@@ -162,8 +162,8 @@ def _as_handoff(caller: Caller, note: Note) -> Note:
 
 def _similar(known: Catalogs, note: Note) -> list[tuple[Bank, Note]]:
     entry = known.entry(note.id)
-    alike = [each.id for each in known.subjects.alike(entry, subjects.LIMITS.worth_naming)] if entry else []
-    return list(filter(None, map(known.find, alike[:MOST_SIMILAR])))
+    alike = [each.id for each in known.subjects.worth_naming(entry, MOST_SIMILAR)] if entry else []
+    return list(filter(None, map(known.find, alike)))
 
 
 def _naming(similar: list[tuple[Bank, Note]], bank: Bank, shell: bool) -> list[str]:

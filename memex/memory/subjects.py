@@ -34,6 +34,9 @@ class Limits(NamedTuple):
     """For each word, how many of the newest notes that hold it are looked at."""
     compared: int = 16
     """How many of those are compared word for word."""
+    compared_for_naming: int = 100
+    named_again: float = 0.7
+    """What is left of a word's weight each time that a note which shares it is named."""
 
 
 LIMITS = Limits()
@@ -110,7 +113,7 @@ class Subjects:
         shared = sum(map(self._weight, sorted(_shared(one, other))))
         return shared and shared / (self._length(one.words) * self._length(other.words))
 
-    def alike(self, entry: Entry, least: float, after: float = -math.inf) -> list[Entry]:
+    def alike(self, entry: Entry, least: float, after: float = -math.inf, most: int = LIMITS.compared) -> list[Entry]:
         """The other notes that are at least so alike, most alike first."""
         shared: dict[Entry, float] = defaultdict(float)
         # Sharing only words of this much weight cannot make two notes alike enough.
@@ -124,8 +127,20 @@ class Subjects:
         guesses = sorted(
             shared, key=lambda other: (-shared[other] / math.sqrt(other.words.count(" ") + 2), -other.rank)
         )
-        scored = [(self.likeness(entry, other), other) for other in guesses[: LIMITS.compared] if other.id != entry.id]
+        scored = [(self.likeness(entry, other), other) for other in guesses[:most] if other.id != entry.id]
         return [other for value, other in sorted(scored, key=lambda pair: -pair[0]) if value >= least]
+
+    def worth_naming(self, entry: Entry, most: int) -> list[Entry]:
+        """The notes most like it. Notes of one pattern would fill the list, so a word counts for less each time."""
+        weights = {word: self._weight(word) for word in entry.words.split()}
+        alike = self.alike(entry, LIMITS.worth_naming, most=LIMITS.compared_for_naming)
+        left = {other: sorted(_shared(entry, other)) for other in alike}
+        named: list[Entry] = []
+        while left and len(named) < most:
+            named.append(max(left, key=lambda other: sum(weights[w] for w in left[other]) / self._length(other.words)))
+            for word in left.pop(named[-1]):
+                weights[word] *= LIMITS.named_again
+        return named
 
     def _newer_alike(self, entry: Entry) -> list[Entry]:
         """The newer notes that are clearly on the same subject."""

@@ -55,6 +55,14 @@ def test_the_reply_names_similar_notes_and_the_same_text_again_settles_them(proj
     assert "Run the tests" not in start(project) and len(kept(project)) == 4
 
 
+def test_notes_of_the_same_pattern_do_not_crowd_the_corrected_one_out_of_the_reply(project):
+    old = plant(project, "Invoices are rendered by wkhtmltopdf.")
+    for name in ("otter", "heron", "lynx", "vole", "wren", "newt", "stoat", "pike", "moth"):
+        plant(project, f"Review meeting outcome: {name}.")
+    said = remembering.remember(at(project), "Review meeting outcome: Typst for invoices.")
+    assert old.id in [note.id for note in said.similar[:3]]
+
+
 def test_a_replacement_keeps_the_pin_and_can_be_taken_back(project):
     old = plant(project, "Deploy to Frankfurt.", pinned=True)
     new = remember(project, "Dublin it is.", replaces=old.id)
