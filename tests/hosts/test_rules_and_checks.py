@@ -172,7 +172,7 @@ def test_a_broken_file_is_named_since_its_rules_are_unknown(name, project):
         ("copilot-cli", COPILOT, {"sandbox": {"enabled": True}}, "sandbox"),
         ("copilot-cli", "~/.copilot/config.json", {}, "does not trust"),
         ("copilot-cli", ".github/hooks/a.json", {"hooks": {"preToolUse": [{"bash": "rtk hook"}]}}, "rtk"),
-        ("opencode", "opencode.json", {"mcp": {"memex": {"enabled": False}}}, "disabled"),
+        ("opencode", "opencode.json", {"mcp": {"memex": {"enabled": False}}}, "switches the memex server off"),
         ("opencode", OPENCODE, {"plugin": ["context-mode"]}, "context-mode"),
         ("opencode", ".opencode/plugins/rtk.ts", "", "rtk"),
     ],
