@@ -11,7 +11,7 @@ from memex.extract import notebook, openapi, pdf
 from memex.extract.json_sections import json_to_markdown
 from memex.extract.page import LONGEST_LABEL, Page
 from memex.extract.sections import front_matter
-from memex.text import encoding, markdown
+from memex.text import encoding, lines, markdown
 
 HTML = (".html", ".htm", ".xhtml")
 NOTEBOOK = ".ipynb"
@@ -20,6 +20,7 @@ DOCUMENTS = (".pdf", *OFFICE)
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 """How Office's old formats begin, and an encrypted file in the new ones."""
 _OFFICE_ZIP = re.compile(rb"PK\x03\x04.{26}(?:\[Content_Types\]|(?:_rels|docProps|customXml|word|xl|ppt)/)", re.S)
+_OUTPUT = (".log", ".out", ".err")
 _MARKDOWN_NAME = re.compile(r".*\.(md|mdx|markdown)|llms(-\w+)?\.txt", re.I)
 _HTML_START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
@@ -57,7 +58,10 @@ def convert(data: bytes, name: str, content_type: str = "", url: str = "") -> Pa
         raise BadInput("it is an image")
     if is_binary(start):
         raise BadInput("it is binary")
-    text = _labelled_text(data, content_type) if url or name.lower().endswith(HTML) else encoding.decode(data)
+    if url or name.lower().endswith(HTML):
+        text = _labelled_text(data, content_type)
+    else:
+        text = lines.text_of(data) if name.lower().endswith(_OUTPUT) else encoding.decode(data)
     # A static library or an installer opens like text and goes on as something else.
     if text.count("\0") * 20 > len(text) and _CONTROL.search(text.encode("ascii", "ignore")):
         raise BadInput("it is binary")
@@ -82,17 +86,14 @@ def _is_pdf(start: bytes) -> bool:
 
 
 def _labelled_text(data: bytes, content_type: str) -> str:
+    from chardet.registry import lookup_encoding
     from w3lib import encoding as web
 
-    # w3lib believes a label as a browser does, but many servers call everything Latin-1 or UTF-8. So the page's own
-    # label comes before those two, and bytes that are UTF-8 come before any label.
-    labels = [web.http_content_type_encoding(content_type), web.html_body_declared_encoding(data[:16_384])]
-    legacy = [label for label in labels if label and not label.startswith("utf")]
-    if legacy and (data.isascii() or not encoding.detect(data).startswith("utf")):
-        text = web.to_unicode(data, min(legacy, key=lambda label: label == "cp1252"))
-    else:
-        text = encoding.decode(data)
-    return re.sub(r"\r\n?", "\n", text)
+    # Many servers call everything Latin-1 or UTF-8. So a label is only a candidate, beside Unicode and the page's own.
+    sent = web.http_content_type_encoding(content_type)
+    labels = [sent, web.html_body_declared_encoding(data[:16_384])] if sent in (None, "utf-8", "cp1252") else [sent]
+    named = tuple(label for label in labels if label and lookup_encoding(label))
+    return re.sub(r"\r\n?", "\n", encoding.decode(data, encoding.UNICODE + (named or encoding.LEGACY)))
 
 
 def _local(text: str, name: str) -> Page:

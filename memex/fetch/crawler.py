@@ -14,7 +14,6 @@ from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError, ServerError, Unreachable
 from memex.fetch.frontier import Frontier, is_listing
 from memex.fetch.settings import FetchSettings
-from memex.text import encoding
 
 _SITEMAPS = 20
 _ROBOTS_BYTES = 512_000
@@ -108,7 +107,7 @@ class Crawler:
             raise Throttled(f"robots.txt cannot be read, as {error}") from None
         except MemexError:
             return
-        self._robots = Protego.parse(encoding.decode(answer.body[:_ROBOTS_BYTES]))
+        self._robots = Protego.parse(answer.body[:_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
 
     def _discover(self, from_list: bool) -> None:
         links, start = self.first.page.links, self.frontier.start

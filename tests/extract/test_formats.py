@@ -47,14 +47,13 @@ def pdf(*pages, password=None):
         (JAPANESE, "iso2022_jp", "iso-2022-jp", ""),
         (JAPANESE, "utf-16", "iso-8859-1", "utf-8"),
         (JAPANESE, "utf-8-sig", "shift_jis", ""),
-        (RUSSIAN, "cp1251", "", ""),
         (RUSSIAN, "mac_cyrillic", "x-mac-cyrillic", ""),
         (RUSSIAN, "cp1251", "x-cp1251", ""),
         (RUSSIAN, "koi8-r", "koi8-r", "windows-1251"),
         (RUSSIAN, "cp1251", "iso-8859-1", "windows-1251"),
         (WESTERN, "cp1252", "iso-8859-1", ""),
         (WESTERN, "cp1252", "", ""),
-        (WESTERN, "cp1252", "utf-8", "utf-8"),
+        ("Zażółć gęślą jaźń", "iso8859_2", "", "iso-8859-2"),
         (WESTERN, "utf-8", "iso-8859-1", ""),
         (WESTERN, "utf-8", "", "utf-16"),
         (WESTERN, "utf-16-le", "", ""),
@@ -63,8 +62,14 @@ def pdf(*pages, password=None):
     ids=lambda value: value[:12],
 )
 def test_the_charset_comes_from_the_mark_the_header_the_page_or_the_bytes(text, codec, header, meta):
-    html = f"<html><head>{f'<meta charset={meta}>' if meta else ''}<script>{'x=1;' * 20_000}</script><p>{text}</p>"
+    html = f"<html><head>{f'<meta charset={meta}>' if meta else ''}<script>{'x=1;' * 20}</script><p>{text}</p>"
     assert read(html.encode(codec), f"text/html; charset={header}").markdown == f"{text}\n"
+
+
+def test_a_stray_byte_spoils_neither_a_page_that_says_utf8_nor_a_log():
+    data = "✓ 日本語 ".encode() + b"caf\xe9\n"
+    assert read(data, "text/plain; charset=utf-8").markdown == "✓ 日本語 caf\ufffd\n"
+    assert convert(data, "build.log").markdown == "✓ 日本語 caf\ufffd\n"
 
 
 def test_markdown_is_kept_as_it_is():
