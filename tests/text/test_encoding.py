@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memex import digest
 from memex.text import encoding
 
 
@@ -44,3 +45,10 @@ def test_settings_are_read_without_the_detector(codec, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "chardet", None)
     (file := tmp_path / "settings.json").write_bytes('{"name": "é"}\r\n'.encode(codec))
     assert encoding.read_text(file) == '{"name": "é"}\n'
+
+
+@pytest.mark.parametrize("repeats", [1, 5000])
+def test_a_utf8_log_is_digested_without_the_detector(repeats, monkeypatch):
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    log = "✓ passed\n".encode() * repeats + "error: 接続 ".encode() + b"\xe6\n"
+    assert "error: 接続 \ufffd\n" in digest.digest(log).text
