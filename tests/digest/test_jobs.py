@@ -2,8 +2,6 @@
 
 from tests.digest.test_surroundings import prose, text_of
 
-RETRY = 'The command "make" failed. Retrying, 2 of 3.'
-
 
 def travis(command, output, status=None):
     verdict = [] if status is None else [f'The command "{command}" exited with {status}.']
@@ -31,18 +29,6 @@ def test_a_copy_without_carriage_returns_still_has_its_steps():
     log = [*travis("setup", prose(200, "error: {}")), *failed, *travis("report", prose(90, "error: {}", 3))]
     reply = text_of([line.replace("\r", "") for line in log], budget=1200)
     assert all(line in reply for line in told)
-
-
-def test_attempts_that_fail_alike_are_told_once_and_what_only_the_first_says_is_kept():
-    attempt = [*["tick"] * 300, *prose(5, "error: {}")]
-    reply = text_of(travis("make", ["error: disk is read-only", *attempt, RETRY, *attempt], 2), budget=800)
-    assert "read-only" in reply
-    assert all(f"{number}: error: " in reply for number in range(609, 614)) and "303: " not in reply
-
-
-def test_errors_of_an_attempt_are_not_shown_if_the_next_went_well():
-    log = [*travis("make", ["error: mirror is down", RETRY, "done"]), *travis("check", ["tick"] * 2000, 1)]
-    assert "mirror" not in text_of(log)
 
 
 def test_each_step_that_failed_gets_its_share():

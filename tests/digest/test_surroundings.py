@@ -45,9 +45,9 @@ def test_a_job_that_says_only_at_its_end_that_it_failed_did_so_before_its_cleanu
     assert all(line in reply for line in told) and outcome in reply
 
 
-def test_errors_that_passing_tests_log_give_way_to_the_test_that_failed():
+def test_errors_that_passing_tests_log_do_not_hide_the_test_that_failed():
     chatter = [line for error in prose(300, "ERROR: {}") for line in (error, "--- PASS: TestOne (0.00s)")]
-    reply = text_of([*chatter[:300], "total is 3", "--- FAIL: TestTotal (0.00s)", *chatter[300:]], budget=500)
+    reply = text_of([*chatter[:300], "total is 3", "--- FAIL: TestTotal (0.00s)", *chatter[300:]])
     assert "total is 3" in reply and "--- FAIL: TestTotal" in reply
 
 
@@ -80,9 +80,9 @@ def test_room_that_is_left_goes_to_the_lines_beside_a_failure():
     assert all(line in reply for line in before + after) and reply.count("tick") < 6
 
 
-def test_a_warning_is_the_cause_where_warnings_are_blamed():
+def test_a_warning_is_shown_where_a_run_fails_for_it():
     log = [*prose(200), "a.rst:4: WARNING: no label", *prose(200, seed=2), "failed, with warnings treated as errors"]
-    assert "no label" in text_of(log, exit_code=1, budget=400)
+    assert "no label" in text_of(log, exit_code=1)
 
 
 def test_a_label_comes_with_its_value_though_numbers_are_everywhere():

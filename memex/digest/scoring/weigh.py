@@ -66,8 +66,6 @@ def weigh(lines: list[Line], exit_code: int | None, headings: dict[int, int]) ->
         endings = {spans[0]: next((at for at in reversed(spans[0]) if lines[at].is_said), len(lines) - 1)}
     for span, following in zip(spans, [*spans[1:], None], strict=True):
         if span in endings:
-            if failed:
-                _suspect_warnings(lines, worth, span)
             _place(lines, worth, span, endings[span])
         else:
             for index in span:
@@ -146,16 +144,6 @@ def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
     if role is Role.SUMMARY and strength >= Strength.FAILING:
         return Worth.FAILED_SUMMARY
     return max(strength, Worth.BY_ROLE.get(role, 0) if role else 0, Worth.RARE / math.sqrt(family_size))
-
-
-def _suspect_warnings(lines: list[Line], worth: list[float], step: range) -> None:
-    """Warnings are the likely reason if a failed step reports nothing worse, or blames them as it ends."""
-    failures = [lines[index] for index in step if lines[index].sense.strength >= Strength.POSSIBLE]
-    is_blamed = any("warnings" in line.text.lower() and line.sense.role is not Role.SUMMARY for line in failures[-3:])
-    if is_blamed or all(line.sense.strength < Strength.FAILING or line.sense.role is Role.VERDICT for line in failures):
-        for index in step:
-            if lines[index].sense.strength == Strength.WARNING:
-                worth[index] = Worth.BLAMED_WARNING if is_blamed else worth[index] * 2
 
 
 def _place(lines: list[Line], worth: list[float], step: range, ending: int) -> None:

@@ -35,7 +35,6 @@ class Worth:
     """A line's worth before anything is shown."""
 
     FAILED_SUMMARY = 1.1
-    BLAMED_WARNING = 1.0
     ENDING = TITLE = 0.8
     STEP_NAME = 0.7
     OPENING = 0.55
