@@ -134,3 +134,10 @@ def test_an_api_description_past_the_cap_comes_by_operation():
 
 def test_a_broken_document_says_why():
     assert "a document that cannot be read" in digest(b"%PDF-1.7\n" + bytes(range(256)) * 40).text
+
+
+def test_a_long_notebook_shows_the_cell_that_raised():
+    cells = [{"cell_type": "code", "source": [f"total_{n} = add_up({n})"], "outputs": []} for n in range(600)]
+    error = {"output_type": "error", "ename": "KeyError", "evalue": "numbat", "traceback": ["KeyError: numbat"]}
+    cells[400]["outputs"] = [error]
+    assert "KeyError: numbat" in text_of(json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}))

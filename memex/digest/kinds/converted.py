@@ -12,6 +12,7 @@ from memex.text.budget import clip, human_size, size
 
 CONVERTED_BYTES, _DOCUMENT_BYTES, _SECONDS = 2_000_000, 100_000_000, 60
 _DESCRIPTION = re.compile(r'''(?:^|[{,])\s*"?(?:openapi|swagger)"? *: *["']?\d|"cell_type"''', re.M)
+_RAISED = re.compile(r'"ename": *"(\w+)"')
 _OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
 
 
@@ -50,7 +51,9 @@ def condense_description(output: text_lines.Output, request: Request) -> Body | 
     text = text_lines.decode(b"".join(block.data for block in blocks))
     if not (page := openapi.to_markdown(text) or notebook.to_markdown(text)):
         return None
-    shown = _shown("As Markdown:\n", page.markdown.rstrip(), replace(request, extra=0), numbered=False)
+    # The cells that raised an error are wanted, wherever they stand.
+    intent = request.intent or " ".join(_RAISED.findall(text)[:3])
+    shown = _shown("As Markdown:\n", page.markdown.rstrip(), replace(request, extra=0, intent=intent), numbered=False)
     return Body(shown, blocks[-1].last)
 
 
