@@ -1,25 +1,17 @@
-"""Deciding what kind an output is, from its command and the look of its start. Each kind is a module in `kinds`."""
+"""Deciding what kind an output is, from its command and the look of its start. Each kind is a module in `kinds`.
+
+Loading a kind compiles its patterns, so one that is not needed to tell outputs apart loads on first use.
+"""
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from memex.digest import clean, commands
 from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
-from memex.digest.kinds import (
-    binary,
-    converted,
-    document,
-    git_log,
-    json_value,
-    listing,
-    listing_formats,
-    log,
-    patch,
-    records,
-    service,
-)
+from memex.digest.kinds import binary, converted, document, listing_formats, log, patch, records, service
 from memex.digest.kinds.run import Run
 from memex.digest.request import WHOLE, Body, Loss, Request
 from memex.digest.scoring.judge import known_roles
@@ -29,6 +21,10 @@ from memex.text import lines
 from memex.text.budget import size
 from memex_rules.output import Part
 
+_COMMIT = re.compile(r"commit [0-9a-f]{7,64}\b")
+_JSON = re.compile(r'(?:\A\s*|\n)(\{\s*"|\[\s*(?:["{\[]|[-\d.]+\s*,|true|false|null))')
+_LONGEST_PREAMBLE = 4000
+"""JSON may start after a few lines, such as HTTP headers or a tool's banner."""
 _HEAD_LINES, _HEAD_BLOCKS, _HEAD_BYTES = 200, 8, 16_000
 _WALKED_BYTES = 20_000_000
 """Kinds that must look at each line in turn are too slow for more than this."""
@@ -67,16 +63,18 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
     if document.is_written(request.name):
         return document.condense(output, request.name, request)
     can_walk = lines.size_of(output) <= _WALKED_BYTES
-    is_history = git_log.opens_like_history(head) and not request.exit_code
-    if can_walk and is_history and (body := git_log.condense(output, request)):
-        return body
+    if can_walk and _COMMIT.match(head[0] if head else "") and not request.exit_code:
+        from memex.digest.kinds import git_log
+
+        if body := git_log.condense(output, request):
+            return body
     if can_walk and patch.opens_like_patch(head) and (body := patch.condense(output, request)):
         return body
     form = listing_formats.format_of(head, request)
     if not form and not request.exit_code and (name := _document_asked_for(request.command)) is not None:
         return document.condense(output, name, request)
     if form and form.rewrite:
-        return listing.condense(output, form, request) if can_walk else None
+        return _as_listing(output, form, request) if can_walk else None
     layout = records.layout_of(head)
     if layout and not layout.header and _is_of_a_plan(head):
         return None
@@ -84,12 +82,20 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
     is_service = not (form or is_table or request.exit_code) and service.opens_like_service(head)
     if can_walk and is_service and (body := service.condense(output, request)):
         return body
-    at = json_value.opening_in(start)
-    if at is not None and (body := json_value.condense(output, at, request, only_work=layout is not None)):
-        return body
+    if found := _JSON.search(start, 0, _LONGEST_PREAMBLE):
+        from memex.digest.kinds import json_value
+
+        if body := json_value.condense(output, found.start(1), request, only_work=layout is not None):
+            return body
     if form:
-        return listing.condense(output, form, request)
+        return _as_listing(output, form, request)
     return records.condense(output, layout, request) if layout else None
+
+
+def _as_listing(output: lines.Output, form: listing_formats.Format, request: Request) -> Body | None:
+    from memex.digest.kinds import listing
+
+    return listing.condense(output, form, request)
 
 
 def _is_of_a_plan(head: list[str]) -> bool:

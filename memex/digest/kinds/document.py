@@ -6,9 +6,6 @@ import os
 import re
 from collections.abc import Iterator
 
-from memex.code.languages import language_of
-from memex.code.model import VALUES
-from memex.code.outline import MARKDOWN, definitions, outline_text
 from memex.digest import clean
 from memex.digest.intent import Intent
 from memex.digest.matches import answers
@@ -41,8 +38,12 @@ _GUESSES = {
 
 def is_written(name: str) -> bool:
     """Whether people write files of this name, so that an error word in one reports nothing."""
-    suffix = os.path.splitext(name)[1].lower()
-    return suffix in _WRITTEN or MARKDOWN.fullmatch(suffix) is not None or bool(suffix and language_of(name))
+    if not (suffix := os.path.splitext(name)[1].lower()):
+        return False
+    from memex.code.languages import language_of
+    from memex.code.outline import MARKDOWN
+
+    return suffix in _WRITTEN or MARKDOWN.fullmatch(suffix) is not None or bool(language_of(name))
 
 
 def opens_like_document(head: list[str]) -> bool:
@@ -98,6 +99,10 @@ def _opening(rows: list[str], room: int) -> tuple[str, int]:
 
 def _outline(text: str, name: str, room: int, extra: int) -> str:
     """Source's definitions. They take more than `room` if that is what it takes to name them all."""
+    from memex.code.languages import language_of
+    from memex.code.model import VALUES
+    from memex.code.outline import definitions, outline_text
+
     name = name or next((f"a{suffix}" for mark, suffix in _GUESSES.items() if mark in text[:20_000]), "")
     try:
         found = definitions(name, text, seconds=_PARSE_SECONDS) if language_of(name, text) else []

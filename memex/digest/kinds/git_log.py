@@ -15,7 +15,6 @@ from memex.text import lines as text_lines
 from memex.text.budget import plural, size
 from memex.text.lines import Block
 
-_START = re.compile(r"commit [0-9a-f]{7,64}\b")
 _COMMIT = re.compile(
     r"^commit (?P<hash>[0-9a-f]{7,10})[0-9a-f]*(?P<refs> \(.*\))?\r?\n(?:Merge: .*\n)?Author: +(?P<author>[^<\n]*+).*\n"
     r"(?:Author)?Date: +(?P<date>.*)\n(?:\w.*\n)*+\r?\n(?P<message>(?:    .*\n|\r?\n)*+)",
@@ -31,10 +30,6 @@ _FILE = re.compile(
 """A changed file, as `--stat`, `--name-status`, `--numstat`, `-p` and `--name-only` give it."""
 _MOST_FILES = 12
 _LATER_LINES = 5000
-
-
-def opens_like_history(head: list[str]) -> bool:
-    return bool(head) and _START.match(head[0]) is not None
 
 
 def condense(output: text_lines.Output, request: Request) -> Body | None:

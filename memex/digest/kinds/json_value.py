@@ -20,17 +20,10 @@ from memex.text.budget import human_size, plural, size, utf8
 PARSED_BYTES, PARSED_MARKS = 8_000_000, 500_000
 """Of a document with more bytes or more values than these, only the start is parsed."""
 
-_START_BYTES, _LONGEST_PREAMBLE = 500_000, 4000
-_OPENING = re.compile(r'(?:\A\s*|\n)(\{\s*"|\[\s*(?:["{\[]|[-\d.]+\s*,|true|false|null))')
+_START_BYTES = 500_000
 _NEXT = re.compile(r"\s*(?=[{\[])")
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]')
 _MANY_KEYS, _MANY_ITEMS, _UNIT, _BATCH = 40, 3, 1200, 2000
-
-
-def opening_in(head: str) -> int | None:
-    """Where JSON starts in `head`: at once, or after a few lines such as HTTP headers or a tool's banner."""
-    found = _OPENING.search(head, 0, _LONGEST_PREAMBLE)
-    return found.start(1) if found else None
 
 
 def condense(output: text_lines.Output, at: int, request: Request, only_work: bool) -> Body | None:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from memex.digest import commands
 from memex.digest.intent import Intent
-from memex.digest.kinds import failures, findings, log, plan
+from memex.digest.kinds import log, plan
 from memex.digest.matches import OTHERS, answers
 from memex.digest.parsing.findings import Finding, Level
 from memex.digest.parsing.findings import findings as read_findings
@@ -89,6 +89,8 @@ class Run:
         return self._found
 
     def _told(self, found: list[Finding], request: Request) -> tuple[str, Loss]:
+        from memex.digest.kinds import failures, findings
+
         text, loss = "", Loss.NOISE
         if self._changes:
             text, is_all = plan.condense(self._changes, request.with_room(request.room * (2 if found else 3) // 3))
