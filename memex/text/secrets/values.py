@@ -8,7 +8,7 @@ _INVITATION = r"(?i)your|example|placeholder|redacted|masked|change_?-?me|replac
 _GENERIC = r"(?i)(?:my|the|a|some|new|old|top)?[_-]?(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api)?[_-]?key)"
 _CODE = r"[*&!]*[A-Za-z_][\w.:]*[(\[].*|[*&!]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*"
 _IDENTIFIER = (
-    r"[*&!]*(?!.*\d{3}$)(?:[A-Za-z]\d{1,3}(?=_|[A-Z][a-z]{2})|(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z]))\d{0,3}|_)++"
+    r"[*&!]*(?!.*\d{3}$)(?:[A-Za-z]\d{1,3}(?=_|[A-Z][a-z]{2}|$)|(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z]))\d{0,3}|_)++"
 )
 _CLASS = r"[A-Z]\w*(?:[A-Z][a-z]{2,}){2}"
 _PATH = r"[~.]*(?:/[a-z_.-]+)+\w*|\w+://.*"
