@@ -169,7 +169,9 @@ def _last_line(node: Node) -> int:
 
 def _children_backwards(node: Node) -> Iterator[Node]:
     for index in reversed(range(node.child_count)):
-        if (child := node.child(index)) and not child.is_extra and child.end_byte > child.start_byte:
+        child = node.child(index)
+        # Like a comment, text with a syntax error is an extra. But it belongs to the definition.
+        if child and (child.is_error or not child.is_extra) and child.end_byte > child.start_byte:
             yield child
 
 

@@ -41,6 +41,11 @@ def test_a_syntax_error_leaves_the_other_definitions():
     assert {"first", "Later.run"} <= {one.name for one in found}
 
 
+def test_a_definition_keeps_the_broken_lines_at_its_end():
+    found = definitions("a.py", "def f(a):\n    a = 1\n    return a +\n\ndef g():\n    pass\n")
+    assert [(one.first, one.last) for one in found] == [(1, 3), (5, 6)]
+
+
 def test_a_script_is_known_by_its_first_line_and_other_languages_have_no_definitions():
     assert [one.name for one in definitions("deploy", "#!/usr/bin/env -S bash -e\nship() { :; }\n")] == ["ship"]
     assert definitions("a.zig", "fn main() void {}\n") == []

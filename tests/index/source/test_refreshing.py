@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memex import files
+from memex import files, index
 from memex.caller import Caller
 from memex.errors import Refused
 from memex.index.adding import index_paths
@@ -193,6 +193,16 @@ def test_indexing_the_whole_project_counts_and_labels_files_that_a_search_has_me
     assert index_paths(here(), ["."]).documents >= 2
     assert index_paths(here(), ["."]).documents == 0
     assert [hit.source for hit in hits("otter", source=project.name)] == [project.name]
+
+
+def test_code_that_only_its_meaning_finds_is_a_hit(project, configure, monkeypatch):
+    write(project, {"a.py": "# otter"})
+    configure("[search]\nsemantic = true\n")
+    by_words, plain = index.search, index.SearchSettings()
+    monkeypatch.setattr(index, "embed", lambda *_, **__: None)
+    monkeypatch.setattr(index, "search", lambda _, scope, *__, **___: by_words("otter", scope, settings=plain))
+    index_paths(here(), ["."])
+    assert paths("river mammal") == paths("otter") == ["a.py"]
 
 
 def test_a_repository_further_down_keeps_its_own_ignore_rules(project, home):
