@@ -67,3 +67,10 @@ def test_values_that_differ_only_in_spaces_keep_them():
     diff = ["E   AssertionError: texts differ", "E     - --help   Show it", "E     + --help    Show it"]
     reply = text_of([*["tick"] * 2000, *diff])
     assert "- --help   Show it" in reply and "+ --help    Show it" in reply
+
+
+def test_a_hosts_result_is_shown_only_under_its_own_task():
+    results = {40: "changed: [web2]", 150: 'fatal: [web2]: FAILED! => {"msg": "no package"}'}
+    log = [row for n in range(300) for row in (f"TASK [step {n}] ****", "ok: [web1]", results.get(n, "ok: [web2]"), "")]
+    numbers = [int(row.partition(":")[0]) for row in text_of(log, exit_code=2).splitlines()[1:-1]]
+    assert 603 in numbers and all(number - (number - 1) % 4 in numbers for number in numbers)

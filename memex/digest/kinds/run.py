@@ -154,8 +154,14 @@ class Run:
         return title + text if text else ""
 
     def _headings(self) -> dict[int, int]:
-        """For each line of a report or a finding, the line that it makes no sense without."""
-        headings = {at: report.heading.start for report in self.failed for at in report.extent}
+        """For each line of a section, a report or a finding, the line that it makes no sense without."""
+        headings: dict[int, int] = {}
+        for at, line in enumerate(self._lines):
+            if self._scanner.roles.match(Part.SECTION, line.text):
+                headings[at] = at
+            elif at - 1 in headings and line.is_said and self._scanner.follows(at):
+                headings[at] = headings[at - 1]
+        headings |= {at: report.heading.start for report in self.failed for at in report.extent}
         for finding in self._found:
             headings |= dict.fromkeys(range(finding.first, finding.last + 1), finding.first)
             headings[finding.first] = finding.heading

@@ -83,6 +83,8 @@ class Part(StrEnum):
     """Opens JSON Lines that hold a plan's changes, and are no service's log."""
     DESTRUCTIVE = "destructive"
     """An action that loses something. It is matched against the action alone."""
+    SECTION = "section"
+    """Heads the lines of a log up to the next blank one, which are never shown without it."""
     HEADING = "heading"
     """Starts a section of a document."""
     AUTHORITY = "authority"
