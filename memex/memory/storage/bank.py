@@ -14,8 +14,9 @@ from memex.errors import StorageError
 from memex.memory.storage import front_matter, history, landing, notes, pages
 from memex.memory.storage.git import Git, GitError
 from memex.memory.storage.notes import Note
+from memex.text import lines
 from memex.text.budget import utf8
-from memex.text.encoding import decode, is_binary
+from memex.text.encoding import is_binary
 
 VERSION = 1
 PROJECT, GENERAL, USER = "project", "general", "user"
@@ -177,7 +178,8 @@ def _implied_by(name: str) -> tuple[str, str]:
 def as_text(data: bytes) -> str:
     if is_binary(data) and data.count(0) * 20 > len(data):
         return ""
-    return decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    # Hooks read notes, and `lines` reads UTF-8 without loading a detector.
+    return lines.text_of(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
 def holding(note: Note, text_of: Callable[[str], str]) -> str:
