@@ -14,7 +14,7 @@ from memex.text import markdown
 from memex.text.encoding import read_text
 
 _LARGEST_FILE = 1_000_000
-_ITEM = re.compile(r"(?m)^(?:[-*+]|\d+\.) +(\S.*(?:\n[ \t]+\S.*)*)|^([^\s#<-].*(?:\n[^\s#*+-].*)*)")
+_ITEM = re.compile(r"(?m)^(?:[-*+]|\d+\.)[^\S\n]+(\S.*(?:\n[ \t]+\S.*)*)|^([^\s#<-].*(?:\n[^\s#*+-].*)*)")
 _ONLY_A_LINK = re.compile(r"(?:See )?\[[^\]]*\]\([^)]*\.md\)")
 
 

@@ -370,7 +370,7 @@ def test_a_forgotten_note_is_not_replayed(project, scope):
 def test_a_hosts_own_memory_flows_in_once_and_is_left_alone(project, home):
     type_in(project, "hello")
     (folder := host_folder(project) / "memory").mkdir()
-    (folder / "MEMORY.md").write_text("# Memory\n\n- [Tests](tests.md) - how to test\n- The queue is Kafka.\n")
+    (folder / "MEMORY.md").write_text("# Memory\n\n- [Tests](tests.md) - how to test\n-\tThe queue is Kafka.\n")
     (folder / "tests.md").write_bytes("---\r\nname: Tests\r\n---\r\nTests need café mode.\r\n".encode("utf-16"))
     (home / ".gemini").mkdir()
     (home / ".gemini/GEMINI.md").write_text("- My own rule.\n\n## Gemini Added Memories\n- I like short answers.\n")
