@@ -125,7 +125,7 @@ def test_rarity_is_judged_within_the_source_that_is_searched():
 )
 def test_the_snippet_holds_the_answer_within_its_limits(filler, answer, query, most):
     put(filler * 25 + answer + filler * 12)
-    (snippet,) = snippets(query)
+    (snippet,) = snippets(query, budget=1500)  # too small a reply for a longer best snippet
     assert answer.strip() in snippet
     assert len(snippet) <= most
     assert len(snippet.split()) <= 64
