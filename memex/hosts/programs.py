@@ -11,7 +11,8 @@ _SECONDS = 60
 
 
 def version(program: str) -> str:
-    found = re.search(r"\d+(?:\.\d+)+", _output([program, "--version"], "/", os.environ))
+    """Empty if the program fails, since its error may name another version, such as Node's."""
+    found = re.search(r"\d+(?:\.\d+)+", _output([program, "--version"], "/", os.environ, check=True))
     return found[0] if found else ""
 
 
@@ -25,11 +26,11 @@ def ask(*command: str, files: Mapping[str, str] | None = None) -> str:
         return _output(command, home, {**environment, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"})
 
 
-def _output(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> str:
+def _output(command: Sequence[str], folder: str, environment: Mapping[str, str], *, check: bool = False) -> str:
     try:
         done = subprocess.run(
             command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""
-    return (done.stdout + done.stderr).decode(errors="replace")
+    return "" if check and done.returncode else (done.stdout + done.stderr).decode(errors="replace")

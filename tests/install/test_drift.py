@@ -25,6 +25,13 @@ def test_only_a_host_newer_than_the_tested_one_is_named(version, is_newer, home,
     ] * is_newer
 
 
+def test_a_version_in_the_error_of_a_host_that_cannot_start_is_not_the_hosts(home, monkeypatch):
+    (home / "claude").write_text("#!/bin/sh\necho 'SyntaxError: bad flag. Node.js v18.19.0' >&2; exit 1")
+    (home / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home))
+    assert drift.newer_than_tested(CLAUDE) == []
+
+
 def test_the_tested_versions_are_those_that_the_tests_install_and_the_docs_name():
     installed = dict(
         re.findall(r"(?m)^ +([\w-]+)\) package=.*@([\d.]+) ", (ROOT / "scripts/install-hosts").read_text())
