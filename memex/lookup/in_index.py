@@ -42,13 +42,13 @@ class Indexed:
     def has_source(self) -> bool:
         return bool(self._sourced)
 
-    def search(self, asked: Sequence[str], wanted: int) -> dict[str, list[index.Hit]]:
+    def search(self, asked: Sequence[str], wanted: int, room: int) -> dict[str, list[index.Hit]]:
         repairs = index.repairs()
-        found = {query: self._hits(query, wanted) for query in asked}
+        found = {query: self._hits(query, wanted, room) for query in asked}
         if index.repairs() == repairs:
             return found
         self._catch_up()
-        return {query: self._hits(query, wanted) for query in asked}
+        return {query: self._hits(query, wanted, room) for query in asked}
 
     def notes(self, answers: Sequence[reply.Answer], *, has_files: bool) -> list[str]:
         """What was left out, and where a query found nothing, what there is to search."""
@@ -79,10 +79,10 @@ class Indexed:
                     f"Not indexed yet: {plural(len(left), 'older run')}. Search again to include more."
                 )
 
-    def _hits(self, query: str, wanted: int) -> list[index.Hit]:
+    def _hits(self, query: str, wanted: int, room: int) -> list[index.Hit]:
         areas = [replace(area, kinds=[index.FILE]) for area in self._sourced] if self._path else self._sourced
         allow, note = partial(self._allows, query), self._missing.append
-        search = partial(index.search, allow=allow, settings=self._settings, note=note)
+        search = partial(index.search, allow=allow, settings=self._settings, note=note, room=room)
         return [hit for area in areas for hit in search(query, area, wanted)]
 
     def _allows(self, query: str, document: index.Document) -> bool:

@@ -56,7 +56,7 @@ def search(
     patient_until = time.monotonic() + index.SEARCH_PATIENCE
     with files.waiting_at_most(index.SEARCH_PATIENCE):
         indexed = in_index.Indexed(caller, settings, everywhere=scope == "all", only=only, source=source, path=path)
-        others = indexed.search(asked, wanted)
+        others = indexed.search(asked, wanted, budget // len(asked))
     named = in_project.Source(source, indexed.has_source) if source else None
     project = in_project.Found()
     if not only:

@@ -33,6 +33,8 @@ def search(
     tree: Tree, text: str, keep: Keep, count: int, budget: int, first: References | None = None
 ) -> Iterator[Hit]:
     """Up to `count` files, best first, whose lines share `budget`. The definitions in `first` lead."""
+    if not (tree.files or first):
+        return
     asked = question.parse(text)
     ranking = Ranking(tree, asked, keep)
     leading: dict[str, Ranked] = {}
