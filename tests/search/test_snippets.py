@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memex import index
+from memex.lookup.search import search
 from memex.search import query, sentences
 from memex.search.matching import Matcher
 from memex.search.snippets import snippet
-from tests.support.index import put, snippets
+from tests.support.index import here, put, snippets
 
 FILLER = "This sentence says little of use. " * 15
 
@@ -131,3 +132,13 @@ def test_no_snippet_passes_its_limits(text, words):
     assert bool(shown.strip("…")) == bool(text.strip())
     assert len(shown.split()) <= words
     assert len(shown) <= words * (2 if len(re.findall("[租约]", shown)) * 6 > len(shown) else 8)
+
+
+def test_a_reply_shows_the_longer_snippet_but_not_at_the_cost_of_other_queries():
+    animals = ["otter", "heron", "stoat", "walrus", "badger"]
+    for animal in animals:
+        put(f"The {animal} is shy. " + "This sentence says little of use. " * 14 + "It lives nine years. " * 30)
+    assert "nine years" in search(here(), ["otter"]).text
+    several = search(here(), animals)
+    assert all(hit.snippet in several.text and len(hit.snippet.split()) <= 64 for hit in several.hits)
+    assert len(several.hits) == len(animals)
