@@ -54,7 +54,7 @@ def test_a_sample_comes_with_the_sentence_that_announces_it():
 
 
 def test_a_long_passage_gives_up_its_comments_and_addresses_unless_they_are_what_matched():
-    put(f"# Wait\n\n<!-- YAML\nadded: v7\n-->\n\nWaits for the [child](https://x.test/fork). {FILLER}")
+    put(f"# Wait\n\n<!-- YAML\nadded: v7\n-->\n\nWaits for the [child](https://x.test/fork). {FILLER * 2}")
     assert snippets("child")[0].startswith("…\n\nWaits for the [child](…). This")
     assert "added: v7" in snippets("yaml")[0]
     assert "[child](https://x.test/fork)" in snippets("fork")[0]
