@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from memex import index
 from memex.caller import Caller
-from memex.errors import BadInput, MemexError
+from memex.errors import BadInput, MemexError, StorageError
 from memex.memory import briefing, gate_records, indexing
 from memex.memory.storage import banks, catalog, notes
 from memex.memory.storage.bank import CORPORA, GENERAL, USER, Bank
@@ -38,7 +38,12 @@ def search(caller: Caller, query: str, *, limit: int = 5, scope: str = "project"
     if not query.strip():
         raise BadInput("The query is empty. Give a few words to look for.")
     seen = banks_in(caller, scope)
-    best = best_notes(seen, query, max(limit, _MOST_NEWER))
+    try:
+        best = best_notes(seen, query, max(limit, _MOST_NEWER))
+    except OSError as error:
+        raise StorageError(
+            f"The notes cannot be searched ({error.filename}: {error.strerror}). `memex memory export` prints them all."
+        ) from None
     indexing.count_as_used(hit.document for hit in best[:1])
     note_search(caller, notes_only=True)
     return with_newer(seen, best, limit)

@@ -172,3 +172,11 @@ def test_a_deleted_working_folder_is_named(project, monkeypatch):
     gone.rmdir()
     with pytest.raises(NotFound, match="current folder has been deleted"):
         run("memory", "status")
+
+
+def test_a_search_says_when_it_cannot_take_in_the_notes(project, data):
+    memex("memory", "remember", "Llamas use the blue queue.")
+    (data / "memory/indexed").write_text("In the way of the folder, even for root.")
+    assert "Some notes may be missing" in memex("search", "llamas").out
+    assert "The notes cannot be searched" in memex("memory", "search", "llamas", check=False).err
+    assert "blue queue" in memex("memory", "export").out
