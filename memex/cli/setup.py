@@ -93,7 +93,9 @@ def validate(platform: str | None, every: bool, project: bool, dry_run: bool, ne
 def refresh() -> None:
     """Repeat every earlier install, after an upgrade or a move."""
     places = [(hosts.get(each.platform), Path(each.root) if each.root else None) for each in receipts.load().installs]
-    _in_each([(host, root) for host, root in places if root is None or root.is_dir()], wiring.install, False)
+    if not (places := [(host, root) for host, root in places if root is None or root.is_dir()]):
+        common.say("No earlier install is on record, so nothing was changed. Run `memex setup install`.")
+    _in_each(places, wiring.install, False)
 
 
 @setup.command()
@@ -178,9 +180,13 @@ def _in_each(
 ) -> None:
     """One host's broken file does not hold up the others."""
     problems = []
+    said: set[str] = set()
     for host, root in places:
         try:
-            _tell(host, act(host, root), dry_run, unchanged)
+            outcome = act(host, root)
+            notes = [note for note in outcome.notes if note not in said]
+            _tell(host, replace(outcome, notes=notes), dry_run, unchanged)
+            said.update(notes)
         except MemexError as error:
             problems.append(f"{host.name}: {error}")
     if problems:

@@ -195,6 +195,15 @@ def test_validate_runs_what_is_installed_under_a_path_with_spaces_and_accents(ho
     assert launcher.START in launcher.leads_to()
 
 
+def test_a_note_that_hosts_share_is_said_once_and_a_refresh_of_nothing_says_so(home):
+    assert "No earlier install" in memex("setup", "refresh").out
+    for folder in (".claude", ".gemini"):
+        (home / folder).mkdir()
+        (home / folder / "settings.json").write_text("{}")
+    said = memex("setup", "install", "--all").out
+    assert [said.count(note) for note in ("are pre-approved", "Restart Claude Code", "Restart Gemini CLI")] == [1, 1, 1]
+
+
 def test_a_moved_memex_is_found_on_the_path_and_a_deleted_one_blocks_nothing(settings):
     wiring.install(CLAUDE)
     [command] = commands(settings, "SubagentStart")
