@@ -13,7 +13,7 @@ from typing import Any, ClassVar, TypeVar
 
 from memex import paths
 from memex.errors import ConfigError
-from memex.text.encoding import read_text
+from memex.text.lines import text_of
 
 VERSION = 1
 PROJECT_FILE = ".memex.toml"
@@ -67,7 +67,7 @@ def read(file: Path) -> dict[str, Any]:
 @lru_cache(maxsize=16)
 def _parse(file: Path, _mtime: int, _size: int) -> dict[str, Any]:
     try:
-        tables = tomllib.loads(read_text(file))
+        tables = tomllib.loads(text_of(file.read_bytes()))
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise ConfigError(f"{file} cannot be read as TOML: {error}. Correct the file or remove it.") from None
     version = tables.get("version", VERSION)

@@ -93,7 +93,7 @@ def _labelled_text(data: bytes, content_type: str) -> str:
     sent = web.http_content_type_encoding(content_type)
     labels = [sent, web.html_body_declared_encoding(data[:16_384])] if sent in (None, "utf-8", "cp1252") else [sent]
     named = tuple(label for label in labels if label and lookup_encoding(label))
-    return re.sub(r"\r\n?", "\n", encoding.decode(data, encoding.UNICODE + (named or encoding.LEGACY)))
+    return re.sub(r"\r\n?", "\n", encoding.decode(data, named))
 
 
 def _local(text: str, name: str) -> Page:

@@ -1,6 +1,6 @@
 """Bytes as text.
 
-chardet takes longer to load than a hook takes to run, so it is imported only when it is called.
+The detectors take longer to load than a hook takes to run, so they are imported only when they are called.
 """
 
 import json
@@ -8,14 +8,20 @@ from pathlib import Path
 
 SAMPLE_BYTES = 8192
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-LEGACY = ("cp932", "euc-jp", "iso-2022-jp", "gb18030", "big5", "cp949", "cp1252")
-"""Given any second single-byte code page, chardet reads Windows-1252 names in a table or a log as that one."""
 
 
-def detect(data: bytes, among: tuple[str, ...] = UNICODE + LEGACY) -> str:
-    """The codec of `among` that fits `data` best, or the last of them if none fits."""
+def code_page(data: bytes) -> str:
+    """The older encoding that Firefox would guess. Given them all, chardet takes Western names for Cyrillic."""
+    from frostwork.encoding import autodetect_encoding, codec_name
+
+    return codec_name(autodetect_encoding(data))
+
+
+def detect(data: bytes, labels: tuple[str, ...] = ()) -> str:
+    """The codec that fits `data` best: a form of Unicode, or else one of `labels` or a likely code page."""
     import chardet
 
+    among = UNICODE + (labels or ("iso-2022-jp", code_page(data), "cp1252"))
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,
@@ -27,9 +33,9 @@ def detect(data: bytes, among: tuple[str, ...] = UNICODE + LEGACY) -> str:
     return found["encoding"] or "utf-8"
 
 
-def decode(data: bytes, among: tuple[str, ...] = UNICODE + LEGACY) -> str:
+def decode(data: bytes, labels: tuple[str, ...] = ()) -> str:
     """A user's file as text. It never fails, and leaves line ends as they are."""
-    return data.decode(detect(data, among), "replace")
+    return data.decode(detect(data, labels), "replace")
 
 
 def read_text(path: Path) -> str:

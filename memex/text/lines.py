@@ -59,7 +59,7 @@ def blocks(output: Output) -> Iterator[Block]:
 
 def text_of(data: bytes) -> str:
     """A whole output as text, with its line ends as they are."""
-    codec = encoding.wide_codec(data) or ("utf-8-sig" if _is_utf8(data) else encoding.detect(data, encoding.LEGACY))
+    codec = encoding.wide_codec(data) or ("utf-8-sig" if _is_utf8(data) else encoding.code_page(data))
     return data.decode(codec, "replace")
 
 
@@ -94,7 +94,7 @@ def _as_utf8(raw: Iterator[bytes]) -> Iterator[bytes]:
         if _is_utf8(data):
             yield data
         else:
-            legacy = legacy or encoding.detect(data, encoding.LEGACY)
+            legacy = legacy or encoding.code_page(data)
             yield data.decode(legacy, "replace").encode()
 
 

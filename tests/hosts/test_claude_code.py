@@ -178,7 +178,7 @@ def test_commands_behave_as_they_do_without_memex(project, settings):
     (project / "sub").mkdir()
     script = [
         bash("cd sub"),
-        bash("pwd; echo $SHLVL $0 $odd; printenv odd.name; ls /proc/$$/fd | xargs"),
+        bash("pwd; echo $SHLVL $0 $odd; printenv odd.name; ls /proc/$$/fd; echo listed"),
         bash("echo out; echo err >&2; exit 7"),
         bash("echo before; kill -TERM $$"),
         bash("echo before; kill -KILL $$"),
