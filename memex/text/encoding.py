@@ -14,7 +14,7 @@ def code_page(data: bytes) -> str:
     """The older encoding that Firefox would guess. Given them all, chardet takes Western names for Cyrillic."""
     from frostwork.encoding import autodetect_encoding, codec_name
 
-    return codec_name(autodetect_encoding(data))
+    return codec_name(autodetect_encoding(data)) or "cp1252"
 
 
 def detect(data: bytes, labels: tuple[str, ...] = ()) -> str:

@@ -32,13 +32,14 @@ def test_bulk_from_a_file_server_is_still_digested(project, tool, path):
     assert answer("posttooluse", from_server(tool, path=path)) != {}
 
 
-def test_a_flood_is_replaced_by_its_digest_and_kept_whole(project):
-    shown = replaced(after("./deploy", FLOOD))
+@pytest.mark.parametrize("flood", [FLOOD, FLOOD * 20], ids=["small", "too large to hold"])
+def test_a_flood_is_replaced_by_its_digest_and_kept_whole(project, flood):
+    shown = replaced(after("./deploy", flood))
     [run] = runs.every_run()
     assert len(shown["stdout"].encode()) <= 4096
     assert "the disk is full" in shown["stdout"]
     assert run.ref in shown["stdout"]
-    assert run.stdout.read_text() == FLOOD
+    assert run.stdout.read_text() == flood
 
 
 def test_output_that_the_host_saved_is_read_from_its_file(project):
