@@ -16,9 +16,9 @@ from typing import Any
 from benchmarks.scratch import scratch
 from memex import config
 from memex.conversation import turns as conversation
+from memex.conversation.member import Member
 from memex.conversation.message import ASSISTANT, USER, Message
 from memex.conversation.model import Request
-from memex.conversation.users import Member
 from memex.text.budget import estimate_tokens
 
 HEADER_TOKENS = 100

@@ -12,7 +12,7 @@ from memex.conversation import journal as entries
 from memex.text.budget import plural
 
 if TYPE_CHECKING:
-    from memex.conversation.users import Member
+    from memex.conversation.member import Member
 
 user_option = click.option(
     "--user", metavar="NAME", help="One OpenClaw user's notes and conversations, not a project's."
@@ -88,6 +88,6 @@ def users() -> dict[str, int]:
 
 
 def member(user: str) -> "Member":
-    from memex.conversation.users import Member
+    from memex.conversation.member import Member
 
     return Member(Path.cwd(), shell=True, user=user)

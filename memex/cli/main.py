@@ -35,9 +35,9 @@ COMMANDS = {
     "stats": "stats",
     "statusline": "stats",
     "purge": "purge",
-    "mcp": "serve",
-    "hook": "serve",
-    "captured": "serve",
+    "mcp": "host_commands",
+    "hook": "host_commands",
+    "captured": "host_commands",
     "sidecar": "conversations",
 }
 

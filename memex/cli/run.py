@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from memex import retention
+from memex import housekeeping
 from memex.access.settings import PROFILES
 from memex.cli import common
 from memex.execute import confinement, languages
@@ -45,5 +45,5 @@ def run(
     else:
         common.write(result.text)
     usage.note_digest(caller, result, command=code)
-    retention.sweep_if_due()
+    housekeeping.sweep_if_due()
     return result.exit_code

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from memex import config, index
 from memex.conversation import database, journal, timeline
 from memex.conversation.context import Conversation
+from memex.conversation.member import BankNotes, Member
 from memex.conversation.message import Message
 from memex.conversation.model import Compaction, Context, Request
 from memex.conversation.settings import EngineSettings
-from memex.conversation.users import BankNotes, Member
 
 
 def begin(member: Member) -> None:

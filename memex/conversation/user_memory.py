@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from memex import config, index
 from memex.conversation import recall, rendering, timeline
-from memex.conversation.users import BankNotes, Member
+from memex.conversation.member import BankNotes, Member
 from memex.errors import BadInput, MemexError, NotFound
 from memex.lookup import read as reading
 from memex.memory import finding, indexing, remembering

@@ -11,7 +11,7 @@ from memex.errors import BadInput, MemexError, Refused
 from memex.execute.request import Request
 from memex.execute.run import Executed, Finished, budget_for, perform
 from memex.execute.settings import RunSettings
-from memex.retention import expire_logs_if_due
+from memex.housekeeping import expire_logs_if_due
 from memex.text.budget import clip, size
 
 _SMALLEST_SHARE = 160

@@ -22,7 +22,7 @@ from memex.execute.confinement import Confinement, confine
 from memex.execute.log import Log, make_temp
 from memex.execute.request import Request, check
 from memex.execute.settings import MIB, RunSettings
-from memex.retention import expire_logs_if_due
+from memex.housekeeping import expire_logs_if_due
 from memex.store import runs
 from memex.store.retention import remove_tree
 from memex.text.budget import size

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from memex.hooks import lifecycle, quick
-from memex.hooks.context import Hook, command_words
+from memex.hooks.hook import Hook, command_words
 from memex.hosts.events import Reply, Result
 from memex.memory.storage.usage import note_reads
 from memex.recap import recording

@@ -9,7 +9,7 @@ from dataclasses import replace
 from memex import routing
 from memex.digest_settings import DigestSettings
 from memex.errors import NotFound
-from memex.hooks.context import Hook, command_words
+from memex.hooks.hook import Hook, command_words
 from memex.hosts.events import Call, Reply
 from memex.install import launcher
 from memex.routing import Verdict
@@ -146,10 +146,10 @@ def _hint(hook: Hook, rule: str, message: str) -> Reply:
 
 
 def _tell_server(hook: Hook) -> Reply:
-    from memex.session import presence
+    from memex.session import servers
 
     event = hook.event
-    circumstances = presence.Circumstances(event.session, event.mode, str(event.cwd))
-    for server in presence.serving(hook.pid, hook.host.id, hook.caller.project.root, shared=event.shares_server):
-        presence.tell(server, event.call.name, event.call.arguments, circumstances)
+    circumstances = servers.Circumstances(event.session, event.mode, str(event.cwd))
+    for server in servers.serving(hook.pid, hook.host.id, hook.caller.project.root, shared=event.shares_server):
+        servers.tell(server, event.call.name, event.call.arguments, circumstances)
     return Reply()

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from memex import config, hosts
 from memex.errors import BadInput
 from memex.hooks import quick
-from memex.hooks.context import Hook
+from memex.hooks.hook import Hook
 from memex.hosts.events import EVENTS, Json, Reply
 from memex.hosts.settings import HookSettings
 from memex.session import faults, marks

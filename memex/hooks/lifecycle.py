@@ -5,7 +5,7 @@ from contextlib import suppress
 from memex import gates, paths
 from memex.conversation import journal
 from memex.hooks import quick
-from memex.hooks.context import Hook
+from memex.hooks.hook import Hook
 from memex.hosts.events import Reply
 from memex.memory import continuity
 from memex.session import faults, records

@@ -18,7 +18,7 @@ from memex.install import changes, jobs, launcher, receipts, rejections
 from memex.install.changes import Change
 from memex.install.receipts import Install, Receipts
 from memex.project import locate
-from memex.session import presence
+from memex.session import servers
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _launcher() -> Edit:
 
 def _is_running(host: Host, needed: Path) -> bool:
     """Whether a session that loaded memex is open: it has a server, or is the one that runs this command."""
-    return str(needed) in os.environ.values() or any(server.platform == host.id for server in presence.running())
+    return str(needed) in os.environ.values() or any(server.platform == host.id for server in servers.running())
 
 
 def _refuse_committed(local: list[Path]) -> None:

@@ -17,7 +17,7 @@ from typing import Any
 
 from memex import files, paths
 from memex.errors import StorageError
-from memex.project.marks import Marks, git_dir_at, holds_home, locate, marks_of
+from memex.project.repository import Marks, git_dir_at, holds_home, locate, marks_of
 
 VERSION = 1
 

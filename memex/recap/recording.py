@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from memex import files, paths
 from memex.caller import Caller
-from memex.session import commands, events
+from memex.session import events, similar_commands
 from memex.session.events import Happening, History
 from memex.stats.usage import bookkeeping
 from memex.text import injected
@@ -57,19 +57,19 @@ def outcome(caller: Caller, command: str, *, failed: bool, output: str = "", ref
     with bookkeeping():
         # Masked whole, since a password may be known only by a part that `core` takes off.
         past, command = history(caller), mask_command(command[:4000])
-        if failed and not commands.only_looks(command):
+        if failed and not similar_commands.only_looks(command):
             from memex.digest import digest
 
             cause = digest(utf8(output), budget=_FAILURE_BYTES, command=command).text
-            past.add(Happening("failure", commands.core(command), _without_framing(cause), ref))
-        elif not failed and (fixed := [f.key for f in past.of("failure") if commands.covers(command, f.key)]):
-            if commands.hides_status(command) and _reports_failure(output):
+            past.add(Happening("failure", similar_commands.core(command), _without_framing(cause), ref))
+        elif not failed and (fixed := [f.key for f in past.of("failure") if similar_commands.covers(command, f.key)]):
+            if similar_commands.hides_status(command) and _reports_failure(output):
                 return
             past.remove("failure", fixed)
         else:
             return
         # A hook dismisses small output unread, unless its command has one of these words.
-        names = (re.findall(r"\w+", commands.short_name(key), re.ASCII) for key in events.recent_failures())
+        names = (re.findall(r"\w+", similar_commands.short_name(key), re.ASCII) for key in events.recent_failures())
         files.write_atomic(
             paths.private_dir("run") / "watch", " ".join({found[-1] for found in names if found}).encode()
         )

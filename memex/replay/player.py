@@ -6,7 +6,7 @@ from memex import hosts, routing
 from memex.replay.misses import View
 from memex.replay.report import Report
 from memex.replay.steps import Answered, Asked, Broken, Said, Step
-from memex.session.commands import short_name
+from memex.session.similar_commands import short_name
 from memex.shaping import captured, decision
 from memex.shaping.decision import Asker, Settings, Shaped
 from memex.shaping.output import Output

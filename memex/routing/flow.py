@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from memex.routing.call import Call
-from memex.routing.checks import files
+from memex.routing.conditions import files
+from memex.routing.rule import Rule
 from memex.routing.rulebook import Rulebook
-from memex.routing.rules import Rule
 from memex.shell import Segment
 
 _FOREVER = re.compile(r"\bwhile\s+(true\b|:|sleep\b|\[ 1 \])|\bfor\s*\(\(\s*;\s*;")

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from memex.routing.checks import files, for_each_file
+from memex.routing.conditions import files, for_each_file
 from memex.routing.flow import Flow
 from memex.routing.rewrite import with_prelude
 from memex.routing.rulebook import load_rulebook

@@ -11,8 +11,8 @@ from memex.routing.call import Call
 from memex.routing.flow import Flow
 from memex.routing.purpose import is_raw
 from memex.routing.rewrite import rewrite, with_prelude
+from memex.routing.rule import Rule
 from memex.routing.rulebook import load_rulebook
-from memex.routing.rules import Rule
 from memex.routing.settings import ExcludeSettings, RoutingSettings
 from memex.routing.triggers import WORD
 from memex.routing.verdict import Verdict

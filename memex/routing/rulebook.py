@@ -9,8 +9,8 @@ from functools import lru_cache
 from memex import paths
 from memex.errors import ConfigError
 from memex.routing.call import Call, plain_name, read_call
-from memex.routing.checks import files
-from memex.routing.rules import Rule, read_rule
+from memex.routing.conditions import files
+from memex.routing.rule import Rule, read_rule
 from memex.routing.triggers import command_triggers, whole_words
 from memex.shell import Segment
 from memex.text.encoding import read_text

@@ -63,22 +63,22 @@ async def _report_progress(context: ServerRequestContext[Any]) -> None:
 async def _answer(
     platform: str | None, cwd: Path, context: ServerRequestContext[Any], call: types.CallToolRequestParams
 ) -> types.CallToolResult | types.InputRequiredResult:
-    from memex.arguments import Arguments
     from memex.project import holds_home
-    from memex.server import callers, roots
+    from memex.server import call_origin, roots
     from memex.server.handlers import HANDLERS
     from memex.session import faults
+    from memex.tool_arguments import Arguments
 
     name, given = call.name, Arguments(call.name, call.arguments or {})
     ignored = given.ignored(TOOLS[name].properties)
     try:
         if missing := [each for each in TOOLS[name].required if not given.has(each)]:
             raise BadInput(f"{name} needs `{missing[0]}`. Call it again with that.")
-        caller = await to_thread.run_sync(callers.caller_of, platform, cwd, name, given.given)
+        caller = await to_thread.run_sync(call_origin.caller_of, platform, cwd, name, given.given)
         if holds_home(caller.cwd):
             if not isinstance(open_folders := await roots.of_client(context, call), list):
                 return open_folders
-            caller = replace(caller, cwd=callers.first_project(open_folders) or caller.cwd)
+            caller = replace(caller, cwd=call_origin.first_project(open_folders) or caller.cwd)
         return _result(ignored + await HANDLERS[name](caller, given))
     except MemexError as error:
         return _result(ignored + clip(str(error), _LONGEST_ERROR), failed=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memex.caller import Caller
 from memex.errors import StorageError
-from memex.server.callers import own_folder
+from memex.server.call_origin import own_folder
 from memex.session import faults
 
 
@@ -36,10 +36,10 @@ def settle_in(platform: str | None, cwd: Path) -> None:
 def catch_up(platform: str | None, cwd: Path) -> None:
     """Index new output, so that a search need not wait for it, and expire old logs."""
     with faults.contained("indexing output"), _if_storable():
-        from memex import retention
+        from memex import housekeeping
         from memex.index import adding
 
-        retention.sweep_if_due()
+        housekeeping.sweep_if_due()
         adding.index_pending_runs(Caller(own_folder(cwd), platform))
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from anyio import to_thread
 
 from memex import hosts
-from memex.arguments import Arguments
 from memex.caller import Caller
 from memex.errors import BadInput
 from memex.recap import recording
 from memex.stats import usage
 from memex.text.budget import size
+from memex.tool_arguments import Arguments
 
 if TYPE_CHECKING:
     from memex.execute.calls import Executed

@@ -16,7 +16,7 @@ from memex import paths
 from memex.hooks import quick
 from memex.project import locate
 from memex.server import allocator, chores, hook_socket
-from memex.session import presence
+from memex.session import servers
 
 _QUIET_START = 1.0
 """Seconds for the host to list the tools before anything else is loaded."""
@@ -26,7 +26,7 @@ _CHORE_SECONDS = 2.0
 def serve(platform: str | None) -> NoReturn:
     allocator.share_one_heap()
     cwd = Path.cwd()
-    with presence.announced(platform, locate(cwd)[0]):
+    with servers.announced(platform, locate(cwd)[0]):
         anyio.run(_serve, platform, cwd)
     _leave()
 
@@ -91,6 +91,6 @@ def _no_collection() -> Iterator[None]:
 
 
 def _leave() -> NoReturn:
-    presence.withdraw(os.getpid())
+    servers.withdraw(os.getpid())
     sys.stderr.flush()
     os._exit(0)

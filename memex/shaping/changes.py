@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from memex.digest import clean
 from memex.digest.problems import Problem
-from memex.shaping import reach
+from memex.shaping import run_completeness
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen, checksum, without_times
 from memex.shaping.settings import SMALLEST
@@ -62,7 +62,7 @@ def _against_last_run(output: Output, seen: Seen) -> News | None:
         and last.problems[key][2] >= oldest
         and problem.last - problem.first >= 2
     ]
-    are_fixed = not gone or reach.is_as_far_as(output, last, some_remain=bool(remaining))
+    are_fixed = not gone or run_completeness.is_as_far_as(output, last, some_remain=bool(remaining))
     parts = [
         _listed(f"{len(gone)} {'fixed' if are_fixed else 'no longer reported'}", gone[:_MOST_NAMES], gone),
         _listed(f"{len(new)} new", new[:_MOST_NAMES], new),

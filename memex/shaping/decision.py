@@ -8,7 +8,7 @@ from typing import Literal
 from memex import config, routing
 from memex.digest import digest, stays_whole
 from memex.digest_settings import SMALLEST_BUDGET, DigestSettings
-from memex.shaping import changes, reach, repeats
+from memex.shaping import changes, repeats, run_completeness
 from memex.shaping import seen as sight
 from memex.shaping.markers import Markers, points_back
 from memex.shaping.output import Output
@@ -96,7 +96,7 @@ def remember(output: Output, shown: str, ref: str, seen: Seen, now: float) -> No
         referred=ref if points_back(shown) else "",
         extent=changes.extent(output, seen) if ref or shown == output.text else [],
         check=sight.check_of(output),
-        counts=reach.counts(output),
+        counts=run_completeness.counts(output),
         problems=changes.told(output, shown, seen),
         call_id=output.call.id,
     )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from memex import files, retention
+from memex import files, housekeeping
 from memex.caller import Caller
 from memex.digest import Digest
 from memex.errors import StorageError
@@ -93,7 +93,7 @@ def count(caller: Caller, output: Output, shaped: Shaped, ref: str) -> None:
         usage.note_command(caller, output.call.command)
     reply = Digest(shaped.text, ref, output.size, size(shaped.text))
     usage.note_digest(caller, reply, command=output.command, would_show=output.result.shown, lossless=not is_digest)
-    retention.expire_logs_if_due()
+    housekeeping.expire_logs_if_due()
 
 
 def locator(caller: Caller, cwd: Path) -> Callable[[str], Path | None]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from memex.session import commands, database
+from memex.session import database, similar_commands
 from memex.text.secrets import mask_command
 
 RERUN_SECONDS = 600
@@ -110,14 +110,14 @@ def record(entry: Entry) -> None:
 
 def mark_reruns(project: str, session: str, command: str) -> None:
     """Note a miss on each recent digest whose command is being run again with no edit in between."""
-    again = commands.core(mask_command(command[:4000])[:500])
+    again = similar_commands.core(mask_command(command[:4000])[:500])
     with database.connect(database.HOOK_TIMEOUT) as connection:
         recent = connection.execute(
             "SELECT id, command FROM replies WHERE at > ? AND project = ? AND session IN (?, '')"
             " AND kind = 'digest' AND NOT settled AND NOT rerun AND (? OR NOT lossless)",
             (time.time() - RERUN_SECONDS, project, session, "MEMEX_RAW=1" in command),
         )
-        same = [(row,) for row, earlier in recent.fetchall() if again and commands.core(earlier) == again]
+        same = [(row,) for row, earlier in recent.fetchall() if again and similar_commands.core(earlier) == again]
         connection.executemany("UPDATE replies SET rerun = 1 WHERE id = ?", same)
 
 
@@ -163,4 +163,4 @@ def day_of(entry: Entry) -> str:
 
 
 def program_of(entry: Entry) -> str:
-    return commands.short_name(entry.command)
+    return similar_commands.short_name(entry.command)

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from memex import index
 from memex.conversation import database, salience, timeline
 from memex.conversation import turns as conversation
+from memex.conversation.member import Member
 from memex.conversation.message import ASSISTANT, FRAMING, TOOL, USER, Message
 from memex.conversation.model import Request
-from memex.conversation.users import Member
 from memex.text.budget import estimate_tokens
 from tests.support.programs import OUTER_ENV, memex
 

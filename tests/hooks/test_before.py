@@ -5,7 +5,7 @@ import pytest
 
 from memex import files, paths
 from memex.fetch import failures
-from memex.session import presence
+from memex.session import servers
 from tests.support.hooks import answer, before, payload
 
 URL = "https://docs.example.com/api"
@@ -15,7 +15,7 @@ CURL = f"curl -s {URL}"
 @pytest.fixture
 def server(project):
     """This process stands for both the server and the hook, so they share a host."""
-    with presence.announced("claude-code", project):
+    with servers.announced("claude-code", project):
         yield
 
 
@@ -89,7 +89,7 @@ def test_a_project_can_switch_hooks_off_but_the_mode_still_reaches_the_server(se
     call = payload("pre-bash", tool_name="mcp__memex__memex_execute", tool_input=arguments, permission_mode="plan")
     answer("pretooluse", call)
     answer("pretooluse", call | {"tool_input": {"code": "pwd"}, "permission_mode": "default"})
-    assert presence.told("memex_execute", arguments).mode == "plan"
+    assert servers.told("memex_execute", arguments).mode == "plan"
 
 
 @pytest.mark.parametrize(

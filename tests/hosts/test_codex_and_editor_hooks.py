@@ -15,8 +15,8 @@ from memex.hooks.dispatch import handle
 from memex.hosts import transcripts
 from memex.hosts.events import Reply
 from memex.install import receipts, wiring
-from memex.server.callers import caller_of
-from memex.session import presence, processes
+from memex.server.call_origin import caller_of
+from memex.session import processes, servers
 from tests.support.memory import remember
 from tests.support.programs import FIXTURES
 
@@ -68,7 +68,7 @@ def problems(platform):
 
 
 def server(platform):
-    return presence.announced(platform, Path.cwd())
+    return servers.announced(platform, Path.cwd())
 
 
 @every_host

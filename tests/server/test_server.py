@@ -15,8 +15,8 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from benchmarks.client import serving
 from memex.hooks.lifecycle import ADVICE
-from memex.server.callers import caller_of
-from memex.session import faults, presence
+from memex.server.call_origin import caller_of
+from memex.session import faults, servers
 from tests.support.programs import MEMEX, git, memex
 from tests.support.web import Site
 
@@ -178,15 +178,15 @@ def test_the_server_and_its_runs_end_with_the_host(project, ending):
         client.process.stdin.close() if ending == "eof" else client.process.send_signal(ending)
         client.process.wait(60)
         wait_until(lambda: not sleepers(seconds))
-    assert presence.running() == []
+    assert servers.running() == []
 
 
 def test_calls_follow_the_agent_into_a_worktree_but_not_out_of_the_project(project, home):
     git(project, "commit", "--allow-empty", "-m", "first")
     git(project, "worktree", "add", worktree := home / "feature")
-    with presence.announced(None, project):
+    with servers.announced(None, project):
         for folder, expected in ((worktree, worktree), (home, project)):
-            presence.tell(presence.running()[0], "memex_execute", {}, presence.Circumstances(cwd=str(folder)))
+            servers.tell(servers.running()[0], "memex_execute", {}, servers.Circumstances(cwd=str(folder)))
             assert caller_of(None, project, "memex_execute", {}).cwd == expected
 
 

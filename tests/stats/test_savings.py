@@ -5,7 +5,7 @@ import pytest
 from memex import db, hosts
 from memex.caller import Caller
 from memex.hooks import quick, screen
-from memex.session import commands, database
+from memex.session import database, similar_commands
 from memex.stats import report, savings, usage
 from memex.store import runs
 from tests.support.hooks import Agent, after, answer, before, failure, payload
@@ -58,12 +58,12 @@ def test_forgetting_a_project_leaves_the_others(project, home):
 
 
 def test_a_pass_covers_a_failure_of_the_same_program_on_as_much_or_less():
-    assert commands.covers("python -m pytest -q", "pytest tests/test_a.py::test_b")
-    assert commands.covers("pytest tests", "pytest -x tests/test_a.py")
-    assert not commands.covers("pytest tests/test_b.py", "pytest tests/test_a.py")
-    assert not commands.covers("pytest tests/test_a.py", "pytest")
-    assert not commands.covers("cargo build", "cargo test")
-    assert not commands.covers("pytest --collect-only -q", "pytest")
+    assert similar_commands.covers("python -m pytest -q", "pytest tests/test_a.py::test_b")
+    assert similar_commands.covers("pytest tests", "pytest -x tests/test_a.py")
+    assert not similar_commands.covers("pytest tests/test_b.py", "pytest tests/test_a.py")
+    assert not similar_commands.covers("pytest tests/test_a.py", "pytest")
+    assert not similar_commands.covers("cargo build", "cargo test")
+    assert not similar_commands.covers("pytest --collect-only -q", "pytest")
 
 
 def test_output_that_came_back_whole_is_no_digest(project):

@@ -6,18 +6,18 @@ from dataclasses import asdict
 from pathlib import Path
 
 from memex import config, index
-from memex.arguments import Arguments
-from memex.conversation import database, identity, turns, user_memory
+from memex.conversation import database, session_owner, turns, user_memory
+from memex.conversation.member import Member
 from memex.conversation.model import Request
 from memex.conversation.settings import EngineSettings
 from memex.conversation.sidecar import wire
-from memex.conversation.users import Member
 from memex.errors import BadInput, CorruptDatabase
 from memex.hosts.events import Json, list_of, object_of, text_of
 from memex.hosts.openclaw import HOST
 from memex.hosts.settings import HookSettings
 from memex.shaping import results
 from memex.text.budget import utf8
+from memex.tool_arguments import Arguments
 
 _NOBODY = "nobody:"
 """The user of a request that names no session. Nothing is theirs, so they see only what is global."""
@@ -37,7 +37,9 @@ def _member(session: Json) -> Member:
     id, key, owner = (utf8(text_of(session, name)).decode() for name in ("id", "key", "owner"))
     name = key or (id and f"session:{id}")
     user = (
-        (database.parent_user(name) or identity.user_of(name, owner, config.load(EngineSettings))) if name else _NOBODY
+        (database.parent_user(name) or session_owner.user_of(name, owner, config.load(EngineSettings)))
+        if name
+        else _NOBODY
     )
     return Member(Path(text_of(session, "folder") or "/"), HOST.id, session=id, user=user, name=key)
 

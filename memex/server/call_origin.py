@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from memex.caller import Caller
 from memex.project import holds_home, locate
-from memex.session import presence
+from memex.session import servers
 
 
 def own_folder(started_in: Path) -> Path:
@@ -20,7 +20,7 @@ def own_folder(started_in: Path) -> Path:
 
 def caller_of(platform: str | None, started_in: Path, tool: str, arguments: Mapping[str, object]) -> Caller:
     """The server stays in its folder, but an agent may since have moved to another worktree of the project."""
-    cwd, told = own_folder(started_in), presence.told(tool, arguments)
+    cwd, told = own_folder(started_in), servers.told(tool, arguments)
     if told.cwd:
         (root, git_dir), (agents_root, agents_git_dir) = locate(cwd), locate(Path(told.cwd))
         # An editor starts a server of the user's in no project at all.

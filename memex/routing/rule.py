@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memex.routing.call import Call, plain_name
-from memex.routing.checks import CHECKS
+from memex.routing.conditions import CHECKS
 from memex.routing.triggers import WORD
 from memex.routing.verdict import Kind
 from memex_rules import RuleFile

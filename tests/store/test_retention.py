@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from memex import index
 from memex.caller import Caller
 from memex.errors import NotFound
+from memex.housekeeping import sweep_if_due
 from memex.lookup.read import read
 from memex.lookup.search import search
-from memex.retention import sweep_if_due
 from memex.store import runs
 from memex.store.retention import DAY, TEMP_PREFIX, Kept, expired
 from memex.store.settings import LogSettings

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memex.project import find_project, link, normalise_remote
-from memex.project.marks import marks_of
+from memex.project.repository import marks_of
 from tests.support.memory import commit, repository, tree
 from tests.support.programs import git
 

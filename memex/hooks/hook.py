@@ -54,10 +54,10 @@ class Hook:
 
     @cached_property
     def _has_server(self) -> bool:
-        from memex.session import presence
+        from memex.session import servers
 
         root, shared = self.caller.project.root, self.event.shares_server
-        return not self.event.may_lack_mcp and bool(presence.serving(self.pid, self.host.id, root, shared=shared))
+        return not self.event.may_lack_mcp and bool(servers.serving(self.pid, self.host.id, root, shared=shared))
 
 
 def command_words(command: str) -> str:
