@@ -14,7 +14,7 @@ import psutil
 from benchmarks.client import serving
 from benchmarks.scratch import MEMEX, scratch
 from memex import config
-from memex_sandbox.backends import candidates
+from memex_sandbox.choosing import candidates
 
 TARGET_MS = 15
 # Each of these costs the sandbox a rule, so an empty home would flatter it.

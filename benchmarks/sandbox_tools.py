@@ -20,7 +20,7 @@ from pathlib import Path
 
 from benchmarks.scratch import MEMEX, scratch
 from memex import config
-from memex_sandbox.backends import candidates
+from memex_sandbox.choosing import candidates
 
 WHEEL = "hello-1-py3-none-any.whl"
 MAVEN_REPOSITORY = Path("/usr/share/maven-repo")

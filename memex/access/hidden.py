@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from memex import config
-from memex.access import rules
+from memex.access import guards
 from memex.access.settings import SandboxSettings
 from memex.caller import Caller
 from memex.errors import Refused
@@ -17,8 +17,8 @@ class Hidden:
     def __init__(self, caller: Caller) -> None:
         settings = config.load(SandboxSettings, caller.project.root)
         self._caller = caller
-        self._credentials = rules.credentials(caller, settings)
-        self._listed = [Glob(pattern) for pattern in rules.hidden_globs(settings, caller.project.root)]
+        self._credentials = guards.credentials(caller, settings)
+        self._listed = [Glob(pattern) for pattern in guards.hidden_globs(settings, caller.project.root)]
 
     def why(self, path: Path | str) -> str:
         """A sentence that says what hides `path`, or nothing if it may be read. The file need not exist."""
@@ -26,7 +26,7 @@ class Hidden:
         if ruling := self._caller.permissions.read(names):
             return ruling.message
         if any(glob.covers(names) for glob in self._listed):
-            return f"The sandbox hides {names.path}: {rules.LISTED}."
+            return f"The sandbox hides {names.path}: {guards.LISTED}."
         why = self._credentials.why_hidden(names.real, in_any_case=True)
         if why and not ignores_case(names.real):
             why = self._credentials.why_hidden(names.real)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import memex
 import memex_sandbox
-from memex.access import caches, denied, git_places, places
+from memex.access import caches, git_places, glob_matches, places
 from memex.access.rulebook import Rulebook
 from memex.errors import Refused
 from memex.permissions import Fence, Permissions, Ruling
@@ -20,7 +20,7 @@ _MOST_DENIED = 1000
 
 def obey(book: Rulebook, permissions: Permissions, project: Project) -> None:
     root = project.root
-    opened = denied.expand([glob for glob in permissions.exceptions if not _leads_out(glob, root)], root)
+    opened = glob_matches.expand([glob for glob in permissions.exceptions if not _leads_out(glob, root)], root)
     _close(book, Access.READ, _matches(permissions.unwritable, opened, root), opened, permissions.write)
     _close(book, Access.NONE, _matches(permissions.unreadable, opened, root), opened, permissions.read)
     for fence in permissions.fences:
@@ -46,7 +46,7 @@ def _matches(patterns: Sequence[str], opened: Sequence[Path], root: Path) -> lis
     # A walk stops at the outermost match, and what lies in an exception below that must still be found.
     wide = [pattern for pattern in patterns if any(Glob(pattern).covers(Names(path)) for path in opened)]
     groups = [[pattern for pattern in patterns if pattern not in wide], *([pattern] for pattern in wide)]
-    matches = [path for group in groups for path in denied.expand(group, root)]
+    matches = [path for group in groups for path in glob_matches.expand(group, root)]
     if len(matches) > _MOST_DENIED:
         raise Refused(
             f"The user's path rules cover {len(matches):,} separate paths here, and the sandbox can close "
@@ -71,7 +71,7 @@ def _fence_in(book: Rulebook, fence: Fence, project: Project) -> None:
     needed = [*tools, *own, home / ".gitconfig", home / ".config/git", git_places.writable_git_dir(project)]
     opened = [path.resolve() for path in needed if path and not home.is_relative_to(path.resolve())]
     opened += [folder.resolve() for folder in fence.folders]
-    opened += denied.expand([glob for glob in fence.for_code if not _leads_out(glob, root)], root)
+    opened += glob_matches.expand([glob for glob in fence.for_code if not _leads_out(glob, root)], root)
 
     def judge(path: Path) -> Ruling | None:
         is_open = any(map(path.resolve().is_relative_to, opened))

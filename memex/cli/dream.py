@@ -16,7 +16,7 @@ from memex.dream import commands as tool
 from memex.dream.one_bank import Dreamt
 from memex.dream.triage import ASKS
 from memex.errors import MemexError, Refused
-from memex.hosts.confined import PLACE_VARIABLES
+from memex.hosts.headless import PLACE_VARIABLES
 from memex.install import jobs
 from memex.memory import briefing, dream_health
 from memex.memory.storage import banks, notes

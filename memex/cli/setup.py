@@ -13,8 +13,8 @@ from click.shell_completion import get_completion_class
 from memex import __version__, hosts
 from memex.cli import common
 from memex.errors import BadInput, MemexError, NotFound
+from memex.hosts.host import Host
 from memex.hosts.plan import Finding
-from memex.hosts.protocol import Host
 from memex.install import jobs, receipts, wiring
 from memex.project import locate
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from memex.dream.one_bank import Agent
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError, NotFound
-from memex.hosts import confined
+from memex.hosts import headless
 from memex.text.budget import clip, utf8
 from memex.text.secrets import mask
 
@@ -22,10 +22,10 @@ _LAST_BYTES = 4000
 def configured(settings: DreamSettings) -> Agent | None:
     if not settings.agent:
         return None
-    return partial(_run, confined.launch(settings.agent, settings.agent_model), settings)
+    return partial(_run, headless.launch(settings.agent, settings.agent_model), settings)
 
 
-def _run(launch: confined.Launch, settings: DreamSettings, folder: Path, prompt: str) -> None:
+def _run(launch: headless.Launch, settings: DreamSettings, folder: Path, prompt: str) -> None:
     wanted = os.path.expanduser(settings.agent_program or launch.program)
     if not (program := shutil.which(wanted)):
         raise NotFound(f"The agent {wanted} was not found. Set [dream] agent_program to its path.")

@@ -6,5 +6,5 @@ The use cases are named here and not imported, so that `memex run` starts withou
 - `run.run_and_reply` answers `memex run`. `run.perform` runs code without digesting its output.
 - `confinement.describe` and `confinement.unhonoured` tell `doctor` what the sandbox does and does not enforce.
 
-A run is checked in `request`, confined in `confinement`, logged in `log` and explained in `notes`.
+A run is checked in `request`, confined in `confinement`, logged in `log` and explained in `status_notes`.
 """

@@ -12,7 +12,7 @@ import anyio
 
 from memex.caller import Caller
 from memex.errors import BadInput, NotFound, Refused
-from memex.execute import languages, slash_tmp
+from memex.execute import languages, private_tmp
 from memex.execute.batch import Batch, run_batch
 from memex.execute.request import Request
 from memex.execute.run import Executed, run_and_reply
@@ -95,7 +95,7 @@ def _readable_file(caller: Caller, path: str) -> Path:
     try:
         mode = file.stat().st_mode
     except OSError as error:
-        if slash_tmp.is_kept(file, caller.project.id):
+        if private_tmp.is_kept(file, caller.project.id):
             raise NotFound(f"{file} is only in the sandbox's private /tmp. Read it with memex_execute.") from None
         raise NotFound(f"{file}: {error.strerror}. Check the path; a relative one starts from {caller.cwd}.") from None
     # memex opens the file itself, so /proc/self/environ would be memex's own, secrets and all.

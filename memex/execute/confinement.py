@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memex import config
-from memex.access import git_places, places, rules
+from memex.access import git_places, guards, places
 from memex.access.rulebook import Rulebook
 from memex.access.settings import PROFILES, SandboxSettings, tighter
 from memex.caller import Caller
@@ -19,7 +19,7 @@ from memex.permissions.commands import only_reads
 from memex.text.budget import clip, human_size
 from memex.text.globs import ignores_case
 from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend
-from memex_sandbox.backends import candidates
+from memex_sandbox.choosing import candidates
 from memex_sandbox.supervisor.forbidden import ASIDE
 
 UNCONFINED = "unconfined"
@@ -103,7 +103,7 @@ def confine(
             return Confinement(profile, root)
         why = UNCONFINED if settings.backend == "none" else f"{UNCONFINED} ({clip(_problems(settings), 160)})"
         return Confinement(UNCONFINED, root, why_unconfined=why)
-    book = rules.for_run(caller, profile, settings)
+    book = guards.for_run(caller, profile, settings)
     why_read_only = _why_read_only(caller, profile)
     if why := _obstacle(backend, book, root):
         if command is not None and not only_reads(command):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from memex.access.rules import LIFT_READ, LIFT_WRITE
-from memex.execute import slash_tmp
+from memex.access.guards import LIFT_READ, LIFT_WRITE
+from memex.execute import private_tmp
 from memex.execute.confinement import NO_PROJECT, Confinement
 from memex.permissions import Permissions
 from memex.permissions.rules import strictest
@@ -140,9 +140,9 @@ def _why(confinement: Confinement, said: Said, name: str, line: str) -> str:
 
 def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
     """Whether a program that the code started wanted a new entry in /tmp."""
-    if not confinement.can_replace(slash_tmp.SHARED) or slash_tmp.SHARED not in path.parents:
+    if not confinement.can_replace(private_tmp.SHARED) or private_tmp.SHARED not in path.parents:
         return False
-    return not os.path.lexists(Path(*path.parts[:3])) and not slash_tmp.new_names(code)
+    return not os.path.lexists(Path(*path.parts[:3])) and not private_tmp.new_names(code)
 
 
 def _outside(confinement: Confinement, path: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memex.caller import Caller
 from memex.errors import BadInput, Refused
-from memex.execute import content, languages
+from memex.execute import file_content, languages
 from memex.execute.languages import Language
 from memex.execute.settings import MIB, RunSettings
 
@@ -48,7 +48,7 @@ def check(caller: Caller, request: Request, settings: RunSettings) -> None:
             raise BadInput("The code holds a NUL character. Keep data in a file, and read it there.")
     commands = languages.as_typed(request.language, request.code, request.file)
     if request.file:
-        content.check_size(request.file, request.code, settings.file_mb * MIB)
+        file_content.check_size(request.file, request.code, settings.file_mb * MIB)
         if request.code is None and request.language is languages.SHELL:
             if request.file.stat().st_size > LARGEST_CODE:
                 raise BadInput(f"{request.file} is too large to be a script. Give code that reads FILE_PATH.")

@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path
 
 from memex import config
-from memex.access import caches, environment, places, variables
+from memex.access import caches, environment, places, secret_variables
 from memex.caller import Caller
 from memex.digest import check_budget, digest
 from memex.digest.keeping import cap_for
 from memex.digest_settings import DigestSettings
 from memex.errors import NotFound, Refused
-from memex.execute import content, languages, notes, refusals, slash_tmp
+from memex.execute import file_content, languages, private_tmp, refusals, status_notes
 from memex.execute.confinement import Confinement, confine
 from memex.execute.log import Log, make_temp
 from memex.execute.request import Request, check
@@ -105,8 +105,8 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
         with Runner() as runner:
             confinement = _confine(caller, request, log, temp)
             job = _job(caller, request, settings, confinement, log, temp)
-            if log.run and confinement.can_replace(slash_tmp.SHARED):
-                private = slash_tmp.PrivateTmp.prepare(request.text, log.run.folder / "tmp", caller.project.id)
+            if log.run and confinement.can_replace(private_tmp.SHARED):
+                private = private_tmp.PrivateTmp.prepare(request.text, log.run.folder / "tmp", caller.project.id)
             if private:
                 confinement = replace(confinement, policy=replace(confinement.policy, stand_in=private.stand_in))
             confined = (confinement.backend, confinement.policy) if confinement.backend else None
@@ -124,7 +124,7 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
     # A program that is asked to stop may exit with 0.
     exit_code = TIMED_OUT if outcome.stopped == "time" else KILLED if outcome.stopped else outcome.exit_code
     left = [private.kept / name for name in private.collect()] if private else []
-    note = notes.for_run(caller, request.text, job, outcome, confinement, log, left)
+    note = status_notes.for_run(caller, request.text, job, outcome, confinement, log, left)
     if refusals.HALF_DONE in note:
         exit_code = exit_code or 1
     log.finish(exit_code)
@@ -160,14 +160,14 @@ def _job(
     caller: Caller, request: Request, settings: RunSettings, confinement: Confinement, log: Log, temp: Path | None
 ) -> Job:
     cwd, root = Path(os.path.realpath(caller.cwd)), caller.project.root
-    env = variables.for_caller(caller)
+    env = secret_variables.for_caller(caller)
     env = environment.for_project(env, cwd, root) | {"MEMEX_RUN_DIR": str(log.files or temp or "")}
     if temp:
         env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp))
     if confinement.backend:
         env |= _for_sandbox(caller, request, confinement, env, temp)
     if request.file:
-        env |= content.variables(request.file, request.code or "", temp, confinement.policy)
+        env |= file_content.variables(request.file, request.code or "", temp, confinement.policy)
     site = languages.Site(env, root, log.script)
     if request.code is None and request.file:
         command = request.language.for_file(request.file, site)

@@ -9,7 +9,7 @@ from memex import config
 from memex.caller import Caller
 from memex.hooks import quick
 from memex.hosts.events import Event
-from memex.hosts.protocol import Host
+from memex.hosts.host import Host
 from memex.session import records
 
 S = TypeVar("S", bound=config.Section)

@@ -9,7 +9,7 @@ import memex_rules
 from memex import config, files, paths, routing
 from memex.digest_settings import DigestSettings
 from memex.hooks import quick
-from memex.hosts.protocol import Host
+from memex.hosts.host import Host
 from memex.hosts.settings import HookSettings
 from memex.memory.storage import usage
 from memex.shaping import markers

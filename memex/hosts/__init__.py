@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memex.errors import BadInput
-from memex.hosts.protocol import Host
+from memex.hosts.host import Host
 
 if TYPE_CHECKING:
     from memex.permissions import Permissions

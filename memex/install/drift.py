@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex.hosts import programs, transcripts
+from memex.hosts.host import Host
 from memex.hosts.plan import Finding
-from memex.hosts.protocol import Host
 from memex.install import receipts
 from memex.session import marks
 

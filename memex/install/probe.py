@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from memex.hosts.host import Host
 from memex.hosts.plan import Finding
-from memex.hosts.protocol import Host
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -1,9 +1,9 @@
 """Settings files that memex could edit but that their host would not load, so that no hook would run."""
 
 from memex.errors import ConfigError
+from memex.hosts.host import Host
 from memex.hosts.json_edits import JsonFile
 from memex.hosts.plan import Plan
-from memex.hosts.protocol import Host
 from memex.hosts.toml_edits import TomlFile
 from memex.install import changes
 from memex.text import jsonc

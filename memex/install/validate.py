@@ -4,9 +4,9 @@ from pathlib import Path
 
 from memex import __version__, hosts
 from memex.errors import ConfigError
+from memex.hosts.host import Host
 from memex.hosts.ownership import launches
 from memex.hosts.plan import Finding
-from memex.hosts.protocol import Host
 from memex.install import launcher, probe, receipts, wiring
 from memex.install.changes import Change
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from memex import __version__, files, paths
 from memex.errors import ConfigError, Refused
 from memex.hosts.edits import Block, OwnFile
+from memex.hosts.host import Host
 from memex.hosts.ownership import launches
 from memex.hosts.plan import Edit, Plan, Target
-from memex.hosts.protocol import Host
 from memex.install import changes, jobs, launcher, receipts, rejections
 from memex.install.changes import Change
 from memex.install.receipts import Install, Receipts

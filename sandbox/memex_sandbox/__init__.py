@@ -8,7 +8,7 @@ For example, with a back end from `find_backend()`:
 """
 
 from memex_sandbox.backend import Backend
-from memex_sandbox.backends import find_backend
+from memex_sandbox.choosing import find_backend
 from memex_sandbox.limits import Limits
 from memex_sandbox.policy import Access, Policy, Rule, StandIn
 from memex_sandbox.runner import Job, Outcome, Runner, SandboxError

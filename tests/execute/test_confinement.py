@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.access.denied import expand
+from memex.access.glob_matches import expand
 from memex.errors import ConfigError, Refused
 from memex.execute import confinement
 from memex.execute.confinement import describe

@@ -2,7 +2,7 @@
 
 from memex.abilities import Abilities
 from memex.hosts.claude_code import hooks, places
-from memex.hosts.protocol import Host
+from memex.hosts.host import Host
 
 HOST = Host(
     id="claude-code",

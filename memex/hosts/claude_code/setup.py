@@ -11,8 +11,8 @@ from memex.hosts import edits, programs
 from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
 from memex.hosts.claude_format import NAMES
+from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
 from memex.hosts.events import Json, object_of, text_of
-from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Member, Server, Undone, Value
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex.hosts.events import Json, object_of, text_of
-from memex.hosts.records import latest_with
+from memex.hosts.jsonl import latest_with
 
 _RECENT = 4 * 1024**2
 _LIMITS = ("cwd", "approval_policy", "sandbox_policy", "permission_profile", "network")

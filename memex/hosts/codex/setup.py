@@ -7,8 +7,8 @@ from memex.hosts import edits, programs
 from memex.hosts.claude_format import NAMES
 from memex.hosts.codex import config, places, trust
 from memex.hosts.codex.permissions import STARTED_BY
+from memex.hosts.diagnosis import competing_filters, read_settings
 from memex.hosts.events import Json, list_of, object_of
-from memex.hosts.inspect import competing_filters, read_settings
 from memex.hosts.json_edits import Hook, JsonFile
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Finding, Plan, Target, hook_seconds
 from memex.hosts.toml_edits import Keys, TomlFile

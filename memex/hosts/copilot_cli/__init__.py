@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from memex.abilities import Abilities
 from memex.hosts.copilot_cli import hooks, places
-from memex.hosts.protocol import Host
+from memex.hosts.host import Host
 
 if TYPE_CHECKING:
     from memex.permissions import Permissions

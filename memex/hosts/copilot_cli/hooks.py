@@ -94,7 +94,7 @@ def _note_mode(session: str, prompt: str) -> None:
 
 def _mode(session: str) -> str:
     """Plan mode does not bind MCP tools. The session's log says that it is on, but late: till then, the prompt does."""
-    from memex.hosts.records import latest_with
+    from memex.hosts.jsonl import latest_with
     from memex.hosts.transcripts.message import time_of
     from memex.session import marks
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from memex.hosts import edits
 from memex.hosts.copilot_cli import places
 from memex.hosts.copilot_cli.hooks import NAMES, TOOLS
+from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
 from memex.hosts.events import Json, object_of
-from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import JSONC, JsonFile, Server
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Edit, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from memex.hosts import edits
 from memex.hosts.cursor import places
 from memex.hosts.cursor.hooks import FAILURE, NAMES
+from memex.hosts.diagnosis import competing_filters, read_settings
 from memex.hosts.events import list_of, object_of
-from memex.hosts.inspect import competing_filters, read_settings
 from memex.hosts.json_edits import JSONC, Change, Hook, JsonFile, Server, Value
 from memex.hosts.ownership import is_our_hook
 from memex.hosts.plan import Finding, Memo, Plan, Target

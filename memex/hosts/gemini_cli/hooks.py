@@ -40,7 +40,7 @@ def parse(name: str, payload: Json) -> Event | None:
     if name not in NAMES or payload.get("original_request_name"):
         return None
     if name == "precompact":
-        from memex.hosts.gemini_cli.compression import is_real
+        from memex.hosts.gemini_cli.compaction import is_real
 
         if not is_real(payload):
             return None

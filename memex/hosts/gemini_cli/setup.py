@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from memex.hosts import edits
+from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
 from memex.hosts.events import object_of
 from memex.hosts.gemini_cli import places
 from memex.hosts.gemini_cli.hooks import NAMES, TOOLS
-from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.json_edits import Change, Hook, JsonFile, Server
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings

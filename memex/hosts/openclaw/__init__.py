@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from memex.abilities import Abilities
 from memex.hosts.events import Dialect, Json
+from memex.hosts.host import Host
 from memex.hosts.openclaw import places
-from memex.hosts.protocol import Host
 
 if TYPE_CHECKING:
     from memex.permissions import Permissions

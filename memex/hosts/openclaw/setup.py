@@ -7,9 +7,9 @@ from pathlib import Path
 
 from memex import __version__
 from memex.hosts import programs
+from memex.hosts.diagnosis import competing_filters
 from memex.hosts.edits import MARK, OwnFile
 from memex.hosts.events import Json, list_of, object_of
-from memex.hosts.inspect import competing_filters
 from memex.hosts.json_edits import JSONC, Change, JsonFile, Member, Value
 from memex.hosts.openclaw import config, permissions, places
 from memex.hosts.plan import Edit, Finding, Plan, Target

@@ -1,8 +1,8 @@
 """OpenCode."""
 
 from memex.abilities import Abilities
+from memex.hosts.host import Host
 from memex.hosts.opencode import hooks, places
-from memex.hosts.protocol import Host
 
 HOST = Host(
     id="opencode",

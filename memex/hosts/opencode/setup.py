@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from memex.hosts import edits
+from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
 from memex.hosts.events import EVENTS
-from memex.hosts.inspect import competing_filters, read_settings, switched_off
 from memex.hosts.opencode import places
 from memex.hosts.opencode.hooks import TOOLS
 from memex.hosts.plan import CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target

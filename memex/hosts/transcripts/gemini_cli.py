@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memex.hosts.events import Json, list_of, object_of, text_of
-from memex.hosts.gemini_cli import compression, hooks, places
+from memex.hosts.gemini_cli import compaction, hooks, places
 from memex.hosts.transcripts.message import Message, joined, time_of, typed
 
 
@@ -18,7 +18,7 @@ def messages(records: Iterable[Json]) -> Iterator[Message]:
     latest = {record["id"]: record for record in records if text_of(record, "id") and "type" in record}
     for record in latest.values():
         text, when = joined(record.get("content")), (time_of(record), "")
-        if record["type"] == "user" and not compression.is_summary(record):
+        if record["type"] == "user" and not compaction.is_summary(record):
             yield Message("user", typed(hooks.typed(text)), *when)
         elif record["type"] == "gemini":
             yield Message("assistant", text, *when)

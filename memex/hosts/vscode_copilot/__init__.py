@@ -4,7 +4,7 @@ Its Copilot harness is Copilot CLI's runtime, so there memex runs as that host. 
 """
 
 from memex.abilities import Abilities
-from memex.hosts.protocol import Host
+from memex.hosts.host import Host
 from memex.hosts.vscode_copilot import hooks, places
 
 HOST = Host(

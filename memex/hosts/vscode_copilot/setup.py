@@ -4,8 +4,8 @@ from pathlib import Path
 
 from memex.hosts import edits
 from memex.hosts.copilot_cli.setup import check_runtime, runtime_edits
+from memex.hosts.diagnosis import read_settings, switched_off
 from memex.hosts.events import object_of
-from memex.hosts.inspect import read_settings, switched_off
 from memex.hosts.json_edits import JSONC, Hook, JsonFile, Server
 from memex.hosts.plan import Finding, Plan, Target
 from memex.hosts.vscode_copilot import places

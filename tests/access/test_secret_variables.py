@@ -2,7 +2,7 @@
 
 import pytest
 
-from memex.access import variables
+from memex.access import secret_variables
 from memex.caller import Caller
 from memex.permissions import Rule
 from tests.support.sandbox import Box, write
@@ -14,7 +14,7 @@ SECRET = "Xk9mQ2vLp8Zr"
 def given(project, monkeypatch):
     def ask(name, value):
         monkeypatch.setenv(name, value)
-        return variables.for_caller(Caller(project, "claude-code")).get(name)
+        return secret_variables.for_caller(Caller(project, "claude-code")).get(name)
 
     return ask
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memex.errors import NotFound
-from memex.execute import slash_tmp
+from memex.execute import private_tmp
 from memex.execute.calls import execute_file
 from memex.store import retention
 from tests.support.sandbox import Box, boxes, write
@@ -33,7 +33,7 @@ def new():
     ],
 )
 def test_only_new_paths_in_tmp_call_for_a_private_one(code, names):
-    assert set(slash_tmp.new_names(code)) == names
+    assert set(private_tmp.new_names(code)) == names
 
 
 def test_new_files_in_tmp_are_private_and_last_for_the_project(box, new, data):
@@ -96,6 +96,6 @@ def test_a_program_that_hard_codes_tmp_gets_advice_that_works(box, new):
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
 def test_where_tmp_cannot_be_private_the_refusal_is_named(project, new, backend, monkeypatch):
     if backend == "bubblewrap":
-        monkeypatch.setattr(slash_tmp, "_MOST_ENTRIES", 0)
+        monkeypatch.setattr(private_tmp, "_MOST_ENTRIES", 0)
     assert f"write {new}: use the project or $TMPDIR" in Box(project, backend).run(f"echo x >{new}").text
     assert not new.exists()

@@ -11,7 +11,7 @@ from pathlib import Path
 import memex
 import memex_sandbox
 from memex import paths
-from memex.access import caches, denied, environment, git_places, host_rules, places
+from memex.access import caches, environment, git_places, glob_matches, host_rules, places
 from memex.access.rulebook import Rulebook
 from memex.access.settings import SandboxSettings
 from memex.caller import Caller
@@ -72,7 +72,7 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
         book.reveal(path)
     for path in writable:
         book.open(path)
-    for path in denied.expand(hidden_globs(settings, root), root):
+    for path in glob_matches.expand(hidden_globs(settings, root), root):
         book.close_all(path, Access.NONE, LISTED)
 
 

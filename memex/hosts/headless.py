@@ -13,8 +13,8 @@ from memex import config
 from memex.errors import ConfigError
 from memex.hosts.claude_code import places as claude_code
 from memex.hosts.codex import places as codex
+from memex.hosts.diagnosis import read_settings
 from memex.hosts.events import object_of
-from memex.hosts.inspect import read_settings
 
 PLACE_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 """What tells where hosts keep their files. A scheduled dream needs them too."""

@@ -1,7 +1,7 @@
 """Telling a real compression from PreCompress, which fires before every request."""
 
 from memex.hosts.events import Json, path_of, text_of
-from memex.hosts.records import latest_with
+from memex.hosts.jsonl import latest_with
 from memex.session import marks
 
 _SUMMARY_END = "</state_snapshot>"

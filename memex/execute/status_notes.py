@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from memex.access import variables
+from memex.access import secret_variables
 from memex.caller import Caller
 from memex.execute import refusals
 from memex.execute.confinement import Confinement
@@ -28,7 +28,7 @@ def for_run(
         _undone(outcome.removed, confinement.root),
         _private_tmp(left),
         refusals.explain(confinement, said),
-        refusals.withheld_variables(variables.for_caller(caller), caller.permissions, said),
+        refusals.withheld_variables(secret_variables.for_caller(caller), caller.permissions, said),
         _out_of_order(log),
     ]
     return "; ".join(filter(None, notes))
