@@ -25,7 +25,8 @@ def callers(project, home, data):
     for caller, word in zip(pair, ("walrus", "narwhal"), strict=True):
         index_content(caller, f"# Guide\n{word} guide", source="docs")
         index_content(caller, f"# Other\n{word} other", source="other")
-        usage.note_digest(caller, keep_and_digest(caller, f"{word} log\n".encode() * 2000), command=f"echo {word}")
+        kept = keep_and_digest(caller, f"{word} log\n".encode() * 2000)
+        usage.note_digest(caller, f"echo {word}", kept.ref, kept.text, kept.bytes_in)
         note = write(data / "banks" / word / "note.md", "# Note\nremembered")
         index.sync_files([note], project=caller.project.id, kind=index.NOTE, source="memory")
         assert len(search(caller, [word]).hits) >= 3

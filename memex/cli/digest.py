@@ -41,4 +41,4 @@ def digest(
     else:
         common.write(result.text)
     if result.ref:
-        usage.note_digest(caller, result, command=command or "memex digest")
+        usage.note_digest(caller, command or "memex digest", result.ref, result.text, result.bytes_in)

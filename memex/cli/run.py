@@ -44,6 +44,6 @@ def run(
         common.say_json(dataclasses.asdict(result))
     else:
         common.write(result.text)
-    usage.note_digest(caller, result, command=code)
+    usage.note_digest(caller, code, result.ref, result.text, result.bytes_in)
     housekeeping.sweep_if_due()
     return result.exit_code

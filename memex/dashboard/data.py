@@ -36,7 +36,7 @@ def gather() -> Json:
     try:
         savings = report.stats(days=settings.days)
     except (MemexError, OSError) as error:
-        savings = report.summed([], settings.days)
+        savings = report.Stats(settings.days)
         problems.append(str(error))
     days = [str(date.today() - timedelta(ago)) for ago in reversed(range(settings.days))]
     scheduler = None

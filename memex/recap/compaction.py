@@ -28,7 +28,7 @@ def archive(caller: Caller, transcript: Path | None) -> None:
     recorded = history.of("prompt")
     if typed := [recording.as_prompt(message.text) for message in messages if message.role == "user"]:
         # The transcript also has what was typed before memex was installed.
-        history.add(*typed, *recorded, clearing="prompt")
+        history.add("prompt", *typed, *recorded, replace_all=True)
     for number, text in enumerate(_parts(messages or [Message("user", each.text, 0, "") for each in recorded]), 1):
         origin = f"conversation:{caller.session}/{number}"
         index.put(index.Draft(caller.project.id, origin, SOURCE, index.CONVERSATION, "Earlier in a conversation", text))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memex.session.events import Happening
+from memex.memory.briefing import shorten
+from memex.recap.history import Happening
 from memex.text import injected
 from memex.text.budget import estimate_tokens
 
@@ -39,7 +40,7 @@ def render(facts: Facts, budget: int, way_back: str) -> str:
         _listed("Open to-dos", facts.todos, room // 7, latest=False),
         _listed("Files edited", facts.edited, room // 9),
         _failure(facts.failure, room // 6),
-        _listed("Stored under refs", [f"{each.ref}: {_cut(each.text, 20)}" for each in facts.refs], room // 8),
+        _listed("Stored under refs", [f"{each.ref}: {shorten(each.text, 20)}" for each in facts.refs], room // 8),
     ]
     words = _users_words(prompts, room - sum(estimate_tokens(part) + 1 for part in parts))
     body = "\n".join(filter(None, [words, *parts]))
@@ -90,14 +91,14 @@ def _users_words(prompts: Sequence[str], room: int) -> str:
 
 
 def _sentences(prompt: str, longest: int) -> list[str]:
-    return [_cut(sentence.strip(), longest) for sentence in _SENTENCE_END.split(prompt) if sentence.strip()]
+    return [shorten(sentence.strip(), longest) for sentence in _SENTENCE_END.split(prompt) if sentence.strip()]
 
 
 def _listed(title: str, items: Sequence[str], room: int, *, latest: bool = True) -> str:
     kept: list[str] = []
     room -= estimate_tokens(title) + 6
     for item in reversed(items) if latest else items:
-        line = f"- {_cut(' '.join(item.split()), 40)}"
+        line = f"- {shorten(' '.join(item.split()), 40)}"
         if (room := room - estimate_tokens(line) - 1) < 0:
             break
         kept.append(line)
@@ -109,13 +110,4 @@ def _failure(failure: Happening | None, room: int) -> str:
     if not failure:
         return ""
     where = f" (ref {failure.ref})" if failure.ref else ""
-    return _cut(f"Still failing: {_cut(failure.key, 30)}{where}\n{failure.text.strip()}", room)
-
-
-def _cut(text: str, tokens: int) -> str:
-    if estimate_tokens(text) <= tokens:
-        return text
-    text = text[: max(tokens, 0) * 4]
-    while text and estimate_tokens(text) >= tokens:
-        text = text[: len(text) * 9 // 10]
-    return f"{text}…" if text else ""
+    return shorten(f"Still failing: {shorten(failure.key, 30)}{where}\n{failure.text.strip()}", room)

@@ -50,7 +50,7 @@ async def _batch(caller: Caller, given: Arguments) -> str:
 async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
     def note() -> None:
         failed = ran.exit_code != 0
-        usage.note_digest(caller, ran, command=command, failed=failed)
+        usage.note_digest(caller, command, ran.ref, ran.text, ran.bytes_in, failed=failed)
         if caller.session:
             recording.stored(caller, ran.ref, command)
             recording.outcome(caller, command, failed=failed, output=ran.text, ref=ran.ref)

@@ -1,15 +1,16 @@
-"""`session/analytics.db`."""
+"""`session/analytics.db`: the replies that `memex stats` counts, and the events that a recap is made from."""
 
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import lru_cache
+from typing import Any
 
 from memex import db, paths
 from memex.session import records
 
-HOOK_TIMEOUT = 0.25
+_HOOK_TIMEOUT = 0.25
 """How long bookkeeping may keep an agent waiting."""
 
 
@@ -72,10 +73,14 @@ KEPT_DAYS = {"replies": 400, "events": 30}
 """By table. Each has the columns `project` and `at`."""
 
 
-@contextmanager
-def connect(timeout: float = 10.0) -> Iterator[sqlite3.Connection]:
-    with db.connect(paths.private_dir("session") / "analytics.db", SCHEMA, timeout=timeout) as connection:
-        yield connection
+def connect(timeout: float = _HOOK_TIMEOUT) -> AbstractContextManager[sqlite3.Connection]:
+    return db.connect(paths.private_dir("session") / "analytics.db", SCHEMA, timeout=timeout)
+
+
+def execute(statement: str, *values: object, timeout: float = _HOOK_TIMEOUT) -> list[Any]:
+    """The rows of one statement."""
+    with connect(timeout) as connection:
+        return connection.execute(statement, values).fetchall()
 
 
 def forget(project: str | None) -> None:
@@ -89,7 +94,7 @@ def forget_old() -> None:
 
 
 def _delete(condition: str, values: Mapping[str, object]) -> None:
-    with connect() as connection:
+    with connect(timeout=10) as connection:
         connection.execute("PRAGMA secure_delete = ON")
         with db.transaction(connection):
             for table, value in values.items():

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from memex import files, housekeeping
 from memex.caller import Caller
-from memex.digest import Digest
 from memex.errors import StorageError
 from memex.hosts.events import Call, Result
 from memex.shaping import decision
@@ -54,7 +53,7 @@ def digest_if_bulk(caller: Caller, call: Call, result: Result, *, intent: str, u
 def note_shown(output: Output, shown: str, ref: str, seen: Seen | None) -> None:
     if seen:
         if not ref and (missed := decision.asks_again(output, seen)):
-            usage.note_asked_again(missed.referred)
+            usage.note_rerun(missed.referred)
         decision.remember(output, shown, ref, seen, time.time())
 
 
@@ -91,8 +90,8 @@ def count(caller: Caller, output: Output, shaped: Shaped, ref: str) -> None:
     if is_digest or shaped.means == "changes":
         # A command that no rule names was dismissed before it ran, so a re-run of it shows only now.
         usage.note_command(caller, output.call.command)
-    reply = Digest(shaped.text, ref, output.size, size(shaped.text))
-    usage.note_digest(caller, reply, command=output.command, would_show=output.result.shown, lossless=not is_digest)
+    shown = output.result.shown
+    usage.note_digest(caller, output.command, ref, shaped.text, output.size, would_show=shown, lossless=not is_digest)
     housekeeping.expire_logs_if_due()
 
 

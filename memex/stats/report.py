@@ -1,7 +1,8 @@
-"""What memex kept out of context, and how often a digest was not enough."""
+"""The reports of `memex stats` and `memex statusline`."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from memex.project import known_projects
@@ -16,10 +17,10 @@ _ROWS = 8
 @dataclass(frozen=True)
 class Stats:
     days: int
-    total: Totals
-    by_day: dict[str, Totals]
-    by_project: dict[str, Totals]
-    by_command: dict[str, Totals]
+    total: Totals = field(default_factory=Totals)
+    by_day: dict[str, Totals] = field(default_factory=dict)
+    by_project: dict[str, Totals] = field(default_factory=dict)
+    by_command: dict[str, Totals] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
         tables = {"day": self.by_day, "project": self.by_project, "command": self.by_command}
@@ -40,40 +41,40 @@ class Stats:
             f"- {human_size(total.own_bytes):>9}  of memex's own text (tool list, advice, search replies)",
             f"Miss rate: {total.miss_rate:.0%} ({total.reread} needed a follow-up read, {total.rerun} a re-run)",
         ]
-        lines += _chart("By day", list(self.by_day.items())[-14:])
-        lines += _chart("By project", list(self.by_project.items())[:_ROWS])
-        lines += _chart("By command", list(self.by_command.items())[:_ROWS])
+        for title, rows in (
+            ("By day", list(self.by_day.items())[-14:]),
+            ("By project", list(self.by_project.items())[:_ROWS]),
+            ("By command", list(self.by_command.items())[:_ROWS]),
+        ):
+            lines += chart(title, [(name, totals.kept_out, _replies(totals)) for name, totals in rows])
         return "\n".join(lines)
 
 
 def stats(*, days: int = 30, project: str | None = None) -> Stats:
-    return summed(savings.entries(since=time.time() - days * 86_400, project=project), days)
+    since, names = time.time() - days * 86_400, known_projects()
+    totals_by = partial(savings.totals_by, since=since, project=project)
 
-
-def summed(entries: list[savings.Entry], days: int) -> Stats:
-    names = known_projects()
-
-    def project_of(entry: savings.Entry) -> str:
-        name = names.get(entry.project, entry.project)
-        return f"{name} ({entry.project[:4]})" if list(names.values()).count(name) > 1 else name
+    def name_of(id: str) -> str:
+        name = names.get(id, id)
+        return f"{name} ({id[:4]})" if list(names.values()).count(name) > 1 else name
 
     return Stats(
         days,
-        savings.total(entries),
-        savings.totals_by(savings.day_of, entries),
-        _largest_first(savings.totals_by(project_of, entries)),
-        _largest_first(savings.totals_by(savings.program_of, (entry for entry in entries if entry.command))),
+        savings.total(since=since, project=project),
+        totals_by(savings.DAY),
+        {name_of(id): totals for id, totals in _largest_first(totals_by(savings.PROJECT))},
+        {program: totals for program, totals in _largest_first(totals_by(savings.PROGRAM)) if program},
     )
 
 
 def status_line(session: str | None) -> str:
     """For one conversation, or else for today."""
     midnight = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1))
-    entries = savings.entries(session=session) if session else []
-    total = savings.total(entries or savings.entries(since=midnight))
+    own = savings.total(session=session) if session else Totals()
+    total, when = (savings.total(since=midnight), " today") if own == Totals() else (own, "")
     if not total.digests:
         return "memex: nothing shortened yet"
-    return f"memex: {_balance(total)}{'' if entries else ' today'} · {total.net:.0%} net"
+    return f"memex: {_balance(total)}{when} · {total.net:.0%} net"
 
 
 def _balance(total: Totals) -> str:
@@ -89,12 +90,8 @@ def _figures(totals: Totals) -> dict[str, Any]:
     return {"kept_out": totals.kept_out, "before": totals.before, "after": totals.after, **shares, **asdict(totals)}
 
 
-def _largest_first(groups: dict[str, Totals]) -> dict[str, Totals]:
-    return dict(sorted(groups.items(), key=lambda item: -item[1].kept_out))
-
-
-def _chart(title: str, rows: list[tuple[str, Totals]]) -> list[str]:
-    return chart(title, [(name, totals.kept_out, _replies(totals)) for name, totals in rows])
+def _largest_first(groups: dict[str, Totals]) -> list[tuple[str, Totals]]:
+    return sorted(groups.items(), key=lambda item: -item[1].kept_out)
 
 
 def chart(title: str, rows: list[tuple[str, int, str]]) -> list[str]:

@@ -6,7 +6,6 @@ A file that is indexed in place has the line and no text.
 import json
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from memex import files, paths
@@ -57,8 +56,7 @@ class Blobs:
         doomed = list(doomed)
         for ref in doomed:
             (self.folder / ref).unlink(missing_ok=True)
-        with suppress(OSError):  # a full disk is one reason to delete
-            refs.retire(doomed)
+        refs.retire(doomed)
 
     def delete_drafts(self) -> None:
         """Remove what a killed writer left. Only for one who holds the write lock."""

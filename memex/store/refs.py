@@ -45,10 +45,11 @@ def section_ref(ref: str, number: int) -> str:
 
 
 def retire(refs: Iterable[str]) -> None:
-    """Note that what these refs named is being deleted."""
-    folder = paths.private_dir("retired")
-    for ref in refs:
-        files.append_private(folder / ref[1], f"{ref}\n".encode())
+    """Note that what these refs named is being deleted. A full disk must not stop the deleting."""
+    with suppress(OSError):
+        folder = paths.private_dir("retired")
+        for ref in refs:
+            files.append_private(folder / ref[1], f"{ref}\n".encode())
 
 
 def is_retired(ref: str) -> bool:

@@ -1,4 +1,4 @@
-"""Which run logs have expired, and the scraps that killed processes leave behind."""
+"""Deleting run logs that have expired, and the temporary files that killed processes leave behind."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memex import paths
 from memex.errors import NotFound
-from memex.store import runs
+from memex.store import refs, runs
 from memex.store.settings import LogSettings
 
 TEMP_PREFIX = "memex-run-"
@@ -27,7 +27,7 @@ class Kept:
 
 
 def expired(logs: Iterable[Kept], settings: LogSettings, now: float) -> list[str]:
-    """The refs that are too old or, oldest first, too much. The newest log is never too much: its reply is unread."""
+    """The refs past the age limit, and the oldest ones past the size limit. The newest log stays, however large."""
     doomed, total = [], 0
     for position, log in enumerate(sorted(logs, key=lambda log: log.started, reverse=True)):
         total += log.size
@@ -49,13 +49,13 @@ def kept_logs(now: float) -> Iterator[Kept]:
             except (NotFound, TypeError, ValueError):
                 started, finished = changed, False
             size, written = _measure(str(parent / ref))
-            # A run whose process was killed never finishes, so silence has to count as its end.
+            # A run whose process was killed never finishes, so a log that is no longer written counts as finished.
             yield Kept(ref, min(started, changed), size, not finished and now - max(changed, written) < _FRESH_SECONDS)
 
 
-def delete_logs(refs: Iterable[str]) -> None:
-    for ref in refs:
-        runs.delete([ref])
+def delete_logs(doomed: Iterable[str]) -> None:
+    for ref in doomed:
+        refs.retire([ref])
         remove_tree(paths.data_dir() / "exec" / ref)
 
 
@@ -82,7 +82,7 @@ def remove_scraps(now: float) -> None:
                         remove_tree(parent / name)
     with suppress(OSError):
         for left in list(left_in_tmp().glob("*/*")):
-            # Not its own time, which `tar` and `cp -p` set. This one moves whenever a run is lent it.
+            # `tar` and `cp -p` set a file's mtime. Its ctime changes each time it is moved into a run's /tmp.
             if now - left.lstat().st_ctime > DAY:
                 remove_tree(left)
 

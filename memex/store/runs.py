@@ -4,7 +4,7 @@ import dataclasses
 import json
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -107,13 +107,6 @@ def latest_digested(count: int) -> list[Run]:
         with suppress(NotFound):
             latest.append(load(ref))
     return latest
-
-
-def delete(doomed: Iterable[str]) -> None:
-    for ref in doomed:
-        with suppress(OSError):  # a full disk is one reason to delete
-            refs.retire([ref])
-        shutil.rmtree(paths.data_dir() / "exec" / ref, ignore_errors=True)
 
 
 def _describe(run: Run) -> None:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from memex.caller import Caller
 from memex.lookup.search import search
 from memex.recap import rendering
-from memex.session.events import Happening
+from memex.recap.history import Happening
 from memex.text.budget import estimate_tokens
 from tests.support.hooks import after, answer, failure, payload
 
@@ -101,7 +101,7 @@ def test_a_host_with_no_start_event_after_compaction_gets_the_recap_with_the_nex
 
 @given(st.lists(st.text(max_size=600), max_size=12), st.lists(st.text(max_size=200), max_size=30), st.integers(0, 1500))
 def test_a_recap_never_exceeds_its_budget(prompts, items, budget):
-    facts = rendering.Facts(prompts, items, items, Happening("failure", "make", "".join(items)))
+    facts = rendering.Facts(prompts, items, items, Happening("make", "".join(items)))
     assert estimate_tokens(rendering.render(facts, budget, "Search for the rest.")) <= budget
 
 

@@ -9,7 +9,7 @@ from memex.errors import BadInput
 from memex.index.adding import index_pending_runs
 from memex.lookup.search import search
 from memex.lookup.stored import read_document
-from memex.store import runs
+from memex.store import retention, runs
 from memex.text.lines import CHUNK
 from tests.support.index import finished_run, here, hits, put, snippets
 
@@ -73,7 +73,7 @@ def test_finished_runs_of_this_project_are_searchable_until_they_expire():
     (hit,) = hits("otter")
     assert (hit.document.ref, hit.last_line) == (run.ref, 2001)
     assert read_document(here(), hit.ref).text.endswith("ok\notter failed\n")
-    runs.delete([run.ref])
+    retention.delete_logs([run.ref])
     assert hits("otter") == []
 
 

@@ -6,7 +6,7 @@ from memex import db, hosts
 from memex.caller import Caller
 from memex.hooks import quick, screen
 from memex.session import database, similar_commands
-from memex.stats import report, savings, usage
+from memex.stats import report, usage
 from memex.store import runs
 from tests.support.hooks import Agent, after, answer, before, failure, payload
 from tests.support.programs import memex, memex_json
@@ -103,5 +103,5 @@ def test_passwords_that_the_last_release_stored_are_masked_on_upgrade(data):
         old.execute(
             "INSERT INTO replies VALUES (1, 9e9, 'p', 's', 'digest', 'mysql -phunter2x', 'r', 9, 9, 1, 0, 0, 0)"
         )
-    [entry] = savings.entries()
-    assert (entry.command.startswith("mysql -p"), "hunter2x" in entry.command, entry.bytes_in) == (True, False, 9)
+    [(command, bytes_in)] = database.execute("SELECT command, bytes_in FROM replies")
+    assert (command.startswith("mysql -p"), "hunter2x" in command, bytes_in) == (True, False, 9)
