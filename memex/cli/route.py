@@ -5,8 +5,9 @@ import sys
 
 import click
 
-from memex import hosts, routing
+from memex import config, hosts, routing
 from memex.cli import common
+from memex.digest_settings import DigestSettings
 from memex.project import locate
 
 
@@ -18,7 +19,9 @@ def route(command: str, platform: str | None, as_json: bool) -> None:
     """Show what memex would do with COMMAND, and which rule says so. It runs nothing."""
     program = os.path.abspath(sys.argv[0]) if os.path.basename(sys.argv[0]) == "memex" else "memex"
     abilities, cwd = hosts.get(platform).abilities if platform else routing.Abilities(), common.caller().cwd
-    verdict = routing.route(command, abilities, root=locate(cwd)[0], cwd=cwd, program=program)
+    root = locate(cwd)[0]
+    threshold = config.load(DigestSettings, root).threshold
+    verdict = routing.route(command, abilities, root=root, cwd=cwd, program=program, threshold=threshold)
     if as_json:
         common.say_json({key: getattr(verdict, key) for key in ("verdict", "rule", "message", "command", "reason")})
         return

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from memex import routing
 from memex.digest_settings import DigestSettings
@@ -54,12 +55,16 @@ def _shell(hook: Hook) -> Reply:
         marks.renew("", "background", command_words(call.command))
         return Reply()
 
-    def judge(may_block: bool) -> Verdict:
-        root, program = caller.project.root, launcher.program()
-        abilities = hook.host.abilities if hook.event.may_rewrite else replace(hook.host.abilities, change_input=False)
-        return routing.route(call.command, abilities, root=root, cwd=caller.cwd, program=program, may_block=may_block)
-
-    verdict = judge(True)
+    judge = partial(
+        routing.route,
+        call.command,
+        hook.host.abilities if hook.event.may_rewrite else replace(hook.host.abilities, change_input=False),
+        root=caller.project.root,
+        cwd=caller.cwd,
+        program=launcher.program(),
+        threshold=hook.settings(DigestSettings).threshold,
+    )
+    verdict = judge()
     if verdict.rule or "MEMEX_RAW" in call.command:
         hook.chores.append(lambda: usage.note_command(caller, call.command))
     if hook.host.abilities.plain_lists and hook.event.may_rewrite and hook.reader and verdict.verdict != "block":
@@ -83,18 +88,15 @@ def _with_capture(hook: Hook, verdict: Verdict) -> Verdict:
 
 def _fetch(hook: Hook) -> Reply:
     call = hook.event.call
-
-    def judge(may_block: bool) -> Verdict:
-        return routing.route_fetch(call.url, call.question, root=hook.caller.project.root, may_block=may_block)
-
-    return _acted_on(hook, judge(True), judge, call.url)
+    judge = partial(routing.route_fetch, call.url, call.question, root=hook.caller.project.root)
+    return _acted_on(hook, judge(), judge, call.url)
 
 
-def _acted_on(hook: Hook, verdict: Verdict, judge: Callable[[bool], Verdict], subject: str) -> Reply:
+def _acted_on(hook: Hook, verdict: Verdict, judge: Callable[..., Verdict], subject: str) -> Reply:
     if verdict.verdict == "block":
         if _has_other_way(hook, verdict) and marks.first_time(hook.event.session, "blocked", subject.strip()):
             return Reply(deny=verdict.message)
-        verdict = judge(False)
+        verdict = judge(may_block=False)
     if verdict.verdict == "rewrite" and verdict.command:
         # A rule of the user's that happens to match the wrapping must not stop a harmless command.
         return Reply() if hook.caller.permissions.command(verdict.command) else Reply(command=verdict.command)

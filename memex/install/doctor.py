@@ -105,7 +105,7 @@ def _settings(caller: Caller) -> list[Finding]:
     for section in tables.values():
         config.load(section, root)
     for_project(caller.project)
-    routing.trigger_words()
+    routing.trigger_programs()
     if os.environ.get("MEMEX_DISABLE", "") not in ("", "0", "false"):
         findings.append(Finding("MEMEX_DISABLE switches every hook off", "Unset it to use them.", warning=True))
     if not config.load(HookSettings, root).enabled:

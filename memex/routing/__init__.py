@@ -3,10 +3,9 @@
 from memex.abilities import Abilities
 from memex.routing.bulk_files import is_bulk_file
 from memex.routing.purpose import Purpose, capture_of, is_raw, purpose_of, wants_exact_text
-from memex.routing.router import route, route_fetch
-from memex.routing.rulebook import trigger_programs, trigger_words
+from memex.routing.router import Verdict, route, route_fetch
+from memex.routing.rulebook import trigger_programs
 from memex.routing.settings import ExcludeSettings, RoutingSettings
-from memex.routing.verdict import Verdict
 
 __all__ = [
     "Abilities",
@@ -21,6 +20,5 @@ __all__ = [
     "route",
     "route_fetch",
     "trigger_programs",
-    "trigger_words",
     "wants_exact_text",
 ]

@@ -29,9 +29,6 @@ class Flow:
                 found.append((call, rule))
         return found
 
-    def shows_exact_text(self) -> bool:
-        return bool(self.views())
-
     def views(self) -> list[Call]:
         """The calls that put source or a diff on the screen."""
 
@@ -48,7 +45,7 @@ class Flow:
     def may_print_much(self) -> bool:
         """Whether it holds a view or a likely flood, however that is bounded."""
         rules = (self._book.first("rule", call) for call in self.calls if call.segment.stdout in ("screen", "pipe"))
-        return self.shows_exact_text() or any(rule and rule.verdict == "rewrite" for rule in rules)
+        return bool(self.views()) or any(rule and rule.verdict == "rewrite" for rule in rules)
 
     def never_ends(self, command: str) -> bool:
         """Whether it watches, follows or serves until something stops it."""

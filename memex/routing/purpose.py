@@ -82,4 +82,4 @@ def is_raw(command: str) -> bool:
 
 def wants_exact_text(command: str) -> bool:
     """Whether the output holds source or a diff that the agent asked to see."""
-    return Flow(segments(command) or [], load_rulebook()).shows_exact_text()
+    return bool(Flow(segments(command) or [], load_rulebook()).views())

@@ -1,26 +1,39 @@
 """From a call to its verdict, by the gentlest means that the host offers."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memex import config
 from memex.abilities import Abilities
-from memex.digest_settings import DigestSettings
 from memex.routing.call import Call
 from memex.routing.flow import Flow
 from memex.routing.purpose import is_raw
 from memex.routing.rewrite import rewrite, with_prelude
-from memex.routing.rule import Rule
+from memex.routing.rule import Kind, Rule
 from memex.routing.rulebook import load_rulebook
 from memex.routing.settings import ExcludeSettings, RoutingSettings
 from memex.routing.triggers import WORD
-from memex.routing.verdict import Verdict
 from memex.routing.web import is_public_page, plain_get
 from memex.shell import MAX_LENGTH, segments
 
 _PAGERS = (("cat",), ("cat", "-"), ("less",), ("more",))
+_WAY_THROUGH = "Repeating this {} lets it through."
 _ADVICE = "memex_execute runs it and returns the lines that matter."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: Kind
+    rule: str | None = None
+    message: str = ""
+    """For the model, with a hint or a block."""
+    command: str | None = None
+    """What to run instead, with a rewrite."""
+    url: str | None = None
+    """The page to fetch instead, with a block."""
+    reason: str = ""
+    """For a person who asks why."""
 
 
 def route(
@@ -30,11 +43,13 @@ def route(
     root: Path | None = None,
     cwd: Path | None = None,
     program: str = "memex",
+    threshold: int = 0,
     may_block: bool = True,
 ) -> Verdict:
     """Judge `command` by its text, the rule files and the settings of the project at `root`.
 
-    `program` is how a rewrite calls memex. Without `may_block`, what would be blocked is a likely flood.
+    `program` is how a rewrite calls memex. One that sources the capture script leaves output of up to `threshold`
+    bytes as it is. Without `may_block`, what would be blocked is a likely flood.
     """
     book = load_rulebook()
     mode = config.load(RoutingSettings, root).mode
@@ -68,9 +83,8 @@ def route(
         return _hint(passed, call, rule)
     if _rewrites(mode, abilities):
         sources = [each.segment for each, _ in floods]
-        fresh, exact = abilities.fresh_shell, flow.shows_exact_text()
+        fresh, exact = abilities.fresh_shell, bool(flow.views())
         if abilities.plain_lists:
-            threshold = config.load(DigestSettings, root).threshold
             rewritten = None if exact else with_prelude(command, parts, program, threshold)
         else:
             rewritten = rewrite(command, parts, sources, program, fresh_shell=fresh, shows_source=exact)
@@ -103,7 +117,9 @@ def _block(call: Call, rule: Rule, flow: Flow) -> Verdict | None:
     if not all(other.segment.piped and other.segment.argv in _PAGERS for other in others):
         return None
     url = plain_get(call)
-    message = _fetch_instead(url, "", "command") if url else f"{rule.advice or _ADVICE} {_way_through('command')}"
+    message = (
+        _fetch_instead(url, "", "command") if url else f"{rule.advice or _ADVICE} {_WAY_THROUGH.format('command')}"
+    )
     return Verdict("block", rule.name, message, url=url, reason=_fired(call, rule))
 
 
@@ -115,12 +131,8 @@ def _fetch_instead(url: str, question: str, what: str) -> str:
     return (
         f"Not fetched: a whole page crowds the context. Call memex_fetch_and_index with "
         f"{json.dumps(arguments, ensure_ascii=False)}{ask}. It returns the passages that answer and keeps the rest. "
-        f"{_way_through(what)}"
+        f"{_WAY_THROUGH.format(what)}"
     )
-
-
-def _way_through(what: str) -> str:
-    return f"Repeating this {what} lets it through."
 
 
 def _hint(verdict: Verdict, call: Call, rule: Rule) -> Verdict:

@@ -4,20 +4,20 @@ import re
 from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from memex.routing.call import Call, plain_name
 from memex.routing.conditions import CHECKS
 from memex.routing.triggers import WORD
-from memex.routing.verdict import Kind
 from memex_rules import RuleFile
 
+Kind = Literal["pass", "hint", "rewrite", "block"]
 _ASKS_FOR_HELP = ("--help", "--version", "-version", "-help")
 
 
 @dataclass(frozen=True)
 class Rule:
-    """docs/routing.md describes each key."""
+    """docs/rules.md describes each key."""
 
     file: Path
     name: str = ""
@@ -102,7 +102,7 @@ def read_rule(entry: dict[str, Any], file: RuleFile) -> Rule:
     rule = Rule(file.path, **values)
     if not rule.name or not rule.commands:
         raise file.error(f"{where}, `name` and `commands` are needed")
-    if rule.verdict not in ("pass", "hint", "rewrite", "block"):
+    if rule.verdict not in get_args(Kind):
         raise file.error(f"{where}, `verdict` must be pass, hint, rewrite or block")
     if rule.check and rule.check not in CHECKS:
         raise file.error(f"{where}, `check` must be one of {', '.join(CHECKS)}")

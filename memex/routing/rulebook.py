@@ -34,7 +34,7 @@ class Rulebook:
         return read_call(segment, self._valued.get(plain_name(segment.program), ()))
 
     def matching(self, table: str, call: Call) -> Iterator[Rule]:
-        for rule in self._for_program(table, call.program):
+        for rule in self._candidates.get((table, call.program)) or self._candidates.get((table, "*"), []):
             if rule.matches(call) and (not rule.bulk or any(map(self.is_bulk, files(call)))):
                 yield rule
 
@@ -44,9 +44,6 @@ class Rulebook:
     def is_bulk(self, path: str) -> bool:
         name = path.rpartition("/")[2]
         return any(fnmatchcase(path if "/" in pattern else name, pattern) for pattern in self._bulk)
-
-    def _for_program(self, table: str, program: str) -> list[Rule]:
-        return self._candidates.get((table, program)) or self._candidates.get((table, "*"), [])
 
     def _add(self, file: RuleFile) -> None:
         for table, rules in self.tables.items():
@@ -100,11 +97,6 @@ def load_rulebook() -> Rulebook:
 @lru_cache(maxsize=2)
 def _compiled(rule_files: tuple[RuleFile, ...]) -> Rulebook:
     return Rulebook(rule_files)
-
-
-def trigger_words() -> frozenset[str]:
-    """A command passes if none of these is among its words, a word being a run of `[A-Za-z0-9_]`."""
-    return frozenset(load_rulebook().triggers)
 
 
 def trigger_programs(*, with_views: bool = False) -> dict[str, set[str]]:

@@ -23,7 +23,7 @@ shells = pytest.mark.parametrize("shell", ["bash", "zsh"])
 
 
 def rewritten(command, program=MEMEX):
-    verdict = route(command, PLAIN, program=program)
+    verdict = route(command, PLAIN, program=program, threshold=8000)
     assert verdict.verdict == "rewrite"
     return verdict.command
 

@@ -115,7 +115,7 @@ def test_a_users_rule_adds_a_flood_and_its_trigger(own_rules, encoding):
     assert verdict("acme dump") == "pass"
     own_rules('[[rule]]\nname = "acme"\ncommands = ["acme dump"]\nunless = ["--brief"]', encoding)
     assert [verdict(command) for command in ("acme dump", "acme dump --brief", "acme")] == ["rewrite", "pass", "pass"]
-    assert "acme" in routing.trigger_words()
+    assert "acme" in routing.trigger_programs()
 
 
 @pytest.mark.parametrize("kind", ["pass", "hint", "block"])
@@ -160,7 +160,7 @@ def test_a_faulty_rule_file_is_named_with_its_fault(own_rules, text, fault):
     ],
 )
 def test_everyday_commands_hold_no_trigger_word(command):
-    assert routing.trigger_words().isdisjoint(WORD.findall(command))
+    assert routing.trigger_programs().keys().isdisjoint(WORD.findall(command))
 
 
 @pytest.mark.parametrize(
