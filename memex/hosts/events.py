@@ -1,20 +1,16 @@
 """What a hook is told and what it answers, in words that belong to no host."""
 
-from collections.abc import Mapping
+import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-EVENTS = (
-    "pretooluse",
-    "posttooluse",
-    "sessionstart",
-    "precompact",
-    "sessionend",
-    "userpromptsubmit",
-    "subagentstart",
-    "stop",
-)
+from memex.text.budget import size
+
+_NAMES = "PreToolUse PostToolUse SessionStart SubagentStart UserPromptSubmit PreCompact Stop SessionEnd"
+EVENTS = {name.lower(): name for name in _NAMES.split()}
+"""The events of `memex hook`, each with its name in Claude Code."""
 Json = dict[str, Any]
 Kind = Literal["shell", "fetch", "read", "search", "edit", "todo", "task", "mcp", "memex", "other"]
 """What a tool does. `task` shows a background task's output; `mcp` belongs to another MCP server."""
@@ -54,12 +50,20 @@ class Result:
     """Whether a reply can take this output's place, or only stand beside it."""
     goes_on_in: Path | None = None
     """The file that a command sent to the background keeps writing."""
-    framing: int = 0
-    """Bytes of the host's own text that stay around a replacement."""
+    head: str = ""
+    tail: str = ""
+    """The host's own words before and after `text`, which stay around a replacement."""
     captured: bool = False
     """A rewrite's script or the shell prefix had the output first, so `text` may already be memex's reply."""
     first_line: int = 0
     """The number that the host puts before the first line, if it numbers them."""
+
+    @property
+    def framing(self) -> int:
+        return size(self.head + self.tail)
+
+    def around(self, text: str) -> str:
+        return self.head + text.rstrip("\n") + self.tail
 
 
 @dataclass(frozen=True)
@@ -106,38 +110,31 @@ class Reply:
     """The number of the first line of `output`, where the host numbers them."""
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """Enough of a host's payloads, as plain data, for a hook to dismiss most calls without loading memex."""
-
-    tools: Mapping[str, Kind]
-    tool_key: str = "tool_name"
-    input_key: str = "tool_input"
-    output_key: str = "tool_response"
-    signs: tuple[str, ...] = ()
-    """Text in a raw payload that calls for a closer look however small it is. Every failed call must show one."""
+def value_of(value: object, *keys: str) -> Any:
+    """What nested JSON objects hold under `keys`, or None. The functions below give an empty value for a wrong type."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
-def text_of(mapping: object, key: str) -> str:
-    """A payload's string under `key`, or "" whatever else is there."""
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, str) else ""
+def text_of(mapping: object, *keys: str) -> str:
+    return value if isinstance(value := value_of(mapping, *keys), str) else ""
 
 
-def object_of(mapping: object, key: str) -> Json:
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, dict) else {}
+def object_of(mapping: object, *keys: str) -> Json:
+    return value if isinstance(value := value_of(mapping, *keys), dict) else {}
 
 
-def list_of(mapping: object, key: str) -> list[Any]:
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, list) else []
+def list_of(mapping: object, *keys: str) -> list[Any]:
+    return value if isinstance(value := value_of(mapping, *keys), list) else []
 
 
-def path_of(mapping: object, key: str) -> Path | None:
-    return Path(value) if (value := text_of(mapping, key)) and "\0" not in value else None
+def path_of(mapping: object, *keys: str) -> Path | None:
+    return Path(value) if (value := text_of(mapping, *keys)) and "\0" not in value else None
 
 
-def folder_of(mapping: object, key: str = "cwd") -> Path:
-    """The folder that a payload names, or else the hook's own."""
-    return path_of(mapping, key) or Path.cwd()
+def decoded(mapping: object, key: str) -> Json:
+    """An object that may come as JSON in a string."""
+    with suppress(ValueError, RecursionError):
+        return object_of(json.loads(text_of(mapping, key)))
+    return object_of(mapping, key)

@@ -1,48 +1,53 @@
-"""A host: the facts about it, and its package's `hooks`, `setup` and `permissions` modules, loaded on first use."""
+"""A host: the facts about it, and the modules of the package that is named after its id, loaded on first use."""
 
 import importlib
 import os
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from memex.abilities import Abilities
-from memex.hosts.events import Dialect, Event, Json, Reply
+from memex.hosts.events import Event, Json, Reply
 
 if TYPE_CHECKING:
+    from memex.hosts.dialect import Dialect
     from memex.hosts.plan import Finding, Plan, Target
     from memex.permissions import Permissions
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Host:
     id: str
     name: str
     program: str
-    traces: Callable[[], Iterable[Path]]
-    """Files and folders, of which the host touches one whenever it runs."""
     abilities: Abilities
-    dialect: Dialect
     output_cap: int
     """Bytes of a shell command's output that the host shows whole."""
-    reply_cap: int
-    """Bytes of an MCP reply that the host shows whole."""
-    preview: int | None = None
+    mcp_cap: int = 0
+    """Those of an MCP reply, if they differ."""
+    preview: int = 0
     """What it shows of longer output, if that is less than the cap."""
-    failure_cap: int | None = None
+    failure_cap: int = 0
     tested: str = ""
     """The version that the real-host tests run, if they run this host's program."""
     runtime: str = ""
     """The host whose runtime this one embeds, and whose hooks and server it therefore installs too."""
 
+    @property
+    def reply_cap(self) -> int:
+        return self.mcp_cap or self.output_cap
+
+    @property
+    def dialect(self) -> "Dialect":
+        return cast("Dialect", self._module("hooks").DIALECT)
+
     def last_used(self) -> float | None:
-        """When the host last ran: 0 if it is only installed, None if it is not here."""
+        """When the host last touched one of its `traces`: 0 if it is only installed, None if it is not here."""
         import shutil
 
         times = []
-        for trace in self.traces():
+        for trace in self._module("places").traces():
             with suppress(OSError):
                 times.append(os.stat(trace).st_mtime)
         return max(times) if times else 0.0 if shutil.which(self.program) else None
@@ -59,7 +64,7 @@ class Host:
 
     def check(self, target: "Target") -> "list[Finding]":
         """Ways in which this host would silently ignore or undo an install that looks right."""
-        return cast("list[Finding]", self._module("setup").check(target))
+        return list(self._module("setup").check(target))
 
     def parse(self, event: str, payload: Json) -> Event | None:
         """None for a payload that memex leaves alone, such as one that another host's hook will get too."""
@@ -67,7 +72,7 @@ class Host:
 
     def render(self, event: Event, reply: Reply) -> Json | None:
         """The reply in the host's dialect. It never approves a call that the user would have been asked about."""
-        return cast("Json | None", self._module("hooks").render(event, reply))
+        return self._module("hooks").render(event, reply) or None
 
     def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions":
         return cast("Permissions", self._module("permissions").load(root, cwd, mode))

@@ -203,7 +203,7 @@ def test_no_reply_approves_a_call(platform):
 def test_a_payload_of_another_shape_never_raises(platform, data):
     sent = recorded(platform, data.draw(st.sampled_from(["post-shell", "post-edit", "pre-memex", "stop"])))
     sent[data.draw(st.sampled_from(sorted(sent)))] = data.draw(ANY_JSON)
-    event = hosts.get(platform).parse(data.draw(st.sampled_from(EVENTS)), sent)
+    event = hosts.get(platform).parse(data.draw(st.sampled_from(list(EVENTS))), sent)
     assert event is None or isinstance(event.call.command + event.result.text + event.session, str)
 
 

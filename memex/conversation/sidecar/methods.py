@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from memex import config, index
+from memex import config, hosts, index
 from memex.conversation import database, session_owner, turns, user_memory
 from memex.conversation.member import Member
 from memex.conversation.model import Request
@@ -13,7 +13,6 @@ from memex.conversation.settings import EngineSettings
 from memex.conversation.sidecar import wire
 from memex.errors import BadInput, CorruptDatabase
 from memex.hosts.events import Json, list_of, object_of, text_of
-from memex.hosts.openclaw import HOST
 from memex.hosts.settings import HookSettings
 from memex.shaping import results
 from memex.text.budget import utf8
@@ -41,7 +40,7 @@ def _member(session: Json) -> Member:
         if name
         else _NOBODY
     )
-    return Member(Path(text_of(session, "folder") or "/"), HOST.id, session=id, user=user, name=key)
+    return Member(Path(text_of(session, "folder") or "/"), "openclaw", session=id, user=user, name=key)
 
 
 def _bootstrap(member: Member, _: Json) -> Json:
@@ -144,7 +143,7 @@ def _read_tool(member: Member, params: Json) -> str:
         grep=given.text("grep"),
         offset=given.whole("offset"),
         around=given.whole("around") or 0,
-        limit=HOST.reply_cap,
+        limit=hosts.get("openclaw").reply_cap,
     )
 
 

@@ -3,52 +3,29 @@
 import os
 import re
 import shlex
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from memex import hosts
 from memex.hosts.claude_code import places
-from memex.hosts.claude_format import NAMES
-from memex.hosts.events import (
-    Call,
-    Dialect,
-    Event,
-    Json,
-    Kind,
-    Reply,
-    Result,
-    folder_of,
-    list_of,
-    object_of,
-    path_of,
-    text_of,
-)
+from memex.hosts.dialect import Dialect, event_of, fields_of, wrapped
+from memex.hosts.events import EVENTS, Call, Event, Json, Kind, Reply, Result, list_of, object_of, path_of, text_of
 from memex.text.budget import size
-
-OUTPUT_CAP = 30_000
-FAILURE_CAP = 10_000
-PREVIEW = 2_048
-"""What the model gets of output past the cap."""
 
 FAILURE = "PostToolUseFailure"
 TOOLS: dict[str, Kind] = {
     "Bash": "shell",
     "WebFetch": "fetch",
     "Read": "read",
-    "Grep": "search",
-    "Glob": "search",
-    "Edit": "edit",
-    "MultiEdit": "edit",
-    "Write": "edit",
-    "NotebookEdit": "edit",
-    "TodoWrite": "todo",
-    "TaskCreate": "todo",
-    "TaskUpdate": "todo",
+    **dict.fromkeys(("Grep", "Glob"), "search"),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("TodoWrite", "TaskCreate", "TaskUpdate"), "todo"),
     "TaskOutput": "task",
 }
-DIALECT = Dialect(
-    TOOLS, signs=(f'"{FAILURE}"', '"returnCodeInterpretation"', 'OutputPath"', "Output has been saved to")
-)
+DIALECT = Dialect(TOOLS, (f'"{FAILURE}"', '"returnCodeInterpretation"', 'OutputPath"', "Output has been saved to"))
+_SAVED = r"Error: result \(.*?\) exceeds maximum allowed tokens\. Output has been saved to (.+)"
 
 
 def parse(name: str, payload: Json) -> Event | None:
@@ -58,46 +35,24 @@ def parse(name: str, payload: Json) -> Event | None:
         call = Call("shell", command=_command_in(text_of(payload, "script")))
         session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
         return Event(name, Path.cwd(), session=session, call=call, may_refer_back=True)
-    call = call_of(payload)
-    prompt, agent = text_of(payload, "prompt"), text_of(payload, "agent_id")
-    transcript = path_of(payload, "transcript_path")
-    return Event(
-        name,
-        folder_of(payload),
-        payload,
-        session=text_of(payload, "session_id"),
-        mode=text_of(payload, "permission_mode"),
-        agent=agent,
+    event = event_of(name, payload, call_of(payload), result_of)
+    folder = event.transcript.with_suffix("") if event.transcript and event.agent else None
+    return replace(
+        event,
         # Any other agent has a tool list of its own, which a hook cannot see.
         may_lack_mcp=text_of(payload, "agent_type") not in ("", "general-purpose"),
-        call=call,
-        result=result_of(call, payload) if name == "posttooluse" else Result(),
-        prompt="" if prompt.startswith("<task-notification>") else prompt,
-        reason=text_of(payload, "source") or "startup",
-        transcript=transcript,
+        prompt="" if event.prompt.startswith("<task-notification>") else event.prompt,
         may_refer_back=True,
-        agent_transcript=transcript.with_suffix("") / f"subagents/agent-{agent}.jsonl"
-        if transcript and agent
-        else None,
-        last_message=text_of(payload, "last_assistant_message"),
-        was_held=payload.get("stop_hook_active") is True,
+        agent_transcript=folder and folder / f"subagents/agent-{event.agent}.jsonl",
     )
 
 
-def render(event: Event, reply: Reply) -> Json | None:
-    if event.name == "stop":
-        return {"decision": "block", "reason": reply.deny} if reply.deny else None
-    fields: Json = {}
-    if reply.deny:
-        fields |= {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
-    if reply.command:
-        fields["updatedInput"] = {**event.call.arguments, "command": reply.command}
+def render(event: Event, reply: Reply) -> Json:
+    fields = fields_of(event, reply)
     if reply.output:
         fields["updatedToolOutput"] = _in_the_tools_shape(event, reply.output, reply.first_line)
-    if reply.context:
-        fields["additionalContext"] = reply.context
-    name = FAILURE if event.payload.get("hook_event_name") == FAILURE else NAMES[event.name]
-    return {"hookSpecificOutput": {"hookEventName": name, **fields}} if fields else None
+    name = FAILURE if event.payload.get("hook_event_name") == FAILURE else EVENTS[event.name]
+    return fields if event.name == "stop" else wrapped(name, fields)
 
 
 def _is_another_hosts(payload: Json) -> bool:
@@ -116,35 +71,17 @@ def _command_in(script: str) -> str:
 
 
 def call_of(payload: Json) -> Call:
-    name, arguments = text_of(payload, "tool_name"), object_of(payload, "tool_input")
-    if ours := re.fullmatch(r"mcp__.*__(memex_\w+)", name):
-        return Call("memex", ours[1], arguments)
-    path = text_of(arguments, "file_path") or text_of(arguments, "notebook_path")
-    kind = TOOLS.get(name, "mcp" if name.startswith("mcp__") else "other")
-    return Call(
-        "task" if kind == "read" and re.search(r"/tasks/\w+\.output$", path) else kind,
-        name,
-        arguments,
-        command=text_of(arguments, "command"),
-        url=text_of(arguments, "url"),
-        question=text_of(arguments, "prompt"),
-        paths=(path,) if path else (),
-        ranged=any(arguments.get(key) is not None for key in ("offset", "limit", "pages")),
-        background=arguments.get("run_in_background") is True,
-        id=text_of(payload, "tool_use_id"),
-        written=text_of(arguments, "content") or text_of(arguments, "new_string") if kind == "edit" else "",
-        todos=_todos(name, arguments, object_of(payload, "tool_response")),
-    )
-
-
-def _todos(name: str, arguments: Json, response: Json) -> tuple[tuple[str, str, str], ...]:
-    if name == "TaskCreate":
-        subject = text_of(arguments, "subject")
-        return ((text_of(object_of(response, "task"), "id") or subject, subject, "pending"),)
-    if name == "TaskUpdate":
-        return ((text_of(arguments, "taskId"), text_of(arguments, "subject"), text_of(arguments, "status")),)
-    todos = arguments.get("todos")
-    return tuple(("", text_of(t, "content"), text_of(t, "status")) for t in todos) if isinstance(todos, list) else ()
+    call = DIALECT.call(payload)
+    given, subject = call.arguments, text_of(call.arguments, "subject")
+    if call.kind == "read" and re.search(r"/tasks/\w+\.output$", text_of(given, "file_path")):
+        return replace(call, kind="task")
+    if call.kind == "edit":
+        return replace(call, written=text_of(given, "content") or text_of(given, "new_string"))
+    if call.name == "TaskCreate":
+        return replace(call, todos=((text_of(payload, "tool_response", "task", "id") or subject, subject, "pending"),))
+    if call.name == "TaskUpdate":
+        return replace(call, todos=((text_of(given, "taskId"), subject, text_of(given, "status")),))
+    return call
 
 
 def result_of(call: Call, payload: Json) -> Result:
@@ -153,17 +90,15 @@ def result_of(call: Call, payload: Json) -> Result:
     response = payload.get("tool_response")
     if call.kind == "mcp":
         return _from_another_server(response)
-    if not isinstance(response, dict):
+    if not isinstance(response, dict) or response.get("isImage"):
         return Result()
     if call.kind == "shell":
-        if response.get("isImage"):
-            return Result()
         text = "\n".join(filter(None, (text_of(response, "stdout"), text_of(response, "stderr"))))
-        file = path_of(response, "persistedOutputPath")
+        file, host = path_of(response, "persistedOutputPath"), hosts.get("claude-code")
         return Result(
             text,
             file,
-            shown=PREVIEW if file or len(text) > OUTPUT_CAP else size(text),
+            shown=host.preview if file or len(text) > host.output_cap else size(text),
             means="replace",
             goes_on_in=path_of(response, "backgroundOutputPath"),
             # Some failures count as successes here, such as a `diff` that finds a difference.
@@ -176,7 +111,7 @@ def result_of(call: Call, payload: Json) -> Result:
         file, first = path_of(file_part, "filePath") if is_cut else None, file_part.get("startLine")
         return Result(text, file, size(text), means="replace", first_line=max(first, 1) if type(first) is int else 1)
     if call.kind == "task":
-        text = text_of(object_of(response, "task"), "output")
+        text = text_of(response, "task", "output")
     elif call.kind == "search":
         text = text_of(response, "content") or "\n".join(map(str, list_of(response, "filenames")))
     else:
@@ -194,16 +129,12 @@ def _failure(call: Call, error: str) -> Result:
 
 
 def _from_another_server(response: object) -> Result:
-    if isinstance(response, list):
-        if any(text_of(block, "type") != "text" for block in response):
-            return Result()
+    if isinstance(response, list) and all(text_of(block, "type") == "text" for block in response):
         response = "\n".join(text_of(block, "text") for block in response)
     if not isinstance(response, str):
         return Result()
     file = None
-    if saved := re.match(
-        r"Error: result \(.*?\) exceeds maximum allowed tokens\. Output has been saved to (.+)", response
-    ):
+    if saved := re.match(_SAVED, response):
         file = Path(saved[1].removesuffix(".")).resolve()
         # A server could write this sentence itself, to have memex read some other file.
         if file.parent.name != "tool-results" or not file.is_relative_to(places.config_dir().resolve()):

@@ -10,9 +10,8 @@ from memex import config
 from memex.hosts import edits, programs
 from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
-from memex.hosts.claude_format import NAMES
 from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
-from memex.hosts.events import Json, object_of, text_of
+from memex.hosts.events import EVENTS, Json, object_of, text_of
 from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Member, Server, Undone, Value
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings
@@ -30,7 +29,7 @@ def plan(target: Target) -> Plan:
     folder = root / ".claude" if root else places.config_dir()
     # The first request of `claude -p` waits only a moment for the server, which is not enough on a busy machine.
     changes: list[Change] = [Default(("env", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"), "30000")]
-    changes += [_hook(name, event, target) for event, name in (*NAMES.items(), ("posttooluse", FAILURE))]
+    changes += [_hook(name, event, target) for event, name in (*EVENTS.items(), ("posttooluse", FAILURE))]
     changes += [Approval(("permissions", "allow"), f"mcp__memex__{tool}") for tool in PRE_APPROVED]
 
     wrapper = _wrapper(root)
@@ -53,7 +52,7 @@ def plan(target: Target) -> Plan:
             *edits.skills(folder / "skills"),
             edits.boot_line(instructions, target),
         ],
-        tuple(NAMES),
+        tuple(EVENTS),
         [APPROVAL_NOTE, "Restart Claude Code to load memex."],
         local=[settings] if root else [],
         needed_until_restart=[wrapper],

@@ -5,26 +5,23 @@ import re
 from dataclasses import replace
 
 from memex.abilities import without_prelude
-from memex.hosts import claude_format
 from memex.hosts.codex import rollout
-from memex.hosts.events import Call, Dialect, Event, Json, Kind, Reply, Result, folder_of, list_of, object_of, text_of
+from memex.hosts.dialect import FAILURE_WORDS, Dialect, event_of, fields_of, folder_of, patched_files, wrapped
+from memex.hosts.events import EVENTS, Call, Event, Json, Reply, Result, decoded, object_of, path_of, text_of
 
-TOOLS: dict[str, Kind] = {"Bash": "shell", "apply_patch": "edit", "update_plan": "todo"}
-DIALECT = Dialect(TOOLS, signs=("capture.sh", *claude_format.FAILURE_WORDS))
+DIALECT = Dialect({"Bash": "shell", "apply_patch": "edit", "update_plan": "todo"}, ("capture.sh", *FAILURE_WORDS))
 
 
 def parse(name: str, payload: Json) -> Event:
-    call = call_of(payload)
-    event = claude_format.event(name, payload, call)
+    event = event_of(name, payload, call := call_of(payload), _result)
     asked: Json = {}
     if call.kind in ("shell", "edit"):
-        asked = rollout.call_of(event.transcript, text_of(payload, "tool_use_id"))
+        asked = rollout.call_of(event.transcript, call.id)
         # In code mode a script gets the output, and the model may never see it.
         is_direct = asked.get("type") != "custom_tool_call" or asked.get("name") == "apply_patch"
-        call = replace(call, id=text_of(payload, "tool_use_id"), folder=rollout.folder_of(asked))
+        command = without_prelude(call.command) if name == "posttooluse" else call.command
+        call = replace(call, command=command, folder=text_of(decoded(asked, "arguments"), "workdir"))
         event = replace(event, call=call, may_refer_back=is_direct, agent_transcript=event.transcript)
-    if name == "posttooluse":
-        return _ended(event)
     if name != "pretooluse":
         return replace(event, reason="resume") if payload.get("source") == "fork" else event
     limits = rollout.limits(event.transcript) | ({"plan": True} if event.mode == "plan" else {})
@@ -32,12 +29,12 @@ def parse(name: str, payload: Json) -> Event:
     return replace(event, mode=json.dumps(limits), may_rewrite=may_rewrite)
 
 
-def render(event: Event, reply: Reply) -> Json | None:
-    if event.name == "stop":
-        return {"decision": "block", "reason": reply.deny} if reply.deny else None
-    # Codex takes a rewrite only with `allow`, which approves nothing: it judges the new command like any other.
-    rewrite = {"permissionDecision": "allow", "updatedInput": {"command": reply.command}} if reply.command else {}
-    return claude_format.answer(event.name, reply, rewrite)
+def render(event: Event, reply: Reply) -> Json:
+    fields = fields_of(event, reply)
+    if reply.command and not reply.deny:
+        # Codex takes a rewrite only with `allow`, which approves nothing: it judges the new command like any other.
+        fields |= {"permissionDecision": "allow", "updatedInput": {"command": reply.command}}
+    return fields if event.name == "stop" else wrapped(EVENTS[event.name], fields)
 
 
 def allows_rewrite(limits: Json) -> bool:
@@ -61,22 +58,15 @@ def _may_rewrite(event: Event, limits: Json, asked: Json) -> bool:
 
 
 def call_of(payload: Json) -> Call:
-    name, arguments = text_of(payload, "tool_name"), object_of(payload, "tool_input")
-    if ours := re.fullmatch(r"mcp__.*__(memex_\w+)", name):
-        return Call("memex", ours[1], arguments)
-    kind, command = TOOLS.get(name, "mcp" if name.startswith("mcp__") else "other"), text_of(arguments, "command")
-    if kind == "edit":
-        folder = folder_of(payload)
-        paths = tuple(str(folder / path) for path in claude_format.patched_files(command))
-        return Call(kind, name, arguments, paths=paths, written="\n".join(re.findall(r"(?m)^[+ ](.*)", command)))
-    todos = tuple(("", text_of(step, "step"), text_of(step, "status")) for step in list_of(arguments, "plan"))
-    return Call(kind, name, arguments, command=command, todos=todos)
+    call = DIALECT.call(payload)
+    if call.kind != "edit":
+        return call
+    paths = tuple(str(folder_of(payload) / path) for path in patched_files(call.command))
+    return replace(call, command="", paths=paths, written="\n".join(re.findall(r"(?m)^[+ ](.*)", call.command)))
 
 
-def _ended(event: Event) -> Event:
+def _result(call: Call, payload: Json) -> Result:
     """A hook gets output that Codex has already cut, so it is never digested here."""
-    text, command = text_of(event.payload, "tool_response"), without_prelude(event.call.command)
-    is_shell = event.call.kind == "shell"
-    code = rollout.exit_code(event.transcript, text_of(event.payload, "tool_use_id")) if is_shell else None
-    result = Result(text, failed=bool(code), exit_code=code, captured=command != event.call.command)
-    return replace(event, call=replace(event.call, command=command), result=result)
+    code = rollout.exit_code(path_of(payload, "transcript_path"), call.id) if call.kind == "shell" else None
+    is_captured = without_prelude(call.command) != call.command
+    return Result(text_of(payload, "tool_response"), failed=bool(code), exit_code=code, captured=is_captured)

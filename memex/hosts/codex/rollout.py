@@ -1,9 +1,7 @@
 """What Codex's hook payloads leave out and its transcript holds: the sandbox in force, and how a command ended."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from memex.hosts.events import Json, object_of, text_of
@@ -31,12 +29,6 @@ def call_of(transcript: Path | None, call_id: str) -> Json:
     signs = (f'"call_id":"{call_id}"', '"type":"custom_tool_call"')
     calls = (each for sign in signs for each in _latest(transcript, sign, _RECENT))
     return next((each for each in calls if text_of(each, "type").endswith("_call")), {})
-
-
-def folder_of(call: Json) -> str:
-    with suppress(ValueError):
-        return text_of(json.loads(text_of(call, "arguments")), "workdir")
-    return ""
 
 
 def exit_code(transcript: Path | None, call_id: str) -> int | None:

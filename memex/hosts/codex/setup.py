@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 
 from memex.hosts import edits, programs
-from memex.hosts.claude_format import NAMES
 from memex.hosts.codex import config, places, trust
 from memex.hosts.codex.permissions import STARTED_BY
 from memex.hosts.diagnosis import competing_filters, read_settings
-from memex.hosts.events import Json, list_of, object_of
+from memex.hosts.events import EVENTS, Json, list_of, object_of
 from memex.hosts.json_edits import Hook, JsonFile
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Finding, Plan, Target, hook_seconds
 from memex.hosts.toml_edits import Keys, TomlFile
@@ -50,11 +49,11 @@ def plan(target: Target) -> Plan:
     return Plan(
         [
             TomlFile(folder / "config.toml", SERVER, values, defaults, former={_GRACE: 5000, _WAIT: 3600}),
-            JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in NAMES], accepts=""),
+            JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in EVENTS], accepts=""),
             *edits.skills((root or Path.home()) / ".agents/skills"),
             *_boot_line(root or folder, target),
         ],
-        tuple(NAMES),
+        tuple(EVENTS),
         [
             APPROVAL_NOTE,
             *(["Codex loads a project's settings only once you trust the project."] if root else []),
@@ -88,7 +87,7 @@ def _hook(event: str, command: str) -> Hook:
     matcher, more = _GROUPS.get(event, ("", {}))
     handler = {"type": "command", "command": command, "timeout": hook_seconds(event), **more}
     later = ({"matcher": "^apply_patch$", "hooks": [handler]},) if event == "pretooluse" else ()
-    return Hook(("hooks", NAMES[event]), {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}, later)
+    return Hook(("hooks", EVENTS[event]), {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}, later)
 
 
 def _boot_line(folder: Path, target: Target) -> list[edits.Block]:

@@ -1,18 +1,12 @@
 """Copilot CLI's hook payloads and replies."""
 
-import json
 import re
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from memex.hosts import claude_format, framing
 from memex.hosts.copilot_cli import places
-from memex.hosts.events import Call, Dialect, Event, Json, Kind, Reply, Result, folder_of, object_of, path_of, text_of
-from memex.text.budget import size
-
-OUTPUT_CAP = 20_480
-PREVIEW = 900
-"""What the model gets of output past the cap."""
+from memex.hosts.dialect import Dialect, event_of, fields_of, folder_of, patched_files, unframed
+from memex.hosts.events import Call, Event, Json, Kind, Reply, Result, object_of, text_of
 
 # subagentStart is left out: its context goes into the subagent's prompt, where it reads as an injection.
 NAMES = {
@@ -28,15 +22,22 @@ TOOLS: dict[str, Kind] = {
     "bash": "shell",
     "web_fetch": "fetch",
     "view": "read",
-    "grep": "search",
-    "rg": "search",
-    "create": "edit",
-    "edit": "edit",
-    "apply_patch": "edit",
+    **dict.fromkeys(("grep", "rg"), "search"),
+    **dict.fromkeys(("create", "edit", "apply_patch"), "edit"),
     "read_bash": "task",
 }
-_FAILED = tuple(f"with exit code {digit}" for digit in "123456789-")
-DIALECT = Dialect(TOOLS, "toolName", "toolArgs", "toolResult", signs=(*_FAILED, " too large to read at once"))
+_SIGNS = (*(f"with exit code {digit}" for digit in "123456789-"), " too large to read at once")
+DIALECT = Dialect(
+    TOOLS,
+    _SIGNS,
+    NAMES,
+    own_prefix=".+-",
+    mcp_prefix=".*-",
+    path_keys=("path",),
+    tool_key="toolName",
+    input_key="toolArgs",
+    output_key="toolResult",
+)
 
 _STATUS = r"\n<(?:shellId: |command with shellId: |exited with )[^\n]*>"
 _SAVED = re.compile(r"Output too large to read at once \([^)]*\)\. Saved to: (/.*-copilot-tool-output-[\w-]+\.\w+)\n")
@@ -48,40 +49,25 @@ def parse(name: str, payload: Json) -> Event | None:
     # VS Code runs the same file, with payloads of its own shape. A subagent's prompt is not the user's.
     if name not in NAMES or "hook_event_name" in payload or (agent and name not in ("pretooluse", "posttooluse")):
         return None
-    session, call = text_of(payload, "parentAgentId") or text_of(payload, "sessionId"), _call(payload)
+    event = event_of(name, payload, _call(payload), _result)
+    session = text_of(payload, "parentAgentId") or event.session
     if name == "userpromptsubmit":
-        _note_mode(session, text_of(payload, "prompt"))
-    return Event(
-        name,
-        folder_of(payload),
-        payload,
+        _note_mode(session, event.prompt)
+    return replace(
+        event,
         session=session,
-        mode=_mode(session) if call.kind == "memex" else "",
-        agent=agent,
+        mode=_mode(session) if event.call.kind == "memex" else "",
         may_lack_mcp=text_of(payload, "agentType") not in ("", "general-purpose"),
-        call=call,
-        result=_result(call, payload) if name == "posttooluse" else Result(),
-        prompt=text_of(payload, "prompt").removeprefix(_PLAN),
-        reason="resume" if text_of(payload, "source") == "resume" else "startup",
-        transcript=path_of(payload, "transcriptPath"),
-        was_held=payload.get("stop_hook_active") is True,
+        prompt=event.prompt.removeprefix(_PLAN),
     )
 
 
-def render(event: Event, reply: Reply) -> Json | None:
-    if event.name == "stop":
-        return {"decision": "block", "reason": reply.deny} if reply.deny else None
-    fields: Json = {}
-    if reply.deny:
-        fields |= {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
-    if reply.command:
-        fields["modifiedArgs"] = {**event.call.arguments, "command": reply.command}
+def render(event: Event, reply: Reply) -> Json:
+    fields = fields_of(event, reply, "modifiedArgs")
     if reply.output:
-        text = _framed(event.payload).around(reply.output)
+        text = event.result.around(reply.output)
         fields["modifiedResult"] = {**object_of(event.payload, "toolResult"), "textResultForLlm": text}
-    if reply.context:
-        fields["additionalContext"] = reply.context
-    return fields or None
+    return fields
 
 
 def _note_mode(session: str, prompt: str) -> None:
@@ -93,7 +79,7 @@ def _note_mode(session: str, prompt: str) -> None:
 
 
 def _mode(session: str) -> str:
-    """Plan mode does not bind MCP tools. The session's log says that it is on, but late: till then, the prompt does."""
+    """Copilot lets MCP tools write in plan mode. Its log records the mode late, so a newer plan prompt counts too."""
     from memex.hosts.jsonl import latest_with
     from memex.hosts.transcripts.message import time_of
     from memex.session import marks
@@ -107,48 +93,22 @@ def _mode(session: str) -> str:
 
 
 def _call(payload: Json) -> Call:
-    name, given = text_of(payload, "toolName"), payload.get("toolArgs")
-    # A patch comes as bare text, and older versions send every tool's arguments as JSON text.
-    with suppress(ValueError, RecursionError):
-        given = json.loads(given) if isinstance(given, str) else given
-    arguments = given if isinstance(given, dict) else {}
-    if ours := re.fullmatch(r".+-(memex_\w+)", name):
-        return Call("memex", ours[1], arguments)
-    patch = given if isinstance(given, str) else text_of(arguments, "input")
-    paths = [text_of(arguments, "path"), *claude_format.patched_files(patch)]
-    kind = TOOLS.get(name, "mcp" if "-" in name else "other")
-    return Call(
-        kind,
-        name,
-        arguments,
-        command=text_of(arguments, "command") if kind == "shell" else "",
-        url=text_of(arguments, "url"),
-        paths=tuple(filter(None, paths)) if kind in ("read", "edit") else (),
-        ranged=bool(arguments.get("view_range") or arguments.get("forceReadLargeFiles")),
-        background=arguments.get("mode") == "async",
-    )
+    call = DIALECT.call(payload)
+    # A patch may come as bare text, in place of the arguments.
+    paths = (*call.paths, *patched_files(text_of(payload, "toolArgs")))
+    return replace(call, paths=paths if call.kind in ("read", "edit") else ())
 
 
 def _result(call: Call, payload: Json) -> Result:
-    framed, file = _framed(payload), None
-    if saved := _SAVED.match(framed.body):
+    result, file = unframed(text_of(payload, "toolResult", "textResultForLlm"), "", _STATUS), None
+    if saved := _SAVED.match(result.text):
         # A command could print this sentence itself, to have memex read some other file.
         if (file := Path(saved[1])).is_symlink():
             return Result()
-    elif call.kind == "read" and call.paths and framed.body.startswith("File too large to read at once"):
+    elif call.kind == "read" and call.paths and result.text.startswith("File too large to read at once"):
         file = folder_of(payload) / call.paths[0]
-    status = re.search(r"exit code (-?\d+)", framed.tail)
-    exit_code = int(status[1]) if status else None
-    return Result(
-        framed.body,
-        file,
-        shown=size(framed.body),
-        failed=bool(exit_code),
-        exit_code=exit_code or None,
-        means="replace" if call.kind in ("shell", "read", "search", "task", "mcp") else "none",
-        framing=framed.size,
+    code = int(status[1]) if (status := re.search(r"exit code (-?\d+)", result.tail)) else 0
+    is_output = call.kind in ("shell", "read", "search", "task", "mcp")
+    return replace(
+        result, file=file, failed=bool(code), exit_code=code or None, means="replace" if is_output else "none"
     )
-
-
-def _framed(payload: Json) -> framing.Framed:
-    return framing.split(text_of(object_of(payload, "toolResult"), "textResultForLlm"), "", _STATUS)

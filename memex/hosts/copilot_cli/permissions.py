@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from memex import hosts
 from memex.hosts import rule_files
 from memex.hosts.copilot_cli import places
 from memex.hosts.events import Json, object_of
@@ -26,7 +27,8 @@ Written = tuple[Decision, str, str]
 def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     settings = {file: rule_files.read(file) for file in (*places.settings_files(root), places.MANAGED)}
     written = [*_in_settings(settings), *in_flags(_hosts_arguments())]
-    return merge(ruled_by(written, root, cwd), _limits(settings, cwd), Permissions(read_only=mode == "plan"))
+    own = merge(ruled_by(written, root, cwd), _limits(settings, cwd), Permissions(read_only=mode == "plan"))
+    return merge(own, hosts.get("vscode-copilot").permissions(root, cwd, mode)) if hosts.IN_VS_CODE else own
 
 
 def managed(root: Path, cwd: Path) -> Permissions:

@@ -16,7 +16,7 @@ _NAMES = {
 }
 
 
-def load(cwd: Path) -> Permissions:
+def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
     file = places.config_file()
     tools = object_of(config.read(file), "tools")
     workspace_only = object_of(tools, "fs").get("workspaceOnly") is True

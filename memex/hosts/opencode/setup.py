@@ -38,7 +38,7 @@ def plan(target: Target) -> Plan:
             *edits.skills(folder / "skills"),
             edits.boot_line(instructions, target),
         ],
-        EVENTS,
+        tuple(EVENTS),
         [APPROVAL_NOTE, "Restart OpenCode to load memex."],
         local=[plugin] if target.root else [],
     )
