@@ -15,7 +15,7 @@ from memex.access import caches, environment, git_places, glob_matches, host_rul
 from memex.access.rulebook import Rulebook
 from memex.access.settings import SandboxSettings
 from memex.caller import Caller
-from memex.shell.patterns import literal
+from memex.permissions import path_pattern
 from memex_sandbox import Access
 
 LIFT_READ = "[sandbox] readable in memex's config.toml lifts this"
@@ -45,10 +45,6 @@ def credentials(caller: Caller, settings: SandboxSettings) -> Rulebook:
     return book
 
 
-def hidden_globs(settings: SandboxSettings, root: Path) -> list[str]:
-    return [os.path.join(literal(root), os.path.expanduser(glob)) for glob in settings.hidden]
-
-
 def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSettings) -> None:
     root, home = caller.project.root, book.resolve(Path.home())
     git_dir = git_places.writable_git_dir(caller.project)
@@ -72,7 +68,7 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
         book.reveal(path)
     for path in writable:
         book.open(path)
-    for path in glob_matches.expand(hidden_globs(settings, root), root):
+    for path in glob_matches.expand([path_pattern(glob, root) for glob in settings.hidden], root):
         book.close_all(path, Access.NONE, LISTED)
 
 

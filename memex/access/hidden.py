@@ -8,6 +8,7 @@ from memex.access import guards
 from memex.access.settings import SandboxSettings
 from memex.caller import Caller
 from memex.errors import Refused
+from memex.permissions import path_pattern
 from memex.text.globs import Glob, Names, ignores_case
 
 
@@ -18,7 +19,7 @@ class Hidden:
         settings = config.load(SandboxSettings, caller.project.root)
         self._caller = caller
         self._credentials = guards.credentials(caller, settings)
-        self._listed = [Glob(pattern) for pattern in guards.hidden_globs(settings, caller.project.root)]
+        self._listed = [Glob(path_pattern(glob, caller.project.root)) for glob in settings.hidden]
 
     def why(self, path: Path | str) -> str:
         """A sentence that says what hides `path`, or nothing if it may be read. The file need not exist."""

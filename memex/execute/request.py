@@ -10,6 +10,7 @@ from memex.errors import BadInput, Refused
 from memex.execute import file_content, languages
 from memex.execute.languages import Language
 from memex.execute.settings import MIB, RunSettings
+from memex.permissions.rules import strictest
 
 LARGEST_CODE = 16 * MIB
 
@@ -53,6 +54,5 @@ def check(caller: Caller, request: Request, settings: RunSettings) -> None:
             if request.file.stat().st_size > LARGEST_CODE:
                 raise BadInput(f"{request.file} is too large to be a script. Give code that reads FILE_PATH.")
             commands.append(languages.script_text(request.file))
-    rulings = [ruling for command in commands if (ruling := caller.permissions.command(command))]
-    if rulings:
-        raise Refused(min(rulings, key=lambda ruling: ruling.decision != "deny").message)
+    if ruling := strictest(map(caller.permissions.command, commands)):
+        raise Refused(ruling.message)

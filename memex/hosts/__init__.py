@@ -64,4 +64,5 @@ def permissions(platform: str | None, root: Path, cwd: Path, mode: str = "") -> 
     """The user's rules for one host; without a platform, for all of them, since a project can hold any host's."""
     from memex.permissions import merge
 
-    return merge(*(get(each).permissions(root, cwd, mode) for each in ([platform] if platform else IDS)))
+    asked = [get(platform)] if platform else _TABLE
+    return merge(*(part for host in asked for part in host.permissions(root, cwd, mode)), cwd=cwd)

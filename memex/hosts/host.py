@@ -74,8 +74,9 @@ class Host:
         """The reply in the host's dialect. It never approves a call that the user would have been asked about."""
         return self._module("hooks").render(event, reply) or None
 
-    def permissions(self, root: Path, cwd: Path, mode: str) -> "Permissions":
-        return cast("Permissions", self._module("permissions").load(root, cwd, mode))
+    def permissions(self, root: Path, cwd: Path, mode: str) -> "list[Permissions]":
+        """Sets of rules that are each judged alone. `mode` is the permission mode, if a hook has reported it."""
+        return list(self._module("permissions").load(root, cwd, mode))
 
     def _module(self, name: str) -> Any:
         return importlib.import_module(f"memex.hosts.{self.id.replace('-', '_')}.{name}")

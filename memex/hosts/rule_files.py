@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from memex.errors import ConfigError
-from memex.hosts.events import Json
+from memex.hosts.events import Json, value_of
 from memex.permissions import Permissions, Rule
 from memex.shell.patterns import host_matches, literal
 from memex.text import jsonc
@@ -33,21 +33,34 @@ def read(file: Path, parse: Callable[[str], Any] = jsonc.loads) -> Json:
     return values
 
 
+def down_to(root: Path, cwd: Path) -> list[Path]:
+    """Each folder from the project's root down to `cwd`. A host may have been started in any of them."""
+    return [root, *(folder for folder in (*reversed(cwd.parents), cwd) if root in folder.parents)]
+
+
 def unusable(file: Path | str, fault: str) -> ConfigError:
     return ConfigError(f"{file} cannot be read ({fault}), so the user's permission rules are unknown. Correct it.")
 
 
 def setting(values: object, key: str) -> Any:
     """The value under a dotted key, or None."""
-    for name in key.split("."):
-        values = values.get(name) if isinstance(values, dict) else None
-    return values
+    return value_of(values, *key.split("."))
 
 
 def strings(values: object, key: str) -> list[str]:
     """A setting that is a string or a list of them."""
     found = setting(values, key)
     return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, str)]
+
+
+def by_kind(rules: Iterable[tuple[str, Rule]]) -> Permissions:
+    """From rules that are each paired with `commands`, `reads`, `writes` or `urls`. Denying all writes is read-only."""
+    kinds: dict[str, list[Rule]] = {"commands": [], "reads": [], "writes": [], "urls": []}
+    for kind, rule in rules:
+        kinds[kind].append(rule)
+    commands, reads, writes, urls = map(tuple, kinds.values())
+    read_only = any(rule.pattern is ANYTHING and rule.decision == "deny" for rule in writes)
+    return Permissions(commands, reads, writes, urls, read_only)
 
 
 def path_globs(wildcard: str, root: Path) -> list[str]:
@@ -104,7 +117,7 @@ def unhonoured(key: str, file: Path | str, consequence: str) -> Permissions:
     return Permissions(unhonoured=(f"`{key}` in {file}: {consequence}.",))
 
 
-def ignore_file(file: Path, cwd: Path) -> Permissions:
+def ignore_file(file: Path) -> Permissions:
     """A file in the form of `.gitignore` that keeps paths from the host's own file tools."""
     if not file.is_file():
         return Permissions()
@@ -114,7 +127,7 @@ def ignore_file(file: Path, cwd: Path) -> Permissions:
         ignored = _Ignored(file.parent, GitIgnoreSpec.from_lines(read_text(file).splitlines()))
     except (OSError, ValueError) as error:
         raise unusable(file, str(error)) from None
-    return Permissions(reads=(Rule("deny", ignored, "to ignore it", str(file)),), cwd=cwd)
+    return Permissions(reads=(Rule("deny", ignored, "to ignore it", str(file)),))
 
 
 @dataclass(frozen=True)
@@ -126,10 +139,6 @@ class _Ignored:
 
     def search(self, subject: str, /) -> bool:
         names = {Path(os.path.normpath(subject)), Path(os.path.realpath(subject))}
-        inside = [
-            name.relative_to(root)
-            for name in names
-            for root in {self.root, self.root.resolve()}
-            if root in name.parents
-        ]
+        roots = {self.root, self.root.resolve()}
+        inside = [name.relative_to(root) for name in names for root in roots if root in name.parents]
         return any(self.spec.match_file(f"{name}/" if os.path.isdir(subject) else name) for name in inside)

@@ -2,10 +2,10 @@
 
 A host's reader turns its settings into rules, for example:
 
-    Permissions(commands=(Rule("deny", "rm *", text="Bash(rm:*)", file=str(settings)),), cwd=cwd)
+    Permissions(commands=(Rule("deny", "rm *", text="Bash(rm:*)", file=str(settings)),))
 """
 
 from memex.permissions.policy import Permissions, merge
-from memex.permissions.rules import Decision, Fence, Rule, Ruling, prefix_pattern
+from memex.permissions.rules import Decision, Fence, Rule, Ruling, path_pattern, prefix_pattern
 
-__all__ = ["Decision", "Fence", "Permissions", "Rule", "Ruling", "merge", "prefix_pattern"]
+__all__ = ["Decision", "Fence", "Permissions", "Rule", "Ruling", "merge", "path_pattern", "prefix_pattern"]

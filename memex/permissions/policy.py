@@ -30,7 +30,7 @@ class Permissions:
     no_network: bool = False
     """For code that memex runs. What may be fetched is up to `urls`."""
     cwd: Path = Path()
-    """Where relative paths start."""
+    """Where relative paths start, also for what was merged into this."""
     others: tuple["Permissions", ...] = ()
     """Judged apart, so that one host's exceptions lift nothing of another's. See `merge`."""
     hidden_tools: tuple[str, ...] = ()
@@ -52,29 +52,20 @@ class Permissions:
 
     def command(self, text: str) -> Ruling | None:
         """The strictest ruling on any segment of the shell command, or on a file that it plainly opens."""
-        rulings = [other.command(text) for other in self.others]
-        if len(text) > MAX_LENGTH:
-            limits = [rule for rule in self.commands if rule.decision != "allow"]
-            subject = f"a command too long to check (over {MAX_LENGTH:,} characters)"
-            rulings += [Ruling("ask", rule.text or str(rule.pattern), rule.file, subject) for rule in limits]
-        elif self.commands:
-            # A command with no program, such as `> file`, still falls under `*`.
-            rulings.append(strictest(map(self._segment, dict.fromkeys(spellings(text)) or [text.strip()])))
-            # A rule may spell out a whole pipeline, as in `curl * | sh`.
-            compound = [rule for rule in self.commands if _spans_segments(rule)]
-            whole = " ".join(text.split())
-            rulings.append(judge(compound, whole, partial(command_matches, command=whole)))
-        if self.reads or self.writes or self.fence:
-            for path, written in dict.fromkeys(named_files(text, self.cwd)):
-                rulings.append(self._path(self.writes, path) if written else self._read(path))
+        rulings = [part._command(text) for part in self.parts() if part.commands]
+        if any(part.reads or part.writes or part.fence for part in self.parts()):
+            files = dict.fromkeys(named_files(text, self.cwd))
+            rulings += [self.write(path) if is_written else self.read(path) for path, is_written in files]
         return strictest(rulings)
 
     def read(self, path: Path | str | Names) -> Ruling | None:
         """None if the host would let the agent read `path` unasked."""
-        return strictest(part._read(path) for part in self.parts())
+        names = self._names(path)
+        return strictest(part._outside_fence(names) or part._path(part.reads, names) for part in self.parts())
 
     def write(self, path: Path | str) -> Ruling | None:
-        return strictest(part._path(part.writes, path) for part in self.parts())
+        names = self._names(path)
+        return strictest(part._path(part.writes, names) for part in self.parts())
 
     def url(self, url: str) -> Ruling | None:
         return strictest(judge(part.urls, url, partial(host_matches, url=url)) for part in self.parts())
@@ -100,21 +91,24 @@ class Permissions:
     def fences(self) -> list[Fence]:
         return [part.fence for part in self.parts() if part.fence]
 
-    def _segment(self, text: str) -> Ruling | None:
-        return judge(self.commands, text, partial(command_matches, command=text))
+    def _command(self, text: str) -> Ruling | None:
+        if len(text) > MAX_LENGTH:
+            limits = [rule for rule in self.commands if rule.decision != "allow"]
+            subject = f"a command too long to check (over {MAX_LENGTH:,} characters)"
+            return strictest(Ruling("ask", rule.text or str(rule.pattern), rule.file, subject) for rule in limits)
+        # A command with no program, such as `> file`, still falls under `*`.
+        tried = [(self.commands, each) for each in dict.fromkeys(spellings(text)) or [text.strip()]]
+        # A rule may spell out a whole pipeline, as in `curl * | sh`.
+        tried.append((tuple(filter(_spans_segments, self.commands)), " ".join(text.split())))
+        return strictest(judge(rules, each, partial(command_matches, command=each)) for rules, each in tried)
 
-    def _read(self, path: Path | str | Names) -> Ruling | None:
-        if self.fence:
-            names = self._names(path)
-            if not any(folder.covers(Names(names.real)) for folder in self._fenced):
-                return Ruling("deny", self.fence.text, self.fence.file, names.path)
-        return self._path(self.reads, path)
+    def _outside_fence(self, names: Names) -> Ruling | None:
+        if self.fence and not any(folder.covers(Names(names.real)) for folder in self._fenced):
+            return Ruling("deny", self.fence.text, self.fence.file, names.path)
+        return None
 
-    def _path(self, rules: tuple[Rule, ...], path: Path | str | Names) -> Ruling | None:
-        if not rules:
-            return None
-        names = self._names(path)
-        return judge(rules, names.path, lambda pattern: self._compiled[pattern].covers(names))
+    def _path(self, rules: tuple[Rule, ...], names: Names) -> Ruling | None:
+        return judge(rules, names.path, lambda pattern: self._compiled[pattern].covers(names)) if rules else None
 
     def _names(self, path: Path | str | Names) -> Names:
         return path if isinstance(path, Names) else Names((self.cwd / os.path.expanduser(path)).absolute())
@@ -125,17 +119,18 @@ class Permissions:
 
     @cached_property
     def _fenced(self) -> list[Glob]:
-        # Devices and memex's own banks are nobody's files.
+        # A fence is for the user's files, so devices and memex's own banks stay readable.
         folders = (*self.fence.folders, Path("/dev"), paths.data_dir()) if self.fence else ()
         return [Glob(literal(folder)) for folder in folders]
 
 
-def merge(*several: Permissions) -> Permissions:
+def merge(*several: Permissions, cwd: Path = Path()) -> Permissions:
     """Forbids whatever any of them forbids."""
-    several = tuple(one for one in several if one != Permissions(cwd=one.cwd))
+    several = tuple(one for one in several if one != Permissions())
     return Permissions(
         read_only=any(one.read_only for one in several),
         no_network=any(one.no_network for one in several),
+        cwd=cwd,
         others=several,
     )
 

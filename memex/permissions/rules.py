@@ -1,9 +1,13 @@
 """One rule of the user's, and what it says about one call."""
 
+import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
+
+from memex.shell.patterns import literal
 
 Decision = Literal["deny", "ask", "allow"]
 
@@ -62,6 +66,14 @@ def prefix_pattern(words: Sequence[str]) -> str:
     return " ".join((*(word.replace("*", "\\*") for word in words), "*"))
 
 
+def path_pattern(glob: str, base: Path) -> str:
+    """`glob` made absolute. It starts from `base`, unless it starts with `/` or `~`."""
+    first, _, rest = glob.partition("/")
+    if (home := os.path.expanduser(first)) != first:
+        glob, base = rest.lstrip("/"), Path(home)
+    return os.path.normpath(os.path.join(literal(base), re.sub("^/+", "/", glob)))
+
+
 def judge(rules: Sequence[Rule], subject: str, matches: Callable[[str], bool]) -> Ruling | None:
     """What `rules` say about `subject`. `matches` tests a wildcard against it."""
     matching = [
@@ -76,9 +88,5 @@ def judge(rules: Sequence[Rule], subject: str, matches: Callable[[str], bool]) -
 
 
 def strictest(rulings: Iterable[Ruling | None]) -> Ruling | None:
-    asked = None
-    for ruling in rulings:
-        if ruling and ruling.decision == "deny":
-            return ruling
-        asked = asked or ruling
-    return asked
+    """The first denial, or else the first ruling."""
+    return min(filter(None, rulings), key=lambda ruling: ruling.decision != "deny", default=None)

@@ -1,13 +1,16 @@
 import json
+from functools import partial
 
 import pytest
 
+from memex import hosts
 from memex.caller import Caller
 from memex.errors import ConfigError
 from memex.execute.confinement import unhonoured
 from memex.hosts.claude_code import permissions
-from memex.hosts.claude_code.permissions import load
 from tests.support.programs import git
+
+load = partial(hosts.permissions, "claude-code")
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from memex.hosts.claude_code.permissions import load
+from memex import hosts
 from memex.routing import Abilities, route
 from memex.routing.rewrite import digest_stage
 from tests.support.claude_code import bash, converse
@@ -98,5 +98,5 @@ def test_memex_reads_path_rules_as_the_host_does(project, home):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("text\n")
     talk = converse([("Read", {"file_path": str(file)}) for file in files])
-    rules = load(project, Path.cwd(), "default")
+    rules = hosts.permissions("claude-code", project, Path.cwd(), "default")
     assert {file: bool(rules.read(file)) for file in files} == dict(zip(files, talk.failed, strict=True))

@@ -2,14 +2,18 @@
 
 import codecs
 import json
+from functools import partial
 
 import pytest
 
+from memex import hosts
 from memex.errors import ConfigError
 from memex.hosts.codex import places, rollout
-from memex.hosts.codex.permissions import STARTED_BY, load
+from memex.hosts.codex.permissions import STARTED_BY
 from tests.support.memory import commit
 from tests.support.programs import FIXTURES, git
+
+load = partial(hosts.permissions, "codex")
 
 RULES = """
 # Never these.

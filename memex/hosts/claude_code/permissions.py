@@ -4,7 +4,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,12 +13,12 @@ from typing import Any
 from memex.hosts import rule_files
 from memex.hosts.claude_code import places
 from memex.hosts.events import text_of
-from memex.permissions import Decision, Fence, Permissions, Rule, merge
+from memex.permissions import Decision, Fence, Permissions, Rule, path_pattern
 from memex.project import locate
-from memex.shell.patterns import literal
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 _RULE = re.compile(r"\s*([^()\s]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
+_KINDS = {"Bash": "commands", "Read": "reads", "Edit": "writes", "WebFetch": "urls"}
 _PROFILE = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
 _BLOCK_READS = "permissions.blockReadsOutsideWorkingDirectories"
 _KNOWN_KEYS = {
@@ -69,19 +69,20 @@ class _Settings:
         return self.file.is_relative_to(MANAGED) or self.file == _from_server()
 
 
-def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
-    """`mode` is the permission mode, if a hook has reported it. A broken file raises ConfigError."""
+def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
     files = [_Settings(file, base, rule_files.read(file)) for file, base in _sources(root, cwd).items()]
-    found = [_listed(settings, decision, root, cwd) for settings in files for decision in ("deny", "ask")]
+    yield Permissions(read_only=(mode or _strongest(files, "permissions.defaultMode")) == "plan")
+    for settings in files:
+        yield Permissions(hidden_tools=_own_tools(settings.strings("permissions.deny")))
+        # Each list is judged alone, since a `!pattern` makes an exception only to the rules above it.
+        yield from (rule_files.by_kind(_listed(settings, decision, root, cwd)) for decision in ("deny", "ask"))
     if is_sandboxed := bool(_strongest(files, "sandbox.enabled")):
-        found += [_sandbox_paths(files, cwd), _sandbox_network(files)]
-        found += [rule_files.withheld(s.credentials("envVars", "name"), "sandbox.credentials", s.file) for s in files]
+        yield from (_sandbox_paths(files), _sandbox_network(files))
+        yield from (rule_files.withheld(s.credentials("envVars", "name"), "sandbox.credentials", s.file) for s in files)
     # Any file can turn the block on, and none can turn it off.
     if blocking := [settings for settings in files if settings.get(_BLOCK_READS) is True]:
-        found.append(Permissions(cwd=cwd, fence=_fence(files, blocking[-1].file, root, is_sandboxed=is_sandboxed)))
-    found += _unknown(files)
-    planning = (mode or _strongest(files, "permissions.defaultMode")) == "plan"
-    return merge(Permissions(read_only=planning), *found)
+        yield Permissions(fence=_fence(files, blocking[-1].file, root, is_sandboxed=is_sandboxed))
+    yield from _unknown(files)
 
 
 def _sources(root: Path, cwd: Path) -> dict[Path, Path]:
@@ -91,9 +92,7 @@ def _sources(root: Path, cwd: Path) -> dict[Path, Path]:
     if git_dir and git_dir.name == ".git" and git_dir.parent != root:
         # A worktree shares the local settings of its main checkout.
         sources[places.settings_file(git_dir.parent)] = root
-    # Claude Code may have been started in any folder from the root down to here.
-    below = [folder for folder in (*reversed(cwd.parents), cwd) if root in folder.parents]
-    for folder in (root, *below):
+    for folder in rule_files.down_to(root, cwd):
         for file in places.settings_files(folder)[1:]:
             sources.setdefault(file, folder)
     managed = [MANAGED / "managed-settings.json", *sorted(MANAGED.glob("managed-settings.d/[!.]*.json"))]
@@ -109,24 +108,17 @@ def _strongest(files: list[_Settings], key: str) -> Any:
     return next((value for settings in reversed(files) if (value := settings.get(key)) is not None), None)
 
 
-def _listed(settings: _Settings, decision: Decision, root: Path, cwd: Path) -> Permissions:
-    """One list of one file, since a `!pattern` makes an exception only to the rules above it."""
-    kinds: dict[str, list[Rule]] = {"Bash": [], "Read": [], "Edit": [], "WebFetch": []}
-    read_only = False
+def _listed(settings: _Settings, decision: Decision, root: Path, cwd: Path) -> Iterator[tuple[str, Rule]]:
     for place, text in enumerate(settings.strings(f"permissions.{decision}")):
         if not (found := _RULE.fullmatch(text)):
             continue
         tool, content = found[1], re.sub(r"\\([()])", r"\1", found[2] or "").strip()
         if content not in ("", "*"):
             tool = {"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Grep": "Read"}.get(tool, tool)
-        for kind in (kind for kind in kinds if fnmatchcase(kind, tool)):
-            excepts = kind in ("Read", "Edit") and content.startswith("!")
-            for pattern in _patterns(kind, content.removeprefix("!") if excepts else content, settings, root, cwd):
-                kinds[kind].append(Rule("allow" if excepts else decision, pattern, text, str(settings.file), place))
-                read_only |= kind == "Edit" and decision == "deny" and pattern is rule_files.ANYTHING
-    commands, reads, writes, urls = map(tuple, kinds.values())
-    hidden = _own_tools(settings.strings("permissions.deny")) if decision == "deny" else ()
-    return Permissions(commands, reads, writes, urls, read_only=read_only, cwd=cwd, hidden_tools=hidden)
+        for kind in (kind for name, kind in _KINDS.items() if fnmatchcase(name, tool)):
+            excepts = kind in ("reads", "writes") and content.startswith("!")
+            for pattern in _patterns(kind, content.removeprefix("!") if excepts else content, settings.base, root, cwd):
+                yield kind, Rule("allow" if excepts else decision, pattern, text, str(settings.file), place)
 
 
 def _own_tools(rules: list[str]) -> tuple[str, ...]:
@@ -135,12 +127,21 @@ def _own_tools(rules: list[str]) -> tuple[str, ...]:
     return tuple(tool[0] if tool else "*" for _, server, *tool in parts if fnmatchcase("memex", server))
 
 
-def _patterns(kind: str, content: str, settings: _Settings, root: Path, cwd: Path) -> list[str | re.Pattern[str]]:
-    if kind == "Bash":
-        return [*_command_patterns(content or "*")]
-    if kind == "WebFetch":
+def _patterns(kind: str, content: str, base: Path, root: Path, cwd: Path) -> Sequence[str | re.Pattern[str]]:
+    if kind == "commands":
+        return _command_patterns(content or "*")
+    if kind == "urls":
         return [content.removeprefix("domain:").strip() or "*"]
-    return [rule_files.ANYTHING] if content in ("", "*") else [*_path_patterns(content, settings.base, root, cwd)]
+    if content in ("", "*"):
+        return [rule_files.ANYTHING]
+    # `//` starts at the top of the disk, and `/` at the settings file's base.
+    if content.startswith(("/", "~/")) or content == "~":
+        return [path_pattern(content.removeprefix("/"), base)]
+    relative = content.removeprefix("./")
+    if "/" not in relative.removesuffix("/**").rstrip("/"):
+        relative = f"**/{relative}"
+    folders = [root] if relative.startswith("**/") else [root, cwd, *([base] if base in cwd.parents else [])]
+    return list(dict.fromkeys(path_pattern(relative, folder) for folder in folders))
 
 
 def _command_patterns(content: str) -> list[str]:
@@ -153,34 +154,16 @@ def _command_patterns(content: str) -> list[str]:
     return list(dict.fromkeys(each for text in spellings for each in (text, re.sub("['\"]", "", text))))
 
 
-def _path_patterns(content: str, base: Path, root: Path, cwd: Path) -> list[str]:
-    if content.startswith(("//", "~/")) or content == "~":
-        return [_absolute(content, base)]
-    if content.startswith("/"):
-        return [_absolute(content[1:], base)]
-    relative = content.removeprefix("./")
-    if "/" not in relative.removesuffix("/**").rstrip("/"):
-        relative = f"**/{relative}"
-    folders = [root] if relative.startswith("**/") else [root, cwd, *([base] if base in cwd.parents else [])]
-    return list(dict.fromkeys(_absolute(relative, folder) for folder in folders))
-
-
-def _absolute(path: str, base: Path) -> str:
-    if path == "~" or path.startswith("~/"):
-        path, base = path[2:], Path.home()
-    return os.path.normpath(os.path.join(literal(base), re.sub("^/+", "/", path)))
-
-
 def _granting(files: list[_Settings], lock: str) -> list[_Settings]:
     """The files whose allow lists count. An administrator can lock a list to the managed files."""
     managed = [settings for settings in files if settings.is_managed]
     return managed if _strongest(managed, lock) is True else files
 
 
-def _sandbox_paths(files: list[_Settings], cwd: Path) -> Permissions:
+def _sandbox_paths(files: list[_Settings]) -> Permissions:
     def rules(decision: Decision, settings: _Settings, key: str, paths: list[str]) -> Iterator[Rule]:
         for path in paths:
-            glob = _absolute(path, settings.base)
+            glob = path_pattern(path, settings.base)
             yield Rule(decision, glob, f"sandbox {key} {path}", str(settings.file), priority=glob.count("/"))
 
     reads: list[Rule] = []
@@ -192,7 +175,7 @@ def _sandbox_paths(files: list[_Settings], cwd: Path) -> Permissions:
         reads += [replace(rule, priority=math.inf) for rule in secret]
     for settings in _granting(files, "sandbox.filesystem.allowManagedReadPathsOnly"):
         reads += rules("allow", settings, "allowRead", settings.strings("sandbox.filesystem.allowRead"))
-    return Permissions(reads=tuple(reads), writes=tuple(writes), cwd=cwd)
+    return Permissions(reads=tuple(reads), writes=tuple(writes))
 
 
 def _sandbox_network(files: list[_Settings]) -> Permissions:
@@ -218,7 +201,7 @@ def _fence(files: list[_Settings], file: Path, root: Path, *, is_sandboxed: bool
     folders += [places.config_dir() / name for name in own]
     folders.append(places.config_dir() / "projects" / re.sub("[^A-Za-z0-9]", "-", str(folders[0])))
     granting = _granting(files, "sandbox.filesystem.allowManagedReadPathsOnly") if is_sandboxed else []
-    reopened = [_absolute(path, s.base) for s in granting for path in s.strings("sandbox.filesystem.allowRead")]
+    reopened = [path_pattern(path, s.base) for s in granting for path in s.strings("sandbox.filesystem.allowRead")]
     return Fence(tuple(folders), _BLOCK_READS, str(file), tuple(reopened), closes_tools=is_sandboxed)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from memex.hosts import rule_files
 from memex.hosts.codex import places
 from memex.hosts.events import Json, object_of, text_of
+from memex.project import locate
 
 
 def read(file: Path) -> Json:
@@ -22,12 +23,17 @@ def _toml(text: str) -> Json:
         return tomlkit.parse(text).unwrap()
 
 
+def project_folders(root: Path, cwd: Path) -> list[Path]:
+    """Each folder of settings from the project's root down to `cwd`, weakest first."""
+    return [each / ".codex" for each in rule_files.down_to(root, cwd) if each / ".codex" != places.home()]
+
+
 def layered(folders: list[Path]) -> Json:
     """The machine's and the user's settings, with those of `folders` over them."""
     settings: Json = {}
     for folder in (places.SYSTEM, places.home(), *folders):
         settings = merged(settings, read(folder / "config.toml"))
-    return merged(settings, object_of(object_of(settings, "profiles"), text_of(settings, "profile")))
+    return merged(settings, object_of(settings, "profiles", text_of(settings, "profile")))
 
 
 def merged(weak: Json, strong: Json) -> Json:
@@ -37,8 +43,6 @@ def merged(weak: Json, strong: Json) -> Json:
 
 def is_trusted(root: Path) -> bool:
     """Codex loads a project's settings only then. A worktree has the trust of its main checkout."""
-    from memex.project import locate
-
     projects, git_dir = object_of(layered([]), "projects"), locate(root)[1]
-    named = [text_of(projects.get(str(each)), "trust_level") for each in (root, git_dir and git_dir.parent)]
+    named = [text_of(projects, str(each), "trust_level") for each in (root, git_dir and git_dir.parent)]
     return next(filter(None, named), "") == "trusted"

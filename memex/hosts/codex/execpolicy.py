@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memex.hosts.codex import config, places
-from memex.hosts.events import Json, list_of, object_of, text_of
+from memex.hosts.events import Json, list_of, text_of
 from memex.permissions import Decision, Permissions, Rule, prefix_pattern
 from memex.text.encoding import read_text
 
@@ -20,7 +20,7 @@ _MOST_SPELLINGS = 10_000
 def load(root: Path, cwd: Path) -> Permissions:
     """Among the rules that match, the strictest wins."""
     commands, urls = list(_required()), []
-    for folder in (places.SYSTEM, places.home(), *places.project_folders(root, cwd)):
+    for folder in (places.SYSTEM, places.home(), *config.project_folders(root, cwd)):
         for file in sorted(filter(Path.is_file, folder.glob("rules/*.rules"))):
             try:
                 for name, arguments in _calls(ast.parse(read_text(file)).body, {}):
@@ -32,7 +32,7 @@ def load(root: Path, cwd: Path) -> Permissions:
             except (OSError, SyntaxError, ValueError, KeyError, TypeError, RecursionError) as error:
                 line = f" on line {error.lineno}" if isinstance(error, SyntaxError) else ""
                 commands.append(Rule("ask", "*", f"that memex cannot evaluate{line}", str(file)))
-    return Permissions(tuple(commands), urls=tuple(urls), cwd=cwd)
+    return Permissions(tuple(commands), urls=tuple(urls))
 
 
 def mentions(command: str, root: Path, cwd: Path) -> bool:
@@ -44,7 +44,7 @@ def mentions(command: str, root: Path, cwd: Path) -> bool:
 def _required() -> Iterator[Rule]:
     """An administrator's rules."""
     file = places.SYSTEM / "requirements.toml"
-    for rule in list_of(object_of(config.read(file), "rules"), "prefix_rules"):
+    for rule in list_of(config.read(file), "rules", "prefix_rules"):
         pattern = [list_of(word, "any_of") or text_of(word, "token") for word in list_of(rule, "pattern")]
         yield from _prefix(pattern, "prompt" if text_of(rule, "decision") == "prompt" else "forbidden", file)
 

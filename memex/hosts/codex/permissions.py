@@ -9,8 +9,8 @@ from pathlib import Path
 
 from memex.hosts import rule_files
 from memex.hosts.codex import config, execpolicy, places
-from memex.hosts.events import Json, list_of, object_of, text_of
-from memex.permissions import Fence, Permissions, Rule, merge
+from memex.hosts.events import Json, list_of, object_of, text_of, value_of
+from memex.permissions import Fence, Permissions, Rule, path_pattern
 from memex.project import locate
 from memex.shell.patterns import literal
 from memex.text import globs
@@ -23,51 +23,47 @@ _CORE = ("PATH", "HOME", "SHELL", "USER", "LOGNAME", "LANG", "LC_*", "TMPDIR", "
 _AS_PROFILE = {"read-only": ":read-only", "workspace-write": ":workspace", "danger-full-access": ":danger-full-access"}
 
 
-def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
+def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
     """`mode` is what a hook reported: the turn's limits as JSON, or the name of a permission mode."""
     turn = json.loads(mode) if mode.startswith("{") else {"plan": mode == "plan"}
     required = config.read(places.SYSTEM / "requirements.toml")
     managed = config.read(places.SYSTEM / "managed_config.toml")
     # A project that Codex does not trust may only tighten the user's settings.
-    folders = [places.project_folders(root, cwd), *([] if config.is_trusted(root) else [[]])]
+    folders = [config.project_folders(root, cwd), *([] if config.is_trusted(root) else [[]])]
     layers = [config.merged(config.layered(each), managed) for each in folders]
+    yield from (Permissions(read_only=bool(turn.get("plan"))), execpolicy.load(root, cwd))
     if "sandbox_policy" in turn:
-        found = [_of_turn(turn, root, cwd)]
-    else:
-        found = [_of_settings(settings, required, root, cwd) for settings in layers]
-    found += [_variables(object_of(settings, "shell_environment_policy")) for settings in layers]
+        yield from _of_turn(turn, root)
+    for settings in layers:
+        yield from () if "sandbox_policy" in turn else _of_settings(settings, required, root)
+        yield _variables(object_of(settings, "shell_environment_policy"))
     denied = rule_files.strings(required, "permissions.filesystem.deny_read")
-    found.append(_paths({_glob(path, root): "deny" for path in denied}, root, cwd))
+    yield _paths({path_pattern(path, root): "deny" for path in denied}, root)
     if network := object_of(required, "experimental_network"):
-        found.append(_network(network, is_on=True))
+        yield _network(network, is_on=True)
     if _PROFILE.exists():
-        found.append(rule_files.unhonoured("requirements", _PROFILE, "memex does not read a device profile"))
-    return merge(Permissions(read_only=bool(turn.get("plan"))), execpolicy.load(root, cwd), *found)
+        yield rule_files.unhonoured("requirements", _PROFILE, "memex does not read a device profile")
 
 
-def _of_turn(turn: Json, root: Path, cwd: Path) -> Permissions:
-    sandbox = object_of(turn, "sandbox_policy")
-    access = _git(root) if sandbox.get("type") == "workspace-write" else {}
-    entries = list_of(object_of(object_of(turn, "permission_profile"), "file_system"), "entries")
+def _of_turn(turn: Json, root: Path) -> Iterator[Permissions]:
+    mode = text_of(turn, "sandbox_policy", "type")
+    access = _git(root) if mode == "workspace-write" else {}
+    entries = list_of(turn, "permission_profile", "file_system", "entries")
     for entry in entries:
-        path, pattern = (text_of(object_of(entry, "path"), key) for key in ("path", "pattern"))
-        if rule_files.setting(entry, "path.value") in ({"kind": "project_roots"}, {"kind": "workspace_roots"}):
+        path, pattern = text_of(entry, "path", "path"), text_of(entry, "path", "pattern")
+        if value_of(entry, "path", "value") in ({"kind": "project_roots"}, {"kind": "workspace_roots"}):
             path = str(root)
         if pattern or (path and (os.path.lexists(path) or text_of(entry, "missing_path_behavior") != "skip")):
             access[pattern or literal(path)] = text_of(entry, "access")
-    reads_all = not entries or any(
-        rule_files.setting(entry, "path.value.kind") == "root" and text_of(entry, "access") in ("read", "write")
-        for entry in entries
-    )
-    is_on = sandbox.get("type") == "danger-full-access" or sandbox.get("network_access") in (True, "enabled")
-    return merge(
-        Permissions(read_only=sandbox.get("type") == "read-only", fence=None if reads_all else _fence(access), cwd=cwd),
-        _paths(access, root, cwd),
-        _network(object_of(turn, "network"), is_on=is_on),
-    )
+    to_disk = {text_of(entry, "access") for entry in entries if text_of(entry, "path", "value", "kind") == "root"}
+    reads_all = not entries or to_disk & {"read", "write"}
+    is_on = mode == "danger-full-access" or value_of(turn, "sandbox_policy", "network_access") in (True, "enabled")
+    yield Permissions(read_only=mode == "read-only", fence=None if reads_all else _fence(access))
+    yield _paths(access, root)
+    yield _network(object_of(turn, "network"), is_on=is_on)
 
 
-def _of_settings(settings: Json, required: Json, root: Path, cwd: Path) -> Permissions:
+def _of_settings(settings: Json, required: Json, root: Path) -> Iterator[Permissions]:
     """Where the settings name both a mode and a profile, the limits of both hold."""
     mode = text_of(settings, "sandbox_mode")
     name = text_of(settings, "default_permissions") or text_of(required, "default_permissions")
@@ -79,35 +75,30 @@ def _of_settings(settings: Json, required: Json, root: Path, cwd: Path) -> Permi
         mode = "workspace-write" if config.is_trusted(root) else "read-only"
     if mode and modes and mode not in modes:
         mode = "read-only"
-    found = [
-        Permissions(read_only=mode == "read-only"),
-        _paths(_git(root) if mode == "workspace-write" else {}, root, cwd),
-    ]
-    is_on = rule_files.setting(settings, "sandbox_workspace_write.network_access") is True
+    yield Permissions(read_only=mode == "read-only")
+    yield _paths(_git(root) if mode == "workspace-write" else {}, root)
+    is_on = value_of(settings, "sandbox_workspace_write", "network_access") is True
     if mode == "read-only" or (mode == "workspace-write" and not is_on):
-        found.append(_network({}, is_on=False))
+        yield _network({}, is_on=False)
     if name:
-        found.append(_of_profile(name, object_of(config.merged(settings, required), "permissions"), root, cwd))
-    return merge(*found)
+        yield from _of_profile(name, object_of(config.merged(settings, required), "permissions"), root)
 
 
-def _of_profile(name: str, profiles: Json, root: Path, cwd: Path) -> Permissions:
+def _of_profile(name: str, profiles: Json, root: Path) -> Iterator[Permissions]:
     profile: Json = {}
     profiles = dict(profiles)
     while isinstance(parent := profiles.pop(name, None), dict):
         profile, name = config.merged(parent, profile), text_of(parent, "extends")
     if name == ":danger-full-access":
-        return Permissions()
+        return
     filesystem, network = object_of(profile, "filesystem"), object_of(profile, "network")
     access = dict(_entries(filesystem, root))
     writable = access.get(literal(root), "write" if name == ":workspace" else "read") == "write"
     reads_all = filesystem.get(":root", "read" if name else "deny") in ("read", "write")
     fence = None if reads_all else _fence({literal(root): "read", **access} if name else access)
-    return merge(
-        Permissions(read_only=not writable, fence=fence, cwd=cwd),
-        _paths(access, root, cwd),
-        _network(network, is_on=network.get("enabled") is True),
-    )
+    yield Permissions(read_only=not writable, fence=fence)
+    yield _paths(access, root)
+    yield _network(network, is_on=network.get("enabled") is True)
 
 
 def _fence(access: dict[str, str]) -> Fence:
@@ -128,14 +119,10 @@ def _entries(table: Json, base: Path) -> Iterator[tuple[str, str]]:
         if isinstance(access, dict) and not path.startswith(":"):
             yield from _entries(access, base / os.path.expanduser(path))
         elif isinstance(access, str) and not path.startswith(":"):
-            yield _glob(path, base), access
+            yield path_pattern(path, base), access
 
 
-def _glob(path: str, base: Path) -> str:
-    return os.path.normpath(os.path.join(literal(base), os.path.expanduser(path)))
-
-
-def _paths(access: dict[str, str], root: Path, cwd: Path) -> Permissions:
+def _paths(access: dict[str, str], root: Path) -> Permissions:
     """The most specific entry decides. What is only readable inside the project can be written with approval."""
     reads, writes, git = [], [], _git(root)
     for glob, right in access.items():
@@ -144,7 +131,7 @@ def _paths(access: dict[str, str], root: Path, cwd: Path) -> Permissions:
         reads.append(Rule("deny" if is_denied else "allow", glob, text, priority=depth))
         if is_denied or glob.startswith((f"{literal(root)}/", *git)):
             writes.append(Rule("deny" if is_denied else "ask" if right == "read" else "allow", glob, text, "", depth))
-    return Permissions(reads=tuple(reads), writes=tuple(writes), cwd=cwd)
+    return Permissions(reads=tuple(reads), writes=tuple(writes))
 
 
 def _network(table: Json, *, is_on: bool) -> Permissions:

@@ -15,11 +15,5 @@ def folder(root: Path | None) -> Path:
     return root / ".codex" if root else home()
 
 
-def project_folders(root: Path, cwd: Path) -> list[Path]:
-    """Each folder of settings from the project's root down to `cwd`, weakest first."""
-    below = [each for each in (*reversed(cwd.parents), cwd) if root in each.parents]
-    return [each / ".codex" for each in (root, *below) if each / ".codex" != home()]
-
-
 def traces() -> list[Path]:
     return [home(), home() / "history.jsonl", home() / "tmp", *home().glob("*.sqlite*")]

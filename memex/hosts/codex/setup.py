@@ -66,7 +66,7 @@ def plan(target: Target) -> Plan:
 def check(target: Target) -> list[Finding]:
     root, file = target.root or Path.cwd(), places.folder(target.root) / "hooks.json"
     is_trusted = config.is_trusted(root)
-    settings = config.layered(places.project_folders(root, root) if is_trusted else [])
+    settings = config.layered(config.project_folders(root, root) if is_trusted else [])
     hooks = object_of(read_settings(file), "hooks")
     findings = [*_untrusted(trust.states(file, hooks, config.layered([]))), *_switches(settings)]
     if target.root and not is_trusted:

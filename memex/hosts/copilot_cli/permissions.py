@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +11,13 @@ from memex.hosts import rule_files
 from memex.hosts.copilot_cli import places
 from memex.hosts.events import Json, object_of
 from memex.hosts.rule_files import ANYTHING, setting, strings
-from memex.permissions import Decision, Permissions, Rule, merge
+from memex.permissions import Decision, Permissions, Rule, path_pattern
 from memex.permissions.rules import Matcher
 from memex.shell.patterns import host_of, literal
 
 _RULE = re.compile(r"([\w-]+)(?:\(((?:[^()]|\([^()]*\))*)\))?")
-_KINDS = {"shell": 0, "bash": 0, "read": 1, "view": 1, "write": 2, "edit": 2, "url": 3, "domain": 3, "web_fetch": 3}
+_KINDS = {"shell": "commands", "bash": "commands", "url": "urls", "domain": "urls", "web_fetch": "urls"}
+_KINDS |= {"read": "reads", "view": "reads", "write": "writes", "edit": "writes"}
 _SANDBOX = "Copilot's sandbox"
 _FLAGS = "Copilot CLI's flags"
 
@@ -24,17 +25,24 @@ Written = tuple[Decision, str, str]
 """A decision, a rule such as `shell(git push)`, and where it stands."""
 
 
-def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
-    settings = {file: rule_files.read(file) for file in (*places.settings_files(root), places.MANAGED)}
-    written = [*_in_settings(settings), *in_flags(_hosts_arguments())]
-    own = merge(ruled_by(written, root, cwd), _limits(settings, cwd), Permissions(read_only=mode == "plan"))
-    return merge(own, hosts.get("vscode-copilot").permissions(root, cwd, mode)) if hosts.IN_VS_CODE else own
+def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
+    yield from (Permissions(read_only=mode == "plan"), ruled_by(in_flags(_hosts_arguments()), root, cwd))
+    yield from of_settings(places.settings_files(root), root, cwd)
+    if hosts.IN_VS_CODE:
+        yield from hosts.get("vscode-copilot").permissions(root, cwd, mode)
 
 
-def managed(root: Path, cwd: Path) -> Permissions:
-    """The administrator's settings alone. They bind VS Code's agent too, which has the same runtime."""
-    settings = {places.MANAGED: rule_files.read(places.MANAGED)}
-    return merge(ruled_by(list(_in_settings(settings)), root, cwd), _limits(settings, cwd))
+def of_settings(files: list[Path], root: Path, cwd: Path) -> Iterator[Permissions]:
+    """The limits in `files` and in the managed settings. Those bind VS Code's agent too, which has the same runtime."""
+    settings = {file: rule_files.read(file) for file in (*files, places.MANAGED)}
+    yield ruled_by(_in_settings(settings), root, cwd)
+    if setting(settings[places.MANAGED], "permissions.limitTo") is not None:
+        entries = filter(None, map(_RULE.fullmatch, strings(settings[places.MANAGED], "permissions.limitTo")))
+        allowed = [Rule("allow", _url(entry[2] or ""), priority=1) for entry in entries]
+        yield Permissions(urls=(Rule("deny", "*", "permissions.limitTo", str(places.MANAGED)), *allowed))
+    if True in [setting(values, "sandbox.enabled") for values in settings.values()]:
+        for file, values in settings.items():
+            yield from _sandbox(object_of(values, "sandbox"), file, cwd)
 
 
 def in_flags(arguments: Sequence[str]) -> Iterator[Written]:
@@ -49,16 +57,23 @@ def in_flags(arguments: Sequence[str]) -> Iterator[Written]:
             yield from (("deny", rule[0], _FLAGS) for rule in _RULE.finditer(argument))
 
 
-def ruled_by(written: Sequence[Written], root: Path, cwd: Path) -> Permissions:
-    rules: list[list[Rule]] = [[], [], [], []]
+def ruled_by(written: Iterable[Written], root: Path, cwd: Path) -> Permissions:
+    rules = []
     for decision, text, source in written:
-        if (found := _RULE.fullmatch(text.strip())) and (kind := _KINDS.get(found[1].lower())) is not None:
-            content = (found[2] or "").strip()
-            pattern = _command(content) if kind == 0 else _url(content) if kind == 3 else _path(content, root, cwd)
-            rules[kind].append(Rule(decision, pattern, text, source))
-    commands, reads, writes, urls = map(tuple, rules)
-    read_only = any(rule.pattern is ANYTHING and rule.decision == "deny" for rule in writes)
-    return Permissions(commands, reads, writes, urls, read_only=read_only, cwd=cwd)
+        if (found := _RULE.fullmatch(text.strip())) and (kind := _KINDS.get(found[1].lower())):
+            rules.append((kind, Rule(decision, _pattern(kind, (found[2] or "").strip(), root, cwd), text, source)))
+    return rule_files.by_kind(rules)
+
+
+def sandbox_paths(limits: Json, file: Path, base: Path) -> Permissions:
+    """The last two keys are VS Code's older ones."""
+    keys = {"deniedPaths": "reads writes", "readonlyPaths": "writes", "denyRead": "reads", "denyWrite": "writes"}
+    return rule_files.by_kind(
+        (kind, Rule("deny", path_pattern(literal(path), base), f"sandbox {key} {path}", str(file)))
+        for key, kinds in keys.items()
+        for kind in kinds.split()
+        for path in strings(limits, key)
+    )
 
 
 def _hosts_arguments() -> list[str]:
@@ -80,10 +95,20 @@ def _in_settings(settings: dict[Path, Json]) -> Iterator[Written]:
             yield decision, rule, str(places.MANAGED)
 
 
-def _command(content: str) -> str:
-    """A rule names a program, or a program and its subcommand, whatever arguments follow."""
-    stem = content.removesuffix(":*").strip()
-    return stem if stem.endswith("*") else f"{stem} *".strip()
+def _pattern(kind: str, content: str, root: Path, cwd: Path) -> str | Matcher:
+    if kind == "commands":
+        # A rule names a program, or a program and its subcommand, whatever arguments follow.
+        stem = content.removesuffix(":*").strip()
+        return stem if stem.endswith("*") else f"{stem} *".strip()
+    if kind == "urls":
+        return _url(content)
+    if content in ("", "*", "**"):
+        return ANYTHING
+    if not content.startswith("/"):
+        return path_pattern(content, cwd) if content.startswith(("~/", "./")) else path_pattern(f"**/{content}", root)
+    # One slash starts at the top of the disk in a flag, and at the workspace in managed settings.
+    is_absolute = content.startswith("//") or os.path.isdir(f"/{content.split('/')[1]}")
+    return path_pattern(content if is_absolute else f".{content}", root)
 
 
 def _url(content: str) -> str | Matcher:
@@ -95,42 +120,14 @@ def _url(content: str) -> str | Matcher:
     return re.compile(rf"(?i)^\s*(?:\w+://)?(?:[^/@]*@)?{host}\.?(?::\d+)?{re.escape(path)}(?:[/?#]|$)")
 
 
-def _path(content: str, root: Path, cwd: Path) -> str | Matcher:
-    if content in ("", "*", "**"):
-        return ANYTHING
-    if content.startswith("~/"):
-        return f"{literal(Path.home())}/{content[2:]}"
-    if content.startswith("./"):
-        return f"{literal(cwd)}/{content[2:]}"
-    if not content.startswith("/"):
-        return f"{literal(root)}/**/{content}"
-    # One slash starts at the top of the disk in a flag, and at the workspace in managed settings.
-    is_absolute = content.startswith("//") or os.path.isdir(f"/{content.split('/')[1]}")
-    return f"{'' if is_absolute else literal(root)}/{content.lstrip('/')}"
-
-
-def _limits(settings: dict[Path, Json], cwd: Path) -> Permissions:
-    """The managed list of the only domains allowed, and the sandbox's policy."""
-    urls, reads, writes, found = [], [], [], []
-    if setting(settings[places.MANAGED], "permissions.limitTo") is not None:
-        urls.append(Rule("deny", "*", "permissions.limitTo", str(places.MANAGED)))
-        for entry in filter(None, map(_RULE.fullmatch, strings(settings[places.MANAGED], "permissions.limitTo"))):
-            urls.append(Rule("allow", _url(entry[2] or ""), priority=1))
-    switches = [setting(values, "sandbox.enabled") for values in settings.values()]
-    for file, values in settings.items() if True in switches else ():
-        policy = setting(values, "sandbox.userPolicy")
-        for key in ("deniedPaths", "readonlyPaths"):
-            for path in strings(policy, f"filesystem.{key}"):
-                rule = Rule("deny", literal(cwd / os.path.expanduser(path)), f"sandbox {key} {path}", str(file))
-                writes.append(rule)
-                reads += [rule] if key == "deniedPaths" else []
-        allowed, denied = (strings(policy, f"network.{verb}Hosts") for verb in ("allowed", "blocked"))
-        if setting(policy, "network.allowOutbound") is False:
-            found.append(rule_files.network(_SANDBOX, file))
-        else:
-            found.append(rule_files.network(_SANDBOX, file, allowed=allowed, denied=denied, is_open=not allowed))
-        if setting(policy, "network.allowLocalNetwork") is False:
-            found.append(rule_files.unhonoured("allowLocalNetwork", file, rule_files.LOCAL_NETWORK))
-        masked = list(object_of(setting(values, "sandbox.credentials"), "envVars"))
-        found.append(rule_files.withheld(masked, "sandbox.credentials", file))
-    return merge(Permissions((), tuple(reads), tuple(writes), tuple(urls), cwd=cwd), *found)
+def _sandbox(sandbox: Json, file: Path, cwd: Path) -> Iterator[Permissions]:
+    yield sandbox_paths(object_of(sandbox, "userPolicy", "filesystem"), file, cwd)
+    network = object_of(sandbox, "userPolicy", "network")
+    allowed, denied = strings(network, "allowedHosts"), strings(network, "blockedHosts")
+    if network.get("allowOutbound") is False:
+        yield rule_files.network(_SANDBOX, file)
+    else:
+        yield rule_files.network(_SANDBOX, file, allowed=allowed, denied=denied, is_open=not allowed)
+    if network.get("allowLocalNetwork") is False:
+        yield rule_files.unhonoured("allowLocalNetwork", file, rule_files.LOCAL_NETWORK)
+    yield rule_files.withheld(list(object_of(sandbox, "credentials", "envVars")), "sandbox.credentials", file)

@@ -11,10 +11,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from memex import files
+from memex import files, hosts
 from memex.errors import MemexError
 from memex.hosts.events import Event, Json
-from memex.hosts.gemini_cli import permissions
 from memex.project import locate
 from memex.text.budget import utf8
 
@@ -25,12 +24,9 @@ _MOST = 2000
 def in_place_of_result(event: Event, text: str) -> Json:
     lines = text.split("\n")
     is_read_whole = len(lines) <= _MOST and all(len(line.encode("utf-16-le", "replace")) <= 2 * _MOST for line in lines)
+    file = _new_file(event) if is_read_whole else None
     with suppress(OSError, MemexError):
-        if (
-            is_read_whole
-            and (file := _new_file(event))
-            and not permissions.load(locate(event.cwd)[0], event.cwd).read(file)
-        ):
+        if file and not hosts.permissions("gemini-cli", locate(event.cwd)[0], event.cwd).read(file):
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             files.write_atomic(file, utf8(text))
             call = {"name": "read_file", "args": {"file_path": str(file)}}

@@ -11,16 +11,11 @@ from memex.hosts import rule_files
 from memex.hosts.events import Json, text_of
 from memex.hosts.gemini_cli import places
 from memex.hosts.rule_files import ANYTHING, setting, strings
-from memex.permissions import Decision, Permissions, Rule, merge, prefix_pattern
+from memex.permissions import Decision, Permissions, Rule, prefix_pattern
 from memex.permissions.rules import Matcher
 
 SHELL = "run_shell_command"
-_ARGUMENTS = {
-    SHELL: ("command",),
-    "read_file": ("file_path",),
-    "write_file": ("file_path",),
-    "web_fetch": ("prompt", "url"),
-}
+_ARGUMENTS = {SHELL: "command", "read_file": "file_path", "write_file": "file_path", "web_fetch": "prompt url"}
 _SAME_AS = {"ShellTool": SHELL, "ReadFileTool": "read_file", "WebFetchTool": "web_fetch", "replace": "write_file"}
 _DECISIONS: dict[str, Decision] = {"deny": "deny", "ask_user": "ask", "allow": "allow"}
 # Gemini CLI's own tiers, and the places of its settings within the user's.
@@ -35,7 +30,7 @@ class _InArguments:
     """A pattern over a call's arguments as Gemini CLI writes them: JSON, with a NUL on each side of each."""
 
     regex: re.Pattern[str]
-    keys: tuple[str, ...]
+    keys: list[str]
     cwd: Path
 
     def search(self, subject: str, /) -> bool:
@@ -43,7 +38,7 @@ class _InArguments:
         return any(self.regex.search(f'{{\0"{key}":{value}\0}}') for key in self.keys for value in values)
 
 
-def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
+def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
     """Hooks are not told the approval mode. In plan mode Gemini CLI itself refuses every memex tool that acts."""
     settings = {file: rule_files.read(file) for file in places.settings_files(root, cwd)}
     found: dict[str, list[Rule]] = {tool: [] for tool in _ARGUMENTS}
@@ -57,15 +52,13 @@ def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
             found[tool] += [replace(rule, pattern=each) for each in _patterns(written, tool, file, root, cwd)]
     commands, reads, writes, urls = map(tuple, found.values())
     blanket = max((rule for rule in writes if rule.pattern is ANYTHING), key=lambda rule: rule.priority, default=None)
-    read_only = blanket is not None and blanket.decision == "deny"
-    limits = [Permissions(commands, reads, writes, urls, read_only=read_only, cwd=cwd)]
+    yield Permissions(commands, reads, writes, urls, read_only=blanket is not None and blanket.decision == "deny")
     if _strongest(settings, "security.toolSandboxing") and not _strongest(settings, "tools.sandboxNetworkAccess"):
-        limits.append(rule_files.network("Gemini CLI's tool sandbox"))
+        yield rule_files.network("Gemini CLI's tool sandbox")
     if not any(setting(values, "context.fileFiltering.respectGeminiIgnore") is False for values in settings.values()):
-        limits.append(rule_files.ignore_file(root / ".geminiignore", cwd))
+        yield rule_files.ignore_file(root / ".geminiignore")
     for file, values in settings.items():
-        limits += [rule_files.withheld(strings(values, key), key, file) for key in _REDACTED]
-    return merge(*limits)
+        yield from (rule_files.withheld(strings(values, key), key, file) for key in _REDACTED)
 
 
 def _strongest(settings: dict[Path, Json], key: str) -> bool:
@@ -78,9 +71,8 @@ def _written_rules(settings: dict[Path, Json], root: Path, cwd: Path) -> Iterato
     for file, values in settings.items():
         in_project = file.parent != places.config_dir() and file.parent.parent in (root, cwd)
         for key, tier in (("policyPaths", _USER), ("adminPolicyPaths", _ADMIN)):
-            folders |= {
-                cwd / Path(each).expanduser(): _WORKSPACE if in_project else tier for each in strings(values, key)
-            }
+            for each in strings(values, key):
+                folders[cwd / Path(each).expanduser()] = _WORKSPACE if in_project else tier
         # A repository's file must not lift the user's own rules.
         yield from ((file, _WORKSPACE if in_project else _USER, rule) for rule in _as_rules(values))
     for folder, tier in (folders | {places.SYSTEM / "policies": _ADMIN}).items():
@@ -105,7 +97,7 @@ def _as_rules(settings: Json) -> Iterator[Json]:
 
 
 def _holds(rule: Json) -> bool:
-    """A limit holds if it can in a mode where memex's tools run; an exception, only if it always does."""
+    """The mode is unknown, so a limit counts unless it is for plan mode alone, and an `allow` only in `default`."""
     if text_of(rule, "decision") not in _DECISIONS or any(map(rule.get, ("mcpName", "subagent", "toolAnnotations"))):
         return False
     modes = strings(rule, "modes")
@@ -132,7 +124,7 @@ def _patterns(rule: Json, tool: str, file: Path, root: Path, cwd: Path) -> list[
     except (re.error, ValueError) as error:
         raise rule_files.unusable(file, f"memex cannot follow the pattern {source!r}: {error}") from None
     globs = _as_globs(source, root) if tool.endswith("_file") and rule["decision"] != "allow" else []
-    return [_InArguments(regex, _ARGUMENTS[tool], cwd), *globs]
+    return [_InArguments(regex, _ARGUMENTS[tool].split(), cwd), *globs]
 
 
 def _as_globs(source: str, root: Path) -> list[str]:

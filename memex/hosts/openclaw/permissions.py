@@ -1,10 +1,10 @@
 """OpenClaw's tool policy, as far as it bears on what memex could do in a tool's place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from memex.hosts.events import Json, list_of, object_of, text_of
+from memex.hosts.events import Json, list_of, object_of, text_of, value_of
 from memex.hosts.openclaw import config, places
 from memex.permissions import Fence, Permissions, Rule
 
@@ -16,22 +16,22 @@ _NAMES = {
 }
 
 
-def load(root: Path, cwd: Path, mode: str = "") -> Permissions:
+def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
     file = places.config_file()
     tools = object_of(config.read(file), "tools")
-    workspace_only = object_of(tools, "fs").get("workspaceOnly") is True
 
     def rules(tool: str, pattern: str) -> tuple[Rule, ...]:
         why = closed_by(tools, _NAMES[tool])
         return (Rule("deny", pattern, why, str(file)),) if why else ()
 
-    return Permissions(
+    yield Permissions(
         commands=rules("exec", "*") or _approvals(object_of(tools, "exec"), str(file)),
         reads=rules("read", "/**"),
         urls=rules("web_fetch", "*"),
         read_only=bool(rules("write", "/**")),
-        cwd=cwd,
-        fence=Fence((cwd,), "tools.fs.workspaceOnly", str(file)) if workspace_only else None,
+        fence=Fence((cwd,), "tools.fs.workspaceOnly", str(file))
+        if value_of(tools, "fs", "workspaceOnly") is True
+        else None,
     )
 
 

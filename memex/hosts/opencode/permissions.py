@@ -12,7 +12,7 @@ from typing import Any
 from memex.hosts import rule_files
 from memex.hosts.events import Json, object_of, text_of
 from memex.hosts.opencode import places
-from memex.permissions import Decision, Permissions, Rule, merge
+from memex.permissions import Decision, Permissions, Rule
 from memex.shell.patterns import command_matches
 from memex.text import jsonc
 
@@ -45,7 +45,7 @@ class _Wildcard:
         return any(fnmatchcase(form, glob) or command_matches(self.text, form) for form in forms)
 
 
-def load(root: Path, cwd: Path, agent: str = "") -> Permissions:
+def load(root: Path, cwd: Path, agent: str) -> Iterator[Permissions]:
     """`agent` is known only for a call from OpenCode itself, and only then do OpenCode's defaults hold."""
     sources = list(_sources(root, cwd))
     named = [text_of(values, "default_agent") for _, values in reversed(sources)]
@@ -55,26 +55,22 @@ def load(root: Path, cwd: Path, agent: str = "") -> Permissions:
     for source, values in sources:
         _merge(general, values, source)
         for table in ("mode", "agent"):
-            _merge(own, object_of(object_of(values, table), chosen), source)
+            _merge(own, object_of(values, table, chosen), source)
     for folder in places.config_dirs(root, cwd):
         for file in (folder / name / f"{chosen}.md" for name in ("agent", "agents", "mode", "modes")):
             _merge(own, rule_files.read(file, _front_matter), str(file))
     layers = [_defaults() if agent else {}, general, own]
-    commands, outside, urls, edits = (
-        _listed(layers, name) for name in ("bash", "external_directory", "webfetch", "edit")
+    commands, urls, edits = (_listed(layers, name) for name in ("bash", "webfetch", "edit"))
+    yield Permissions(
+        tuple(replace(rule, pattern=_Wildcard(text) if "?" in text else text) for text, rule in commands),
+        _paths(_listed(layers, "read"), root),
+        _paths(edits, root),
+        tuple(replace(rule, pattern=_Wildcard(text)) for text, rule in urls),
+        read_only=agent == "plan" or [rule.decision for text, rule in edits if text == "*"][-1:] == ["deny"],
     )
+    outside = _listed(layers, "external_directory")
     beyond = tuple(replace(rule, pattern=_Wildcard(text, root, outside_only=True)) for text, rule in outside)
-    return merge(
-        Permissions(
-            tuple(replace(rule, pattern=_Wildcard(text) if "?" in text else text) for text, rule in commands),
-            _paths(_listed(layers, "read"), root),
-            _paths(edits, root),
-            tuple(replace(rule, pattern=_Wildcard(text)) for text, rule in urls),
-            read_only=agent == "plan" or [rule.decision for text, rule in edits if text == "*"][-1:] == ["deny"],
-            cwd=cwd,
-        ),
-        Permissions(reads=beyond, writes=beyond, cwd=cwd),
-    )
+    yield Permissions(reads=beyond, writes=beyond)
 
 
 def _defaults() -> Rules:
@@ -133,17 +129,12 @@ def _merge(rules: Rules, settings: object, source: str) -> None:
 
 def _listed(layers: list[Rules], permission: str) -> list[tuple[str, Rule]]:
     """Each wildcard for a permission, with its rule, which outranks those before it."""
-    found = [
-        (
-            re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: str(Path.home()), text),
-            Rule(decision, text, f"{name} {text}", source),
-        )
-        for rules in layers
-        for name, patterns in rules.items()
-        if fnmatchcase(permission, name)
-        for text, (decision, source) in patterns.items()
-    ]
-    return [(text, replace(rule, priority=place)) for place, (text, rule) in enumerate(found)]
+    found: list[tuple[str, Rule]] = []
+    for name, patterns in (each for rules in layers for each in rules.items() if fnmatchcase(permission, each[0])):
+        for text, (decision, source) in patterns.items():
+            wildcard = re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: str(Path.home()), text)
+            found.append((wildcard, Rule(decision, text, f"{name} {text}", source, len(found))))
+    return found
 
 
 def _paths(listed: list[tuple[str, Rule]], root: Path) -> tuple[Rule, ...]:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from memex import paths
+from memex.hosts.rule_files import down_to
 
 MANAGED = Path("/Library/Application Support/opencode" if sys.platform == "darwin" else "/etc/opencode")
 _NAMES = ("opencode.json", "opencode.jsonc")
@@ -25,7 +26,7 @@ def traces() -> list[Path]:
 def config_dirs(root: Path, cwd: Path) -> list[Path]:
     """The folders that hold plugins and agents, weakest first."""
     extra = os.environ.get("OPENCODE_CONFIG_DIR")
-    own = [config_dir(folder) for folder in (*reversed(_down_to(root, cwd)), Path.home())]
+    own = [config_dir(folder) for folder in (*reversed(down_to(root, cwd)), Path.home())]
     return list(dict.fromkeys([config_dir(), *own, *([Path(extra)] if extra else [])]))
 
 
@@ -35,13 +36,9 @@ def settings_files(root: Path, cwd: Path) -> list[Path]:
     return [
         *(config_dir() / name for name in ("config.json", *_NAMES)),
         *([Path(custom)] if custom else []),
-        *(folder / name for folder in (*_down_to(root, cwd), *config_dirs(root, cwd)[1:]) for name in _NAMES),
+        *(folder / name for folder in (*down_to(root, cwd), *config_dirs(root, cwd)[1:]) for name in _NAMES),
     ]
 
 
 def managed_files() -> list[Path]:
     return [MANAGED / name for name in _NAMES]
-
-
-def _down_to(root: Path, cwd: Path) -> list[Path]:
-    return [root, *(folder for folder in (*reversed(cwd.parents), cwd) if root in folder.parents)]
