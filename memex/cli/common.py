@@ -2,7 +2,10 @@
 
 import json
 import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +13,10 @@ from memex.caller import Caller
 from memex.errors import NotFound
 from memex.text.budget import utf8
 
+if TYPE_CHECKING:
+    from memex.conversation.member import Member
+
+user_option = click.option("--user", metavar="NAME", help="One OpenClaw user's notes and messages, not a project's.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
 
@@ -39,6 +46,12 @@ def caller(platform: str | None = None) -> Caller:
         raise NotFound("The current folder has been deleted. Change to one that exists.") from None
 
 
+def member(user: str) -> "Member":
+    from memex.conversation.member import Member
+
+    return Member(caller().cwd, shell=True, user=user)
+
+
 def write(text: str) -> None:
     """Print `text` exactly, as UTF-8 whatever the locale."""
     sys.stdout.flush()
@@ -46,9 +59,39 @@ def write(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def say(text: str) -> None:
-    write(text if text.endswith("\n") or not text else f"{text}\n")
+def say(*texts: str) -> None:
+    """Print each text that is not empty as whole lines."""
+    write("".join(text if text.endswith("\n") else f"{text}\n" for text in texts if text))
 
 
 def say_json(value: object) -> None:
     say(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def reply(as_json: bool, value: object, *texts: str) -> None:
+    """Print `value` with --json, and else `texts`."""
+    say_json(value) if as_json else say(*texts)
+
+
+def reply_text(as_json: bool, text: str, **more: object) -> None:
+    reply(as_json, {"text": text, **more}, text)
+
+
+def indented(lines: Iterable[str]) -> str:
+    return "".join(f"  {line}\n" for line in lines)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of how many are done, and of how many. The bar shows only in a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _done, _total: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    with Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True
+    ) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

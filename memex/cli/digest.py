@@ -6,7 +6,12 @@ from pathlib import Path
 
 import click
 
-from memex.cli import common
+from memex.cli.common import (
+    caller,
+    json_option,
+    say_json,
+    write,
+)
 from memex.digest.keeping import keep_and_digest
 from memex.stats import usage
 
@@ -17,28 +22,28 @@ from memex.stats import usage
 @click.option("--budget", type=int, metavar="BYTES", help="The most that the reply may take, even for a list of work.")
 @click.option("--command", default="", metavar="TEXT", help="The command that printed the output.")
 @click.option("--exit-code", type=int, metavar="N", help="Its exit status, to show in the digest.")
-@common.json_option
+@json_option
 def digest(
     file: str | None, intent: str, budget: int | None, command: str, exit_code: int | None, as_json: bool
 ) -> None:
     """Keep FILE or standard input, and print the lines that matter."""
     if file is None and sys.stdin.isatty():
         raise click.UsageError("Give a FILE, or pipe output in.")
-    caller = common.caller()
+    who = caller()
     output = sys.stdin.buffer if file is None or file == "-" else Path(file)
     result = keep_and_digest(
-        caller,
+        who,
         output,
         budget=budget,
         intent=intent,
         command=command,
         exit_code=exit_code,
         always_keep=as_json,
-        locate=caller.cwd.joinpath,
+        locate=who.cwd.joinpath,
     )
     if as_json:
-        common.say_json(dataclasses.asdict(result))
+        say_json(dataclasses.asdict(result))
     else:
-        common.write(result.text)
+        write(result.text)
     if result.ref:
-        usage.note_digest(caller, command or "memex digest", result.ref, result.text, result.bytes_in)
+        usage.note_digest(who, command or "memex digest", result.ref, result.text, result.bytes_in)

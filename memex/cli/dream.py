@@ -9,10 +9,17 @@ from contextlib import suppress
 
 import click
 
-from memex.cli.common import caller, json_option, say, say_json
+from memex.cli.common import (
+    caller,
+    indented,
+    json_option,
+    reply,
+    reply_text,
+    say,
+    say_json,
+)
 from memex.dashboard import rebuild
-from memex.dream import answers
-from memex.dream import commands as tool
+from memex.dream import answers, commands
 from memex.dream.one_bank import Dreamt
 from memex.dream.triage import ASKS
 from memex.errors import MemexError, Refused
@@ -43,7 +50,7 @@ def dream(context: click.Context, bank: str | None, mechanical: bool, rem: bool,
         if bank or mechanical or rem or dry_run or as_json:
             raise click.UsageError(f"Put options after `{context.invoked_subcommand}`.")
         return
-    results = tool.dream(caller(), bank, mechanical_only=mechanical, force_rem=rem, dry_run=dry_run)
+    results = commands.dream(caller(), bank, mechanical_only=mechanical, force_rem=rem, dry_run=dry_run)
     _show(results, as_json, would=dry_run)
     if not dry_run:
         _redraw()
@@ -62,7 +69,7 @@ def dream(context: click.Context, bank: str | None, mechanical: bool, rem: bool,
 @json_option
 def undo(bank: str | None, as_json: bool) -> None:
     """Take back the last dream. What was written since stays."""
-    _show(tool.undo(caller(), bank), as_json)
+    _show(commands.undo(caller(), bank), as_json)
     _redraw()
 
 
@@ -99,30 +106,21 @@ def triage(
     if sum(map(bool, (keep, archive, dismiss))) != bool(question):
         raise click.UsageError("Give a QUESTION with one of --keep ID, --archive and --dismiss, or neither.")
     if question:
-        reply = answers.answer(caller(), question, keep=keep, archive=archive)
-        say_json({"text": reply}) if as_json else say(reply)
-        return
+        return reply_text(as_json, answers.answer(caller(), question, keep=keep, archive=archive))
     waiting = answers.questions(caller(), bank)
-    if as_json:
-        say_json(
-            [
-                {"id": each.id, "bank": holder.name, "kind": each.kind, "detail": each.detail}
-                | {"notes": [{"id": note.id, "path": note.path, "text": mask(note.text)} for note in each.notes]}
-                for holder, each in waiting
-            ]
-        )
-        return
+    rows = [
+        {"id": each.id, "bank": holder.name, "kind": each.kind, "detail": each.detail}
+        | {"notes": [{"id": note.id, "path": note.path, "text": mask(note.text)} for note in each.notes]}
+        for holder, each in waiting
+    ]
+    texts = []
     for holder, each in waiting[:_MOST_LISTED]:
-        say(f"{each.id} in {holder.name}: {ASKS[each.kind]} {each.detail}".rstrip())
-        for note in each.notes:
-            say(f"  {_described(note)}")
+        texts.append(f"{each.id} in {holder.name}: {ASKS[each.kind]} {each.detail}".rstrip())
+        texts.append(indented(map(_described, each.notes)))
     if waiting[_MOST_LISTED:]:
-        say(f"{len(waiting) - _MOST_LISTED:,} more wait behind these; --json lists them all.")
-    say(
-        "Settle one with `memex dream triage QUESTION --keep ID`, `--archive` or `--dismiss`."
-        if waiting
-        else "Nothing waits."
-    )
+        texts.append(f"{len(waiting) - _MOST_LISTED:,} more wait behind these; --json lists them all.")
+    step = "Settle one with `memex dream triage QUESTION --keep ID`, `--archive` or `--dismiss`."
+    return reply(as_json, rows, *texts, step if waiting else "Nothing waits.")
 
 
 @dream.command()
@@ -135,16 +133,13 @@ def review(accept: str, reject: str, bank: str | None, as_json: bool) -> None:
     accepted, rejected = (ids.replace(",", " ").split() for ids in (accept, reject))
     if not (accepted or rejected):
         found = [(holder, question.notes[0], question.kind) for holder, question in answers.to_review(caller(), bank)]
-        if as_json:
-            say_json([{"id": n.id, "bank": b.name, "kind": kind, "text": mask(n.text)} for b, n, kind in found])
-            return
-        if not (found and sys.stdin.isatty() and sys.stdout.isatty()):
-            say("".join(f"{_described(note)}\n" for _, note, _ in found))
-            say("Settle them with `memex dream review --accept ID,ID --reject all`." if found else "Nothing waits.")
-            return
+        if as_json or not (found and sys.stdin.isatty() and sys.stdout.isatty()):
+            rows = [{"id": n.id, "bank": b.name, "kind": kind, "text": mask(n.text)} for b, n, kind in found]
+            step = "Settle them with `memex dream review --accept ID,ID --reject all`." if found else "Nothing waits."
+            return reply(as_json, rows, *(_described(note) for _, note, _ in found), step)
         accepted, rejected = _ask([note for _, note, _ in found])
-    replies = answers.review(caller(), accepted, rejected, bank)
-    say_json({"text": "\n".join(replies)}) if as_json else say("\n".join(replies) or "Nothing was changed.")
+    text = "\n".join(answers.review(caller(), accepted, rejected, bank))
+    return reply(as_json, {"text": text}, text or "Nothing was changed.")
 
 
 @dream.command()
@@ -156,17 +151,17 @@ def schedule(at: str, scheduler: str | None, remove: bool, as_json: bool) -> Non
     """Install the nightly run, once a dream has succeeded."""
     if remove:
         had, scheduler = jobs.remove(JOB), None
-        reply = f"Removed the nightly dream from {had}." if had else "No dream was scheduled."
+        text = f"Removed the nightly dream from {had}." if had else "No dream was scheduled."
     else:
         if not (clock := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", at)):
             raise click.UsageError(f"{at[:20]!r} is no time of day. Write it as 03:30.")
-        if not tool.has_succeeded():
+        if not commands.has_succeeded():
             raise Refused("No dream has succeeded here yet. Run `memex dream`, read its report, then schedule it.")
         places = {name: os.environ[name] for name in PLACE_VARIABLES if os.environ.get(name)}
         job = jobs.Job(JOB, "The nightly dream of memex", ["dream"], (int(clock[1]), int(clock[2])), places)
         scheduler = jobs.install(job, scheduler)
-        reply = f"{scheduler} runs a dream every night at {at}. It logs to {jobs.log_file(JOB)}."
-    say_json({"text": reply, "scheduler": scheduler}) if as_json else say(reply)
+        text = f"{scheduler} runs a dream every night at {at}. It logs to {jobs.log_file(JOB)}."
+    reply_text(as_json, text, scheduler=scheduler)
 
 
 def _ask(found: Sequence[notes.Note]) -> tuple[list[str], list[str]]:
@@ -197,7 +192,7 @@ def _show(results: Sequence[Dreamt], as_json: bool, *, would: bool = False) -> N
         return
     for bank, run, _, remarks in results:
         say(f"{bank.name}, in a dry run: {run.summary}" if would else _line(bank, run))
-        say("".join(f"  {remark}\n" for remark in remarks))
+        say(indented(remarks))
         if report := dream_health.report_file(bank, run.report):
             say(f"  Report: {report}")
 
@@ -208,9 +203,5 @@ def _line(bank: Bank, run: dream_health.Run) -> str:
 
 
 def _as_json(bank: Bank, run: dream_health.Run) -> dict[str, object]:
-    return {
-        "bank": bank.name,
-        **run._asdict(),
-        "at": notes.timestamp(run.at),
-        "report": dream_health.report_file(bank, run.report),
-    }
+    report = dream_health.report_file(bank, run.report)
+    return {"bank": bank.name, **run._asdict(), "at": notes.timestamp(run.at), "report": report}

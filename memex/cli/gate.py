@@ -6,7 +6,14 @@ import time
 import click
 
 from memex import config
-from memex.cli.common import caller, json_option, say, say_json
+from memex.cli.common import (
+    caller,
+    indented,
+    json_option,
+    reply,
+    say,
+    say_json,
+)
 from memex.gates import checks, commit_hook
 from memex.gates import confidentiality as guard
 from memex.install import launcher
@@ -33,10 +40,8 @@ def judge(as_json: bool) -> int:
 
     verdict = run_judge(caller())
     outcome = "passed. Any change from here voids it" if verdict.passed else "failed"
-    if as_json:
-        say_json(verdict._asdict())
-    else:
-        say(f"{verdict.reasons.rstrip()}\nVerdict on tree {verdict.tree[:8]}: {outcome}.".lstrip())
+    text = f"{verdict.reasons.rstrip()}\nVerdict on tree {verdict.tree[:8]}: {outcome}.".lstrip()
+    reply(as_json, verdict._asdict(), text)
     return int(not verdict.passed)
 
 
@@ -77,12 +82,10 @@ def confidentiality(files: tuple[str, ...], as_json: bool) -> int:
         found = guard.check_data("input", sys.stdin.buffer.read())
     else:
         found = guard.check_files(caller(), files) if files else guard.check_commit(caller())
-    if as_json:
-        say_json({"passed": not found, "findings": list(map(str, found))})
-    elif found:
-        rest = [f"and {len(found) - _SHOWN:,} more, which --json lists"] if found[_SHOWN:] else []
-        step = "Take that out." + ("" if files else " If it is harmless, the user can commit with --no-verify.")
-        say("\n  ".join(["memex confidentiality gate:", *map(str, found[:_SHOWN]), *rest]) + f"\n{step}")
+    rest = [f"and {len(found) - _SHOWN:,} more, which --json lists"] if found[_SHOWN:] else []
+    step = "Take that out." + ("" if files else " If it is harmless, the user can commit with --no-verify.")
+    text = "memex confidentiality gate:\n" + indented([*map(str, found[:_SHOWN]), *rest]) + step
+    reply(as_json, {"passed": not found, "findings": list(map(str, found))}, text if found else "")
     return int(bool(found))
 
 
@@ -126,8 +129,5 @@ def status(as_json: bool) -> None:
 
 
 def _report(checked: checks.Checked, as_json: bool) -> int:
-    if as_json:
-        say_json(checked._asdict())
-    else:
-        say(checked.text)
+    reply(as_json, checked._asdict(), checked.text)
     return int(not checked.passed)

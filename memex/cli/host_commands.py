@@ -1,10 +1,14 @@
-"""The commands that hosts run: `memex mcp` and `memex hook`."""
+"""The commands that hosts run: the MCP server, OpenClaw's sidecar, hooks, and the end of a rewrite."""
 
 from pathlib import Path
 
 import click
 
 from memex import hosts
+from memex.cli.common import (
+    caller,
+    write,
+)
 from memex.hosts.events import EVENTS
 
 
@@ -15,6 +19,14 @@ def mcp(platform: str | None) -> None:
     from memex.server.main import serve
 
     serve(hosts.serving(platform))
+
+
+@click.command(hidden=True)
+def sidecar() -> None:
+    """Serve OpenClaw's plugin over stdio."""
+    from memex.conversation.sidecar.main import serve
+
+    serve()
 
 
 @click.command()
@@ -33,12 +45,10 @@ def hook(event: str, platform: str, recall: bool) -> None:
 @click.option("--command", default="")
 @click.option("--reader", default="")
 @click.option("--exit-code", type=int)
-def captured(log: Path, command: str, reader: str, exit_code: int | None) -> None:
+def captured(log: Path, command: str, reader: str, exit_code: int | None) -> int:
     """Print the reply for the output that a rewrite captured. Exit 1 if it is to be shown as it is."""
-    from memex.cli import common
     from memex.shaping.captured import shape_log
 
-    text = shape_log(common.caller(), log, command, reader, exit_code)
-    if text is None:
-        raise SystemExit(1)
-    common.write(text)
+    text = shape_log(caller(), log, command, reader, exit_code)
+    write(text or "")
+    return int(text is None)

@@ -38,7 +38,7 @@ COMMANDS = {
     "mcp": "host_commands",
     "hook": "host_commands",
     "captured": "host_commands",
-    "sidecar": "conversations",
+    "sidecar": "host_commands",
 }
 
 

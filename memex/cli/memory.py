@@ -7,12 +7,23 @@ from typing import Any
 import click
 
 from memex import gates
-from memex.cli import conversations
-from memex.cli.common import QueryCommand, TextCommand, caller, json_option, say, say_json
+from memex.cli.common import (
+    QueryCommand,
+    TextCommand,
+    caller,
+    indented,
+    json_option,
+    member,
+    reply,
+    reply_text,
+    say,
+    say_json,
+    user_option,
+)
+from memex.conversation import journal
 from memex.dream import promotion
 from memex.errors import Refused
-from memex.memory import briefing, finding, indexing, managing
-from memex.memory import remembering as tool
+from memex.memory import briefing, finding, indexing, managing, remembering
 from memex.memory.storage.notes import LESSON, doubt, timestamp
 from memex.search import dates
 from memex.text.budget import plural
@@ -33,8 +44,8 @@ def memory() -> None:
 
 @memory.command(cls=TextCommand)
 @click.argument("text", nargs=-1, required=True)
-@click.option("--kind", type=click.Choice([*tool.KINDS, LESSON], case_sensitive=False), help="By default, fact.")
-@click.option("--scope", type=click.Choice(tool.SCOPES, case_sensitive=False), help="By default, project.")
+@click.option("--kind", type=click.Choice([*remembering.KINDS, LESSON], case_sensitive=False), help="By default, fact.")
+@click.option("--scope", type=click.Choice(remembering.SCOPES, case_sensitive=False), help="By default, project.")
 @click.option("--replaces", metavar="ID", multiple=True, help="Take this note's place, and archive it.")
 @json_option
 def remember(
@@ -42,74 +53,73 @@ def remember(
 ) -> None:
     """Keep TEXT as a note. With -, read it from standard input."""
     words = decode(sys.stdin.buffer.read(2**24)) if text == ("-",) else " ".join(text)
-    kept = tool.remember(caller(), words, kind=kind, scope=scope, replaces=",".join(replaces))
-    if as_json:
-        place = {"bank": kept.bank.name, "path": str(kept.bank.path / kept.note.path)}
-        others = {"replaced": kept.replaced, "similar": [{"id": note.id, "text": note.text} for note in kept.similar]}
-        say_json({"id": kept.note.id, "kind": kept.note.kind, "new": kept.is_new, **place, **others, "text": kept.text})
-    else:
-        say(kept.text)
+    kept = remembering.remember(caller(), words, kind=kind, scope=scope, replaces=",".join(replaces))
+    place = {"bank": kept.bank.name, "path": str(kept.bank.path / kept.note.path)}
+    others = {"replaced": kept.replaced, "similar": [{"id": note.id, "text": note.text} for note in kept.similar]}
+    reply_text(as_json, kept.text, id=kept.note.id, kind=kept.note.kind, new=kept.is_new, **place, **others)
 
 
 @memory.command()
 @click.argument("note_id", metavar="ID")
 @click.option("--erase", is_flag=True, help="Also rewrite the bank's history without it. This cannot be undone.")
-@conversations.user_option
+@user_option
 @json_option
 def forget(note_id: str, erase: bool, user: str | None, as_json: bool) -> None:
     """Take a note out of search and of what sessions start with, for good."""
-    _reply(tool.forget(caller(), note_id, erase=erase, user=user), as_json)
+    reply_text(as_json, remembering.forget(caller(), note_id, erase=erase, user=user))
 
 
 @memory.command(cls=QueryCommand)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(1, 1000), default=5, show_default=True)
 @scope_option
-@conversations.user_option
+@user_option
 @json_option
 def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_json: bool) -> None:
     """Find notes, best first. Of notes on one subject, the newest comes first."""
+    rows, texts = [], []
     if user:
-        conversations.search_user(user, " ".join(query), limit, as_json)
-        return
-    hits = finding.search(caller(), " ".join(query), limit=limit, scope=scope)
-    if as_json:
-        say_json(
-            [
-                {name: hit.document.meta[name] for name in ("id", "kind", "bank")}
-                | {name: getattr(hit, name) for name in ("ref", "source", "origin", "heading", "snippet")}
-                | {"rank": rank, "said": timestamp(indexing.note_of(hit).said)}
-                for rank, hit in enumerate(hits, 1)
-            ]
-        )
-        return
-    for hit in hits:
+        from memex.conversation import rendering, user_memory
+
+        for rank, found in enumerate(user_memory.search(member(user), " ".join(query), limit=limit), 1):
+            rows.append({**found._asdict(), "rank": rank})
+            texts.append(f"{found.ref}  {found.label}, {rendering.day(found.at)}, {found.scope}")
+            texts.append(indented(found.snippet.splitlines()))
+        return reply(as_json, rows, *texts or [f"Nothing of {user}'s matches. `memex memory status` lists the users."])
+    for rank, hit in enumerate(finding.search(caller(), " ".join(query), limit=limit, scope=scope), 1):
         note = indexing.note_of(hit)
-        age = dates.age(time.time() - note.said)
-        about = ", ".join(filter(None, (note.kind, age, doubt(note))))
-        say(f"{note.id}  {about}, {hit.document.meta['bank']}/{note.path}, ref {hit.ref}")
-        say("".join(f"  {line}\n" for line in hit.snippet.splitlines()))
-    if not hits:
-        say("No note matches. Try other words, or --scope all.")
+        rows.append(
+            {name: hit.document.meta[name] for name in ("id", "kind", "bank")}
+            | {name: getattr(hit, name) for name in ("ref", "source", "origin", "heading", "snippet")}
+            | {"rank": rank, "said": timestamp(note.said)}
+        )
+        about = ", ".join(filter(None, (note.kind, dates.age(time.time() - note.said), doubt(note))))
+        texts.append(f"{note.id}  {about}, {hit.document.meta['bank']}/{note.path}, ref {hit.ref}")
+        texts.append(indented(hit.snippet.splitlines()))
+    return reply(as_json, rows, *texts or ["No note matches. Try other words, or --scope all."])
 
 
 @memory.command()
 @json_option
 def boot(as_json: bool) -> None:
     """Print what a session starts with, for an agent that has no start hook."""
-    _reply(tool.act(caller(), "boot", on_start=gates.begin), as_json)
+    reply_text(as_json, remembering.act(caller(), "boot", on_start=gates.begin))
 
 
 @memory.command()
-@conversations.user_option
+@user_option
 @json_option
 def status(user: str | None, as_json: bool) -> None:
     """Show the banks that this project sees, and what is in them."""
+    from memex.conversation import database, timeline, user_memory
+
     if user:
-        conversations.status_of_user(user, as_json)
+        found = user_memory.status(member(user))
+        counts = f"{plural(found['messages'], 'message')}, {plural(found['notes'], 'note')}"
+        reply(as_json, found, f"{user}: {counts}" + (f" in {', '.join(found['banks'])}" if found["banks"] else ""))
         return
-    found = managing.status(caller())
-    found["users"] = conversations.users()
+    # Counting messages would make an index where the engine has never run.
+    found = managing.status(caller()) | {"users": timeline.users() if database.path().exists() else {}}
     if as_json:
         say_json(found)
         return
@@ -128,11 +138,13 @@ def status(user: str | None, as_json: bool) -> None:
 @json_option
 def rebuild(as_json: bool) -> None:
     """Rebuild the index of notes from the banks, and that of conversations from their originals."""
+    from memex.conversation import turns
+
     known, count = managing.reindex()
-    messages = conversations.rebuild()
+    messages = turns.rebuild()
     more = f", and {plural(messages, 'message')}" if messages else ""
     text = f"Indexed {plural(count, 'note')} from {plural(len(known), 'bank')}{more}."
-    _reply(text, as_json, notes=count, banks=len(known), messages=messages)
+    reply_text(as_json, text, notes=count, banks=len(known), messages=messages)
 
 
 @memory.command()
@@ -140,18 +152,20 @@ def rebuild(as_json: bool) -> None:
 def flush(as_json: bool) -> None:
     """Write out and commit what is pending. Deletes nothing."""
     changed = managing.flush(caller())
-    _reply(f"Committed what was pending in {', '.join(changed)}." if changed else "Nothing was pending.", as_json)
+    reply_text(as_json, f"Committed what was pending in {', '.join(changed)}." if changed else "Nothing was pending.")
 
 
 @memory.command()
 @scope_option
-@conversations.user_option
+@user_option
 @json_option
 def export(scope: str, user: str | None, as_json: bool) -> None:
     """Print notes as JSON Lines, or with --json as one array."""
     withheld: list[str] = []
     if user:
-        exported = conversations.export_user(user, withheld.append)
+        from memex.conversation import user_memory
+
+        exported = user_memory.export(member(user), withheld.append)
     else:
         exported = finding.export(finding.banks_in(caller(), scope), withheld.append)
     for value in [list(exported)] if as_json else exported:
@@ -169,32 +183,31 @@ def export(scope: str, user: str | None, as_json: bool) -> None:
 def dream_promote(ids: tuple[str, ...], text: str | None, dry_run: bool, as_json: bool) -> None:
     """Lift the notes IDS, or else this project's lessons, to the general bank. The evidence stays."""
     results = promotion.promote(caller(), ids, text=text, dry_run=dry_run)
-    if as_json:
-        say_json(
-            [
-                {"id": each.note.id, "general_id": each.general_id or None, "refusal": each.refusal or None}
-                for each in results
-            ]
-        )
-    else:
-        for each in (each for each in results if not each.refusal):
-            say(f"{'Would lift' if dry_run else 'Lifted'} {each.note.id} to the general bank: {each.text}")
-        if not results:
-            say("No lesson waits. Give the id of a note to lift it.")
-        for note in () if ids else promotion.suggestions(caller()):
-            say(f"Another project has this too: {note.id}  {briefing.title(note)}")
+    rows = [{"id": r.note.id, "general_id": r.general_id or None, "refusal": r.refusal or None} for r in results]
+    verb = "Would lift" if dry_run else "Lifted"
+    texts = [f"{verb} {each.note.id} to the general bank: {each.text}" for each in results if not each.refusal]
+    if not results:
+        texts.append("No lesson waits. Give the id of a note to lift it.")
+    for note in () if ids or as_json else promotion.suggestions(caller()):
+        texts.append(f"Another project has this too: {note.id}  {briefing.title(note)}")
+    reply(as_json, rows, *texts)
     if refused := [f"{each.note.id}, as {each.refusal}" for each in results if each.refusal]:
         raise Refused(f"Not lifted: {'; '.join(refused)}. Give its id with --text and a wording without that.")
 
 
-memory.add_command(conversations.journal)
-
-
-def _reply(text: str, as_json: bool, **more: object) -> None:
-    if as_json:
-        say_json({"text": text, **more})
-    else:
-        say(text)
+@memory.command("journal")
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="How many of the newest.")
+@click.option("--session", default="", help="Only sessions whose id or key holds this.")
+@json_option
+def list_journal(limit: int, session: str, as_json: bool) -> None:
+    """List lifecycle events, oldest first: starts, turns, compactions, resets and ends."""
+    found = [e for e in journal.entries() if session in f"{e['session']} {e['details'].get('sessionId', '')}"][-limit:]
+    texts = []
+    for entry in found:
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry["at"]))
+        details = " ".join(f"{name}={value}" for name, value in entry["details"].items())
+        texts.append(" ".join(f"{when} {entry['host']} {entry['event']} {entry['session']} {details}".split()))
+    reply(as_json, found, *texts or ["The journal has no such events yet."])
 
 
 def _contents(bank: dict[str, Any]) -> str:

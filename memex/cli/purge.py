@@ -5,7 +5,11 @@ import sys
 import click
 
 from memex import purge as purging
-from memex.cli import common
+from memex.cli.common import (
+    caller,
+    json_option,
+    reply_text,
+)
 from memex.errors import Refused
 
 
@@ -14,20 +18,15 @@ from memex.errors import Refused
 @click.option("--source", metavar="NAME", help="Only the documents and logs of this source.")
 @click.option("--scope", type=click.Choice(purging.SCOPES), default="project", help="This project (default), or all.")
 @click.option("--all", "everything", is_flag=True, help="The same as --scope all.")
-@common.json_option
+@json_option
 def purge(yes: bool, source: str | None, scope: str, everything: bool, as_json: bool) -> None:
     """Delete the index, run logs, fetch cache and analytics. Memory, and files that runs left, are kept."""
-    caller = common.caller()
     scope = "all" if everything else scope
     if not yes:
         what = f"the source {source!r}" if source else "the index, logs, fetch cache and analytics"
-        where = "every project" if scope == "all" else caller.project.name
+        where = "every project" if scope == "all" else caller().project.name
         if not sys.stdin.isatty():
             raise Refused(f"This would delete {what} of {where}. Add --yes to go ahead.")
         if not click.confirm(f"Delete {what} of {where}?", err=True):
             raise Refused("Nothing was deleted.")
-    text = purging.purge(caller, scope=scope, source=source)
-    if as_json:
-        common.say_json({"text": text})
-    else:
-        common.say(text)
+    reply_text(as_json, purging.purge(caller(), scope=scope, source=source))

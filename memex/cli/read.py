@@ -4,7 +4,12 @@ import sys
 
 import click
 
-from memex.cli import common, conversations
+from memex.cli.common import (
+    caller,
+    member,
+    user_option,
+    write,
+)
 from memex.lookup import read as reading
 from memex.stats import usage
 from memex.text.budget import size
@@ -19,7 +24,7 @@ from memex.text.budget import size
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="The most matches to give.")
 @click.option("--offset", type=click.IntRange(min=0), metavar="N", help="Start N bytes in, as the last page says.")
 @click.option("--raw", is_flag=True, help="Write all stored bytes, exactly.")
-@conversations.user_option
+@user_option
 def read(
     target: str,
     symbol: str | None,
@@ -34,15 +39,13 @@ def read(
     """Print the exact text of a ref, or of one of the project's files."""
     if not (target or symbol):
         raise click.UsageError("Give a REF or a PATH.")
-    caller = conversations.member(user) if user else common.caller()
+    who = member(user) if user else caller()
     if raw:
         if symbol or lines or grep or offset:
             raise click.UsageError("--raw writes everything: leave out --symbol, --lines, --grep and --offset.")
-        sys.stdout.buffer.writelines(reading.raw(caller, target))
+        sys.stdout.buffer.writelines(reading.raw(who, target))
         return
-    text = reading.read(
-        caller, target, symbol=symbol, lines=lines, grep=grep, context=context, limit=limit, offset=offset
-    )
-    common.write(text)
-    if reading.is_ref(caller, target):
-        usage.note_read(caller, target, size(text))
+    text = reading.read(who, target, symbol=symbol, lines=lines, grep=grep, context=context, limit=limit, offset=offset)
+    write(text)
+    if reading.is_ref(who, target):
+        usage.note_read(who, target, size(text))

@@ -7,7 +7,12 @@ import click
 
 from memex import housekeeping
 from memex.access.settings import PROFILES
-from memex.cli import common
+from memex.cli.common import (
+    caller,
+    json_option,
+    say_json,
+    write,
+)
 from memex.execute import confinement, languages
 from memex.execute.request import LARGEST_CODE, Request, check_length
 from memex.execute.run import run_and_reply
@@ -22,7 +27,7 @@ from memex.text.encoding import decode
 @click.option("--budget", type=int, metavar="BYTES", help="The most that the whole reply may take (4096).")
 @click.option("--timeout", type=float, metavar="S", help="Seconds until the run is ended (120).")
 @click.option("--sandbox", type=click.Choice(PROFILES), help="The profile for this run.")
-@common.json_option
+@json_option
 def run(
     code: str, lang: str, intent: str, budget: int | None, timeout: float | None, sandbox: str | None, as_json: bool
 ) -> int:
@@ -31,19 +36,16 @@ def run(
     Exits as the code did, or with 124 on a time-out.
     """
     confinement.look_ahead(sandbox)
-    caller = common.caller()
-    language = languages.named(lang)
+    who, language = caller(), languages.named(lang)
     if code == "-":
         piped = sys.stdin.buffer.read(LARGEST_CODE + 1)
         check_length(len(piped))
         code = decode(piped).replace("\r\n", "\n")
-    result = run_and_reply(
-        caller, Request(language, code, timeout=timeout, sandbox=sandbox), intent=intent, budget=budget
-    )
+    result = run_and_reply(who, Request(language, code, timeout=timeout, sandbox=sandbox), intent=intent, budget=budget)
     if as_json:
-        common.say_json(dataclasses.asdict(result))
+        say_json(dataclasses.asdict(result))
     else:
-        common.write(result.text)
-    usage.note_digest(caller, code, result.ref, result.text, result.bytes_in)
+        write(result.text)
+    usage.note_digest(who, code, result.ref, result.text, result.bytes_in)
     housekeeping.sweep_if_due()
     return result.exit_code

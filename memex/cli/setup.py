@@ -8,11 +8,16 @@ from functools import partial
 from pathlib import Path
 
 import click
-from click.shell_completion import get_completion_class
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from memex import __version__, hosts
-from memex.cli import common
-from memex.errors import BadInput, MemexError, NotFound
+from memex.cli.common import (
+    caller,
+    json_option,
+    reply,
+    say,
+)
+from memex.errors import MemexError, NotFound
 from memex.hosts.host import Host
 from memex.hosts.plan import Finding
 from memex.install import jobs, receipts, wiring
@@ -45,7 +50,7 @@ def install(
         raise NotFound(f"No agent host was found. Install one, or name it with --platform ({', '.join(hosts.IDS)}).")
     if others := [] if every else found[1:]:
         names = ", ".join(f"{host.name} (--platform {host.id})" for host in others)
-        common.say(f"Using {found[0].name}, which ran most recently. Also found: {names}; --all wires every one.")
+        say(f"Using {found[0].name}, which ran most recently. Also found: {names}; --all wires every one.")
     act = partial(wiring.install, recall=recall, instructions=instructions, dry_run=dry_run)
     _in_each([(host, _root(project)) for host in (found if every else found[:1])], act, dry_run)
 
@@ -58,15 +63,15 @@ def install(
 def uninstall(platform: str | None, every: bool, project: bool, dry_run: bool) -> None:
     """Restore the settings, and keep your data. Without --platform, in every host that has memex."""
     if not (wired := _wired(platform, _root(project))):
-        common.say("memex is not installed there, so nothing was changed.")
+        say("memex is not installed there, so nothing was changed.")
     act = partial(wiring.uninstall, dry_run=dry_run)
     _in_each([(host, _root(project)) for host in wired], act, dry_run, "nothing to remove")
     left = receipts.load().installs
     if not project and (roots := sorted({each.root for each in left if each.root and Path(each.root).is_dir()})):
-        common.say(f"memex stays in {', '.join(roots)}. Run `memex setup uninstall --project` there.")
+        say(f"memex stays in {', '.join(roots)}. Run `memex setup uninstall --project` there.")
     for name in [] if left else jobs.names():
         command = "dream schedule --remove" if name == "dream" else f"{name} --service remove"
-        common.say(f"The {name} job stays. To remove it too, run `memex {command}`.")
+        say(f"The {name} job stays. To remove it too, run `memex {command}`.")
 
 
 @setup.command()
@@ -75,7 +80,7 @@ def uninstall(platform: str | None, every: bool, project: bool, dry_run: bool) -
 @project_option
 @click.option("--dry-run", is_flag=True, hidden=True)
 @click.option("--new", is_flag=True, help="Only warn of the steps that a new install leaves to the user.")
-@common.json_option
+@json_option
 def validate(platform: str | None, every: bool, project: bool, dry_run: bool, new: bool, as_json: bool) -> None:
     """Run the installed hooks and server. Without --platform, in every host that has memex."""
     from memex.install.validate import validate
@@ -94,7 +99,7 @@ def refresh() -> None:
     """Repeat every earlier install, after an upgrade or a move."""
     places = [(hosts.get(each.platform), Path(each.root) if each.root else None) for each in receipts.load().installs]
     if not (places := [(host, root) for host, root in places if root is None or root.is_dir()]):
-        common.say("No earlier install is on record, so nothing was changed. Run `memex setup install`.")
+        say("No earlier install is on record, so nothing was changed. Run `memex setup install`.")
     _in_each(places, wiring.install, False)
 
 
@@ -103,52 +108,50 @@ def trial() -> None:
     """Run a noisy command and a search through the MCP server, and show the bytes in and out."""
     from memex.install.trial import run
 
-    common.say(run())
+    say(run())
 
 
 @click.command()
-@common.json_option
+@json_option
 def detect(as_json: bool) -> None:
     """List the agent hosts on this machine, most recently used first."""
     installed = {entry.platform for entry in receipts.load().installs}
-    found = [(host, host.last_used(), host.id in installed) for host in hosts.found()]
-    if as_json:
-        return common.say_json(
-            [{"platform": h.id, "name": h.name, "last_used": t or None, "wired": w} for h, t, w in found]
-        )
-    for host, used, wired in found:
+    rows, texts = [], []
+    for host in hosts.found():
+        used, wired = host.last_used(), host.id in installed
+        rows.append({"platform": host.id, "name": host.name, "last_used": used or None, "wired": wired})
         when = f"last used {time.strftime('%Y-%m-%d %H:%M', time.localtime(used))}" if used else "never used"
-        common.say(f"{host.id:<15} {host.name:<16} {when}, {'with' if wired else 'without'} memex")
-    return None if found else common.say("No agent host was found.")
+        texts.append(f"{host.id:<15} {host.name:<16} {when}, {'with' if wired else 'without'} memex")
+    reply(as_json, rows, *texts or ["No agent host was found."])
 
 
 @click.command()
 @platform_option
-@common.json_option
+@json_option
 def doctor(platform: str | None, as_json: bool) -> None:
     """Check everything that can fail silently, and say how to fix it."""
     from memex.install.doctor import examine
 
-    _report(examine(common.caller(platform)), as_json)
+    _report(examine(caller(platform)), as_json)
 
 
 @click.command()
 @click.option("--run", is_flag=True, help="Run the command as well.")
-@common.json_option
+@json_option
 def upgrade(run: bool, as_json: bool) -> None:
     """Show the command that upgrades this install."""
     from memex.install.upgrade import command
 
-    common.say_json({"command": command()}) if as_json else common.say(command())
+    reply(as_json, {"command": command()}, command())
     if run and subprocess.run(command(), shell=True).returncode:
         raise MemexError("The upgrade failed. See the messages above, and run the command again once that is fixed.")
 
 
 @click.command()
-@common.json_option
+@json_option
 def version(as_json: bool) -> None:
     """Show the version."""
-    common.say_json({"version": __version__}) if as_json else common.say(f"memex {__version__}")
+    reply(as_json, {"version": __version__}, f"memex {__version__}")
 
 
 @click.command()
@@ -156,9 +159,8 @@ def version(as_json: bool) -> None:
 @click.pass_context
 def completions(context: click.Context, shell: str) -> None:
     """Print a completion script, as in: eval "$(memex completions bash)"."""
-    if (completion := get_completion_class(shell)) is None:
-        raise BadInput(f"There are no completions for {shell}. Choose another shell.")
-    common.say(completion(context.find_root().command, {}, "memex", "_MEMEX_COMPLETE").source())
+    completion = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    say(completion(context.find_root().command, {}, "memex", "_MEMEX_COMPLETE").source())
 
 
 def _root(project: bool) -> Path | None:
@@ -184,32 +186,21 @@ def _in_each(
     for host, root in places:
         try:
             outcome = act(host, root)
-            notes = [note for note in outcome.notes if note not in said]
-            _tell(host, replace(outcome, notes=notes), dry_run, unchanged)
-            said.update(notes)
         except MemexError as error:
             problems.append(f"{host.name}: {error}")
+            continue
+        say(f"{host.name}: {'nothing was changed; this is what would be' if dry_run else ''}".strip())
+        changes = [change.diff() if dry_run else f"  {change.verb:<6} {change.path}" for change in outcome.changes]
+        say(*changes or [f"  {unchanged}"], *(note for note in outcome.notes if not dry_run and note not in said))
+        said.update(outcome.notes)
     if problems:
         raise MemexError(" ".join(problems))
-
-
-def _tell(host: Host, outcome: wiring.Outcome, dry_run: bool, unchanged: str) -> None:
-    common.say(f"{host.name}: {'nothing was changed; this is what would be' if dry_run else ''}".strip())
-    for change in outcome.changes:
-        common.say(change.diff() if dry_run else f"  {change.verb:<6} {change.path}")
-    if not outcome.changes:
-        common.say(f"  {unchanged}")
-    for note in [] if dry_run else outcome.notes:
-        common.say(note)
 
 
 def _report(findings: list[Finding], as_json: bool) -> None:
     from memex.install.doctor import report
 
     failures = [finding for finding in findings if finding.is_failure]
-    if as_json:
-        common.say_json({"ok": not failures, "findings": [asdict(finding) for finding in findings]})
-    else:
-        common.say(report(findings))
+    reply(as_json, {"ok": not failures, "findings": list(map(asdict, findings))}, report(findings))
     if failures:
         raise MemexError(f"{failures[0].text.rstrip('.')}. {failures[0].fix}")

@@ -119,7 +119,8 @@ def status(member: Member) -> dict[str, Any]:
 
 
 def export(member: Member, withheld: Callable[[str], object]) -> Iterator[dict[str, object]]:
-    """Every message of the user, oldest first, with secrets masked. One with a deny-listed word is withheld."""
+    """The user's notes, then their messages, with secrets masked. One with a deny-listed word is withheld."""
+    yield from finding.export([bank for bank in member.banks if bank == member.bank], withheld)
     words = confidential.deny_list(banks.every())
     with timeline.opened(member.user) as line:
         for start in range(line.first + 1, line.newest_id() + 1, 1000):

@@ -1,30 +1,35 @@
-"""What the server does between calls."""
+"""What the server does between calls. Each imports what it needs when it runs, so that the server starts quickly."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from memex.caller import Caller
-from memex.errors import StorageError
 from memex.server.call_origin import own_folder
+from memex.server.tool_list import INSTRUCTIONS, TOOLS
 from memex.session import faults
+
+
+def standing_bytes() -> int:
+    """What each conversation pays before its first call: the tool list, the instructions and the opening advice."""
+    from memex.hooks.lifecycle import ADVICE
+
+    tools = [{"name": name, "description": t.description, "inputSchema": t.schema} for name, t in TOOLS.items()]
+    return len(json.dumps(tools, separators=(",", ":")) + INSTRUCTIONS + ADVICE)
 
 
 def settle_in(platform: str | None, cwd: Path) -> None:
     """Load what the first hook would wait for, and count what this conversation pays up front."""
+    from memex.stats import usage
+
     with faults.contained("server start"):
         from memex import hosts, routing
         from memex.hooks import after, before, dispatch, screen  # noqa: F401
-        from memex.hooks.lifecycle import ADVICE
-        from memex.server.tool_list import INSTRUCTIONS, TOOLS
-        from memex.stats import usage
 
         routing.route("make && [[ -n make ]]", routing.Abilities())
         if platform:
             screen.save(hosts.get(platform))
-        listing = json.dumps([[name, tool.description, tool.schema] for name, tool in TOOLS.items()])
-        usage.note_own_text(Caller(cwd, platform), len(listing + INSTRUCTIONS + ADVICE))
-    with faults.contained("server start"), _if_storable():
+        usage.note_own_text(Caller(cwd, platform), standing_bytes())
+    with usage.bookkeeping():
         from memex.index.source import store
         from memex.session import database, marks
 
@@ -35,14 +40,10 @@ def settle_in(platform: str | None, cwd: Path) -> None:
 
 def catch_up(platform: str | None, cwd: Path) -> None:
     """Index new output, so that a search need not wait for it, and expire old logs."""
-    with faults.contained("indexing output"), _if_storable():
-        from memex import housekeeping
-        from memex.index import adding
+    from memex import housekeeping
+    from memex.index import adding
+    from memex.stats import usage
 
+    with usage.bookkeeping():
         housekeeping.sweep_if_due()
         adding.index_pending_runs(Caller(own_folder(cwd), platform))
-
-
-def _if_storable() -> suppress:
-    """A full or read-only data folder is reported by the calls that need it."""
-    return suppress(OSError, StorageError)
