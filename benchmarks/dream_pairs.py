@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from memex.memory import remembering
+from memex.memory.similarity import LIMITS, Entry, Listed, Subjects, spellings
 from memex.memory.storage import notes
-from memex.memory.subjects import LIMITS, Entry, Listed, Subjects, spellings
 
 
 def entry(text: str, rank: int) -> Entry:

@@ -10,9 +10,9 @@ from memex.cli.common import (
     say,
 )
 from memex.errors import Refused
-from memex.memory import documentation, managing
+from memex.memory import corpora, managing
 from memex.memory.storage import banks
-from memex.memory.storage.bank import GENERAL, PROJECT, Bank
+from memex.memory.storage.bank_folder import GENERAL, PROJECT, Bank
 from memex.memory.sync import exchange
 from memex.text.budget import plural
 
@@ -70,7 +70,7 @@ def link(name: str | None, new: bool, as_json: bool) -> None:
 @json_option
 def add_corpus(path: str, name: str | None, bank_name: str | None, as_json: bool) -> None:
     """Register the documentation at PATH. It is indexed where it is, and never changed."""
-    holder, corpus, synced = documentation.add(caller(), path, name=name, bank=bank_name)
+    holder, corpus, synced = corpora.add(caller(), path, name=name, bank=bank_name)
     counts = {"documents": synced.documents, "sections": synced.sections, "skipped": len(synced.skipped)}
     skipped = f", {len(synced.skipped):,} skipped" if synced.skipped else ""
     reply(
@@ -87,7 +87,7 @@ def add_corpus(path: str, name: str | None, bank_name: str | None, as_json: bool
 @json_option
 def remove_corpus(name: str, bank_name: str | None, as_json: bool) -> None:
     """Take the corpus NAME out of the bank and the index. Its files stay."""
-    holder = documentation.remove(caller(), name, bank=bank_name)
+    holder = corpora.remove(caller(), name, bank=bank_name)
     reply(as_json, {"name": name, "bank": holder.name}, f"{name} is no corpus of {holder.name} any more.")
 
 
@@ -97,7 +97,7 @@ def remove_corpus(name: str, bank_name: str | None, as_json: bool) -> None:
 @json_option
 def audit(name: str | None, every: bool, as_json: bool) -> None:
     """Fail on a note more than three reads from L0, a broken link, or an L0 over its budget."""
-    results = documentation.audit(caller(), name, every=every)
+    results = managing.audit(caller(), name, every=every)
     values, texts = [], []
     for holder, found, remarks in results:
         values.append(

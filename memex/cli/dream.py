@@ -25,9 +25,9 @@ from memex.dream.triage import ASKS
 from memex.errors import MemexError, Refused
 from memex.hosts.headless import PLACE_VARIABLES
 from memex.install import jobs
-from memex.memory import briefing, dream_health
+from memex.memory import briefing, dream_runs
 from memex.memory.storage import banks, notes
-from memex.memory.storage.bank import Bank
+from memex.memory.storage.bank_folder import Bank
 from memex.search import dates
 from memex.text.budget import plural
 from memex.text.secrets import mask
@@ -58,7 +58,7 @@ def dream(context: click.Context, bank: str | None, mechanical: bool, rem: bool,
         say("There is no bank to dream of yet. `memex memory remember TEXT` makes the first.")
     for result in results:
         if not result.run.succeeded:
-            how = "failed" if result.run.outcome == dream_health.FAILED else "was rolled back"
+            how = "failed" if result.run.outcome == dream_runs.FAILED else "was rolled back"
             raise Refused(
                 f"The dream of {result.bank.name} {how} ({result.run.summary}). Put that right, and dream again."
             )
@@ -77,7 +77,7 @@ def undo(bank: str | None, as_json: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show how each bank's last dream went, and whether one is scheduled."""
-    last = {bank: next(iter(dream_health.runs(bank)), None) for bank in banks.every()}
+    last = {bank: next(iter(dream_runs.runs(bank)), None) for bank in banks.every()}
     scheduler = jobs.installed(JOB)
     if as_json:
         described = [_as_json(bank, run) if run else {"bank": bank.name, "outcome": None} for bank, run in last.items()]
@@ -193,15 +193,15 @@ def _show(results: Sequence[Dreamt], as_json: bool, *, would: bool = False) -> N
     for bank, run, _, remarks in results:
         say(f"{bank.name}, in a dry run: {run.summary}" if would else _line(bank, run))
         say(indented(remarks))
-        if report := dream_health.report_file(bank, run.report):
+        if report := dream_runs.report_file(bank, run.report):
             say(f"  Report: {report}")
 
 
-def _line(bank: Bank, run: dream_health.Run) -> str:
-    how = {dream_health.LANDED: "", dream_health.UNCHANGED: ""}.get(run.outcome, f"{run.outcome.replace('-', ' ')}: ")
+def _line(bank: Bank, run: dream_runs.Run) -> str:
+    how = {dream_runs.LANDED: "", dream_runs.UNCHANGED: ""}.get(run.outcome, f"{run.outcome.replace('-', ' ')}: ")
     return f"{bank.name}: {how}{run.summary}"
 
 
-def _as_json(bank: Bank, run: dream_health.Run) -> dict[str, object]:
-    report = dream_health.report_file(bank, run.report)
+def _as_json(bank: Bank, run: dream_runs.Run) -> dict[str, object]:
+    report = dream_runs.report_file(bank, run.report)
     return {"bank": bank.name, **run._asdict(), "at": notes.timestamp(run.at), "report": report}

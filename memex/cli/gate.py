@@ -14,12 +14,11 @@ from memex.cli.common import (
     say,
     say_json,
 )
-from memex.gates import checks, commit_hook
+from memex.gates import commit_hook, state, stop_gates
 from memex.gates import confidentiality as guard
+from memex.gates.settings import for_project
 from memex.install import launcher
-from memex.memory import gate_records
-from memex.memory.gate_settings import for_project
-from memex.memory.storage import banks, confidential
+from memex.memory.storage import banks, leaks
 from memex.search import dates
 from memex.text.budget import plural
 from memex.text.encoding import decode
@@ -49,7 +48,7 @@ def judge(as_json: bool) -> int:
 @json_option
 def done(as_json: bool) -> int:
     """Check for a fresh passing verdict."""
-    return _report(checks.done(caller()), as_json)
+    return _report(stop_gates.done(caller()), as_json)
 
 
 @gate.command()
@@ -60,14 +59,16 @@ def blocked(message: str | None, as_json: bool) -> int:
 
     It passes too if MESSAGE (- for standard input) does not give up.
     """
-    return _report(checks.blocked(caller(), decode(sys.stdin.buffer.read()) if message == "-" else message), as_json)
+    return _report(
+        stop_gates.blocked(caller(), decode(sys.stdin.buffer.read()) if message == "-" else message), as_json
+    )
 
 
 @gate.command()
 @json_option
 def now(as_json: bool) -> int:
     """Check that no work is newer than the last handoff."""
-    return _report(checks.now(caller()), as_json)
+    return _report(stop_gates.now(caller()), as_json)
 
 
 @gate.command()
@@ -108,11 +109,11 @@ def uninstall() -> None:
 def status(as_json: bool) -> None:
     """Show which gates are on here, and the last verdict."""
     project = caller().project
-    settings, verdict = for_project(project), gate_records.verdict(project.root)
+    settings, verdict = for_project(project), state.verdict(project.root)
     has_hook = bool(project.git_dir) and commit_hook.is_installed(commit_hook.file_of(project))
     states = {"confidentiality": has_hook, "done": settings.needs_verdict}
     states |= {"blocked": settings.blocked, "now": settings.now}
-    words = len(confidential.deny_list(banks.every()))
+    words = len(leaks.deny_list(banks.every()))
     if as_json:
         say_json(states | {"deny_words": words, "judge": settings.judge, "verdict": verdict and verdict._asdict()})
         return
@@ -123,11 +124,11 @@ def status(as_json: bool) -> None:
     for name, is_on in states.items():
         say(f"{name:15}  {'on' if is_on else 'off':3}  {remarks.get(name, '')}".rstrip())
     if verdict:
-        standing = checks.done(caller()).text.splitlines()[0].replace(":", ".")
+        standing = stop_gates.done(caller()).text.splitlines()[0].replace(":", ".")
         say(f"Last verdict, {dates.age(time.time() - verdict.at)}: {standing}")
     say(f"The switches are in {config.user_file()}; `memex gate install` adds the pre-commit hook.")
 
 
-def _report(checked: checks.Checked, as_json: bool) -> int:
+def _report(checked: stop_gates.Checked, as_json: bool) -> int:
     reply(as_json, checked._asdict(), checked.text)
     return int(not checked.passed)

@@ -9,10 +9,10 @@ from memex.caller import Caller
 from memex.conversation import timeline
 from memex.conversation.message import Stored, digest_of
 from memex.errors import MemexError
-from memex.memory import briefing, indexing, recall, start
+from memex.memory import briefing, indexing, prompt_recall, start_text
 from memex.memory.settings import MemorySettings
-from memex.memory.storage import banks, forgotten
-from memex.memory.storage.bank import GENERAL, Bank
+from memex.memory.storage import banks, tombstones
+from memex.memory.storage.bank_folder import GENERAL, Bank
 from memex.project import Project
 
 
@@ -63,21 +63,21 @@ class BankNotes:
     def opening(self, budget: int) -> str:
         if budget not in self._openings:
             limits = replace(self._settings, budget=min(budget, self._settings.budget))
-            self._openings[budget] = start.brief(self._member.banks, "", limits, "memex_search")
+            self._openings[budget] = start_text.brief(self._member.banks, "", limits, "memex_search")
         return self._openings[budget]
 
     def is_outdated(self, opening: str) -> bool:
-        return start.is_outdated(self._member.banks, opening)
+        return start_text.is_outdated(self._member.banks, opening)
 
     def related(self, prompt: str, opening: str, budget: int) -> str:
         limits = replace(self._settings, recall_budget=min(budget, self._settings.recall_budget))
         shown, title = briefing.ids_in(opening), "Related to the next message"
-        return recall.recalled(self._member.banks, prompt, shown=shown, settings=limits, title=title)
+        return prompt_recall.recalled(self._member.banks, prompt, shown=shown, settings=limits, title=title)
 
     def hides(self, message: Stored) -> bool:
         # A tombstone's time is in whole seconds.
         return any(message.at < stone.forgotten + 1 and stone.resembles(message.text) for stone in self._stones)
 
     @cached_property
-    def _stones(self) -> list[forgotten.Tombstone]:
-        return forgotten.every(self._member.bank)
+    def _stones(self) -> list[tombstones.Tombstone]:
+        return tombstones.every(self._member.bank)

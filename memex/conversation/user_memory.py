@@ -11,7 +11,7 @@ from memex.conversation.member import BankNotes, Member
 from memex.errors import BadInput, MemexError, NotFound
 from memex.lookup import read as reading
 from memex.memory import finding, indexing, remembering
-from memex.memory.storage import banks, catalog, confidential, notes
+from memex.memory.storage import banks, leaks, note_cache, notes
 from memex.stats import usage
 from memex.store import refs, runs
 from memex.text.budget import clip, plural, size
@@ -113,7 +113,7 @@ def status(member: Member) -> dict[str, Any]:
         messages = line.newest_id() - line.first
     counted = 0
     for bank in member.banks:
-        with catalog.opened(bank) as known:
+        with note_cache.opened(bank) as known:
             counted += sum(known.counts().values())
     return {"user": member.user, "messages": messages, "notes": counted, "banks": [b.name for b in member.banks]}
 
@@ -121,11 +121,11 @@ def status(member: Member) -> dict[str, Any]:
 def export(member: Member, withheld: Callable[[str], object]) -> Iterator[dict[str, object]]:
     """The user's notes, then their messages, with secrets masked. One with a deny-listed word is withheld."""
     yield from finding.export([bank for bank in member.banks if bank == member.bank], withheld)
-    words = confidential.deny_list(banks.every())
+    words = leaks.deny_list(banks.every())
     with timeline.opened(member.user) as line:
         for start in range(line.first + 1, line.newest_id() + 1, 1000):
             for row in line.get(range(start, start + 1000)):
-                if confidential.denied(row.text, words):
+                if leaks.denied(row.text, words):
                     withheld(row.ref)
                     continue
                 head = {"id": row.ref, "kind": MESSAGES, "session": row.session}

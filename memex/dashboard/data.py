@@ -12,10 +12,10 @@ from memex.dashboard.settings import DashboardSettings
 from memex.dream import answers, triage
 from memex.errors import MemexError
 from memex.install import jobs
-from memex.memory import dream_health
+from memex.memory import dream_runs
 from memex.memory.navigation import audit
-from memex.memory.storage import banks, notes, pages, settle, tree
-from memex.memory.storage.bank import USER, Bank
+from memex.memory.storage import banks, notes, pages, repair, tree
+from memex.memory.storage.bank_folder import USER, Bank
 from memex.memory.storage.notes import Note
 from memex.project import known_projects
 from memex.search import dates
@@ -96,7 +96,7 @@ def _bank(bank: Bank) -> Json:
         return described | {"private": True}
     try:
         bank.check_version()
-        settle.drop_forgotten(files := tree.load(bank.path))
+        repair.drop_forgotten(files := tree.load(bank.path))
     except (MemexError, OSError) as error:
         return described | {"problem": str(error)}
     found = audit.inspect(files)
@@ -118,10 +118,10 @@ def _bank(bank: Bank) -> Json:
             "nodes": [node._asdict() for node in found.nodes],
             "edges": [edge._asdict() for edge in found.edges],
             "faults": [fault._asdict() for fault in found.faults],
-            "dreams": [run._asdict() for run in dream_health.runs(bank)[:_DREAMS_SHOWN]],
+            "dreams": [run._asdict() for run in dream_runs.runs(bank)[:_DREAMS_SHOWN]],
             "reports": [
                 {"name": file.name, "in_bank": file.is_relative_to(bank.path)}
-                for file in dream_health.reports(bank)[:_REPORTS_SHOWN]
+                for file in dream_runs.reports(bank)[:_REPORTS_SHOWN]
             ],
         }
     )

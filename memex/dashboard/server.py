@@ -18,9 +18,9 @@ from memex import files, paths
 from memex.dashboard import data, page
 from memex.dashboard.settings import DashboardSettings
 from memex.errors import BadInput, MemexError, NotFound, Refused
-from memex.memory import dream_health
+from memex.memory import dream_runs
 from memex.memory.storage import banks
-from memex.memory.storage.bank import USER, Bank
+from memex.memory.storage.bank_folder import USER, Bank
 from memex.store import refs, runs
 from memex.text.encoding import read_text
 from memex.text.secrets import mask
@@ -102,7 +102,7 @@ def content(path: str, token: str) -> tuple[str, Iterable[str]]:
 
 
 def _report(bank: Bank, name: str) -> Path | None:
-    return None if bank.kind == USER else dream_health.report_file(bank, name)
+    return None if bank.kind == USER else dream_runs.report_file(bank, name)
 
 
 class _Handler(BaseHTTPRequestHandler):

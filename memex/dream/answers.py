@@ -10,10 +10,10 @@ from memex.dream import lessons, mechanical, triage
 from memex.dream.commands import catch_up
 from memex.dream.settings import DreamSettings
 from memex.errors import BadInput, NotFound
-from memex.memory import waiting
+from memex.memory import open_questions
 from memex.memory.storage import banks, landing, notes
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import NOTES, Bank
+from memex.memory.storage.bank_folder import NOTES, Bank
 from memex.memory.storage.tree import Tree
 
 ALL = "all"
@@ -78,7 +78,7 @@ def _settle(caller: Caller, bank: Bank, answers: Mapping[str, _Answer]) -> list[
             message = f"Settle {' '.join(question.id for question in asked)}"
             landing.land(bank, after.changes_from(before), before.files, message)
         settled = {question.notes[0].id for question in asked}
-        waiting.drop_candidates(bank, lambda note: note.id in settled)
+        open_questions.drop_candidates(bank, lambda note: note.id in settled)
     catch_up([bank])
     return replies
 

@@ -13,9 +13,9 @@ from memex.dream.intake import Gathered
 from memex.dream.one_bank import Dream, Dreamt, Intake
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError, NotFound, Refused, StorageError
-from memex.memory import checkouts, documentation, dream_health, indexing
-from memex.memory.storage import banks, confidential, forgotten, notes
-from memex.memory.storage.bank import GENERAL, Bank
+from memex.memory import checkouts, corpora, dream_runs, indexing
+from memex.memory.storage import banks, leaks, notes, tombstones
+from memex.memory.storage.bank_folder import GENERAL, Bank
 
 
 def dream(
@@ -36,12 +36,12 @@ def dream(
             checkouts.remember(own, caller.project.root)
         gathered, known = Gathered(settings, now), banks.every()
         chosen = [banks.named(bank)] if bank else list(dict.fromkeys([*known, *([] if dry_run else gathered.intakes)]))
-        deny_list = confidential.deny_list(known)
+        deny_list = leaks.deny_list(known)
         results = []
         for each in chosen:
             # What was forgotten in the general bank may have been typed in any project.
             elsewhere = [other for other in known if other != each and GENERAL in (other.kind, each.kind)]
-            stones = [stone for other in elsewhere for stone in forgotten.every(other)]
+            stones = [stone for other in elsewhere for stone in tombstones.every(other)]
             intake = gathered.intakes.get(each, Intake())
             one = Dream(each, name, now, settings, deny_list, intake, judge, stones, force_rem, dry_run)
             results.append(_attempt(one))
@@ -64,16 +64,16 @@ def undo(caller: Caller, bank: str | None = None) -> list[Dreamt]:
 
 
 def has_succeeded() -> bool:
-    return any(run.succeeded for bank in banks.every() for run in dream_health.runs(bank))
+    return any(run.succeeded for bank in banks.every() for run in dream_runs.runs(bank))
 
 
 def _attempt(one: Dream) -> Dreamt:
     try:
         return one.run()
     except (MemexError, OSError) as error:
-        run = dream_health.Run(one.now, dream_health.FAILED, str(error).rstrip("."))
+        run = dream_runs.Run(one.now, dream_runs.FAILED, str(error).rstrip("."))
         with suppress(OSError):
-            dream_health.record(one.bank, run)
+            dream_runs.record(one.bank, run)
         return Dreamt(one.bank, run)
 
 
@@ -84,7 +84,7 @@ def catch_up(changed: Sequence[Bank]) -> None:
         with suppress(MemexError, OSError):
             bank.pack()
             indexing.catch_up(indexing.audience(bank), known)
-            documentation.reindex(bank)
+            corpora.reindex(bank)
 
 
 def _chosen(bank: str | None) -> list[Bank]:

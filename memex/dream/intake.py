@@ -17,7 +17,7 @@ from memex.hosts import own_memory, transcripts
 from memex.memory import checkouts
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks, front_matter, notes, writing
-from memex.memory.storage.bank import PROJECT, Bank
+from memex.memory.storage.bank_folder import PROJECT, Bank
 from memex.memory.storage.notes import Note
 
 VERSION = 1

@@ -6,7 +6,7 @@ from memex.dream import triage
 from memex.dream.mechanical import DAY
 from memex.memory.navigation import topics
 from memex.memory.storage import front_matter, notes
-from memex.memory.storage.bank import REPORTS
+from memex.memory.storage.bank_folder import REPORTS
 from memex.memory.storage.tree import Tree
 
 KEY = "rem"

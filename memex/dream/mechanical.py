@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from memex.dream import triage
-from memex.memory.storage import front_matter, notes, pages, settle, usage, writing
-from memex.memory.storage.bank import ARCHIVE, INBOX, NOTES, USAGE
+from memex.memory.storage import front_matter, notes, pages, repair, usage, writing
+from memex.memory.storage.bank_folder import ARCHIVE, INBOX, NOTES, USAGE
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 
@@ -33,10 +33,10 @@ class World:
 
 
 def run(tree: Tree, world: World) -> None:
-    settle.drop_forgotten(tree)
-    settle.drop_copies(tree)
+    repair.drop_forgotten(tree)
+    repair.drop_copies(tree)
     sweep(tree)
-    settle.file_by_marks(tree)
+    repair.file_by_marks(tree)
     _revive(tree, world)
     _merge_duplicates(tree)
     _check_facts(tree, world)
@@ -58,7 +58,7 @@ def finish(tree: Tree) -> None:
         later[question.notes[0].id].append(question.notes[1].id)
     for note in tree.live():
         tree.mark(note, {notes.CONTRADICTED_BY: " ".join(later[note.id][::-1])})
-    settle.put_in_order(tree)
+    repair.put_in_order(tree)
     triage.write_page(tree)
 
 
@@ -118,7 +118,7 @@ def _archive_cold(tree: Tree, world: World) -> None:
         for note in tree.live()
         if not note.pinned and note.kind not in lasting and note.path.startswith(f"{NOTES}/")
     ]
-    wanted = settle.linked_by_hand(tree)
+    wanted = repair.linked_by_hand(tree)
     for rank, (seconds, _, note) in enumerate(sorted(idle, key=lambda entry: entry[:2])):
         patience = 2 if writing.weight(note.kind) else 1
         patience = _SPARED_FOR if rank < _SPARED and not notes.doubt(note) else patience

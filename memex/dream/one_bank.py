@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from memex.dream import checks, judgement, lessons, mechanical, rebase, report, triage
+from memex.dream import agent_work, lessons, mechanical, rebase, report, safety, triage
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError
-from memex.memory import checkouts, corpora, dream_health, waiting
-from memex.memory.storage import forgotten, landing, notes, usage
+from memex.memory import checkouts, corpora, dream_runs, open_questions
+from memex.memory.storage import landing, notes, tombstones, usage
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import FORGOTTEN, INBOX, PROJECT, REPORTS, Bank
-from memex.memory.storage.confidential import denied
+from memex.memory.storage.bank_folder import FORGOTTEN, INBOX, PROJECT, REPORTS, Bank
+from memex.memory.storage.leaks import denied
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.budget import plural, utf8
@@ -37,7 +37,7 @@ class Intake:
 
 class Dreamt(NamedTuple):
     bank: Bank
-    run: dream_health.Run
+    run: dream_runs.Run
     counts: Mapping[str, int] = {}
     remarks: Sequence[str] = ()
 
@@ -52,7 +52,7 @@ class Dream:
     deny_list: Sequence[str] = ()
     intake: Intake = field(default_factory=Intake)
     agent: Agent | None = None
-    forgotten_elsewhere: Sequence[forgotten.Tombstone] = ()
+    forgotten_elsewhere: Sequence[tombstones.Tombstone] = ()
     force_rem: bool = False
     dry_run: bool = False
     _remarks: list[str] = field(default_factory=list)
@@ -73,10 +73,10 @@ class Dream:
             return self._roll_back(problems)
         try:
             judged = self._judged(base, draft)
-        except judgement.Rejected as error:
+        except agent_work.Rejected as error:
             self._agent_was = "rejected"
             # An agent that errs night after night must not stop the tidying for good.
-            if not any(run.agent == "rejected" for run in dream_health.runs(self.bank)[:1]):
+            if not any(run.agent == "rejected" for run in dream_runs.runs(self.bank)[:1]):
                 return self._roll_back(list(error.args))
             self._remarks.append("The agent's work was rejected again, so only the mechanical pass landed.")
             judged = draft
@@ -91,8 +91,8 @@ class Dream:
             return self._land(fresh, judged)
 
     def _take_in(self, tree: Tree) -> None:
-        stones = [*forgotten.every(self.bank), *self.forgotten_elsewhere]
-        barred = checks.barred(tree, self.bank.kind, self.deny_list) if self.intake != Intake() else []
+        stones = [*tombstones.every(self.bank), *self.forgotten_elsewhere]
+        barred = safety.barred(tree, self.bank.kind, self.deny_list) if self.intake != Intake() else []
 
         def is_welcome(text: str) -> bool:
             return not denied(text, barred) and not any(stone.resembles(text) for stone in stones)
@@ -110,7 +110,7 @@ class Dream:
         if self.dry_run and offered:
             self._remarks.append(f"Replay would offer {plural(len(offered), 'candidate')}.")
         elif offered:
-            waiting.add_candidates(self.bank, offered)
+            open_questions.add_candidates(self.bank, offered)
         self.intake.typed = list(filter(is_welcome, self.intake.typed))
         if unwelcome:
             self._remarks.append(f"Not taken in: {plural(unwelcome, 'note')} forgotten before, or deny-listed.")
@@ -126,21 +126,21 @@ class Dream:
         if not (questions or drawn or new or self.intake.typed):
             return draft
         # Only one dream runs at a time, so what is here was left by one that was killed.
-        shutil.rmtree(copies := self.bank.local(dream_health.COPIES), ignore_errors=True)
+        shutil.rmtree(copies := self.bank.local(dream_runs.COPIES), ignore_errors=True)
         copies.mkdir(mode=0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=copies, ignore_cleanup_errors=True) as name:
-            judgement.lay_out(draft, folder := Path(name))
-            work = judgement.prompt(draft, [*drawn, *questions], new, self.intake.typed, self.settings.agent_tokens)
+            agent_work.lay_out(draft, folder := Path(name))
+            work = agent_work.prompt(draft, [*drawn, *questions], new, self.intake.typed, self.settings.agent_tokens)
             try:
                 self.agent(folder, work)
             except MemexError as error:
                 self._agent_was = "failed"
                 self._remarks.append(f"Only the mechanical pass ran. {error}")
                 return draft
-            judged = judgement.take_back(draft, folder)
-        back = checks.recalled(draft, judged, self.forgotten_elsewhere)
+            judged = agent_work.take_back(draft, folder)
+        back = safety.recalled(draft, judged, self.forgotten_elsewhere)
         if problems := [*self._problems(draft, judged), *(f"{note.id}: a forgotten note is back" for note in back)]:
-            raise judgement.Rejected(*problems)
+            raise agent_work.Rejected(*problems)
         self._agent_was, self._had_rem = "used", bool(drawn)
         self._remarks.append(f"The agent did the judgement steps{', with a REM pass' if drawn else ''}.")
         return judged
@@ -148,11 +148,11 @@ class Dream:
     def _drop_recalled(self, fresh: Tree, tree: Tree, among: Tree) -> None:
         """The user may have had a note forgotten while the dream was making another from it."""
         if fresh.under(FORGOTTEN) != among.under(FORGOTTEN):
-            for note in checks.recalled(fresh, tree):
+            for note in safety.recalled(fresh, tree):
                 tree.remove(note)
 
     def _problems(self, before: Tree, after: Tree) -> list[str]:
-        return checks.problems(before, after, self.bank.kind, self.deny_list)
+        return safety.problems(before, after, self.bank.kind, self.deny_list)
 
     def _land(self, before: Tree, after: Tree) -> Dreamt:
         offered = [question.notes[0] for question in triage.candidates(self.bank, after)]
@@ -164,11 +164,11 @@ class Dream:
             self._remarks.append(f"{plural(len(offered), 'candidate')} from conversations. See `memex dream review`.")
         if count:
             self._remarks.append(f"Waiting for judgement: {plural(count, 'question')}. See `memex dream triage`.")
-        run = dream_health.Run(self.now, dream_health.UNCHANGED, "nothing to do", self._agent_was, triage=count)
+        run = dream_runs.Run(self.now, dream_runs.UNCHANGED, "nothing to do", self._agent_was, triage=count)
         if after.files == before.files and not self._had_rem:
             return self._end(run)
         happened = report.events(before, after)
-        run = run._replace(outcome=dream_health.LANDED, summary=report.summary(happened) or "no note changed")
+        run = run._replace(outcome=dream_runs.LANDED, summary=report.summary(happened) or "no note changed")
         if not self.dry_run:
             text = report.render(self.now, after, happened, self._remarks, had_rem=self._had_rem)
             after.write(f"{REPORTS}/{self.name}.md", text)
@@ -178,21 +178,21 @@ class Dream:
             message = f"Dream {self.name}\n\n{run.summary}"
             commit = landing.land(self.bank, after.changes_from(before), before.files, message)
             run = run._replace(report=f"{self.name}.md", commit=commit)
-            waiting.drop_candidates(self.bank, lambda note: note not in offered)
+            open_questions.drop_candidates(self.bank, lambda note: note not in offered)
         return self._end(run, {event: len(lines) for event, lines in happened.items()})
 
     def _roll_back(self, problems: Sequence[str]) -> Dreamt:
         more = f", and {len(problems) - 1:,} more" if len(problems) > 1 else ""
-        run = dream_health.Run(self.now, dream_health.ROLLED_BACK, f"{problems[0]}{more}", self._agent_was)
+        run = dream_runs.Run(self.now, dream_runs.ROLLED_BACK, f"{problems[0]}{more}", self._agent_was)
         if not self.dry_run:
-            dream_health.keep_report(self.bank, f"{self.name}.md", utf8(report.render_refusal(self.now, problems)))
+            dream_runs.keep_report(self.bank, f"{self.name}.md", utf8(report.render_refusal(self.now, problems)))
             run = run._replace(report=f"{self.name}.md")
         self._remarks.clear()
         return self._end(run)
 
-    def _end(self, run: dream_health.Run, counts: Mapping[str, int] = {}) -> Dreamt:
+    def _end(self, run: dream_runs.Run, counts: Mapping[str, int] = {}) -> Dreamt:
         if not self.dry_run:
-            dream_health.record(self.bank, run)
+            dream_runs.record(self.bank, run)
         return Dreamt(self.bank, run, counts, self._remarks)
 
 

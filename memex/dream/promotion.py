@@ -8,9 +8,9 @@ from memex.caller import Caller
 from memex.dream import triage
 from memex.errors import BadInput, NotFound
 from memex.memory import continuity
-from memex.memory.storage import banks, confidential, notes, pages, writing
+from memex.memory.storage import banks, leaks, notes, pages, writing
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import GENERAL, PROJECT, USER, Bank
+from memex.memory.storage.bank_folder import GENERAL, PROJECT, USER, Bank
 from memex.memory.storage.notes import Note
 
 _EVIDENCE = re.compile(r"(?ims)(?:^#+ *evidence\b|(?:^|(?<=[.!] ))[-* ]*evidence\**:).*")
@@ -35,11 +35,11 @@ def promote(
     if missing := [id for id in ids if id not in known]:
         raise NotFound(f"This project's bank has no note {missing[0][:60]!r}. `memex memory search` shows ids.")
     lessons = [note for note in known.values() if _waits(note)]
-    deny_list, limit = confidential.deny_list(banks.every()), continuity.settings(caller).note_bytes
+    deny_list, limit = leaks.deny_list(banks.every()), continuity.settings(caller).note_bytes
     results = []
     for note in [known[id] for id in dict.fromkeys(ids)] or lessons:
         lesson = _EVIDENCE.sub("", note.text).strip() if text is None else text
-        if found := confidential.leaks(lesson, deny_list):
+        if found := leaks.found_in(lesson, deny_list):
             results.append(Promotion(note, lesson, refusal=f"it holds {found[0]}"))
         else:
             lesson = writing.clean(lesson, limit)

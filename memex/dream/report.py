@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from memex.dream import lessons
-from memex.memory.navigation import audit, routes
+from memex.memory.navigation import audit, hubs
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank import INBOX
+from memex.memory.storage.bank_folder import INBOX
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.budget import plural
@@ -36,7 +36,7 @@ def events(before: Tree, after: Tree) -> Events:
     for note in {note.id: note for note in after.notes()}.values():
         if not note.id.startswith(notes.HUB_ROUTE) and notes.EARLIER_WORDING_OF not in note.extra:
             for event, remark in _befell(earlier.get(note.id), note):
-                found[event].append(routes.mention(note, remark))
+                found[event].append(hubs.mention(note, remark))
     return {event: found[event] for event in TITLES if event in found}
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from memex.memory import subjects, waiting
-from memex.memory.navigation import routes
+from memex.memory import open_questions, similarity
+from memex.memory.navigation import hubs
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank import ARCHIVE, INBOX, Bank
+from memex.memory.storage.bank_folder import ARCHIVE, INBOX, Bank
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 
@@ -45,7 +45,7 @@ def questions(tree: Tree) -> list[Question]:
 
 def candidates(bank: Bank, tree: Tree) -> list[Question]:
     """What replay found for `bank`, unless `tree` has accepted or dismissed it."""
-    found = [ask(CANDIDATE, [note]) for note in waiting.candidates(bank)]
+    found = [ask(CANDIDATE, [note]) for note in open_questions.candidates(bank)]
     closed = dismissed(tree) | {mark for note in (tree.notes() if found else ()) for mark in (note.id, note.key)}
     return [each for each in found if closed.isdisjoint((each.id, each.notes[0].id, each.notes[0].key))]
 
@@ -73,10 +73,10 @@ def standing(tree: Tree) -> list[Note]:
 @lru_cache(maxsize=4)
 def _twins(texts: tuple[str, ...]) -> list[tuple[int, int]]:
     """For each text, newest first, the position of the earlier text that is most like it and its own."""
-    entries = [subjects.Entry(str(n), -n, " ".join(subjects.spellings(text))) for n, text in enumerate(texts)]
-    known = subjects.Subjects([subjects.Listed(entries)])
+    entries = [similarity.Entry(str(n), -n, " ".join(similarity.spellings(text))) for n, text in enumerate(texts)]
+    known = similarity.Subjects([similarity.Listed(entries)])
     # The ranks run backwards, so that the notes "after" one are the earlier ones.
-    best = ((entry, known.alike(entry, subjects.LIMITS.twin, entry.rank)[:1]) for entry in reversed(entries))
+    best = ((entry, known.alike(entry, similarity.LIMITS.twin, entry.rank)[:1]) for entry in reversed(entries))
     return [(int(twin.id), int(entry.id)) for entry, twins in best for twin in twins]
 
 
@@ -107,10 +107,10 @@ def retire(tree: Tree, question: Question, kept: Note | None) -> None:
 
 def write_page(tree: Tree) -> None:
     if not (asked := questions(tree)):
-        tree.files.pop(waiting.QUESTIONS, None)
+        tree.files.pop(open_questions.QUESTIONS, None)
         return
     lines = ["# Waiting for judgement", "", "`memex dream triage` settles these."]
     for question in asked:
         lines += ["", f"## {question.id}: {question.kind}", "", ASKS[question.kind], ""]
-        lines += [f"- {routes.mention(note, question.detail)}" for note in question.notes]
-    tree.write(waiting.QUESTIONS, "\n".join([*lines, ""]))
+        lines += [f"- {hubs.mention(note, question.detail)}" for note in question.notes]
+    tree.write(open_questions.QUESTIONS, "\n".join([*lines, ""]))

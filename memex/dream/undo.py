@@ -5,11 +5,11 @@ import re
 from typing import NamedTuple
 
 from memex.dream import rebase
-from memex.memory import dream_health, waiting
-from memex.memory.navigation import routes
-from memex.memory.storage import erasure, forgotten, landing, notes, settle
+from memex.memory import dream_runs, open_questions
+from memex.memory.navigation import hubs
+from memex.memory.storage import erasure, landing, notes, repair, tombstones
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import FORGOTTEN, HUBS, REPORTS, USAGE, Bank
+from memex.memory.storage.bank_folder import FORGOTTEN, HUBS, REPORTS, USAGE, Bank
 from memex.memory.storage.git import GitError
 from memex.memory.storage.tree import Tree
 
@@ -40,24 +40,26 @@ def last(bank: Bank) -> Landed | None:
     return next((dream for dream in found if dream.name not in undone), None)
 
 
-def undo(bank: Bank, dream: Landed) -> dream_health.Run:
+def undo(bank: Bank, dream: Landed) -> dream_runs.Run:
     with bank.locked():
         bank.commit("Keep what was pending")
         fresh = trees.load(bank.path)
         before, after = _sides(bank, dream.commit)
         restored = rebase.onto(fresh, after, before)
-        settle.drop_forgotten(restored)
-        settle.drop_copies(restored)
-        if any(routes.is_generated(restored, path) for path in restored.under(HUBS)):
-            routes.rebuild(restored)
-        if waiting.QUESTIONS in restored.files:
-            stones = forgotten.every(bank)
-            restored.files[waiting.QUESTIONS] = erasure.without_mentions(restored.files[waiting.QUESTIONS], stones)
+        repair.drop_forgotten(restored)
+        repair.drop_copies(restored)
+        if any(hubs.is_generated(restored, path) for path in restored.under(HUBS)):
+            hubs.rebuild(restored)
+        if open_questions.QUESTIONS in restored.files:
+            stones = tombstones.every(bank)
+            restored.files[open_questions.QUESTIONS] = erasure.without_mentions(
+                restored.files[open_questions.QUESTIONS], stones
+            )
         if report := fresh.files.get(f"{REPORTS}/{dream.name}.md"):
-            dream_health.keep_report(bank, f"{dream.name}.md", report)
+            dream_runs.keep_report(bank, f"{dream.name}.md", report)
         commit = landing.land(bank, restored.changes_from(fresh), fresh.files, f"Undo dream {dream.name}")
-    run = dream_health.Run(notes.now(), dream_health.UNDONE, dream.summary, report=f"{dream.name}.md", commit=commit)
-    dream_health.record(bank, run)
+    run = dream_runs.Run(notes.now(), dream_runs.UNDONE, dream.summary, report=f"{dream.name}.md", commit=commit)
+    dream_runs.record(bank, run)
     return run
 
 

@@ -7,6 +7,6 @@ from memex.caller import Caller
 def begin(caller: Caller, reason: str) -> None:
     """Note how a session finds the working tree. Start hooks call this, so the checks load only where a gate is on."""
     if config.read(config.user_file()).get("gates"):
-        from memex.gates import checks
+        from memex.gates import stop_gates
 
-        checks.begin(caller, reason)
+        stop_gates.begin(caller, reason)

@@ -6,8 +6,8 @@ from memex.caller import Caller
 from memex.errors import BadInput, Refused
 from memex.gates import staged
 from memex.gates.staged import Finding
-from memex.memory.storage import banks, confidential
-from memex.memory.storage.bank import PROJECT
+from memex.memory.storage import banks, leaks
+from memex.memory.storage.bank_folder import PROJECT
 
 
 def check_commit(caller: Caller) -> list[Finding]:
@@ -15,7 +15,7 @@ def check_commit(caller: Caller) -> list[Finding]:
         raise BadInput(f"{caller.cwd} is not in a git repository, so nothing is staged. Name files, or give -.")
     # A project may name its own client, and not those of other projects.
     others = [bank for bank in banks.every() if (bank.kind, bank.owner) != (PROJECT, caller.project.id)]
-    return list(staged.in_index(caller.project.root, confidential.deny_list(others)))
+    return list(staged.in_index(caller.project.root, leaks.deny_list(others)))
 
 
 def check_files(caller: Caller, names: Sequence[str]) -> list[Finding]:
@@ -31,4 +31,4 @@ def check_files(caller: Caller, names: Sequence[str]) -> list[Finding]:
 
 def check_data(name: str, data: bytes) -> list[Finding]:
     """For text that could go anywhere, every bank's words count."""
-    return list(staged.in_text(name, staged.text_of(data), confidential.deny_list(banks.every())))
+    return list(staged.in_text(name, staged.text_of(data), leaks.deny_list(banks.every())))

@@ -12,10 +12,9 @@ from memex.errors import ConfigError, Refused, StorageError
 from memex.execute import languages
 from memex.execute.request import Request
 from memex.execute.run import budget_for, perform
-from memex.gates import snapshot
-from memex.memory import gate_records
-from memex.memory.gate_records import Verdict
-from memex.memory.gate_settings import GateSettings, for_project
+from memex.gates import snapshot, state
+from memex.gates.settings import GateSettings, for_project
+from memex.gates.state import Verdict
 from memex.recap import recording
 from memex.text.budget import clip
 from memex.text.secrets import mask
@@ -42,11 +41,11 @@ def judge(caller: Caller) -> Verdict:
         raise Refused(f"The judge was not run. {ruling.message}")
     with ExitStack() as stack:
         try:
-            stack.enter_context(files.locked(gate_records.file("judging", caller.cwd), timeout=0))
+            stack.enter_context(files.locked(state.file("judging", caller.cwd), timeout=0))
         except StorageError:
             raise Refused("A judge is running here. Wait for it; `memex gate done` shows its verdict.") from None
         verdict = _judge_steadily(caller, settings)
-        gate_records.save_verdict(caller.cwd, verdict)
+        state.save_verdict(caller.cwd, verdict)
     return verdict
 
 
@@ -83,7 +82,7 @@ def _run(caller: Caller, settings: GateSettings) -> tuple[bool, str]:
 
 
 def _prompt(caller: Caller) -> str:
-    session = gate_records.latest_session(caller.cwd)
+    session = state.latest_session(caller.cwd)
     typed = [prompt.text for prompt in recording.history(replace(caller, session=session)).of("prompt")]
     chosen = typed[:1] + typed[1:][-5:]
     asked = "\n\n".join(clip(text.replace("\0", ""), _TASK_BYTES // len(chosen)) for text in chosen)

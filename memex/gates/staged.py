@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memex.memory.storage import confidential
-from memex.memory.storage.bank import as_text
-from memex.memory.storage.confidential import Leak
+from memex.memory.storage import leaks
+from memex.memory.storage.bank_folder import as_text
 from memex.memory.storage.git import Git
+from memex.memory.storage.leaks import Leak
 from memex.text.encoding import is_binary
 from memex.text.secrets import mask
 
@@ -31,12 +31,12 @@ def in_text(path: str, text: str, words: Sequence[str], *, earlier: str = "") ->
     """The first line of each leak that is not in a line of `earlier`."""
     old = set(earlier.split("\n"))
     lines = ["" if line in old else line for line in text.split("\n")]
-    for leak in confidential.leaks("\n".join(lines), words):
+    for leak in leaks.found_in("\n".join(lines), words):
         # A leak can span lines, so this looks for the shortest beginning that has it.
         low, high = 1, len(lines)
         while low < high:
             middle = (low + high) // 2
-            is_within = leak in confidential.leaks("\n".join(lines[:middle]), [leak.what])
+            is_within = leak in leaks.found_in("\n".join(lines[:middle]), [leak.what])
             low, high = (low, middle) if is_within else (middle + 1, high)
         yield Finding(path, low, leak)
 
@@ -55,8 +55,8 @@ def in_index(root: Path, words: Sequence[str]) -> Iterator[Finding]:
     blobs = git.objects(blob for old, new, *_ in changes for blob in (old, new))
     for old, new, status, source, path in changes:
         if status[0] in "AR":
-            known = confidential.leaks(source, words)
-            yield from (Finding(path, None, leak) for leak in confidential.leaks(path, words) if leak not in known)
+            known = leaks.found_in(source, words)
+            yield from (Finding(path, None, leak) for leak in leaks.found_in(path, words) if leak not in known)
         yield from in_text(path, text_of(blobs.get(new, b"")), words, earlier=text_of(blobs.get(old, b"")))
 
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from memex.memory.gate_records import Standing, Verdict
-from memex.memory.gate_settings import GateSettings
+from memex.gates.settings import GateSettings
+from memex.gates.state import Standing, Verdict
 from memex.text.budget import clip
 
 _REASONS_BYTES = 1500

@@ -69,7 +69,7 @@ def stop(hook: Hook) -> Reply:
     import shlex
     import shutil
 
-    from memex.gates import checks
+    from memex.gates import stop_gates
     from memex.install import launcher
 
     def last_message() -> str:
@@ -83,7 +83,7 @@ def stop(hook: Hook) -> Reply:
     program = "memex" if shutil.which("memex") else shlex.quote(launcher.program())
     held = hook.event.was_held
     return Reply(
-        deny=checks.at_stop(hook.caller, last_message, was_held=held, program=program, has_server=hook.has_server)
+        deny=stop_gates.at_stop(hook.caller, last_message, was_held=held, program=program, has_server=hook.has_server)
     )
 
 

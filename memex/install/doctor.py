@@ -15,12 +15,12 @@ from pathlib import Path
 from memex import __version__, config, hosts, paths, routing
 from memex.caller import Caller
 from memex.errors import MemexError
+from memex.gates.settings import for_project
 from memex.hosts.plan import Finding
 from memex.hosts.settings import HookSettings
 from memex.install import drift, receipts, wiring
 from memex.install.validate import validate
 from memex.memory import managing
-from memex.memory.gate_settings import for_project
 from memex.session import faults
 from memex.text.budget import human_size, plural
 

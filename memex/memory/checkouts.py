@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memex import files, project
-from memex.memory.storage.bank import Bank
+from memex.memory.storage.bank_folder import Bank
 from memex.memory.storage.git import Git, GitError
 from memex.text.encoding import read_text
 

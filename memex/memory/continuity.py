@@ -34,7 +34,7 @@ def briefing(caller: Caller, *, spent: int = 0) -> str:
     """What `start` returns, with no marker. `spent` tokens of the budget have gone to a recap."""
     if not (visible := banks.visible(caller.project)):
         return ""
-    from memex.memory.start import brief
+    from memex.memory.start_text import brief
 
     search = "`memex memory search`" if caller.shell else "memex_search"
     limits = settings(caller)
@@ -53,7 +53,7 @@ def recall(caller: Caller, prompt: str) -> str:
     if not (visible := banks.visible(caller.project)):
         return ""
     from memex.memory.briefing import ids_in
-    from memex.memory.recall import recalled
+    from memex.memory.prompt_recall import recalled
 
     markers, root = Markers(caller.project.id), caller.project.root
     session = caller.session or sessions.unnamed(processes.host(), root)

@@ -8,10 +8,10 @@ from dataclasses import replace
 from memex import index
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, StorageError
-from memex.memory import briefing, gate_records, indexing
-from memex.memory.storage import banks, catalog, notes
-from memex.memory.storage.bank import CORPORA, GENERAL, USER, Bank
-from memex.memory.storage.catalog import Catalogs
+from memex.memory import briefing, indexing
+from memex.memory.storage import banks, note_cache, notes, usage
+from memex.memory.storage.bank_folder import CORPORA, GENERAL, USER, Bank
+from memex.memory.storage.note_cache import NoteCaches
 from memex.search import dates
 
 _MOST_NEWER = 5
@@ -53,7 +53,7 @@ def note_search(caller: Caller, *, notes_only: bool = False) -> None:
     """A search of notes alone counts where no bank has a corpus. It never raises."""
     with suppress(MemexError, OSError):
         if not (notes_only and any(any((bank.path / CORPORA).glob("*")) for bank in banks.visible(caller.project))):
-            gate_records.note_search(caller.project.id, caller.session)
+            usage.note_search(caller.project.id, caller.session)
 
 
 def newest_first(caller: Caller, hits: Sequence[index.Hit], limit: int) -> list[index.Hit]:
@@ -72,7 +72,7 @@ def with_newer(seen: Sequence[Bank], hits: Sequence[index.Hit], limit: int, *, r
     """
     placed: dict[str, index.Hit] = {}
     by_id = {hit.document.meta["id"]: hit for hit in reversed(hits) if hit.document.kind == index.NOTE}
-    with catalog.all_opened(seen, quick=True) as known:
+    with note_cache.all_opened(seen, quick=True) as known:
         for hit in hits:
             if len(placed) >= limit:
                 break
@@ -104,15 +104,15 @@ def best_notes(seen: Sequence[Bank], query: str, limit: int) -> list[index.Hit]:
 
 def export(chosen: Sequence[Bank], withheld: Callable[[str], object] = str) -> Iterator[dict[str, object]]:
     """Every note of these banks, with secrets masked. One with a deny-listed word only gives its id to `withheld`."""
-    from memex.memory.storage.confidential import denied, deny_list, leaks
+    from memex.memory.storage.leaks import denied, deny_list, found_in
 
     words = deny_list([*banks.every(), *chosen])
 
     def label(text: str) -> str | None:
-        return text if text and not leaks(text, words) else None
+        return text if text and not found_in(text, words) else None
 
     for bank in chosen:
-        with catalog.opened(bank) as known:
+        with note_cache.opened(bank) as known:
             everything = known.every()
         for note in everything:
             if denied(f"{note.id} {note.kind}", words) or denied(note.text, words):
@@ -144,7 +144,7 @@ def _audiences(caller: Caller, scope: str) -> list[str]:
     return list(dict.fromkeys([*own, index.GENERAL, *map(indexing.audience, banks_in(caller, scope))]))
 
 
-def _with_corrections(known: Catalogs, note_id: str, hits: Mapping[str, index.Hit], limit: int) -> list[str]:
+def _with_corrections(known: NoteCaches, note_id: str, hits: Mapping[str, index.Hit], limit: int) -> list[str]:
     """The ids to show for a hit: the newer notes on its subject, itself, and a newer note that is only alike."""
     entry = known.entry(known.last_heir(note_id))
     if not entry or len(entry.words) > _LONGEST_CLAIM:
@@ -161,12 +161,12 @@ def _with_corrections(known: Catalogs, note_id: str, hits: Mapping[str, index.Hi
     return [*(each.id for each in ahead), note_id, *(each.id for each in behind)]
 
 
-def _is_retired(known: Catalogs, note_id: str) -> bool:
+def _is_retired(known: NoteCaches, note_id: str) -> bool:
     found = known.find(note_id)
     return bool(found and notes.doubt(found[1]) and (found[1].archived or known.last_heir(note_id) != note_id))
 
 
-def _as_hit(known: Catalogs, note_id: str, older: index.Hit) -> index.Hit | None:
+def _as_hit(known: NoteCaches, note_id: str, older: index.Hit) -> index.Hit | None:
     if not (found := known.find(note_id)):
         return None
     bank, note = found

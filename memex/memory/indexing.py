@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing
 
 from memex import files, index, paths
 from memex.errors import BadInput
-from memex.memory.storage import banks, catalog, notes, pages, usage
-from memex.memory.storage.bank import GENERAL, USER, Bank, load
+from memex.memory.storage import banks, note_cache, notes, pages, usage
+from memex.memory.storage.bank_folder import GENERAL, USER, Bank, load
 from memex.memory.storage.notes import Note
 from memex.store import refs
 from memex.text.budget import utf8
@@ -34,7 +34,7 @@ def catch_up(name: str, every: Iterable[Bank], *, rebuild: bool = False) -> None
     if not own and not rebuild and not state.exists():
         return
     with files.locked(paths.private_dir("memory", "indexed") / f"{state.name}.lock", timeout=300), ExitStack() as stack:
-        catalogs = [stack.enter_context(catalog.opened(bank)) for bank in own]
+        catalogs = [stack.enter_context(note_cache.opened(bank)) for bank in own]
         revisions = [(str(known.bank.path), known.revision()) for known in catalogs]
 
         def signature() -> bytes:
@@ -83,7 +83,7 @@ def wipe(bank: Bank) -> None:
     """Leave no bytes of removed notes in the index, the catalog or the dashboard's page."""
     index.compact()
     banks.dashboard_file().unlink(missing_ok=True)
-    with closing(sqlite3.connect(bank.local(catalog.FILE), timeout=30)) as connection:
+    with closing(sqlite3.connect(bank.local(note_cache.FILE), timeout=30)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 

@@ -4,19 +4,28 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from memex import index, project
 from memex.caller import Caller
 from memex.errors import BadInput, StorageError
-from memex.memory import continuity, documentation, indexing
-from memex.memory.storage import banks, catalog, history, pages, usage
-from memex.memory.storage.bank import GENERAL, INBOX, MANIFEST, PROJECT, Bank
+from memex.memory import checkouts, continuity, corpora, indexing
+from memex.memory.navigation import audit as audits
+from memex.memory.storage import banks, history, note_cache, pages, usage
+from memex.memory.storage import tree as trees
+from memex.memory.storage.bank_folder import GENERAL, INBOX, MANIFEST, PROJECT, Bank
 from memex.memory.storage.git import GitError
 from memex.memory.worklog.sessions import Sessions
 from memex.text.budget import estimate_tokens
 
 _LONGEST_GIT_SECONDS = 10
+
+
+class Audited(NamedTuple):
+    bank: Bank
+    audit: audits.Audit
+    remarks: list[str]
+    """About its corpora. They fail nothing."""
 
 
 def init(caller: Caller, name: str, kind: str = PROJECT) -> Bank:
@@ -89,21 +98,21 @@ def reindex() -> tuple[Sequence[Bank], int]:
     """Read every bank afresh into the index. Returns the banks, and how many notes they have."""
     known = banks.every()
     for bank in known:
-        with catalog.opened(bank) as listed:
+        with note_cache.opened(bank) as listed:
             listed.reread()
     audiences = {indexing.audience(bank) for bank in known}
     orphans = {document.project for document in index.documents(index.Scope(kinds=(index.NOTE,)))}
     for audience in audiences | orphans:
         indexing.catch_up(audience, known, rebuild=True)
     for bank in known:
-        documentation.reindex(bank)
+        corpora.reindex(bank)
     return known, sum(sum(index.sources(indexing.scope([audience])).values()) for audience in audiences)
 
 
 def _describe(bank: Bank) -> dict[str, Any]:
     described: dict[str, Any] = {"name": bank.name, "kind": bank.kind, "path": str(bank.path)}
     try:
-        with catalog.opened(bank) as known:
+        with note_cache.opened(bank) as known:
             kinds = known.counts()
     except StorageError as error:
         return described | {"problem": str(error)}
@@ -117,3 +126,12 @@ def _describe(bank: Bank) -> dict[str, Any]:
         "l0_tokens": sum(estimate_tokens(bank.text(page)) for page in pages.KINDS),
         "uncommitted": uncommitted,
     }
+
+
+def audit(caller: Caller, name: str | None = None, *, every: bool = False) -> list[Audited]:
+    if (own := banks.of_project(caller.project)).exists:
+        checkouts.remember(own, caller.project.root)
+    chosen = [banks.named(name)] if name else banks.every() if every else banks.visible(caller.project)
+    for bank in chosen:
+        bank.wait_for_landing()
+    return [Audited(bank, audits.inspect(trees.load(bank.path)), corpora.remarks(bank)) for bank in chosen]

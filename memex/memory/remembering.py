@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, StorageError
-from memex.memory import briefing, checkouts, continuity, dream_health, indexing, waiting
-from memex.memory.storage import banks, catalog, erasure, forgotten, notes, writing
-from memex.memory.storage.bank import GENERAL, PROJECT, Bank
-from memex.memory.storage.catalog import Catalogs
+from memex.memory import briefing, checkouts, continuity, dream_runs, indexing, open_questions
+from memex.memory.storage import banks, erasure, note_cache, notes, tombstones, writing
+from memex.memory.storage.bank_folder import GENERAL, PROJECT, Bank
+from memex.memory.storage.note_cache import NoteCaches
 from memex.memory.storage.notes import Note
 from memex.memory.worklog import commits, sessions, worktree
 from memex.memory.worklog.markers import Marker
@@ -84,7 +84,7 @@ def remember(
     if note.kind == notes.HANDOFF and bank.kind == PROJECT:
         note = _as_handoff(caller, note)
     try:
-        with catalog.all_opened([other for other in visible if other != bank], quick=True) as others:
+        with note_cache.all_opened([other for other in visible if other != bank], quick=True) as others:
             note, is_new = writing.remember(bank, note, after=others.latest())
         replaced = [(holder, each.id) for holder, each in old if each.id != note.id]
         for holder, old_id in replaced:
@@ -95,7 +95,7 @@ def remember(
     if bank.kind == PROJECT:
         checkouts.remember(bank, caller.project.root)
     ids = [old_id for _, old_id in replaced]
-    with catalog.all_opened(dict.fromkeys([bank, *visible]), quick=True) as known:
+    with note_cache.all_opened(dict.fromkeys([bank, *visible]), quick=True) as known:
         similar = _similar(known, note)
     lines = [
         f"{'Kept' if is_new else 'Already kept'} as {note.kind} {note.id} in the {bank.kind} bank."
@@ -116,7 +116,7 @@ def forget(caller: Caller, wanted: str, *, erase: bool = False, user: str | None
     if not replies:
         search = "`memex memory search`" if caller.shell else "memex_search"
         raise NotFound(f"This project has no note {clip(wanted, 60)!r}. {search} shows each note's id in its origin.")
-    keys = {stone.key for bank, id in chosen for stone in forgotten.every(bank) if stone.id == id}
+    keys = {stone.key for bank, id in chosen for stone in tombstones.every(bank) if stone.id == id}
     return "\n".join([*replies, *_copies(visible, keys)])
 
 
@@ -124,8 +124,8 @@ def _to_replace(caller: Caller, visible: list[Bank], wanted: str, kind: str | No
     """The note with this id or, if that has been replaced since, the one that stands in its place."""
     for bank in visible:
         [note_id, *_] = _ids(bank, utf8(wanted).decode())
-        with catalog.opened(bank, quick=True) as known:
-            for note in known.stored(Catalogs([known]).last_heir(note_id)):
+        with note_cache.opened(bank, quick=True) as known:
+            for note in known.stored(NoteCaches([known]).last_heir(note_id)):
                 is_handoff = (kind or note.kind) == notes.HANDOFF
                 if not (note.kind == notes.HANDOFF if is_handoff else note.is_claim):
                     raise BadInput(f"{note.id} is a {note.kind}, which this cannot replace. Remember it without an id.")
@@ -160,7 +160,7 @@ def _as_handoff(caller: Caller, note: Note) -> Note:
     return note._replace(session=sessions.tag(marker.session), since=marker.started) if marker else note
 
 
-def _similar(known: Catalogs, note: Note) -> list[tuple[Bank, Note]]:
+def _similar(known: NoteCaches, note: Note) -> list[tuple[Bank, Note]]:
     entry = known.entry(note.id)
     alike = [each.id for each in known.subjects.worth_naming(entry, MOST_SIMILAR)] if entry else []
     return list(filter(None, map(known.find, alike)))
@@ -186,14 +186,14 @@ def _masking(text: str, cleaned: str) -> list[str]:
 def _copies(visible: list[Bank], keys: set[str]) -> Iterator[str]:
     """A lesson that was promoted is in two banks, and one may want to keep the other."""
     for bank in visible:
-        with catalog.opened(bank) as known:
+        with note_cache.opened(bank) as known:
             for note in (note for key in keys for note in known.with_key(key)):
                 yield f"The {bank.kind} bank still has the same text, as {note.id}."
 
 
 def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
     removed = writing.forget(bank, note_id)
-    ids, every = {note_id, *(note.id for note in removed)}, forgotten.every(bank)
+    ids, every = {note_id, *(note.id for note in removed)}, tombstones.every(bank)
     # Notes that were forgotten in one call say the same, and are erased together.
     moments = {stone.forgotten for stone in every if stone.id in ids}
     if not (
@@ -201,7 +201,7 @@ def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
     ):
         return ""
     indexing.catch_up(indexing.audience(bank), banks.every())
-    waiting.drop_forgotten(bank)
+    open_questions.drop_forgotten(bank)
     banks.dashboard_file().unlink(missing_ok=True)  # it quotes notes
     if not erase:
         what = f"Forgot {removed[0].kind} {note_id}" if removed else f"{note_id} was forgotten already"
@@ -209,14 +209,14 @@ def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
         return f"{what}. `memex memory forget --erase {note_id}{whose}` takes it out of the bank's history too."
     with bank.locked():
         for stone in stones:
-            forgotten.save(bank, stone._replace(erased=True))
+            tombstones.save(bank, stone._replace(erased=True))
         erasure.remove_mentions(bank, stones)
         if has_history := (bank.path / ".git").exists():
             bank.commit(f"Erase {note_id}")
             erasure.erase(bank, stones)
     indexing.catch_up(indexing.audience(bank), banks.every())
     indexing.wipe(bank)
-    dream_health.wipe(bank)
+    dream_runs.wipe(bank)
     is_shared = has_history and bank.git.run("remote")
     remark = (
         " The bank's remote and its other clones have it until `memex bank sync` runs on each." if is_shared else ""
@@ -225,7 +225,7 @@ def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
 
 
 def _ids(bank: Bank, wanted: str) -> list[str]:
-    with catalog.opened(bank) as known:
+    with note_cache.opened(bank) as known:
         if known.with_id(wanted):
             return [wanted]
         # An origin ends in "-ID.md" or "#ID".

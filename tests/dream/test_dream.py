@@ -14,9 +14,9 @@ from memex.dream import commands as tool
 from memex.dream.mechanical import DAY
 from memex.errors import NotFound, Refused
 from memex.files import locked
-from memex.memory import dream_health, remembering
+from memex.memory import dream_runs, remembering
 from memex.memory.navigation import audit
-from memex.memory.storage import banks, notes, settle, tree, usage
+from memex.memory.storage import banks, notes, repair, tree, usage
 from tests.support.dreams import (
     dream,
     faults,
@@ -46,7 +46,7 @@ def test_a_dream_files_the_inbox_in_one_commit_with_a_report(project):
     result = dream(project)
     assert (history(project)[1:], is_clean(project), faults(project)) == (before, True, [])
     assert live(project) == [first.text] and notes.field(now_at(project, again), "merged-into") == first.id
-    report = dream_health.report_file(result.bank, result.run.report).read_text()
+    report = dream_runs.report_file(result.bank, result.run.report).read_text()
     assert "1 filed, 1 merged" in report and f"[#{again.id}] (into {first.id})" in report
     assert sorted(found(project, "staging reset")) == sorted([first.text, again.text])
     assert "hubs/index.md" in start(project) and again.text not in start(project)
@@ -201,8 +201,7 @@ def test_a_secret_dropped_into_a_bank_stops_the_dream_before_any_commit(project)
     result = dream(project)
     assert (result.run.outcome, history(project)) == ("rolled-back", before)
     assert (
-        "key.md: holds a secret" in result.run.summary
-        and "a1B2" not in dream_health.reports(result.bank)[0].read_text()
+        "key.md: holds a secret" in result.run.summary and "a1B2" not in dream_runs.reports(result.bank)[0].read_text()
     )
 
 
@@ -276,7 +275,7 @@ def test_ten_days_of_use_keep_every_promise(home):
 
 KILLED = """
 import os, sys
-from memex.memory.storage.bank import Bank
+from memex.memory.storage.bank_folder import Bank
 from memex.dream import commands as dream
 from tests.support.memory import at
 write, left = Bank.write, [int(sys.argv[1])]
@@ -325,9 +324,9 @@ def test_two_copies_that_both_dreamt_settle_to_the_same_files(project, home):
         mine = files(project).files.get(path, b"")
         bank.write(path, mine + content if mine != content and path.startswith(("hubs", "ROUTING")) else content)
     with bank.locked():
-        settle.after_merge(bank)
+        repair.after_merge(bank)
         settled = files(project).files
-        settle.after_merge(bank)
+        repair.after_merge(bank)
     assert (files(project).files, faults(project), now_at(project, shared).archived) == (settled, [], True)
     assert live(project) == ["Walruses dive.", "otters swim in Lake Ada"]
 

@@ -6,12 +6,12 @@ import os
 import pytest
 
 from memex.errors import ConfigError, Refused
-from memex.gates import checks
+from memex.gates import state, stop_gates
 from memex.gates.judge import judge
+from memex.gates.settings import for_project
 from memex.hooks.dispatch import handle
 from memex.lookup.search import search
-from memex.memory import finding, gate_records
-from memex.memory.gate_settings import for_project
+from memex.memory import finding
 from memex.recap import recording
 from tests.support.hooks import payload
 from tests.support.memory import at, commit, remember, repository, start, tree
@@ -71,7 +71,7 @@ def test_a_failing_verdict_comes_back_with_its_reasons(working, configure):
 def test_a_later_change_voids_the_verdict_and_a_commit_does_not(working):
     judge(at(working))
     git(working, "commit", "-am", "Make it good")
-    assert checks.done(at(working)).passed
+    assert stop_gates.done(at(working)).passed
     (working / "untracked.txt").write_text("new\n")
     assert "changed since" in stop(working)
 
@@ -136,8 +136,8 @@ def test_once_let_go_the_agent_is_not_held_again_for_the_same_tree_or_in_the_sam
 
 
 def test_a_hold_that_cannot_be_counted_is_not_made(working):
-    gate_records.file("session", "s1").unlink()
-    gate_records.file("session", "s1").mkdir()
+    state.file("session", "s1").unlink()
+    state.file("session", "s1").mkdir()
     sent = payload("stop", cwd=str(working), session_id="s1")
     assert memex("hook", "stop", stdin=json.dumps(sent)).out == ""
 
@@ -169,7 +169,7 @@ def test_a_judge_that_the_host_forbids_is_not_run(working, home, configure, deci
     (home / ".claude").mkdir()
     (home / ".claude/settings.json").write_text(json.dumps({"permissions": {decision: ["Bash(touch:*)"]}}))
     assert "touch" in memex("gate", "judge", check=False).err
-    assert not (working / "ran").exists() and gate_records.verdict(working) is None
+    assert not (working / "ran").exists() and state.verdict(working) is None
 
 
 def test_a_script_that_the_agent_edited_stays_in_the_sandbox(working, home, data, configure):
@@ -194,7 +194,7 @@ def test_a_script_that_the_agent_edited_stays_in_the_sandbox(working, home, data
 )
 def test_files_that_change_during_a_run_are_judged_again(working, configure, command, passes):
     configure(f'[gates]\njudge = "{command}"')
-    assert judge(at(working)).passed == checks.done(at(working)).passed == passes
+    assert judge(at(working)).passed == stop_gates.done(at(working)).passed == passes
 
 
 def test_a_judge_that_hangs_fails_and_two_do_not_run_at_once(working, configure):
@@ -202,7 +202,7 @@ def test_a_judge_that_hangs_fails_and_two_do_not_run_at_once(working, configure)
 
     configure('[gates]\njudge = "sleep 60"\njudge_timeout = 0.2')
     assert not judge(at(working)).passed
-    with files.locked(gate_records.file("judging", working)), pytest.raises(Refused, match="is running"):
+    with files.locked(state.file("judging", working)), pytest.raises(Refused, match="is running"):
         judge(at(working))
 
 
@@ -270,10 +270,10 @@ def test_a_handoff_is_current_for_a_while(repo, configure, minutes, is_reminded)
     configure(f"[gates]\nnow = true\nnow_minutes = {minutes}")
     start(repo)
     remember(repo, "Half done.", "s1", kind="handoff")
-    assert checks.now(at(repo)).passed
+    assert stop_gates.now(at(repo)).passed
     (repo / "a.txt").write_text("more\n")
     assert bool(stop(repo)) == is_reminded
-    assert not checks.now(at(repo)).passed
+    assert not stop_gates.now(at(repo)).passed
 
 
 def test_the_commands_exit_with_the_gates_answer(working):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.dream import checks
-from memex.memory import documentation
-from memex.memory.navigation import audit, routes
-from memex.memory.storage import landing, settle
+from memex.dream import safety
+from memex.memory import managing
+from memex.memory.navigation import audit, hubs
+from memex.memory.storage import landing, repair
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree, load
 from tests.support.memory import at, bank_of, remember
@@ -49,15 +49,15 @@ def test_any_notes_can_be_put_in_order_without_loss(texts):
     for number, text in enumerate(texts):
         before.put(Note(f"m{number}", "fact", text, 1.0, f"notes/n ({number}).md"))
     after = before.copy()
-    settle.put_in_order(after)
-    assert checks.problems(before, after, "project", []) == [] and after.text("hubs/index.md") == "Mine."
+    repair.put_in_order(after)
+    assert safety.problems(before, after, "project", []) == [] and after.text("hubs/index.md") == "Mine."
 
 
 def test_a_large_topic_is_split_and_rebuilding_changes_nothing():
     tree = bank({f"notes/deploys/{number}.md": f"Fact {number}." for number in range(150)})
-    routes.rebuild(tree)
+    hubs.rebuild(tree)
     once = dict(tree.files)
-    routes.rebuild(tree)
+    hubs.rebuild(tree)
     assert (tree.files, len(tree.under("hubs")), audit.inspect(tree).passed) == (once, 4, True)
 
 
@@ -69,5 +69,5 @@ def test_the_audit_finishes_a_landing_that_was_cut_off(project, monkeypatch):
         patch.setattr(landing, "_finish", lambda _: own.write("notes/a.md", changes["notes/a.md"]))
         landing.land(own, changes, load(own.path).files, "Land")
     assert not audit.inspect(load(own.path)).passed
-    documentation.audit(at(project))
+    managing.audit(at(project))
     assert audit.inspect(load(own.path)).passed

@@ -6,7 +6,7 @@ import pytest
 
 from memex.errors import StorageError
 from memex.memory import finding, indexing, remembering
-from memex.memory.storage import bank, banks, catalog, forgotten, notes, usage, writing
+from memex.memory.storage import bank_folder, banks, note_cache, notes, tombstones, usage, writing
 from memex.memory.storage.notes import Note
 from tests.support.memory import at, bank_of, found, kept, remember, start, tree
 from tests.support.programs import git
@@ -19,7 +19,7 @@ def write(target, text, kind="fact"):
 
 
 def texts(target):
-    with catalog.opened(target) as known:
+    with note_cache.opened(target) as known:
         return sorted(note.text for note in known.every())
 
 
@@ -34,7 +34,7 @@ def pull(target, source):
 def machines(project, home):
     remember(project, "Shared from the start.")
     git(home, "clone", bank_of(project).path, "clone")
-    return bank_of(project), bank.load(home / "clone")
+    return bank_of(project), bank_folder.load(home / "clone")
 
 
 def test_the_first_write_makes_a_private_git_repository_with_the_layout(project, data):
@@ -44,7 +44,7 @@ def test_the_first_write_makes_a_private_git_repository_with_the_layout(project,
     assert {"bank.yaml", "CORE.md", "ROUTING.md", "NOW.md", "inbox", "notes", "archive"} <= {
         p.name for p in folder.iterdir()
     }
-    assert bank.manifest(folder) == {"version": "1", "kind": "project", "project": at(project).project.id}
+    assert bank_folder.manifest(folder) == {"version": "1", "kind": "project", "project": at(project).project.id}
     assert [path for path in data.rglob("*") if path.stat().st_mode & 0o077] == []
     assert git(folder, "status", "--porcelain") == ""
     assert tree(project) == before
@@ -52,7 +52,7 @@ def test_the_first_write_makes_a_private_git_repository_with_the_layout(project,
 
 def test_a_copy_at_any_path_is_a_bank_of_its_own(project, home):
     remember(project, "In both.")
-    copy = bank.load(shutil.copytree(bank_of(project).path, home / "copy"))
+    copy = bank_folder.load(shutil.copytree(bank_of(project).path, home / "copy"))
     write(copy, "Only in the copy.")
     assert (copy.kind, copy.owner) == bank_of(project)[1:]
     assert (texts(copy), kept(project)) == (["In both.", "Only in the copy."], ["In both."])
@@ -89,7 +89,7 @@ def test_a_merge_cannot_bring_back_a_forgotten_note(project, machines):
 
 def test_a_tombstone_knows_its_note_in_other_words_without_holding_them(project):
     remembering.forget(at(project), remember(project, "The staging database lives on orion.").id)
-    [stone] = forgotten.every(bank_of(project))
+    [stone] = tombstones.every(bank_of(project))
     assert stone.resembles("Remember that our staging database lives on Orion, the big box")
     assert not stone.resembles("The staging queue is slow")
     assert "orion" not in bank_of(project).text(f"forgotten/{stone.id}.yaml")
@@ -104,7 +104,7 @@ def test_a_use_on_another_machine_counts(machines):
         usage.write_out(there)
         there.commit("Uses")
     pull(here, there)
-    with catalog.opened(here) as known:
+    with note_cache.opened(here) as known:
         assert known.facts(1)[0].id == older.id
 
 
@@ -149,7 +149,7 @@ def test_links_in_a_bank_are_neither_read_nor_written_through(project, home):
 
 def test_a_damaged_catalog_is_made_again(project):
     remember(project, "Survives.")
-    bank_of(project).local(catalog.FILE).write_bytes(b"damaged" * 1000)
+    bank_of(project).local(note_cache.FILE).write_bytes(b"damaged" * 1000)
     assert "Survives." in start(project)
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from memex.memory import continuity
-from memex.memory.storage import bank, notes
+from memex.memory.storage import bank_folder, notes
 from memex.memory.storage.notes import Note
 from memex.text.budget import estimate_tokens
 from tests.support.memory import at, bank_of, commit, end, found, kept, remember, repository, start
@@ -118,8 +118,8 @@ def test_edits_by_hand_show_at_the_next_start(project):
 def test_in_a_large_bank_a_start_reads_only_what_changed(project, monkeypatch):
     fill(project, 700)
     start(project)
-    folder, read, original = bank_of(project).path, [], bank.parse
-    monkeypatch.setattr(bank, "parse", lambda data, path, time: read.append(path) or original(data, path, time))
+    folder, read, original = bank_of(project).path, [], bank_folder.parse
+    monkeypatch.setattr(bank_folder, "parse", lambda data, path, time: read.append(path) or original(data, path, time))
     (folder / "notes/0.md").write_text("Edited in place.")
     assert "Edited in place." in start(project)
     (folder / "notes/new.md").write_text("Added by hand.")

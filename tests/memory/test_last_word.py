@@ -10,8 +10,8 @@ import pytest
 from memex.dream import commands as dreams
 from memex.errors import BadInput, NotFound
 from memex.lookup.search import search
-from memex.memory import choosing, continuity, remembering
-from memex.memory.storage import catalog, notes
+from memex.memory import continuity, remembering, start_choice
+from memex.memory.storage import note_cache, notes
 from memex.text.budget import estimate_tokens
 from tests.support.dreams import dream, now_at, plant
 from tests.support.machines import Machine, bare
@@ -175,7 +175,7 @@ def test_a_rule_whose_newer_notes_do_not_fit_says_so(project):
     (project / ".memex.toml").write_text("[memory]\nbudget = 300")
     for number in range(12):
         plant(project, f"Billing export review step {number}.", days_ago=30 - number)
-    assert f"Review every billing export. [{choosing.INCOMPLETE}," in start(project)
+    assert f"Review every billing export. [{start_choice.INCOMPLETE}," in start(project)
 
 
 def test_at_any_budget_no_note_is_shown_without_its_reversal(project):
@@ -272,7 +272,7 @@ def test_notes_are_read_when_nothing_can_be_written(project, has_catalog):
     remember(project, "Staging resets on Sunday.")
     plant(project, "Invoices are yearly.")
     if not has_catalog:
-        bank_of(project).local(catalog.FILE).unlink()
+        bank_of(project).local(note_cache.FILE).unlink()
 
     def full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))

@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.memory.storage import bank, notes, pages
+from memex.memory.storage import bank_folder, notes, pages
 from memex.memory.storage.notes import Note
 
 awkward = st.sampled_from(
@@ -33,7 +33,7 @@ def test_entries_come_back_from_a_page_and_leave_it_as_it_was(entries):
 
 @given(st.lists(awkward | st.text(max_size=4), max_size=20).map("".join), st.sampled_from([*pages.KINDS, "notes/a.md"]))
 def test_any_file_can_be_read_and_a_page_is_never_changed_by_reading(content, path):
-    assert all(note.text for note in bank.parse(content.encode(), path, 0))
+    assert all(note.text for note in bank_folder.parse(content.encode(), path, 0))
     assert pages.remove(content, pages.CORE, lambda note: False) == content
 
 
@@ -47,7 +47,7 @@ def test_front_matter_that_memex_does_not_know_is_kept():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_note_is_read_however_it_was_saved(encoding, line_end):
     content = "---\nKind: 'Decision'\ncreated: 2025-03-01 # roughly\npinned: yes\n---\nThe café menu is cached.\n"
-    [note] = bank.parse(content.replace("\n", line_end).encode(encoding), "notes/a.md", 0)
+    [note] = bank_folder.parse(content.replace("\n", line_end).encode(encoding), "notes/a.md", 0)
     assert (note.kind, note.text, note.pinned) == ("decision", "The café menu is cached.", True)
     assert notes.timestamp(note.created) == "2025-03-01T00:00:00.000Z"
 
@@ -87,5 +87,5 @@ def test_only_spacing_a_full_stop_and_the_opening_capital_make_two_texts_the_sam
 
 
 def test_a_stray_nul_or_a_hard_space_hides_no_rule():
-    rules = bank.parse("-\u00a0Use tabs in Makefiles\0\n-\u00a0Be brief\n".encode(), pages.CORE, 0)
+    rules = bank_folder.parse("-\u00a0Use tabs in Makefiles\0\n-\u00a0Be brief\n".encode(), pages.CORE, 0)
     assert [rule.text for rule in rules] == ["Use tabs in Makefiles", "Be brief"]

@@ -10,7 +10,7 @@ import pytest
 
 from memex.dream.commands import dream
 from memex.errors import MemexError, Refused
-from memex.memory.storage.bank import Bank
+from memex.memory.storage.bank_folder import Bank
 from memex.memory.storage.git import Git
 from memex.memory.sync.remote import Remote
 from tests.support.machines import Machine, bare, history
@@ -201,7 +201,7 @@ def test_a_rule_that_was_struck_out_stays_out_beside_a_new_one(one, two):
 
 
 def test_both_machines_deny_words_count(one, two):
-    from memex.memory.storage.confidential import words_of
+    from memex.memory.storage.leaks import words_of
 
     edit(one, "bank.yaml", "kind:", "deny_words: [Initech]\nkind:")
     edit(two, "bank.yaml", "kind:", "deny_words:\n  - Globex\nkind:")

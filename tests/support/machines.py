@@ -4,7 +4,7 @@ import os
 from contextlib import contextmanager
 
 from memex.memory import remembering
-from memex.memory.storage import banks, catalog
+from memex.memory.storage import banks, note_cache
 from memex.memory.sync import exchange
 from tests.support.memory import at, repository
 from tests.support.programs import git
@@ -51,7 +51,7 @@ class Machine:
         return result
 
     def notes(self):
-        with self.on(), catalog.opened(self.bank) as known:
+        with self.on(), note_cache.opened(self.bank) as known:
             return [note for note in known.every() if note.kind not in ("hub", "route")]
 
     def texts(self):

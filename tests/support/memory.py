@@ -5,7 +5,7 @@ from pathlib import Path
 from memex import gates
 from memex.caller import Caller
 from memex.memory import continuity, finding, remembering
-from memex.memory.storage import banks, catalog
+from memex.memory.storage import banks, note_cache
 from tests.support.programs import git
 
 
@@ -34,7 +34,7 @@ def kept(folder, kind=None):
     """The texts in the project's bank, oldest first."""
     if not bank_of(folder).exists:
         return []
-    with catalog.opened(bank_of(folder)) as known:
+    with note_cache.opened(bank_of(folder)) as known:
         return [note.text for note in known.every() if kind in (None, note.kind)]
 
 

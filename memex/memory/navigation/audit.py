@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memex.memory import briefing
 from memex.memory.navigation import links
 from memex.memory.storage import front_matter, notes, pages
-from memex.memory.storage.bank import HUBS, INBOX, MANIFEST, holds_notes
+from memex.memory.storage.bank_folder import HUBS, INBOX, MANIFEST, holds_notes
 from memex.memory.storage.tree import Tree, is_live
 from memex.text.budget import estimate_tokens
 

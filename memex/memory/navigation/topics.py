@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from memex.memory import subjects
+from memex.memory import similarity
 from memex.memory.storage import notes
 from memex.memory.storage.notes import Note
 from memex.text.secrets import mask
@@ -45,7 +45,7 @@ def shared_words(group: Sequence[Note], but: str, limit: int = 4) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def keywords(text: str) -> tuple[str, ...]:
-    said = subjects.spellings(re.sub(r"\[masked [\w-]+\]", "", mask(text)[:300])).values()
+    said = similarity.spellings(re.sub(r"\[masked [\w-]+\]", "", mask(text)[:300])).values()
     return tuple(word for word in said if 2 < len(word) < 25 and word.isalpha())[:_OPENING_WORDS]
 
 

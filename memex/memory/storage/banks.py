@@ -8,7 +8,7 @@ from pathlib import Path
 from memex import paths
 from memex.errors import BadInput, NotFound, StorageError
 from memex.memory.storage import notes
-from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, USER, Bank, load
+from memex.memory.storage.bank_folder import GENERAL, MANIFEST, PROJECT, USER, Bank, load
 from memex.memory.storage.pages import CORE
 from memex.project import Project
 from memex.text.budget import utf8

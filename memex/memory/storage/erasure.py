@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memex.memory.storage import pages
-from memex.memory.storage.bank import FORGOTTEN, Bank, holds_notes, parse
-from memex.memory.storage.forgotten import Tombstone
+from memex.memory.storage.bank_folder import FORGOTTEN, Bank, holds_notes, parse
+from memex.memory.storage.tombstones import Tombstone
 from memex.text.budget import utf8
 from memex.text.encoding import decode
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, as_text, holding, holds_notes, parse
+from memex.memory.storage.bank_folder import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, as_text, holding, holds_notes, parse
 from memex.memory.storage.notes import Note
 from memex.text.budget import utf8
 

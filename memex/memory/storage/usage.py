@@ -13,7 +13,8 @@ from contextlib import suppress
 from memex import files, paths
 from memex.errors import StorageError
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank import USAGE, Bank, load
+from memex.memory.storage.bank_folder import USAGE, Bank, load
+from memex.session import marks
 
 PENDING = "uses.tsv"
 SIGN = "/banks/"
@@ -37,6 +38,17 @@ def note_reads(mentions: Iterable[str]) -> None:
                 with suppress(OSError, ValueError):
                     bank = load(top / name)
                     record(bank, [note.id for note in bank.read(path)])
+
+
+def note_search(project: str, session: str) -> None:
+    """For the blocked gate, which asks whether the agent searched before it gave up."""
+    for name in {session, "*"}:
+        marks.renew(project, "searched", name)
+
+
+def last_search(project: str, session: str = "*") -> float:
+    """By this session, or by a command, which may have been this session's."""
+    return max(marks.left_at(project, "searched", name) or 0.0 for name in (session, ""))
 
 
 def write_out(bank: Bank) -> None:

@@ -5,11 +5,11 @@ import shutil
 import time
 
 from memex.errors import BadInput, Refused
-from memex.memory import waiting
+from memex.memory import open_questions
 from memex.memory.briefing import shorten, unlabel
-from memex.memory.navigation import routes
-from memex.memory.storage import banks, catalog, confidential, erasure, forgotten, landing, notes, pages, tree, usage
-from memex.memory.storage.bank import ARCHIVE, GENERAL, HUBS, INBOX, REPORTS, Bank
+from memex.memory.navigation import hubs
+from memex.memory.storage import banks, erasure, landing, leaks, note_cache, notes, pages, tombstones, tree, usage
+from memex.memory.storage.bank_folder import ARCHIVE, GENERAL, HUBS, INBOX, REPORTS, Bank
 from memex.memory.storage.notes import Note
 from memex.text import injected
 from memex.text.budget import estimate_tokens, size, utf8
@@ -42,9 +42,9 @@ def remember(bank: Bank, note: Note, *, after: float = 0.0) -> tuple[Note, bool]
 
     It becomes newer than all else in the bank, and than the rank `after`.
     """
-    if bank.kind == GENERAL and (words := confidential.denied(note.text, confidential.deny_list(banks.every()))):
+    if bank.kind == GENERAL and (words := leaks.denied(note.text, leaks.deny_list(banks.every()))):
         raise Refused(f"{words[0]!r} is deny-listed, and stays out of the general bank. Keep the note in its project.")
-    with bank.locked(), catalog.opened(bank) as known:
+    with bank.locked(), note_cache.opened(bank) as known:
         rank = notes.after(max(after, known.latest()))
         note = note._replace(sorts_as=rank) if rank > notes.now() else note._replace(created=rank)
         earlier = [own for twin in known.saying(note.text)[:1] if twin.is_claim for own in known.stored(twin.id)]
@@ -66,7 +66,7 @@ def remember(bank: Bank, note: Note, *, after: float = 0.0) -> tuple[Note, bool]
 
 def replace(bank: Bank, note_id: str, heir: str) -> None:
     """Move a note to the archive, marked with the id of the note that takes its place."""
-    with bank.locked(), catalog.opened(bank) as known:
+    with bank.locked(), note_cache.opened(bank) as known:
         for old in known.stored(note_id):
             marks = {key: value for key, value in old.extra.items() if key not in _RETIRED}
             retired = old._replace(extra=marks | {notes.SUPERSEDED_BY: heir}, pinned=False)
@@ -80,7 +80,7 @@ def replace(bank: Bank, note_id: str, heir: str) -> None:
 
 def forget(bank: Bank, note_id: str) -> list[Note]:
     """Take out the note and any copy of it, for good. Returns what was taken out."""
-    with bank.locked(), catalog.opened(bank) as known:
+    with bank.locked(), note_cache.opened(bank) as known:
         # The catalog's text is masked, and a tombstone has to match the file's.
         originals = known.stored(note_id)
         doomed = {(note.id, note.path): note for own in originals for note in known.saying(own.text)}
@@ -88,7 +88,7 @@ def forget(bank: Bank, note_id: str) -> list[Note]:
         if doomed:
             bank.try_commit("Keep what was pending")
             rank = notes.after(known.latest())
-            stones = [forgotten.bury(bank, note, rank) for note in doomed.values()]
+            stones = [tombstones.bury(bank, note, rank) for note in doomed.values()]
             for note in doomed.values():
                 bank.remove(note)
             _unlist(bank, [stone.id for stone in stones])
@@ -101,7 +101,7 @@ def forget(bank: Bank, note_id: str) -> list[Note]:
 
 def tidy(bank: Bank) -> None:
     """After a merge, and under the lock: remove forgotten notes that came back, and entries that are there twice."""
-    is_covered = forgotten.covering(forgotten.every(bank))
+    is_covered = tombstones.covering(tombstones.every(bank))
     for file in bank.path.rglob("*.md"):
         for note in filter(is_covered, bank.read(file.relative_to(bank.path).as_posix())):
             bank.remove(note)
@@ -136,7 +136,7 @@ def _said_again(bank: Bank, copies: list[Note], again: Note) -> Note:
     return note
 
 
-def _family(known: catalog.Catalog, members: list[Note]) -> list[Note]:
+def _family(known: note_cache.NoteCache, members: list[Note]) -> list[Note]:
     """`members`, with every note that was merged with one of them."""
     family = {note.id: note for note in members}
     for member in (unseen := list(members)):
@@ -154,9 +154,9 @@ def _unlist(bank: Bank, ids: list[str]) -> None:
     if (bank.path / HUBS).is_dir():
         before = tree.load(bank.path)
         after = before.copy()
-        routes.rebuild(after)
+        hubs.rebuild(after)
         landing.write(bank, after.changes_from(before))
-    waiting.drop_questions(bank, ids)
+    open_questions.drop_questions(bank, ids)
 
 
 def _file(bank: Bank, note: Note) -> Note:

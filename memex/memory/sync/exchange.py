@@ -6,9 +6,9 @@ from typing import NamedTuple
 from memex import config, files, project
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, Refused
-from memex.memory import dream_health, indexing, waiting
+from memex.memory import dream_runs, indexing, open_questions
 from memex.memory.storage import banks, front_matter, history, usage
-from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, Bank
+from memex.memory.storage.bank_folder import GENERAL, MANIFEST, PROJECT, Bank
 from memex.memory.storage.git import Git, GitError
 from memex.memory.sync import identity, incoming, remote
 from memex.memory.sync.remote import Remote, RemoteError
@@ -83,7 +83,7 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
             if taken.has_erased:
                 indexing.catch_up(indexing.audience(bank), banks.every())
                 indexing.wipe(bank)
-                dream_health.wipe(bank)
+                dream_runs.wipe(bank)
             try:
                 if not other.pull_only and taken.head != tip.commit:
                     other.push(git, taken.head, tip)
@@ -96,7 +96,7 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
                     _use_format(bank, ({history.SHA1, history.SHA256} - {history.format_of(taken.head)}).pop())
                 elif tip == (tip := other.tip(git)):
                     raise  # only another machine's push is a reason to try again
-    waiting.drop_forgotten(bank)
+    open_questions.drop_forgotten(bank)
     sent = 0 if other.pull_only else taken.to_send
     return Synced(bank.name, str(other), received, sent, other.pull_only, taken.left_out)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from memex import paths
 from memex.errors import Refused
 from memex.memory.storage import front_matter, history
-from memex.memory.storage.bank import GENERAL, MANIFEST, PROJECT, USER, VERSION, Bank, as_text
+from memex.memory.storage.bank_folder import GENERAL, MANIFEST, PROJECT, USER, VERSION, Bank, as_text
 from memex.memory.storage.git import Git
 from memex.memory.sync import listing
 from memex.memory.sync.listing import Listing

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex import files
-from memex.memory.storage import erasure, forgotten, settle, writing
-from memex.memory.storage.bank import Bank
+from memex.memory.storage import erasure, repair, tombstones, writing
+from memex.memory.storage.bank_folder import Bank
 from memex.memory.storage.git import Git, GitError
 from memex.memory.sync import identity, listing, merge
 from memex.memory.sync.listing import Listing
@@ -45,7 +45,7 @@ def take(bank: Bank, remote: Remote, settings: SyncSettings, *, has_incoming: bo
     if incoming and (base := _base(git, head, incoming)) != incoming:
         changes = merge.merge(_differing(git, listed(base), listed(head), theirs), partial(_union, bank))
         received = _write(bank, changes, theirs)
-        settle.after_merge(bank)
+        repair.after_merge(bank)
         head = _record(git, [incoming] if base == head else [head, incoming])
     ours = listed(head)
     unlike = _unlike(ours, theirs)
@@ -65,7 +65,7 @@ def _erase(bank: Bank, theirs: Listing) -> bool:
     for path, data in arrived.items():
         if (text := merge.tombstone(data, bank.text(path).encode()).decode()) != bank.text(path):
             bank.write(path, text)
-    stones = [stone for stone in forgotten.every(bank) if stone.erased]
+    stones = [stone for stone in tombstones.every(bank) if stone.erased]
     ids, done = "\n".join(stone.id for stone in stones).encode(), bank.local(_ERASED)
     if not stones or (len(arrived) == len(stones) and done.exists() and done.read_bytes() == ids):
         bank.commit("Keep what was forgotten elsewhere")

@@ -6,7 +6,18 @@ from typing import NamedTuple
 
 from memex.errors import Refused
 from memex.memory.storage import pages
-from memex.memory.storage.bank import ARCHIVE, CORPORA, FORGOTTEN, HUBS, INBOX, LOGS, MANIFEST, NOTES, REPORTS, USAGE
+from memex.memory.storage.bank_folder import (
+    ARCHIVE,
+    CORPORA,
+    FORGOTTEN,
+    HUBS,
+    INBOX,
+    LOGS,
+    MANIFEST,
+    NOTES,
+    REPORTS,
+    USAGE,
+)
 from memex.memory.storage.git import Git
 from memex.memory.sync.settings import SyncSettings
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from memex.memory.storage import front_matter, pages
-from memex.memory.storage.bank import FORGOTTEN, INBOX, MANIFEST, as_text, holds_notes, parse
+from memex.memory.storage.bank_folder import FORGOTTEN, INBOX, MANIFEST, as_text, holds_notes, parse
 from memex.memory.storage.notes import Note
 from memex.text.budget import utf8
 

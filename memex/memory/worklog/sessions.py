@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from memex.errors import StorageError
-from memex.memory.storage import banks, catalog, notes
-from memex.memory.storage.bank import LOGS, Bank
+from memex.memory.storage import banks, note_cache, notes
+from memex.memory.storage.bank_folder import LOGS, Bank
 from memex.memory.storage.git import Git
 from memex.memory.storage.notes import Note
-from memex.memory.worklog import commits, work, worktree
+from memex.memory.worklog import commits, work_done, worktree
 from memex.memory.worklog.markers import Claim, Marker, Markers
 from memex.memory.worklog.worktree import Survey
 from memex.project import Project
@@ -115,10 +115,10 @@ class Sessions:
             self._surveys[root] = git, worktree.survey(git)
         return self._surveys[root]
 
-    def _work(self, marker: Marker) -> work.Work:
-        return work.since(marker, *self._survey(marker.root)).without(marker.taken, marker.logged)
+    def _work(self, marker: Marker) -> work_done.Work:
+        return work_done.since(marker, *self._survey(marker.root)).without(marker.taken, marker.logged)
 
-    def _log(self, marker: Marker, done: work.Work, *, is_late: bool) -> Marker:
+    def _log(self, marker: Marker, done: work_done.Work, *, is_late: bool) -> Marker:
         if done.is_empty or (is_late and done.claim == marker.logged):
             return marker
         others = [m for m in self._markers.every() if m.root == marker.root and m.session != marker.session]
@@ -147,14 +147,14 @@ def is_unnamed(session: str) -> bool:
     return session.startswith("unnamed ")
 
 
-def _note(marker: Marker, done: work.Work, remark: str, *, is_late: bool) -> Note:
+def _note(marker: Marker, done: work_done.Work, remark: str, *, is_late: bool) -> Note:
     from memex.text.secrets import mask
 
     # A log may be completed days later, so it takes the date of the last change in it.
     last_touch = max((done.files[change.path].touched for change in done.changes), default=0)
     created = min(notes.now(), max(last_touch, marker.started)) if is_late else notes.now()
     path = time.strftime(f"{LOGS}/%Y-%m/%d-%H%M-{marker.log_id}.md", time.gmtime(marker.started))
-    text = mask(work.describe(done, remark))
+    text = mask(work_done.describe(done, remark))
     branch = worktree.branch(Path(marker.root))
     return Note(marker.log_id, notes.LOG, text, created, path, branch, marker.host, tag(marker.session), marker.started)
 
@@ -165,7 +165,7 @@ def tag(session: str) -> str:
 
 
 def _rank_if_clock_is_behind(bank: Bank) -> float:
-    with catalog.opened(bank, quick=True) as known:
+    with note_cache.opened(bank, quick=True) as known:
         rank = notes.after(known.latest())
     return rank if rank > notes.now() else 0.0
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.gates.claims import giving_up
+from memex.gates.giving_up import claim_in
 
 GIVES_UP = """\
 Blocked.
@@ -48,14 +48,14 @@ I couldn't find any other callers, so I removed it."""
 
 @pytest.mark.parametrize("message", GIVES_UP.splitlines())
 def test_it_gives_up(message):
-    assert giving_up(f"Here is where things stand.\n\n{message}")
+    assert claim_in(f"Here is where things stand.\n\n{message}")
 
 
 @pytest.mark.parametrize("message", [*DOES_NOT.splitlines(), "```\nBlocked.\n```"])
 def test_it_only_uses_the_words(message):
-    assert not giving_up(message)
+    assert not claim_in(message)
 
 
 @given(st.text())
 def test_a_plain_claim_is_found_before_any_text(text):
-    assert giving_up(f"I am blocked.\n{text}") == "i am blocked"
+    assert claim_in(f"I am blocked.\n{text}") == "i am blocked"

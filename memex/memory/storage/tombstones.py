@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memex.memory.storage import front_matter, notes
-from memex.memory.storage.bank import FORGOTTEN, Bank
+from memex.memory.storage.bank_folder import FORGOTTEN, Bank
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.budget import utf8

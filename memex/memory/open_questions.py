@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from memex import files
-from memex.memory.storage import banks, forgotten
-from memex.memory.storage.bank import GENERAL, REPORTS, Bank
+from memex.memory.storage import banks, tombstones
+from memex.memory.storage.bank_folder import GENERAL, REPORTS, Bank
 from memex.memory.storage.notes import Note
 
 VERSION = 1
@@ -52,7 +52,7 @@ def drop_candidates(bank: Bank, is_settled: Callable[[Note], object]) -> None:
 
 def drop_forgotten(bank: Bank) -> None:
     """Drop the candidates that say what was forgotten in `bank`. A general note may have been typed anywhere."""
-    stones = forgotten.every(bank)
+    stones = tombstones.every(bank)
     for each in banks.every() if bank.kind == GENERAL else [bank]:
         drop_candidates(each, lambda note: any(stone.resembles(note.text) for stone in stones))
 

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from memex.memory.similarity import Entry, Subjects
 from memex.memory.storage import notes
 from memex.memory.storage.notes import Note
-from memex.memory.subjects import Entry, Subjects
 
 INCOMPLETE = "newer notes not shown"
 _REMARK_TOKENS = 6

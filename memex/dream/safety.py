@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from memex.memory.navigation import audit
-from memex.memory.storage import confidential, forgotten, notes, settle
-from memex.memory.storage.bank import GENERAL, MANIFEST, holds_notes
+from memex.memory.storage import leaks, notes, repair, tombstones
+from memex.memory.storage.bank_folder import GENERAL, MANIFEST, holds_notes
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text import secrets
@@ -16,21 +16,21 @@ _LINK_TARGET = re.compile(r"[^\s()\[\]]*\.(?:md|markdown)\b[^\s)]*")
 def problems(before: Tree, after: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
     return [
         *(f"{fault.path}: {fault.message}" for fault in audit.inspect(after).faults),
-        *leaks(before, after, kind, deny_list),
+        *leaked(before, after, kind, deny_list),
         *(f"{note.path}: the note {note.id} would be lost" for note in lost(before, after)),
     ]
 
 
-def leaks(before: Tree, after: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
+def leaked(before: Tree, after: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
     words = barred(before, kind, deny_list)
     found = []
     for path in filter(holds_notes, sorted(after.files)):
         # A dream takes no secret into history, whether it wrote the file or someone dropped it in.
         for note in after.read(path):
             text = "\n".join([note.text, *note.extra.values()])
-            leaked = [*confidential.denied(f"{path}\n{text}", words)]
-            found += [f"{path}: holds {confidential.Leak(confidential.WORD, word)}" for word in leaked]
-            found += [f"{path}: holds {confidential.Leak(confidential.SECRET, what)}" for what in secrets.find(text)]
+            listed = [*leaks.denied(f"{path}\n{text}", words)]
+            found += [f"{path}: holds {leaks.Leak(leaks.WORD, word)}" for word in listed]
+            found += [f"{path}: holds {leaks.Leak(leaks.SECRET, what)}" for what in secrets.find(text)]
     return found
 
 
@@ -38,7 +38,7 @@ def barred(tree: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
     """The deny-listed words that a dream may not bring in: all but those that this project's bank already has."""
     if kind == GENERAL or not deny_list:
         return list(deny_list)
-    at_home = confidential.denied(
+    at_home = leaks.denied(
         "\n".join([tree.text(MANIFEST), *map(tree.text, filter(holds_notes, tree.files))]), deny_list
     )
     return [word for word in deny_list if word not in at_home]
@@ -47,7 +47,7 @@ def barred(tree: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
 def lost(before: Tree, after: Tree) -> list[Note]:
     """Notes whose words are nowhere any more, unless the user had them forgotten."""
     owed = before.copy()
-    settle.drop_forgotten(owed)
+    repair.drop_forgotten(owed)
     texts = {note.text for note in after.notes()}
     missing = [note for note in owed.notes() if note.text not in texts and not note.id.startswith(notes.HUB_ROUTE)]
     kept = set(map(_words, texts)) if missing else set()
@@ -56,9 +56,9 @@ def lost(before: Tree, after: Tree) -> list[Note]:
     return [note for note in missing if _words(note.text) not in kept and (note.archived or note.id not in whole)]
 
 
-def recalled(before: Tree, after: Tree, others: Sequence[forgotten.Tombstone] = ()) -> list[Note]:
+def recalled(before: Tree, after: Tree, others: Sequence[tombstones.Tombstone] = ()) -> list[Note]:
     """New notes that say a forgotten thing again."""
-    stones = [*forgotten.in_tree(before), *others]
+    stones = [*tombstones.in_tree(before), *others]
     known = {note.text for note in before.notes()}
     new = [note for note in after.notes() if note.text not in known and not note.id.startswith(notes.HUB_ROUTE)]
     return [note for note in new if any(stone.id == note.id or stone.resembles(note.text) for stone in stones)]

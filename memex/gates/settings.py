@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from memex import config
 from memex.errors import ConfigError
+from memex.memory.storage.leaks import DenyWords
 from memex.project import Project
 
 PROJECTS = "projects"
@@ -14,12 +15,9 @@ _MOST_HOLDS = 10
 
 
 @dataclass(frozen=True)
-class GateSettings(config.Section):
-    table: ClassVar[str] = "gates"
+class GateSettings(DenyWords, config.Section):  # `doctor` lists the direct subclasses of Section
     subtables: ClassVar[tuple[str, ...]] = (PROJECTS,)
 
-    deny_words: tuple[str, ...] = ()
-    """Names that must not reach the general bank or an export."""
     done: bool = False
     blocked: bool = False
     now: bool = False

@@ -14,10 +14,10 @@ from functools import cached_property
 
 from memex import db
 from memex.errors import CorruptDatabase, StorageError
-from memex.memory.storage import forgotten, notes, pages, usage
-from memex.memory.storage.bank import FORGOTTEN, REPORTS, USAGE, Bank, holds_notes
+from memex.memory.similarity import Entry, Subjects, entry_of
+from memex.memory.storage import notes, pages, tombstones, usage
+from memex.memory.storage.bank_folder import FORGOTTEN, REPORTS, USAGE, Bank, holds_notes
 from memex.memory.storage.notes import Note
-from memex.memory.subjects import Entry, Subjects, entry_of
 
 FILE = "notes.sqlite"
 _EARLIER_FILE = "catalog.sqlite"
@@ -56,7 +56,7 @@ def _create(connection: sqlite3.Connection) -> None:
 SCHEMA = db.Schema([_create])
 
 
-class Catalog:
+class NoteCache:
     """Its notes have their secrets masked and no `extra` but a doubt; to change one, take it from `stored`."""
 
     def __init__(self, bank: Bank, connection: sqlite3.Connection) -> None:
@@ -219,7 +219,7 @@ class Catalog:
                 else:
                     self._db.execute("DELETE FROM tombstones WHERE path = ?", (path,))
                     if stamp:
-                        stone = forgotten.read(self.bank, path)
+                        stone = tombstones.read(self.bank, path)
                         self._db.execute("INSERT INTO tombstones VALUES (?, ?, ?, ?)", (path, *stone[:3]))
             self._db.execute("REPLACE INTO files VALUES ('/', 'revision', ?)", (os.urandom(8).hex(),))
 
@@ -232,7 +232,7 @@ class Catalog:
         for note in pages.dated(found, {row[1]: row[2] for row in rows}) if path in pages.KINDS else found:
             shown, in_force = note._replace(text=_masked(note.text)), notes.is_in_force(note)
             words = entry_of(shown).words if note.is_claim else None
-            marks = (notes.doubt(note), "".join(notes.heirs(note)[:1]), *forgotten.keys_of(note.text))
+            marks = (notes.doubt(note), "".join(notes.heirs(note)[:1]), *tombstones.keys_of(note.text))
             values = (*shown[: len(_FIELDS)], *marks, note.rank, in_force, words, 0)
             row = self._db.execute(f"INSERT INTO notes VALUES ({', '.join('?' * len(values))})", values).lastrowid
             if words and in_force:
@@ -258,7 +258,7 @@ class Catalog:
 
 
 @contextmanager
-def opened(bank: Bank, *, quick: bool = False) -> Iterator[Catalog]:
+def opened(bank: Bank, *, quick: bool = False) -> Iterator[NoteCache]:
     """The catalog of `bank`, in step with its files."""
     bank.check_version()
     with ExitStack() as stack:
@@ -268,12 +268,12 @@ def opened(bank: Bank, *, quick: bool = False) -> Iterator[Catalog]:
             # The disk is full or read-only, or the file was damaged. The notes can be read all the same.
             connection = stack.enter_context(closing(sqlite3.connect(":memory:", isolation_level=None)))
             _create(connection)
-            (catalog := Catalog(bank, connection)).refresh()
+            (catalog := NoteCache(bank, connection)).refresh()
         yield catalog
 
 
 @contextmanager
-def _on_disk(bank: Bank, quick: bool) -> Iterator[Catalog]:
+def _on_disk(bank: Bank, quick: bool) -> Iterator[NoteCache]:
     if not (file := bank.local(FILE)).exists():
         for earlier in file.parent.glob(f"{_EARLIER_FILE}*"):
             earlier.unlink()
@@ -282,7 +282,7 @@ def _on_disk(bank: Bank, quick: bool) -> Iterator[Catalog]:
             # It can be rebuilt, so no write waits for the disk. An erased note must leave no bytes behind.
             connection.execute("PRAGMA synchronous = OFF")
             connection.execute("PRAGMA secure_delete = ON")
-            (catalog := Catalog(bank, connection)).refresh(quick=quick)
+            (catalog := NoteCache(bank, connection)).refresh(quick=quick)
             yield catalog
     except CorruptDatabase:
         for damaged in file.parent.glob(f"{FILE}.corrupt-*"):
@@ -290,10 +290,10 @@ def _on_disk(bank: Bank, quick: bool) -> Iterator[Catalog]:
         raise
 
 
-class Catalogs:
+class NoteCaches:
     """The catalogs of the banks that someone sees, taken together."""
 
-    def __init__(self, each: Sequence[Catalog], unread: Sequence[str] = ()) -> None:
+    def __init__(self, each: Sequence[NoteCache], unread: Sequence[str] = ()) -> None:
         self.each = each
         self.unread = unread
         """A sentence on each bank that could not be read."""
@@ -320,7 +320,7 @@ class Catalogs:
 
 
 @contextmanager
-def all_opened(banks: Iterable[Bank], *, quick: bool = False) -> Iterator[Catalogs]:
+def all_opened(banks: Iterable[Bank], *, quick: bool = False) -> Iterator[NoteCaches]:
     """One bank that cannot be read does not hide the others."""
     with ExitStack() as stack:
         each, unread = [], []
@@ -331,7 +331,7 @@ def all_opened(banks: Iterable[Bank], *, quick: bool = False) -> Iterator[Catalo
                 unread.append(f"The notes of the bank {bank.name} could not be read: {str(error).rstrip('.')}.")
         for known in (known for known in each if known.unread):
             unread.append(f"In the bank {known.bank.name}, {', '.join(known.unread[:3])} could not be read.")
-        yield Catalogs(each, unread)
+        yield NoteCaches(each, unread)
 
 
 def _masked(text: str) -> str:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from memex.memory import briefing
 from memex.memory.navigation import audit, links, topics
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank import CORPORA, HUBS
+from memex.memory.storage.bank_folder import CORPORA, HUBS
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.secrets import mask

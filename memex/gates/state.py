@@ -1,4 +1,4 @@
-"""What the gates know of a project: verdicts, searches, and where each session stands. One small file each."""
+"""What the gates know of a project: verdicts, and where each session stands. One small file each."""
 
 import hashlib
 import json
@@ -65,20 +65,6 @@ def latest_session(root: Path) -> str:
     """The session that was last active in this worktree. A command that an agent runs is not told which it is."""
     found = filter(None, (_read(each, Standing) for each in file("", "").parent.glob("session-*")))
     return max(((each.turn_began, each.session) for each in found if each.root == str(root)), default=(0, ""))[1]
-
-
-def note_search(project: str, session: str) -> None:
-    for name in {session, "*"}:
-        files.write_atomic(file("search", f"{project} {name}"), repr(time.time()).encode())
-
-
-def last_search(project: str, session: str = "*") -> float:
-    """By this session, or by a command, which may have been this session's."""
-    times = [0.0]
-    for name in (session, ""):
-        with suppress(OSError, ValueError):
-            times.append(float(file("search", f"{project} {name}").read_bytes()))
-    return max(times)
 
 
 def sweep() -> None:

@@ -9,7 +9,7 @@ from memex import index
 from memex.memory import briefing, finding, indexing
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import notes
-from memex.memory.storage.bank import Bank
+from memex.memory.storage.bank_folder import Bank
 from memex.search import words
 from memex.text import injected
 

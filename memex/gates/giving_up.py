@@ -33,7 +33,7 @@ _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|whether|in case|says?|say
 _LOOKED_AT = 20_000
 
 
-def giving_up(message: str) -> str:
+def claim_in(message: str) -> str:
     """The words in which `message` gives up, or nothing."""
     ends = message if len(message) < _LOOKED_AT else f"{message[: _LOOKED_AT // 2]}\n{message[-_LOOKED_AT // 2 :]}"
     code = markdown.code(ends) if "`" in ends else []

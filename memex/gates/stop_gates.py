@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from memex.caller import Caller
 from memex.errors import MemexError
-from memex.gates import snapshot, stopping
-from memex.memory import gate_records
-from memex.memory.gate_records import Standing
-from memex.memory.gate_settings import GateSettings, for_project
+from memex.gates import snapshot, state, stopping
+from memex.gates.settings import GateSettings, for_project
+from memex.gates.state import Standing
+from memex.memory.storage import usage
 from memex.memory.storage.git import Git
 from memex.memory.worklog import worktree
 
@@ -32,20 +32,18 @@ def begin(caller: Caller, reason: str) -> None:
     """Note how a session finds the working tree. It never raises."""
     with suppress(MemexError, OSError):
         settings = for_project(caller.project)
-        goes_on = reason == "compact" or (reason == "resume" and gate_records.standing(caller.session))
+        goes_on = reason == "compact" or (reason == "resume" and state.standing(caller.session))
         if settings.watches_stops and not goes_on:
-            gate_records.sweep()
+            state.sweep()
             tree, now = _tree(caller, _START_SECONDS) if settings.needs_verdict or settings.now else "", time.time()
-            gate_records.save_standing(
-                Standing(caller.session, str(caller.project.root), now, began=now, first_tree=tree)
-            )
+            state.save_standing(Standing(caller.session, str(caller.project.root), now, began=now, first_tree=tree))
 
 
 def at_stop(
     caller: Caller, message: Callable[[], str], *, was_held: bool, program: str, has_server: Callable[[], bool]
 ) -> str:
     """Why the agent must go on, or nothing. A hold that cannot be counted raises, and so is not made."""
-    standing = gate_records.standing(caller.session)
+    standing = state.standing(caller.session)
     if standing and os.path.isdir(standing.root):
         # Changing to a folder of another project is no way out.
         at_start = replace(caller, cwd=Path(standing.root))
@@ -57,24 +55,24 @@ def at_stop(
     facts = _gather(caller, standing, settings, message)
     shell = not (facts.unsearched or facts.moved_on) or not has_server()
     standing, reason = stopping.decide(standing, facts, settings, was_held=was_held, program=program, shell=shell)
-    gate_records.save_standing(standing)
+    state.save_standing(standing)
     return reason
 
 
 def done(caller: Caller) -> Checked:
     judge = for_project(caller.project).judge
-    if fault := stopping.fault_in(gate_records.verdict(caller.project.root), _tree(caller), judge):
+    if fault := stopping.fault_in(state.verdict(caller.project.root), _tree(caller), judge):
         return Checked(False, f"{fault}\n`memex gate judge` gives a new verdict.")
     return Checked(True, "The judge passed the working tree as it is now.")
 
 
 def blocked(caller: Caller, message: str | None) -> Checked:
     """Whether `message` may stand. Without one, whether giving up would."""
-    from memex.gates import claims
+    from memex.gates import giving_up
 
-    if not (claim := "blocked" if message is None else claims.giving_up(message)):
+    if not (claim := "blocked" if message is None else giving_up.claim_in(message)):
         return Checked(True, "That does not claim to be blocked or not to know.")
-    if gate_records.last_search(caller.project.id) > time.time() - _SEARCH_SECONDS:
+    if usage.last_search(caller.project.id) > time.time() - _SEARCH_SECONDS:
         return Checked(True, f"Memory and documents were searched in the last {_SEARCH_SECONDS // 60} minutes.")
     return Checked(False, stopping.ask_for_search(claim, "`memex search QUERY`"))
 
@@ -88,20 +86,18 @@ def now(caller: Caller) -> Checked:
 
 
 def _gather(caller: Caller, standing: Standing, settings: GateSettings, message: Callable[[], str]) -> stopping.Facts:
-    from memex.gates import claims, handoffs
+    from memex.gates import giving_up, handoffs
 
     project, facts = caller.project, stopping.Facts(time.time())
-    if settings.blocked and gate_records.last_search(project.id, caller.session) < standing.turn_began:
-        facts = facts._replace(unsearched=claims.giving_up(message()))
+    if settings.blocked and usage.last_search(project.id, caller.session) < standing.turn_began:
+        facts = facts._replace(unsearched=giving_up.claim_in(message()))
     if not (settings.needs_verdict or settings.now):
         return facts
     facts = facts._replace(tree=_tree(caller))
     if facts.tree in (standing.first_tree, standing.settled) or not (standing.first_tree or _has_worked(caller)):
         return facts
     if settings.needs_verdict:
-        facts = facts._replace(
-            unjudged=stopping.fault_in(gate_records.verdict(project.root), facts.tree, settings.judge)
-        )
+        facts = facts._replace(unjudged=stopping.fault_in(state.verdict(project.root), facts.tree, settings.judge))
     if settings.now and (handoff := handoffs.last(project)) < max(standing.began, facts.at - settings.now_minutes * 60):
         facts = facts._replace(moved_on=handoffs.work_since(project, max(handoff, standing.began - 1)), handoff=handoff)
     return facts

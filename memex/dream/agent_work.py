@@ -6,12 +6,12 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from memex.dream import checks, mechanical, triage
+from memex.dream import mechanical, safety, triage
 from memex.errors import Refused
-from memex.memory.navigation import routes
-from memex.memory.storage import front_matter, notes, pages, settle
+from memex.memory.navigation import hubs
+from memex.memory.storage import front_matter, notes, pages, repair
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, holds_notes
+from memex.memory.storage.bank_folder import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, holds_notes
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.budget import estimate_tokens
@@ -74,11 +74,11 @@ def take_back(tree: Tree, folder: Path) -> Tree:
     if answered:
         triage.dismiss(judged, answered)
     _keep_earlier_wordings(tree, judged)
-    settle.drop_copies(judged)
+    repair.drop_copies(judged)
     mechanical.sweep(judged)
-    settle.file_by_marks(judged)
-    settle.mend_links(judged, unlink=False)
-    routes.rebuild(judged)
+    repair.file_by_marks(judged)
+    repair.mend_links(judged, unlink=False)
+    hubs.rebuild(judged)
     return judged
 
 
@@ -106,7 +106,7 @@ def _refuse_strays(folder: Path) -> None:
 
 
 def _keep_earlier_wordings(before: Tree, after: Tree) -> None:
-    for note in checks.lost(before, after):
+    for note in safety.lost(before, after):
         if note.path not in pages.KINDS and not note.path.startswith(f"{LOGS}/"):
             for heir in after.read(note.path):
                 earlier = note._replace(

@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from memex import config
 from memex.errors import ConfigError
-from memex.memory.gate_settings import GateSettings
 from memex.memory.storage import front_matter
-from memex.memory.storage.bank import MANIFEST, Bank
+from memex.memory.storage.bank_folder import MANIFEST, Bank
 from memex.text import secrets
 
 WORD, SECRET = "word", "secret"
@@ -22,6 +22,15 @@ _STARTS_A_WORD, _INSIDE_A_WORD = 4, 6
 """From these lengths, a name counts at the start of a longer word, and anywhere in one."""
 
 
+@dataclass(frozen=True)
+class DenyWords(config.Section):
+    """The one key of [gates] that memory reads too."""
+
+    table = "gates"
+
+    deny_words: tuple[str, ...] = ()
+
+
 class Leak(NamedTuple):
     kind: str
     what: str
@@ -31,7 +40,7 @@ class Leak(NamedTuple):
         return f"the deny-listed word {self.what!r}" if self.kind == WORD else f"a secret ({self.what})"
 
 
-def leaks(text: str, words: Sequence[str]) -> list[Leak]:
+def found_in(text: str, words: Sequence[str]) -> list[Leak]:
     return [*(Leak(WORD, word) for word in denied(text, words)), *(Leak(SECRET, kind) for kind in secrets.find(text))]
 
 
@@ -46,7 +55,7 @@ def denied(text: str, words: Sequence[str]) -> list[str]:
 
 def deny_list(banks: Iterable[Bank]) -> tuple[str, ...]:
     """The user's words and those of these banks. What guards the general bank takes every bank's."""
-    listed = [*config.load(GateSettings).deny_words, *(word for bank in banks for word in words_of(bank))]
+    listed = [*config.load(DenyWords).deny_words, *(word for bank in banks for word in words_of(bank))]
     return tuple(dict.fromkeys(word.strip() for word in listed if word.strip()))
 
 

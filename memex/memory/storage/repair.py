@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from memex.memory.navigation import audit, links, routes
-from memex.memory.storage import forgotten, landing, notes, pages, writing
+from memex.memory.navigation import audit, hubs, links
+from memex.memory.storage import landing, notes, pages, tombstones, writing
 from memex.memory.storage import tree as trees
-from memex.memory.storage.bank import ARCHIVE, HUBS, INBOX, LOGS, NOTES, Bank
+from memex.memory.storage.bank_folder import ARCHIVE, HUBS, INBOX, LOGS, NOTES, Bank
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree, is_live
 
@@ -22,24 +22,24 @@ def after_merge(bank: Bank) -> None:
     drop_copies(after)
     file_by_marks(after)
     # A bank that has never dreamed has no hubs, and a merge is no reason to give it any.
-    if any(routes.is_generated(after, path) for path in after.under(HUBS)) or audit.inspect(after).faults:
+    if any(hubs.is_generated(after, path) for path in after.under(HUBS)) or audit.inspect(after).faults:
         put_in_order(after)
     landing.write(bank, after.changes_from(before))
 
 
 def put_in_order(tree: Tree) -> None:
     """Make the bank pass its audit."""
-    routes.rebuild(tree)
+    hubs.rebuild(tree)
     _fit_l0(tree)
     if mend_links(tree, unlink=True):
         _fit_l0(tree)
-        routes.rebuild(tree)
+        hubs.rebuild(tree)
 
 
 def drop_forgotten(tree: Tree) -> None:
     """Take out forgotten notes that came back, with what had been merged into them."""
-    stones = forgotten.in_tree(tree)
-    is_covered, ids = forgotten.covering(stones), {stone.id for stone in stones}
+    stones = tombstones.in_tree(tree)
+    is_covered, ids = tombstones.covering(stones), {stone.id for stone in stones}
     for note in tree.notes() if stones else ():
         if is_covered(note) or not ids.isdisjoint(notes.originals(note)):
             tree.remove(note)
@@ -80,7 +80,7 @@ def mend_links(tree: Tree, *, unlink: bool) -> list[str]:
     """Point broken links at the file of that name, wherever it is now. With `unlink`, the rest become plain text."""
     resolver, mended = links.Resolver(tree.files), []
     for path in sorted(tree.files):
-        if not (path in pages.KINDS or is_live(path)) or routes.is_generated(tree, path):
+        if not (path in pages.KINDS or is_live(path)) or hubs.is_generated(tree, path):
             continue
         broken = [link for link, binds in audit.links_in(tree, path) if binds and not resolver.resolve(path, link)]
         text = original = tree.text(path) if broken else ""
@@ -144,7 +144,7 @@ def _fit_l0(tree: Tree) -> None:
         while audit.l0_tokens(tree) > audit.l0_budget(tree) and (note := _least_needed(tree)):
             tree.remove(note)
             _rehouse(tree, note)
-        routes.rebuild(tree)
+        hubs.rebuild(tree)
         if not _least_needed(tree):
             break
 

@@ -3,7 +3,7 @@
 import pytest
 
 from memex.errors import ConfigError
-from memex.memory.storage import banks, confidential
+from memex.memory.storage import banks, leaks
 
 WORDS = ["Acme Corp", "Orion", "Ann", "北京银行", "4711"]
 
@@ -17,16 +17,16 @@ WORDS = ["Acme Corp", "Orion", "Ann", "北京银行", "4711"]
     ],
 )
 def test_a_word_is_found_however_it_is_spelt(text):
-    assert len(confidential.denied(text, WORDS)) == 1
+    assert len(leaks.denied(text, WORDS)) == 1
 
 
 @pytest.mark.parametrize("text", ["planning an announcement", "prior ion", "acme of corporate life", "147110"])
 def test_a_word_is_not_found_by_chance(text):
-    assert confidential.denied(text, WORDS) == []
+    assert leaks.denied(text, WORDS) == []
 
 
 def test_a_leak_names_the_kind_of_a_secret_and_never_the_secret():
-    [leak] = confidential.leaks("ghp_" + "a1B2c3D4e5F6" * 3, [])
+    [leak] = leaks.found_in("ghp_" + "a1B2c3D4e5F6" * 3, [])
     assert leak.kind == "secret" and "a1B2" not in str(leak)
 
 
@@ -43,11 +43,11 @@ def test_the_list_joins_the_users_words_and_the_banks(configure, listed):
     configure('[gates]\ndeny_words = ["Mine"]')
     with (bank := banks.general()).locked():
         bank.write("bank.yaml", listed)
-    assert confidential.deny_list([bank]) == ("Mine", "No", "B b")
+    assert leaks.deny_list([bank]) == ("Mine", "No", "B b")
 
 
 def test_a_list_that_cannot_be_read_is_an_error_and_not_an_empty_list():
     with (bank := banks.general()).locked():
         bank.write("bank.yaml", "deny_words: [open\n")
     with pytest.raises(ConfigError, match="deny_words"):
-        confidential.deny_list([bank])
+        leaks.deny_list([bank])

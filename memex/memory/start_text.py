@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from memex.memory import briefing, waiting
+from memex.memory import briefing, open_questions
 from memex.memory.briefing import Part
-from memex.memory.choosing import Choice, Chosen
 from memex.memory.settings import MemorySettings
-from memex.memory.storage import catalog, notes, pages
-from memex.memory.storage.bank import GENERAL, Bank
-from memex.memory.storage.catalog import Catalog, Catalogs
+from memex.memory.similarity import Entry
+from memex.memory.start_choice import Choice, Chosen
+from memex.memory.storage import note_cache, notes, pages
+from memex.memory.storage.bank_folder import GENERAL, Bank
+from memex.memory.storage.note_cache import NoteCache, NoteCaches
 from memex.memory.storage.notes import Note
-from memex.memory.subjects import Entry
 from memex.search import dates
 from memex.text import injected
 from memex.text.budget import clip, plural
@@ -46,7 +46,7 @@ def brief(
     """The text to inject for work on `branch`. `search` names the way to find other notes."""
     now = time.time()
     opening = briefing.OPENING + (f" Paths of notes are under {banks[0].path}." if banks else "")
-    with catalog.all_opened(banks, quick=True) as seen:
+    with note_cache.all_opened(banks, quick=True) as seen:
         each = {known: _checked(known, branch, settings.facts) for known in seen.each}
         found = _together(each, banks)
         notices = [*(clip(problem, 300) for problem in seen.unread), *_questions(banks)]
@@ -67,11 +67,11 @@ def brief(
 
 def is_outdated(banks: Sequence[Bank], text: str) -> bool:
     """Whether a start text shows a note that has since been forgotten or replaced."""
-    with catalog.all_opened(banks, quick=True) as seen:
+    with note_cache.all_opened(banks, quick=True) as seen:
         return any(not seen.find(id) or seen.last_heir(id) != id for id in briefing.ids_in(text))
 
 
-def _checked(known: Catalog, branch: str, facts: int) -> _Found:
+def _checked(known: NoteCache, branch: str, facts: int) -> _Found:
     # A quick look can miss an edit in place, so the files of the notes that may be shown are checked.
     while known.recheck(note.path for group in _gather(known, branch, facts) for note in group):
         pass
@@ -79,7 +79,7 @@ def _checked(known: Catalog, branch: str, facts: int) -> _Found:
     return _gather(known, branch, facts)
 
 
-def _gather(known: Catalog, branch: str, facts: int) -> _Found:
+def _gather(known: NoteCache, branch: str, facts: int) -> _Found:
     anywhere = known.newest(notes.HANDOFF, _RECENT_HANDOFFS)
     here = known.newest(notes.HANDOFF, _RECENT_HANDOFFS, branch=branch)
     handoffs = _current(here or anywhere)
@@ -96,12 +96,12 @@ def _gather(known: Catalog, branch: str, facts: int) -> _Found:
     )
 
 
-def _together(each: Mapping[Catalog, _Found], banks: Sequence[Bank]) -> _Found:
+def _together(each: Mapping[NoteCache, _Found], banks: Sequence[Bank]) -> _Found:
     fields = range(len(_Found._fields))
     return _Found(*([_from(banks[0], known.bank, note) for known in each for note in each[known][n]] for n in fields))
 
 
-def _choose(seen: Catalogs, each: Mapping[Catalog, _Found], banks: Sequence[Bank], room: int, most: int) -> Chosen:
+def _choose(seen: NoteCaches, each: Mapping[NoteCache, _Found], banks: Sequence[Bank], room: int, most: int) -> Chosen:
     """A bank after the first gets one fact for every three of the project's own."""
 
     def note_of(entry: Entry) -> Note:
@@ -118,7 +118,7 @@ def _choose(seen: Catalogs, each: Mapping[Catalog, _Found], banks: Sequence[Bank
 
 
 def _questions(banks: Sequence[Bank]) -> list[str]:
-    count = sum(map(waiting.count, banks))
+    count = sum(map(open_questions.count, banks))
     return [f"Waiting for judgement: {plural(count, 'question')} on memory. See `memex dream triage`."] if count else []
 
 
@@ -146,7 +146,7 @@ def _current(handoffs: list[Note]) -> list[Note]:
     return sorted(chosen, key=lambda note: -note.rank)
 
 
-def _last_log(known: Catalog, branch: str, handoffs: list[Note]) -> list[Note]:
+def _last_log(known: NoteCache, branch: str, handoffs: list[Note]) -> list[Note]:
     """This branch's last log, unless the handoff comes from another branch or there is none."""
     borrowed = [note.branch for note in handoffs[:1] if note.branch not in (branch, "")]
     return (not borrowed and known.newest(notes.LOG, 1, branch=branch)) or known.newest(notes.LOG, 1)

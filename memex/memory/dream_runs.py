@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex import files
-from memex.memory.storage.bank import DAMAGED, REPORTS, Bank
-from memex.memory.waiting import QUESTIONS
+from memex.memory.open_questions import QUESTIONS
+from memex.memory.storage.bank_folder import DAMAGED, REPORTS, Bank
 
 VERSION = 1
 LANDED, UNCHANGED, ROLLED_BACK, FAILED, UNDONE = "landed", "unchanged", "rolled-back", "failed", "undone"
