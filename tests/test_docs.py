@@ -1,4 +1,4 @@
-"""The docs name every command, tool, setting and host, and their links lead somewhere."""
+"""The docs name every command, option, tool, setting and host, and their links and paths lead somewhere."""
 
 import re
 from dataclasses import fields
@@ -32,6 +32,17 @@ def test_the_reference_has_every_command_and_tool():
     assert [tool for tool in TOOLS if f"`{tool}`" not in reference] == []
 
 
+def options(command):
+    yield from (each.opts for each in command.params if isinstance(each, click.Option) and not each.hidden)
+    for inner in visible(command).values() if isinstance(command, click.Group) else ():
+        yield from options(inner)
+
+
+def test_every_option_is_on_some_page():
+    named = {option for page in PAGES for option in re.findall(r"--[a-z-]+", page.read_text())}
+    assert [spellings for spellings in options(memex) if named.isdisjoint(spellings)] == []
+
+
 @pytest.mark.parametrize("section", doctor.sections(), ids=lambda section: section.table)
 def test_every_setting_is_on_the_page_that_the_settings_page_names(section):
     row = re.search(rf"`\[{section.table}\]`.*?\]\((.+?)\)", (DOCS / "settings.md").read_text())
@@ -52,3 +63,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.+)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_and_benchmarks_that_a_page_names_exist(page):
+    text = page.read_text()
+    paths = re.findall(r"`((?:memex|rules|sandbox|tests|fixtures|scripts|benchmarks|\.ci)/[^` ]*)`", text)
+    paths += [f"benchmarks/{name}.py" for name in re.findall(r"-m benchmarks\.(\w+)", text)]
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
