@@ -56,7 +56,7 @@ def _passages(hits: Sequence[index.Hit], question: str) -> list[Passage]:
             if not str(hit.document.meta.get("name", ".txt")).lower().endswith(_PROSE_FILES):
                 text = fenced(text.strip("\n"))
             weight = strength / (2 * rank or 1)
-            found.append(Passage(hit.ref, hit.heading, hit.origin, text, question, hit.snippet, weight))
+            found.append(Passage(hit.ref, hit.heading, hit.origin, text, question, weight))
     return found
 
 
@@ -83,7 +83,7 @@ def for_fragment(document: index.Document, page: Page, fragment: str) -> Passage
     )
     last = max(below.last_line for below in rest if below.level > section.level or below.heading == section.heading)
     text = "\n".join(index.read(document.ref).text.split("\n")[section.first_line - 1 : last])
-    return Passage(section.ref, section.heading, link, text, words, words, weight=2.0)
+    return Passage(section.ref, section.heading, link, text, words, weight=2.0)
 
 
 def _find(sections: Sequence[index.Section], fragment: str) -> int | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from memex import index
 from memex.fetch import excerpts
+from memex.search.terms import CUT
 from memex.text.budget import clip, human_size, plural, size
 from memex.text.markdown import blocks, headings
 
@@ -23,7 +24,6 @@ class Passage:
     link: str
     text: str
     question: str = ""
-    snippet: str = ""
     weight: float = 1.0
     """Its claim on the budget beside the others."""
 
@@ -115,7 +115,7 @@ def passages(frame: Frame, found: Sequence[Passage]) -> str:
         texts[number] = _quote(passage, int(room * min(passage.weight / weight, 1)))
         room, weight = room - size(texts[number]), weight - passage.weight
     for number, (passage, _) in enumerate(shown):
-        if room > _LEAST_PASSAGE // 2 and excerpts.GAP in texts[number]:
+        if room > _LEAST_PASSAGE // 2 and CUT in texts[number]:
             longer = _quote(passage, room + size(texts[number]))
             room, texts[number] = room + size(texts[number]) - size(longer), longer
     return frame.around(title + "".join(label + text for (_, label), text in zip(shown, texts, strict=True)))
@@ -127,7 +127,7 @@ def _quote(passage: Passage, room: int) -> str:
     for opening in headings(text[:1000])[:1]:
         if not text[: opening.start].strip() and _short_path(passage.heading).endswith(opening.title):
             text = text[opening.end :]
-    return excerpts.excerpt(text, passage.question, room, snippet=passage.snippet)
+    return excerpts.excerpt(text, passage.question, room)
 
 
 def _short_path(heading: str) -> str:

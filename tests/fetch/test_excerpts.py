@@ -1,7 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.fetch.excerpts import GAP, excerpt
+from memex.fetch.excerpts import excerpt
+from memex.search.terms import CUT
+from memex.text import markdown
 from memex.text.budget import size
 
 FILLER = "\n\n".join(f"Paragraph {number} goes on about nothing in particular for a while." for number in range(60))
@@ -14,13 +16,13 @@ def test_the_sample_comes_with_the_sentence_that_introduces_it():
     )
     assert "To retry failed uploads:" in text
     assert code in text
-    assert text.startswith(GAP) and text.endswith(GAP)
+    assert text.startswith(CUT) and text.endswith(CUT)
 
 
 def test_a_long_table_keeps_its_head_and_the_row_that_answers():
     rows = "\n".join(f"| E{number} | fault number {number} |" for number in range(300))
     text = excerpt(f"| Code | Meaning |\n| --- | --- |\n{rows}", "what does E217 mean", 300)
-    assert text.startswith("| Code | Meaning |\n| --- | --- |\n")
+    assert text.startswith("| Code | Meaning |\n")
     assert "| E217 | fault number 217 |" in text
 
 
@@ -55,3 +57,11 @@ def test_a_description_never_comes_without_its_term():
     options = "\n\n".join(f"-{n}\n\n--option-{n}\n\nLimits the output in way {n}." for n in range(50))
     text = excerpt(options, "limit the output", 400)
     assert text.count("--option-") == text.count("Limits") > 1
+
+
+def test_prose_after_a_cut_sample_is_not_inside_its_fence():
+    lines = "\n".join(f"OPTION_{number} = {number}" if number != 200 else "KEEPALIVE = 75" for number in range(400))
+    text = excerpt(f"```ini\n{lines}\n```\n\nThe keepalive is in seconds.", "keepalive in seconds", 400)
+    [fence] = markdown.fences(text)
+    assert "KEEPALIVE = 75" in text[fence.start : fence.end]
+    assert "The keepalive is in seconds." in text[fence.end :]
