@@ -11,7 +11,7 @@ from memex.cli.common import (
     json_option,
     reply,
 )
-from memex.digest_settings import DigestSettings
+from memex.digest.settings import DigestSettings
 from memex.project import locate
 
 
