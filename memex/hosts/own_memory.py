@@ -1,6 +1,5 @@
 """The memory files that hosts write by themselves. They are read, and never changed."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from memex.hosts import transcripts
 from memex.hosts.claude_code import places as claude_code
 from memex.hosts.codex import places as codex
+from memex.hosts.gemini_cli import places as gemini_cli
 from memex.text import markdown
 from memex.text.encoding import read_text
 
@@ -58,7 +58,7 @@ def _codex() -> Iterator[Memory]:
 
 
 def _gemini_cli() -> Iterator[Memory]:
-    file = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini/GEMINI.md"
+    file = gemini_cli.config_dir() / "GEMINI.md"
     for section in re.findall(r"(?ms)^## Gemini Added Memories\n(.*?)(?=^#|\Z)", _text(file)):
         yield from (Memory("gemini-cli", file, item, None) for item in _items(section))
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from memex.errors import BadInput
-from memex.hosts import transcripts
+from memex.hosts import jsonl, transcripts
 from memex.replay import claude_code, codex
 from memex.replay.player import Player
 from memex.replay.report import Report
@@ -25,7 +25,7 @@ def replay(given: Sequence[Path], *, days: int | None, standing: int) -> Report:
     for file in _files(given):
         if file.stat().st_mtime < oldest:
             continue
-        records = transcripts.records(file)
+        records = jsonl.records(file)
         opening = list(islice(records, _OPENING_RECORDS))
         platform = next((name for name, form in _FORMATS.items() if any(map(form.is_record, opening))), None)
         if platform:

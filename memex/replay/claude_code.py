@@ -7,8 +7,9 @@ from pathlib import Path
 
 from memex.hosts.claude_code import hooks
 from memex.hosts.events import Json, Result, object_of, text_of
-from memex.hosts.transcripts.breaks import FAILED_EDITS
-from memex.hosts.transcripts.message import joined, time_of
+from memex.hosts.jsonl import time_of
+from memex.hosts.transcript_breaks import FAILED_EDITS
+from memex.hosts.transcripts import joined
 from memex.replay.steps import Answered, Asked, Broken, Said, Step, strings_in
 from memex.text.budget import size
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memex import files, paths
 from memex.errors import StorageError
-from memex.hosts.transcripts import breaks
+from memex.hosts import transcript_breaks
 from memex.session import records
 from memex.shaping.seen import Seen, Showing
 
@@ -53,7 +53,7 @@ def _caught_up(file: Path, transcript: Path | None) -> tuple[Seen, tuple[str, in
     except (OSError, ValueError, TypeError, KeyError, EOFError):
         seen, followed, offset, calls = Seen(), str(transcript or ""), None, 0
     if followed:
-        growth = breaks.since(Path(followed), offset)
+        growth = transcript_breaks.since(Path(followed), offset)
         offset, calls = growth.end, calls + growth.results
         # Most small results never reach memex, and they too push the rest back.
         seen.calls = max(seen.calls, calls)

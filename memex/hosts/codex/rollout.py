@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memex.hosts.events import Json, object_of, text_of
+from memex.hosts.events import Json, object_of, text_of, value_of
 from memex.hosts.jsonl import latest_with
 
 _RECENT = 4 * 1024**2
@@ -32,11 +32,10 @@ def call_of(transcript: Path | None, call_id: str) -> Json:
 
 
 def exit_code(transcript: Path | None, call_id: str) -> int | None:
-    code = object_of(next(_latest(transcript, f'"id":"{call_id}"', _RECENT), {}), "item").get("exit_code")
+    code = value_of(next(_latest(transcript, f'"id":"{call_id}"', _RECENT), {}), "item", "exit_code")
     return code if isinstance(code, int) else None
 
 
 def _latest(transcript: Path | None, sign: str, within: int | None = None) -> Iterator[Json]:
     """Output cannot forge a sign, since quotes inside a string are escaped."""
-    records = latest_with(transcript, sign.encode(), within) if transcript else ()
-    return (object_of(record, "payload") for record in records)
+    return (object_of(record, "payload") for record in latest_with(transcript, sign, within))

@@ -80,12 +80,11 @@ def _note_mode(session: str, prompt: str) -> None:
 
 def _mode(session: str) -> str:
     """Copilot lets MCP tools write in plan mode. Its log records the mode late, so a newer plan prompt counts too."""
-    from memex.hosts.jsonl import latest_with
-    from memex.hosts.transcripts.message import time_of
+    from memex.hosts.jsonl import latest_with, time_of
     from memex.session import marks
 
     planning_since = marks.left_at("", "plan", session)
-    for record in latest_with(places.transcript(session), b'Mode":"'):
+    for record in latest_with(places.transcript(session), 'Mode":"'):
         data = object_of(record, "data")
         if not record.get("agentId") and (mode := text_of(data, "newMode") or text_of(data, "agentMode")):
             return "plan" if planning_since and time_of(record) < planning_since else mode

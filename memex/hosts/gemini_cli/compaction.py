@@ -1,6 +1,6 @@
 """Telling a real compression from PreCompress, which fires before every request."""
 
-from memex.hosts.events import Json, path_of, text_of
+from memex.hosts.events import Json, list_of, path_of, text_of
 from memex.hosts.jsonl import latest_with
 from memex.session import marks
 
@@ -13,7 +13,7 @@ def is_real(payload: Json) -> bool:
     if text_of(payload, "trigger") == "manual":
         marks.first_time("", "compression announced", session)
         return True
-    summary = next(filter(is_summary, latest_with(transcript, _SUMMARY_END.encode())), None) if transcript else None
+    summary = next(filter(is_summary, latest_with(transcript, _SUMMARY_END)), None)
     if summary is None or not marks.first_time("", "compression seen", session, text_of(summary, "id")):
         return False
     return marks.take("", "compression announced", session) is None
@@ -21,6 +21,5 @@ def is_real(payload: Json) -> bool:
 
 def is_summary(record: Json) -> bool:
     """Whether a transcript's record is the summary that took the place of earlier turns."""
-    content = record.get("content")
-    first = text_of(content[0], "text") if isinstance(content, list) and content else text_of(record, "content")
+    first = text_of(parts[0], "text") if (parts := list_of(record, "content")) else text_of(record, "content")
     return record.get("type") == "user" and _SUMMARY_END in first
