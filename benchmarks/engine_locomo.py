@@ -15,10 +15,9 @@ from typing import Any
 
 from benchmarks.scratch import scratch
 from memex import config
-from memex.conversation import turns as conversation
+from memex.conversation.context import Request, opened
 from memex.conversation.member import Member
 from memex.conversation.message import ASSISTANT, USER, Message
-from memex.conversation.model import Request
 from memex.text.budget import estimate_tokens
 
 HEADER_TOKENS = 100
@@ -43,7 +42,9 @@ def assembled(member: Member, history: Sequence[Message], budget: int, prompt: s
     size = 128
     while True:
         tail = history[-size:]
-        if context := conversation.assemble(member, Request(tail, budget, prompt, len(history) - len(tail))):
+        with opened(member) as conversation:
+            context = conversation.assemble(Request(tail, budget, prompt, len(history) - len(tail)))
+        if context:
             return "\n".join([context.opening, *(message.text for message in tail[context.start :]), context.recalled])
         size *= 4
 
@@ -55,7 +56,8 @@ def play(sample: dict[str, Any], budget: int, names: bool) -> Iterator[tuple[boo
     for id, text, message in turns(sample, names=names):
         words[id] = " ".join(text.split())
         history.append(message)
-        conversation.keep(member, [message], turn=id)
+        with opened(member) as conversation:
+            conversation.keep([message], turn=id)
     baseline = " ".join(" ".join(message.text for message in history).split())[-4 * budget :]
     for asked in sample["qa"]:
         evidence = [words[id] for id in re.findall(r"D\d+:\d+", " ".join(asked["evidence"])) if id in words]

@@ -1,4 +1,4 @@
-"""A tool call's arguments, taken as the model meant them: one query for a list, "5" for 5."""
+"""Reading a tool call's arguments. Models often get a type wrong, so one query counts as a list, and "5" as 5."""
 
 import json
 import math
@@ -16,12 +16,12 @@ _ADDED_BY_HOSTS = {"wait_for_previous"}
 @dataclass(frozen=True)
 class Arguments:
     tool: str
-    given: Mapping[str, object]
+    values: Mapping[str, object]
 
     def ignored(self, known: Collection[str]) -> str:
         """A line that names the arguments which the tool does not take, to open its reply; or nothing."""
         taken = {*known, *_ADDED_BY_HOSTS, *(_ALSO[name] for name in known if name in _ALSO)}
-        names = [name for name, value in self.given.items() if name not in taken and value is not None]
+        names = [name for name, value in self.values.items() if name not in taken and value is not None]
         for item in self._list("commands") if "commands" in known else ():
             names += [name for name in item if name not in ("label", "command")] if isinstance(item, dict) else []
         if not names:
@@ -32,11 +32,15 @@ class Arguments:
     def has(self, name: str) -> bool:
         return self._value(name) is not None
 
-    def text(self, name: str) -> str | None:
+    def text(self, name: str) -> str:
+        """Empty if it is not given."""
         value = self._value(name)
         if isinstance(value, bool | dict | list):
             raise self._wrong(name, "a string")
-        return None if value is None else utf8(str(value)).decode()
+        return "" if value is None else utf8(str(value)).decode()
+
+    def optional(self, name: str) -> str | None:
+        return self.text(name) if self.has(name) else None
 
     def number(self, name: str) -> float | None:
         if (value := self._value(name)) in (None, ""):
@@ -81,8 +85,8 @@ class Arguments:
         return value if isinstance(value, list) else [] if value is None else [value]
 
     def _value(self, name: str) -> object:
-        value = self.given.get(name)
-        return self.given.get(_ALSO.get(name, name)) if value is None else value
+        value = self.values.get(name)
+        return self.values.get(_ALSO.get(name, name)) if value is None else value
 
     def _wrong(self, name: str, kind: str) -> BadInput:
         return BadInput(f"`{name}` must be {kind}. Call {self.tool} again with that corrected.")

@@ -138,10 +138,10 @@ def status(user: str | None, as_json: bool) -> None:
 @json_option
 def rebuild(as_json: bool) -> None:
     """Rebuild the index of notes from the banks, and that of conversations from their originals."""
-    from memex.conversation import turns
+    from memex.conversation import timeline
 
     known, count = managing.reindex()
-    messages = turns.rebuild()
+    messages = timeline.rebuild()
     more = f", and {plural(messages, 'message')}" if messages else ""
     text = f"Indexed {plural(count, 'note')} from {plural(len(known), 'bank')}{more}."
     reply_text(as_json, text, notes=count, banks=len(known), messages=messages)

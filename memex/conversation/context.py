@@ -5,30 +5,90 @@ only at a compaction and the recall comes last, so one call's prefix is the next
 """
 
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-from memex.conversation import recall, rendering, view, window
+from memex import config
+from memex.conversation import recall, rendering, timeline, view, window
+from memex.conversation.member import BankNotes, Member
 from memex.conversation.message import FRAMING, USER, Message
-from memex.conversation.model import Compaction, Context, Notes, Request
 from memex.conversation.settings import EngineSettings
 from memex.conversation.timeline import Timeline
 from memex.session import faults
 from memex.text.budget import estimate_tokens
 
-_RECALL_SHARE, _EXTRACT_SHARE, _NOTE_SHARE = 0.72, 0.08, 0.1
+_RECALL_SHARE, _EXTRACT_SHARE = 0.72, 0.08
 _SMALLEST_EXTRACTS = 150
+_Texts = dict[int, str]
+"""New text for messages too long to fit, by their position."""
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    """The newest of the host's messages, without those that the engine added."""
+    budget: int
+    prompt: str = ""
+    earlier: int = 0
+    """How many more the host has before them."""
+    is_resumed: bool = False
+    """The host handed back a context that the engine assembled, as it does between the tool calls of one turn."""
+    recalled: str = ""
+    """What that context recalled."""
+
+
+@dataclass(frozen=True)
+class Compaction:
+    before: int
+    after: int
+    messages: int
+    extracts: str
+
+
+@dataclass(frozen=True)
+class Context:
+    start: int
+    """The first of the request's messages that is kept."""
+    opening: str
+    opened_at: float
+    recalled: str
+    recall_at: int
+    """The message that the recall goes before."""
+    tokens: int
+    abridged: _Texts
+    compaction: Compaction | None
+
+
+@contextmanager
+def opened(member: Member) -> Iterator["Conversation"]:
+    with timeline.opened(member.user) as line:
+        yield Conversation(line, member)
 
 
 class Conversation:
-    def __init__(self, timeline: Timeline, session: str, notes: Notes, settings: EngineSettings) -> None:
-        self._timeline, self._session, self._notes, self._settings = timeline, session, notes, settings
-        self._view = self._saved = view.load(timeline, session)
+    def __init__(self, line: Timeline, member: Member) -> None:
+        self._timeline, self._member, self._session = line, member, member.thread
+        self._notes, self._settings = BankNotes(member), config.load(EngineSettings)
+        self._view = self._saved = view.load(line, self._session)
+
+    def begin(self) -> None:
+        """A host may open the session before every turn, so only the first time is journalled."""
+        if not self._view.is_open:
+            self._view = replace(self._view, is_open=True)
+            self._save()
+            self._member.journal("bootstrap")
+
+    def keep(self, messages: Sequence[Message], *, turn: str = "", heartbeat: bool = False) -> int | None:
+        """Store messages that have just been said, and count the new ones. None if `turn` is a repeat."""
+        if count := self._timeline.commit(self._session, messages, turn):
+            self._member.journal("turn", messages=count, heartbeat=heartbeat or None)
+        return count
 
     def assemble(self, request: Request) -> Context | None:
         """None if it takes more of the host's earlier messages to tell."""
         messages, budget = request.messages, request.budget
-        # The message being answered is not part of the record until its turn is.
+        # The prompt is stored only when its turn is committed.
         settled = len(messages) - _ends_with_prompt(request)
         if request.earlier and not self._can_do_without_earlier(request):
             return None
@@ -37,18 +97,18 @@ class Conversation:
         self._refresh(request)
         prompt, recall_at = _question(request)
         before, compaction = self._size(messages[start:]), None
-        # What answers the question may push older turns out, but only in a window too small for both.
+        # Recall may force a compaction, but only if the budget cannot hold both it and the recent messages.
         wanted = min(self._settings.recall_budget, max(int(budget * _RECALL_SHARE), budget - before))
         recalled = request.recalled or self._recall(prompt, ids[start:], wanted)
 
-        abridged: dict[int, str] = {}
+        abridged: _Texts = {}
         threshold = budget if request.is_resumed else int(budget * self._settings.threshold)
         if before > min(threshold, budget - _cost(recalled)):
             earlier_start = start
             start, abridged = self._shrink(request, ids, start, min(threshold, budget - _cost(recalled)))
             if start > earlier_start:
                 after = self._size(_with(messages, abridged)[start:])
-                compaction = Compaction(before, after, start - earlier_start, self._view.extracts)
+                compaction = self._compaction("threshold", before, after, start - earlier_start)
         self._save()
         size = self._size(kept := _with(messages, abridged)[start:])
         if compaction or size + _cost(recalled) > budget:
@@ -77,22 +137,20 @@ class Conversation:
         after = _cost(self._view.text) + sum(row.tokens for row in rows[start:])
         if after >= before:
             return None
-        # The texts are small by request, and are not to grow back at the next turn.
+        # A budget of 0 keeps `_refresh` from enlarging the opening again at the next turn.
         self._view = replace(self._view, budget=0)
         self._save()
-        return Compaction(before, after, start, self._view.extracts)
-
-    def open(self) -> bool:
-        """Whether this is the first time."""
-        is_new, self._view = not self._view.is_open, replace(self._view, is_open=True)
-        self._save()
-        return is_new
+        return self._compaction("forced" if force else "requested", before, after, start)
 
     def reset(self, history: Sequence[Message]) -> None:
-        """Begin a new conversation. The old one can still be recalled."""
+        """Begin a new conversation. The old one can still be recalled, with any unfinished turn in `history`."""
         self._timeline.catch_up(self._session, history)
         self._view = view.afresh(self._timeline, self._session)
         self._save()
+
+    def _compaction(self, reason: str, before: int, after: int, messages: int) -> Compaction:
+        self._member.journal("compaction", reason=reason, messages=messages, before=before, after=after)
+        return Compaction(before, after, messages, self._view.extracts)
 
     def _can_do_without_earlier(self, request: Request) -> bool:
         key = request.messages[0].key(self._session) if request.messages else ""
@@ -120,10 +178,10 @@ class Conversation:
                 self._cut_at(cut, request.budget)
             else:
                 at = request.messages[0].at if request.messages else 0.0
-                notes = self._notes.opening(int(request.budget * _NOTE_SHARE))
+                notes = self._notes.opening(request.budget)
                 self._view = replace(known, notes=notes, at=at or time.time(), budget=request.budget)
 
-    def _shrink(self, request: Request, ids: list[int], start: int, room: int) -> tuple[int, dict[int, str]]:
+    def _shrink(self, request: Request, ids: list[int], start: int, room: int) -> tuple[int, _Texts]:
         """Compact so that the history takes well under `room`. Gives the new start, and what had to be cut short."""
         messages, budget = request.messages, request.budget
         tail, opening = messages[start:], self._opening_room(budget)
@@ -132,42 +190,34 @@ class Conversation:
         # The last turn matters more than anything recalled, so it may take the room of that too.
         limit = max(room, int(budget * self._settings.threshold)) - opening
         new = start + window.start_for(tail, sizes, keep, limit)
-        abridged: dict[int, str] = {}
+        abridged: _Texts = {}
         if new == len(messages) and tail:
-            new, abridged = self._abridge(
-                messages, ids, start, limit if len(ids) == len(messages) else budget - opening
-            )
+            most = limit if len(ids) == len(messages) else budget - opening
+            new, abridged = self._abridge(messages, ids, start, most)
         if new > start or _cost(self._view.text) > opening:
             if cut := ids[new - 1] if new > start else self._id(self._view.cut):
                 self._cut_at(cut, budget)
             else:
-                self._view = replace(self._view, notes=self._notes.opening(int(budget * _NOTE_SHARE)), budget=budget)
+                self._view = replace(self._view, notes=self._notes.opening(budget), budget=budget)
         return new, abridged
 
-    def _abridge(
-        self, messages: Sequence[Message], ids: list[int], start: int, room: int
-    ) -> tuple[int, dict[int, str]]:
+    def _abridge(self, messages: Sequence[Message], ids: list[int], start: int, room: int) -> tuple[int, _Texts]:
+        """Fit the last turn, or else the last call, by cutting its long messages short."""
         places = [place for place in window.boundaries(messages)[:-1] if place >= start]
         last_turn = [place for place in places if messages[place].role == USER][-1:]
         for place in (*last_turn, *places[-1:]):
-            if (cap := window.cap_for(messages[place:], room)) is not None:
-                long = [
-                    at for at in range(place, len(messages)) if window.capped(messages[at], cap) < messages[at].tokens
-                ]
-                stored = self._timeline.catch_up(self._session, [messages[at] for at in long])
-                refs = {row.id: row.ref for row in self._timeline.get(stored)}
-                texts = (
-                    rendering.abridged(messages[at].text, refs[id], cap - FRAMING)
-                    for at, id in zip(long, stored, strict=True)
-                )
-                return place, dict(zip(long, texts, strict=True))
+            if cap := window.cap_for(messages[place:], room):
+                long = {at: m for at, m in enumerate(messages) if at >= place and window.capped(m, cap) < m.tokens}
+                stored = dict(zip(long, self._timeline.catch_up(self._session, list(long.values())), strict=True))
+                refs = {row.id: row.ref for row in self._timeline.get(stored.values())}
+                return place, {at: rendering.abridged(long[at].text, refs[stored[at]], cap - FRAMING) for at in long}
         return len(ids), {}
 
     def _cut_at(self, cut: int, budget: int) -> None:
         (last,) = self._timeline.get([cut])
         floor = self._id(self._view.floor)
         extracts = view.extracts(self._timeline, self._session, floor * (floor < cut), cut, self._extract_room(budget))
-        notes = self._notes.opening(int(budget * _NOTE_SHARE))
+        notes = self._notes.opening(budget)
         self._view = replace(self._view, cut=last.key, extracts=extracts, notes=notes, at=last.at, budget=budget)
 
     def _recall(self, prompt: str, before: Sequence[int], budget: int) -> str:
@@ -176,10 +226,8 @@ class Conversation:
         notes = ""
         with faults.contained("recall of notes"):
             notes = self._notes.related(prompt, self._view.notes or "", budget // 4)
-        budget -= estimate_tokens(notes)
         found = recall.find(self._timeline, prompt, self._session, before=set(before))
-        lines = recall.choose(found, rendering.room_in(rendering.RECALL, rendering.RECALLED, budget), self._notes.hides)
-        messages = rendering.block(rendering.RECALL, rendering.RECALLED, lines, budget) if lines else ""
+        messages = recall.as_block(found, budget - estimate_tokens(notes), self._notes.hides)
         return rendering.merged(rendering.RECALL, notes, messages)
 
     def _extract_room(self, budget: int) -> int:
@@ -187,7 +235,7 @@ class Conversation:
         return min(self._settings.extract_budget, share)
 
     def _opening_room(self, budget: int) -> int:
-        notes = estimate_tokens(self._notes.opening(int(budget * _NOTE_SHARE)))
+        notes = estimate_tokens(self._notes.opening(budget))
         return self._extract_room(budget) + notes + FRAMING + 1
 
     def _size(self, messages: Sequence[Message]) -> int:
@@ -206,7 +254,7 @@ def _cost(text: str) -> int:
     return estimate_tokens(text) + FRAMING if text else 0
 
 
-def _with(messages: Sequence[Message], texts: dict[int, str]) -> list[Message]:
+def _with(messages: Sequence[Message], texts: _Texts) -> list[Message]:
     return [replace(each, text=texts[at], unseen=0) if at in texts else each for at, each in enumerate(messages)]
 
 

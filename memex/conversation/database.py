@@ -1,8 +1,7 @@
 """`timeline.sqlite`: each user's messages in order, with their words. The originals are in the knowledge base."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from memex import db, paths
@@ -36,11 +35,9 @@ def path() -> Path:
     return paths.data_dir() / "timeline.sqlite"
 
 
-@contextmanager
-def connect() -> Iterator[sqlite3.Connection]:
+def connect() -> AbstractContextManager[sqlite3.Connection]:
     paths.private_dir()
-    with db.connect(path(), SCHEMA) as connection:
-        yield connection
+    return db.connect(path(), SCHEMA)
 
 
 def empty(*, keep_views: bool) -> None:
@@ -55,15 +52,3 @@ def empty(*, keep_views: bool) -> None:
             for table in ("messages", "subjects", "turns", *(() if keep_views else ("views", "users", "children"))):
                 connection.execute(f"DELETE FROM {table}")
         connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def adopt(session: str, user: str) -> None:
-    """Note that a subagent's session works for `user`."""
-    with connect() as connection:
-        connection.execute("REPLACE INTO children VALUES (?, ?)", (session, user))
-
-
-def parent_user(session: str) -> str | None:
-    with connect() as connection:
-        found = connection.execute("SELECT user FROM children WHERE session = ?", (session,)).fetchone()
-    return str(found[0]) if found else None

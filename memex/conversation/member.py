@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memex import config, index
 from memex.caller import Caller
-from memex.conversation import timeline
+from memex.conversation import journal, timeline
 from memex.conversation.message import Stored, digest_of
 from memex.errors import MemexError
 from memex.memory import briefing, indexing, prompt_recall, start_text
@@ -14,6 +14,8 @@ from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks, tombstones
 from memex.memory.storage.bank_folder import GENERAL, Bank
 from memex.project import Project
+
+_NOTE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Member(Caller):
     def may_see(self, project_id: str) -> bool:
         return project_id in (self.project.id, timeline.project_of(self.user), index.GENERAL)
 
+    def journal(self, event: str, /, **details: object) -> None:
+        session = self.name or self.session
+        journal.record(event, self.platform or "", session, {**details, "user": session and self.user})
+
     def index_notes(self) -> None:
         """A bank that cannot be read is passed over; `memex memory status` names it."""
         for audience in (self.project.id, index.GENERAL):
@@ -57,25 +63,29 @@ class BankNotes:
     """A member's banks, as the engine asks for them."""
 
     def __init__(self, member: Member) -> None:
-        self._member, self._settings = member, config.load(MemorySettings)
+        self._member = member
         self._openings: dict[int, str] = {}
 
     def opening(self, budget: int) -> str:
+        """The notes that open a context of `budget` tokens."""
         if budget not in self._openings:
-            limits = replace(self._settings, budget=min(budget, self._settings.budget))
+            settings = config.load(MemorySettings)
+            limits = replace(settings, budget=min(int(budget * _NOTE_SHARE), settings.budget))
             self._openings[budget] = start_text.brief(self._member.banks, "", limits, "memex_search")
         return self._openings[budget]
 
     def is_outdated(self, opening: str) -> bool:
+        """Whether it shows a note that has been forgotten since."""
         return start_text.is_outdated(self._member.banks, opening)
 
     def related(self, prompt: str, opening: str, budget: int) -> str:
-        limits = replace(self._settings, recall_budget=min(budget, self._settings.recall_budget))
+        settings = config.load(MemorySettings)
+        limits = replace(settings, recall_budget=min(budget, settings.recall_budget))
         shown, title = briefing.ids_in(opening), "Related to the next message"
         return prompt_recall.recalled(self._member.banks, prompt, shown=shown, settings=limits, title=title)
 
     def hides(self, message: Stored) -> bool:
-        # A tombstone's time is in whole seconds.
+        """Whether it says what the user asked to have forgotten. A tombstone's time is in whole seconds."""
         return any(message.at < stone.forgotten + 1 and stone.resembles(message.text) for stone in self._stones)
 
     @cached_property

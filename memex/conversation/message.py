@@ -62,7 +62,7 @@ def digest_of(text: str) -> str:
 
 
 def with_keys(session: str, messages: Iterable[Message]) -> dict[str, Message]:
-    """A turn's messages by key. One that is there twice was said twice, and its repeat gets a key of its own."""
+    """A turn's messages by key. A message that is repeated within the turn gets a key of its own each time."""
     seen: Counter[str] = Counter()
     keyed = {}
     for message in messages:

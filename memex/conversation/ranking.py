@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from memex.conversation.message import Stored
 from memex.conversation.question import Question, is_exact
-from memex.conversation.weights import WEIGHTS
+from memex.conversation.weights import HALF_LIFE, WEIGHTS
 from memex.search.query import Term
 from memex.search.terms import fold
 
@@ -22,7 +22,6 @@ LONGEST = 150
 """Tokens. Of a longer message, only the part that matches is shown."""
 _NEAR, _REACH = 2, 10
 """How many messages away a word counts as near, and as of the same topic."""
-_HALF_LIFE = 30 * 86_400
 
 
 class Posting(NamedTuple):
@@ -56,11 +55,7 @@ def candidates(postings: Sequence[Posting], most: int) -> set[int]:
 
 
 def rank(
-    question: Question,
-    postings: Sequence[Posting],
-    rows: Sequence[Stored],
-    meanings: Mapping[int, float],
-    session: str,
+    question: Question, postings: Sequence[Posting], rows: Sequence[Stored], meanings: Mapping[int, float], session: str
 ) -> list[Match]:
     """`rows`, best first. `meanings` has the likeness, from 0 to 1, of those that were found by their meaning."""
     speakers = {row.speaker for row in rows}
@@ -77,7 +72,7 @@ def rank(
         score += WEIGHTS.exact * has.is_exact + WEIGHTS.meaning * meanings.get(row.id, 0.0)
         score += WEIGHTS.speaker * (row.speaker in named) + WEIGHTS.role * (row.role == question.role)
         score += WEIGHTS.date * question.period.fit(date.fromtimestamp(row.at)) if question.period else 0.0
-        score += WEIGHTS.recent * 0.5 ** ((newest - row.at) / _HALF_LIFE) + WEIGHTS.session * (row.session == session)
+        score += WEIGHTS.recent * 0.5 ** ((newest - row.at) / HALF_LIFE) + WEIGHTS.session * (row.session == session)
         # A long message is salient, and holds the question's words, partly by chance.
         score += row.salience - math.log(min(row.tokens, LONGEST) + 5) + WEIGHTS.quiet * row.quiet
         matches.append(Match(row, score, has.weight / total, has.terms, has.is_exact))

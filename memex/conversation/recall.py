@@ -28,10 +28,8 @@ _SALIENT = 100
 _BY_MEANING = 40
 _SNIPPET_WORDS = 70
 _SEARCHED_CHARACTERS = 200_000
-_WORTH_SHOWING = 6.5
-"""How far below the best match a look-up still shows one."""
-_COVERED = 0.7
 _CERTAIN, _UNASKED = 3, 4
+"""How many matches a question always gets, and the most that any other prompt gets."""
 
 
 @dataclass(frozen=True)
@@ -66,42 +64,42 @@ def find(timeline: Timeline, prompt: str, session: str, *, before: Container[int
     return Found(question, postings, ranking.rank(question, postings, rows, meanings, session), meanings)
 
 
-def choose(found: Found, budget: int, is_hidden: Callable[[Stored], bool]) -> list[rendering.Line]:
-    """What to show unasked in `budget` tokens, oldest first."""
-    lines, said = rendering.Lines(budget), set()
+def as_block(found: Found, budget: int, is_hidden: Callable[[Stored], bool]) -> str:
+    """What to show unasked in `budget` tokens."""
+    block, said = rendering.Block(rendering.RECALL, rendering.RECALLED, budget), set()
     for match in _worth_showing(found):
         message = match.message
-        if lines.room < 8:
+        if block.room < 8:
             break
-        if message.text in said or message.quiet or min(message.tokens, ranking.LONGEST) > 2 * lines.room:
+        if message.text in said or message.quiet or min(message.tokens, ranking.LONGEST) > 2 * block.room:
             continue
         said.add(message.text)
         if not is_hidden(message):
-            lines.add(rendering.Line(message, found.shown(message)))
-    return lines.in_order()
+            block.add(rendering.Line(message, found.shown(message)))
+    return block.render() if block.lines else ""
 
 
 def _worth_showing(found: Found) -> list[Match]:
     matches = found.matches
     if not found.question.is_lookup:
-        return [m for m in matches if m.is_exact or (m.terms >= 2 and m.coverage >= 0.5)][:_UNASKED]
+        return [m for m in matches if m.is_exact or (m.terms >= 2 and m.coverage >= WEIGHTS.unasked)][:_UNASKED]
     if not (found.question.period or found.meanings or any(match.terms for match in matches)):
         return []
     if not _is_about_the_past(found):
         return [match for match in matches if match.terms or match.message.id in found.meanings][:_CERTAIN]
-    # Meaning lifts only a few, and must not push the others under the bar.
+    # Only a few messages get a score for meaning, so it is left out of the best score that the others must come near.
     best = max((m.score - WEIGHTS.meaning * found.meanings.get(m.message.id, 0.0) for m in matches), default=0.0)
-    rest = [match for match in matches[_CERTAIN:] if match.score > best - _WORTH_SHOWING]
+    rest = [match for match in matches[_CERTAIN:] if match.score > best - WEIGHTS.below_best]
     # Past the best few, two short messages are worth more than one long one that is as likely.
     rest.sort(key=lambda match: math.log(min(match.message.tokens, ranking.LONGEST)) - match.score)
     return [*matches[:_CERTAIN], *rest]
 
 
 def _is_about_the_past(found: Found) -> bool:
-    """A question on a new subject shares a word with some earlier message by chance, and little more."""
+    """False where the question shares only single words with earlier messages, as one on a new subject does."""
     question = found.question
     is_named = any(posting.ids and posting.term.text in question.names for posting in found.postings)
-    is_covered = any(match.terms > 1 or match.coverage >= _COVERED for match in found.matches)
+    is_covered = any(match.terms > 1 or match.coverage >= WEIGHTS.on_subject for match in found.matches)
     return bool(is_named or is_covered or question.period or question.role == USER)
 
 

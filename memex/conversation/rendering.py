@@ -28,29 +28,36 @@ class Line(NamedTuple):
         return f"{_ROLES.get(message.role, message.role)}{injected.defuse(name)}: {text}{ref}"
 
 
-class Lines:
-    """Lines that are taken while they fit."""
+class Block:
+    """Messages under a heading, in at most `budget` tokens. A line that does not fit is passed over."""
 
-    def __init__(self, budget: int) -> None:
-        self.room = float(budget)
-        self._lines: dict[int, Line] = {}
+    def __init__(self, tag: str, heading: str, budget: int) -> None:
+        self._tag, self._heading, self._budget = tag, heading, budget
+        self.room = float(budget - estimate_tokens(injected.wrap(f"{heading}\n", tag)))
+        self.lines: dict[int, Line] = {}
         self._days: set[str] = set()
 
     def add(self, line: Line) -> None:
         id, date = line.message.id, day(line.message.at)
         # In quarters of a token, so that rounding each line up does not waste the budget.
-        cost = estimate_tokens(4 * f"{line.render(with_ref=id - 1 not in self._lines)}\n") / 4
+        cost = estimate_tokens(4 * f"{line.render(with_ref=id - 1 not in self.lines)}\n") / 4
         cost += _DAY_TOKENS * (date not in self._days)
-        if cost <= self.room and id not in self._lines:
+        if cost <= self.room and id not in self.lines:
             self.room -= cost
-            self._lines[id] = line
+            self.lines[id] = line
             self._days.add(date)
 
-    def in_order(self) -> list[Line]:
-        return [self._lines[id] for id in sorted(self._lines)]
+    def render(self) -> str:
+        """Nothing if not even the heading fits."""
+        lines = [self.lines[id] for id in sorted(self.lines)]
+        for count in range(len(lines), -1, -1):
+            text = injected.wrap(f"{self._heading}\n{_listing(lines[:count])}".rstrip(), self._tag)
+            if estimate_tokens(text) <= self._budget:
+                return text
+        return ""
 
 
-def listing(lines: Sequence[Line]) -> str:
+def _listing(lines: Sequence[Line]) -> str:
     """Under their dates. Of messages that follow each other, the first has the ref."""
     out, last_day, last_id = [], "", -1
     for line in sorted(lines, key=lambda line: (day(line.message.at), line.message.id)):
@@ -61,22 +68,10 @@ def listing(lines: Sequence[Line]) -> str:
     return "\n".join(out)
 
 
-def block(tag: str, opening: str, lines: Sequence[Line], budget: int) -> str:
-    """`lines` under `opening` in at most `budget` tokens, or nothing if not even the opening fits."""
-    for count in range(len(lines), -1, -1):
-        if estimate_tokens(text := injected.wrap(f"{opening}\n{listing(lines[:count])}".rstrip(), tag)) <= budget:
-            return text
-    return ""
-
-
 def merged(tag: str, *blocks: str) -> str:
-    """Several wrapped blocks as one, by whose tag the plugin knows it again."""
+    """Several wrapped blocks as one. The plugin recognises what the engine added by its tag."""
     bodies = [text[text.index("\n") + 1 : text.rindex("\n")] for text in blocks if text]
     return injected.wrap("\n".join(bodies), tag) if bodies else ""
-
-
-def room_in(tag: str, opening: str, budget: int) -> int:
-    return budget - estimate_tokens(injected.wrap(f"{opening}\n", tag))
 
 
 def day(at: float) -> str:

@@ -1,4 +1,4 @@
-"""Whose a session is. A wrong guess would show one person another's memory, so an unknown key is a stranger."""
+"""Which user a session belongs to. A wrong guess would leak memory, so an unknown key gets a user of its own."""
 
 import json
 import re
@@ -6,6 +6,8 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from memex import config
+from memex.conversation import database
 from memex.conversation.settings import EngineSettings
 from memex.hosts.events import text_of
 from memex.hosts.openclaw import places
@@ -16,19 +18,24 @@ _OWNERS = re.compile(r"(?i)(?:agent:[^:]+:)?(?:main|global)|agent:[^:]+:(?:dashb
 _PART = re.compile(r":(?:thread|topic|run):[^:]+$|:heartbeat$")
 
 
-def user_of(session_key: str, configured: str, settings: EngineSettings) -> str:
-    """The user that the settings name, else the identity file, else the key itself."""
+def adopt(session_key: str, user: str) -> None:
+    """Note that a subagent's session works for `user`."""
+    with database.connect() as connection:
+        connection.execute("REPLACE INTO children VALUES (?, ?)", (session_key, user))
+
+
+def user_of(session_key: str, configured: str) -> str:
+    """The user who started this subagent, else the one that the settings or the identity file name, else the key."""
+    with database.connect() as connection:
+        if parent := connection.execute("SELECT user FROM children WHERE session = ?", (session_key,)).fetchone():
+            return str(parent[0])
+    settings, whole = config.load(EngineSettings), _PART.sub("", session_key)
     for entry in settings.users:
         pattern, _, name = entry.rpartition("=")
-        if any(fnmatchcase(key.lower(), pattern.strip().lower()) for key in (session_key, _whole(session_key))):
+        if any(fnmatchcase(key.lower(), pattern.strip().lower()) for key in (session_key, whole)):
             return name.strip()
-    is_owners = _OWNERS.fullmatch(_whole(session_key))
-    owner = configured or settings.user or _in_file(places.identity_file()) if is_owners else ""
-    return owner.strip() or _whole(session_key)
-
-
-def _whole(session_key: str) -> str:
-    return _PART.sub("", session_key)
+    owner = configured or settings.user or _in_file(places.identity_file()) if _OWNERS.fullmatch(whole) else ""
+    return owner.strip() or whole
 
 
 def _in_file(file: Path) -> str:

@@ -1,14 +1,13 @@
 """The [openclaw] table."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from memex import config
 
 
 @dataclass(frozen=True)
 class EngineSettings(config.Section):
-    table: ClassVar[str] = "openclaw"
+    table = "openclaw"
 
     user: str = ""
     """The owner's name. It applies only to the main session and the operator's own."""

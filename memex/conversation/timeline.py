@@ -6,7 +6,7 @@ import time
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from memex import db, index
+from memex import config, db, index
 from memex.conversation import database, salience
 from memex.conversation.message import TOOL, USER, Message, Stored, digest_of, is_variant, with_keys
 from memex.index import database as kb_database
@@ -33,22 +33,34 @@ def users() -> dict[str, int]:
     return {project.removeprefix(_PREFIX): count for project, count in found if project.startswith(_PREFIX)}
 
 
+def rebuild() -> int:
+    """Index every user's messages anew from their originals, and count them."""
+    database.empty(keep_views=True)
+    search = config.load(index.SearchSettings)
+    for user in (counts := users()):
+        with opened(user) as line:
+            if search.semantic:
+                index.embed(line.scope, search.model)
+    return sum(counts.values())
+
+
 def project_of(user: str) -> str:
     """The private project under which the knowledge base keeps a user's messages."""
     return f"{_PREFIX}{user}"
 
 
 class Timeline:
-    """A message is a document of the knowledge base first and a row here second, so the rows can be made again."""
+    """Each message is stored in the knowledge base before it gets a row here, so the rows can be made again."""
 
     def __init__(self, connection: sqlite3.Connection, user: str) -> None:
         self.connection, self.user = connection, user
         self.scope = index.Scope(projects=(project_of(user),), kinds=(index.MESSAGE,))
-        if not (known := self._known_as()):
+        select = "SELECT id, restored FROM users WHERE name = ?"
+        while not (known := connection.execute(select, (user,)).fetchone()):
             connection.execute("INSERT OR IGNORE INTO users (name, restored) VALUES (?, 0)", (user,))
-        self.number, is_restored = known or self._known_as()
+        self.number: int = known[0]
         self.first, self.last = self.number << _SHIFT, ((self.number + 1) << _SHIFT) - 1
-        if not is_restored:
+        if not known[1]:
             self._restore()
 
     def commit(self, session: str, messages: Sequence[Message], turn: str = "") -> int | None:
@@ -63,7 +75,9 @@ class Timeline:
             for key, message in keyed.items():
                 if id := known.get(key) or self._seen_early(session, message, taken):
                     taken.add(id)
-                    self._settle(id, message)
+                    # Only the commit says whether the message's turn was a heartbeat.
+                    settle = "UPDATE messages SET committed = 1, quiet = quiet OR ? WHERE id = ? AND NOT committed"
+                    self.connection.execute(settle, (message.quiet, id))
                 else:
                     new[key] = message
             return self._add(session, new, True, turn)
@@ -113,31 +127,19 @@ class Timeline:
         return int(self.connection.execute(found, (self.first, self.last)).fetchone()[0] or self.first)
 
     def select(self, where: str, *values: object) -> list[Stored]:
-        return list(
-            map(Stored._make, self.connection.execute(f"SELECT {_COLUMNS} FROM messages WHERE {where}", values))
-        )
-
-    def _known_as(self) -> tuple[int, bool]:
-        found: tuple[int, bool] = self.connection.execute(
-            "SELECT id, restored FROM users WHERE name = ?", (self.user,)
-        ).fetchone()
-        return found
+        rows = self.connection.execute(f"SELECT {_COLUMNS} FROM messages WHERE {where}", values)
+        return list(map(Stored._make, rows))
 
     def _note_turn(self, turn: str) -> bool:
         return bool(self.connection.execute("INSERT OR IGNORE INTO turns VALUES (?, ?)", (self.number, turn)).rowcount)
 
     def _seen_early(self, session: str, message: Message, taken: Container[int]) -> int | None:
-        """A prompt as it was stored, whole but decorated, while its turn was still going on."""
+        """The id of this prompt, if it was stored during its turn with the host's additions around it."""
         if message.role != USER:
             return None
         rows = [row for row in self._at_once(session, message, committed=False) if row.id not in taken]
         text = entries.clean(message.text).strip() if rows else ""
         return next((row.id for row in rows if text and text in row.text), None)
-
-    def _settle(self, id: int, message: Message) -> None:
-        """Only the commit says that a message is the original, and whether its turn was a heartbeat."""
-        settle = "UPDATE messages SET committed = 1, quiet = quiet OR ? WHERE id = ? AND NOT committed"
-        self.connection.execute(settle, (message.quiet, id))
 
     def _original(self, session: str, message: Message, taken: Container[int]) -> int | None:
         """The committed message that a host has since trimmed, pruned or decorated into `message`."""
@@ -170,22 +172,17 @@ class Timeline:
         return len(new)
 
     def _insert(self, documents: Iterable[tuple[index.Document, str]]) -> None:
-        execute = self.connection.execute
+        execute, note_subject = self.connection.execute, "INSERT OR IGNORE INTO subjects VALUES (?, ?)"
         for id, (document, text) in enumerate(documents, self.newest_id() + 1):
             meta = document.meta
-            subjects = [(self.number, stem) for stem in salience.subjects(text)]
-            fresh = max(
-                0, self.connection.executemany("INSERT OR IGNORE INTO subjects VALUES (?, ?)", subjects).rowcount
-            )
+            fresh = sum(execute(note_subject, (self.number, stem)).rowcount for stem in salience.subjects(text))
             row = Stored(
                 *(id, _key(document), document.ref),
                 *(meta["session"], meta["role"], meta["speaker"], meta["at"], meta["size"]),
                 *(salience.salience(meta["role"], text, fresh), meta["quiet"], text),
             )
-            values = (self.number, meta["committed"], *row)
-            execute(
-                f"INSERT INTO messages (user, committed, {_COLUMNS}) VALUES ({', '.join('?' * len(values))})", values
-            )
+            insert = f"INSERT INTO messages (user, committed, {_COLUMNS}) VALUES (?, ?{', ?' * len(row)})"
+            execute(insert, (self.number, meta["committed"], *row))
             execute("INSERT INTO words (rowid, body) VALUES (?, ?)", (id, terms.index_text(f"{row.speaker}\n{text}")))
             if meta["turn"]:
                 self._note_turn(meta["turn"])

@@ -1,4 +1,4 @@
-"""Searching, reading and adding to one user's memory. Nothing here reaches another user's."""
+"""Searching and reading one user's memory. Nothing here reaches another user's."""
 
 import math
 import time
@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from memex import config, index
 from memex.conversation import recall, rendering, timeline
 from memex.conversation.member import BankNotes, Member
+from memex.conversation.weights import HALF_LIFE, WEIGHTS
 from memex.errors import BadInput, MemexError, NotFound
 from memex.lookup import read as reading
-from memex.memory import finding, indexing, remembering
+from memex.memory import finding, indexing
 from memex.memory.storage import banks, leaks, note_cache, notes
 from memex.stats import usage
 from memex.store import refs, runs
@@ -19,8 +20,6 @@ from memex.text.budget import clip, plural, size
 MESSAGES, NOTES, OUTPUT = "message", "note", "output"
 SESSION, USER, GLOBAL = "session", "user", "global"
 SCOPES = (SESSION, USER, GLOBAL)
-_TEXT, _RECENCY, _NEARNESS = 0.75, 0.15, {SESSION: 0.1, USER: 0.05, GLOBAL: 0.0}
-_HALF_LIFE = 30 * 86_400
 _MOST_QUERIES, _MOST_HITS, _MOST_AROUND = 20, 200, 50
 
 
@@ -99,15 +98,6 @@ def read(member: Member, ref: str, *, around: int = 0, limit: int, **selection: 
     return text
 
 
-def act(member: Member, action: str, *, text: str | None = None, kind: str | None = None, id: str | None = None) -> str:
-    """`memex_memory`. It writes only to the user's own bank, since everyone reads the general one."""
-    if action == "forget":
-        return remembering.forget(member, id or text or "", user=member.user)
-    if action != "remember" or kind not in (None, "", notes.FACT, notes.DECISION, notes.RULE):
-        raise BadInput("The action is remember or forget, and the kind is fact, decision or rule. Call it with those.")
-    return remembering.remember(member, text or "", kind=kind, replaces=id, user=member.user).text
-
-
 def status(member: Member) -> dict[str, Any]:
     with timeline.opened(member.user) as line:
         messages = line.newest_id() - line.first
@@ -133,7 +123,9 @@ def export(member: Member, withheld: Callable[[str], object]) -> Iterator[dict[s
 
 
 def _score(text: float, at: float, scope: str) -> float:
-    return round(_TEXT * text + _RECENCY * math.exp2(min(0.0, at - time.time()) / _HALF_LIFE) + _NEARNESS[scope], 4)
+    recent = math.exp2(min(0.0, at - time.time()) / HALF_LIFE)
+    near = {SESSION: WEIGHTS.hit_session, USER: WEIGHTS.hit_user, GLOBAL: 0.0}[scope]
+    return round(WEIGHTS.hit_text * text + WEIGHTS.hit_recent * recent + near, 4)
 
 
 def _messages(member: Member, query: str, count: int, scopes: Sequence[str], meaning: bool) -> Iterator[Hit]:
@@ -148,7 +140,7 @@ def _messages(member: Member, query: str, count: int, scopes: Sequence[str], mea
         row = match.message
         scope = SESSION if row.session == current else USER
         if shown < 2 * count and scope in scopes and not hides(row):
-            # The engine's order holds, on the scale of how much of the query was found.
+            # The best match scores by how much of the query was found, and the others keep their order below it.
             text = math.sqrt(best) * math.exp((match.score - matches[0].score) / 8)
             label, lines = f"{row.role} {row.speaker}".strip(), row.text.count("\n") + 1
             yield Hit(row.ref, MESSAGES, scope, label, row.at, found.shown(row), lines, _score(text, row.at, scope))
@@ -174,7 +166,7 @@ def _documents(member: Member, query: str, count: int, scopes: Sequence[str], ki
         document, meta = hit.document, hit.document.meta
         scope, at = GLOBAL if document.project == index.GENERAL else USER, meta.get("created", document.updated)
         label = f"{meta['kind']} {meta['id']}" if document.kind == index.NOTE else clip(document.origin, 80)
-        score = _score(math.sqrt(best) * hit.score / (top_score), at, scope)
+        score = _score(math.sqrt(best) * hit.score / top_score, at, scope)
         if document.kind == index.NOTE:  # a correction stays ahead of the note that it corrects
             score = ceiling = min(score, ceiling)
         kind = OUTPUT if document.kind == index.RUN else NOTES

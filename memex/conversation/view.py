@@ -35,17 +35,15 @@ class View:
 
 
 def load(timeline: Timeline, session: str) -> View:
-    found = timeline.connection.execute(
-        "SELECT state FROM views WHERE user = ? AND session = ?", (timeline.number, session)
-    ).fetchone()
+    select = "SELECT state FROM views WHERE user = ? AND session = ?"
+    found = timeline.connection.execute(select, (timeline.number, session)).fetchone()
     state = json.loads(found[0]) if found else {}
     return View(**{name: state[name] for name in View.__dataclass_fields__ if name in state})
 
 
 def save(timeline: Timeline, session: str, view: View) -> None:
-    timeline.connection.execute(
-        "REPLACE INTO views VALUES (?, ?, ?)", (timeline.number, session, json.dumps(asdict(view)))
-    )
+    state = json.dumps(asdict(view))
+    timeline.connection.execute("REPLACE INTO views VALUES (?, ?, ?)", (timeline.number, session, state))
 
 
 def afresh(timeline: Timeline, session: str, before: int | None = None) -> View:
@@ -67,15 +65,15 @@ def extracts(timeline: Timeline, session: str, floor: int, cut: int, budget: int
     best = f"SELECT id FROM messages WHERE {inside} AND NOT quiet ORDER BY salience DESC LIMIT {_SALIENT}"
     salient = sorted(timeline.select(f"id IN ({best})", *span), key=lambda row: -row.salience - (row.role == USER))
     spoken = [row for row in last if row.role != TOOL]
-    lines = rendering.Lines(rendering.room_in(rendering.HISTORY, opening, budget))
+    block = rendering.Block(rendering.HISTORY, opening, budget)
     for row in _open_requests(timeline, *span):
-        if (room := int(lines.room * 0.8)) > _EXTRACT_TOKENS:
+        if (room := int(block.room * 0.8)) > _EXTRACT_TOKENS:
             is_whole = estimate_tokens(row.text) <= room
-            lines.add(rendering.Line(row, row.text if is_whole else rendering.abridged(row.text, row.ref, room - 20)))
+            block.add(rendering.Line(row, row.text if is_whole else rendering.abridged(row.text, row.ref, room - 20)))
     for row in (*first, *spoken[:2], *salient[:8], *spoken[2:], *salient[8:], *last):
-        if row.text.strip() and lines.room > 8:
-            lines.add(rendering.Line(row, _gist(row)))
-    return rendering.block(rendering.HISTORY, opening, lines.in_order(), budget)
+        if row.text.strip() and block.room > 8:
+            block.add(rendering.Line(row, _gist(row)))
+    return block.render()
 
 
 def _open_requests(timeline: Timeline, session: str, floor: int, cut: int) -> list[Stored]:
@@ -88,7 +86,7 @@ def _open_requests(timeline: Timeline, session: str, floor: int, cut: int) -> li
             break
         asked += [id] * (role == USER)
         following = role
-    return sorted((row for row in timeline.get(asked[-_LAST:]) if not row.quiet), key=lambda row: row.id)
+    return [row for row in timeline.get(asked[-_LAST:]) if not row.quiet]
 
 
 def _gist(row: Stored) -> str:

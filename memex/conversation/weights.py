@@ -1,4 +1,4 @@
-"""Every weight by which the engine ranks messages. Scores are log-odds."""
+"""Every weight and threshold by which the engine ranks messages. Scores are log-odds."""
 
 from dataclasses import dataclass
 
@@ -33,5 +33,20 @@ class Weights:
     when: float = 0.6
     to_keep: float = 0.3
 
+    # What is recalled unasked.
+    below_best: float = 6.5
+    """How far a score may be below the best."""
+    on_subject: float = 0.7
+    unasked: float = 0.5
+    """The share of a question, and of any other prompt, that one message must hold."""
 
+    # A search hit's score, which runs from 0 to 1.
+    hit_text: float = 0.75
+    hit_recent: float = 0.15
+    hit_session: float = 0.1
+    hit_user: float = 0.05
+
+
+HALF_LIFE = 30 * 86_400
+"""Seconds in which the weight of being recent halves."""
 WEIGHTS = Weights()

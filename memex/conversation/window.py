@@ -1,5 +1,6 @@
 """Where to cut a conversation. No I/O."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -34,15 +35,9 @@ def start_for(messages: Sequence[Message], sizes: Sequence[int], target: int, li
 
 def cap_for(messages: Sequence[Message], room: int) -> int | None:
     """The most tokens that each message may keep if all are to fit `room`. None if cutting cannot make them fit."""
-
-    def fits(cap: int) -> bool:
-        return sum(capped(message, cap) for message in messages) <= room
-
-    low, high = SMALLEST_PART, max(room, SMALLEST_PART)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if fits(middle) else (low, middle - 1)
-    return low if fits(low) else None
+    caps = range(SMALLEST_PART, max(room, SMALLEST_PART) + 1)
+    fitting = bisect_right(caps, room, key=lambda cap: sum(capped(message, cap) for message in messages))
+    return caps[fitting - 1] if fitting else None
 
 
 def capped(message: Message, cap: int) -> int:

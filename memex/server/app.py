@@ -74,7 +74,7 @@ async def _answer(
     try:
         if missing := [each for each in TOOLS[name].required if not given.has(each)]:
             raise BadInput(f"{name} needs `{missing[0]}`. Call it again with that.")
-        caller = await to_thread.run_sync(call_origin.caller_of, platform, cwd, name, given.given)
+        caller = await to_thread.run_sync(call_origin.caller_of, platform, cwd, name, given.values)
         if holds_home(caller.cwd):
             if not isinstance(open_folders := await roots.of_client(context, call), list):
                 return open_folders

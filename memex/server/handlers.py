@@ -23,17 +23,17 @@ _CRAWL_PAGES = 20
 async def _execute(caller: Caller, given: Arguments) -> str:
     from memex.execute.calls import execute
 
-    code, language = given.text("code") or "", given.text("language") or "shell"
+    code, language = given.text("code"), given.text("language") or "shell"
     await to_thread.run_sync(usage.note_command, caller, code)
-    ran = await execute(caller, language, code, intent=given.text("intent") or "", timeout=given.number("timeout"))
+    ran = await execute(caller, language, code, intent=given.text("intent"), timeout=given.number("timeout"))
     return await _counted(caller, ran, code if language == "shell" else f"{language} {code}")
 
 
 async def _execute_file(caller: Caller, given: Arguments) -> str:
     from memex.execute.calls import execute_file
 
-    path, language, code = given.text("path") or "", given.text("language"), given.text("code")
-    intent, timeout = given.text("intent") or "", given.number("timeout")
+    path, language, code = given.text("path"), given.optional("language"), given.optional("code")
+    intent, timeout = given.text("intent"), given.number("timeout")
     ran = await execute_file(caller, path, language=language, code=code, intent=intent, timeout=timeout)
     return await _counted(caller, ran, path)
 
@@ -63,7 +63,7 @@ def _fetch(caller: Caller, given: Arguments) -> str:
     from memex.fetch.crawl import crawl
     from memex.fetch.one_page import fetch
 
-    url, questions, source = given.text("url") or "", given.texts("queries"), given.text("source")
+    url, questions, source = given.text("url"), given.texts("queries"), given.optional("source")
     if pages := given.count("crawl", if_true=_CRAWL_PAGES):
         return crawl(caller, url, pages, questions=questions, source=source).text
     page = fetch(caller, url, questions=questions, source=source)
@@ -74,7 +74,7 @@ def _fetch(caller: Caller, given: Arguments) -> str:
 def _index(caller: Caller, given: Arguments) -> str:
     from memex.index.adding import index_content, index_paths
 
-    content, path, source = given.text("content"), given.text("path"), given.text("source")
+    content, path, source = given.optional("content"), given.optional("path"), given.optional("source")
     if bool(content) == bool(path):
         raise BadInput("Give either `content` or `path`.")
     return (
@@ -85,21 +85,23 @@ def _index(caller: Caller, given: Arguments) -> str:
 def _search(caller: Caller, given: Arguments) -> str:
     from memex.lookup.search import search
 
-    source, limit, scope = given.text("source"), given.whole("limit"), given.text("scope") or "project"
-    return search(caller, given.texts("queries"), source=source, limit=limit, scope=scope, path=given.text("path")).text
+    source, limit, scope = given.optional("source"), given.whole("limit"), given.text("scope") or "project"
+    return search(
+        caller, given.texts("queries"), source=source, limit=limit, scope=scope, path=given.optional("path")
+    ).text
 
 
 def _read(caller: Caller, given: Arguments) -> str:
     from memex.lookup.read import is_ref, read
 
-    target, symbol, outline = given.text("ref") or given.text("path") or "", given.text("symbol"), given.flag("outline")
+    target, symbol, outline = given.text("ref") or given.text("path"), given.optional("symbol"), given.flag("outline")
     if not (target or symbol or outline):
         raise BadInput("memex_read needs `ref`, `path` or `symbol`. Call it again with one.")
     text = read(
         caller,
         target,
-        lines=given.text("lines"),
-        grep=given.text("grep"),
+        lines=given.optional("lines"),
+        grep=given.optional("grep"),
         context=given.whole("context"),
         limit=given.whole("limit"),
         symbol=symbol,
@@ -116,8 +118,8 @@ def _memory(caller: Caller, given: Arguments) -> str:
     from memex import gates
     from memex.memory.remembering import act
 
-    options = {name: given.text(name) for name in ("text", "kind", "scope", "id")}
-    action = given.text("action") or ""
+    options = {name: given.optional(name) for name in ("text", "kind", "scope", "id")}
+    action = given.text("action")
     # Without a hook to say where the agent is, such a server may be serving every window of an editor.
     is_adrift = not (caller.project.is_known or caller.session)
     if is_adrift and action.strip().lower() in ("remember", "handoff") and options["scope"] != "general":
@@ -151,7 +153,7 @@ def _purge(caller: Caller, given: Arguments) -> str:
 
     if not given.flag("confirm"):
         return "Nothing was deleted. If the user wants the index and logs gone, call again with confirm set to true."
-    return purge(caller, scope=given.text("scope") or "project", source=given.text("source"))
+    return purge(caller, scope=given.text("scope") or "project", source=given.optional("source"))
 
 
 def _threaded(work: Callable[[Caller, Arguments], str], *, is_own_text: bool = False) -> Handler:

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from memex import index
 from memex.conversation import database, salience, timeline
-from memex.conversation import turns as conversation
+from memex.conversation.context import Request, opened
 from memex.conversation.member import Member
 from memex.conversation.message import ASSISTANT, FRAMING, TOOL, USER, Message
-from memex.conversation.model import Request
 from memex.text.budget import estimate_tokens
 from tests.support.programs import OUTER_ENV, memex
 
@@ -31,7 +30,18 @@ def chatter(turns):
 
 
 def assemble(history, budget=4000, prompt="Go on.", member=ADA):
-    return conversation.assemble(member, Request(history, budget, prompt))
+    with opened(member) as conversation:
+        return conversation.assemble(Request(history, budget, prompt))
+
+
+def keep(messages, **options):
+    with opened(ADA) as conversation:
+        return conversation.keep(messages, **options)
+
+
+def compact(budget, **options):
+    with opened(ADA) as conversation:
+        return conversation.compact(budget, **options)
 
 
 def test_a_conversation_under_the_threshold_is_left_as_it_is():
@@ -129,14 +139,14 @@ def test_a_message_too_long_for_the_budget_keeps_both_ends_and_names_its_ref():
 
 
 def test_compact_works_on_demand_by_force_and_to_a_target():
-    conversation.keep(ADA, history := chatter(60))
-    assert conversation.compact(ADA, 100_000) is None
-    forced = conversation.compact(ADA, 100_000, force=True)
+    keep(history := chatter(60))
+    assert compact(100_000) is None
+    forced = compact(100_000, force=True)
     assert forced.after < forced.before * 0.7
     assert assemble(history, 100_000).tokens == forced.after
-    assert conversation.compact(ADA, 100_000, target=600).after == assemble(history, 100_000).tokens <= 600
-    conversation.keep(ADA, chatter(60))
-    assert conversation.compact(ADA, 4000).after < 2000
+    assert compact(100_000, target=600).after == assemble(history, 100_000).tokens <= 600
+    keep(chatter(60))
+    assert compact(4000).after < 2000
 
 
 def test_a_reset_that_nobody_announced_drops_the_extracts_and_keeps_the_memory():
@@ -147,9 +157,9 @@ def test_a_reset_that_nobody_announced_drops_the_extracts_and_keeps_the_memory()
 
 def test_each_message_is_stored_once_however_it_arrives():
     turn = [said(USER, "Yes."), said(USER, "Yes."), said(ASSISTANT, "HEARTBEAT_OK", quiet=True)]
-    assert conversation.keep(ADA, turn[:1]) == 1
-    assert conversation.keep(ADA, turn, turn="t") == 2
-    assert conversation.keep(ADA, [replace(turn[0], at=5)], turn="t") is None
+    assert keep(turn[:1]) == 1
+    assert keep(turn, turn="t") == 2
+    assert keep([replace(turn[0], at=5)], turn="t") is None
     assemble(turn)
     assert timeline.users() == {"ada": 3}
 
@@ -165,7 +175,7 @@ def test_a_turn_is_stored_once_though_the_host_decorates_it_before_and_prunes_it
     turn = tool_turn()
     if is_seen_early:
         assemble([replace(turn[0], text=f"[Fri 07:00] {turn[0].text}"), *turn[1:]], prompt="")
-    conversation.keep(ADA, turn, turn="t")
+    keep(turn, turn="t")
     assemble([*turn[:2], *(replace(result, text="[cleared]") for result in turn[2:])])
     assert timeline.users() == {"ada": 4}
 
@@ -173,14 +183,14 @@ def test_a_turn_is_stored_once_though_the_host_decorates_it_before_and_prunes_it
 def test_a_heartbeat_that_called_tools_is_not_offered_unasked():
     assemble(turn := tool_turn(), prompt="")
     assert "Zebra" in assemble([], prompt="How is the zebra?").recalled
-    conversation.keep(ADA, [replace(message, quiet=True) for message in turn], turn="t")
+    keep([replace(message, quiet=True) for message in turn], turn="t")
     assert assemble([], prompt="How is the zebra?").recalled == ""
 
 
 @pytest.mark.parametrize("at", [0.0, 1_700_000_000.0])
 def test_the_same_words_twice_in_a_turn_are_two_messages(at):
     turn = [Message(USER, "Yes.", at)] * 2
-    assert (conversation.keep(ADA, turn), conversation.keep(ADA, turn)) == (2, 0)
+    assert (keep(turn), keep(turn)) == (2, 0)
     assemble(turn)
     assert timeline.users() == {"ada": 2}
 
@@ -195,22 +205,22 @@ def test_a_secret_is_masked_on_disk_and_in_recall(data):
 @pytest.mark.parametrize("lost", ["timeline.sqlite*", "*.sqlite*", "nothing"])
 def test_all_is_there_after_the_indexes_are_lost_or_rebuilt(data, lost):
     history = [said(USER, "My bicycle is orange."), *chatter(60)]
-    conversation.keep(ADA, history, turn="t")
+    keep(history, turn="t")
     before = assemble([], prompt="What colour is my bicycle?").recalled
     for file in data.glob(lost):
         file.unlink()
     if lost == "nothing":
-        assert conversation.rebuild() == len(history)
+        assert timeline.rebuild() == len(history)
     assert "orange" in before and assemble([], prompt="What colour is my bicycle?").recalled == before
-    assert conversation.keep(ADA, history, turn="t") is None and database.path().exists()
+    assert keep(history, turn="t") is None and database.path().exists()
 
 
 def test_a_turn_cut_short_between_its_two_writes_is_whole_after_the_retry(monkeypatch):
     turn = chatter(2)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(timeline.Timeline, "_insert", lambda *_: 1 / 0)
-        conversation.keep(ADA, turn, turn="t")
-    assert conversation.keep(ADA, turn, turn="t") == timeline.users()["ada"] == 4
+        keep(turn, turn="t")
+    assert keep(turn, turn="t") == timeline.users()["ada"] == 4
 
 
 steps = st.lists(
@@ -247,7 +257,7 @@ def test_a_request_stays_word_for_word_while_its_turn_is_compacted():
             call = f"{overflow}-{n}"
             history += [said(ASSISTANT, f"[call {call}]", calls=(call,)), said(TOOL, f"{call} " * 2500, answers=call)]
         assemble(history, 100_000)
-        assert conversation.compact(ADA, 32_000, force=True)
+        assert compact(32_000, force=True)
         context = assemble(history, 32_000, prompt="Continue the current task.")
         assert context.start > 5 and all(step in context.opening for step in steps.splitlines())
         history.append(said(USER, "Continue the current task."))

@@ -1,6 +1,6 @@
 """The line protocol. A request is `{v, id, method, params}`; its reply is `{id, result}` or `{id, error}`.
 
-Requests are answered in order. While one takes long, a `{}` every second tells the plugin that memex is alive.
+Requests are answered in order. While one takes long, a `{}` every few seconds tells the plugin that memex is alive.
 """
 
 import json
@@ -20,7 +20,7 @@ _LIFE_SECONDS = 5
 
 
 def serve() -> None:
-    """Answer until the input closes. Nothing is held back in memory, so that is all there is to stopping."""
+    """Answer until the input closes. Each request is stored before its reply, so nothing is left to save then."""
     # Ctrl-C reaches the whole process group, and the gateway still has things to store on its way down.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = _Replies(sys.stdout.buffer)

@@ -1,30 +1,27 @@
 """OpenClaw's messages and tool results, in words that belong to no host."""
 
 import json
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from pathlib import Path
 
 from memex.conversation.message import ASSISTANT, SYSTEM, TOOL, USER, Message
-from memex.hosts.events import Call, Json, Result, list_of, object_of, text_of
-from memex.text.budget import estimate_tokens
+from memex.hosts.events import Call, Result, list_of, object_of, text_of
+from memex.shaping.output import Output
+from memex.text.budget import estimate_tokens, size
 
 _ROLES = {"user": USER, "assistant": ASSISTANT, "toolResult": TOOL, "tool": TOOL}
 _CALLS = ("toolCall", "toolUse", "tool_use", "functionCall")
 _IMAGE_TOKENS = 1600
 _CAPS = ((140_000, 64_000), (50_000, 32_000), (0, 16_000))
+"""From each budget of tokens upwards, the most of a tool's result that OpenClaw shows."""
 _LAST_INSTANT = 2.0**35
 _EXACT_TOOLS = ("memex_", "tool_search", "tool_describe", "edit", "write", "apply_patch")
 
 
-def messages(given: Sequence[Any], *, heartbeat: bool = False) -> list[Message]:
-    return [_message(each if isinstance(each, dict) else {}, heartbeat) for each in given]
-
-
-def tool_result(event: Json) -> tuple[Call, Result]:
+def tool_output(event: Mapping[str, object], cwd: Path) -> Output:
     name, arguments = text_of(event, "toolName"), object_of(event, "args")
     if name == "exec":
         call = Call("shell", name, command=text_of(arguments, "command"))
@@ -36,31 +33,22 @@ def tool_result(event: Json) -> tuple[Call, Result]:
     code, text = event.get("exitCode"), text_of(event, "text")
     if name == "web_fetch" and (page := _page_in(text)):
         call, text = replace(call, paths=("page.md",)), page
-    return call, Result(text, exit_code=code if isinstance(code, int) else None)
-
-
-def output_cap(event: Json) -> int:
-    """The most of a tool's result that OpenClaw shows. That grows with the window, of which the budget is the rest."""
     budget = event.get("budget")
-    return next(cap for least, cap in _CAPS if not least or (isinstance(budget, int | float) and budget >= least))
+    cap = next(cap for least, cap in _CAPS if not least or (isinstance(budget, int | float) and budget >= least))
+    exit_code = code if isinstance(code, int) else None
+    return Output(call, Result(text, shown=min(size(text), cap), exit_code=exit_code, means="replace"), cwd, cap)
 
 
 def _page_in(result: str) -> str:
     """A fetched page as text, with the other fields of its JSON on a last line."""
     with suppress(ValueError, RecursionError):
         if page := text_of(fields := json.loads(result), "text"):
-            return (
-                f"{page}\n\n{json.dumps({key: fields[key] for key in fields if key != 'text'}, ensure_ascii=False)}\n"
-            )
+            del fields["text"]
+            return f"{page}\n\n{json.dumps(fields, ensure_ascii=False)}\n"
     return ""
 
 
-def is_untrusted(text: str) -> bool:
-    """Whether OpenClaw has fenced `text` as coming from outside. A digest may leave the fence out."""
-    return "EXTERNAL_UNTRUSTED_CONTENT" in text
-
-
-def _message(given: Json, heartbeat: bool) -> Message:
+def message(given: object, *, heartbeat: bool) -> Message:
     role, tool = _ROLES.get(text_of(given, "role"), SYSTEM), text_of(given, "toolName")
     parts = [text_of(given, key) for key in ("content", "summary", "command", "output")]
     calls, unseen = [], 0
@@ -80,7 +68,7 @@ def _message(given: Json, heartbeat: bool) -> Message:
     # What memex itself returned is stored elsewhere, and would only crowd out its original.
     quiet = heartbeat or tool.startswith("memex_") or text.startswith(("[call memex_search", "[call memex_read"))
     speaker = tool or text_of(object_of(given, "__openclaw"), "senderName")
-    at = _seconds(given.get("timestamp"))
+    at = _seconds(given.get("timestamp") if isinstance(given, dict) else None)
     return Message(role, text, at, speaker, tuple(calls), text_of(given, "toolCallId"), unseen, quiet)
 
 
@@ -89,4 +77,4 @@ def _seconds(timestamp: object) -> float:
     if isinstance(timestamp, str):
         with suppress(ValueError):
             seconds = datetime.fromisoformat(timestamp).timestamp()
-    return seconds if math.isfinite(seconds) and 0 < seconds < _LAST_INSTANT else 0.0
+    return seconds if 0 < seconds < _LAST_INSTANT else 0.0
