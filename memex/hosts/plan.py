@@ -1,4 +1,4 @@
-"""An install, as data."""
+"""What a host's `setup.py` is given, a Target, and what it gives back: a Plan of edits, and Findings."""
 
 import shlex
 from collections.abc import Callable
@@ -58,6 +58,11 @@ class Target:
     memos: dict[str, Memo] = field(default_factory=dict)
     """From the last install, by the path of each file."""
 
+    @property
+    def workspace(self) -> Path:
+        """The project whose settings a check reads."""
+        return self.root or Path.cwd()
+
     def hook_arguments(self, event: str) -> list[str]:
         recall = ["--recall"] if self.recall and event == "userpromptsubmit" else []
         return [str(self.launcher), "hook", event, "--platform", self.platform, *recall]
@@ -67,13 +72,16 @@ class Target:
         return f"{shlex.join(self.hook_arguments(event))} 2>/dev/null || true"
 
     def shared_hook(self, event: str) -> str:
-        """`hook` for a host that runs a project's hooks, which a team commits, beside the user's. Only one answers."""
+        """`hook` for a file that a team commits. With `--project` it stays silent where the user has a hook too."""
         arguments = shlex.join(self.hook_arguments(event)[1:])
         return f"{PORTABLE_LAUNCHER} {arguments} --project 2>/dev/null || true" if self.root else self.hook(event)
 
     @property
-    def shared_server(self) -> list[str]:
-        return ["sh", "-c", f"exec {PORTABLE_LAUNCHER} {shlex.join(self.server[1:])}"] if self.root else self.server
+    def shared_server(self) -> dict[str, Any]:
+        """The entry among a host's MCP servers. A project's is committed, so it names no path of this machine."""
+        portable = ["sh", "-c", f"exec {PORTABLE_LAUNCHER} {shlex.join(self.server[1:])}"]
+        command, *arguments = portable if self.root else self.server
+        return {"command": command, "args": arguments}
 
     @property
     def server(self) -> list[str]:
@@ -83,9 +91,7 @@ class Target:
 @dataclass(frozen=True)
 class Plan:
     edits: list[Edit]
-    events: tuple[str, ...]
-    """The hooks that the edits install."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
     """What the user should know, and last what they must still do."""
     local: list[Path] = field(default_factory=list)
     """Files inside the project that hold this machine's paths, which git must never be offered."""

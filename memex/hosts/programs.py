@@ -1,4 +1,4 @@
-"""Asking a host's own program a question. There is no answer if it is not on PATH, or takes too long."""
+"""Running another program, such as a host's own, to ask it a question."""
 
 import os
 import re
@@ -6,14 +6,22 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-_SECONDS = 60
+
+def run(command: Sequence[str], stdin: str = "", **options: Any) -> subprocess.CompletedProcess[str]:
+    """A program that cannot start, or takes over a minute, gets the status 127 and the reason as its stderr."""
+    try:
+        done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, timeout=60, **options)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return subprocess.CompletedProcess(command, 127, "", getattr(error, "strerror", "it does not end"))
+    return subprocess.CompletedProcess(command, done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
 
 
 def version(program: str) -> str:
     """Empty if the program fails, since its error may name another version, such as Node's."""
-    found = re.search(r"\d+(?:\.\d+)+", _output([program, "--version"], "/", os.environ, check=True))
-    return found[0] if found else ""
+    done = run([program, "--version"], cwd="/")
+    return found[0] if not done.returncode and (found := re.search(r"\d+(?:\.\d+)+", done.stdout + done.stderr)) else ""
 
 
 def ask(*command: str, files: Mapping[str, str] | None = None) -> str:
@@ -23,14 +31,5 @@ def ask(*command: str, files: Mapping[str, str] | None = None) -> str:
             Path(home, name).parent.mkdir(exist_ok=True)
             Path(home, name).write_text(text, "utf-8")
         environment = {"HOME": home, "MEMEX_HOME": f"{home}/data", "PATH": os.pathsep.join(os.get_exec_path())}
-        return _output(command, home, {**environment, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"})
-
-
-def _output(command: Sequence[str], folder: str, environment: Mapping[str, str], *, check: bool = False) -> str:
-    try:
-        done = subprocess.run(
-            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return "" if check and done.returncode else (done.stdout + done.stderr).decode(errors="replace")
+        done = run(command, cwd=home, env={**environment, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"})
+    return done.stdout + done.stderr

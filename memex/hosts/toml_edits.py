@@ -16,6 +16,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
+from memex.hosts.events import value_of
 from memex.hosts.ownership import is_written, refuse_another_server
 from memex.hosts.plan import Memo
 
@@ -37,11 +38,11 @@ class TomlFile:
 
     def apply(self, text: str | None, memo: Memo) -> str | None:
         before = tomlkit.parse(text or "")
-        refuse_another_server(entry := _get(before, self.table))
+        refuse_another_server(entry := value_of(before, *self.table))
         if (is_typed := entry is not None and not is_written(entry)) or entry is None or not memo:
             memo |= {"made": text is None, "typed": is_typed, "before": memo.get("before", {})}
-        due = {keys: value for keys, value in self.values.items() if _get(before, keys) != value}
-        due |= {keys: value for keys, value in self.defaults.items() if _get(before, keys) is None}
+        due = {keys: value for keys, value in self.values.items() if value_of(before, *keys) != value}
+        due |= {keys: value for keys, value in self.defaults.items() if value_of(before, *keys) is None}
         due |= {keys: self.defaults[keys] for keys in self._outdated(before, memo)}
         if not due:
             return text
@@ -52,7 +53,7 @@ class TomlFile:
         if entry is None:
             text = _with_table(text, self.table, newline)
         for keys, value in due.items():
-            old = _get(before, keys)
+            old = value_of(before, *keys)
             memo["before"].setdefault(json.dumps(keys), None if old is None else tomlkit.item(old).as_string())
             text = _with(text, keys, value)
         return re.sub(r"(?<!\r)\n", newline, text)
@@ -63,11 +64,13 @@ class TomlFile:
         data, newline = tomlkit.parse(text), _newline(text)
         for name, before in reversed(memo.get("before", {}).items()):
             keys = tuple(json.loads(name))
-            if _get(data, keys) == {**self.defaults, **self.values}.get(keys) or keys in self._outdated(data, memo):
+            if value_of(data, *keys) == {**self.defaults, **self.values}.get(keys) or keys in self._outdated(
+                data, memo
+            ):
                 text = _with(text, keys, tomlkit.value(before)) if before else _without(text, keys)
-                if len(keys) > len(self.table) + 1 and _get(tomlkit.parse(text), keys[:-1]) == {}:
+                if len(keys) > len(self.table) + 1 and value_of(tomlkit.parse(text), *keys[:-1]) == {}:
                     text = _without(text, keys[:-1])
-        if not memo.get("typed") and is_written(_get(data, self.table)):
+        if not memo.get("typed") and is_written(value_of(data, *self.table)):
             text = _without(text, self.table)
         unended = text.removesuffix(newline)
         if unended.rpartition("\n")[2] == memo.get("unended"):
@@ -76,14 +79,10 @@ class TomlFile:
 
     def _outdated(self, data: Any, memo: Memo) -> list[Keys]:
         return [
-            keys for keys, old in self.former.items() if json.dumps(keys) in memo["before"] and _get(data, keys) == old
+            keys
+            for keys, old in self.former.items()
+            if json.dumps(keys) in memo["before"] and value_of(data, *keys) == old
         ]
-
-
-def _get(data: Any, keys: Keys) -> Any:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
 
 
 def _newline(text: str) -> str:
@@ -93,7 +92,7 @@ def _newline(text: str) -> str:
 def _with_table(text: str, keys: Keys, newline: str) -> str:
     """`text` with an empty table at its end, unless it belongs in an inline table, which no header can extend."""
     with suppress(ValueError):
-        if not isinstance(_get(tomlkit.parse(text), keys[:-1]), InlineTable):
+        if not isinstance(value_of(tomlkit.parse(text), *keys[:-1]), InlineTable):
             tomlkit.parse(longer := f"{text}{newline if text else ''}[{'.'.join(keys)}]{newline}")
             return longer
     return text
@@ -105,8 +104,8 @@ def _with(text: str, keys: Keys, value: object) -> str:
         # A directive such as `#:schema` must stay first.
         at = text.index("\n") + 1 if text.startswith("#:") else 0
         return text[:at] + tomlkit.dumps({keys[0]: value}) + text[at:]
-    depth = next(depth for depth in reversed(range(len(keys))) if _get(document, keys[:depth]) is not None)
-    if not isinstance(parent := _get(document, keys[:depth]), dict):
+    depth = next(depth for depth in reversed(range(len(keys))) if value_of(document, *keys[:depth]) is not None)
+    if not isinstance(parent := value_of(document, *keys[:depth]), dict):
         raise ValueError(f"`{'.'.join(keys[:depth])}` must be a table")
     for key in reversed(keys[depth + 1 :]):
         value = tomlkit.inline_table().append(key, value)
@@ -117,12 +116,12 @@ def _with(text: str, keys: Keys, value: object) -> str:
 def _without(text: str, keys: Keys) -> str:
     """tomlkit would delete the comments that follow a table with it, so a header is tagged and taken out as a line."""
     document, tag = tomlkit.parse(text), os.urandom(8).hex()
-    if (item := _get(document, keys)) is None:
+    if (item := value_of(document, *keys)) is None:
         return text
     if not isinstance(item, dict) or isinstance(item, InlineTable):
-        del _get(document, keys[:-1])[keys[-1]]
+        del value_of(document, *keys[:-1])[keys[-1]]
     elif item:
         return _without(_without(text, (*keys, next(iter(item)))), keys)
     else:
-        _get(document, keys).comment(tag)
+        value_of(document, *keys).comment(tag)
     return re.sub(rf"(?m)(?:^\r?\n)?^.*{tag}.*\n?", "", document.as_string())

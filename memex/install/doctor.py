@@ -7,7 +7,6 @@ import sqlite3
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
@@ -15,6 +14,7 @@ from pathlib import Path
 from memex import __version__, config, hosts, paths, routing
 from memex.caller import Caller
 from memex.errors import MemexError
+from memex.execute import confinement
 from memex.gates.settings import for_project
 from memex.hosts.plan import Finding
 from memex.hosts.settings import HookSettings
@@ -28,17 +28,8 @@ _LOW_SPACE = 200 * 1000**2
 
 
 def examine(caller: Caller) -> list[Finding]:
-    checks: list[Callable[[Caller], list[Finding]]] = [
-        _python,
-        _storage,
-        _settings,
-        _memory,
-        _execution,
-        _hosts,
-        _faults,
-    ]
     findings = []
-    for check in checks:
+    for check in (_python, _storage, _settings, _memory, _execution, _hosts, _faults):
         try:
             findings += check(caller)
         except MemexError as error:
@@ -118,8 +109,6 @@ def _memory(_: Caller) -> list[Finding]:
 
 
 def _execution(caller: Caller) -> list[Finding]:
-    from memex.execute import confinement
-
     findings = [Finding(line) for line in confinement.describe(caller)]
     fix = "Where that matters, do not approve memex's tools that run code."
     findings += [Finding(line, fix, warning=True) for line in confinement.unhonoured(caller)]

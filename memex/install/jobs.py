@@ -12,6 +12,7 @@ from pathlib import Path
 
 from memex import files, paths
 from memex.errors import BadInput, NotFound, Refused
+from memex.hosts import programs
 from memex.install import launcher
 
 LAUNCHD, SYSTEMD, CRON = SCHEDULERS = ("launchd", "systemd", "cron")
@@ -37,14 +38,13 @@ def install(job: Job, scheduler: str | None = None) -> str:
     scheduler = scheduler or detect()
     if not shutil.which(_PROGRAMS[scheduler]):
         raise NotFound(f"{_PROGRAMS[scheduler]} is not on the PATH, so {scheduler} cannot be used. Choose another.")
-    script = _script(job)
     if any(character in str(_script_file(job.name)) for character in "\n\r"):
         raise BadInput("A scheduler cannot name a folder with a line break in it. Set MEMEX_HOME to another.")
     remove(job.name)
     if not launcher.path().exists():
         _write(launcher.path(), launcher.script(), 0o755)
     paths.private_dir("jobs")
-    _write(_script_file(job.name), script, 0o700)
+    _write(_script_file(job.name), _script(job), 0o700)
     try:
         {LAUNCHD: _add_to_launchd, SYSTEMD: _add_to_systemd, CRON: _add_to_cron}[scheduler](job)
     except Refused:
@@ -58,7 +58,7 @@ def remove(name: str) -> str | None:
     """Stop and remove the job. Returns the scheduler that had it."""
     scheduler = installed(name)
     if scheduler == LAUNCHD:
-        _call(LAUNCHD, "bootout", f"gui/{os.getuid()}/{_label(name)}", check=False)
+        _call(LAUNCHD, "bootout", f"gui/{os.getuid()}/{_plist(name).stem}", check=False)
         _plist(name).unlink()
     elif scheduler == SYSTEMD:
         units = [unit for unit in (_unit(name, "timer"), _unit(name, "service")) if unit.exists()]
@@ -113,13 +113,14 @@ def _script(job: Job) -> str:
 
 
 def _add_to_launchd(job: Job) -> None:
-    agent: dict[str, object] = {"Label": _label(job.name), "ProgramArguments": ["/bin/sh", str(_script_file(job.name))]}
+    plist = _plist(job.name)
+    agent: dict[str, object] = {"Label": plist.stem, "ProgramArguments": ["/bin/sh", str(_script_file(job.name))]}
     if job.at:
         agent |= {"StartCalendarInterval": {"Hour": job.at[0], "Minute": job.at[1]}, "ProcessType": "Background"}
     else:
         agent |= {"RunAtLoad": True, "KeepAlive": {"SuccessfulExit": False}}
-    _write(_plist(job.name), plistlib.dumps(agent).decode())
-    _call(LAUNCHD, "bootstrap", f"gui/{os.getuid()}", str(_plist(job.name)))
+    _write(plist, plistlib.dumps(agent).decode())
+    _call(LAUNCHD, "bootstrap", f"gui/{os.getuid()}", str(plist))
 
 
 def _add_to_systemd(job: Job) -> None:
@@ -151,25 +152,21 @@ def _add_to_cron(job: Job) -> None:
 
 def _crontab() -> str:
     done = _call(CRON, "-l", check=False)
-    reason = os.fsdecode(done.stderr).strip()
+    reason = done.stderr.strip()
     # Taking a table that could not be read for an empty one would wipe the user's other jobs.
     if done.returncode and reason and "no crontab" not in reason and "No such file" not in reason:
         raise Refused(f"crontab -l failed: {reason.splitlines()[0]}. Make it work, then try again.")
-    return os.fsdecode(done.stdout)
+    return done.stdout
 
 
 def _without(table: str, name: str) -> str:
     return "".join(line for line in table.splitlines(keepends=True) if not line.rstrip().endswith(_tag(name)))
 
 
-def _call(scheduler: str, *arguments: str, stdin: str = "", check: bool = True) -> subprocess.CompletedProcess[bytes]:
-    command = [_PROGRAMS[scheduler], *arguments]
-    try:
-        done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, timeout=60)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        done = subprocess.CompletedProcess(command, 127, b"", f"it could not be run ({type(error).__name__})".encode())
+def _call(scheduler: str, *arguments: str, stdin: str = "", check: bool = True) -> subprocess.CompletedProcess[str]:
+    done = programs.run(command := [_PROGRAMS[scheduler], *arguments], stdin)
     if check and done.returncode:
-        reason = os.fsdecode(done.stderr).strip().partition("\n")[0].rstrip(".")
+        reason = done.stderr.strip().partition("\n")[0].rstrip(".")
         raise Refused(f"{shlex.join(command)} failed: {reason}. Put that right, or choose another scheduler.")
     return done
 
@@ -183,12 +180,8 @@ def _script_file(name: str) -> Path:
     return paths.data_dir() / "jobs" / f"{name}.sh"
 
 
-def _label(name: str) -> str:
-    return f"memex.{name}"
-
-
 def _plist(name: str) -> Path:
-    return Path.home() / "Library/LaunchAgents" / f"{_label(name)}.plist"
+    return Path.home() / "Library/LaunchAgents" / f"memex.{name}.plist"
 
 
 def _unit(name: str, kind: str) -> Path:

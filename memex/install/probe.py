@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -11,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from memex.hosts import programs
 from memex.hosts.host import Host
-from memex.hosts.plan import Finding
+from memex.hosts.plan import Finding, Target
 
 if TYPE_CHECKING:
     from mcp import Client
 
-SECONDS = 60
 REINSTALL = "Run `memex setup install`."
 
 
@@ -30,28 +29,23 @@ def scratch() -> Iterator[tuple[Path, dict[str, str]]]:
         yield folder, {**os.environ, "MEMEX_HOME": str(folder.with_name("data")), "MEMEX_DISABLE": ""}
 
 
-def hooks(host: Host, commands: dict[str, str]) -> Finding:
-    """Each command must reach the end of its handler: it exits 0 whatever happens, so that proves nothing."""
+def hooks(host: Host, target: Target) -> Finding:
+    """A hook exits 0 whatever happens, so each must also write the file MEMEX_PROBE, at the end of its handler."""
     shell = next((name for name, kind in host.dialect.tools.items() if kind == "shell"), "")
     with scratch() as (folder, environment):
         payload = {"cwd": str(folder), host.dialect.tool_key: shell, host.dialect.input_key: {"command": "grep -r a ."}}
-        for event, command in commands.items():
-            proof = folder.with_name(event)
+        for event in host.dialect.events:
+            proof, command = folder.with_name(event), ["/bin/sh", "-c", target.hook(event).replace(" 2>/dev/null", "")]
+            done = programs.run(
+                command, json.dumps(payload), cwd=folder, env={**environment, "MEMEX_PROBE": str(proof)}
+            )
             try:
-                done = subprocess.run(
-                    ["/bin/sh", "-c", command.replace(" 2>/dev/null", "")],
-                    input=json.dumps(payload).encode(),
-                    capture_output=True,
-                    cwd=folder,
-                    env={**environment, "MEMEX_PROBE": str(proof)},
-                    timeout=SECONDS,
-                )
-                json.loads(done.stdout or b"{}")
-            except (subprocess.TimeoutExpired, ValueError) as error:
+                json.loads(done.stdout or "{}")
+            except ValueError as error:
                 return Finding(f"The {event} hook gave no valid answer: {error}", REINSTALL)
             if done.returncode or not proof.exists():
                 return Finding(f"The {event} hook does not run: {_cause(done.stderr, environment)}", REINSTALL)
-    return Finding(f"{len(commands)} hooks run for {host.name}")
+    return Finding(f"{len(host.dialect.events)} hooks run for {host.name}")
 
 
 def server(command: list[str]) -> Finding:
@@ -72,14 +66,14 @@ def server(command: list[str]) -> Finding:
 async def connected(command: list[str]) -> AsyncIterator["Client"]:
     from mcp import Client, StdioServerParameters
 
-    with scratch() as (folder, environment), anyio.fail_after(SECONDS):
+    with scratch() as (folder, environment), anyio.fail_after(60):
         parameters = StdioServerParameters(command=command[0], args=command[1:], env=environment, cwd=folder)
         async with Client(parameters) as client:
             yield client
 
 
-def _cause(stderr: bytes, environment: dict[str, str]) -> str:
+def _cause(stderr: str, environment: dict[str, str]) -> str:
     log = Path(environment["MEMEX_HOME"], "session/faults.jsonl")
     if log.exists():
         return str(json.loads(log.read_bytes().splitlines()[-1])["message"])
-    return (stderr.decode(errors="replace").strip().splitlines() or ["it did not reach memex"])[-1]
+    return (stderr.strip().splitlines() or ["it did not reach memex"])[-1]

@@ -32,8 +32,7 @@ def validate(host: Host, root: Path | None = None) -> list[Finding]:
     findings = stale or [Finding(f"{host.name}'s settings are in place")]
     for each in [hosts.get(host.runtime), host] if host.runtime else [host]:
         target = wiring.target_of(each, root, record)
-        if events := each.plan(target).events:
-            findings.append(probe.hooks(each, {event: target.hook(event) for event in events}))
+        findings += [probe.hooks(each, target)] if each.dialect.events else []
     return [*findings, probe.server(target.server), *host.check(target)]
 
 

@@ -1,15 +1,14 @@
 """Install and uninstall: a host's plan, applied or reverted."""
 
 import os
-import shutil
 import stat
-import subprocess
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memex import __version__, files, paths
 from memex.errors import ConfigError, Refused
+from memex.hosts import programs
 from memex.hosts.edits import Block, OwnFile
 from memex.hosts.host import Host
 from memex.hosts.ownership import launches
@@ -99,12 +98,10 @@ def is_wired(host: Host, root: Path | None) -> bool:
         return True
     plan = host.plan(target_of(host, root, record))
     shared = {Path(file) for each in record.sharing(host.id, root) for file in each.files}
-    for edit in plan.edits:
+    for edit in (edit for edit in plan.edits if edit.path not in {*shared, *plan.needed_until_restart}):
         # A file that cannot be read is no sign of an install, and must not stop the search.
         with suppress(ConfigError):
-            undone = (
-                [] if edit.path in {*shared, *plan.needed_until_restart} else changes.work_out([edit], {}, undo=True)
-            )
+            undone = changes.work_out([edit], {}, undo=True)
             if any(launches(change.before) > launches(change.after) for change in undone):
                 return True
     return False
@@ -162,9 +159,9 @@ def _is_running(host: Host, needed: Path) -> bool:
 
 def _refuse_committed(local: list[Path]) -> None:
     """An entry in `info/exclude` does nothing for a file that git already tracks."""
-    for file in filter(Path.exists, local) if shutil.which("git") else ():
+    for file in filter(Path.exists, local):
         listing = ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", "ls-files", "--", file.name]
-        if subprocess.run(listing, cwd=file.parent, capture_output=True).stdout:
+        if programs.run(listing, cwd=file.parent).stdout:
             raise Refused(
                 f"{file} is tracked by git, and would get this machine's paths. "
                 "Untrack it with `git rm --cached`, or install without --project."

@@ -10,9 +10,9 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
+from memex.hosts import programs
 from memex.hosts.edits import MARK
 
 VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
@@ -87,13 +87,8 @@ def exists(prefix: str) -> bool:
 
 def fault_in(program: str) -> str:
     """Why a command does not come through the prefix `program`, or nothing if it does."""
-    try:
-        done = subprocess.run(
-            [program, "echo through && pwd -P >| /dev/null"], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return getattr(error, "strerror", "it does not end")
-    return "" if b"through" in done.stdout else done.stderr.decode(errors="replace").strip()[-200:] or "no output"
+    done = programs.run([program, "echo through && pwd -P >| /dev/null"])
+    return "" if "through" in done.stdout else done.stderr.strip()[-200:] or "no output"
 
 
 def _words(prefix: str) -> str:

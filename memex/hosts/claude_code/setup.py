@@ -4,14 +4,15 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from memex import config
 from memex.hosts import edits, programs
 from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
-from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
-from memex.hosts.events import EVENTS, Json, object_of, text_of
+from memex.hosts.diagnosis import filters_in, read_layers, read_settings, switched_off
+from memex.hosts.events import EVENTS, Json, list_of, text_of
 from memex.hosts.json_edits import Approval, Change, Default, Hook, JsonFile, Member, Server, Undone, Value
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, PRE_APPROVED, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings
@@ -52,7 +53,6 @@ def plan(target: Target) -> Plan:
             *edits.skills(folder / "skills"),
             edits.boot_line(instructions, target),
         ],
-        tuple(EVENTS),
         [APPROVAL_NOTE, "Restart Claude Code to load memex."],
         local=[settings] if root else [],
         needed_until_restart=[wrapper],
@@ -60,40 +60,29 @@ def plan(target: Target) -> Plan:
     )
 
 
-def check(target: Target) -> list[Finding]:
-    root = target.root or Path.cwd()
-    layers = {file: read_settings(file) for file in places.settings_files(root)}
-    findings = switched_off(layers, "disableAllHooks", "all hooks", True)
-    project = object_of(object_of(read_settings(places.state_file()), "projects"), str(root))
-    if "memex" in (project.get("disabledMcpServers") or ()):
-        findings.append(Finding(f"The memex server is disabled in {root}", "Enable it with /mcp in Claude Code."))
+def check(target: Target) -> Iterator[Finding]:
+    root = target.workspace
+    layers = read_layers(places.settings_files(root))
+    yield from switched_off(layers, "disableAllHooks", "all hooks", True)
+    if "memex" in list_of(read_settings(places.state_file()), "projects", str(root), "disabledMcpServers"):
+        yield Finding(f"The memex server is disabled in {root}", "Enable it with /mcp in Claude Code.")
+    hiding = [file for file, layer in layers.items() if _hides_home(layer)]
     if prefix.chained_by(in_force := _prefixes(root)[0][1]) is not None:
         if fault := prefix.fault_in(in_force):
             fix = "Run `memex setup install`; if that is not enough, first set `shell_prefix = false` under [hooks]."
-            findings.append(Finding(f"No command can run, because the shell prefix {in_force} fails: {fault}", fix))
-        elif file := _hides_home(layers):
-            fault = f"{file} hides memex from Claude Code's sandbox, so failing commands get no digest there"
-            findings.append(Finding(fault, "Have the agent run long builds with memex_execute.", warning=True))
+            yield Finding(f"No command can run, because the shell prefix {in_force} fails: {fault}", fix)
+        elif hiding and any(setting(layer, "sandbox.enabled") for layer in layers.values()):
+            fault = f"{hiding[0]} hides memex from Claude Code's sandbox, so failing commands get no digest there"
+            yield Finding(fault, "Have the agent run long builds with memex_execute.", warning=True)
     elif config.load(HookSettings).shell_prefix:
-        findings.append(
-            Finding(
-                f"Another {prefix.VARIABLE} wins here, so failing commands get no digest",
-                "Run `memex setup install --project`, which chains it.",
-                warning=True,
-            )
-        )
-    for file, layer in layers.items():
-        findings += competing_filters(file, object_of(layer, "hooks"), object_of(layer, "enabledPlugins"))
-    return findings
+        fault = f"Another {prefix.VARIABLE} wins here, so failing commands get no digest"
+        yield Finding(fault, "Run `memex setup install --project`, which chains it.", warning=True)
+    yield from filters_in(layers)
 
 
-def _hides_home(layers: dict[Path, Json]) -> Path | None:
-    if any(setting(layer, "sandbox.enabled") for layer in layers.values()):
-        for file, layer in layers.items():
-            is_denied = {"~", "~/", "~/**", str(Path.home())} & set(strings(layer, "sandbox.filesystem.denyRead"))
-            if is_denied or setting(layer, "permissions.blockReadsOutsideWorkingDirectories"):
-                return file
-    return None
+def _hides_home(layer: Json) -> bool:
+    is_denied = {"~", "~/", "~/**", str(Path.home())} & set(strings(layer, "sandbox.filesystem.denyRead"))
+    return bool(is_denied or setting(layer, "permissions.blockReadsOutsideWorkingDirectories"))
 
 
 def _objection(file: Path) -> str:
@@ -113,7 +102,7 @@ def _hook(name: str, event: str, target: Target) -> Hook:
 
 
 def _wrapper(root: Path | None) -> Path:
-    # Beside the settings that name it, not among memex's files: without it no command would run.
+    # No command runs without this file, so it lies beside the settings that name it, where deleting memex leaves it.
     ending = f"-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}" if root else ""
     return places.config_dir() / "memex" / f"shell{ending}"
 
@@ -126,7 +115,7 @@ def _prefixes(root: Path | None) -> list[tuple[Path | None, str]]:
 
 
 def _prefix_in(file: Path) -> str:
-    return text_of(object_of(read_settings(file), "env"), prefix.VARIABLE)
+    return text_of(read_settings(file), "env", prefix.VARIABLE)
 
 
 def _users_prefix(target: Target) -> str:
@@ -139,5 +128,5 @@ def _users_prefix(target: Target) -> str:
         if chained and any(target.memos.get(str(file), {}).get("values", {}).values()):
             return chained
         remembered = remembered or chained or ""
-    # It came from an environment, which need not be this one. Only a program that is gone shows it given up.
+    # The chained prefix came from an environment variable, which this shell may lack, so it stays while it exists.
     return remembered if prefix.exists(remembered) else ""

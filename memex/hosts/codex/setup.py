@@ -1,6 +1,7 @@
 """Wiring memex into Codex."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from memex.hosts import edits, programs
@@ -16,6 +17,11 @@ from memex.text.encoding import read_text
 SERVER = ("mcp_servers", "memex")
 _GRACE, _WAIT = ("mcp_optional_startup_grace_ms",), (*SERVER, "tool_timeout_sec")
 _TRUST = "Start Codex, type /hooks and trust memex's hooks."
+_SKIPPED = {
+    "untrusted": "are not trusted yet",
+    "changed": "have changed since they were trusted",
+    "disabled": "are disabled",
+}
 # Codex gives a server only the variables that are named.
 _PASSED = (
     "CODEX_HOME MEMEX_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY "
@@ -33,7 +39,6 @@ _GROUPS: dict[str, tuple[str, Json]] = {
 
 def plan(target: Target) -> Plan:
     root, folder = target.root, places.folder(target.root)
-    command, *arguments = target.shared_server
     defaults: dict[Keys, object] = {
         (*SERVER, "env_vars"): _PASSED.split(),
         (*SERVER, "omit_tools_from"): ["deferred"],
@@ -41,11 +46,9 @@ def plan(target: Target) -> Plan:
         # The first request waits only 1 s for servers. `required` waits too, but without memex Codex would not start.
         _GRACE: 20_000,
     }
-    values: dict[Keys, object] = {
-        (*SERVER, "command"): command,
-        (*SERVER, "args"): arguments,
-        (*SERVER, "env", STARTED_BY): "codex",
-    }
+    values: dict[Keys, object] = {(*SERVER, key): value for key, value in target.shared_server.items()}
+    values[(*SERVER, "env", STARTED_BY)] = "codex"
+    project_note = ["Codex loads a project's settings only once you trust the project."] if root else []
     return Plan(
         [
             TomlFile(folder / "config.toml", SERVER, values, defaults, former={_GRACE: 5000, _WAIT: 3600}),
@@ -53,34 +56,23 @@ def plan(target: Target) -> Plan:
             *edits.skills((root or Path.home()) / ".agents/skills"),
             *_boot_line(root or folder, target),
         ],
-        tuple(EVENTS),
-        [
-            APPROVAL_NOTE,
-            *(["Codex loads a project's settings only once you trust the project."] if root else []),
-            f"{_TRUST} Until then it skips them. Restart Codex if it is running.",
-        ],
+        [APPROVAL_NOTE, *project_note, f"{_TRUST} Until then it skips them. Restart Codex if it is running."],
         objection=lambda: _objection(folder / "config.toml"),
     )
 
 
-def check(target: Target) -> list[Finding]:
-    root, file = target.root or Path.cwd(), places.folder(target.root) / "hooks.json"
+def check(target: Target) -> Iterator[Finding]:
+    root, file = target.workspace, places.folder(target.root) / "hooks.json"
     is_trusted = config.is_trusted(root)
     settings = config.layered(config.project_folders(root, root) if is_trusted else [])
     hooks = object_of(read_settings(file), "hooks")
-    findings = [*_untrusted(trust.states(file, hooks, config.layered([]))), *_switches(settings)]
+    yield from (*_untrusted(trust.states(file, hooks, config.layered([]))), *_switches(settings))
     if target.root and not is_trusted:
         fix = "Start Codex there and answer that you trust it."
-        findings.append(
-            Finding(f"Codex does not trust {root}, so it ignores the project's settings", fix, awaits_user=True)
-        )
-    inline = {event: groups for event, groups in object_of(settings, "hooks").items() if isinstance(groups, list)}
-    plugins = {name: object_of(settings["plugins"], name).get("enabled") for name in object_of(settings, "plugins")}
-    return [
-        *findings,
-        *competing_filters(file, hooks),
-        *competing_filters(file.with_name("config.toml"), inline, plugins),
-    ]
+        yield Finding(f"Codex does not trust {root}, so it ignores the project's settings", fix, awaits_user=True)
+    yield from competing_filters(file, hooks)
+    inline = [groups for groups in object_of(settings, "hooks").values() if isinstance(groups, list)]
+    yield from competing_filters(file.with_name("config.toml"), inline, object_of(settings, "plugins"))
 
 
 def _hook(event: str, command: str) -> Hook:
@@ -106,35 +98,25 @@ def _objection(file: Path) -> str:
     return f"{file}: {' '.join(fault[0].split())}" if fault else ""
 
 
-def _untrusted(states: dict[str, str]) -> list[Finding]:
-    problems = {
-        "untrusted": "are not trusted yet",
-        "changed": "have changed since they were trusted",
-        "disabled": "are disabled",
-    }
-    findings = []
-    for state, problem in problems.items():
-        if events := [event for event in states if states[event] == state]:
+def _untrusted(states: dict[str, str]) -> Iterator[Finding]:
+    if set(states.values()) == {"trusted"}:
+        yield Finding("Codex trusts memex's hooks")
+    for state, problem in _SKIPPED.items():
+        if events := ", ".join(event for event in states if states[event] == state):
             fix = "Enable them with /hooks in Codex." if state == "disabled" else _TRUST
-            text = f"Codex skips hooks that {problem}: {', '.join(events)}"
-            findings.append(Finding(text, fix, awaits_user=state != "disabled"))
-    return findings or [Finding("Codex trusts memex's hooks")] * bool(states)
+            yield Finding(f"Codex skips hooks that {problem}: {events}", fix, awaits_user=state != "disabled")
 
 
-def _switches(settings: Json) -> list[Finding]:
-    server, features = object_of(object_of(settings, "mcp_servers"), "memex"), object_of(settings, "features")
-    findings = []
+def _switches(settings: Json) -> Iterator[Finding]:
+    server, features = object_of(settings, *SERVER), object_of(settings, "features")
     if features.get("hooks", features.get("codex_hooks")) is False:
-        findings.append(Finding("Codex's hooks are switched off", "Remove `hooks = false` under [features]."))
+        yield Finding("Codex's hooks are switched off", "Remove `hooks = false` under [features].")
     if config.read(places.SYSTEM / "requirements.toml").get("allow_managed_hooks_only"):
-        findings.append(Finding("Codex runs only managed hooks here", "Ask your administrator to add memex's."))
+        yield Finding("Codex runs only managed hooks here", "Ask your administrator to add memex's.")
     if server.get("enabled") is False:
-        findings.append(Finding("The memex server is disabled in Codex", "Remove `enabled` under [mcp_servers.memex]."))
+        yield Finding("The memex server is disabled in Codex", "Remove `enabled` under [mcp_servers.memex].")
     if server.get("required"):
         fix = "Remove `required` under [mcp_servers.memex]."
-        findings.append(Finding("Codex will not start if memex is ever missing", fix, warning=True))
+        yield Finding("Codex will not start if memex is ever missing", fix, warning=True)
     if "memex_read" in list_of(server, "disabled_tools"):
-        findings.append(
-            Finding("The agent cannot read what a digest leaves out", "Take memex_read off `disabled_tools`.")
-        )
-    return findings
+        yield Finding("The agent cannot read what a digest leaves out", "Take memex_read off `disabled_tools`.")

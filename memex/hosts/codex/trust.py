@@ -12,7 +12,7 @@ from memex.hosts.ownership import is_our_hook
 
 def states(file: Path, hooks: Json, settings: Json) -> dict[str, str]:
     """`trusted`, `untrusted`, `changed` or `disabled` for each of memex's hooks in `file`, by event."""
-    stored = {_real(key): state for key, state in object_of(object_of(settings, "hooks"), "state").items()}
+    stored = {_real(key): state for key, state in object_of(settings, "hooks", "state").items()}
     found: dict[str, str] = {}
     for event in hooks:
         label = re.sub(r"(?<=.)[A-Z]", r"_\g<0>", event).lower()

@@ -2,14 +2,15 @@
 
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from memex.hosts import edits
 from memex.hosts.copilot_cli import places
 from memex.hosts.copilot_cli.hooks import NAMES, TOOLS
-from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
-from memex.hosts.events import Json, object_of
+from memex.hosts.diagnosis import filters_in, read_layers, read_settings, switched_off
+from memex.hosts.events import Json
 from memex.hosts.json_edits import JSONC, JsonFile, Server
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Edit, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings
@@ -22,11 +23,9 @@ MATCHERS = {
 
 def plan(target: Target) -> Plan:
     folder = target.root / ".github" if target.root else places.config_dir()
-    return Plan(
-        [*runtime_edits(target), edits.boot_line(folder / "copilot-instructions.md", target)],
-        tuple(NAMES),
-        [APPROVAL_NOTE, f"Restart Copilot CLI{' and trust the folder' if target.root else ''} to load memex."],
-    )
+    restart = f"Restart Copilot CLI{' and trust the folder' if target.root else ''} to load memex."
+    boot_line = edits.boot_line(folder / "copilot-instructions.md", target)
+    return Plan([*runtime_edits(target), boot_line], [APPROVAL_NOTE, restart])
 
 
 def runtime_edits(target: Target) -> list[Edit]:
@@ -35,8 +34,7 @@ def runtime_edits(target: Target) -> list[Edit]:
     folder = root / ".github" if root else places.config_dir()
     hooks = {name: [_hook(target, event)] for event, name in NAMES.items()}
     hook_text = json.dumps({"version": 1, "description": f"{edits.MARK}.", "hooks": hooks}, indent=2) + "\n"
-    command, *arguments = target.shared_server
-    server = {"type": "local", "command": command, "args": arguments, "tools": ["*"], "deferTools": "never"}
+    server = {"type": "local", **target.shared_server, "tools": ["*"], "deferTools": "never"}
     entry = Server(("mcpServers", "memex"), {**server, "timeout": CALL_SECONDS * 1000})
     return [
         edits.OwnFile(places.hook_file(root), hook_text),
@@ -45,33 +43,29 @@ def runtime_edits(target: Target) -> list[Edit]:
     ]
 
 
-def check(target: Target) -> list[Finding]:
-    root = target.root or Path.cwd()
-    findings = check_runtime(root)
+def check(target: Target) -> Iterator[Finding]:
+    yield from check_runtime(root := target.workspace)
     users = map(read_settings, places.settings_files(root)[:2])
     trusted = [each for layer in users for each in strings(layer, "trustedFolders")]
     if target.root and not any(root.resolve().is_relative_to(os.path.realpath(each)) for each in trusted):
         text = f"Copilot CLI does not trust {root} yet, so it loads neither its hooks nor its servers"
-        findings.append(Finding(text, "Start Copilot CLI there, and have it remember the folder.", warning=True))
-    return findings
+        yield Finding(text, "Start Copilot CLI there, and have it remember the folder.", warning=True)
 
 
-def check_runtime(root: Path) -> list[Finding]:
-    layers = {file: read_settings(file) for file in (*places.settings_files(root), places.MANAGED)}
-    findings = switched_off(layers, "disableAllHooks", "all hooks", True)
+def check_runtime(root: Path) -> Iterator[Finding]:
+    layers = read_layers([*places.settings_files(root), places.MANAGED])
+    yield from switched_off(layers, "disableAllHooks", "all hooks", True)
     if layers[places.MANAGED].get("allowManagedHooksOnly"):
-        findings.append(Finding(f"{places.MANAGED} allows only managed hooks", "Ask its owner to add memex's."))
+        yield Finding(f"{places.MANAGED} allows only managed hooks", "Ask its owner to add memex's.")
     for file, layer in layers.items():
         if "memex" in strings(layer, "disabledMcpServers"):
-            findings.append(Finding(f"The memex server is disabled in {file}", "Run `copilot mcp enable memex`."))
+            yield Finding(f"The memex server is disabled in {file}", "Run `copilot mcp enable memex`.")
         if setting(layer, "sandbox.enabled") and setting(layer, "sandbox.sandboxMcpServers") is not False:
             fix = "Add memex's data folder to `sandbox.userPolicy.filesystem.readwritePaths`, if it is not there."
-            findings.append(Finding(f"{file} puts MCP servers in a sandbox, where memex may not store", fix, True))
-        findings += competing_filters(file, object_of(layer, "hooks"), object_of(layer, "enabledPlugins"))
+            yield Finding(f"{file} puts MCP servers in a sandbox, where memex may not store", fix, warning=True)
     for ours in (places.hook_file(None), places.hook_file(root)):
-        for file in sorted(set(ours.parent.glob("*.json")) - {ours}):
-            findings += competing_filters(file, object_of(read_settings(file), "hooks"))
-    return findings
+        layers |= read_layers(sorted(set(ours.parent.glob("*.json")) - {ours}))
+    yield from filters_in(layers)
 
 
 def _hook(target: Target, event: str) -> Json:

@@ -53,6 +53,7 @@ def render(event: Event, reply: Reply) -> Json:
     if reply.deny:
         # Some versions show the agent only the user's message.
         return {"permission": "deny", "user_message": reply.deny, "agent_message": reply.deny}
+    # Cursor's documentation does not list this field for every event on which it is sent.
     fields: Json = {"additional_context": reply.context} if reply.context else {}
     if reply.command:
         fields["updated_input"] = {**event.call.arguments, "command": reply.command}

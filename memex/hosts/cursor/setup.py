@@ -1,7 +1,7 @@
 """Wiring memex into Cursor."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from memex.hosts import edits
 from memex.hosts.cursor import places
@@ -17,9 +17,8 @@ _MATCHERS = {"preToolUse": "Shell|WebFetch|Read|Grep|MCP:.*memex_.*", "postToolU
 _VERSION = Value(("version",), 1)
 
 
-@dataclass(frozen=True)
 class _Version:
-    """Cursor needs it for anyone's hooks, so it goes only with the last of them."""
+    """Cursor runs no hook of a file without `version`, so uninstall removes it only if no other hook is left."""
 
     def apply(self, text: str, memo: Memo) -> str:
         return text if "version" in jsonc.loads(text) else _VERSION.apply(text, memo)
@@ -33,8 +32,7 @@ def plan(target: Target) -> Plan:
     folder = places.folder(target.root)
     changes: list[Change] = [_Version(), *(_hook(name, target.shared_hook(event)) for event, name in NAMES.items())]
     changes.append(_hook(FAILURE, target.shared_hook("posttooluse")))
-    command, *arguments = target.shared_server
-    server = {"type": "stdio", "command": command, "args": arguments}
+    server = {"type": "stdio", **target.shared_server}
     return Plan(
         [
             JsonFile(folder / "hooks.json", changes, "comment BOM legacy"),
@@ -43,21 +41,19 @@ def plan(target: Target) -> Plan:
             edits.rule_file(folder / "rules/memex.mdc", "alwaysApply: true", target),
             *edits.skills(folder / "skills"),
         ],
-        tuple(NAMES),
         ["Restart Cursor, and enable the memex server in its MCP settings if it asks."],
     )
 
 
-def check(target: Target) -> list[Finding]:
+def check(target: Target) -> Iterator[Finding]:
     file = places.folder(target.root) / "hooks.json"
     hooks = object_of(read_settings(file), "hooks")
-    findings = competing_filters(file, hooks)
+    yield from competing_filters(file, hooks)
     if "//" in json.dumps(hooks):
         fix = "Move that command into a script."
-        findings.append(Finding(f"Cursor takes `//` in a string of {file} for a comment, and drops every hook", fix))
+        yield Finding(f"Cursor takes `//` in a string of {file} for a comment, and drops every hook", fix)
     if any(is_our_hook(hook) and hook.get("failClosed") for event in hooks for hook in list_of(hooks, event)):
-        findings.append(Finding("With `failClosed`, Cursor blocks each call that memex lets pass", "Remove it."))
-    return findings
+        yield Finding("With `failClosed`, Cursor blocks each call that memex lets pass", "Remove it.")
 
 
 def _hook(name: str, command: str) -> Hook:

@@ -22,7 +22,3 @@ def settings_files(root: Path, cwd: Path) -> list[Path]:
     system = Path(os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM / "settings.json")
     defaults = Path(os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.with_name("system-defaults.json"))
     return list(dict.fromkeys([defaults, *(config_dir(each) / "settings.json" for each in (None, root, cwd)), system]))
-
-
-def trust_file() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or config_dir() / "trustedFolders.json")

@@ -26,7 +26,7 @@ _NOTES = [
 
 def plan(target: Target) -> Plan:
     if target.root:
-        return Plan([], (), [f"{NO_PROJECT} Install memex there without --project."])
+        return Plan([], [f"{NO_PROJECT} Install memex there without --project."])
     folder = places.plugin_dir()
     files: list[Edit] = [
         OwnFile(folder / source.name, _installed(source, target))
@@ -41,7 +41,7 @@ def plan(target: Target) -> Plan:
         Value(("plugins", "slots", "contextEngine"), ID),
         Value(("plugins", "slots", "memory"), ID),
     ]
-    return Plan([*files, JsonFile(places.config_file(), changes, f"{JSONC} JSON5")], (), _NOTES)
+    return Plan([*files, JsonFile(places.config_file(), changes, f"{JSONC} JSON5")], _NOTES)
 
 
 def check(target: Target) -> list[Finding]:
@@ -73,8 +73,7 @@ def _obstacles(settings: Json) -> Iterator[Finding]:
             'Add "memex" to `tools.allow`, or take it out of `tools.deny`.',
             warning=True,
         )
-    entries = object_of(plugins, "entries")
-    yield from competing_filters(file, {}, {name: object_of(entries, name).get("enabled") for name in entries})
+    yield from competing_filters(file, {}, object_of(plugins, "entries"))
 
 
 def _installed(source: Path, target: Target) -> str:

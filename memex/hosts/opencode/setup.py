@@ -2,10 +2,11 @@
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from memex.hosts import edits
-from memex.hosts.diagnosis import competing_filters, read_settings, switched_off
+from memex.hosts.diagnosis import competing_filters, read_layers, switched_off
 from memex.hosts.events import EVENTS
 from memex.hosts.opencode import places
 from memex.hosts.opencode.hooks import TOOLS
@@ -38,24 +39,20 @@ def plan(target: Target) -> Plan:
             *edits.skills(folder / "skills"),
             edits.boot_line(instructions, target),
         ],
-        tuple(EVENTS),
         [APPROVAL_NOTE, "Restart OpenCode to load memex."],
         local=[plugin] if target.root else [],
     )
 
 
-def check(target: Target) -> list[Finding]:
-    root = target.root or Path.cwd()
-    findings = [
-        Finding(f"{name} stops OpenCode from loading memex's plugin", "Unset it.")
-        for name in ("OPENCODE_PURE", *(["OPENCODE_DISABLE_PROJECT_CONFIG"] if target.root else []))
-        if os.environ.get(name, "").lower() in ("1", "true")
-    ]
-    layers = {file: read_settings(file) for file in (*places.settings_files(root, root), *places.managed_files())}
-    findings += switched_off(layers, "mcp.memex.enabled", "the memex server", False)
+def check(target: Target) -> Iterator[Finding]:
+    root = target.workspace
+    for name in ("OPENCODE_PURE", *(["OPENCODE_DISABLE_PROJECT_CONFIG"] if target.root else [])):
+        if os.environ.get(name, "").lower() in ("1", "true"):
+            yield Finding(f"{name} stops OpenCode from loading memex's plugin", "Unset it.")
+    layers = read_layers([*places.settings_files(root, root), *places.managed_files()])
+    yield from switched_off(layers, "mcp.memex.enabled", "the memex server", False)
     for file, layer in layers.items():
-        findings += competing_filters(file, {"plugin": layer.get("plugin")})
+        yield from competing_filters(file, layer.get("plugin"))
     for folder in places.config_dirs(root, root):
         for file in sorted(folder.glob("plugin*/*.[jt]s")):
-            findings += competing_filters(file, {}, {file.stem: True})
-    return findings
+            yield from competing_filters(file, {}, {file.stem: True})

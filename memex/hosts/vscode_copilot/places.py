@@ -18,12 +18,6 @@ def settings_files(root: Path) -> list[Path]:
     return [*(folder / "settings.json" for folder in user_folders()), root / ".vscode/settings.json"]
 
 
-def customizations(root: Path | None) -> Path:
-    """Holds hooks, skills and instructions. Copilot CLI reads it too."""
-    return root / ".github" if root else Path.home() / ".copilot"
-
-
 def traces() -> list[Path]:
-    return [
-        folder / name for folder in user_folders() for name in ("", "globalStorage/state.vscdb", "workspaceStorage")
-    ]
+    names = ("", "globalStorage/state.vscdb", "workspaceStorage")
+    return [folder / name for folder in user_folders() for name in names]
