@@ -9,14 +9,12 @@ import json
 import shutil
 import zlib
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from memex import __version__, files, paths
 from memex.extract.page import Page
 
 FOLDER = "fetch-cache"
-VERSION = 1
 
 
 class Copy(NamedTuple):
@@ -36,8 +34,6 @@ def _name(key: str) -> str:
 def load(project: str, key: str) -> Copy | None:
     try:
         saved = json.loads(zlib.decompress((paths.data_dir() / FOLDER / _name(project) / _name(key)).read_bytes()))
-        if saved["version"] != VERSION:
-            return None
         url, page, checked, validators = saved["copy"]
         # Another release may extract the same page better, so it asks for the body again.
         is_current = saved["memex"] == __version__ and len(page) == len(Page._fields)
@@ -47,21 +43,17 @@ def load(project: str, key: str) -> Copy | None:
 
 
 def save(project: str, key: str, copy: Copy) -> None:
-    data = zlib.compress(json.dumps({"version": VERSION, "memex": __version__, "copy": copy}).encode(), 1)
+    data = zlib.compress(json.dumps({"memex": __version__, "copy": copy}).encode(), 1)
     with suppress(OSError):
         files.write_atomic(paths.private_dir(FOLDER, _name(project)) / _name(key), data)
 
 
 def trim(limit: int) -> None:
     """Drop the copies that were confirmed longest ago until the rest fit in `limit` bytes."""
-    found: list[tuple[float, int, Path]] = []
-    for file in (paths.data_dir() / FOLDER).glob("*/*"):
-        with suppress(OSError):
-            status = file.stat()
-            found.append((status.st_mtime, max(status.st_size, 4096), file))
-    for _, size, file in sorted(found, reverse=True):
-        if (limit := limit - size) < 0:
-            with suppress(OSError):
+    with suppress(OSError):  # another process is trimming too
+        copies = [(file.stat(), file) for file in (paths.data_dir() / FOLDER).glob("*/*")]
+        for status, file in sorted(copies, key=lambda copy: -copy[0].st_mtime):
+            if (limit := limit - max(status.st_size, 4096)) < 0:
                 file.unlink()
 
 

@@ -1,6 +1,5 @@
 """A GET with its redirects and retries, each hop checked before it is made."""
 
-import base64
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,9 +10,9 @@ import urllib3
 
 from memex import __version__
 from memex.errors import BadInput, Refused
-from memex.fetch import addresses, compression, transport, urls
+from memex.fetch import addresses, cache, compression, transport, urls
 from memex.fetch.deadline import Deadline
-from memex.fetch.errors import FetchError, ServerError
+from memex.fetch.errors import FetchError, ServerError, Throttled
 from memex.fetch.settings import FetchSettings
 from memex.text.budget import clip
 from memex.text.secrets import mask
@@ -25,10 +24,6 @@ _HEADERS = {
     "Accept-Encoding": compression.ACCEPTED,
 }
 _RETRIES = 2
-
-
-class Throttled(FetchError):
-    """The server asks for a pause that does not fit in the time limit."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +46,7 @@ class Client:
         self._cookies = httpx.Cookies()
         self._public_only = False
 
-    def get(
-        self, url: httpx.URL, deadline: Deadline, validators: Callable[[httpx.URL], Mapping[str, str]] | None = None
-    ) -> Answer:
+    def get(self, url: httpx.URL, deadline: Deadline, earlier: cache.Copy | None = None) -> Answer:
         self.check(str(url))
         url = urls.raw_file(url)
         visited: list[httpx.URL] = []
@@ -65,8 +58,12 @@ class Client:
                     "Use the final URL, or raise `redirects` under [fetch]."
                 )
             visited.append(url)
-            conditions = validators(url) if validators else {}
-            response, body = self._patiently(url, conditions, deadline)
+            conditions = earlier.validators if earlier and earlier.url == urls.masked(str(url)) else {}
+            for retries in range(_RETRIES, -1, -1):
+                response, body = self._send(url, conditions, deadline)
+                if not retries or (pause := _retry_after(response)) is None or pause + 0.5 > deadline.left:
+                    break
+                time.sleep(pause)
             if response.is_success or (response.status_code == 304 and conditions):
                 return Answer(url, response.headers, body, unchanged=response.status_code == 304)
             if not response.has_redirect_location:
@@ -79,19 +76,7 @@ class Client:
         text = urls.without(" ".join(body.decode(errors="replace").split()), secrets)
         return f", and said (quoted) {clip(mask(text), 240)!r}" if text else ""
 
-    def _patiently(
-        self, url: httpx.URL, conditions: Mapping[str, str], deadline: Deadline
-    ) -> tuple[httpx.Response, bytes]:
-        retries = _RETRIES
-        while True:
-            response, body = self._once(url, conditions, deadline)
-            pause = _retry_after(response)
-            if pause is None or not retries or pause + 0.5 > deadline.left:
-                return response, body
-            retries -= 1
-            time.sleep(pause)
-
-    def _once(self, url: httpx.URL, conditions: Mapping[str, str], deadline: Deadline) -> tuple[httpx.Response, bytes]:
+    def _send(self, url: httpx.URL, conditions: Mapping[str, str], deadline: Deadline) -> tuple[httpx.Response, bytes]:
         self.check(str(url))
         if not deadline.left:
             raise deadline.passed("following redirects")
@@ -99,9 +84,7 @@ class Client:
         self._public_only |= route.public
         request = httpx.Request("GET", url, headers={**_HEADERS, **conditions}, cookies=self._cookies)
         if self._start.login and urls.same_server(self._start.url, url):
-            request.headers["Authorization"] = (
-                f"Basic {base64.b64encode(':'.join(self._start.login).encode()).decode()}"
-            )
+            request = next(httpx.BasicAuth(*self._start.login).auth_flow(request))
         response, body = transport.send(request, route, self.settings, deadline)
         response.request = request
         self._cookies.extract_cookies(response)

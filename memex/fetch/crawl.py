@@ -10,7 +10,7 @@ from memex.digest.settings import DigestSettings
 from memex.fetch import cache, urls
 from memex.fetch.crawler import Crawler
 from memex.fetch.errors import FetchError
-from memex.fetch.one_page import Fetched, check, explained, store
+from memex.fetch.one_page import Fetched, client_for, explained, store
 from memex.fetch.settings import FetchSettings
 from memex.lookup.search import search
 from memex.text.budget import clip, plural, size
@@ -46,7 +46,8 @@ def crawl(
     offline = ""
     try:
         with explained(caller, url):
-            crawler = Crawler(settings, lambda hop: check(caller, hop), caller.project.id, urls.parse(url), questions)
+            start = urls.parse(url)
+            crawler = Crawler(client_for(caller, settings, start), caller.project.id, start, questions)
             for loaded in islice(crawler.pages(), limit):
                 documents.append(store(caller, loaded, documents[0].source if documents else source))
                 offline = offline or loaded.offline
@@ -73,13 +74,10 @@ def _left_out(crawler: Crawler, shell: bool) -> list[str]:
     if crawler.stopped:
         lines.append(f"Stopped early: {crawler.stopped}")
     elif frontier:
-        lines.append(
-            f"{plural(len(frontier), 'more page')} found. Raise {'--crawl' if shell else 'crawl'} to read them."
-        )
-    if frontier.outside:
-        lines.append(
-            f"{plural(frontier.outside, 'page')} outside {frontier.folder} left out. Start higher up for those."
-        )
+        option = "--crawl" if shell else "crawl"
+        lines.append(f"{plural(len(frontier), 'more page')} found. Raise {option} to read them.")
+    if outside := frontier.outside:
+        lines.append(f"{plural(outside, 'page')} outside {frontier.folder} left out. Start higher up for those.")
     lines += [f"Skipped {url}: {why}" for url, why in crawler.skipped[:_SKIPS_SHOWN]]
     if len(crawler.skipped) > _SKIPS_SHOWN:
         lines.append(f"Skipped {len(crawler.skipped) - _SKIPS_SHOWN:,} more.")

@@ -2,18 +2,17 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import httpx
 from protego import Protego
 
 from memex.errors import MemexError, Refused
 from memex.fetch import loader, urls
-from memex.fetch.client import AGENT, Client, Throttled
+from memex.fetch.client import AGENT, Client
 from memex.fetch.deadline import Deadline
-from memex.fetch.errors import FetchError, ServerError, Unreachable
+from memex.fetch.errors import FetchError, ServerError, Throttled, Unreachable
 from memex.fetch.frontier import Frontier, is_listing
-from memex.fetch.settings import FetchSettings
 
 _SITEMAPS = 20
 _ROBOTS_BYTES = 512_000
@@ -21,26 +20,19 @@ _FAILURES_IN_A_ROW = 20
 
 
 class Crawler:
-    def __init__(
-        self,
-        settings: FetchSettings,
-        check: Callable[[str], None],
-        project: str,
-        start: urls.Target,
-        questions: Sequence[str],
-    ) -> None:
+    def __init__(self, client: Client, project: str, start: urls.Target, questions: Sequence[str]) -> None:
         """Reads the start, and raises if that fails."""
         self.skipped: list[tuple[str, str]] = []
         """Each URL that gave no page, and why."""
         self.stopped = ""
         self._project, self._start, self._robots = project, start, Protego.parse("")
-        self._client = Client(settings, check, start)
+        self._client = client
         self.first = loader.load(self._client, project, start)
         # The origin is masked, so its query may be of no use for a request.
         home = urls.parse(self.first.origin).url.copy_with(query=None)
         self.frontier = Frontier(home, self.first.page.links, questions)
         self.frontier.describe(self.first.page.labels)
-        self._user_check = check
+        self._user_check = client.check
 
     def pages(self) -> Iterator[loader.Loaded]:
         """The start, what llms.txt and sitemaps list, then whatever those pages link to."""
@@ -110,22 +102,20 @@ class Crawler:
         self._robots = Protego.parse(answer.body[:_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
 
     def _discover(self, from_list: bool) -> None:
-        links, start = self.first.page.links, self.frontier.start
+        links = self.first.page.links
         if from_list:
             self._read_listings(links, anywhere=True)
             return
-        folders = dict.fromkeys((self.frontier.folder, "/"))
-        guides = [str(start.copy_with(path=f"{folder}llms.txt")) for folder in folders]
-        sitemaps = [str(start.copy_with(path=f"{folder}sitemap.xml")) for folder in folders]
-        self._read_listings(guides)
+        folders = [str(self.frontier.start.copy_with(path=path)) for path in dict.fromkeys((self.frontier.folder, "/"))]
+        self._read_listings([f"{folder}llms.txt" for folder in folders])
         self.frontier.add(links)
-        self._read_listings([*self._robots.sitemaps, *sitemaps], named=tuple(self._robots.sitemaps))
+        self._read_listings([*self._robots.sitemaps, *(f"{folder}sitemap.xml" for folder in folders)])
 
-    def _read_listings(self, links: Sequence[str], *, named: tuple[str, ...] = (), anywhere: bool = False) -> None:
+    def _read_listings(self, links: Sequence[str], *, anywhere: bool = False) -> None:
         pending, read = deque(self.frontier.on_site(links)), 0
         while pending:
             url = pending.popleft()
-            if not (is_listing(url) or str(url) in named or (url.path.endswith((".xml", ".xml.gz")))):
+            if not (is_listing(url) or str(url) in self._robots.sitemaps or url.path.endswith((".xml", ".xml.gz"))):
                 self.frontier.add([str(url)], anywhere=anywhere)
             elif self.frontier.is_new(url) and (read := read + 1) <= _SITEMAPS:
                 try:

@@ -13,3 +13,7 @@ class Unreachable(FetchError):
 
 class ServerError(FetchError):
     """The server answered with a 5xx status. That is its present state, so no earlier copy stands in."""
+
+
+class Throttled(FetchError):
+    """The server asks for a pause that does not fit in the time limit."""

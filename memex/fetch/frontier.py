@@ -25,13 +25,12 @@ class Frontier:
     """The pages on the start's server that are in its folder or below."""
 
     def __init__(self, start: httpx.URL, links: Iterable[str], questions: Sequence[str] = ()) -> None:
-        self.start, self._questions = start, questions
+        self.start, self._questions = start, deque(questions)
         self.folder = start.path[: start.path.rfind("/") + 1]
         if self.folder == "/" and any(link.startswith(f"{start}/") for link in links):
             self.folder = f"{start.path}/"  # /docs, on a site that leaves out the last slash
         self.outside = 0
         self._labels: dict[tuple[str, bytes], dict[str, None]] = {}
-        self._turn = 0
         self._seen = {_page(start)}
         self._soon: deque[httpx.URL] = deque()
         self._last: deque[httpx.URL] = deque()
@@ -74,13 +73,12 @@ class Frontier:
     def pop(self) -> httpx.URL:
         """The page likeliest to answer, for each question in turn. Otherwise the first that was found."""
         queue = self._soon or self._last
-        if self._questions:
-            self._turn, count = self._turn + 1, len(self._questions)
+        for _ in range(len(self._questions)):
+            self._questions.rotate(-1)
             labels = {str(url): " ".join(self._labels.get(_page(url), ())) for url in queue}
-            for turn in range(self._turn - 1, self._turn - 1 + count):
-                for link in leads.ranked(labels, [self._questions[turn % count]])[:1]:
-                    queue.remove(url := httpx.URL(link))
-                    return url
+            if links := leads.ranked(labels, [self._questions[-1]]):
+                queue.remove(url := httpx.URL(links[0]))
+                return url
         return queue.popleft()
 
 

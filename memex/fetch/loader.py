@@ -2,10 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
-
-import httpx
 
 from memex.errors import BadInput
 from memex.extract import child, convert, is_document
@@ -14,6 +11,7 @@ from memex.fetch import cache, urls
 from memex.fetch.client import Answer, Client, redirected
 from memex.fetch.deadline import Deadline
 from memex.fetch.errors import FetchError, Unreachable
+from memex.search import dates
 from memex.text.secrets import mask
 
 _OBSTACLES = {
@@ -50,19 +48,11 @@ def load(client: Client, project: str, target: urls.Target) -> Loaded:
             raise
         client.check(earlier.url)
         cause = re.split(r"\. [A-Z]", str(error))[0]
-        note = f"Offline: {cause}. This is the cached copy from {age(earlier.checked)} ago."
+        note = f"Offline: {cause}. This is the cached copy from {dates.age(time.time() - earlier.checked)}."
         return Loaded(_origin(target, earlier.url), earlier.page, note)
     if may_keep:
         cache.save(project, key, copy)
     return Loaded(_origin(target, copy.url), copy.page)
-
-
-def age(moment: float) -> str:
-    seconds = max(time.time() - moment, 0)
-    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds // length:.0f} {unit}s"
-    return "1 second" if seconds < 2 else f"{seconds:.0f} seconds"
 
 
 def _origin(target: urls.Target, final: str) -> str:
@@ -74,12 +64,9 @@ def _origin(target: urls.Target, final: str) -> str:
 
 
 def _download(client: Client, target: urls.Target, earlier: cache.Copy | None) -> tuple[cache.Copy, bool]:
-    def validators(url: httpx.URL) -> Mapping[str, str]:
-        return earlier.validators if earlier and earlier.url == urls.masked(str(url)) else {}
-
     deadline, url = Deadline(client.settings.timeout), target.url
     for _ in range(min(_REFRESHES, client.settings.redirects) + 1):
-        answer = client.get(url, deadline, validators)
+        answer = client.get(url, deadline, earlier)
         if answer.unchanged and earlier:
             return earlier._replace(checked=time.time()), True
         page = _converted(answer, deadline)

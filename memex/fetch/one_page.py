@@ -28,17 +28,21 @@ def fetch(caller: Caller, url: str, *, questions: Sequence[str] = (), source: st
     settings = config.load(FetchSettings, caller.project.root)
     with explained(caller, url):
         target = urls.parse(url)
-        loaded = loader.load(Client(settings, lambda hop: check(caller, hop), target), caller.project.id, target)
+        loaded = loader.load(client_for(caller, settings, target), caller.project.id, target)
         document = store(caller, loaded, source)
     cache.trim(settings.cache_bytes)
     text = _answer(caller, document, loaded, target.fragment, [question for question in questions if question.strip()])
     return Fetched(text, document.ref, document.source, document.title, document.sections)
 
 
-def check(caller: Caller, url: str) -> None:
-    """Raise if the user's host would not let the agent request `url`."""
-    if ruling := caller.permissions.url(url):
-        raise Refused(replace(ruling, subject=urls.shown(url)).message)
+def client_for(caller: Caller, settings: FetchSettings, start: urls.Target) -> Client:
+    """It requests no URL that the user's host would keep the agent from."""
+
+    def check(url: str) -> None:
+        if ruling := caller.permissions.url(url):
+            raise Refused(replace(ruling, subject=urls.shown(url)).message)
+
+    return Client(settings, check, start)
 
 
 def store(caller: Caller, loaded: loader.Loaded, source: str | None) -> index.Document:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from memex import index
 from memex.fetch import excerpts
-from memex.search.terms import CUT
 from memex.text.budget import clip, human_size, plural, size
 from memex.text.markdown import blocks, headings
 
@@ -114,10 +113,6 @@ def passages(frame: Frame, found: Sequence[Passage]) -> str:
         passage = shown[number][0]
         texts[number] = _quote(passage, int(room * min(passage.weight / weight, 1)))
         room, weight = room - size(texts[number]), weight - passage.weight
-    for number, (passage, _) in enumerate(shown):
-        if room > _LEAST_PASSAGE // 2 and CUT in texts[number]:
-            longer = _quote(passage, room + size(texts[number]))
-            room, texts[number] = room + size(texts[number]) - size(longer), longer
     return frame.around(title + "".join(label + text for (_, label), text in zip(shown, texts, strict=True)))
 
 

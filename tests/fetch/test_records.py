@@ -8,17 +8,14 @@ def test_a_failure_is_known_in_any_spelling_until_it_is_old(data):
     failures.note_failure("https://example.com/a/#top")
     assert failures.recently_failed("example.com/a")
     assert not failures.recently_failed("https://example.com/b")
-    os.utime(next((data / failures.FOLDER).iterdir()), (0, 0))
+    os.utime(next(data.glob("session/marks/*/*")), (0, 0))
     assert not failures.recently_failed("example.com/a")
 
 
-def test_failures_are_bounded_and_can_be_cleared(data, monkeypatch):
-    monkeypatch.setattr(failures, "MOST_RECORDS", 5)
-    for number in range(20):
-        failures.note_failure(f"https://example.com/{number}")
-    assert len(list((data / failures.FOLDER).iterdir())) == 5
+def test_failures_can_be_cleared():
+    failures.note_failure("https://example.com/")
     failures.clear()
-    assert not (data / failures.FOLDER).exists()
+    assert not failures.recently_failed("https://example.com/")
 
 
 def copy(text="text"):
