@@ -100,8 +100,11 @@ def _is_sandboxed() -> bool:
 def _leave_waiting(output: Output, ref: str) -> bool:
     for file in _waiting(ref):
         try:
-            with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as waiting:
-                results.write_original(output, waiting.write)
+            with (
+                open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as waiting,
+                output.open() as log,
+            ):
+                shutil.copyfileobj(log, waiting)
             return True
         except OSError:
             with suppress(OSError):

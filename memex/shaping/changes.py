@@ -99,15 +99,17 @@ def told(output: Output, shown: str, seen: Seen) -> dict[str, tuple[str, int, in
 
 def extent(output: Output, seen: Seen) -> list[int]:
     """`Showing.extent`. The last line of a log may still be being written."""
-    length, last = output.data.rfind(b"\n") + 1, seen.last_answer_to(output)
+    if output.data is None or output.purpose.exact or (length := output.data.rfind(b"\n") + 1) < SMALLEST:
+        return []
+    last = seen.last_answer_to(output)
     start = last.extent[2] if last and old_lines(output, seen) else seen.calls + 1
-    return [] if output.purpose.exact or length < SMALLEST else [length, zlib.crc32(output.data[:length]), start]
+    return [length, zlib.crc32(output.data[:length]), start]
 
 
 def old_lines(output: Output, seen: Seen) -> int:
     """How many lines of a log that has only grown were covered by the last reply to the same call."""
     last = seen.last_answer_to(output)
-    if not last or not last.extent:
+    if output.data is None or not last or not last.extent:
         return 0
     length, then, start = last.extent
     if start < seen.showings[0].call or zlib.crc32(output.data[:length]) != then:

@@ -148,7 +148,7 @@ def _is_flood(output: Output, settings: Settings) -> bool:
     # Another server's result is often a document that the agent asked for, so only a huge one counts.
     if call.kind == "mcp" and output.size <= output.cap // 2:
         return False
-    return output.size > output.cap or not stays_whole(
+    return output.data is None or not stays_whole(
         output.data,
         cap=output.cap,
         budget=settings.digest.budget,

@@ -4,7 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 from memex import routing
 from memex.digest.problems import Problem, problems
@@ -49,18 +51,24 @@ class Output:
         return self.file.stat().st_size if self.file else size(self.result.text)
 
     @cached_property
-    def data(self) -> bytes:
-        """Empty if it is too large to hold."""
+    def data(self) -> bytes | None:
+        """None if it is too large to hold."""
         if self.size > LARGEST_HELD:
-            return b""
+            return None
         return self.file.read_bytes() if self.file else utf8(self.result.text)
+
+    def open(self) -> BinaryIO:
+        """The original. If it was read already, that copy, since the file may have grown."""
+        if self.data is not None:
+            return BytesIO(self.data)
+        return self.file.open("rb") if self.file else BytesIO(utf8(self.result.text))
 
     @cached_property
     def text(self) -> str:
         """Empty if it is too large to hold, or binary."""
-        if b"\0" in self.data[:8000]:
+        if self.data is None or b"\0" in self.data[:8000]:
             return ""
-        return self.data.decode("utf-8", "replace") if self.file or not self.data else self.result.text
+        return self.data.decode("utf-8", "replace") if self.file else self.result.text
 
     @property
     def name(self) -> str:

@@ -16,7 +16,6 @@ from memex.shaping.output import Output
 from memex.shaping.seen import Seen
 from memex.stats import usage
 from memex.store import refs, runs
-from memex.text.budget import utf8
 
 
 @dataclass(frozen=True)
@@ -47,23 +46,14 @@ def keep(caller: Caller, output: Output, ref: str) -> bool:
     run = None
     try:
         run = runs.start(caller.project.id, output.command, source=output.name, ref=ref)
-        with files.create_private(run.stdout) as kept:
-            write_original(output, kept.write)
+        with output.open() as original, files.create_private(run.stdout) as kept:
+            shutil.copyfileobj(original, kept)
         runs.finish(run, output.result.exit_code)
     except (OSError, StorageError):
         if run:
             shutil.rmtree(run.folder, ignore_errors=True)
         return False
     return True
-
-
-def write_original(output: Output, write: Callable[[bytes], object]) -> None:
-    if output.data or not output.file:
-        write(output.data or utf8(output.result.text))
-        return
-    with output.file.open("rb") as source:
-        while chunk := source.read(1024**2):
-            write(chunk)
 
 
 def count(caller: Caller, output: Output, shaped: Shaped, ref: str) -> None:

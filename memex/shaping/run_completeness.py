@@ -28,7 +28,7 @@ _FIRST_SIGNAL_STATUS = 124
 
 def counts(output: Output) -> tuple[int, int]:
     """Figures that grow with the tests that ran, and with those that were skipped. They suit only comparison."""
-    if not (output.is_check or output.problems):
+    if output.data is None or not (output.is_check or output.problems):
         return 0, 0
     text = clean.without_colours(output.data).decode(errors="replace")
     ran, skipped = (sum(int(one or other or 1) for one, other in pattern.findall(text)) for pattern in (_RAN, _SKIPPED))
