@@ -15,7 +15,8 @@ from memex.memory.storage.usage import note_reads
 from memex.recap import recording
 from memex.session import marks
 from memex.shaping import captured, decision, results, seen_file
-from memex.shaping.decision import Asker, Settings
+from memex.shaping.decision import Settings, Shaped
+from memex.shaping.markers import Asker
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen
 from memex.stats import usage
@@ -38,10 +39,10 @@ def posttooluse(hook: Hook) -> Reply:
             seen.forget_call(call.id)
         if call.kind == "edit" and seen and not result.failed:
             seen.add_edit(call.paths, call.written, time.time())
-        kept = _shaped(hook, output, settings, seen) if not output.file or output.file.is_file() else None
-    text, recap = kept.shaped.text if kept else "", "" if event.agent else lifecycle.recap_if_due(hook)
-    if kept and result.means == "replace":
-        return Reply(output=text, context=recap, first_line=kept.shaped.first_line)
+        shaped = _shaped(hook, output, settings, seen) if not output.file or output.file.is_file() else None
+    text, recap = shaped.text if shaped else "", "" if event.agent else lifecycle.recap_if_due(hook)
+    if shaped and result.means == "replace":
+        return Reply(output=text, context=recap, first_line=shaped.first_line)
     return Reply(context="\n\n".join(filter(None, (text, recap))))
 
 
@@ -68,29 +69,31 @@ def failed(hook: Hook) -> Reply:
     return Reply()
 
 
-def _shaped(hook: Hook, output: Output, settings: Settings, seen: Seen | None) -> results.Kept | None:
+def _shaped(hook: Hook, output: Output, settings: Settings, seen: Seen | None) -> Shaped | None:
     """Shape the output unless the prefix or a rewrite has, and note what the agent gets either way."""
-    caller, result, kept = hook.caller, output.result, None
+    caller, result, shaped = hook.caller, output.result, None
     shown, ref = result.text, ""
     if result.captured and (collected := captured.collect(caller, output)):
         output, ref = collected
     elif result.means != "none":
-        asker = Asker(results.new_ref(), hook.has_server, locate=results.locator(caller, output.cwd))
-        if kept := results.shape(caller, output, settings, seen, asker):
-            shown, ref = kept.shaped.text, kept.ref
-            hook.chores.append(partial(results.count, caller, output, kept.shaped, ref))
+        asker = Asker(results.new_ref(), lambda: hook.has_server, locate=results.locator(caller, output.cwd))
+        if shaped := results.shape(caller, output, settings, seen, asker):
+            shown, ref = shaped.text, asker.ref
+            hook.chores.append(partial(results.count, caller, output, shaped, ref))
     if ref:
         hook.chores.append(hook.count_whole_output)
     else:
         quick.tally(hook.event.session, result.shown or size(shown))
     # Past its cap, the host shows only a part of the text.
     is_all_shown = ref or not result.shown or result.shown >= size(shown)
-    if is_all_shown and result.means != "add" and not decision.is_left_alone(output, settings):
-        results.note_shown(output, shown, ref, seen)
+    if seen and is_all_shown and result.means != "add" and not decision.is_left_alone(output, settings):
+        if not ref and (missed := decision.asks_again(output, seen)):
+            usage.note_rerun(missed.referred)
+        decision.remember(output, shown, ref, seen, time.time())
     if ref and output.size > settings.digest.threshold and not output.purpose.exact:
         hook.chores.append(lambda: recording.stored(caller, ref, output.command))
     hook.chores.append(lambda: _record(hook, output, shown, ref))
-    return kept
+    return shaped
 
 
 def _record(hook: Hook, output: Output, shown: str, ref: str) -> None:

@@ -114,7 +114,7 @@ def _has_other_way(hook: Hook, verdict: Verdict) -> bool:
 
 def _can_follow(hook: Hook, advice: str) -> bool:
     """Whether the agent has the tools that `advice` names."""
-    return hook.has_server() and not any(map(hook.caller.permissions.hides, re.findall(r"memex_\w+", advice)))
+    return hook.has_server and not any(map(hook.caller.permissions.hides, re.findall(r"memex_\w+", advice)))
 
 
 def _read(hook: Hook) -> Reply:

@@ -48,12 +48,9 @@ class Hook:
     def settings(self, section: type[S]) -> S:
         return config.load(section, self.caller.project.root)
 
+    @cached_property
     def has_server(self) -> bool:
         """Whether this agent can call memex's tools."""
-        return self._has_server
-
-    @cached_property
-    def _has_server(self) -> bool:
         from memex.session import servers
 
         root, shared = self.caller.project.root, self.event.shares_server

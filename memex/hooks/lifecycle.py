@@ -1,4 +1,4 @@
-"""The events of a conversation's life."""
+"""The handlers of the events that are no tool calls: a start, a prompt, a compaction, a stop and an end."""
 
 from contextlib import suppress
 
@@ -8,7 +8,7 @@ from memex.hooks import quick
 from memex.hooks.hook import Hook
 from memex.hosts.events import Reply
 from memex.memory import continuity
-from memex.session import faults, records
+from memex.session import faults, marks, records
 from memex.text.budget import estimate_tokens, size
 
 ADVICE = (
@@ -54,7 +54,6 @@ def userpromptsubmit(hook: Hook) -> Reply:
 
 def precompact(hook: Hook) -> Reply:
     from memex.recap import compaction
-    from memex.session import marks
 
     records.forget(hook.event.session)
     _journal(hook, "compaction")
@@ -83,7 +82,9 @@ def stop(hook: Hook) -> Reply:
     program = "memex" if shutil.which("memex") else shlex.quote(launcher.program())
     held = hook.event.was_held
     return Reply(
-        deny=stop_gates.at_stop(hook.caller, last_message, was_held=held, program=program, has_server=hook.has_server)
+        deny=stop_gates.at_stop(
+            hook.caller, last_message, was_held=held, program=program, has_server=lambda: hook.has_server
+        )
     )
 
 
@@ -97,8 +98,6 @@ def sessionend(hook: Hook) -> Reply:
 
 def recap_if_due(hook: Hook) -> str:
     """For hosts that announce a compaction and send no start event after it: the recap, and memory again."""
-    from memex.session import marks
-
     if marks.take(hook.event.session, "compacted") is None:
         return ""
     recap, memory = _recap(hook), ""
@@ -109,7 +108,6 @@ def recap_if_due(hook: Hook) -> str:
 
 def _recap(hook: Hook) -> str:
     from memex.recap import compaction
-    from memex.session import marks
 
     # The hints that the agent was given are gone from its context too.
     marks.clear(hook.event.session)

@@ -1,4 +1,4 @@
-"""Boiling rules, settings and a host's dialect down to what `quick.dismisses` can load at once."""
+"""Saving the screen: what `quick.dismisses` needs of the rules, settings and host, in a file that loads at once."""
 
 import marshal
 import os

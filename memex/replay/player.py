@@ -8,7 +8,8 @@ from memex.replay.report import Report
 from memex.replay.steps import Answered, Asked, Broken, Said, Step
 from memex.session.similar_commands import short_name
 from memex.shaping import captured, decision
-from memex.shaping.decision import Asker, Settings, Shaped
+from memex.shaping.decision import Settings, Shaped
+from memex.shaping.markers import Asker
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen
 from memex.shaping.settings import SMALLEST

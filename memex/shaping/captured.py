@@ -14,13 +14,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from memex import files, hosts, paths, routing
+from memex import hosts, paths, routing
 from memex.abilities import without_prelude
 from memex.caller import Caller
 from memex.errors import NotFound
 from memex.hosts.events import Call, Result
 from memex.shaping import decision, markers, results, seen_file
-from memex.shaping.decision import Asker, Settings, Shaped
+from memex.shaping.decision import Settings, Shaped
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen
 from memex.shaping.settings import SMALLEST
@@ -53,7 +53,7 @@ def shape(caller: Caller, output: Output, reader: str) -> str | None:
     """None leaves the output as it is."""
     settings, ref = Settings.of(caller.project.root), results.new_ref()
     seen = seen_file.load(reader) if settings.shaping.remembers else None
-    asker = Asker(ref, lambda: any((paths.data_dir() / "run").glob("[0-9]*.json")))
+    asker = markers.Asker(ref, lambda: any((paths.data_dir() / "run").glob("[0-9]*.json")))
     shaped = decision.decide(output, settings, seen, asker)
     if shaped and results.keep(caller, output, ref):
         results.count(caller, output, shaped, ref)
@@ -119,8 +119,5 @@ def _move_in(caller: Caller, ref: str, command: str, exit_code: int | None) -> N
             # Confined code put it there, and must not have a link stand for a file that it cannot read.
             if not stat.S_ISREG(found.st_mode) or found.st_nlink != 1 or found.st_uid != os.getuid():
                 return
-            run = runs.start(caller.project.id, command, ref=ref)
-            with files.create_private(run.stdout) as kept:
-                shutil.copyfileobj(log, kept)
-        runs.finish(run, exit_code)
+            runs.store(caller.project.id, command, log, exit_code, ref)
         file.unlink()

@@ -1,6 +1,5 @@
-"""The one decision: what the agent is shown of an output. It stores nothing, and changes nothing."""
+"""Deciding what the agent is shown of an output. Nothing here stores or changes anything."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -10,7 +9,7 @@ from memex.digest import digest, stays_whole
 from memex.digest.settings import SMALLEST_BUDGET, DigestSettings
 from memex.shaping import changes, repeats, run_completeness
 from memex.shaping import seen as sight
-from memex.shaping.markers import Markers, points_back
+from memex.shaping.markers import Asker, points_back
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen, Showing
 from memex.shaping.settings import SMALLEST, ShapingSettings
@@ -46,18 +45,6 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Asker:
-    """What a reply's wording depends on."""
-
-    ref: str
-    """The ref under which the original will be kept."""
-    has_tools: Callable[[], bool] = lambda: True
-    intent: str = ""
-    note: str = ""
-    locate: Callable[[str], Path | None] | None = None
-
-
-@dataclass(frozen=True)
 class Shaped:
     text: str
     means: Means
@@ -74,13 +61,12 @@ def decide(output: Output, settings: Settings, seen: Seen | None, asker: Asker) 
         if not is_flood:
             return None
         seen = None
-    markers = Markers(asker.ref, asker.has_tools)
     can_shorten = output.text and output.result.means == "replace" and output.size > SMALLEST and not output.purpose.own
-    if can_shorten and (shaped := _without_loss(output, settings.shaping, seen, markers)):
+    if can_shorten and (shaped := _without_loss(output, settings.shaping, seen, asker)):
         room = min(settings.digest.threshold, output.cap) if is_flood else output.cap
         if size(shaped.text) + output.result.framing <= room:
             return replace(shaped, text=f"[{asker.note}]\n{shaped.text}") if asker.note else shaped
-    return _digest(output, settings, seen if can_shorten else None, asker, markers) if is_flood else None
+    return _digest(output, settings, seen if can_shorten else None, asker) if is_flood else None
 
 
 def remember(output: Output, shown: str, ref: str, seen: Seen, now: float) -> None:
@@ -158,28 +144,28 @@ def _is_flood(output: Output, settings: Settings) -> bool:
     )
 
 
-def _without_loss(output: Output, switches: ShapingSettings, seen: Seen | None, markers: Markers) -> Shaped | None:
+def _without_loss(output: Output, switches: ShapingSettings, seen: Seen | None, asker: Asker) -> Shaped | None:
     news = changes.news(output, seen) if seen and switches.changes else None
     text, first_line = news.text if news else output.text, output.result.first_line or 1
     means: Means | None = None
     notes: list[str] = []
     if switches.tidy and not output.is_exact:
-        tidied = tidy(text, is_check=output.is_check, is_search=output.purpose.searches, folder=output.cwd)
-        if _is_worth(text, tidied.text + markers.line("; ".join(tidied.notes))):
-            text, notes, means = tidied.text, tidied.notes, "tidy"
+        tidied, remarks = tidy(text, is_check=output.is_check, is_search=output.purpose.searches, folder=output.cwd)
+        if _is_worth(text, tidied + asker.marker("; ".join(remarks))):
+            text, notes, means = tidied, remarks, "tidy"
     if seen and not (news and output.result.first_line):
         # The end of a log that is read again has moved on, and part of it is old.
         last = seen.last_answer_to(output) if switches.changes and not output.is_exact else None
         earlier = seen.of_the_same_files(output) if switches.repeats else [last] if last else []
-        shorter, number = repeats.refer_back(output, text, earlier, markers)
+        shorter, number = repeats.refer_back(output, text, earlier, asker)
         if _is_worth(text, shorter):
             text, first_line, means = shorter, number, "repeats"
     if news:
-        text, means = f"{markers.line(news.summary, may_repeat=True)}\n{text}", "changes"
+        text, means = f"{asker.marker(news.summary, may_repeat=True)}\n{text}", "changes"
         first_line += news.old_lines - 1 if news.old_lines else 0
     if notes or means == "tidy":
         said = "; ".join(notes) or "tidied"
-        text = f"{text.rstrip()}\n{markers.line(said) if means == 'tidy' else markers.short_line(said)}"
+        text = f"{text.rstrip()}\n{asker.marker(said) if means == 'tidy' else asker.short_marker(said)}"
     return Shaped(text, means, first_line) if means else None
 
 
@@ -187,11 +173,11 @@ def _is_worth(before: str, after: str) -> bool:
     return len(before) - len(after) >= max(_WORTH_BYTES, min(len(before) * _WORTH_SHARE, SMALLEST))
 
 
-def _digest(output: Output, settings: Settings, seen: Seen | None, asker: Asker, markers: Markers) -> Shaped | None:
+def _digest(output: Output, settings: Settings, seen: Seen | None, asker: Asker) -> Shaped | None:
     source: bytes | list[Path] = [output.file] if output.file else utf8(output.result.text)
     head = ""
     if seen and settings.shaping.changes and (news := changes.news(output, seen)):
-        source, head = utf8(news.in_place), f"{markers.line(news.summary, may_repeat=True)}\n"
+        source, head = utf8(news.in_place), f"{asker.marker(news.summary, may_repeat=True)}\n"
     budget = settings.digest.budget
     framing = _framing(output, budget)
     made = digest(

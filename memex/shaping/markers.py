@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 SIGN = "[memex:"
 _REPEAT = "For all, repeat the call or"
@@ -10,16 +11,22 @@ _MARKER = re.compile(r"\[memex: [^\n]{0,2000}?(?:ref=|memex read )(r[a-z0-9]{7})
 
 
 @dataclass(frozen=True)
-class Markers:
-    ref: str
-    has_tools: Callable[[], bool]
-    """Without MCP tools, an agent reads a ref with the command. Finding out takes time, so it is put off."""
+class Asker:
+    """What the wording of a reply depends on."""
 
-    def line(self, said: str, *, may_repeat: bool = False) -> str:
+    ref: str
+    """The ref under which the original will be kept."""
+    has_tools: Callable[[], bool] = lambda: True
+    """Without MCP tools, an agent reads a ref with the command. Finding out takes time, so it is put off."""
+    intent: str = ""
+    note: str = ""
+    locate: Callable[[str], Path | None] | None = None
+
+    def marker(self, said: str, *, may_repeat: bool = False) -> str:
         read = f"memex_read ref={self.ref}" if self.has_tools() else f"memex read {self.ref}"
         return f"{SIGN} {said}. {_REPEAT if may_repeat else 'Original:'} {read}]"
 
-    def short_line(self, said: str) -> str:
+    def short_marker(self, said: str) -> str:
         """For a reply that has already said how to read the rest."""
         return f"{SIGN} {said}; ref={self.ref}]"
 

@@ -1,4 +1,4 @@
-"""Do not show it twice: a long run of lines that the agent has just seen becomes one line."""
+"""Replacing a long run of lines that the agent has just seen with one line that refers back to it."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memex.shaping import seen as sight
-from memex.shaping.markers import SIGN, Markers
+from memex.shaping.markers import SIGN, Asker
 from memex.shaping.output import Output
 from memex.shaping.seen import Showing
 
@@ -28,11 +28,11 @@ class Run:
     source: Showing
 
 
-def refer_back(output: Output, text: str, earlier: list[Showing], markers: Markers) -> tuple[str, int]:
+def refer_back(output: Output, text: str, earlier: list[Showing], asker: Asker) -> tuple[str, int]:
     """`text` with a marker for each run that one of `earlier` holds, and the number of its first line."""
     lines, first = text.split("\n"), output.result.first_line
     has_numbers = sight.is_numbered_inside(output, lines)
-    # Whoever numbers a file that was shown without numbers is after the numbers.
+    # An agent that asks for a file again with line numbers needs the numbers, so an unnumbered showing does not count.
     earlier = [each for each in earlier if each.numbered or not (has_numbers or first)]
     found = _runs(sight.line_checksums(output, lines), earlier)
     runs = [part for run in found for part in _parts_to_leave_out(run, lines, output)]
@@ -46,7 +46,7 @@ def refer_back(output: Output, text: str, earlier: list[Showing], markers: Marke
         which = f"lines {numbers[0]}-{numbers[1]}" if numbers else f"{count} lines"
         said = f"{which} as in {run.source.label}" if run.source.label != named else f"{which} likewise"
         said += ", times aside" if sight.ignores_times(output) and not named else ""
-        shown += [*lines[at : run.start], markers.short_line(said) if named else markers.line(said, may_repeat=True)]
+        shown += [*lines[at : run.start], asker.short_marker(said) if named else asker.marker(said, may_repeat=True)]
         # The host numbers each line of a file, so a marker must take up as many as it stands for.
         if first and run.start and run.end < len(lines):
             shown += [""] * (count - 1)

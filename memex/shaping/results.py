@@ -1,40 +1,25 @@
-"""Acting on the decision: keep the original under a ref, count the saving, and remember what was shown."""
+"""Acting on the decision: keeping the original under a ref, and counting the saving."""
 
-import shutil
-import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from memex import files, housekeeping
+from memex import housekeeping
 from memex.caller import Caller
 from memex.errors import StorageError
 from memex.shaping import decision
-from memex.shaping.decision import Asker, Settings, Shaped
+from memex.shaping.decision import Settings, Shaped
+from memex.shaping.markers import Asker
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen
 from memex.stats import usage
 from memex.store import refs, runs
 
 
-@dataclass(frozen=True)
-class Kept:
-    shaped: Shaped
-    ref: str
-
-
-def shape(caller: Caller, output: Output, settings: Settings, seen: Seen | None, asker: Asker) -> Kept | None:
+def shape(caller: Caller, output: Output, settings: Settings, seen: Seen | None, asker: Asker) -> Shaped | None:
     """None leaves the output as it is, as when its original cannot be kept."""
     shaped = decision.decide(output, settings, seen, asker)
-    return Kept(shaped, asker.ref) if shaped and keep(caller, output, asker.ref) else None
-
-
-def note_shown(output: Output, shown: str, ref: str, seen: Seen | None) -> None:
-    if seen:
-        if not ref and (missed := decision.asks_again(output, seen)):
-            usage.note_rerun(missed.referred)
-        decision.remember(output, shown, ref, seen, time.time())
+    return shaped if shaped and keep(caller, output, asker.ref) else None
 
 
 def new_ref() -> str:
@@ -43,15 +28,10 @@ def new_ref() -> str:
 
 
 def keep(caller: Caller, output: Output, ref: str) -> bool:
-    run = None
     try:
-        run = runs.start(caller.project.id, output.command, source=output.name, ref=ref)
-        with output.open() as original, files.create_private(run.stdout) as kept:
-            shutil.copyfileobj(original, kept)
-        runs.finish(run, output.result.exit_code)
+        with output.open() as original:
+            runs.store(caller.project.id, output.command, original, output.result.exit_code, ref, output.name)
     except (OSError, StorageError):
-        if run:
-            shutil.rmtree(run.folder, ignore_errors=True)
         return False
     return True
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -40,16 +39,10 @@ _GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
 _CODE = re.compile(r"""^\s\s|^\t|["'`;{}=]""")
 
 
-@dataclass(frozen=True)
-class Tidied:
-    text: str
-    notes: list[str]
-    """What the reader must know to read it."""
-
-
-def tidy(text: str, *, is_check: bool = False, is_search: bool = False, folder: Path = Path()) -> Tidied:
+def tidy(text: str, *, is_check: bool = False, is_search: bool = False, folder: Path = Path()) -> tuple[str, list[str]]:
+    """The shorter text, and what a reader must know to read it."""
     if compact := tidy_json.compact(text):
-        return Tidied(*compact)
+        return compact
     notes: list[str] = []
     lines = [_as_drawn(line) for line in text.split("\n")]
     if is_check or not is_search:
@@ -58,7 +51,7 @@ def tidy(text: str, *, is_check: bool = False, is_search: bool = False, folder: 
     if not is_search:
         lines = _without_padding(list(map(_with_short_rules, lines)) if is_check else lines)
     lines = list(_counted(_under_headings(lines, folder)))
-    return Tidied("\n".join(_with_short_root(lines, notes, anywhere=is_check)), notes)
+    return "\n".join(_with_short_root(lines, notes, anywhere=is_check)), notes
 
 
 def _as_drawn(line: str) -> str:

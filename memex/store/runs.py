@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from memex import files, paths
 from memex.errors import NotFound
@@ -70,6 +71,18 @@ def finish(run: Run, exit_code: int | None) -> Run:
     run = dataclasses.replace(run, exit_code=exit_code, finished=True)
     _describe(run)
     return run
+
+
+def store(project: str, command: str, output: BinaryIO, exit_code: int | None, ref: str, source: str = "") -> None:
+    """Keep the output of a run that has ended: all of it, or nothing."""
+    run = start(project, command, source=source, ref=ref)
+    try:
+        with files.create_private(run.stdout) as log:
+            shutil.copyfileobj(output, log)
+        finish(run, exit_code)
+    except OSError:
+        shutil.rmtree(run.folder, ignore_errors=True)
+        raise
 
 
 def load(ref: str) -> Run:

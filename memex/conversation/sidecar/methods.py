@@ -17,7 +17,8 @@ from memex.hosts.settings import HookSettings
 from memex.memory import remembering
 from memex.memory.storage import notes
 from memex.shaping import results
-from memex.shaping.decision import Asker, Settings, decide
+from memex.shaping.decision import Settings
+from memex.shaping.markers import Asker
 from memex.text.budget import utf8
 from memex.tool_arguments import Arguments
 
@@ -89,11 +90,9 @@ def _digest(member: Member, given: Arguments) -> str | None:
     # A digest may leave out the lines with which OpenClaw fences text from outside.
     note = _UNTRUSTED if "EXTERNAL_UNTRUSTED_CONTENT" in output.result.text else ""
     asker = Asker(results.new_ref(), intent=given.text("prompt")[-_INTENT_CHARACTERS:], note=note)
-    shaped = decide(output, Settings.of(member.cwd), None, asker)
-    if not (shaped and results.keep(member, output, asker.ref)):
-        return None
-    results.count(member, output, shaped, asker.ref)
-    return shaped.text
+    if shaped := results.shape(member, output, Settings.of(member.cwd), None, asker):
+        results.count(member, output, shaped, asker.ref)
+    return shaped.text if shaped else None
 
 
 def _search(member: Member, given: Arguments) -> list[Json]:
