@@ -12,8 +12,6 @@ from memex.replay.player import Player
 from memex.replay.report import Report
 from memex.shaping.decision import Settings
 
-__all__ = ["Report", "replay"]
-
 _FORMATS = {"claude-code": claude_code, "codex": codex}
 _OPENING_RECORDS = 50
 
@@ -29,7 +27,8 @@ def replay(given: Sequence[Path], *, days: int | None, standing: int) -> Report:
         opening = list(islice(records, _OPENING_RECORDS))
         platform = next((name for name, form in _FORMATS.items() if any(map(form.is_record, opening))), None)
         if platform:
-            Player(platform, settings, report).play(_FORMATS[platform].steps(chain(opening, records)), standing)
+            _FORMATS[platform].play(chain(opening, records), player := Player(platform, settings, report))
+            player.ended(standing)
         elif file in given:
             report.skipped.append(file)
     if report.skipped and not report.hosts:

@@ -1,16 +1,15 @@
-"""The steps of a Claude Code transcript. Subagents' steps are left out."""
+"""Playing a Claude Code transcript. Subagents' calls are left out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from memex.hosts.claude_code import hooks
 from memex.hosts.events import Json, Result, object_of, text_of
 from memex.hosts.jsonl import time_of
-from memex.hosts.transcript_breaks import FAILED_EDITS
 from memex.hosts.transcripts import joined
-from memex.replay.steps import Answered, Asked, Broken, Said, Step, strings_in
+from memex.replay.player import Answer, Player
 from memex.text.budget import size
 
 _REMINDER = re.compile(r"\s*<system-reminder>.*?</system-reminder>", re.S)
@@ -20,31 +19,29 @@ def is_record(record: Json) -> bool:
     return record.get("type") in ("user", "assistant") and "message" in record
 
 
-def steps(records: Iterable[Json]) -> Iterator[Step]:
+def play(records: Iterable[Json], player: Player) -> None:
     calls: dict[str, Json] = {}
     parents: set[str] = set()
     for record in records:
         if record.get("isSidechain"):
             continue
         if text_of(record, "subtype").endswith("compact_boundary"):
-            yield Broken(is_compaction=record["subtype"] == "compact_boundary")
+            player.history_broke(is_compaction=record["subtype"] == "compact_boundary")
         content = object_of(record, "message").get("content")
         if record.get("type") == "user" and (said := joined(content)):
             if (parent := text_of(record, "parentUuid")) and parent in parents:
-                yield Broken(is_compaction=False)
+                player.history_broke()
             parents.add(parent)
-            yield Said(said)
+            player.user_said(said)
         for block in content if isinstance(content, list) else ():
             if text_of(block, "type") == "tool_use":
                 calls[text_of(block, "id")], given = block, object_of(block, "input")
-                yield Asked(strings_in(given), text_of(given, "old_string"))
+                player.called(given, text_of(given, "old_string"))
             elif call := calls.pop(text_of(block, "tool_use_id"), None):
-                yield (answered := _answered(call, block, record))
-                if answered.shown.startswith(FAILED_EDITS):
-                    yield Broken(is_compaction=False)
+                player.answered(_answered(call, block, record))
 
 
-def _answered(asked: Json, block: Json, record: Json) -> Answered:
+def _answered(asked: Json, block: Json, record: Json) -> Answer:
     shown = _REMINDER.sub("", joined(block.get("content")))
     payload = {"tool_name": asked.get("name"), "tool_input": asked.get("input")}
     payload["tool_response"] = record.get("toolUseResult")
@@ -59,4 +56,4 @@ def _answered(asked: Json, block: Json, record: Json) -> Answered:
         # The files that it names are not read: they have changed since, or are another machine's.
         result = replace(hooks.result_of(call, payload), file=None, failed=bool(block.get("is_error")))
         is_reachable = not result.failed
-    return Answered(call, result, shown, Path(text_of(record, "cwd") or "/"), time_of(record), is_reachable)
+    return Answer(call, result, shown, Path(text_of(record, "cwd") or "/"), time_of(record), is_reachable)

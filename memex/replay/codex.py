@@ -1,9 +1,9 @@
-"""The steps of a Codex transcript."""
+"""Playing a Codex transcript."""
 
 import json
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,8 @@ from pathlib import Path
 from memex.hosts.codex import hooks, rollout
 from memex.hosts.events import Call, Json, Result, object_of, text_of
 from memex.hosts.jsonl import time_of
-from memex.hosts.transcript_breaks import FAILED_EDITS
 from memex.hosts.transcripts import joined
-from memex.replay.steps import Answered, Asked, Broken, Said, Step, strings_in
+from memex.replay.player import Answer, Player
 from memex.text.budget import size
 
 _SHELLS = ("exec_command", "shell_command", "shell")
@@ -26,7 +25,7 @@ def is_record(record: Json) -> bool:
     return record.get("type") in ("session_meta", "response_item") and "payload" in record
 
 
-def steps(records: Iterable[Json]) -> Iterator[Step]:
+def play(records: Iterable[Json], player: Player) -> None:
     calls: dict[str, tuple[Call, bool]] = {}
     running: dict[str, tuple[Call, bool]] = {}
     cwd, limits = "/", Json()
@@ -36,16 +35,16 @@ def steps(records: Iterable[Json]) -> Iterator[Step]:
         if record.get("type") in ("session_meta", "turn_context"):
             cwd, limits = text_of(payload, "cwd") or cwd, payload
         if record.get("type") == "compacted" or kind == "thread_rolled_back":
-            yield Broken(is_compaction=not kind)
+            player.history_broke(is_compaction=not kind)
         elif kind == "message" and payload.get("role") == "user":
-            yield Said(joined(payload.get("content")))
+            player.user_said(joined(payload.get("content")))
         elif kind in ("function_call", "custom_tool_call"):
             call, given = _call(payload, cwd), _arguments(payload)
             may_rewrite = call.kind == "shell" and hooks.allows_rewrite(limits) and not rollout.is_special(payload)
             # A poll gets the rest of the output of a command that is still running.
             calls[text_of(payload, "call_id")] = running.get(str(given.get("session_id")), (call, may_rewrite))
             patch = text_of(payload, "input")
-            yield Asked(strings_in(given) + patch, "\n".join(re.findall(r"(?m)^[- ](.*)", patch)))
+            player.called([given, patch], "\n".join(re.findall(r"(?m)^[- ](.*)", patch)))
         elif kind.endswith("_call_output") and (asked := calls.pop(text_of(payload, "call_id"), None)):
             shown = joined(payload.get("output"))
             heading = found[0] if (found := _HEADING.match(shown)) else ""
@@ -53,11 +52,8 @@ def steps(records: Iterable[Json]) -> Iterator[Step]:
                 running[still[1]] = asked
             text, code = shown[len(heading) :], int(status[1]) if (status := _STATUS.search(heading)) else None
             result = Result(text, shown=size(text), failed=bool(code), exit_code=code, means="replace", captured=True)
-            yield Answered(
-                asked[0], result, shown, Path(cwd, asked[0].folder), time_of(record), asked[1] and bool(heading)
-            )
-            if shown.startswith(FAILED_EDITS):
-                yield Broken(is_compaction=False)
+            call, is_reachable = asked[0], asked[1] and bool(heading)
+            player.answered(Answer(call, result, shown, Path(cwd, call.folder), time_of(record), is_reachable))
 
 
 def _arguments(payload: Json) -> Json:

@@ -1,8 +1,6 @@
 """What a replay found, as figures and as a small chart."""
 
-import heapq
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,30 +19,22 @@ _KEYS = ("conversations", "calls", "before", "after", "standing", "replaced", "m
 _MEANS = {"tidy": "tidied", "changes": "only what changed", "repeats": "not shown twice", "digest": "digested"}
 
 
-def _tallies() -> defaultdict[str, Tally]:
-    return defaultdict(Tally)
-
-
-@dataclass
 class Report:
-    hosts: defaultdict[str, Tally] = field(default_factory=_tallies)
-    tools: defaultdict[str, Tally] = field(default_factory=_tallies)
-    commands: defaultdict[str, Tally] = field(default_factory=_tallies)
-    means: defaultdict[str, Tally] = field(default_factory=_tallies)
-    left_alone: list[tuple[int, str, str]] = field(default_factory=list)
-    """A heap of the largest: each one's size, call and reason."""
-    skipped: list[Path] = field(default_factory=list)
-    """Files that were named and are no transcripts."""
+    def __init__(self) -> None:
+        self.hosts, self.tools, self.commands, self.means = (defaultdict[str, Tally](Tally) for _ in range(4))
+        self.left_alone: list[tuple[int, str, str]] = []
+        """The largest, in order: each one's size, call and reason."""
+        self.skipped: list[Path] = []
+        """Files that were named and are no transcripts."""
 
     def note_left_alone(self, size: int, output: Output, is_reachable: bool) -> None:
-        if len(self.left_alone) == _LARGEST and size <= self.left_alone[0][0]:
+        if len(self.left_alone) == _LARGEST and size <= self.left_alone[-1][0]:
             return
         is_reachable = is_reachable and output.result.means != "none"
         reason = "source or a diff" if output.purpose.exact else "nothing to spare" if is_reachable else "out of reach"
         call = f"{output.call.name} …/{output.name.rpartition('/')[2]}" if output.name else output.command
-        heapq.heappush(self.left_alone, (size, clip(" ".join(mask_command(call[:1000]).split()), 64), reason))
-        if len(self.left_alone) > _LARGEST:
-            heapq.heappop(self.left_alone)
+        row = (size, clip(" ".join(mask_command(call[:1000]).split()), 64), reason)
+        self.left_alone = sorted([*self.left_alone, row], reverse=True)[:_LARGEST]
 
     @property
     def total(self) -> Tally:
@@ -71,18 +61,17 @@ class Report:
             lines += chart("By host", [(name, t["before"], f"net {_net(t):+.1%}") for name, t in _largest(self.hosts)])
         for title, tallies in (("By tool", self.tools), ("By command", self.commands)):
             rows = [(name, t["before"], f"{1 - t['after'] / t['before']:.0%} less") for name, t in _largest(tallies)]
-            lines += chart(title, rows) if rows else []
+            lines += chart(title, rows)
         means = [
             (_MEANS[name], t["before"] - t["after"], f"{plural(t['replaced'], 'output')}, {t['misses']} missed")
             for name, t in _largest(self.means)
         ]
-        lines += chart("Taken out", means) if means else []
+        lines += chart("Taken out", means)
         lines += ["", "Largest outputs left alone"] if self.left_alone else []
-        lines += [f"  {human_size(size):>9}  {call} ({why})" for size, call, why in sorted(self.left_alone)[::-1]]
+        lines += [f"  {human_size(size):>9}  {call} ({why})" for size, call, why in self.left_alone]
         lines += ["", f"Skipped, as no transcripts: {', '.join(map(str, self.skipped))}"] if self.skipped else []
-        return "\n".join(
-            [*lines, "", "Tool output is only a part of a conversation's input, so this is not your bill."]
-        )
+        lines += ["", "Tool output is only a part of a conversation's input, so this is not your bill."]
+        return "\n".join(lines)
 
 
 def _net(tally: Tally) -> float:

@@ -98,7 +98,7 @@ def chart(title: str, rows: list[tuple[str, int, str]]) -> list[str]:
     """A bar for each name, its bytes and a remark."""
     longest = max((abs(value) for _, value, _ in rows), default=0) or 1
     width = max((len(name) for name, _, _ in rows), default=0)
-    lines = ["", title]
+    lines = ["", title] if rows else []
     for name, value, remark in rows:
         bar = ("█" if value >= 0 else "░") * -(-abs(value) * _BAR // longest)
         lines.append(f"  {name:<{width}} {human_size(value):>9} {bar:<{_BAR}} {remark}".rstrip())
