@@ -1,17 +1,24 @@
 """SQLite as every memex database uses it: a safe journal, versioned migrations, and failures with a next step."""
 
 import os
+import re
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
-from memex import disks, files
+from memex import files
 from memex.errors import CorruptDatabase, StorageError
 
 Migration = Callable[[sqlite3.Connection], None]
+_NETWORKED = re.compile(
+    r"nfs.*|cifs|smb.*|afs|afpfs|webdav|ceph|lustre|gpfs|beegfs|panfs|wekafs|gfs2|ocfs2|9p|virtiofs|vboxsf|drvfs"
+    r"|(?:mac|osx)?fuse(?:\..*)?"
+)
 
 
 @dataclass(frozen=True)
@@ -112,7 +119,7 @@ def _version(connection: sqlite3.Connection) -> int:
 
 def _choose_journal(connection: sqlite3.Connection, path: Path, timeout: float) -> None:
     """WAL needs memory that all processes share, which a network disk cannot give. It gets a rollback journal."""
-    mode, synchronous = ("delete", "FULL") if disks.is_networked(path) else ("wal", "NORMAL")
+    mode, synchronous = ("delete", "FULL") if is_networked(path) else ("wal", "NORMAL")
     connection.execute(f"PRAGMA synchronous = {synchronous}")
     is_new, deadline = _version(connection) == 0, time.monotonic() + timeout
     while True:
@@ -128,6 +135,27 @@ def _choose_journal(connection: sqlite3.Connection, path: Path, timeout: float) 
             if not is_new:  # Leaving WAL needs the database to itself, and is tried again at the next open.
                 return
             time.sleep(0.01)
+
+
+def is_networked(path: Path) -> bool:
+    """Whether other machines may share its disk. FUSE counts, since most are remote and its name does not say."""
+    return bool(_NETWORKED.fullmatch(file_system(os.path.realpath(path.parent))))
+
+
+@lru_cache(maxsize=32)
+def file_system(folder: str) -> str:
+    kinds = {place: kind for place, kind in _mounts() if f"{folder}/".startswith(os.path.join(place, ""))}
+    return kinds[max(kinds, key=len)] if kinds else ""
+
+
+def _mounts() -> list[tuple[str, str]]:
+    # Hooks open databases too, and psutil takes longer to import than this table takes to read.
+    if sys.platform == "linux" and os.path.exists("/proc/self/mounts"):
+        rows = map(bytes.split, Path("/proc/self/mounts").read_bytes().splitlines())
+        return [(os.fsdecode(row[1].decode("unicode_escape").encode("latin-1")), row[2].decode()) for row in rows]
+    import psutil
+
+    return [(mount.mountpoint, mount.fstype) for mount in psutil.disk_partitions(all=True)]
 
 
 def _migrate(connection: sqlite3.Connection, path: Path, schema: Schema) -> None:
@@ -149,8 +177,7 @@ def _migrate(connection: sqlite3.Connection, path: Path, schema: Schema) -> None
 
 
 def _oldest_reader(connection: sqlite3.Connection, version: int) -> int:
-    try:
-        row = connection.execute("SELECT oldest_reader FROM compatibility").fetchone()
-    except sqlite3.OperationalError:
-        return version
-    return int(row[0]) if row else version
+    with suppress(sqlite3.OperationalError):
+        if row := connection.execute("SELECT oldest_reader FROM compatibility").fetchone():
+            return int(row[0])
+    return version

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from memex import db, disks, files
+from memex import db, files
 from memex.errors import CorruptDatabase, StorageError
 
 
@@ -60,7 +60,7 @@ def journal(path):
 @pytest.mark.parametrize("kind", ["nfs4", "smbfs", "fuse.sshfs", "9p"])
 def test_a_network_disk_gets_a_rollback_journal_and_keeps_its_rows(path, monkeypatch, kind):
     with monkeypatch.context() as patched:
-        patched.setattr(disks, "file_system", lambda _: kind)
+        patched.setattr(db, "file_system", lambda _: kind)
         assert journal(path) == journal(path.with_name("new.db")) == "delete"
         assert rows(path, db.Schema([first])) == [("kept",)]
     assert journal(path) == "wal"
@@ -68,14 +68,14 @@ def test_a_network_disk_gets_a_rollback_journal_and_keeps_its_rows(path, monkeyp
 
 def test_a_database_in_use_leaves_wal_later(path, monkeypatch):
     with db.connect(path, db.Schema([first])):
-        monkeypatch.setattr(disks, "file_system", lambda _: "nfs")
+        monkeypatch.setattr(db, "file_system", lambda _: "nfs")
         assert rows(path, db.Schema([first])) == [("kept",)]
     assert journal(path) == "delete"
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self"), reason="Linux only")
 def test_a_folders_file_system_is_that_of_its_nearest_mount():
-    assert disks.file_system("/proc/sys/kernel") == "proc" != disks.file_system("/process")
+    assert db.file_system("/proc/sys/kernel") == "proc" != db.file_system("/process")
 
 
 def test_waits_for_locks_can_share_a_deadline(path):

@@ -74,21 +74,20 @@ def _fetch(caller: Caller, given: Arguments) -> str:
 def _index(caller: Caller, given: Arguments) -> str:
     from memex.index.adding import index_content, index_paths
 
-    content, path, source = given.optional("content"), given.optional("path"), given.optional("source")
+    content, path, source = given.text("content"), given.text("path"), given.optional("source")
     if bool(content) == bool(path):
         raise BadInput("Give either `content` or `path`.")
-    return (
-        index_paths(caller, [path], source=source) if path else index_content(caller, content or "", source=source)
-    ).text
+    done = index_paths(caller, [path], source=source) if path else index_content(caller, content, source=source)
+    return done.text
 
 
 def _search(caller: Caller, given: Arguments) -> str:
     from memex.lookup.search import search
 
-    source, limit, scope = given.optional("source"), given.whole("limit"), given.text("scope") or "project"
-    return search(
-        caller, given.texts("queries"), source=source, limit=limit, scope=scope, path=given.optional("path")
-    ).text
+    source, path, scope = given.optional("source"), given.optional("path"), given.text("scope") or "project"
+    found = search(caller, given.texts("queries"), source=source, limit=given.whole("limit"), scope=scope, path=path)
+    usage.note_own_text(caller, size(found.text))
+    return found.text
 
 
 def _read(caller: Caller, given: Arguments) -> str:
@@ -120,7 +119,7 @@ def _memory(caller: Caller, given: Arguments) -> str:
 
     options = {name: given.optional(name) for name in ("text", "kind", "scope", "id")}
     action = given.text("action")
-    # Without a hook to say where the agent is, such a server may be serving every window of an editor.
+    # A server in the home folder may serve every window of an editor, so without a hook's word its project is unknown.
     is_adrift = not (caller.project.is_known or caller.session)
     if is_adrift and action.strip().lower() in ("remember", "handoff") and options["scope"] != "general":
         raise BadInput(
@@ -156,14 +155,8 @@ def _purge(caller: Caller, given: Arguments) -> str:
     return purge(caller, scope=given.text("scope") or "project", source=given.optional("source"))
 
 
-def _threaded(work: Callable[[Caller, Arguments], str], *, is_own_text: bool = False) -> Handler:
-    def counted(caller: Caller, given: Arguments) -> str:
-        text = work(caller, given)
-        if is_own_text:
-            usage.note_own_text(caller, size(text))
-        return text
-
-    return lambda caller, given: to_thread.run_sync(counted, caller, given, abandon_on_cancel=True)
+def _threaded(work: Callable[[Caller, Arguments], str]) -> Handler:
+    return lambda caller, given: to_thread.run_sync(work, caller, given, abandon_on_cancel=True)
 
 
 HANDLERS: dict[str, Handler] = {
@@ -172,7 +165,7 @@ HANDLERS: dict[str, Handler] = {
     "memex_batch_execute": _batch,
     "memex_fetch_and_index": _threaded(_fetch),
     "memex_index": _threaded(_index),
-    "memex_search": _threaded(_search, is_own_text=True),
+    "memex_search": _threaded(_search),
     "memex_read": _threaded(_read),
     "memex_memory": _threaded(_memory),
     "memex_stats": _threaded(_stats),

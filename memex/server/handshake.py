@@ -1,4 +1,4 @@
-"""Surviving a slow start.
+"""Letting a client connect when the server was slow to start.
 
 A client that gets no answer to `server/discover` in time sends `initialize` instead. The SDK would
 still choose the protocol by the first of the two and refuse the second, for the whole session.

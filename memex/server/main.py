@@ -1,11 +1,10 @@
-"""The server's life: it serves stdio until the host closes it, signals it or dies."""
+"""Running the server: it serves stdio until the host closes it, signals it or dies."""
 
+import ctypes
 import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,29 +14,43 @@ from anyio import to_thread
 from memex import paths
 from memex.hooks import quick
 from memex.project import locate
-from memex.server import allocator, chores, hook_socket
+from memex.server import chores, hook_socket
 from memex.session import servers
 
 _QUIET_START = 1.0
 """Seconds for the host to list the tools before anything else is loaded."""
 _CHORE_SECONDS = 2.0
+_M_ARENA_MAX = -8
 
 
 def serve(platform: str | None) -> NoReturn:
-    allocator.share_one_heap()
+    share_one_heap()
     cwd = Path.cwd()
     with servers.announced(platform, locate(cwd)[0]):
         anyio.run(_serve, platform, cwd)
     _leave()
 
 
+def share_one_heap() -> None:
+    """Call it before any thread starts.
+
+    glibc gives each thread a heap of its own and seldom shrinks one. SQLite's page caches are filled by whichever
+    thread has the call, so in time every heap would grow to hold them.
+    """
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
+
+
 async def _serve(platform: str | None, cwd: Path) -> None:
-    with _no_collection():
-        from mcp.server.stdio import stdio_server
+    # The SDK makes many lasting objects as it loads, and collecting garbage among them delays the first answer.
+    gc.disable()
+    from mcp.server.stdio import stdio_server
 
-        from memex.server import handshake
-        from memex.server.app import build
+    from memex.server import handshake
+    from memex.server.app import build
 
+    gc.freeze()
+    gc.enable()
     server = build(platform, cwd)
     hook_socket.listen()
     async with stdio_server() as (incoming, outgoing):
@@ -77,17 +90,6 @@ async def _do_chores(platform: str | None, cwd: Path) -> None:
         await anyio.sleep(_CHORE_SECONDS)
         if seen != before:
             await to_thread.run_sync(chores.catch_up, platform, cwd, abandon_on_cancel=True)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """The SDK makes a great many lasting objects as it loads, and sweeping them only delays the first answer."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _leave() -> NoReturn:

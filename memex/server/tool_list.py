@@ -8,11 +8,11 @@ INSTRUCTIONS = (
     "Remember lasting facts, decisions and the user's rules; hand off unfinished work."
 )
 
-_TEXT: dict[str, Any] = {"type": "string"}
-_NUMBER: dict[str, Any] = {"type": "number"}
-_WHOLE: dict[str, Any] = {"type": "integer"}
-_SWITCH: dict[str, Any] = {"type": "boolean"}
-_TEXTS: dict[str, Any] = {"type": "array", "items": _TEXT}
+_TEXT = {"type": "string"}
+_NUMBER = {"type": "number"}
+_WHOLE = {"type": "integer"}
+_SWITCH = {"type": "boolean"}
+_TEXTS = {"type": "array", "items": _TEXT}
 
 
 def _choice(*values: str) -> dict[str, Any]:
@@ -26,7 +26,7 @@ _COMMAND = {"type": "object", "properties": {"label": _TEXT, "command": _TEXT}}
 @dataclass(frozen=True)
 class Tool:
     description: str
-    properties: dict[str, dict[str, Any]] = field(default_factory=dict)
+    properties: dict[str, object] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     read_only: bool = False
     """Some hosts skip approval for such a tool."""

@@ -6,7 +6,7 @@ import pytest
 
 HEAPS = """
 import ctypes, threading
-from memex.server.allocator import share_one_heap
+from memex.server.main import share_one_heap
 {}
 (thread := threading.Thread(target=bytearray, args=(10_000,))).start()
 thread.join()
