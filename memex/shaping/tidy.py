@@ -30,9 +30,6 @@ _PREFIXES = (
     ),  # a job
 )
 _FOLDERS = re.compile(r"(?:^|(?<=[ (]))/(?:[\w.@+~-]+/)+")
-_RULE = re.compile(r"^([-=_*#.─━═⎯])\1{11,}|([-=_*#.─━═⎯])(?<!\2\2)\2{11,}+$")
-_QUOTED = re.compile(r"\s*[-+E>?] ")
-"""A line of a failed comparison, in which the length of a run may be the point."""
 _MEASURES = re.compile(r"coverage|/op\b|/iter\b")
 _OF_TESTS = re.compile(r"(?i)test|\bspecs?\b|\bpass")
 _GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
@@ -49,8 +46,8 @@ def tidy(text: str, *, is_check: bool = False, is_search: bool = False, folder: 
         fewest = _FEWEST_PICKED_ROWS if is_search else _FEWEST_NOISE_ROWS
         lines = _without_noise(lines, notes, fewest, has_tests=is_check or bool(_OF_TESTS.search(text)))
     if not is_search:
-        lines = _without_padding(list(map(_with_short_rules, lines)) if is_check else lines)
-    lines = list(_counted(_under_headings(lines, folder)))
+        lines = _without_padding(lines)
+    lines = list(_under_headings(lines, folder))
     return "\n".join(_with_short_root(lines, notes, anywhere=is_check)), notes
 
 
@@ -65,10 +62,6 @@ def _as_drawn(line: str) -> str:
 
 def _is_progress(drawing: str, last: str) -> bool:
     return drawing.strip()[2:] == last.strip()[2:] or bool(re.search(r"\d ?%|\d/\d|\d ?[kKMG]i?B\b", drawing))
-
-
-def _with_short_rules(line: str) -> str:
-    return line if _QUOTED.match(line) else _RULE.sub(lambda found: found[0][:4], line)
 
 
 def _without_noise(lines: list[str], notes: list[str], fewest: int, *, has_tests: bool) -> list[str]:
@@ -135,12 +128,6 @@ def _split(line: str) -> tuple[str, str]:
         return found[1] or "CI", line[found.end() :]
     found = next(filter(None, (prefix.match(line) for prefix in _PREFIXES)), None)
     return (found[1], line[found.end() :]) if found else ("", line)
-
-
-def _counted(lines: Iterator[str]) -> Iterator[str]:
-    for line, group in groupby(lines):
-        count = len(list(group))
-        yield from [line, f"(that line {count} times in all)"] if len(line) * (count - 1) > 100 else [line] * count
 
 
 def _with_short_root(lines: list[str], notes: list[str], *, anywhere: bool) -> list[str]:
