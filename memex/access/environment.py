@@ -7,18 +7,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from memex.hosts.rule_files import down_to
+
 _VIRTUALENVS = (".venv", "venv", "env", ".env")
 _UNATTENDED = {"PYTHONUNBUFFERED": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "PAGER": "cat"}
-
-
-def folders_up(cwd: Path, root: Path) -> list[Path]:
-    """`cwd` and each folder above it, as far as the project's root."""
-    return [cwd, *(folder for folder in cwd.parents if folder.is_relative_to(root))]
-
-
-def virtualenv(cwd: Path, root: Path) -> Path | None:
-    choices = (folder / name for folder in folders_up(cwd, root) for name in _VIRTUALENVS)
-    return next((one for one in choices if os.path.exists(one / "pyvenv.cfg") and os.path.exists(one / "bin")), None)
 
 
 def for_project(outer: Mapping[str, str], cwd: Path, root: Path) -> dict[str, str]:
@@ -30,18 +22,14 @@ def for_project(outer: Mapping[str, str], cwd: Path, root: Path) -> dict[str, st
         path.sort(key=lambda folder: os.path.realpath(os.path.dirname(folder.rstrip("/"))) == own)
         if "VIRTUAL_ENV" in env and os.path.realpath(env["VIRTUAL_ENV"]) == own:
             del env["VIRTUAL_ENV"]
-    if venv := virtualenv(cwd, root):
+    folders = down_to(root, cwd)[::-1]
+    venvs = (folder / name for folder in folders for name in _VIRTUALENVS)
+    if venv := next((one for one in venvs if os.path.exists(one / "pyvenv.cfg") and os.path.exists(one / "bin")), None):
         env["VIRTUAL_ENV"] = str(venv)
         env.pop("PYTHONHOME", None)
         path.insert(0, str(venv / "bin"))
-    path += [str(tools) for folder in folders_up(cwd, root) if os.path.isdir(tools := folder / "node_modules/.bin")]
+    path += [str(tools) for folder in folders if os.path.isdir(tools := folder / "node_modules/.bin")]
     return {**env, "PATH": os.pathsep.join(path)}
-
-
-def for_read_only_tmp(temp: Path, outer: Mapping[str, str]) -> dict[str, str]:
-    """Java and zsh ignore TMPDIR."""
-    java = f'-Djava.io.tmpdir="{temp}" {outer.get("JAVA_TOOL_OPTIONS", "")}'.strip()
-    return {"JAVA_TOOL_OPTIONS": java, "TMPPREFIX": f"{temp}/zsh"}
 
 
 def for_hidden_npmrc(temp: Path, outer: Mapping[str, str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memex_sandbox import Access, Policy, Rule
+from memex_sandbox.policy import nearest
 
 
 class Rulebook:
@@ -59,7 +60,7 @@ class Rulebook:
 
     def why_hidden(self, real: str, *, in_any_case: bool = False) -> str:
         """Empty for a path that can be read. `real` has its links resolved."""
-        rule = _nearest(self._in_lower_case, real.lower()) if in_any_case else _nearest(self._rules, real)
+        rule = nearest(self._in_lower_case, real.lower()) if in_any_case else nearest(self._rules, real)
         return self.reasons[rule.path] if rule and rule.access is Access.NONE else ""
 
     @cached_property
@@ -81,11 +82,5 @@ class Rulebook:
         return f"{self._folders[folder]}/{name}"
 
     def _access(self, real: str) -> Access:
-        rule = _nearest(self._rules, real)
+        rule = nearest(self._rules, real)
         return rule.access if rule else Access.READ
-
-
-def _nearest(rules: dict[str, Rule], real: str) -> Rule | None:
-    while real and real not in rules:
-        real = real.rpartition("/")[0]
-    return rules.get(real or "/")

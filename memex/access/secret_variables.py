@@ -37,10 +37,8 @@ _CONNECTION = re.compile(
 )
 _PASSWORD_KEY = r"\w*(?:password|passwd|pwd|secret|token|api_?key|accountkey|accesskey|signature)|sig|pass"
 _PASSWORDS = [
-    (
-        re.compile(r"(://[^/:@\s]*):(?!\d+[/?,;\s])(?:(?:(?!://)[^\s?])*|[^\s@/]*)@"),
-        r"\1@",
-    ),  # postgres://app:PASSWORD@db
+    # postgres://app:PASSWORD@db
+    (re.compile(r"(://[^/:@\s]*):(?!\d+[/?,;\s])(?:(?:(?!://)[^\s?])*|[^\s@/]*)@"), r"\1@"),
     (re.compile(r"^([^/:@\s]*):\S*(@(?:tcp|unix)\()"), r"\1\2"),  # app:PASSWORD@tcp(db)/app
     (re.compile(r"(:thin:\w+)/[^@]*@"), r"\1/@"),  # jdbc:oracle:thin:app/PASSWORD@db
     (re.compile(rf"(?i)(?<=[?&])(?:{_PASSWORD_KEY})=[^&\s]*&?"), ""),
@@ -70,17 +68,11 @@ def _without_secret(name: str, value: str, may_hold_secrets: bool) -> str | None
     is_named_secret = _SECRET_NAME.search(name) or (_DOUBTFUL_NAME.search(name) and not is_plain)
     if is_named_secret and not _HARMLESS_NAME.fullmatch(name):
         return None
-    if _CONNECTION.search(value):
-        value = _without_password(value)
+    for password, rest in _PASSWORDS if _CONNECTION.search(value) else ():
+        if password.search(value):
+            value = password.sub(rest, value).rstrip("?&; ").replace("://@", "://")
     if not may_hold_secrets or not secrets.find(value):
         return value
     # A token can stand in the place of the user's name.
     value = re.sub(r"://[^/@\s]*@", "://", value)
     return None if secrets.find(value) else value
-
-
-def _without_password(value: str) -> str:
-    for password, rest in _PASSWORDS:
-        if password.search(value):
-            value = password.sub(rest, value).rstrip("?&; ").replace("://@", "://")
-    return value

@@ -16,9 +16,6 @@ from memex.execute import languages, private_tmp
 from memex.execute.batch import Batch, run_batch
 from memex.execute.request import Request
 from memex.execute.run import Executed, run_and_reply
-from memex.text.budget import utf8
-
-__all__ = ["Batch", "Executed", "batch", "execute", "execute_file"]
 
 T = TypeVar("T")
 
@@ -26,7 +23,7 @@ T = TypeVar("T")
 async def execute(
     caller: Caller, language: str, code: str, *, intent: str = "", timeout: float | None = None
 ) -> Executed:
-    request = Request(languages.named(language), _valid(code), timeout=timeout)
+    request = Request(languages.named(language), code, timeout=timeout)
     return await _in_thread(partial(run_and_reply, caller, request, intent=intent))
 
 
@@ -43,7 +40,7 @@ async def execute_file(
 
     def work(cancel: threading.Event) -> Executed:
         file = _readable_file(caller, str(path))
-        script = _valid(code) if code and code.strip() else None
+        script = code if code and code.strip() else None
         chosen = languages.named(language or "") if language or script else languages.of_file(file)
         if chosen is None:
             raise BadInput(f"{path} is not a script. Give code that reads FILE_CONTENT, and its language.")
@@ -56,9 +53,7 @@ async def batch(
     caller: Caller, commands: Sequence[tuple[str, str]], queries: Sequence[str] = (), *, timeout: float | None = None
 ) -> Batch:
     """Run labelled shell commands one after another, and digest them all within one budget."""
-    requests = [
-        Request(languages.SHELL, _valid(code), timeout=timeout, source=_valid(label)) for label, code in commands
-    ]
+    requests = [Request(languages.SHELL, code, timeout=timeout, source=label) for label, code in commands]
     return await _in_thread(partial(run_batch, caller, requests, queries))
 
 
@@ -81,15 +76,10 @@ async def _in_thread(work: Callable[[threading.Event], T]) -> T:
                 await anyio.sleep(0.01)
 
 
-def _valid(text: str) -> str:
-    """JSON can carry half an emoji, which no file or argument can."""
-    return utf8(text).decode()
-
-
 def _readable_file(caller: Caller, path: str) -> Path:
     if not path.strip() or "\0" in path:
         raise BadInput("The path is empty or not valid. Give the path of a file.")
-    file = caller.cwd / os.path.expanduser(_valid(path))
+    file = caller.cwd / os.path.expanduser(path)
     if ruling := caller.permissions.read(file):
         raise Refused(ruling.message)
     try:

@@ -18,7 +18,7 @@ from memex.execute.settings import MIB, RunSettings
 from memex.permissions.commands import only_reads
 from memex.text.budget import clip, human_size
 from memex.text.globs import ignores_case
-from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend
+from memex_sandbox import Access, Backend, Policy, bubblewrap, find_backend, landlock
 from memex_sandbox.choosing import candidates
 from memex_sandbox.supervisor.forbidden import ASIDE
 
@@ -47,9 +47,6 @@ class Confinement:
     unenforced: Sequence[Path] = ()
     """The guarded paths that code can write by their usual names."""
 
-    def is_in_project(self, path: Path) -> bool:
-        return path.is_relative_to(self.root)
-
     def guarded(self) -> list[Path]:
         """The paths in writable folders that code cannot change, or not for good."""
         return [*(rule.path for rule in self.policy.guards() if rule.path not in self.unenforced), *self.reserved]
@@ -70,7 +67,7 @@ class Confinement:
 
     def can_replace(self, folder: Path) -> bool:
         """Whether a private folder can stand in for this one, which code could only read."""
-        is_closed = self.policy.access(folder) is Access.READ and not self.is_in_project(folder)
+        is_closed = self.policy.access(folder) is Access.READ and not folder.is_relative_to(self.root)
         return self.backend is bubblewrap and is_closed
 
     def changed(self) -> list[Path]:
@@ -105,7 +102,7 @@ def confine(
         return Confinement(UNCONFINED, root, why_unconfined=why)
     book = guards.for_run(caller, profile, settings)
     why_read_only = _why_read_only(caller, profile)
-    if why := _obstacle(backend, book, root):
+    if backend is landlock and (why := _obstacle(book, root)):
         if command is not None and not only_reads(command):
             raise Refused(f"Nothing was run: {why}.")
         book.close_all(root, Access.READ, why_read_only := why)
@@ -142,9 +139,9 @@ def confine(
     )
 
 
-def _obstacle(backend: Backend, book: Rulebook, root: Path) -> str:
+def _obstacle(book: Rulebook, root: Path) -> str:
     """Why writes in the project would fail halfway, as Landlock's do beside a path that it closes."""
-    for path in backend.obstacles(book.policy(network=True)):
+    for path in landlock.obstacles(book.policy(network=True)):
         if path.is_relative_to(root):
             return (
                 f"Landlock cannot close {path.relative_to(root)} ({book.reasons[path]}) and still let code write "
@@ -208,9 +205,8 @@ def _why_read_only(caller: Caller, profile: str) -> str:
         return NO_PROJECT
     if caller.permissions.read_only:
         return "the host is in plan or read-only mode"
-    return (
-        'the profile is read-only; the user can set [sandbox] profile = "workspace"' if profile == "read-only" else ""
-    )
+    lift = 'the user can set [sandbox] profile = "workspace"'
+    return f"the profile is read-only; {lift}" if profile == "read-only" else ""
 
 
 def _check_unconfined_is_allowed(caller: Caller, settings: SandboxSettings, profile: str) -> None:

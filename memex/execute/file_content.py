@@ -1,4 +1,4 @@
-"""FILE_PATH and FILE_CONTENT."""
+"""FILE_PATH and FILE_CONTENT, the variables that give a file to the code of `memex_execute_file`."""
 
 import fcntl
 import os
@@ -9,15 +9,7 @@ from memex import files
 from memex.errors import Refused, StorageError
 from memex.execute.languages import LARGEST_ARGUMENT
 from memex.text import lines
-from memex.text.budget import human_size
 from memex_sandbox import Access, Policy
-
-
-def check_size(file: Path, code: str | None, limit: int) -> None:
-    if code and "FILE_CONTENT" in code and (size := file.stat().st_size) > limit:
-        raise Refused(
-            f"{file} is {human_size(size)}, too large for FILE_CONTENT ([run] file_mb). Read it from FILE_PATH instead."
-        )
 
 
 def variables(file: Path, code: str, temp: Path | None, policy: Policy) -> dict[str, str]:

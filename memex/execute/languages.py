@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from memex.errors import BadInput, NotFound
@@ -35,10 +36,8 @@ class Site:
         return next((found for name in names if (found := shutil.which(name, path=self.env["PATH"]))), None)
 
 
-@dataclass(frozen=True)
-class Command:
-    argv: list[str]
-    stdin: str = ""
+Command = tuple[list[str], str]
+"""The arguments, and the text for standard input."""
 
 
 @dataclass(frozen=True)
@@ -48,109 +47,73 @@ class Language:
     suffixes: tuple[str, ...]
     programs: tuple[str, ...]
     """What a user's command rule would call it."""
-    for_code: Callable[[str, Site], Command]
-    for_file: Callable[[Path, Site], Command]
+    command: Callable[[str | Path, Site], Command]
+    """For code, or for a file."""
 
 
-def _bash(site: Site) -> str:
-    return site.find("bash") or shutil.which("bash", path=os.defpath) or "/bin/sh"
-
-
-def _shell_code(code: str, site: Site) -> Command:
+def _shell(code: str | Path, site: Site) -> Command:
+    shell = site.find("bash") or shutil.which("bash", path=os.defpath) or "/bin/sh"
+    if isinstance(code, Path):
+        if (program := _interpreter(code)) in ("zsh", "ksh", "dash"):
+            shell = site.find(program) or shell
+        with code.open("rb") as text:
+            first = text.readline(1000)
+        # No shell reads a script as Windows saves it.
+        if first.endswith(b"\r\n") or first.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return [shell, "-c", 'eval "$(cat)"', str(code)], script_text(code)
+        return [shell, str(code)], ""
     if "MEMEX_CONTENT" in site.env and "FILE_CONTENT" not in site.env:
         # The dot keeps final line ends, which $(…) would strip.
         code = 'FILE_CONTENT=$(tr -d "\\000" <"$MEMEX_CONTENT"; echo .); FILE_CONTENT=${FILE_CONTENT%.}; ' + code
-    shell = _bash(site)
     if size(code) > LARGEST_ARGUMENT or not (code.isascii() or sys.getfilesystemencoding() == "utf-8"):
-        return Command([shell, "-c", 'eval "$(cat)"', os.path.basename(shell)], code)
-    return Command([shell, "-c", "--", code, os.path.basename(shell)])
+        return [shell, "-c", 'eval "$(cat)"', os.path.basename(shell)], code
+    return [shell, "-c", "--", code, os.path.basename(shell)], ""
+
+
+def _python(code: str | Path, site: Site) -> Command:
+    python = site.find("python3", "python")
+    if not python or (Path(python).parent == Path(sys.executable).parent and site.env.get("VIRTUAL_ENV") is None):
+        # The Python under memex's virtualenv, without memex's packages.
+        python = os.path.realpath(sys.executable)
+    if isinstance(code, Path):
+        return [python, str(code)], ""
+    return [python, str(LAUNCHERS / "start.py"), str(site.script), str(site.root)], code
+
+
+def _javascript(code: str | Path, site: Site, extension: str = "js") -> Command:
+    """Node comes first, except for TypeScript without tsx, which bun and deno run better."""
+    node, tsx = site.find("node", "nodejs"), site.find("tsx")
+    other = None if node and (tsx or extension == "js") else site.find("bun", "deno")
+    if other and other.endswith("bun"):
+        start, for_stdin = [other, "run", "--no-install"], ["--preload", _PRELUDE, "-"]
+    elif other:
+        start = [other, "run", "-A", "--quiet", "--no-lock"]
+        for_stdin = ["--preload", _PRELUDE, f"--ext={extension}", "-"]
+    elif node and extension == "ts":
+        start, for_stdin = [node, str(LAUNCHERS / "typescript.cjs"), tsx or ""], []
+    elif node:
+        kind = "module" if _MODULE_SYNTAX.search(str(code)) else "commonjs"
+        start, for_stdin = [node], ["-r", _PRELUDE, f"--input-type={kind}"]
+    else:
+        name = "JavaScript" if extension == "js" else "TypeScript"
+        raise NotFound(f"{name} needs node, bun or deno, and none is on PATH. Install one, or use another language.")
+    return ([*start, str(code)], "") if isinstance(code, Path) else ([*start, *for_stdin], code)
+
+
+_typescript = partial(_javascript, extension="ts")
+SHELL = Language("shell", ("bash", "sh", "zsh"), (".sh", ".bash", ".zsh"), (), _shell)
+LANGUAGES = (
+    SHELL,
+    Language("python", ("py", "python3"), (".py",), ("python3 -c", "python -c"), _python),
+    Language("javascript", ("js", "node", "nodejs"), (".js", ".mjs", ".cjs"), ("node -e",), _javascript),
+    Language(
+        "typescript", ("ts", "tsx", "bun", "deno"), (".ts", ".mts", ".cts", ".tsx"), ("node -e", "tsx -e"), _typescript
+    ),
+)
 
 
 def script_text(file: Path) -> str:
     return decode(file.read_bytes()).replace("\r\n", "\n")
-
-
-def _shell_file(file: Path, site: Site) -> Command:
-    program = _interpreter(file)
-    shell = (site.find(program) if program in ("zsh", "ksh", "dash") else None) or _bash(site)
-    with file.open("rb") as text:
-        first = text.readline(1000)
-    # No shell reads a script as Windows saves it.
-    if first.endswith(b"\r\n") or first.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return Command([shell, "-c", 'eval "$(cat)"', str(file)], script_text(file))
-    return Command([shell, str(file)])
-
-
-def _python(site: Site) -> str:
-    found = site.find("python3", "python")
-    if not found or (Path(found).parent == Path(sys.executable).parent and site.env.get("VIRTUAL_ENV") is None):
-        # The Python under memex's virtualenv, without memex's packages.
-        return os.path.realpath(sys.executable)
-    return found
-
-
-def _python_code(code: str, site: Site) -> Command:
-    return Command([_python(site), str(LAUNCHERS / "start.py"), str(site.script), str(site.root)], code)
-
-
-def _alternative(site: Site, extension: str) -> tuple[list[str], list[str]] | None:
-    """How bun or deno runs a file, and what to add for code on stdin."""
-    if bun := site.find("bun"):
-        return [bun, "run", "--no-install"], ["--preload", _PRELUDE, "-"]
-    if deno := site.find("deno"):
-        return [deno, "run", "-A", "--quiet", "--no-lock"], ["--preload", _PRELUDE, f"--ext={extension}", "-"]
-    return None
-
-
-def _javascript(site: Site, *, is_module: bool) -> tuple[list[str], list[str]]:
-    if node := site.find("node", "nodejs"):
-        return [node], ["-r", _PRELUDE, f"--input-type={'module' if is_module else 'commonjs'}"]
-    if other := _alternative(site, "js"):
-        return other
-    raise NotFound("JavaScript needs node, bun or deno, and none is on PATH. Install Node.js, or use another language.")
-
-
-def _typescript(site: Site) -> tuple[list[str], list[str]]:
-    node, tsx = site.find("node", "nodejs"), site.find("tsx")
-    if not (node and tsx) and (other := _alternative(site, "ts")):
-        return other
-    if node:
-        return [node, str(LAUNCHERS / "typescript.cjs"), tsx or ""], []
-    raise NotFound("TypeScript needs node, bun or deno, and none is on PATH. Install one, or use another language.")
-
-
-def _on_stdin(runtime: tuple[list[str], list[str]], code: str) -> Command:
-    return Command([*runtime[0], *runtime[1]], code)
-
-
-SHELL = Language("shell", ("bash", "sh", "zsh"), (".sh", ".bash", ".zsh"), (), _shell_code, _shell_file)
-LANGUAGES = (
-    SHELL,
-    Language(
-        "python",
-        ("py", "python3"),
-        (".py",),
-        ("python3 -c", "python -c"),
-        _python_code,
-        lambda file, site: Command([_python(site), str(file)]),
-    ),
-    Language(
-        "javascript",
-        ("js", "node", "nodejs"),
-        (".js", ".mjs", ".cjs"),
-        ("node -e",),
-        lambda code, site: _on_stdin(_javascript(site, is_module=bool(_MODULE_SYNTAX.search(code))), code),
-        lambda file, site: Command([*_javascript(site, is_module=False)[0], str(file)]),
-    ),
-    Language(
-        "typescript",
-        ("ts", "tsx", "bun", "deno"),
-        (".ts", ".mts", ".cts", ".tsx"),
-        ("node -e", "tsx -e"),
-        lambda code, site: _on_stdin(_typescript(site), code),
-        lambda file, site: Command([*_typescript(site)[0], str(file)]),
-    ),
-)
 
 
 def named(name: str) -> Language:
@@ -163,11 +126,9 @@ def named(name: str) -> Language:
 def of_file(file: Path) -> Language | None:
     """The language that the file's first line or its suffix names."""
     program = _interpreter(file)
-    by_line = (
-        one for one in LANGUAGES if program in (one.name, *one.aliases) or (one is SHELL and program[-2:] == "sh")
-    )
-    by_suffix = (one for one in LANGUAGES if file.suffix.lower() in one.suffixes)
-    return next(by_suffix, None) or next(by_line, None)
+    by_suffix = [one for one in LANGUAGES if file.suffix.lower() in one.suffixes]
+    by_line = [SHELL] if program.endswith("sh") else [one for one in LANGUAGES if program in (one.name, *one.aliases)]
+    return next(iter(by_suffix + by_line), None)
 
 
 def as_typed(language: Language, code: str | None, file: Path | None) -> list[str]:
@@ -180,7 +141,6 @@ def as_typed(language: Language, code: str | None, file: Path | None) -> list[st
 
 def _interpreter(file: Path) -> str:
     with file.open("rb") as text:
-        found = re.match(
-            rb"#!\s*(?:\S*/)?(?:env\s+(?:-\S+\s+)*)?([a-z]+)", text.readline(200).removeprefix(codecs.BOM_UTF8)
-        )
+        first = text.readline(200).removeprefix(codecs.BOM_UTF8)
+    found = re.match(rb"#!\s*(?:\S*/)?(?:env\s+(?:-\S+\s+)*)?([a-z]+)", first)
     return found[1].decode() if found else ""

@@ -66,15 +66,14 @@ class PrivateTmp:
 
 
 def _lend(kept: Path, place: Path) -> bool:
-    try:
-        # A link leaves a file there for parallel runs, which a folder cannot be.
+    """A hard link leaves a file in place for parallel runs. A folder cannot be linked, so it is moved."""
+    with suppress(OSError):
         os.link(kept, place, follow_symlinks=False)
-    except OSError:
-        try:
-            kept.rename(place)
-        except OSError:
-            return False
-    return True
+        return True
+    with suppress(OSError):
+        kept.rename(place)
+        return True
+    return False
 
 
 def _keep(left: Path, kept: Path) -> bool:

@@ -2,28 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from memex.access import secret_variables
 from memex.access.guards import LIFT_READ, LIFT_WRITE
+from memex.caller import Caller
 from memex.execute import private_tmp
 from memex.execute.confinement import NO_PROJECT, Confinement
-from memex.permissions import Permissions
 from memex.permissions.rules import strictest
 from memex_sandbox import Access
 
-_REFUSED = (
-    "read-only file system",
-    "permission denied",
-    "operation not permitted",
-    "resource busy",
-    "erofs",
-    "eacces",
-    "eperm",
-)
+_ERROR_CODES = ("erofs", "eacces", "eperm")
+_REFUSED = ("read-only file system", "permission denied", "operation not permitted", "resource busy", *_ERROR_CODES)
 _MISSING = ("no such file", "enoent")
 _OFFLINE = re.compile(
     r"network is unreachable|could not resolve|name resolution|name or service not known|connection refused"
@@ -84,8 +78,9 @@ def explain(confinement: Confinement, said: Said) -> str:
     return _misread_by_git(confinement, said)
 
 
-def withheld_variables(given: Mapping[str, str], permissions: Permissions, said: Said) -> str:
+def withheld_variables(caller: Caller, said: Said) -> str:
     """Name the variables that code did not get whole, if it, a script that it names or its failure points to them."""
+    given = secret_variables.for_caller(caller)
     withheld = sorted(name for name, value in os.environ.items() if given.get(name) != value)
     if not withheld:
         return ""
@@ -98,7 +93,7 @@ def withheld_variables(given: Mapping[str, str], permissions: Permissions, said:
         or (name in given and _BAD_PASSWORD.search(complaint))
         or (re.search("PROXY|INDEX|REGISTRY", name.upper()) and _OFFLINE.search(complaint.lower()))
     ]
-    if ruling := strictest(map(permissions.variable, names)):
+    if ruling := strictest(map(caller.permissions.variable, names)):
         return f"{ruling.subject} is withheld by the user's rule {ruling.rule}"
     losses = ", ".join(f"the password in {name}" if name in given else name for name in names[:3])
     return losses and f"the sandbox dropped {losses} as secret; [sandbox] env in memex's config.toml passes it on"
@@ -146,7 +141,7 @@ def _could_be_private(confinement: Confinement, code: str, path: Path) -> bool:
 
 
 def _outside(confinement: Confinement, path: Path) -> str:
-    is_explained = confinement.is_in_project(path) or confinement.why_read_only == NO_PROJECT
+    is_explained = path.is_relative_to(confinement.root) or confinement.why_read_only == NO_PROJECT
     return (is_explained and confinement.why_read_only) or f"use the project or $TMPDIR; {LIFT_WRITE}"
 
 
@@ -167,9 +162,7 @@ def _names(line: str) -> Iterator[str]:
 def _lines_with(text: str, phrases: tuple[str, ...]) -> list[str]:
     lower = text.lower()
     present = [phrase for phrase in phrases if phrase in lower]
-    if not present:
-        return []
-    lines = text.splitlines()
+    lines = text.splitlines() if present else []
     found: list[str] = []
     for number, line in enumerate(lines):
         if len(line) < 2000 and any(phrase in line.lower() for phrase in present):

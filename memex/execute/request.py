@@ -7,10 +7,11 @@ from pathlib import Path
 
 from memex.caller import Caller
 from memex.errors import BadInput, Refused
-from memex.execute import file_content, languages
+from memex.execute import languages
 from memex.execute.languages import Language
 from memex.execute.settings import MIB, RunSettings
 from memex.permissions.rules import strictest
+from memex.text.budget import human_size
 
 LARGEST_CODE = 16 * MIB
 
@@ -48,11 +49,13 @@ def check(caller: Caller, request: Request, settings: RunSettings) -> None:
         if "\0" in request.code:
             raise BadInput("The code holds a NUL character. Keep data in a file, and read it there.")
     commands = languages.as_typed(request.language, request.code, request.file)
-    if request.file:
-        file_content.check_size(request.file, request.code, settings.file_mb * MIB)
-        if request.code is None and request.language is languages.SHELL:
-            if request.file.stat().st_size > LARGEST_CODE:
-                raise BadInput(f"{request.file} is too large to be a script. Give code that reads FILE_PATH.")
-            commands.append(languages.script_text(request.file))
+    size = request.file.stat().st_size if request.file else 0
+    if size > settings.file_mb * MIB and "FILE_CONTENT" in (request.code or ""):
+        cause = f"{request.file} is {human_size(size)}, too large for FILE_CONTENT ([run] file_mb)"
+        raise Refused(f"{cause}. Read it from FILE_PATH instead.")
+    if request.file and request.code is None and request.language is languages.SHELL:
+        if size > LARGEST_CODE:
+            raise BadInput(f"{request.file} is too large to be a script. Give code that reads FILE_PATH.")
+        commands.append(languages.script_text(request.file))
     if ruling := strictest(map(caller.permissions.command, commands)):
         raise Refused(ruling.message)

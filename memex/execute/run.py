@@ -124,7 +124,7 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
     # A program that is asked to stop may exit with 0.
     exit_code = TIMED_OUT if outcome.stopped == "time" else KILLED if outcome.stopped else outcome.exit_code
     left = [private.kept / name for name in private.collect()] if private else []
-    note = status_notes.for_run(caller, request.text, job, outcome, confinement, log, left)
+    note = "; ".join(filter(None, status_notes.for_run(caller, request.text, job, outcome, confinement, log, left)))
     if refusals.HALF_DONE in note:
         exit_code = exit_code or 1
     log.finish(exit_code)
@@ -160,23 +160,19 @@ def _job(
     caller: Caller, request: Request, settings: RunSettings, confinement: Confinement, log: Log, temp: Path | None
 ) -> Job:
     cwd, root = Path(os.path.realpath(caller.cwd)), caller.project.root
-    env = secret_variables.for_caller(caller)
-    env = environment.for_project(env, cwd, root) | {"MEMEX_RUN_DIR": str(log.files or temp or "")}
+    env = environment.for_project(secret_variables.for_caller(caller), cwd, root)
+    env["MEMEX_RUN_DIR"] = str(log.files or temp or "")
     if temp:
         env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp))
     if confinement.backend:
         env |= _for_sandbox(caller, request, confinement, env, temp)
     if request.file:
         env |= file_content.variables(request.file, request.code or "", temp, confinement.policy)
-    site = languages.Site(env, root, log.script)
-    if request.code is None and request.file:
-        command = request.language.for_file(request.file, site)
-    else:
-        command = request.language.for_code(request.text, site)
+    code = request.file if request.code is None and request.file else request.text
+    argv, stdin = request.language.command(code, languages.Site(env, root, log.script))
     seconds = request.timeout or settings.timeout
     limits = Limits(seconds, int(settings.log_mb * MIB), settings.memory_mb * MIB, settings.processes)
-    stdin = command.stdin.encode("utf-8", "surrogateescape")
-    job = Job(command.argv, cwd, env, stdin, limits, temp, confinement.forbidden())
+    job = Job(argv, cwd, env, stdin.encode("utf-8", "surrogateescape"), limits, temp, confinement.forbidden())
     return replace(job, reserved=confinement.reserved, urgent=confinement.urgent(), harmless=places.GRANTS_NOTHING)
 
 
@@ -193,7 +189,9 @@ def _for_sandbox(
             env[name] = "\n".join(map(str, listed))[: languages.LARGEST_ARGUMENT // 4]
         path.insert(0, str(languages.LAUNCHERS / "bin"))
     if temp and confinement.name != "off":
-        env |= environment.for_read_only_tmp(temp, outer)
+        # Java and zsh ignore TMPDIR.
+        env["JAVA_TOOL_OPTIONS"] = f'-Djava.io.tmpdir="{temp}" {outer.get("JAVA_TOOL_OPTIONS", "")}'.strip()
+        env["TMPPREFIX"] = f"{temp}/zsh"
         env |= caches.variables(request.text, confinement.root, temp, outer)
     npmrc = (Path.home() / ".npmrc").resolve()
     if temp and confinement.policy.access(npmrc) is Access.NONE:

@@ -14,7 +14,7 @@ from memex.text.budget import size
 from memex.tool_arguments import Arguments
 
 if TYPE_CHECKING:
-    from memex.execute.calls import Executed
+    from memex.execute.run import Executed
 
 Handler = Callable[[Caller, Arguments], Awaitable[str]]
 _CRAWL_PAGES = 20

@@ -46,9 +46,6 @@ class Backend(Protocol):
     def unenforced(self, policy: Policy) -> list[Path]:
         """The paths that `policy` closes to writing and this back end cannot."""
 
-    def obstacles(self, policy: Policy) -> list[Path]:
-        """The paths that this back end can close only by breaking ordinary writes in the folders above them."""
-
     def gaps(self) -> list[str]:
         """What a policy asks for and this back end does not enforce here."""
 

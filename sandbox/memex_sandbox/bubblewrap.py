@@ -37,10 +37,6 @@ def unenforced(policy: Policy) -> list[Path]:
     return [rule.path for rule in policy.guards() if not os.path.exists(rule.path)]
 
 
-def obstacles(policy: Policy) -> list[Path]:
-    return []
-
-
 def gaps() -> list[str]:
     return [
         "a protected path that is a symbolic link can be replaced, and an absent one can be made (the reply says so)",

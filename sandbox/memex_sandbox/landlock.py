@@ -58,6 +58,7 @@ def unenforced(policy: Policy) -> list[Path]:
 
 
 def obstacles(policy: Policy) -> list[Path]:
+    """The paths that Landlock can close only by breaking ordinary writes in the folders above them."""
     closed = (rule.path for rule in policy.guards() if rule.firm or rule.access is Access.NONE)
     return list(filter(os.path.lexists, closed))
 

@@ -1,7 +1,7 @@
 """What confined code may touch. Everything is readable and nothing is writable until a rule says otherwise."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +22,7 @@ class Rule:
     firm: bool = True
     """Inside a writable folder, Landlock can stop a write only by closing that folder to new files.
 
-    A firm rule is worth that price. Any other is left unenforced there, for writing only.
+    It does so for a firm rule. Any other rule then stops only reading.
     """
 
 
@@ -53,12 +53,12 @@ class Policy:
         return rule.access if rule else Access.READ
 
     def rule_for(self, path: Path) -> Rule | None:
-        return self._nearest(path.parts)
+        return nearest(self._by_name, str(path))
 
     def boundaries(self) -> Iterator[tuple[Rule, Access]]:
         """The deciding rules, outermost first, each with the access that surrounds it."""
-        for parts, rule in sorted(self._by_parts.items()):
-            outer = self._nearest(parts[:-1])
+        for name, rule in sorted(self._by_name.items(), key=lambda item: item[1].path.parts):
+            outer = nearest(self._by_name, name.rpartition("/")[0]) if name != "/" else None
             yield rule, outer.access if outer else Access.READ
 
     def guards(self) -> list[Rule]:
@@ -67,17 +67,17 @@ class Policy:
 
     def pinned(self) -> list[Path]:
         """Writable folders that lead to a restricted path. Renaming one would move the path out from under its rule."""
-        above = {rule.path.parts[:length] for rule in self.guards() for length in range(1, len(rule.path.parts))}
-        ruled = ((parts, self._nearest(parts)) for parts in sorted(above - self._by_parts.keys()))
-        return [Path(*parts) for parts, rule in ruled if rule and rule.access is Access.WRITE]
+        above = {folder for rule in self.guards() for folder in rule.path.parents}
+        return sorted(path for path in above if str(path) not in self._by_name and self.access(path) is Access.WRITE)
 
     @cached_property
-    def _by_parts(self) -> dict[tuple[str, ...], Rule]:
+    def _by_name(self) -> dict[str, Rule]:
         strictest_last = sorted(self.rules, key=lambda rule: (-rule.access, rule.firm))
-        return {rule.path.parts: rule for rule in strictest_last}
+        return {str(rule.path): rule for rule in strictest_last}
 
-    def _nearest(self, parts: tuple[str, ...]) -> Rule | None:
-        for length in range(len(parts), 0, -1):
-            if rule := self._by_parts.get(parts[:length]):
-                return rule
-        return None
+
+def nearest(rules: Mapping[str, Rule], path: str) -> Rule | None:
+    """The rule of `path` or else of the closest folder above it. It takes text, since `Path` is slow to take apart."""
+    while path and path not in rules:
+        path = path.rpartition("/")[0]
+    return rules.get(path or "/")

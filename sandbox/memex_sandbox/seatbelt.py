@@ -54,10 +54,6 @@ def unenforced(policy: Policy) -> list[Path]:
     return []
 
 
-def obstacles(policy: Policy) -> list[Path]:
-    return []
-
-
 def gaps() -> list[str]:
     return [
         "a protected path that is a symbolic link can be replaced",

@@ -12,6 +12,7 @@ from memex.errors import BadInput, NotFound, Refused
 from memex.execute.calls import batch, execute, execute_file
 from memex.lookup.read import read
 from memex.permissions import Rule
+from memex.tool_arguments import Arguments
 from tests.support.programs import OUTER_ENV
 from tests.support.sandbox import Box, write
 
@@ -64,7 +65,8 @@ async def test_silence_is_reported_and_the_tail_of_a_pipeline_is_not_lost(box):
 
 
 async def test_long_code_and_half_an_emoji_run(box):
-    assert (await execute(box.caller(), "bash", "#" * 300_000 + "\necho ok \ud83d")).text == "ok ?\n"
+    code = Arguments("memex_execute", {"code": "#" * 300_000 + "\necho ok \ud83d"}).text("code")
+    assert (await execute(box.caller(), "bash", code)).text == "ok ?\n"
 
 
 async def test_python_runs_in_the_projects_virtualenv_and_imports_its_modules(box):
