@@ -5,14 +5,12 @@ It keeps no transcript, so that no later dream takes the prompt for something th
 
 import json
 import os
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from memex import config
 from memex.errors import ConfigError
 from memex.hosts.claude_code import places as claude_code
-from memex.hosts.codex import places as codex
+from memex.hosts.codex import config
 from memex.hosts.diagnosis import read_settings
 from memex.hosts.events import object_of
 
@@ -46,27 +44,22 @@ def launch(platform: str, model: str = "") -> Launch:
 
 
 def _claude_code() -> Launch:
-    # --restricted skips the user's settings, grants and all. What signs them in, and what they forbid, is passed on.
+    # --restricted ignores the user's settings, so their sign-in and their deny and ask rules are passed by --settings.
     users = read_settings(claude_code.settings_file(None))
     settings = {key: users[key] for key in _CLAUDE_CODE_KEPT if key in users}
     rules = object_of(users, "permissions")
     settings["permissions"] = {kind: rules[kind] for kind in ("deny", "ask") if kind in rules}
-    return Launch(
-        "claude",
-        [
-            *("--print", "--restricted", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
-            *("--tools", "Read,Edit,Write,Glob,Grep", "--permission-mode", "acceptEdits"),
-            *("--settings", json.dumps(settings)),
-        ],
-        {name: str(value) for name, value in object_of(users, "env").items()},
-    )
+    arguments = ["--print", "--restricted", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"]
+    arguments += ["--tools", "Read,Edit,Write,Glob,Grep", "--permission-mode", "acceptEdits"]
+    environment = {name: str(value) for name, value in object_of(users, "env").items()}
+    return Launch("claude", [*arguments, "--settings", json.dumps(settings)], environment)
 
 
 def _codex() -> Launch:
-    servers = [name for folder in (codex.SYSTEM, codex.home()) for name in _codex_servers(folder / "config.toml")]
+    servers = object_of(config.layered([]), "mcp_servers")
     settings = [
         *(f"features.{name}=false" for name in _CODEX_OFF.split()),
-        "mcp_servers={" + ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in dict.fromkeys(servers)) + "}",
+        "mcp_servers={" + ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in servers) + "}",
         'web_search="disabled"',
         'approval_policy="never"',
         "notify=[]",
@@ -79,8 +72,4 @@ def _codex() -> Launch:
     return Launch("codex", ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=workspace-write", *overrides])
 
 
-def _codex_servers(file: Path) -> list[str]:
-    return list(object_of(config.read(file), "mcp_servers"))
-
-
-_LAUNCHES: dict[str, Callable[[], Launch]] = {"claude-code": _claude_code, "codex": _codex}
+_LAUNCHES = {"claude-code": _claude_code, "codex": _codex}

@@ -38,7 +38,7 @@ class JsonFile:
         if not isinstance(jsonc.parse(text).value, dict):
             raise ValueError("line 1 must start an object, with `{`")
         if "memex" not in text:
-            memo.pop("offered", None)  # the file was started afresh, which withdraws nothing in particular
+            memo.pop("offered", None)  # the user started the file afresh, and did not take out an approval
         for change in self.changes:
             text = change.apply(text, memo)
         return text
@@ -60,7 +60,7 @@ class Value:
     keys: tuple[str, ...]
     value: Any
     displaced: str | None = None
-    """Given if what stands there now is memex's too, perhaps from an install with no record: the user's value or ""."""
+    """The user's earlier value, or "", if the present one is memex's. It serves where the install's record is lost."""
 
     def apply(self, text: str, memo: Memo) -> str:
         if (node := jsonc_edit.find(text, self.keys)) is None:
@@ -88,7 +88,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Default(Value):
-    """A setting that is made only where the user has not made it. It goes before the file's hooks."""
+    """A setting that is made only where the user has not. List it before the hooks: they show an earlier install."""
 
     def apply(self, text: str, memo: Memo) -> str:
         node = jsonc_edit.find(text, self.keys)
@@ -138,9 +138,11 @@ class Member:
 
     keys: tuple[str, ...]
     value: Any
+    starts_list: bool = True
+    """False for an allow-list, which allows everything while it is absent or empty."""
 
     def apply(self, text: str, memo: Memo) -> str:
-        if self.value in _list(text, self.keys):
+        if self.value in (members := _list(text, self.keys)) or not (members or self.starts_list):
             return text
         if self._label not in memo.setdefault("members", []):
             memo["members"].append(self._label)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,7 +16,7 @@ from memex.shell.patterns import host_matches, literal
 from memex.text import jsonc
 from memex.text.encoding import read_text
 
-ANYTHING = re.compile("")
+ANYTHING = re.compile("").search
 """Every path. It is not a glob, so that the sandbox is not asked to hide the whole disk."""
 LOCAL_NETWORK = "memex cannot keep code off the local network while it reaches the internet"
 
@@ -81,8 +81,11 @@ def network(
     """
     is_open = is_open or "*" in allowed
     urls = [] if is_open else [Rule("ask", "*", f"that limits the network of {name}", str(file))]
-    urls += [Rule("allow", _Domain(domain), priority=1) for domain in allowed]
-    urls += [Rule("deny", _Domain(domain), f"that closes {domain} to {name}", str(file), 2) for domain in denied]
+    urls += [Rule("allow", partial(_is_on_domain, domain), priority=1) for domain in allowed]
+    urls += [
+        Rule("deny", partial(_is_on_domain, domain), f"that closes {domain} to {name}", str(file), 2)
+        for domain in denied
+    ]
     is_limited = bool(denied) or not is_open
     gap = f"{name} limits the network by domain. memex fetches by the same lists, but code that it runs has no network."
     return Permissions(
@@ -90,16 +93,10 @@ def network(
     )
 
 
-@dataclass(frozen=True)
-class _Domain:
-    """A host name or wildcard, on one port if it names one."""
-
-    entry: str
-
-    def search(self, subject: str, /) -> bool:
-        if (port := re.search(r"(?<!:):(\d+)$", self.entry)) and int(port[1]) != _port(subject):
-            return False
-        return host_matches(self.entry, subject)
+def _is_on_domain(entry: str, url: str) -> bool:
+    """`entry` is a host name or wildcard, on one port if it names one."""
+    port = re.search(r"(?<!:):(\d+)$", entry)
+    return (not port or int(port[1]) == _port(url)) and host_matches(entry, url)
 
 
 def _port(url: str) -> int | None:
@@ -124,21 +121,15 @@ def ignore_file(file: Path) -> Permissions:
     from pathspec import GitIgnoreSpec
 
     try:
-        ignored = _Ignored(file.parent, GitIgnoreSpec.from_lines(read_text(file).splitlines()))
+        spec = GitIgnoreSpec.from_lines(read_text(file).splitlines())
     except (OSError, ValueError) as error:
         raise unusable(file, str(error)) from None
-    return Permissions(reads=(Rule("deny", ignored, "to ignore it", str(file)),))
+    roots = {file.parent, file.parent.resolve()}
 
-
-@dataclass(frozen=True)
-class _Ignored:
-    """Not a glob for the sandbox: people list build folders here, which a build must still read."""
-
-    root: Path
-    spec: Any
-
-    def search(self, subject: str, /) -> bool:
-        names = {Path(os.path.normpath(subject)), Path(os.path.realpath(subject))}
-        roots = {self.root, self.root.resolve()}
+    def is_ignored(path: str) -> bool:
+        names = {Path(os.path.normpath(path)), Path(os.path.realpath(path))}
         inside = [name.relative_to(root) for name in names for root in roots if root in name.parents]
-        return any(self.spec.match_file(f"{name}/" if os.path.isdir(subject) else name) for name in inside)
+        return any(spec.match_file(f"{name}/" if os.path.isdir(path) else name) for name in inside)
+
+    # Not globs, which the sandbox would close: people list build folders here, and a build must still read them.
+    return Permissions(reads=(Rule("deny", is_ignored, "to ignore it", str(file)),))

@@ -3,9 +3,9 @@
 import codecs
 import difflib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memex import files
@@ -41,16 +41,15 @@ def work_out(edits: Iterable[Edit], memos: dict[str, Memo], *, undo: bool = Fals
     for edit in edits:
         real = Path(os.path.realpath(edit.path))
         so_far = changes.get(real) or unchanged(edit)
-        step: Callable[[str | None, Memo], str | None] = edit.revert if undo else edit.apply
+        step = edit.revert if undo else edit.apply
         try:
             after = step(so_far.after, memos.setdefault(str(edit.path), {}))
         except NameTaken as error:
             raise ConfigError(f"{edit.path}: {error}. Nothing was changed; rename that one and try again.") from None
         except ValueError as error:
-            raise ConfigError(
-                f"{edit.path} cannot be read: {error}. Nothing was changed; correct it and try again."
-            ) from None
-        changes[real] = Change(so_far.path, so_far.before, after, so_far.mark, so_far.mode)
+            problem = f"{edit.path} cannot be read: {error}"
+            raise ConfigError(f"{problem}. Nothing was changed; correct it and try again.") from None
+        changes[real] = replace(so_far, after=after)
     return [change for change in changes.values() if change.before != change.after]
 
 
@@ -62,17 +61,15 @@ def missing_folders(changes: list[Change]) -> list[str]:
 
 def carry_out(changes: list[Change]) -> None:
     """Write them all or, if one fails, none."""
-    done: list[Change] = []
-    for change in changes:
+    for count, change in enumerate(changes):
         try:
             _write(change, change.after)
         except OSError as error:
-            for earlier in reversed(done):
+            for earlier in reversed(changes[:count]):
                 with suppress(OSError):
                     _write(earlier, earlier.before)
             problem = f"{change.path} cannot be written: {error.strerror}"
             raise ConfigError(f"{problem}. Nothing was changed; make it writable and try again.") from None
-        done.append(change)
 
 
 def clear_drafts(beside: Iterable[Path]) -> None:

@@ -5,7 +5,7 @@ import sys
 import anyio
 
 from memex.errors import MemexError
-from memex.install import launcher, probe
+from memex.install import launcher, validate
 from memex.text.budget import size
 
 _ERROR = "src/ledger.c:88:14: error: 'invoice_total' undeclared"
@@ -35,7 +35,7 @@ def run() -> str:
 
 
 async def _converse() -> tuple[str, str]:
-    async with probe.connected([sys.executable, "-I", "-S", str(launcher.START), "mcp"]) as client:
+    async with validate.connected([sys.executable, "-I", "-S", str(launcher.START), "mcp"]) as client:
         replies = [
             await client.call_tool("memex_execute", {"language": "shell", "code": _BUILD}),
             await client.call_tool("memex_search", {"queries": [_QUESTION], "limit": 1}),

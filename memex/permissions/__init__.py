@@ -6,6 +6,6 @@ A host's reader turns its settings into rules, for example:
 """
 
 from memex.permissions.policy import Permissions, merge
-from memex.permissions.rules import Decision, Fence, Rule, Ruling, path_pattern, prefix_pattern
+from memex.permissions.rules import Decision, Fence, Pattern, Rule, Ruling, path_pattern, prefix_pattern
 
-__all__ = ["Decision", "Fence", "Permissions", "Rule", "Ruling", "merge", "path_pattern", "prefix_pattern"]
+__all__ = ["Decision", "Fence", "Pattern", "Permissions", "Rule", "Ruling", "merge", "path_pattern", "prefix_pattern"]

@@ -5,25 +5,20 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 from memex.shell.patterns import literal
 
 Decision = Literal["deny", "ask", "allow"]
-
-
-class Matcher(Protocol):
-    """A compiled regular expression, or a host's own test of a command, path or URL."""
-
-    def search(self, subject: str, /) -> object: ...
+Pattern = str | Callable[[str], object]
+"""A wildcard of `memex.shell.patterns`, or a host's own test of a command, path or URL."""
 
 
 @dataclass(frozen=True)
 class Rule:
     decision: Decision
     """`allow` grants nothing: it only makes an exception to rules of lower priority."""
-    pattern: str | Matcher
-    """A wildcard of `memex.shell.patterns`, or what searches the command, path or URL."""
+    pattern: Pattern
     text: str = ""
     """The rule as the user wrote it."""
     file: str = ""
@@ -77,9 +72,7 @@ def path_pattern(glob: str, base: Path) -> str:
 def judge(rules: Sequence[Rule], subject: str, matches: Callable[[str], bool]) -> Ruling | None:
     """What `rules` say about `subject`. `matches` tests a wildcard against it."""
     matching = [
-        rule
-        for rule in rules
-        if (matches(rule.pattern) if isinstance(rule.pattern, str) else rule.pattern.search(subject))
+        rule for rule in rules if (matches(rule.pattern) if isinstance(rule.pattern, str) else rule.pattern(subject))
     ]
     rule = max(matching, key=lambda rule: (rule.priority, ("allow", "ask", "deny").index(rule.decision)), default=None)
     if rule is None or rule.decision == "allow":

@@ -82,7 +82,7 @@ def test_robots_txt_is_obeyed_also_through_redirects(site, caller, monkeypatch):
 
 
 def test_the_hosts_rules_hold_for_every_link(site, caller):
-    vars(caller)["permissions"] = Permissions(urls=(Rule("deny", re.compile("/secret")),))
+    vars(caller)["permissions"] = Permissions(urls=(Rule("deny", re.compile("/secret").search),))
     assert "denied" in crawl(caller, page(site, "/", page(site, "/secret")), 9).text
     assert "/secret" not in site.paths
 

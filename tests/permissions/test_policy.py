@@ -109,7 +109,7 @@ def test_a_prefix_is_whole_words_taken_literally():
 
 
 def test_an_allow_rule_is_an_exception_only_to_lower_rules_of_its_own_host():
-    lenient = Permissions(commands=(Rule("deny", re.compile("^git ")), Rule("allow", "git status", priority=1)))
+    lenient = Permissions(commands=(Rule("deny", re.compile("^git ").search), Rule("allow", "git status", priority=1)))
     assert lenient.command("git status") is None
     assert lenient.command("git status; git gc").subject == "git gc"
     assert merge(lenient, Permissions(commands=(Rule("ask", "git *"),))).command("git status").decision == "ask"

@@ -13,7 +13,7 @@ from typing import Any
 from memex.hosts import rule_files
 from memex.hosts.claude_code import places
 from memex.hosts.events import text_of
-from memex.permissions import Decision, Fence, Permissions, Rule, path_pattern
+from memex.permissions import Decision, Fence, Pattern, Permissions, Rule, path_pattern
 from memex.project import locate
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
@@ -127,7 +127,7 @@ def _own_tools(rules: list[str]) -> tuple[str, ...]:
     return tuple(tool[0] if tool else "*" for _, server, *tool in parts if fnmatchcase("memex", server))
 
 
-def _patterns(kind: str, content: str, base: Path, root: Path, cwd: Path) -> Sequence[str | re.Pattern[str]]:
+def _patterns(kind: str, content: str, base: Path, root: Path, cwd: Path) -> Sequence[Pattern]:
     if kind == "commands":
         return _command_patterns(content or "*")
     if kind == "urls":

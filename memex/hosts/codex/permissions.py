@@ -10,7 +10,7 @@ from pathlib import Path
 from memex.hosts import rule_files
 from memex.hosts.codex import config, execpolicy, places
 from memex.hosts.events import Json, list_of, object_of, text_of, value_of
-from memex.permissions import Fence, Permissions, Rule, path_pattern
+from memex.permissions import Fence, Pattern, Permissions, Rule, path_pattern
 from memex.project import locate
 from memex.shell.patterns import literal
 from memex.text import globs
@@ -146,17 +146,16 @@ def _network(table: Json, *, is_on: bool) -> Permissions:
 
 
 def _variables(policy: Json) -> Permissions:
-    """Codex matches these wildcards in any letter case."""
-
     def listed(key: str, verb: str) -> list[str]:
         filters = [name for name, said in object_of(policy, "filters").items() if said == verb]
         return [*rule_files.strings(policy, key), *filters]
 
+    def in_any_case(wildcard: str) -> Pattern:
+        return re.compile(translate(wildcard), re.IGNORECASE).match
+
     text = "shell_environment_policy of Codex"
-    rules = [
-        Rule("deny", re.compile(rf"(?i)\A{translate(name)}"), text, priority=2) for name in listed("exclude", "exclude")
-    ]
+    rules = [Rule("deny", in_any_case(name), text, priority=2) for name in listed("exclude", "exclude")]
     if kept := listed("include_only", "include") or (_CORE if policy.get("inherit") in ("core", "none") else ()):
-        rules += [Rule("allow", re.compile(rf"(?i)\A{translate(name)}"), priority=1) for name in kept]
+        rules += [Rule("allow", in_any_case(name), priority=1) for name in kept]
         rules.append(Rule("deny", "*", text))
     return Permissions(variables=tuple(rules))

@@ -11,8 +11,7 @@ from memex.hosts import rule_files
 from memex.hosts.copilot_cli import places
 from memex.hosts.events import Json, object_of
 from memex.hosts.rule_files import ANYTHING, setting, strings
-from memex.permissions import Decision, Permissions, Rule, path_pattern
-from memex.permissions.rules import Matcher
+from memex.permissions import Decision, Pattern, Permissions, Rule, path_pattern
 from memex.shell.patterns import host_of, literal
 
 _RULE = re.compile(r"([\w-]+)(?:\(((?:[^()]|\([^()]*\))*)\))?")
@@ -95,7 +94,7 @@ def _in_settings(settings: dict[Path, Json]) -> Iterator[Written]:
             yield decision, rule, str(places.MANAGED)
 
 
-def _pattern(kind: str, content: str, root: Path, cwd: Path) -> str | Matcher:
+def _pattern(kind: str, content: str, root: Path, cwd: Path) -> Pattern:
     if kind == "commands":
         # A rule names a program, or a program and its subcommand, whatever arguments follow.
         stem = content.removesuffix(":*").strip()
@@ -111,13 +110,13 @@ def _pattern(kind: str, content: str, root: Path, cwd: Path) -> str | Matcher:
     return path_pattern(content if is_absolute else f".{content}", root)
 
 
-def _url(content: str) -> str | Matcher:
+def _url(content: str) -> Pattern:
     """A rule with a path covers what is under that path. Either scheme is denied, whichever it names."""
     path = re.sub(r"^(?:\w+://)?[^/]*", "", content).rstrip("/*")
     if not path:
         return host_of(content) or "*"
     host = re.escape(host_of(content)).replace(r"\*", "[^/]*")
-    return re.compile(rf"(?i)^\s*(?:\w+://)?(?:[^/@]*@)?{host}\.?(?::\d+)?{re.escape(path)}(?:[/?#]|$)")
+    return re.compile(rf"(?i)^\s*(?:\w+://)?(?:[^/@]*@)?{host}\.?(?::\d+)?{re.escape(path)}(?:[/?#]|$)").search
 
 
 def _sandbox(sandbox: Json, file: Path, cwd: Path) -> Iterator[Permissions]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memex.hosts import rule_files
 from memex.hosts.cursor import places
-from memex.permissions import Permissions, Rule, path_pattern
+from memex.permissions import Pattern, Permissions, Rule, path_pattern
 
 _KINDS = {"Shell": "commands", "Read": "reads", "Write": "writes", "WebFetch": "urls"}
 
@@ -27,7 +27,7 @@ def _denied(file: Path, root: Path) -> Iterator[tuple[str, Rule]]:
             yield from ((kind, Rule("deny", each, text, str(file))) for each in _patterns(kind, found[2], root))
 
 
-def _patterns(kind: str, content: str, root: Path) -> list[str | re.Pattern[str]]:
+def _patterns(kind: str, content: str, root: Path) -> list[Pattern]:
     content = " ".join(content.split())
     if kind == "commands":
         # `git:push*` is a program and a wildcard for its arguments, but `npm run db:reset` is just a command.

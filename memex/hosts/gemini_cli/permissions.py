@@ -4,15 +4,15 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from memex.hosts import rule_files
 from memex.hosts.events import Json, text_of
 from memex.hosts.gemini_cli import places
 from memex.hosts.rule_files import ANYTHING, setting, strings
-from memex.permissions import Decision, Permissions, Rule, prefix_pattern
-from memex.permissions.rules import Matcher
+from memex.permissions import Decision, Pattern, Permissions, Rule, prefix_pattern
 
 SHELL = "run_shell_command"
 _ARGUMENTS = {SHELL: "command", "read_file": "file_path", "write_file": "file_path", "web_fetch": "prompt url"}
@@ -23,19 +23,6 @@ _WORKSPACE, _USER, _ADMIN = 3, 4, 5
 _LISTS = {"exclude": ("deny", 400), "confirmationRequired": ("ask_user", 350), "allowed": ("allow", 300)}
 _CORE = 250
 _REDACTED = ("security.environmentVariableRedaction.blocked", "security.blockedEnvironmentVariables")
-
-
-@dataclass(frozen=True)
-class _InArguments:
-    """A pattern over a call's arguments as Gemini CLI writes them: JSON, with a NUL on each side of each."""
-
-    regex: re.Pattern[str]
-    keys: list[str]
-    cwd: Path
-
-    def search(self, subject: str, /) -> bool:
-        values = {json.dumps(each, ensure_ascii=False) for each in (subject, subject.removeprefix(f"{self.cwd}/"))}
-        return any(self.regex.search(f'{{\0"{key}":{value}\0}}') for key in self.keys for value in values)
 
 
 def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
@@ -113,7 +100,7 @@ def _tools(rule: Json) -> list[str]:
     return [tool for tool in _ARGUMENTS if names & {tool, "*"}]
 
 
-def _patterns(rule: Json, tool: str, file: Path, root: Path, cwd: Path) -> list[str | Matcher]:
+def _patterns(rule: Json, tool: str, file: Path, root: Path, cwd: Path) -> list[Pattern]:
     if prefixes := strings(rule, "commandPrefix"):
         return [prefix_pattern(prefix.split()) for prefix in prefixes]
     command = text_of(rule, "commandRegex")
@@ -124,7 +111,13 @@ def _patterns(rule: Json, tool: str, file: Path, root: Path, cwd: Path) -> list[
     except (re.error, ValueError) as error:
         raise rule_files.unusable(file, f"memex cannot follow the pattern {source!r}: {error}") from None
     globs = _as_globs(source, root) if tool.endswith("_file") and rule["decision"] != "allow" else []
-    return [_InArguments(regex, _ARGUMENTS[tool].split(), cwd), *globs]
+    return [partial(_is_in_arguments, regex, _ARGUMENTS[tool].split(), cwd), *globs]
+
+
+def _is_in_arguments(regex: re.Pattern[str], keys: list[str], cwd: Path, subject: str) -> bool:
+    """Gemini CLI searches a call's arguments as JSON, with a NUL on each side of each."""
+    values = {json.dumps(each, ensure_ascii=False) for each in (subject, subject.removeprefix(f"{cwd}/"))}
+    return any(regex.search(f'{{\0"{key}":{value}\0}}') for key in keys for value in values)
 
 
 def _as_globs(source: str, root: Path) -> list[str]:

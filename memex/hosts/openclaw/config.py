@@ -1,13 +1,10 @@
 """OpenClaw's config: JSON5, which may include other files."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from memex.hosts.events import Json
-from memex.hosts.json_edits import Member
-from memex.hosts.plan import Memo
-from memex.text import jsonc, jsonc_edit
+from memex.text import jsonc
 from memex.text.encoding import read_text
 
 _DEEPEST_INCLUDE = 10
@@ -20,15 +17,6 @@ def read(file: Path, depth: int = 0) -> Json:
     except (OSError, ValueError):
         return {}
     return settings if isinstance(settings, dict) else {}
-
-
-@dataclass(frozen=True)
-class MemberOfAnyList(Member):
-    """For an allow-list: one that is absent or empty allows everything, and must stay so."""
-
-    def apply(self, text: str, memo: Memo) -> str:
-        found = jsonc_edit.find(text, self.keys)
-        return super().apply(text, memo) if found and found.value else text
 
 
 def _with_includes(value: Any, folder: Path, depth: int) -> Any:

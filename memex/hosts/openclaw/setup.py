@@ -35,7 +35,7 @@ def plan(target: Target) -> Plan:
     ]
     changes: list[Change] = [
         Member(("plugins", "load", "paths"), str(folder)),
-        config.MemberOfAnyList(("plugins", "allow"), ID),
+        Member(("plugins", "allow"), ID, starts_list=False),
         Value(("plugins", "entries", ID, "enabled"), True),
         Value(("plugins", "entries", "memory-core", "enabled"), False),
         Value(("plugins", "slots", "contextEngine"), ID),

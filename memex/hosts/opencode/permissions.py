@@ -4,8 +4,9 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,28 +22,6 @@ _BUILT_IN = "OpenCode's defaults"
 
 Rules = dict[str, dict[str, tuple[Decision, str]]]
 """For each permission and pattern, in order, the decision and where it stands."""
-
-
-@dataclass(frozen=True)
-class _Wildcard:
-    """OpenCode's pattern, where `*` is any text. A path is tried whole, from the root, and as its folder's `*`."""
-
-    text: str
-    root: Path | None = None
-    outside_only: bool = False
-
-    def search(self, subject: str, /) -> bool:
-        forms = [subject]
-        if self.root:
-            paths = {os.path.abspath(subject), os.path.realpath(subject)}
-            if self.outside_only:
-                tops = (self.root, self.root.resolve())
-                paths = {path for path in paths if not any(map(Path(path).is_relative_to, tops))}
-                forms = [*paths, *(f"{path}/*" for path in paths)]
-            else:
-                forms = [*paths, *(os.path.relpath(path, self.root) for path in paths)]
-        glob = self.text.replace("[", "[[]")
-        return any(fnmatchcase(form, glob) or command_matches(self.text, form) for form in forms)
 
 
 def load(root: Path, cwd: Path, agent: str) -> Iterator[Permissions]:
@@ -62,15 +41,31 @@ def load(root: Path, cwd: Path, agent: str) -> Iterator[Permissions]:
     layers = [_defaults() if agent else {}, general, own]
     commands, urls, edits = (_listed(layers, name) for name in ("bash", "webfetch", "edit"))
     yield Permissions(
-        tuple(replace(rule, pattern=_Wildcard(text) if "?" in text else text) for text, rule in commands),
+        tuple(replace(rule, pattern=partial(_matches, text) if "?" in text else text) for text, rule in commands),
         _paths(_listed(layers, "read"), root),
         _paths(edits, root),
-        tuple(replace(rule, pattern=_Wildcard(text)) for text, rule in urls),
+        tuple(replace(rule, pattern=partial(_matches, text)) for text, rule in urls),
         read_only=agent == "plan" or [rule.decision for text, rule in edits if text == "*"][-1:] == ["deny"],
     )
     outside = _listed(layers, "external_directory")
-    beyond = tuple(replace(rule, pattern=_Wildcard(text, root, outside_only=True)) for text, rule in outside)
+    beyond = tuple(replace(rule, pattern=partial(_matches_outside, text, root)) for text, rule in outside)
     yield Permissions(reads=beyond, writes=beyond)
+
+
+def _matches(wildcard: str, *forms: str) -> bool:
+    """In OpenCode's patterns `*` is any text, slashes included."""
+    return any(fnmatchcase(form, wildcard.replace("[", "[[]")) or command_matches(wildcard, form) for form in forms)
+
+
+def _matches_path(wildcard: str, root: Path, path: str) -> bool:
+    names = {os.path.abspath(path), os.path.realpath(path)}
+    return _matches(wildcard, *names, *(os.path.relpath(name, root) for name in names))
+
+
+def _matches_outside(wildcard: str, root: Path, path: str) -> bool:
+    names = {os.path.abspath(path), os.path.realpath(path)}
+    outside = [name for name in names if not any(map(Path(name).is_relative_to, (root, root.resolve())))]
+    return _matches(wildcard, *outside, *(f"{name}/*" for name in outside))
 
 
 def _defaults() -> Rules:
@@ -140,7 +135,7 @@ def _listed(layers: list[Rules], permission: str) -> list[tuple[str, Rule]]:
 def _paths(listed: list[tuple[str, Rule]], root: Path) -> tuple[Rule, ...]:
     rules = []
     for text, rule in listed:
-        rules.append(replace(rule, pattern=_Wildcard(text, root)))
+        rules.append(replace(rule, pattern=partial(_matches_path, text, root)))
         # OpenCode's own shell reads .env freely, so a build in memex's sandbox may too.
         if rule.decision != "allow" and rule.file != _BUILT_IN:
             rules += [replace(rule, pattern=glob) for glob in rule_files.path_globs(text, root)]

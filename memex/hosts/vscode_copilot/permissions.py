@@ -9,7 +9,7 @@ from memex.hosts import rule_files
 from memex.hosts.copilot_cli import permissions as copilot
 from memex.hosts.events import Json, list_of, object_of
 from memex.hosts.vscode_copilot import places
-from memex.permissions import Permissions, Rule, prefix_pattern
+from memex.permissions import Pattern, Permissions, Rule, prefix_pattern
 from memex.shell.patterns import host_of
 
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
@@ -61,12 +61,13 @@ def _refused(settings: Json, tool: str) -> Iterator[str]:
             yield name
 
 
-def _command(key: str) -> str | re.Pattern[str]:
+def _command(key: str) -> Pattern:
     """A command's first words, or `/a regular expression/`. One that only JavaScript can read matches everything."""
     if not (found := re.fullmatch(r"/(.+)/([dgimsuvy]*)", key)):
         return prefix_pattern(key.split())
+    flags = sum(_FLAGS.get(flag, 0) for flag in set(found[2]))
     try:
-        return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", found[1]), sum(_FLAGS.get(flag, 0) for flag in set(found[2])))
+        return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", found[1]), flags).search
     except re.error:
         return "*"
 
