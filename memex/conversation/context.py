@@ -32,7 +32,7 @@ class Request:
     prompt: str = ""
     earlier: int = 0
     """How many more the host has before them."""
-    is_resumed: bool = False
+    resumed: bool = False
     """The host handed back a context that the engine assembled, as it does between the tool calls of one turn."""
     recalled: str = ""
     """What that context recalled."""
@@ -102,7 +102,7 @@ class Conversation:
         recalled = request.recalled or self._recall(prompt, ids[start:], wanted)
 
         abridged: _Texts = {}
-        threshold = budget if request.is_resumed else int(budget * self._settings.threshold)
+        threshold = budget if request.resumed else int(budget * self._settings.threshold)
         if before > min(threshold, budget - _cost(recalled)):
             earlier_start = start
             start, abridged = self._shrink(request, ids, start, min(threshold, budget - _cost(recalled)))
@@ -164,7 +164,7 @@ class Conversation:
     def _find_start(self, request: Request, ids: Sequence[int]) -> int:
         cut = self._id(self._view.cut)
         start = ids.index(cut) + 1 if cut in ids else next((at for at, id in enumerate(ids) if id > cut), len(ids))
-        if not (start or request.is_resumed or request.earlier):
+        if not (start or request.resumed or request.earlier):
             # The host has none of what was compacted: it has reset the session, or keeps only so many turns.
             fresh = view.afresh(self._timeline, self._session, ids[0] if ids else None)
             self._view = fresh if cut or not ids else replace(self._view, floor=fresh.floor)
@@ -172,7 +172,7 @@ class Conversation:
 
     def _refresh(self, request: Request) -> None:
         known = self._view
-        has_grown = not request.is_resumed and 0 < known.budget < request.budget // 3
+        has_grown = not request.resumed and 0 < known.budget < request.budget // 3
         if known.notes is None or has_grown or self._notes.is_outdated(known.notes):
             if known.cut and (cut := self._id(known.cut)):
                 self._cut_at(cut, request.budget)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from memex import config, index
+from memex import config, hosts, index
 from memex.conversation import recall, rendering, timeline
 from memex.conversation.member import BankNotes, Member
 from memex.conversation.weights import HALF_LIFE, WEIGHTS
@@ -52,12 +52,12 @@ def search(
     return sorted(hits, key=lambda hit: -hit.score)[:count]
 
 
-def answer(member: Member, queries: Sequence[str], *, scope: str | None = None, limit: int | None = None) -> str:
+def answer(member: Member, queries: Sequence[str] = (), scope: str = "", limit: int | None = None) -> str:
     """The reply of `memex_search`, in which the queries share one budget."""
     asked = list(dict.fromkeys(filter(None, map(str.strip, queries))))
     if not 0 < len(asked) <= _MOST_QUERIES:
         raise BadInput(f"Give from 1 to {_MOST_QUERIES} queries: each a question or a few words.")
-    scopes = {SESSION: (SESSION,), USER: (SESSION, USER), GLOBAL: (GLOBAL,)}.get(scope or "", SCOPES)
+    scopes = {SESSION: (SESSION,), USER: (SESSION, USER), GLOBAL: (GLOBAL,)}.get(scope, SCOPES)
     share, blocks = (config.load(index.SearchSettings).budget - 60) // len(asked), []
     for query in asked:
         lines = [f"## {clip(query, 60)}"] * (len(asked) > 1)
@@ -85,15 +85,15 @@ def may_see(member: Member, ref: str) -> bool:
     return index.has_documents(index.Scope(projects=projects, refs=(whole,)))
 
 
-def read(member: Member, ref: str, *, around: int = 0, limit: int, **selection: Any) -> str:
+def read(member: Member, ref: str = "", around: int = 0, **selection: Any) -> str:
     """A page of `ref`; with `around`, a message among that many of its neighbours."""
     whole, _ = refs.parse(ref)
     # Someone else's ref gets the same answer as one that never existed.
     if not may_see(member, ref) and not refs.is_retired(whole):
         raise NotFound(f"Nothing is stored under the ref {whole}. Check it against the reply that gave it.")
-    text = (around > 0 and _among_neighbours(member, whole, min(around, _MOST_AROUND), limit)) or reading.read(
-        member, ref, budget=limit, **selection
-    )
+    limit = hosts.get("openclaw").reply_cap
+    text = _among_neighbours(member, whole, min(around, _MOST_AROUND), limit) if around > 0 else ""
+    text = text or reading.read(member, ref, budget=limit, **selection)
     usage.note_read(member, ref, size(text))
     return text
 

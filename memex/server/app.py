@@ -2,6 +2,8 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
-from memex import __version__
+from memex import __version__, tool_arguments
 from memex.errors import BadInput, MemexError
 from memex.server.tool_list import INSTRUCTIONS, TOOLS
 from memex.text.budget import clip
@@ -67,19 +69,21 @@ async def _answer(
     from memex.server import call_origin, roots
     from memex.server.handlers import HANDLERS
     from memex.session import faults
-    from memex.tool_arguments import Arguments
 
-    name, given = call.name, Arguments(call.name, call.arguments or {})
-    ignored = given.ignored(TOOLS[name].properties)
+    name, given, tool = call.name, call.arguments or {}, TOOLS[call.name]
+    ignored = tool_arguments.ignored(name, given, tool.properties)
     try:
-        if missing := [each for each in TOOLS[name].required if not given.has(each)]:
+        arguments = tool_arguments.typed(name, given, tool.properties)
+        if missing := [each for each in tool.required if each not in arguments]:
             raise BadInput(f"{name} needs `{missing[0]}`. Call it again with that.")
-        caller = await to_thread.run_sync(call_origin.caller_of, platform, cwd, name, given.values)
+        caller = await to_thread.run_sync(call_origin.caller_of, platform, cwd, name, given)
         if holds_home(caller.cwd):
             if not isinstance(open_folders := await roots.of_client(context, call), list):
                 return open_folders
             caller = replace(caller, cwd=call_origin.first_project(open_folders) or caller.cwd)
-        return _result(ignored + await HANDLERS[name](caller, given))
+        work = partial(HANDLERS[name], caller, **arguments)
+        text = await (work() if iscoroutinefunction(work) else to_thread.run_sync(work, abandon_on_cancel=True))
+        return _result(ignored + text)
     except MemexError as error:
         return _result(ignored + clip(str(error), _LONGEST_ERROR), failed=True)
     except Exception as error:

@@ -3,16 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from memex.tool_arguments import COMMANDS, NUMBER, SWITCH, TEXT, TEXTS, WHOLE, Schemas
+
 INSTRUCTIONS = (
     "Without a <memex-memory> block, call memex_memory boot first. "
     "Remember lasting facts, decisions and the user's rules; hand off unfinished work."
 )
-
-_TEXT = {"type": "string"}
-_NUMBER = {"type": "number"}
-_WHOLE = {"type": "integer"}
-_SWITCH = {"type": "boolean"}
-_TEXTS = {"type": "array", "items": _TEXT}
 
 
 def _choice(*values: str) -> dict[str, Any]:
@@ -20,13 +16,12 @@ def _choice(*values: str) -> dict[str, Any]:
 
 
 _LANGUAGE = _choice("shell", "python", "javascript", "typescript")
-_COMMAND = {"type": "object", "properties": {"label": _TEXT, "command": _TEXT}}
 
 
 @dataclass(frozen=True)
 class Tool:
     description: str
-    properties: dict[str, object] = field(default_factory=dict)
+    properties: Schemas = field(default_factory=dict)
     required: tuple[str, ...] = ()
     read_only: bool = False
     """Some hosts skip approval for such a tool."""
@@ -42,35 +37,35 @@ class Tool:
 TOOLS = {
     "memex_execute": Tool(
         "Run code, sandboxed; long output is digested. intent: what you seek. timeout: seconds.",
-        {"language": _LANGUAGE, "code": _TEXT, "intent": _TEXT, "timeout": _NUMBER},
+        {"language": _LANGUAGE, "code": TEXT, "intent": TEXT, "timeout": NUMBER},
         ("code",),
     ),
     "memex_execute_file": Tool(
         "Run a file, or code that gets its FILE_PATH and FILE_CONTENT.",
-        {"path": _TEXT, "language": _TEXT, "code": _TEXT, "intent": _TEXT, "timeout": _NUMBER},
+        {"path": TEXT, "language": TEXT, "code": TEXT, "intent": TEXT, "timeout": NUMBER},
         ("path",),
         is_rare=True,
     ),
     "memex_batch_execute": Tool(
         "Run commands; answer queries from their output.",
-        {"commands": {"type": "array", "items": _COMMAND}, "queries": _TEXTS, "timeout": _NUMBER},
+        {"commands": COMMANDS, "queries": TEXTS, "timeout": NUMBER},
         ("commands",),
         is_rare=True,
     ),
     "memex_fetch_and_index": Tool(
         "Answer queries from a web page or document. crawl: pages to follow.",
-        {"url": _TEXT, "queries": _TEXTS, "crawl": _WHOLE, "source": _TEXT},
+        {"url": TEXT, "queries": TEXTS, "crawl": WHOLE, "source": TEXT},
         ("url",),
     ),
     "memex_index": Tool(
         "Make text or outside files searchable.",
-        {"content": _TEXT, "path": _TEXT, "source": _TEXT},
+        {"content": TEXT, "path": TEXT, "source": TEXT},
         is_rare=True,
     ),
     "memex_search": Tool(
         "Search this project's code (try it before grep), pages, output and memory. "
         'Takes a question, a bug report, a name, "who calls NAME". path: glob.',
-        {"queries": _TEXTS, "path": _TEXT, "source": _TEXT, "limit": _WHOLE, "scope": _choice("project", "all")},
+        {"queries": TEXTS, "path": TEXT, "source": TEXT, "limit": WHOLE, "scope": _choice("project", "all")},
         ("queries",),
         read_only=True,
     ),
@@ -78,9 +73,9 @@ TOOLS = {
         "Exact text of a ref or path. symbol: Class.method. outline: definitions in a file or folder. "
         "lines: A-B. grep: regex.",
         {
-            **dict.fromkeys(("ref", "path", "symbol", "lines", "grep"), _TEXT),
-            "outline": _SWITCH,
-            **dict.fromkeys(("context", "limit", "offset"), _WHOLE),
+            **dict.fromkeys(("ref", "path", "symbol", "lines", "grep"), TEXT),
+            "outline": SWITCH,
+            **dict.fromkeys(("context", "limit", "offset"), WHOLE),
         },
         read_only=True,
     ),
@@ -88,10 +83,10 @@ TOOLS = {
         "Notes across conversations. remember with id replaces one. handoff: what is done, next and why.",
         {
             "action": _choice("boot", "remember", "handoff", "forget"),
-            "text": _TEXT,
+            "text": TEXT,
             "kind": _choice("fact", "decision", "rule"),
             "scope": _choice("project", "general"),
-            "id": _TEXT,
+            "id": TEXT,
         },
         ("action",),
     ),
@@ -100,7 +95,7 @@ TOOLS = {
     "memex_upgrade": Tool("How to upgrade.", read_only=True, is_rare=True),
     "memex_purge": Tool(
         "Delete index and logs, not memory.",
-        {"confirm": _SWITCH, "scope": _choice("project", "all"), "source": _TEXT},
+        {"confirm": SWITCH, "scope": _choice("project", "all"), "source": TEXT},
         ("confirm",),
         is_rare=True,
     ),

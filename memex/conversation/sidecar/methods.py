@@ -1,18 +1,18 @@
 """Each request of the plugin as a call to its use case."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from memex import config, hosts, index
+from memex import config, index
 from memex.conversation import context, database, session_owner, user_memory
 from memex.conversation.member import Member
-from memex.conversation.message import Message
 from memex.conversation.settings import EngineSettings
 from memex.conversation.sidecar import wire
 from memex.errors import BadInput, CorruptDatabase
-from memex.hosts.events import Json, list_of, object_of, text_of
+from memex.hosts.events import Json, object_of, text_of
 from memex.hosts.settings import HookSettings
 from memex.memory import remembering
 from memex.memory.storage import notes
@@ -20,7 +20,7 @@ from memex.shaping import results
 from memex.shaping.decision import Settings
 from memex.shaping.markers import Asker
 from memex.text.budget import utf8
-from memex.tool_arguments import Arguments
+from memex.tool_arguments import ANY, SWITCH, TEXT, TEXTS, WHOLE, Schemas, typed
 
 _NOBODY = "nobody:"
 """The user of a request that names no session. Nothing is theirs, so they see only what is global."""
@@ -32,11 +32,12 @@ _SOURCES = {"sessions": (user_memory.MESSAGES,), "memory": (user_memory.NOTES,)}
 def call(method: str, params: Json) -> object:
     if method not in _METHODS:
         raise BadInput(f"This memex has no method {method[:40]!r}. Run `memex upgrade`.")
-    given = Arguments(method, params)
+    function, schemas = _METHODS[method]
+    session, arguments = object_of(params, "session"), typed(method, params, schemas)
     try:
-        return _METHODS[method](_member(object_of(params, "session")), given)
+        return function(_member(session), **arguments)
     except CorruptDatabase:
-        return _METHODS[method](_member(object_of(params, "session")), given)
+        return function(_member(session), **arguments)
 
 
 def _member(session: Json) -> Member:
@@ -45,60 +46,57 @@ def _member(session: Json) -> Member:
     return Member(Path(text_of(session, "folder") or "/"), "openclaw", session=id, user=user, name=key)
 
 
-def _bootstrap(member: Member, _: Arguments) -> Json:
+def _bootstrap(member: Member) -> Json:
     with context.opened(member) as conversation:
         conversation.begin()
     return {"user": member.user}
 
 
-def _keep(member: Member, given: Arguments) -> Json:
+def _keep(member: Member, messages: object = None, turn: str = "", heartbeat: bool = False) -> Json:
     with context.opened(member) as conversation:
-        stored = conversation.keep(_messages(given), turn=given.text("turn"), heartbeat=given.flag("heartbeat"))
+        stored = conversation.keep(wire.messages(messages, heartbeat=heartbeat), turn=turn, heartbeat=heartbeat)
     return {"stored": stored or 0, "duplicate": stored is None}
 
 
-def _assemble(member: Member, given: Arguments) -> Json | None:
-    prompt, earlier, is_resumed = given.text("prompt"), given.whole("earlier") or 0, given.flag("resumed")
-    request = context.Request(_messages(given), _budget(given), prompt, earlier, is_resumed, given.text("recalled"))
+def _assemble(member: Member, messages: object = None, budget: int = 0, **more: Any) -> Json | None:
     with context.opened(member) as conversation:
-        assembled = conversation.assemble(request)
+        assembled = conversation.assemble(context.Request(wire.messages(messages), _or_default(budget), **more))
     return asdict(assembled) if assembled else None
 
 
-def _compact(member: Member, given: Arguments) -> Json | None:
+def _compact(member: Member, budget: int = 0, counted: int = 0, force: bool = False, **more: Any) -> Json | None:
     # The host's count takes in the system prompt and the tools too, so it decides whether the window is full.
-    is_full = (given.whole("counted") or 0) > _budget(given) * config.load(EngineSettings).threshold
+    is_full = counted > _or_default(budget) * config.load(EngineSettings).threshold
     with context.opened(member) as conversation:
-        done = conversation.compact(_budget(given), target=given.whole("target"), force=given.flag("force") or is_full)
+        done = conversation.compact(_or_default(budget), force=force or is_full, **more)
     return asdict(done) if done else None
 
 
-def _event(member: Member, given: Arguments) -> None:
-    details = {k: v for k, v in object_of(given.values, "details").items() if isinstance(v, str | int | float)}
-    member.journal(given.text("event"), **{k: v for k, v in details.items() if k != "sessionKey"})
-    if given.text("event") == "before_reset":
+def _event(member: Member, event: str = "", messages: object = None, **more: object) -> None:
+    details = {k: v for k, v in object_of(more, "details").items() if isinstance(v, str | int | float)}
+    member.journal(event, **{k: v for k, v in details.items() if k != "sessionKey"})
+    if event == "before_reset":
         with context.opened(member) as conversation:
-            conversation.reset(_messages(given))
+            conversation.reset(wire.messages(messages))
 
 
-def _digest(member: Member, given: Arguments) -> str | None:
+def _digest(member: Member, prompt: str = "", **event: object) -> str | None:
     """OpenClaw does not say what its agent still sees, so no reply refers back."""
     is_disabled = os.environ.get("MEMEX_DISABLE", "") not in ("", "0", "false")
     if is_disabled or not config.load(HookSettings, member.cwd).enabled:
         return None
-    output = wire.tool_output(given.values, member.cwd)
+    output = wire.tool_output(event, member.cwd)
     # A digest may leave out the lines with which OpenClaw fences text from outside.
     note = _UNTRUSTED if "EXTERNAL_UNTRUSTED_CONTENT" in output.result.text else ""
-    asker = Asker(results.new_ref(), intent=given.text("prompt")[-_INTENT_CHARACTERS:], note=note)
+    asker = Asker(results.new_ref(), intent=prompt[-_INTENT_CHARACTERS:], note=note)
     if shaped := results.shape(member, output, Settings.of(member.cwd), None, asker):
         results.count(member, output, shaped, asker.ref)
     return shaped.text if shaped else None
 
 
-def _search(member: Member, given: Arguments) -> list[Json]:
-    kinds = [kind for source in given.texts("sources") or _SOURCES for kind in _SOURCES.get(source, ())]
-    query, meaning = given.text("query"), not given.flag("lexicalOnly")
-    found = user_memory.search(member, query, limit=given.whole("limit"), kinds=kinds, meaning=meaning)
+def _search(member: Member, query: str = "", sources: Sequence[str] = (), **more: Any) -> list[Json]:
+    kinds = [kind for source in sources or _SOURCES for kind in _SOURCES.get(source, ())]
+    found = user_memory.search(member, query, limit=more.get("limit"), kinds=kinds, meaning=not more.get("lexicalOnly"))
     return [
         {"path": f"memex/{hit.scope}/{hit.ref}", "startLine": 1, "endLine": hit.lines, "score": hit.score}
         | {"snippet": hit.snippet, "source": "sessions" if hit.kind == user_memory.MESSAGES else "memory"}
@@ -106,7 +104,7 @@ def _search(member: Member, given: Arguments) -> list[Json]:
     ]
 
 
-def _status(member: Member, _: Arguments) -> Json:
+def _status(member: Member) -> Json:
     search, counts = config.load(index.SearchSettings), user_memory.status(member)
     size = counts["messages"] + counts["notes"]
     return {
@@ -123,25 +121,8 @@ def _status(member: Member, _: Arguments) -> Json:
     }
 
 
-def _search_tool(member: Member, given: Arguments) -> str:
-    return user_memory.answer(member, given.texts("queries"), scope=given.text("scope"), limit=given.whole("limit"))
-
-
-def _read_tool(member: Member, given: Arguments) -> str:
-    return user_memory.read(
-        member,
-        given.text("ref"),
-        lines=given.optional("lines"),
-        grep=given.optional("grep"),
-        offset=given.whole("offset"),
-        around=given.whole("around") or 0,
-        limit=hosts.get("openclaw").reply_cap,
-    )
-
-
-def _memory_tool(member: Member, given: Arguments) -> str:
+def _memory_tool(member: Member, action: str = "", text: str = "", kind: str = "", id: str = "") -> str:
     """It writes only to the user's own bank, since everyone reads the general one."""
-    action, text, kind, id = map(given.text, ("action", "text", "kind", "id"))
     if action == "forget":
         return remembering.forget(member, id or text, user=member.user)
     if action != "remember" or kind not in ("", notes.FACT, notes.DECISION, notes.RULE):
@@ -149,28 +130,28 @@ def _memory_tool(member: Member, given: Arguments) -> str:
     return remembering.remember(member, text, kind=kind or None, replaces=id or None, user=member.user).text
 
 
-def _messages(given: Arguments) -> list[Message]:
-    return [wire.message(each, heartbeat=given.flag("heartbeat")) for each in list_of(given.values, "messages")]
+def _or_default(budget: int) -> int:
+    return max(1, budget or config.load(EngineSettings).budget)
 
 
-def _budget(given: Arguments) -> int:
-    return max(1, given.whole("budget") or config.load(EngineSettings).budget)
-
-
-_METHODS: dict[str, Callable[[Member, Arguments], object]] = {
-    "ping": lambda _member, _given: None,
-    "user": lambda member, _: member.user,
-    "adopt": lambda member, given: session_owner.adopt(given.text("child"), member.user),
-    "visible": lambda member, given: [ref for ref in given.texts("refs") if user_memory.may_see(member, ref)],
-    "bootstrap": _bootstrap,
-    "keep": _keep,
-    "assemble": _assemble,
-    "compact": _compact,
-    "event": _event,
-    "digest": _digest,
-    "search": _search,
-    "status": _status,
-    "memex_search": _search_tool,
-    "memex_read": _read_tool,
-    "memex_memory": _memory_tool,
+_METHODS: dict[str, tuple[Callable[..., object], Schemas]] = {
+    "ping": (lambda _: None, {}),
+    "user": (lambda member: member.user, {}),
+    "adopt": (lambda member, child="": session_owner.adopt(child, member.user), {"child": TEXT}),
+    "visible": (lambda member, refs=(): [ref for ref in refs if user_memory.may_see(member, ref)], {"refs": TEXTS}),
+    "bootstrap": (_bootstrap, {}),
+    "keep": (_keep, {"messages": ANY, "turn": TEXT, "heartbeat": SWITCH}),
+    "assemble": (
+        _assemble,
+        {"messages": ANY, "budget": WHOLE, "prompt": TEXT, "earlier": WHOLE, "resumed": SWITCH, "recalled": TEXT},
+    ),
+    "compact": (_compact, {"budget": WHOLE, "target": WHOLE, "counted": WHOLE, "force": SWITCH}),
+    "event": (_event, {"event": TEXT, "details": ANY, "messages": ANY}),
+    "digest": (_digest, {"prompt": TEXT, **dict.fromkeys(("toolName", "args", "text", "exitCode", "budget"), ANY)}),
+    "search": (_search, {"query": TEXT, "sources": TEXTS, "limit": WHOLE, "lexicalOnly": SWITCH}),
+    "status": (_status, {}),
+    "memex_search": (user_memory.answer, {"queries": TEXTS, "scope": TEXT, "limit": WHOLE}),
+    "memex_read": (user_memory.read, {"ref": TEXT, "lines": TEXT, "grep": TEXT, "offset": WHOLE, "around": WHOLE}),
+    "memex_memory": (_memory_tool, dict.fromkeys(("action", "text", "kind", "id"), TEXT)),
 }
+"""Each method's function, and the arguments that it gets if they are given."""

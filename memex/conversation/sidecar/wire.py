@@ -1,14 +1,13 @@
 """OpenClaw's messages and tool results, in words that belong to no host."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from memex.conversation.message import ASSISTANT, SYSTEM, TOOL, USER, Message
-from memex.hosts.events import Call, Result, list_of, object_of, text_of
+from memex.hosts.events import Call, Json, Result, list_of, object_of, text_of
 from memex.shaping.output import Output
 from memex.text.budget import estimate_tokens, size
 
@@ -21,7 +20,12 @@ _LAST_INSTANT = 2.0**35
 _EXACT_TOOLS = ("memex_", "tool_search", "tool_describe", "edit", "write", "apply_patch")
 
 
-def tool_output(event: Mapping[str, object], cwd: Path) -> Output:
+def messages(given: object, *, heartbeat: bool = False) -> list[Message]:
+    listed = given if isinstance(given, list) else []
+    return [_message(each if isinstance(each, dict) else {}, heartbeat) for each in listed]
+
+
+def tool_output(event: Json, cwd: Path) -> Output:
     name, arguments = text_of(event, "toolName"), object_of(event, "args")
     if name == "exec":
         call = Call("shell", name, command=text_of(arguments, "command"))
@@ -48,7 +52,7 @@ def _page_in(result: str) -> str:
     return ""
 
 
-def message(given: object, *, heartbeat: bool) -> Message:
+def _message(given: Json, heartbeat: bool) -> Message:
     role, tool = _ROLES.get(text_of(given, "role"), SYSTEM), text_of(given, "toolName")
     parts = [text_of(given, key) for key in ("content", "summary", "command", "output")]
     calls, unseen = [], 0
@@ -68,7 +72,7 @@ def message(given: object, *, heartbeat: bool) -> Message:
     # What memex itself returned is stored elsewhere, and would only crowd out its original.
     quiet = heartbeat or tool.startswith("memex_") or text.startswith(("[call memex_search", "[call memex_read"))
     speaker = tool or text_of(object_of(given, "__openclaw"), "senderName")
-    at = _seconds(given.get("timestamp") if isinstance(given, dict) else None)
+    at = _seconds(given.get("timestamp"))
     return Message(role, text, at, speaker, tuple(calls), text_of(given, "toolCallId"), unseen, quiet)
 
 
