@@ -4,7 +4,10 @@ import zipfile
 
 import pytest
 from lxml import etree
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
+from openpyxl.styles import Font
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
@@ -226,3 +229,46 @@ def test_the_header_is_found_below_notes_and_joined_to_its_groups():
     )
     book["S"].merge_cells("B2:C2")
     assert "Exported | May\n\n| Plan | Limit: Day | Limit: Month | Fee |\n| ---" in read(book)
+
+
+@pytest.mark.parametrize(
+    ("content", "shown"),
+    [
+        ("<w:r><w:rPr><w:dstrike/></w:rPr><w:t>400</w:t></w:r>", "~~400~~"),
+        (run("5 ") + '<w:r><w:rPr><w:rFonts w:ascii="Symbol"/></w:rPr><w:t>m\uf06d</w:t></w:r>', "5 μμ"),
+        (
+            '<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData>'
+            '</w:fldChar><w:instrText>FORMCHECKBOX</w:instrText><w:fldChar w:fldCharType="end"/>'
+            "<w:t>Insured</w:t></w:r>",
+            "[x] Insured",
+        ),
+    ],
+)
+def test_word_keeps_what_is_struck_out_ticked_or_set_in_a_symbol_font(content, shown):
+    assert read(word(paragraph(content))) == f"{shown}\n"
+
+
+def test_a_word_row_that_starts_in_a_later_column_stays_under_its_header():
+    a, b, c = (f"<w:tc>{paragraph(text)}</w:tc>" for text in "abc")
+    table = f'<w:tbl><w:tr>{a}{b}</w:tr><w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr>{c}</w:tr></w:tbl>'
+    assert read(word(table)).endswith("| --- | --- |\n|  | c |\n")
+
+
+def test_a_workbook_keeps_an_east_asian_date_a_struck_cell_and_a_power():
+    power = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))
+    book = workbook(Plans=[["Day", "Plan", "Seats"], [45355, "Basic", power]])
+    book["Plans"]["A2"].number_format, book["Plans"]["B2"].font = "0.00", Font(strike=True)
+    assert "| 2024-03-04 | ~~Basic~~ | 10^6^ |" in read(edited(saved(book), b'numFmtId="2"', b'numFmtId="31"'))
+
+
+def test_a_slide_keeps_powers_struck_words_and_the_dates_of_a_chart():
+    presentation = deck(("Plan", "10"))
+    for text, name, value in (("6", "baseline", "30000"), ("May", "strike", "sngStrike")):
+        piece = presentation.slides[0].placeholders[1].text_frame.paragraphs[0].add_run()
+        piece.text = text
+        piece.font._element.set(name, value)
+    data = CategoryChartData(number_format="0%")
+    data.categories = [datetime.date(2024, 1, 1)]
+    data.add_series("Churn", [0.05])
+    presentation.slides[0].shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, data)
+    assert all(kept in read(presentation) for kept in ("10^6^~~May~~", "| Churn | 2024-01-01 | 5% |"))

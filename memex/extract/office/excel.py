@@ -23,7 +23,15 @@ _UNNEEDED = {
     r"xl/workbook\.xml": rb"<(pivotCaches|definedNames)>.*?</\1>",
     r"xl/\w+sheets/_rels/.*": rb"<Relationship [^<>]*/(?:pivotTable|drawing)\"[^<>]*/>",
     r"xl/worksheets/[^/]*": rb' s=""|<(conditionalFormatting|dataValidations|autoFilter)\b[^<>]*(?<!/)>.*?</\1>',
-    r"xl/styles\.xml": rb"(?<=<font>).*?(?=</font>)|<(?:\w\w)?[cC]olor [^<>]*/>|<(dxfs)\b[^<>]*(?<!/)>.*?</\1>",
+    r"xl/styles\.xml": rb"<(?:(?:\w\w)?[cC]olor|family|charset|scheme|sz|u) [^<>]*/>|<(dxfs)\b[^<>]*(?<!/)>.*?</\1>",
+}
+_RESPELT = {
+    # The built-in date formats of East Asia, which openpyxl takes for numbers.
+    r"xl/styles\.xml": (rb'(<xf [^<>]*?numFmtId=")(?:2[7-9]|3[0-6]|5[0-8])"', rb'\g<1>14"'),
+    r"xl/(sharedStrings|worksheets/\w+)\.xml": (
+        rb'(<vertAlign val="superscript" ?/>.*?<t(?: [^<>]*)?>)([^<]+)',
+        rb"\1^\2^",
+    ),
 }
 
 
@@ -36,9 +44,9 @@ class Row(NamedTuple):
 
 
 def convert(package: Package) -> Page:
-    for pattern, unneeded in _UNNEEDED.items():
+    for pattern, (old, new) in [*((part, (old, b"")) for part, old in _UNNEEDED.items()), *_RESPELT.items()]:
         for name in package.names(pattern):
-            package.parts[name] = re.sub(unneeded, b"", package.parts[name], flags=re.S)
+            package.parts[name] = re.sub(old, new, package.parts[name], flags=re.S)
     book = openpyxl.load_workbook(package.file(), data_only=True, keep_links=False)
     has_formulas = any(_FORMULA.search(package.parts[name]) for name in package.names("xl/worksheets/.*"))
     written = openpyxl.load_workbook(package.file(), read_only=True, keep_links=False) if has_formulas else None
@@ -57,10 +65,10 @@ def convert(package: Package) -> Page:
 def _show_formulas(sheet: Any, written: Any, unworked: tuple[object, ...]) -> None:
     written.reset_dimensions()
     for cell in (cell for row in written.iter_rows() for cell in row if cell.data_type == "f"):
-        shown = sheet.cell(cell.row, cell.column)
+        saved = sheet.cell(cell.row, cell.column)
         # A formula whose result is the empty text has been worked out.
-        if shown.value in unworked and shown.data_type == "n" and isinstance(shown, Cell):
-            shown.value = str(getattr(cell.value, "text", cell.value))
+        if saved.value in unworked and saved.data_type == "n" and isinstance(saved, Cell):
+            saved.value = str(getattr(cell.value, "text", cell.value))
 
 
 def _rows(sheet: Any) -> list[Row]:
@@ -82,7 +90,9 @@ def _rows(sheet: Any) -> list[Row]:
 
 
 def _text(cell: Any) -> str:
-    text = _shown(cell.value, cell.number_format)
+    text = shown(cell.value, cell.number_format)
+    if text and cell.has_style and cell.font.strike:
+        text = f"~~{text}~~"
     if (target := getattr(cell.hyperlink, "target", None)) and target.removeprefix("mailto:") != text:
         text += f" <{target}>"
     if cell.comment:
@@ -90,7 +100,7 @@ def _text(cell: Any) -> str:
     return " ".join(_ESCAPED.sub(" ", text).split())
 
 
-def _shown(value: object, style: str) -> str:
+def shown(value: object, style: str) -> str:
     """A value with all its digits, and with the marks of its format that change its meaning."""
     if isinstance(value, bool):
         return str(value).upper()

@@ -86,4 +86,8 @@ def text_of(element: Element) -> str:
         return f"${from_office(element)}$"
     if name in ("br", "tab"):
         return " "
-    return (element.text or "") if name == "t" else "".join(map(text_of, element))
+    text = (element.text or "") if name == "t" else "".join(map(text_of, element))
+    style = element.find("{*}rPr") if name == "r" and text.strip() else None
+    if style is not None and style.get("strike", "noStrike") != "noStrike":
+        return f"~~{text}~~"
+    return f"^{text}^" if style is not None and style.get("baseline", "0") >= "1" else text

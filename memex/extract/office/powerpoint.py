@@ -1,11 +1,15 @@
 """A presentation through python-pptx: a section for each slide, with its notes and comments."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pptx
+from openpyxl.styles.numbers import is_date_format
+from openpyxl.utils.datetime import from_excel
 from pptx.shapes.group import GroupShape
 
+from memex.extract.office.excel import shown
 from memex.extract.office.package import Package, paragraphs, parse, text_of
 from memex.extract.page import Page
 from memex.text import markdown
@@ -72,7 +76,7 @@ def _chart(chart: Any) -> Iterator[str]:
 
     def points(series: Any, *names: str) -> dict[int, str]:
         found = (point for name in names for point in reversed(series.findall(f"{{*}}{name}//{{*}}pt")))
-        return {int(point.get("idx")): point.findtext("{*}v", "") for point in found}
+        return {int(point.get("idx")): _value(point) for point in found}
 
     yield f"Chart: {'; '.join(paragraphs(chart))}".removesuffix(": ")
     rows = [["Series", "Category", "Value"]]
@@ -80,6 +84,14 @@ def _chart(chart: Any) -> Iterator[str]:
         name, labels = series.findtext("{*}tx//{*}v", ""), points(series, "cat", "xVal")
         rows += [[name, labels.get(at, ""), value] for at, value in sorted(points(series, "val", "yVal").items())]
     yield markdown.table(rows)
+
+
+def _value(point: Any) -> str:
+    """A chart stores a date or a percentage as a bare number, beside a format of Excel's."""
+    text, style = str(point.findtext("{*}v", "")), point.getparent().findtext("{*}formatCode", "")
+    with suppress(ValueError, OverflowError):
+        return shown(from_excel(float(text)) if is_date_format(style) else float(text), style) if style else text
+    return text
 
 
 def _attached(slide: Any) -> Iterator[str]:

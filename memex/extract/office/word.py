@@ -4,6 +4,7 @@ import re
 
 import mammoth
 from lxml import etree
+from mammoth.docx.dingbats import dingbats
 
 from memex.extract.formulas import Element, from_office
 from memex.extract.html import dom, tables
@@ -18,6 +19,7 @@ p.Code => pre:separator('\\n')
 comment-reference => sup
 """
 _LONGEST_BOLD_HEADING = 80
+_KNOWN_AS = {f"{W}cr": f"{W}br", f"{W}dstrike": f"{W}strike"}
 
 
 def convert(package: Package) -> Page:
@@ -37,6 +39,8 @@ def convert(package: Package) -> Page:
         package.file(), style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=pictures
     ).value
     body = dom.select(dom.parse(html), "body")[0]
+    for box in list(body.iter("input")):
+        dom.drop(box, "[ ] " if box.get("checked") is None else "[x] ")
     _add_headings(body)
     tables.settle_tables(body)
     parts = [
@@ -48,15 +52,24 @@ def convert(package: Package) -> Page:
 
 
 def _keep_unknown_content(root: Element) -> None:
-    """mammoth drops an element that it does not know, with all its text."""
+    """mammoth drops an element that it does not know, with its text or its meaning."""
     for formula in list(root.iter("{*}oMath")):
         tex = f"${from_office(formula)}$"
         formula.clear()
         formula.tag = f"{W}r"
         etree.SubElement(formula, f"{W}t").text = tex
     etree.strip_tags(root, "{*}oMathPara", *(W + name for name in ("fldSimple", "dir", "bdo", "ruby", "rubyBase")))
-    for line_end in root.iter(f"{W}cr"):
-        line_end.tag = f"{W}br"
+    for element in root.iter(*_KNOWN_AS):
+        element.tag = _KNOWN_AS[str(element.tag)]
+    for skipped in list(root.iter(f"{W}gridBefore")):
+        for _ in range(min(int(skipped.get(f"{W}val", 0)), tables.WIDEST_SPAN)):
+            next(skipped.iterancestors()).addnext(etree.Element(f"{W}tc"))
+    # In a font such as Symbol, the letter m is drawn as μ.
+    for fonts in root.iter(f"{W}rFonts"):
+        if ((font := fonts.get(f"{W}ascii")), ord("m")) in dingbats:
+            for piece in dom.select(fonts, "../../*[local-name() = 't'][text()]"):
+                codes = (ord(sign) - 0xF000 * ("\uf000" <= sign <= "\uf0ff") for sign in str(piece.text))
+                piece.text = "".join(chr(dingbats.get((font, code), code)) for code in codes)
 
 
 def _style_chain(paragraph: Element, styles: dict[str, Element]) -> list[Element]:
