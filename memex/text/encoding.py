@@ -11,10 +11,10 @@ UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "u
 
 
 def code_page(data: bytes) -> str:
-    """The older encoding that Firefox would guess. Given them all, chardet takes Western names for Cyrillic."""
+    """Firefox's guess. chardet, if it may choose among all pages, misreads a third of Windows-1252 tables."""
     from frostwork.encoding import autodetect_encoding, codec_name
 
-    return codec_name(autodetect_encoding(data)) or "cp1252"
+    return str(codec_name(autodetect_encoding(data)))
 
 
 def detect(data: bytes, labels: tuple[str, ...] = ()) -> str:
@@ -23,12 +23,7 @@ def detect(data: bytes, labels: tuple[str, ...] = ()) -> str:
 
     among = UNICODE + (labels or ("iso-2022-jp", code_page(data), "cp1252"))
     found = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        include_encodings=among,
-        no_match_encoding=among[-1],
-        empty_input_encoding=among[-1],
-        compat_names=False,
+        data, max_bytes=len(data) + 1, include_encodings=among, no_match_encoding=among[-1], compat_names=False
     )
     return found["encoding"] or "utf-8"
 
@@ -46,8 +41,8 @@ def read_text(path: Path) -> str:
 
 def wide_codec(data: bytes) -> str | None:
     """The codec, if `data` begins a UTF-16 or UTF-32 text."""
-    sample = data[:SAMPLE_BYTES]
-    return codec if b"\0" in sample and (codec := detect(sample)).startswith(("utf-16", "utf-32")) else None
+    codec = detect(data[:SAMPLE_BYTES]) if b"\0" in data[:SAMPLE_BYTES] else ""
+    return codec if codec.startswith(("utf-16", "utf-32")) else None
 
 
 def is_binary(data: bytes) -> bool:

@@ -1,5 +1,6 @@
 import sys
 
+import chardet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -24,7 +25,6 @@ from memex.text import encoding
         ("It’s done – see the notes.\n", "cp1252"),
         ("plain line\n" * 30_000 + "✓ done\n", "utf-8"),
         ("", "utf-8"),
-        ("id,name\n" + "1,Hélène\n2,Città\n3,Søren\n" * 30, "cp1252"),
         ("WARN José retries\n" * 30, "cp1252"),
         ("déjà vu\n", "cp1252"),
         ("port = 80\n", "utf-16-be"),
@@ -36,6 +36,14 @@ from memex.text import encoding
 )
 def test_text_comes_back_as_it_was_written(text, codec):
     assert encoding.decode(text.encode(codec)) == text
+
+
+def test_a_western_table_that_chardet_alone_misreads_is_read():
+    text = "id,name\n" + "1,Hélène\n2,Città\n3,Søren\n" * 30
+    data = text.encode("cp1252")
+    alone = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    assert data.decode(alone) != text, "chardet now reads this by itself, so code_page may be needless"
+    assert encoding.decode(data) == text
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
