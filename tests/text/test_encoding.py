@@ -39,7 +39,7 @@ def test_text_comes_back_as_it_was_written(text, codec):
 
 
 def test_a_western_table_that_chardet_alone_misreads_is_read():
-    text = "id,name\n" + "1,Hélène\n2,Città\n3,Søren\n" * 30
+    text = "id,name\n" + "".join(f"{row},{name}\n" for row, name in enumerate(["François", "Loïc", "Málaga"] * 15))
     data = text.encode("cp1252")
     alone = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
     assert data.decode(alone) != text, "chardet now reads this by itself, so code_page may be needless"
