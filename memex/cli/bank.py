@@ -2,13 +2,7 @@
 
 import click
 
-from memex.cli.common import (
-    caller,
-    indented,
-    json_option,
-    reply,
-    say,
-)
+from memex.cli.common import caller, indented, json_option, reply, say
 from memex.errors import Refused
 from memex.memory import corpora, managing
 from memex.memory.storage import banks

@@ -2,13 +2,7 @@
 
 import click
 
-from memex.cli.common import (
-    caller,
-    json_option,
-    reply,
-    say,
-    say_json,
-)
+from memex.cli.common import caller, json_option, reply, say, say_json
 from memex.lookup import outline as outlines
 from memex.lookup import references
 

@@ -6,11 +6,7 @@ from dataclasses import replace
 import click
 
 from memex import config
-from memex.cli.common import (
-    json_option,
-    reply,
-    say,
-)
+from memex.cli.common import json_option, reply, say
 from memex.dashboard.settings import DashboardSettings
 from memex.install import jobs
 

@@ -3,15 +3,11 @@
 import dataclasses
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from memex.cli.common import (
-    caller,
-    json_option,
-    say_json,
-    write,
-)
+from memex.cli.common import caller, json_option, say_json, write
 from memex.digest.keeping import keep_and_digest
 from memex.stats import usage
 
@@ -23,24 +19,13 @@ from memex.stats import usage
 @click.option("--command", default="", metavar="TEXT", help="The command that printed the output.")
 @click.option("--exit-code", type=int, metavar="N", help="Its exit status, to show in the digest.")
 @json_option
-def digest(
-    file: str | None, intent: str, budget: int | None, command: str, exit_code: int | None, as_json: bool
-) -> None:
+def digest(file: str | None, command: str, as_json: bool, **options: Any) -> None:
     """Keep FILE or standard input, and print the lines that matter."""
     if file is None and sys.stdin.isatty():
         raise click.UsageError("Give a FILE, or pipe output in.")
     who = caller()
     output = sys.stdin.buffer if file is None or file == "-" else Path(file)
-    result = keep_and_digest(
-        who,
-        output,
-        budget=budget,
-        intent=intent,
-        command=command,
-        exit_code=exit_code,
-        always_keep=as_json,
-        locate=who.cwd.joinpath,
-    )
+    result = keep_and_digest(who, output, command=command, always_keep=as_json, locate=who.cwd.joinpath, **options)
     if as_json:
         say_json(dataclasses.asdict(result))
     else:

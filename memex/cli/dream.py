@@ -9,15 +9,7 @@ from contextlib import suppress
 
 import click
 
-from memex.cli.common import (
-    caller,
-    indented,
-    json_option,
-    reply,
-    reply_text,
-    say,
-    say_json,
-)
+from memex.cli.common import caller, indented, json_option, reply, reply_text, say, say_json
 from memex.dashboard import rebuild
 from memex.dream import answers, commands
 from memex.dream.one_bank import Dreamt

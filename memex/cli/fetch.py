@@ -5,12 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from memex.cli.common import (
-    caller,
-    json_option,
-    progress_bar,
-    reply,
-)
+from memex.cli.common import caller, json_option, progress_bar, reply
 from memex.fetch import one_page
 
 

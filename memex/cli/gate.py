@@ -6,14 +6,7 @@ import time
 import click
 
 from memex import config
-from memex.cli.common import (
-    caller,
-    indented,
-    json_option,
-    reply,
-    say,
-    say_json,
-)
+from memex.cli.common import caller, indented, json_option, reply, say, say_json
 from memex.gates import commit_hook, state, stop_gates
 from memex.gates import confidentiality as guard
 from memex.gates.settings import for_project

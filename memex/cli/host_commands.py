@@ -5,10 +5,7 @@ from pathlib import Path
 import click
 
 from memex import hosts
-from memex.cli.common import (
-    caller,
-    write,
-)
+from memex.cli.common import caller, write
 from memex.hosts.events import EVENTS
 
 

@@ -10,36 +10,26 @@ from memex import __version__
 from memex.errors import MemexError
 
 # A command's module is loaded only when it runs: most import something slow.
-COMMANDS = {
-    "digest": "digest",
-    "read": "read",
-    "outline": "code",
-    "refs": "code",
-    "run": "run",
-    "fetch": "fetch",
-    "index": "search",
-    "search": "search",
-    "route": "route",
-    "memory": "memory",
-    "bank": "bank",
-    "gate": "gate",
-    "dream": "dream",
-    "setup": "setup",
-    "detect": "setup",
-    "doctor": "setup",
-    "upgrade": "setup",
-    "version": "setup",
-    "completions": "setup",
-    "dashboard": "dashboard",
-    "replay": "replay",
-    "stats": "stats",
-    "statusline": "stats",
-    "purge": "purge",
-    "mcp": "host_commands",
-    "hook": "host_commands",
-    "captured": "host_commands",
-    "sidecar": "host_commands",
+_COMMANDS_BY_MODULE = {
+    "digest": ["digest"],
+    "read": ["read"],
+    "code": ["outline", "refs"],
+    "run": ["run"],
+    "fetch": ["fetch"],
+    "search": ["index", "search"],
+    "route": ["route"],
+    "memory": ["memory"],
+    "bank": ["bank"],
+    "gate": ["gate"],
+    "dream": ["dream"],
+    "setup": ["setup", "detect", "doctor", "upgrade", "version", "completions"],
+    "dashboard": ["dashboard"],
+    "replay": ["replay"],
+    "stats": ["stats", "statusline"],
+    "purge": ["purge"],
+    "host_commands": ["mcp", "hook", "captured", "sidecar"],
 }
+COMMANDS = {command: module for module, commands in _COMMANDS_BY_MODULE.items() for command in commands}
 
 
 class _LazyGroup(click.Group):

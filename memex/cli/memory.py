@@ -48,12 +48,10 @@ def memory() -> None:
 @click.option("--scope", type=click.Choice(remembering.SCOPES, case_sensitive=False), help="By default, project.")
 @click.option("--replaces", metavar="ID", multiple=True, help="Take this note's place, and archive it.")
 @json_option
-def remember(
-    text: tuple[str, ...], kind: str | None, scope: str | None, replaces: tuple[str, ...], as_json: bool
-) -> None:
+def remember(text: tuple[str, ...], replaces: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Keep TEXT as a note. With -, read it from standard input."""
     words = decode(sys.stdin.buffer.read(2**24)) if text == ("-",) else " ".join(text)
-    kept = remembering.remember(caller(), words, kind=kind, scope=scope, replaces=",".join(replaces))
+    kept = remembering.remember(caller(), words, replaces=",".join(replaces), **options)
     place = {"bank": kept.bank.name, "path": str(kept.bank.path / kept.note.path)}
     others = {"replaced": kept.replaced, "similar": [{"id": note.id, "text": note.text} for note in kept.similar]}
     reply_text(as_json, kept.text, id=kept.note.id, kind=kept.note.kind, new=kept.is_new, **place, **others)

@@ -5,11 +5,7 @@ import sys
 import click
 
 from memex import purge as purging
-from memex.cli.common import (
-    caller,
-    json_option,
-    reply_text,
-)
+from memex.cli.common import caller, json_option, reply_text
 from memex.errors import Refused
 
 

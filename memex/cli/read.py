@@ -1,15 +1,11 @@
 """`memex read`."""
 
 import sys
+from typing import Any
 
 import click
 
-from memex.cli.common import (
-    caller,
-    member,
-    user_option,
-    write,
-)
+from memex.cli.common import caller, member, user_option, write
 from memex.lookup import read as reading
 from memex.stats import usage
 from memex.text.budget import size
@@ -25,27 +21,17 @@ from memex.text.budget import size
 @click.option("--offset", type=click.IntRange(min=0), metavar="N", help="Start N bytes in, as the last page says.")
 @click.option("--raw", is_flag=True, help="Write all stored bytes, exactly.")
 @user_option
-def read(
-    target: str,
-    symbol: str | None,
-    lines: str | None,
-    grep: str | None,
-    context: int | None,
-    limit: int | None,
-    offset: int | None,
-    raw: bool,
-    user: str | None,
-) -> None:
+def read(target: str, raw: bool, user: str | None, **selection: Any) -> None:
     """Print the exact text of a ref, or of one of the project's files."""
-    if not (target or symbol):
+    if not (target or selection["symbol"]):
         raise click.UsageError("Give a REF or a PATH.")
     who = member(user) if user else caller()
     if raw:
-        if symbol or lines or grep or offset:
+        if any(selection[name] for name in ("symbol", "lines", "grep", "offset")):
             raise click.UsageError("--raw writes everything: leave out --symbol, --lines, --grep and --offset.")
         sys.stdout.buffer.writelines(reading.raw(who, target))
         return
-    text = reading.read(who, target, symbol=symbol, lines=lines, grep=grep, context=context, limit=limit, offset=offset)
+    text = reading.read(who, target, **selection)
     write(text)
     if reading.is_ref(who, target):
         usage.note_read(who, target, size(text))

@@ -5,10 +5,7 @@ from pathlib import Path
 import click
 
 from memex import replay as replaying
-from memex.cli.common import (
-    json_option,
-    reply,
-)
+from memex.cli.common import json_option, reply
 from memex.server.chores import standing_bytes
 
 

@@ -6,11 +6,7 @@ import sys
 import click
 
 from memex import config, hosts, routing
-from memex.cli.common import (
-    caller,
-    json_option,
-    reply,
-)
+from memex.cli.common import caller, json_option, reply
 from memex.digest.settings import DigestSettings
 from memex.project import locate
 

@@ -2,17 +2,13 @@
 
 import dataclasses
 import sys
+from typing import Any
 
 import click
 
 from memex import housekeeping
 from memex.access.settings import PROFILES
-from memex.cli.common import (
-    caller,
-    json_option,
-    say_json,
-    write,
-)
+from memex.cli.common import caller, json_option, say_json, write
 from memex.execute import confinement, languages
 from memex.execute.request import LARGEST_CODE, Request, check_length
 from memex.execute.run import run_and_reply
@@ -28,9 +24,7 @@ from memex.text.encoding import decode
 @click.option("--timeout", type=float, metavar="S", help="Seconds until the run is ended (120).")
 @click.option("--sandbox", type=click.Choice(PROFILES), help="The profile for this run.")
 @json_option
-def run(
-    code: str, lang: str, intent: str, budget: int | None, timeout: float | None, sandbox: str | None, as_json: bool
-) -> int:
+def run(code: str, lang: str, timeout: float | None, sandbox: str | None, as_json: bool, **options: Any) -> int:
     """Run CODE (- for standard input) in the sandbox, keep its output, and print the lines that matter.
 
     Exits as the code did, or with 124 on a time-out.
@@ -41,7 +35,7 @@ def run(
         piped = sys.stdin.buffer.read(LARGEST_CODE + 1)
         check_length(len(piped))
         code = decode(piped).replace("\r\n", "\n")
-    result = run_and_reply(who, Request(language, code, timeout=timeout, sandbox=sandbox), intent=intent, budget=budget)
+    result = run_and_reply(who, Request(language, code, timeout=timeout, sandbox=sandbox), **options)
     if as_json:
         say_json(dataclasses.asdict(result))
     else:

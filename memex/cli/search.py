@@ -1,18 +1,12 @@
 """`memex index` and `memex search`."""
 
 import sys
+from typing import Any
 
 import click
 
-from memex.cli.common import (
-    QueryCommand,
-    caller,
-    json_option,
-    progress_bar,
-    reply,
-)
-from memex.index import Hit, is_converted
-from memex.index import adding as indexing
+from memex.cli.common import QueryCommand, caller, json_option, progress_bar, reply
+from memex.index import Hit, adding, is_converted
 from memex.index.source import hits
 from memex.lookup import search as searching
 
@@ -27,10 +21,10 @@ def index(paths: tuple[str, ...], source: str | None, as_json: bool) -> None:
     It honours .gitignore, skips binaries, redoes only what changed and drops what was deleted.
     """
     if paths == ("-",):
-        done = indexing.index_stream(caller(), sys.stdin.buffer, source=source)
+        done = adding.index_stream(caller(), sys.stdin.buffer, source=source)
     else:
         with progress_bar("Indexing") as progress:
-            done = indexing.index_paths(caller(), paths, source=source, progress=progress)
+            done = adding.index_paths(caller(), paths, source=source, progress=progress)
     reply(as_json, {"documents": done.documents, "sections": done.sections, "skipped": done.skipped}, done.text)
 
 
@@ -41,18 +35,14 @@ def index(paths: tuple[str, ...], source: str | None, as_json: bool) -> None:
 @click.option("--limit", type=click.IntRange(min=1), help="The most hits to give. Default: 5.")
 @click.option("--scope", type=click.Choice(["project", "all"]), default="project", help="This project, or every one.")
 @json_option
-def search(
-    query: tuple[str, ...], source: str | None, path: str | None, limit: int | None, scope: str, as_json: bool
-) -> None:
+def search(query: tuple[str, ...], limit: int | None, as_json: bool, **options: Any) -> None:
     """Find the code and the passages that answer a question.
 
     Ask in plain words, give a name, or paste a bug report. "A phrase" must occur as written, and -word must not.
     """
     # The budget protects an agent's context. Whoever asks for more hits here is given room for them.
     budget = 2048 * limit if limit and limit > 5 else None
-    results = searching.search(
-        caller(), [" ".join(query)], source=source, path=path, limit=limit, scope=scope, budget=budget
-    )
+    results = searching.search(caller(), [" ".join(query)], limit=limit, budget=budget, **options)
     for note in results.notes if as_json else ():
         click.echo(note, err=True)
     rows = [

@@ -6,17 +6,13 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from memex import __version__, hosts
-from memex.cli.common import (
-    caller,
-    json_option,
-    reply,
-    say,
-)
+from memex.cli.common import caller, json_option, reply, say
 from memex.errors import MemexError, NotFound
 from memex.hosts.host import Host
 from memex.hosts.plan import Finding
@@ -41,9 +37,7 @@ def setup() -> None:
 @dry_run_option
 @click.option("--recall/--no-recall", default=None, help="Add the memories that bear on each prompt.")
 @click.option("--instructions/--no-instructions", default=None, help="Load memory from the instructions file too.")
-def install(
-    platform: str | None, every: bool, project: bool, dry_run: bool, recall: bool | None, instructions: bool | None
-) -> None:
+def install(platform: str | None, every: bool, project: bool, dry_run: bool, **options: Any) -> None:
     """Add the MCP server, hooks and skills. Without --platform, to the host used most recently."""
     found = [hosts.get(platform)] if platform else hosts.found()
     if not found:
@@ -51,7 +45,7 @@ def install(
     if others := [] if every else found[1:]:
         names = ", ".join(f"{host.name} (--platform {host.id})" for host in others)
         say(f"Using {found[0].name}, which ran most recently. Also found: {names}; --all wires every one.")
-    act = partial(wiring.install, recall=recall, instructions=instructions, dry_run=dry_run)
+    act = partial(wiring.install, dry_run=dry_run, **options)
     _in_each([(host, _root(project)) for host in (found if every else found[:1])], act, dry_run)
 
 

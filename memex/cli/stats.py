@@ -8,12 +8,7 @@ from contextlib import suppress
 
 import click
 
-from memex.cli.common import (
-    caller,
-    json_option,
-    reply,
-    say,
-)
+from memex.cli.common import caller, json_option, reply, say
 from memex.errors import MemexError
 from memex.hosts.events import text_of
 from memex.stats import report as statistics

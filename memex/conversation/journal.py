@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from memex import files, paths
+from memex.hosts import jsonl
 
 VERSION = 1
+_FIELDS = ("at", "event", "host", "session", "details")
 _LARGEST = 4 * 2**20
 _LONGEST_VALUE = 300
 
@@ -33,14 +35,8 @@ def record(event: str, host: str, session: str, details: Mapping[str, object]) -
 
 def entries() -> list[dict[str, Any]]:
     """Oldest first."""
-    found = []
-    for file in _files():
-        with suppress(FileNotFoundError):
-            for line in file.read_bytes().splitlines():
-                with suppress(ValueError, KeyError, TypeError):
-                    entry = json.loads(line)
-                    found.append({name: entry[name] for name in ("at", "event", "host", "session", "details")})
-    return found
+    records = (record for file in _files() for record in jsonl.records(file) if record.keys() >= set(_FIELDS))
+    return [{name: record[name] for name in _FIELDS} for record in records]
 
 
 def clear() -> None:

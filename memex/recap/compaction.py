@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
 from memex import config
 from memex.caller import Caller
@@ -9,6 +10,7 @@ from memex.hosts import transcripts
 from memex.hosts.transcripts import Message
 from memex.memory.settings import MemorySettings
 from memex.recap import recording, rendering
+from memex.recap.history import Kind
 from memex.text import injected
 from memex.text.budget import clip, size
 
@@ -35,18 +37,10 @@ def archive(caller: Caller, transcript: Path | None) -> None:
 
 
 def recap_of(caller: Caller) -> str:
-    history = recording.history(caller)
-    facts = rendering.Facts(
-        prompts=[each.text for each in history.of("prompt")],
-        todos=[each.text for each in history.of("todo") if each.text],
-        edited=[each.key for each in history.of("edit")],
-        failure=next(reversed(history.of("failure")), None),
-        refs=history.of("ref"),
-    )
+    happened = {kind: recording.history(caller).of(kind) for kind in get_args(Kind)}
     budget = int(config.load(MemorySettings, caller.project.root).budget * _RECAP_SHARE)
-    return rendering.render(
-        facts, budget, f'For anything else from before the compaction: memex_search, source "{SOURCE}".'
-    )
+    way_back = f'For anything else from before the compaction: memex_search, source "{SOURCE}".'
+    return rendering.render(happened, budget, way_back)
 
 
 def _parts(messages: Sequence[Message]) -> Iterator[str]:

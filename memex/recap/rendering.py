@@ -1,11 +1,10 @@
 """What an agent gets back after a compaction, within a token budget."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 from memex.memory.briefing import shorten
-from memex.recap.history import Happening
+from memex.recap.history import Happening, Kind
 from memex.text import injected
 from memex.text.budget import estimate_tokens
 
@@ -21,26 +20,15 @@ _STRONG = re.compile(r"(?i)\b(?:never|always|must|do not|don[’']?t|instead|wro
 _FILLER = re.compile(r"(?i)\W*(?:y|yes|no|ok(?:ay)?|sure|thanks|continue|go(?: on| ahead)?|hi|hello|/\w+)\W*")
 
 
-@dataclass(frozen=True)
-class Facts:
-    """Each oldest first."""
-
-    prompts: Sequence[str]
-    todos: Sequence[str] = ()
-    edited: Sequence[str] = ()
-    failure: Happening | None = None
-    refs: Sequence[Happening] = ()
-
-
-def render(facts: Facts, budget: int, way_back: str) -> str:
-    """`way_back` says how to reach what is left out."""
-    prompts = [prompt for prompt in facts.prompts if not _FILLER.fullmatch(prompt)]
+def render(happened: Mapping[Kind, Sequence[Happening]], budget: int, way_back: str) -> str:
+    """Each kind of what `happened` is oldest first. `way_back` says how to reach what is left out."""
+    prompts = [each.text for each in happened["prompt"] if not _FILLER.fullmatch(each.text)]
     room = budget - estimate_tokens(injected.wrap(way_back, "memex-recap")) - 2
     parts = [
-        _listed("Open to-dos", facts.todos, room // 7, latest=False),
-        _listed("Files edited", facts.edited, room // 9),
-        _failure(facts.failure, room // 6),
-        _listed("Stored under refs", [f"{each.ref}: {shorten(each.text, 20)}" for each in facts.refs], room // 8),
+        _listed("Open to-dos", [each.text for each in happened["todo"] if each.text], room // 7, latest=False),
+        _listed("Files edited", [each.key for each in happened["edit"]], room // 9),
+        _failure(happened["failure"][-1], room // 6) if happened["failure"] else "",
+        _listed("Stored under refs", [f"{each.ref}: {shorten(each.text, 20)}" for each in happened["ref"]], room // 8),
     ]
     words = _users_words(prompts, room - sum(estimate_tokens(part) + 1 for part in parts))
     body = "\n".join(filter(None, [words, *parts]))
@@ -106,8 +94,6 @@ def _listed(title: str, items: Sequence[str], room: int, *, latest: bool = True)
     return "\n".join([f"{title}:", *(kept[::-1] if latest else kept), *more]) if kept else ""
 
 
-def _failure(failure: Happening | None, room: int) -> str:
-    if not failure:
-        return ""
+def _failure(failure: Happening, room: int) -> str:
     where = f" (ref {failure.ref})" if failure.ref else ""
     return shorten(f"Still failing: {shorten(failure.key, 30)}{where}\n{failure.text.strip()}", room)

@@ -44,7 +44,8 @@ def note_digest(
     if would_show is None:
         host = caller.platform and hosts.get(caller.platform)
         would_show = host.would_show(bytes_in, failed) if host else min(bytes_in, USUAL_CAP)
-    _add(caller, "digest", size(reply), _masked(command), ref, bytes_in, would_show, lossless)
+    sizes = {"bytes_in": bytes_in, "would_show": would_show}
+    _add(caller, "digest", size(reply), command=_masked(command), ref=ref, lossless=lossless, **sizes)
 
 
 @bookkeeping()
@@ -66,7 +67,7 @@ def note_read(caller: Caller, ref: str, bytes_out: int) -> None:
     with database.connect() as connection:
         connection.execute("UPDATE replies SET reread = 1 WHERE ref = ? AND kind = 'digest'", (ref,))
         found = connection.execute("SELECT command FROM replies WHERE ref = ? LIMIT 1", (ref,)).fetchone()
-    _add(caller, "read", bytes_out, found[0] if found else "", ref)
+    _add(caller, "read", bytes_out, command=found[0] if found else "", ref=ref)
 
 
 @bookkeeping()
@@ -97,22 +98,10 @@ def note_edit(caller: Caller) -> None:
     )
 
 
-def _add(
-    caller: Caller,
-    kind: str,
-    bytes_out: int,
-    command: str = "",
-    ref: str | None = None,
-    bytes_in: int = 0,
-    would_show: int = 0,
-    lossless: bool = False,
-) -> None:
-    database.execute(
-        "INSERT INTO replies (at, project, session, kind, bytes_out, command, ref, bytes_in, would_show, lossless)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(time.time(), caller.project.id, caller.session, kind, bytes_out),
-        *(command, ref, bytes_in, would_show, lossless),
-    )
+def _add(caller: Caller, kind: str, bytes_out: int, **columns: object) -> None:
+    row = {"at": time.time(), "project": caller.project.id, "session": caller.session, "kind": kind}
+    row |= {"bytes_out": bytes_out, "command": "", "bytes_in": 0, "would_show": 0, **columns}
+    database.execute(f"INSERT INTO replies ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", *row.values())
 
 
 def _masked(command: str) -> str:

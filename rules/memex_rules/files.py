@@ -3,12 +3,13 @@
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 VERSION = 1
 BUILT_IN = Path(__file__).parent
+_read_utf8 = partial(Path.read_text, encoding="utf-8-sig")
 
 
 class RuleError(Exception):
@@ -33,23 +34,11 @@ class RuleFile:
         return RuleError(f"{self.path}: {fault}. Correct the file or remove it.")
 
 
-def _read_utf8(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig")
-
-
-def rule_paths(kind: str, user_dir: Path | None = None) -> list[Path]:
-    """`user_dir/kind/*.toml`, then the built-in files of that kind, each in order of name."""
-    folders = [BUILT_IN] if user_dir is None else [user_dir, BUILT_IN]
-    return [path for folder in folders for path in sorted((folder / kind).glob("[!.]*.toml")) if path.is_file()]
-
-
 def load_files(kind: str, user_dir: Path | None = None, read: Callable[[Path], str] = _read_utf8) -> list[RuleFile]:
-    """Every rule file of `kind`, the user's first so that theirs win. `read` decodes a file."""
-    files = []
-    for path in rule_paths(kind, user_dir):
-        status = path.stat()
-        files.append(_load(path, read, status.st_mtime_ns, status.st_size))
-    return files
+    """`user_dir/kind/*.toml`, then the built-in files of that kind, each in order of name. `read` decodes a file."""
+    folders = [BUILT_IN] if user_dir is None else [user_dir, BUILT_IN]
+    found = [path for folder in folders for path in sorted((folder / kind).glob("[!.]*.toml")) if path.is_file()]
+    return [_load(path, read, (status := path.stat()).st_mtime_ns, status.st_size) for path in found]
 
 
 @lru_cache(maxsize=256)

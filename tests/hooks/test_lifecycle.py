@@ -101,8 +101,9 @@ def test_a_host_with_no_start_event_after_compaction_gets_the_recap_with_the_nex
 
 @given(st.lists(st.text(max_size=600), max_size=12), st.lists(st.text(max_size=200), max_size=30), st.integers(0, 1500))
 def test_a_recap_never_exceeds_its_budget(prompts, items, budget):
-    facts = rendering.Facts(prompts, items, items, Happening("make", "".join(items)))
-    assert estimate_tokens(rendering.render(facts, budget, "Search for the rest.")) <= budget
+    happened = {kind: [Happening(item, item, "r") for item in items] for kind in ("todo", "edit", "ref")}
+    happened |= {"prompt": [Happening("", text) for text in prompts], "failure": [Happening("make", "".join(items))]}
+    assert estimate_tokens(rendering.render(happened, budget, "Search for the rest.")) <= budget
 
 
 def test_a_failure_stays_while_a_pipe_hides_that_it_failed_again(project):
