@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -25,7 +26,7 @@ def read(file: Path, parse: Callable[[str], Any] = jsonc.loads) -> Json:
     """A file that may hold rules. A broken one raises ConfigError, because its rules are unknown."""
     try:
         text = read_text(file) if file.is_file() else ""
-        values = {} if jsonc.is_blank(text) else parse(text)
+        values = parse(text) if text and not jsonc.is_blank(text) else {}
     except (OSError, ValueError) as error:
         raise unusable(file, str(error)) from None
     if not isinstance(values, dict):
@@ -35,7 +36,8 @@ def read(file: Path, parse: Callable[[str], Any] = jsonc.loads) -> Json:
 
 def down_to(root: Path, cwd: Path) -> list[Path]:
     """Each folder from the project's root down to `cwd`. A host may have been started in any of them."""
-    return [root, *(folder for folder in (*reversed(cwd.parents), cwd) if root in folder.parents)]
+    depth = len(root.parts)
+    return list(accumulate(cwd.parts[depth:] if cwd.parts[:depth] == root.parts else (), Path.joinpath, initial=root))
 
 
 def unusable(file: Path | str, fault: str) -> ConfigError:

@@ -70,7 +70,8 @@ class _Settings:
 
 
 def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
-    files = [_Settings(file, base, rule_files.read(file)) for file, base in _sources(root, cwd).items()]
+    sources = _sources(root, cwd).items()
+    files = [_Settings(file, base, values) for file, base in sources if (values := rule_files.read(file))]
     yield Permissions(read_only=(mode or _strongest(files, "permissions.defaultMode")) == "plan")
     for settings in files:
         yield Permissions(hidden_tools=_own_tools(settings.strings("permissions.deny")))

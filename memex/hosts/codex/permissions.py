@@ -28,9 +28,10 @@ def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
     turn = json.loads(mode) if mode.startswith("{") else {"plan": mode == "plan"}
     required = config.read(places.SYSTEM / "requirements.toml")
     managed = config.read(places.SYSTEM / "managed_config.toml")
-    # A project that Codex does not trust may only tighten the user's settings.
-    folders = [config.project_folders(root, cwd), *([] if config.is_trusted(root) else [[]])]
-    layers = [config.merged(config.layered(each), managed) for each in folders]
+    layers = [config.merged(config.layered(each), managed) for each in (config.project_folders(root, cwd), [])]
+    # A project that Codex does not trust may only tighten the user's settings, so those hold by themselves too.
+    if layers[0] == layers[1] or config.is_trusted(root):
+        del layers[1]
     yield from (Permissions(read_only=bool(turn.get("plan"))), execpolicy.load(root, cwd))
     if "sandbox_policy" in turn:
         yield from _of_turn(turn, root)
@@ -124,7 +125,7 @@ def _entries(table: Json, base: Path) -> Iterator[tuple[str, str]]:
 
 def _paths(access: dict[str, str], root: Path) -> Permissions:
     """The most specific entry decides. What is only readable inside the project can be written with approval."""
-    reads, writes, git = [], [], _git(root)
+    reads, writes, git = [], [], _git(root) if access else {}
     for glob, right in access.items():
         is_denied = right in ("deny", "none")
         text, depth = f"{right} {glob} of {_SANDBOX}", float("inf") if is_denied and "*" in glob else glob.count("/")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from memex import hosts
@@ -75,6 +76,7 @@ def sandbox_paths(limits: Json, file: Path, base: Path) -> Permissions:
     )
 
 
+@cache
 def _hosts_arguments() -> list[str]:
     """The flags of the Copilot CLI that started this process. They are the only place for a user's denied commands."""
     import psutil

@@ -26,7 +26,7 @@ Rules = dict[str, dict[str, tuple[Decision, str]]]
 
 def load(root: Path, cwd: Path, agent: str) -> Iterator[Permissions]:
     """`agent` is known only for a call from OpenCode itself, and only then do OpenCode's defaults hold."""
-    sources = list(_sources(root, cwd))
+    sources = [(source, values) for source, values in _sources(root, cwd) if values]
     named = [text_of(values, "default_agent") for _, values in reversed(sources)]
     chosen = agent or next(filter(None, named), "build")
     general: Rules = {}
@@ -35,7 +35,7 @@ def load(root: Path, cwd: Path, agent: str) -> Iterator[Permissions]:
         _merge(general, values, source)
         for table in ("mode", "agent"):
             _merge(own, object_of(values, table, chosen), source)
-    for folder in places.config_dirs(root, cwd):
+    for folder in filter(Path.is_dir, places.config_dirs(root, cwd)):
         for file in (folder / name / f"{chosen}.md" for name in ("agent", "agents", "mode", "modes")):
             _merge(own, rule_files.read(file, _front_matter), str(file))
     layers = [_defaults() if agent else {}, general, own]
