@@ -99,3 +99,13 @@ def test_what_openclaw_forbids_stays_forbidden(project):
     save({"tools": {"allow": ["exec"]}})
     rules = hosts.permissions("openclaw", project, project)
     assert rules.command("true") is None and rules.read("a.txt").decision == "deny"
+
+
+def test_an_included_list_of_rules_holds_and_a_broken_file_lifts_none(project):
+    save({"tools": {"deny": {"$include": "denied.json5"}}})
+    (denied := places.state_dir() / "denied.json5").write_text("['exec']")
+    assert hosts.permissions("openclaw", project, project).command("ls").decision == "deny"
+    for broken in (denied, places.config_file()):
+        broken.write_text("{ oops")
+        with pytest.raises(ConfigError, match=broken.name):
+            hosts.permissions("openclaw", project, project)

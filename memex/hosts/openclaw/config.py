@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from memex.hosts import rule_files
 from memex.hosts.events import Json
 from memex.text import jsonc
 from memex.text.encoding import read_text
@@ -10,13 +11,9 @@ from memex.text.encoding import read_text
 _DEEPEST_INCLUDE = 10
 
 
-def read(file: Path, depth: int = 0) -> Json:
-    """The settings with their includes, or nothing if the file is absent or broken: the edits report that."""
-    try:
-        settings = _with_includes(jsonc.loads(read_text(file)), file.parent, depth)
-    except (OSError, ValueError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
+def read(file: Path) -> Json:
+    """The settings with their includes. A broken file raises ConfigError, because its rules are unknown."""
+    return rule_files.read(file, lambda text: _with_includes(jsonc.loads(text), file.parent, 0))
 
 
 def _with_includes(value: Any, folder: Path, depth: int) -> Any:
@@ -24,9 +21,13 @@ def _with_includes(value: Any, folder: Path, depth: int) -> Any:
         return value
     named = value.get("$include", []) if depth < _DEEPEST_INCLUDE else []
     merged: Any = {}
-    for name in named if isinstance(named, list) else [named]:
-        merged = _merged(merged, read(folder / str(name), depth + 1))
-    return _merged(merged, {k: _with_includes(v, folder, depth) for k, v in value.items() if k != "$include"})
+    for file in filter(Path.is_file, (folder / str(name) for name in (named if isinstance(named, list) else [named]))):
+        try:
+            merged = _merged(merged, _with_includes(jsonc.loads(read_text(file)), file.parent, depth + 1))
+        except ValueError as error:
+            raise rule_files.unusable(file, str(error)) from None
+    own = {key: _with_includes(each, folder, depth) for key, each in value.items() if key != "$include"}
+    return _merged(merged, own) if own else merged
 
 
 def _merged(under: Any, over: Any) -> Any:
