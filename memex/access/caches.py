@@ -104,7 +104,4 @@ def _is_own_folder(path: str) -> bool:
 
 
 def _located(name: str) -> str:
-    for folder, variable in places.CACHE_HOMES.items():
-        if f"{name}/".startswith(f"{folder}/") and (moved := places.in_variables([variable])):
-            return moved[0] + name.removeprefix(folder)
-    return os.path.join(os.path.expanduser("~"), name)
+    return next(places.moved(name), os.path.join(os.path.expanduser("~"), name))

@@ -1,5 +1,6 @@
 """The sandbox's rules for one run: what is writable, the guards, the user's exceptions, then the host's rules."""
 
+import glob
 import os
 import re
 import sys
@@ -68,7 +69,7 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
         book.reveal(path)
     for path in writable:
         book.open(path)
-    for path in glob_matches.expand([path_pattern(glob, root) for glob in settings.hidden], root):
+    for path in glob_matches.expand([path_pattern(each, root) for each in settings.hidden], root):
         book.close_all(path, Access.NONE, LISTED)
 
 
@@ -84,11 +85,16 @@ def _guard_credentials(book: Rulebook, home: str, root: Path, passed: Sequence[s
     for name in (*places.CREDENTIALS, *places.AGENTS):
         firm = not name.startswith(".cache/")
         book.close(f"{home}/{name}", Access.NONE, why, firm=firm, reserve=name in places.RESERVED_IN_HOME)
+        for path in filter(os.path.exists, places.moved(name)):
+            book.close(path, Access.NONE, why, firm=firm and not _holds(root, path))
     configs = {str(paths.config_home()), f"{home}/.config", f"{home}/Library/Application Support"}
-    variables = [name for name in places.CREDENTIAL_VARIABLES if not any(fnmatchcase(name, glob) for glob in passed)]
+    variables = [name for name in places.CREDENTIAL_VARIABLES if not any(fnmatchcase(name, each) for each in passed)]
     elsewhere = [f"{config}/{name}" for config in filter(os.path.isdir, configs) for name in places.CONFIG_CREDENTIALS]
     elsewhere += places.in_variables(variables)
-    elsewhere += [f"{cargo}/credentials.toml" for cargo in places.in_variables(["CARGO_HOME"])]
+    elsewhere += [f"{gemini}/.gemini" for gemini in places.in_variables(["GEMINI_CLI_HOME"])]
+    for folder in (home, *places.in_variables(["OPENCLAW_HOME"])):
+        # OpenClaw has one more folder for each profile.
+        elsewhere += [f"{folder}/.openclaw", *glob.glob(f"{glob.escape(folder)}/.openclaw-*")]
     elsewhere += [f"{home}/.npmrc"] if environment.npm_settings() is not None else []
     for path in filter(os.path.exists, elsewhere):
         if not _holds(path, home) and not path.startswith("/dev/"):

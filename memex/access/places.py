@@ -3,7 +3,7 @@
 # ruff: noqa: SIM905
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 CREDENTIALS = """
     .ssh .gnupg .password-store .netrc .git-credentials .pgpass .my.cnf .pypirc .vault-token .boto .s3cfg
@@ -33,7 +33,7 @@ CONFIG_CREDENTIALS = [
 CREDENTIAL_VARIABLES = """
     CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME OPENCLAW_STATE_DIR GNUPGHOME SSH_AUTH_SOCK KUBECONFIG NETRC GH_CONFIG_DIR
     AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG
-    AZURE_CONFIG_DIR
+    AZURE_CONFIG_DIR CURSOR_CONFIG_DIR OPENCLAW_CONFIG_PATH
 """.split()
 """Each holds the path of a credential that is not in its usual place."""
 SERVICES = """
@@ -53,7 +53,9 @@ CACHE_VARIABLES = """
     PIP_CACHE_DIR UV_CACHE_DIR npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOCACHE GOMODCACHE
     CARGO_TARGET_DIR CCACHE_DIR SCCACHE_DIR DENO_DIR
 """.split()
-CACHE_HOMES = {
+MOVABLE = {
+    ".docker": "DOCKER_CONFIG",
+    ".cache/huggingface": "HF_HOME",
     ".cargo": "CARGO_HOME",
     "go": "GOPATH",
     ".gradle": "GRADLE_USER_HOME",
@@ -139,3 +141,10 @@ GRANTS_NOTHING = rb'\s*(?:\{\s*(?:"permissions"\s*:\s*\{(?:[\s,]|%b)*+\}\s*)?\}\
 def in_variables(names: Iterable[str]) -> list[str]:
     """The absolute paths that these environment variables hold."""
     return [path for name in names for path in os.environ.get(name, "").split(os.pathsep) if path.startswith("/")]
+
+
+def moved(name: str) -> Iterator[str]:
+    """Where `name` is, if a variable has moved its folder."""
+    for folder, variable in MOVABLE.items():
+        if f"{name}/".startswith(f"{folder}/"):
+            yield from (path + name.removeprefix(folder) for path in in_variables([variable])[:1])

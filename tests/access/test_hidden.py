@@ -59,3 +59,24 @@ def test_another_case_is_hidden_only_where_the_disk_ignores_case(hidden, project
 
 def other_case(path):
     return path.with_name(path.name.swapcase())
+
+
+@pytest.mark.parametrize(
+    ("variable", "name"),
+    [
+        ("GEMINI_CLI_HOME", ".gemini/oauth_creds.json"),
+        ("OPENCLAW_HOME", ".openclaw/openclaw.json"),
+        ("HOME", ".openclaw-work/openclaw.json"),
+        ("CURSOR_CONFIG_DIR", "cli-config.json"),
+        ("XDG_DATA_HOME", "opencode/auth.json"),
+        ("XDG_DATA_HOME", "keyrings/login.keyring"),
+        ("XDG_CACHE_HOME", "huggingface/token"),
+        ("HF_HOME", "token"),
+        ("DOCKER_CONFIG", "config.json"),
+        ("CARGO_HOME", "credentials.toml"),
+    ],
+)
+def test_credentials_that_a_variable_has_moved_are_hidden(hidden, home, monkeypatch, variable, name):
+    monkeypatch.setenv(variable, str(folder := home.parent / "moved"))
+    file = write(folder / name)
+    assert "credentials" in hidden().why(file)
