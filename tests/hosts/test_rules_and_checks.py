@@ -185,3 +185,20 @@ def test_each_silent_failure_is_found_with_its_fix(platform, name, content, said
     write(name, content)
     [finding] = host.check(target)
     assert said in finding.text and finding.fix
+
+
+CODEX_VAULT = 'default_permissions = "p"\n[permissions.p]\nextends = ":workspace"\nfilesystem."~/vault" = "deny"'
+
+
+@pytest.mark.parametrize(
+    ("platform", "file", "settings"),
+    [
+        ("codex", "~/.codex/config.toml", CODEX_VAULT),
+        ("cursor", "~/.cursor/cli-config.json", {"permissions": {"deny": ["Read(~/vault)"]}}),
+        ("opencode", OPENCODE, {"permission": {"read": {"~/vault/*": "deny"}}}),
+    ],
+)
+def test_a_rule_holds_in_a_home_folder_with_brackets_in_its_name(platform, file, settings, project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project.parent / "me [work]"))
+    write(file, settings)
+    assert rules(platform).read("~/vault/key") and not rules(platform).read("~/notes.md")
