@@ -11,10 +11,11 @@ Memo = dict[str, Any]
 
 PRE_APPROVED = ("memex_read", "memex_search")
 APPROVAL_NOTE = (
-    "memex_read and memex_search are pre-approved: they only read what memex has stored. The other tools ask first. "
-    "Approving memex_execute, memex_execute_file or memex_batch_execute lets the agent run any code in memex's "
-    "sandbox; memex_fetch_and_index, fetch any URL that your rules do not deny; memex_index, read any file that "
-    "they do not deny; memex_memory, write and forget notes; memex_purge, delete stored logs and the index."
+    "memex_read and memex_search are pre-approved: they only read the project's files and what memex has stored. "
+    "The other tools ask first. Approving memex_execute, memex_execute_file or memex_batch_execute lets the agent run "
+    "any code in memex's sandbox; memex_fetch_and_index, fetch any URL that your rules do not deny; memex_index, read "
+    "any file that they do not deny; memex_memory, write and forget notes; memex_purge, delete stored logs and the "
+    "index."
 )
 PORTABLE_LAUNCHER = '"$(printenv XDG_CONFIG_HOME || echo ~/.config)/memex/bin/memex"'
 """The launcher as a shell finds it on any machine. It has no `$NAME`, which some hosts would expand themselves."""

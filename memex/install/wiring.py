@@ -39,6 +39,9 @@ def install(
         record, earlier = receipts.load(), receipts.load()
         entry = _entered(record, host, root, recall, instructions)
         plan = host.plan(target_of(host, root, record))
+        # An install that an earlier release recorded is let through, so that `setup refresh` succeeds.
+        if not plan.edits and not earlier.find(host.id, root):
+            raise Refused(" ".join(plan.notes))
         _refuse_committed(plan.local)
         edits = [_launcher(), *_edits(host, plan, root)]
         entry.files = [str(edit.path) for edit in edits]

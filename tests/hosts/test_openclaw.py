@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from memex import hosts
-from memex.errors import ConfigError
+from memex.errors import ConfigError, Refused
 from memex.hosts.openclaw import config, places
 from memex.install import launcher, receipts, wiring
 from tests.support.plugin import NODE
@@ -109,3 +109,9 @@ def test_an_included_list_of_rules_holds_and_a_broken_file_lifts_none(project):
         broken.write_text("{ oops")
         with pytest.raises(ConfigError, match=broken.name):
             hosts.permissions("openclaw", project, project)
+
+
+def test_an_install_for_one_project_is_refused_and_not_recorded(project):
+    with pytest.raises(Refused, match="without --project"):
+        wiring.install(HOST, project)
+    assert receipts.load().installs == []
