@@ -14,7 +14,7 @@ from memex.hosts.codex import config
 from memex.hosts.diagnosis import read_settings
 from memex.hosts.events import object_of
 
-PLACE_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+PLACE_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME")
 """What tells where hosts keep their files. A scheduled dream needs them too."""
 _CLAUDE_CODE_KEPT = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
 _CODEX_OFF = """
