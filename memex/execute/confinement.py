@@ -3,17 +3,17 @@
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from memex import config
 from memex.access import git_places, guards, places
-from memex.access.rulebook import Rulebook
-from memex.access.settings import PROFILES, SandboxSettings, tighter
+from memex.access.settings import SandboxSettings, tighter
 from memex.caller import Caller
-from memex.errors import BadInput, Refused
-from memex.execute.languages import LAUNCHERS
+from memex.errors import Refused
+from memex.execute.languages import LAUNCHERS, SHELL
+from memex.execute.request import Request
 from memex.execute.settings import MIB, RunSettings
 from memex.permissions.commands import only_reads
 from memex.text.budget import clip, human_size
@@ -74,20 +74,9 @@ class Confinement:
         return [path for path, before in self.watched.items() if _state(path) != before]
 
 
-def confine(
-    caller: Caller,
-    chosen: str | None = None,
-    *,
-    writable: Sequence[Path] = (),
-    readable: Sequence[Path] = (),
-    subject: Path | None = None,
-    command: str | None = None,
-) -> Confinement:
-    """`chosen` is a profile that the user typed. `subject` is a file that the run is about, and must not change.
-
-    `command` is the code, if it is a shell command.
-    """
-    root, permissions = caller.project.root, caller.permissions
+def confine(caller: Caller, request: Request, writable: Iterable[Path], readable: Iterable[Path]) -> Confinement:
+    """`writable` and `readable` are the run's own paths, which are open whatever the rules say of their folders."""
+    root, permissions, chosen = caller.project.root, caller.permissions, request.sandbox
     settings = config.load(SandboxSettings, root)
     profile = _profile(caller, settings, chosen)
     network = not permissions.no_network and (settings.network or chosen == "off")
@@ -102,16 +91,21 @@ def confine(
         return Confinement(UNCONFINED, root, why_unconfined=why)
     book = guards.for_run(caller, profile, settings)
     why_read_only = _why_read_only(caller, profile)
-    if backend is landlock and (why := _obstacle(book, root)):
-        if command is not None and not only_reads(command):
+    obstacles = landlock.obstacles(book.policy(network=network)) if backend is landlock else []
+    if obstacle := next((path for path in obstacles if path.is_relative_to(root)), None):
+        why = (
+            f"Landlock cannot close {obstacle.relative_to(root)} ({book.reasons[obstacle]}) and still let code write "
+            "beside it. Use the host's own shell; installing bubblewrap ends this limit"
+        )
+        # Writes in the project would fail halfway, so a command that plainly writes is not started.
+        if request.language is SHELL and not only_reads(request.text):
             raise Refused(f"Nothing was run: {why}.")
         book.close_all(root, Access.READ, why_read_only := why)
-    book.reveal(LAUNCHERS)
     for path in writable:
         book.open(path)
-    for path in readable:
+    for path in (LAUNCHERS, *readable):
         book.reveal(path)
-    if subject:
+    if subject := request.file:
         book.close(subject, Access.READ, "memex_execute_file never writes its file; use memex_execute", firm=False)
     policy = book.policy(network=network)
     for path in filter(None, (caller.cwd, subject)):
@@ -137,17 +131,6 @@ def confine(
         [path for path in book.reserved if any(map(path.is_relative_to, exposed)) and not os.path.lexists(path)],
         unenforced=unenforced,
     )
-
-
-def _obstacle(book: Rulebook, root: Path) -> str:
-    """Why writes in the project would fail halfway, as Landlock's do beside a path that it closes."""
-    for path in landlock.obstacles(book.policy(network=True)):
-        if path.is_relative_to(root):
-            return (
-                f"Landlock cannot close {path.relative_to(root)} ({book.reasons[path]}) and still let code write "
-                "beside it. Use the host's own shell; installing bubblewrap ends this limit"
-            )
-    return ""
 
 
 def look_ahead(chosen: str | None) -> None:
@@ -195,8 +178,6 @@ def unhonoured(caller: Caller) -> list[str]:
 
 
 def _profile(caller: Caller, settings: SandboxSettings, chosen: str | None) -> str:
-    if chosen is not None and chosen not in PROFILES:
-        raise BadInput(f"{chosen[:40]!r} is not a sandbox profile. Use workspace, read-only or off.")
     return tighter(chosen or settings.profile, "read-only" if caller.permissions.read_only else "off")
 
 

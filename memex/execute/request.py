@@ -24,6 +24,7 @@ class Request:
     file: Path | None = None
     timeout: float | None = None
     sandbox: str | None = None
+    """A profile that the user chose for this run."""
     source: str = ""
 
     @property

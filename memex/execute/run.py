@@ -59,9 +59,8 @@ class Finished:
         return sum(ends.size for ends in self.log.ends)
 
     def reply(self, caller: Caller, *, budget: int, cap: int = 0, intent: str = "") -> Executed:
-        run, note = self.log.run, self.note
-        if run and not run.stdout.exists():
-            run, note = None, f"log not kept: it was purged meanwhile; {note}".removesuffix("; ")
+        run = self.log.run if self.log.run and self.log.run.stdout.exists() else None
+        note = self.note if run else f"log not kept: {self.log.failure or 'it was purged meanwhile'}; {self.note}"
         command = self.request.text if self.request.language is languages.SHELL else ""
         result = digest(
             run.streams if run else self.log.remains(),
@@ -71,7 +70,7 @@ class Finished:
             command=command,
             exit_code=self.exit_code,
             ref=run.ref if run else None,
-            note=note,
+            note=note.removesuffix("; "),
             shell=caller.shell,
         )
         # A model that gets an empty reply cannot tell success from a fault.
@@ -103,7 +102,9 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
     private = None
     try:
         with Runner() as runner:
-            confinement = _confine(caller, request, log, temp)
+            if caller.project.is_known:
+                caches.prepare(request.text, caller.project.root)
+            confinement = confine(caller, request, filter(None, (temp, log.files)), _readable(caller, request, log))
             job = _job(caller, request, settings, confinement, log, temp)
             if log.run and confinement.can_replace(private_tmp.SHARED):
                 private = private_tmp.PrivateTmp.prepare(request.text, log.run.folder / "tmp", caller.project.id)
@@ -128,29 +129,15 @@ def perform(caller: Caller, request: Request, cancel: threading.Event | None = N
     if refusals.HALF_DONE in note:
         exit_code = exit_code or 1
     log.finish(exit_code)
-    if log.failure:
-        note = f"log not kept: {log.failure}; {note}".removesuffix("; ")
     return Finished(request, log, exit_code, outcome.stopped == "time", confinement.name, note)
 
 
-def _confine(caller: Caller, request: Request, log: Log, temp: Path | None) -> Confinement:
-    if caller.project.is_known:
-        caches.prepare(request.text, caller.project.root)
+def _readable(caller: Caller, request: Request, log: Log) -> Iterator[Path]:
+    """The run's script, and the folders of this project's runs that the code gives to `memex read`."""
     # Each path costs a mount, and only a traceback needs the script.
-    script = [log.script] if log.run and request.language is not languages.SHELL else []
-    return confine(
-        caller,
-        request.sandbox,
-        writable=[folder for folder in (temp, log.files) if folder],
-        readable=[*script, *_logs_named(caller, request.text)],
-        subject=request.file,
-        command=request.text if request.language is languages.SHELL else None,
-    )
-
-
-def _logs_named(caller: Caller, code: str) -> Iterator[Path]:
-    """The folders of this project's runs that the code gives to `memex read`."""
-    for ref in re.findall(r"\bmemex read (?:--raw )?([a-z0-9]{8})\b", code):
+    if log.run and request.language is not languages.SHELL:
+        yield log.script
+    for ref in re.findall(r"\bmemex read (?:--raw )?([a-z0-9]{8})\b", request.text):
         with suppress(NotFound):
             if (run := runs.load(ref)).project == caller.project.id:
                 yield run.folder

@@ -11,8 +11,6 @@ from pathlib import Path
 from memex.hosts.events import EVENTS, Call, Event, Json, Kind, Reply, Result, decoded, list_of, path_of, text_of
 from memex.text.budget import size
 
-FAILURE_WORDS = ("rror", "ERROR", "ailed", "FAIL", "ailure", "fatal", "panic", "not found", "No such")
-"""`Dialect.signs` for a host whose payloads do not say whether a command failed."""
 _RANGES = ("offset", "limit", "pages", "start_line", "end_line", "view_range", "forceReadLargeFiles")
 _BACKGROUND = ("run_in_background", "is_background", "isBackground")
 _LONGEST_TAIL = 4096

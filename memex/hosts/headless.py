@@ -5,7 +5,6 @@ It keeps no transcript, so that no later dream takes the prompt for something th
 
 import json
 import os
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from memex.errors import ConfigError
@@ -15,7 +14,7 @@ from memex.hosts.diagnosis import read_settings
 from memex.hosts.events import object_of
 
 PLACE_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME")
-"""What tells where hosts keep their files. A scheduled dream needs them too."""
+"""The variables that move the hosts' folders, without which a scheduled dream would miss their transcripts."""
 _CLAUDE_CODE_KEPT = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
 _CODEX_OFF = """
     shell_tool unified_exec js_repl code_mode hooks apps plugins multi_agent multi_agent_v2 memories goals browser_use
@@ -28,7 +27,7 @@ class Launch(NamedTuple):
 
     program: str
     arguments: list[str]
-    environment: Mapping[str, str] = {}
+    environment: dict[str, str]
 
 
 def launch(platform: str, model: str = "") -> Launch:
@@ -36,11 +35,9 @@ def launch(platform: str, model: str = "") -> Launch:
         raise ConfigError(
             f"[dream] agent is {platform!r}, which memex cannot confine. Choose {' or '.join(_LAUNCHES)}, or remove it."
         )
-    started = _LAUNCHES[platform]()
-    return started._replace(
-        arguments=[*started.arguments, *([f"--model={model}"] if model else [])],
-        environment={**os.environ, **started.environment, "MEMEX_DISABLE": "1"},
-    )
+    program, arguments, own = _LAUNCHES[platform]()
+    arguments += [f"--model={model}"] if model else []
+    return Launch(program, arguments, {**os.environ, **own, "MEMEX_DISABLE": "1"})
 
 
 def _claude_code() -> Launch:
@@ -68,8 +65,8 @@ def _codex() -> Launch:
         "sandbox_workspace_write={writable_roots=[], network_access=false, exclude_slash_tmp=true, "
         "exclude_tmpdir_env_var=true}",
     ]
-    overrides = [word for setting in settings for word in ("-c", setting)]
-    return Launch("codex", ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=workspace-write", *overrides])
+    arguments = ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=workspace-write"]
+    return Launch("codex", [*arguments, *(word for setting in settings for word in ("-c", setting))], {})
 
 
 _LAUNCHES = {"claude-code": _claude_code, "codex": _codex}

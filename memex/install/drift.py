@@ -38,15 +38,12 @@ def silent_hooks(host: Host, root: Path | None) -> list[Finding]:
 
 
 def _is_unheard(platform: str, file: Path, root: Path | None, since: float, fired: float) -> bool:
-    try:
-        if file.stat().st_mtime <= max(since, fired):
-            return False
-    except OSError:
-        return False
-    first = next(transcripts.read(platform, file), None)
-    if root and not (first and Path(first.cwd).is_relative_to(root)):
-        return False
-    return not fired or bool(first and first.at > fired + _SLACK_SECONDS)
+    with suppress(OSError):
+        if file.stat().st_mtime > max(since, fired):
+            first = next(transcripts.read(platform, file), None)
+            is_covered = not root or bool(first and Path(first.cwd).is_relative_to(root))
+            return is_covered and (not fired or bool(first and first.at > fired + _SLACK_SECONDS))
+    return False
 
 
 def _numbers(version: str) -> list[int]:

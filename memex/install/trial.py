@@ -34,14 +34,13 @@ def run() -> str:
     )
 
 
-async def _converse() -> tuple[str, str]:
+async def _converse() -> list[str]:
     async with validate.connected([sys.executable, "-I", "-S", str(launcher.START), "mcp"]) as client:
         replies = [
             await client.call_tool("memex_execute", {"language": "shell", "code": _BUILD}),
             await client.call_tool("memex_search", {"queries": [_QUESTION], "limit": 1}),
         ]
-    digest, hits = ("".join(getattr(part, "text", "") for part in reply.content) for reply in replies)
-    return digest, hits
+    return ["".join(getattr(part, "text", "") for part in reply.content) for reply in replies]
 
 
 def _quoted(reply: str) -> str:

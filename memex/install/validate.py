@@ -70,15 +70,14 @@ def _run_hooks(host: Host, target: Target) -> Finding:
     with _scratch() as (folder, environment):
         payload = {"cwd": str(folder), host.dialect.tool_key: shell, host.dialect.input_key: {"command": "grep -r a ."}}
         for event in host.dialect.events:
-            proof, command = folder.with_name(event), ["/bin/sh", "-c", target.hook(event).replace(" 2>/dev/null", "")]
-            done = programs.run(
-                command, json.dumps(payload), cwd=folder, env={**environment, "MEMEX_PROBE": str(proof)}
-            )
+            proof = environment["MEMEX_PROBE"] = str(folder.with_name(event))
+            command = target.hook(event).replace(" 2>/dev/null", "")
+            done = programs.run(["/bin/sh", "-c", command], json.dumps(payload), cwd=folder, env=environment)
             try:
                 json.loads(done.stdout or "{}")
             except ValueError as error:
                 return Finding(f"The {event} hook gave no valid answer: {error}", _REINSTALL)
-            if done.returncode or not proof.exists():
+            if done.returncode or not os.path.exists(proof):
                 return Finding(f"The {event} hook does not run: {_cause(done.stderr, environment)}", _REINSTALL)
     return Finding(f"{len(host.dialect.events)} hooks run for {host.name}")
 

@@ -1,4 +1,4 @@
-"""Every back end, best first."""
+"""Choosing the back end that works on this machine."""
 
 import sys
 import threading

@@ -9,6 +9,8 @@ import psutil
 import pytest
 
 from memex.execute import confinement
+from memex.execute.languages import SHELL
+from memex.execute.request import Request
 from tests.support.programs import git
 from tests.support.sandbox import BACKENDS, Box, boxes, eventually, write
 
@@ -90,7 +92,7 @@ def test_where_the_disk_ignores_case_a_write_past_the_mount_is_undone_or_reporte
     monkeypatch.setattr(confinement, "ignores_case", lambda _path: True)
     write(project / ".mcp.json", "{}")
     write(project / ".claude/settings.json", "{}")
-    confined = confinement.confine(Box(project, "bubblewrap").caller())
+    confined = confinement.confine(Box(project, "bubblewrap").caller(), Request(SHELL, "true"), [], [])
     write(project / ".mcp.json", "planted")
     assert confined.changed() == [project / ".mcp.json"]
     assert project / LOCAL in confined.reserved and project / ".mcp.json" in confined.guarded()

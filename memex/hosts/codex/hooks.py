@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from memex.abilities import without_prelude
 from memex.hosts.codex import rollout
-from memex.hosts.dialect import FAILURE_WORDS, Dialect, event_of, fields_of, folder_of, patched_files, wrapped
+from memex.hosts.dialect import Dialect, event_of, fields_of, folder_of, patched_files, wrapped
 from memex.hosts.events import EVENTS, Call, Event, Json, Reply, Result, decoded, object_of, path_of, text_of
 
-DIALECT = Dialect({"Bash": "shell", "apply_patch": "edit", "update_plan": "todo"}, ("capture.sh", *FAILURE_WORDS))
+# Codex's payloads do not say whether a command failed.
+_SIGNS = ("capture.sh", "rror", "ERROR", "ailed", "FAIL", "ailure", "fatal", "panic", "not found", "No such")
+DIALECT = Dialect({"Bash": "shell", "apply_patch": "edit", "update_plan": "todo"}, _SIGNS)
 
 
 def parse(name: str, payload: Json) -> Event:

@@ -10,17 +10,15 @@ MANAGED = Path(
 )
 
 
-def config_dir() -> Path:
+def config_dir(root: Path | None = None) -> Path:
+    if root:
+        return root / ".github"
     return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot").expanduser().absolute()
 
 
 def traces() -> list[Path]:
     """VS Code shares the folder, so the folder alone proves nothing."""
     return [config_dir() / name for name in ("config.json", "logs", "session-state")]
-
-
-def hook_file(root: Path | None) -> Path:
-    return (root / ".github" if root else config_dir()) / "hooks/memex-copilot-cli.json"
 
 
 def settings_files(root: Path) -> list[Path]:

@@ -15,6 +15,7 @@ from memex.hosts.json_edits import JSONC, JsonFile, Server
 from memex.hosts.plan import APPROVAL_NOTE, CALL_SECONDS, Edit, Finding, Plan, Target, hook_seconds
 from memex.hosts.rule_files import setting, strings
 
+_HOOK_FILE = "hooks/memex-copilot-cli.json"
 MATCHERS = {
     "pretooluse": "bash|web_fetch|view|grep|rg|create|edit|apply_patch|memex-.*",
     "posttooluse": "|".join([*(tool for tool in TOOLS if tool != "web_fetch"), ".+-.+"]),
@@ -22,22 +23,21 @@ MATCHERS = {
 
 
 def plan(target: Target) -> Plan:
-    folder = target.root / ".github" if target.root else places.config_dir()
     restart = f"Restart Copilot CLI{' and trust the folder' if target.root else ''} to load memex."
-    boot_line = edits.boot_line(folder / "copilot-instructions.md", target)
+    boot_line = edits.boot_line(places.config_dir(target.root) / "copilot-instructions.md", target)
     return Plan([*runtime_edits(target), boot_line], [APPROVAL_NOTE, restart])
 
 
 def runtime_edits(target: Target) -> list[Edit]:
     """What the runtime reads, in Copilot CLI and VS Code alike. Both make the same edits, so memex runs once."""
     root, target = target.root, replace(target, platform="copilot-cli")
-    folder = root / ".github" if root else places.config_dir()
+    folder = places.config_dir(root)
     hooks = {name: [_hook(target, event)] for event, name in NAMES.items()}
     hook_text = json.dumps({"version": 1, "description": f"{edits.MARK}.", "hooks": hooks}, indent=2) + "\n"
     server = {"type": "local", **target.shared_server, "tools": ["*"], "deferTools": "never"}
     entry = Server(("mcpServers", "memex"), {**server, "timeout": CALL_SECONDS * 1000})
     return [
-        edits.OwnFile(places.hook_file(root), hook_text),
+        edits.OwnFile(folder / _HOOK_FILE, hook_text),
         JsonFile(folder / ("mcp.json" if root else "mcp-config.json"), [entry], JSONC, 0o644 if root else 0o600),
         *edits.skills(folder / "skills"),
     ]
@@ -63,7 +63,7 @@ def check_runtime(root: Path) -> Iterator[Finding]:
         if setting(layer, "sandbox.enabled") and setting(layer, "sandbox.sandboxMcpServers") is not False:
             fix = "Add memex's data folder to `sandbox.userPolicy.filesystem.readwritePaths`, if it is not there."
             yield Finding(f"{file} puts MCP servers in a sandbox, where memex may not store", fix, warning=True)
-    for ours in (places.hook_file(None), places.hook_file(root)):
+    for ours in (places.config_dir() / _HOOK_FILE, places.config_dir(root) / _HOOK_FILE):
         layers |= read_layers(sorted(set(ours.parent.glob("*.json")) - {ours}))
     yield from filters_in(layers)
 

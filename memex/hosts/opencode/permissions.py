@@ -80,7 +80,7 @@ def _defaults() -> Rules:
 def _sources(root: Path, cwd: Path) -> Iterator[tuple[str, Json]]:
     yield from ((str(file), rule_files.read(file, _settings)) for file in places.settings_files(root, cwd))
     yield _variable("OPENCODE_CONFIG_CONTENT")
-    yield from ((str(file), rule_files.read(file, _settings)) for file in places.managed_files())
+    yield from ((str(file), rule_files.read(file, _settings)) for file in places.MANAGED_FILES)
     name, rules = _variable("OPENCODE_PERMISSION")
     yield name, {"permission": rules}
 

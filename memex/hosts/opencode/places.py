@@ -7,8 +7,9 @@ from pathlib import Path
 from memex import paths
 from memex.hosts.rule_files import down_to
 
-MANAGED = Path("/Library/Application Support/opencode" if sys.platform == "darwin" else "/etc/opencode")
+_MANAGED = Path("/Library/Application Support/opencode" if sys.platform == "darwin" else "/etc/opencode")
 _NAMES = ("opencode.json", "opencode.jsonc")
+MANAGED_FILES = [_MANAGED / name for name in _NAMES]
 
 
 def config_dir(root: Path | None = None) -> Path:
@@ -38,7 +39,3 @@ def settings_files(root: Path, cwd: Path) -> list[Path]:
         *([Path(custom)] if custom else []),
         *(folder / name for folder in (*down_to(root, cwd), *config_dirs(root, cwd)[1:]) for name in _NAMES),
     ]
-
-
-def managed_files() -> list[Path]:
-    return [MANAGED / name for name in _NAMES]

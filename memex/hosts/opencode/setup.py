@@ -49,7 +49,7 @@ def check(target: Target) -> Iterator[Finding]:
     for name in ("OPENCODE_PURE", *(["OPENCODE_DISABLE_PROJECT_CONFIG"] if target.root else [])):
         if os.environ.get(name, "").lower() in ("1", "true"):
             yield Finding(f"{name} stops OpenCode from loading memex's plugin", "Unset it.")
-    layers = read_layers([*places.settings_files(root, root), *places.managed_files()])
+    layers = read_layers([*places.settings_files(root, root), *places.MANAGED_FILES])
     yield from switched_off(layers, "mcp.memex.enabled", "the memex server", False)
     for file, layer in layers.items():
         yield from competing_filters(file, layer.get("plugin"))
