@@ -96,7 +96,7 @@ def _pnpm_locks() -> list[str]:
 
 
 def _is_own_folder(path: str) -> bool:
-    """Anyone can put a link in /tmp."""
+    """Any user can put a link in /tmp, so only a real folder of this user's counts."""
     with suppress(OSError):
         status = os.lstat(path)
         return stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()

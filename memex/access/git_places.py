@@ -12,7 +12,7 @@ REDIRECT = "commondir"
 
 
 def writable_git_dir(project: Project) -> Path | None:
-    """The git directory, if it agrees that this is its worktree. Code can write a `.git` file that points anywhere."""
+    """Code can write a `.git` file that points anywhere, so a git directory counts only if it names this worktree."""
     root, git_dir = project.root, project.git_dir
     if git_dir is None or git_dir.is_relative_to(root):
         return git_dir
@@ -30,7 +30,7 @@ def guarded(project: Project, git_dir: Path) -> list[Path]:
     if (project.root / ".git").is_file():
         found.append(project.root / ".git")
     for worktree in _folders(git_dir / "worktrees"):
-        # The others stay removable; this one's pointer leads back to the settings.
+        # This worktree's pointers decide whose settings git reads. Other worktrees' stay free, so they can be removed.
         if _pointed_at(worktree / "gitdir") == project.root / ".git":
             found += [worktree / name for name in (REDIRECT, "gitdir", "config.worktree")]
         elif (worktree / "config.worktree").exists():

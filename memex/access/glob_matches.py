@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memex.text.globs import split
 
-# Others' code and build output: huge, and a rule such as `**/*.pem` is not about their CA bundles.
+# These folders are slow to walk, and a rule such as `**/*.pem` is not meant for the CA bundles in them.
 _UNSEARCHED = frozenset(
     {".git", "node_modules", "site-packages", "__pycache__", ".cache", ".mypy_cache", "proc", "sys"}
 )

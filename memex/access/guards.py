@@ -51,10 +51,10 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
     git_dir = git_places.writable_git_dir(caller.project)
     writable = list(_listed(settings.writable, root))
     if access is not Access.WRITE and (caller.project.is_known or caller.permissions.read_only):
-        writable = [path for path in writable if not _holds(root, path)]
+        writable = [path for path in writable if not _contains(root, path)]
     for cache in caches.existing() if caller.project.is_known else ():
-        # A name inside the project is one that code can point elsewhere.
-        if not _holds(root, book.resolve(os.path.dirname(cache))) and not _holds(book.resolve(cache), home):
+        # Code could replace a cache inside the project with a link to any folder, so such a cache gets no rule.
+        if not _contains(root, book.resolve(os.path.dirname(cache))) and not _contains(book.resolve(cache), home):
             book.open(cache)
     for folder in filter(None, (root, git_dir)):
         book.open(folder, access)
@@ -75,7 +75,7 @@ def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSe
 
 def _guard_start_up(book: Rulebook, home: str, root: Path) -> None:
     for name in places.START_UP:
-        if not _holds(f"{home}/{name}", root):
+        if not _contains(f"{home}/{name}", root):
             why = f"it runs outside the sandbox later; {LIFT_WRITE}"
             book.close(f"{home}/{name}", Access.READ, why, reserve=name in places.RESERVED_IN_HOME)
 
@@ -86,7 +86,7 @@ def _guard_credentials(book: Rulebook, home: str, root: Path, passed: Sequence[s
         firm = not name.startswith(".cache/")
         book.close(f"{home}/{name}", Access.NONE, why, firm=firm, reserve=name in places.RESERVED_IN_HOME)
         for path in filter(os.path.exists, places.moved(name)):
-            book.close(path, Access.NONE, why, firm=firm and not _holds(root, path))
+            book.close(path, Access.NONE, why, firm=firm and not _contains(root, path))
     configs = {str(paths.config_home()), f"{home}/.config", f"{home}/Library/Application Support"}
     variables = [name for name in places.CREDENTIAL_VARIABLES if not any(fnmatchcase(name, each) for each in passed)]
     elsewhere = [f"{config}/{name}" for config in filter(os.path.isdir, configs) for name in places.CONFIG_CREDENTIALS]
@@ -97,8 +97,8 @@ def _guard_credentials(book: Rulebook, home: str, root: Path, passed: Sequence[s
         elsewhere += [f"{folder}/.openclaw", *glob.glob(f"{glob.escape(folder)}/.openclaw-*")]
     elsewhere += [f"{home}/.npmrc"] if environment.npm_settings() is not None else []
     for path in filter(os.path.exists, elsewhere):
-        if not _holds(path, home) and not path.startswith("/dev/"):
-            book.close(path, Access.NONE, why, firm=not _holds(root, path))
+        if not _contains(path, home) and not path.startswith("/dev/"):
+            book.close(path, Access.NONE, why, firm=not _contains(root, path))
     for name in places.SERVICES:
         if os.access(path := os.path.join(home, name.format(uid=os.getuid())), os.R_OK):
             book.close(path, Access.NONE, f"it leads out of the sandbox; {LIFT_READ}")
@@ -117,7 +117,7 @@ def _guard_memex(book: Rulebook, home: str, root: Path) -> None:
     installed = [book.resolve(folder) for folder in (sys.prefix, *memex.__path__, *memex_sandbox.__path__)]
     if str(root) not in map(os.path.dirname, installed):
         for name in installed:
-            if not _holds(name, root):
+            if not _contains(name, root):
                 book.close(name, Access.READ, f"memex is installed there; {LIFT_WRITE}")
 
 
@@ -126,7 +126,7 @@ def _guard_project(book: Rulebook, caller: Caller, home: str, git_dir: Path | No
     why = f"it holds settings or hooks that run outside the sandbox; use the host's own tools, or {LIFT_WRITE}"
     for folder in dict.fromkeys((root, book.resolve(caller.cwd))):
         if _is_empty(folder):
-            # A clone or a template brings its settings along, and there are none yet that they could undo.
+            # A clone or a template must be able to write its settings into an empty folder, so they are only reported.
             book.watched += [Path(folder, name) for name in places.PROJECT_SETTINGS]
             continue
         for name in places.PROJECT_SETTINGS:
@@ -153,5 +153,5 @@ def _listed(entries: Sequence[str], root: Path) -> Iterator[Path]:
             yield path
 
 
-def _holds(folder: Path | str, path: Path | str) -> bool:
+def _contains(folder: Path | str, path: Path | str) -> bool:
     return f"{path}/".startswith(os.path.join(folder, ""))

@@ -43,7 +43,7 @@ def _close(
 
 
 def _matches(patterns: Sequence[str], opened: Sequence[Path], root: Path) -> list[Path]:
-    # A walk stops at the outermost match, and what lies in an exception below that must still be found.
+    # A walk stops at the outermost match and would miss those inside an exception, so wide patterns walk alone.
     wide = [pattern for pattern in patterns if any(Glob(pattern).covers(Names(path)) for path in opened)]
     groups = [[pattern for pattern in patterns if pattern not in wide], *([pattern] for pattern in wide)]
     matches = [path for group in groups for path in glob_matches.expand(group, root)]

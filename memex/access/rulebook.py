@@ -16,7 +16,7 @@ class Rulebook:
         """Names that no rule guards, such as a link to a guarded path. A change to one is reported."""
         self.reserved: list[Path] = []
         """Guarded paths that code must not leave behind where a back end cannot stop it making them."""
-        # Keyed by text: a run weighs some 200 paths, and `Path` would take most of its time.
+        # A run looks up some 200 paths, and `Path` objects would take most of that time, so the keys are text.
         self._rules: dict[str, Rule] = {}
         self._folders: dict[str, str] = {}
 

@@ -61,7 +61,7 @@ class Confinement:
         return [*(hidden if self.backend is bubblewrap else ()), *(path for path in aside if not path.exists())]
 
     def forbidden(self) -> list[Path]:
-        """The absent files that no back end but Seatbelt can keep code from making, and that nothing else makes."""
+        """Absent `commondir` files. Linux cannot guard these, and git never makes them there, so they are deleted."""
         absent = (path for path, before in self.watched.items() if before is None)
         return [path for path in absent if path.name == git_places.REDIRECT and os.access(path.parent, os.R_OK)]
 
@@ -113,7 +113,7 @@ def confine(caller: Caller, request: Request, writable: Iterable[Path], readable
             raise Refused(f"The sandbox hides {path}: {book.reasons[rule.path]}.")
     exposed = unenforced = backend.unenforced(policy)
     if backend is bubblewrap and ignores_case(str(root)):
-        # A mount covers one spelling of a name.
+        # A mount covers only one spelling of a name, so code could reach a guarded path in another letter case.
         exposed = [*unenforced, *(rule.path for rule in policy.guards() if root in rule.path.parents)]
         for rule in policy.rules:
             if rule.access is Access.NONE and root in rule.path.parents and rule.path.exists():

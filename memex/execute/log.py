@@ -1,4 +1,4 @@
-"""A run's folders and its output, which goes to disk as it comes and outlasts a full disk in part."""
+"""A run's folders and its output. Output goes to disk as it comes, and its ends to memory, in case the disk fills."""
 
 import tempfile
 from contextlib import suppress

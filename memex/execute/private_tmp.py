@@ -46,7 +46,7 @@ class PrivateTmp:
                 return None
             for private in (left_in_tmp(), kept := left_in_tmp(project), folder):
                 private.mkdir(mode=0o700, exist_ok=True)
-            # A real entry wins: bubblewrap would follow a link that code left where it makes a mount point.
+            # bubblewrap would follow a link left at a mount point, so a name that the real /tmp has is not lent.
             wanted = [name for name in os.listdir(kept) if name.startswith(names) and name not in shown]
         except OSError:
             return None

@@ -3,7 +3,7 @@
 import json
 import re
 
-# An environment named memex has a `memex/bin/memex` too, under install.sh, pipx and uv.
+# The virtualenvs of install.sh, pipx and uv also end in `memex/bin/memex`, and are not the launcher.
 _LAUNCHER = re.compile(r"(?<!/lib/)(?<!/venvs/)(?<!/tools/)memex/bin/memex")
 _SERVER = re.compile(r"""(?:^|[\s/'"])memex['"]?(?:\s+mcp\b|$)|\bmcp --platform\b""")
 _HOOK = re.compile(r"""(?:^|[\s/'"])memex['"]?\s+hook\s+[a-zA-Z]+""")

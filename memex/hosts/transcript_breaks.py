@@ -1,6 +1,7 @@
-"""Signs in a growing transcript that the agent no longer has, or trusts, what it was shown. No hook reports some.
+"""Finding, in a growing transcript, a compaction, rewind or failed edit, after which memex must not refer back.
 
-Output cannot forge a quoted sign, since quotes inside a string are escaped. A false sign only costs a saving.
+No hook reports a rewind or a failed edit, so the new bytes are searched for them. A tool's output cannot imitate a
+sign with quotes, since quotes inside a JSON string are escaped. A false sign only makes memex show text again.
 """
 
 import mmap

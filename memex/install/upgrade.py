@@ -21,7 +21,7 @@ def command() -> str:
 def command_for(prefix: Path, origin: dict[str, Any], *, has_pip: bool) -> str:
     """`origin` is the installer's record of where the package came from (PEP 610).
 
-    It never names the package alone: `memex` on a public index is somebody else's.
+    `memex` on a public index is another project, so the command always names this one's folder or URL.
     """
     url = str(origin.get("url", ""))
     folder = Path(unquote(urlsplit(url).path)) if "dir_info" in origin else None

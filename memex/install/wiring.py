@@ -37,7 +37,7 @@ def install(
     """An option that is not given stays as the last install had it."""
     with _lock(dry_run):
         record, earlier = receipts.load(), receipts.load()
-        entry = _entered(record, host, root, recall, instructions)
+        entry = _record_entry(record, host, root, recall, instructions)
         plan = host.plan(target_of(host, root, record))
         # An install that an earlier release recorded is let through, so that `setup refresh` succeeds.
         if not plan.edits and not earlier.find(host.id, root):
@@ -51,7 +51,7 @@ def install(
         if not dry_run:
             record.folders = earlier.folders = [*record.folders, *changes.missing_folders(due)]
             # The record goes first, so that whatever a killed install has written can be undone exactly.
-            receipts.save(_ahead(record, earlier))
+            receipts.save(_before_edits(record, earlier))
             try:
                 changes.carry_out(due)
             except ConfigError:
@@ -115,7 +115,7 @@ def target_of(host: Host, root: Path | None, record: Receipts) -> Target:
     return Target(host.id, launcher.path(), root, entry.recall, entry.instructions, record.memos)
 
 
-def _entered(
+def _record_entry(
     record: Receipts, host: Host, root: Path | None, recall: bool | None, instructions: bool | None
 ) -> Install:
     """The record's entry for this install, with its options. Hosts that share a hook file share `recall` too."""
@@ -130,7 +130,7 @@ def _entered(
     return entry
 
 
-def _ahead(record: Receipts, earlier: Receipts) -> Receipts:
+def _before_edits(record: Receipts, earlier: Receipts) -> Receipts:
     """The record as it stands before the edits: an approval counts as offered only once it has been written."""
     offered = {file: earlier.memos.get(file, {}).get("offered", []) for file in record.memos}
     memos = {

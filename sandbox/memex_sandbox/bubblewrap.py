@@ -28,7 +28,7 @@ def _program() -> str:
 def problem() -> str | None:
     if not _program():
         return "bwrap is not installed"
-    # Many systems forbid the namespaces, and only trying tells.
+    # Many systems forbid the namespaces and have no one setting that says so, so bwrap is tried.
     mounts = ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--perms", "0", "--tmpfs", "/dev/shm"]
     return trial([_program(), "--unshare-pid", "--unshare-ipc", *mounts, "/bin/sh", "-c", ":"])
 
@@ -74,7 +74,7 @@ def _mounts(policy: Policy) -> list[str]:
         if rule.access is not Access.NONE:
             steps[rule.path] = ["--bind-try" if rule.access is Access.WRITE else "--ro-bind-try", name, name]
         elif os.path.isdir(name):
-            # Refusing is better than looking empty: git would take the files in it for deleted.
+            # git would take the files of an empty folder for deleted, so the folder is made unreadable.
             is_passage = any(inner.startswith(f"{name}/") for inner in opened)
             steps[rule.path] = ["--perms", "0111" if is_passage else "0", "--tmpfs", name]
             # A write would only vanish, so the costly remount is kept for where a mode does not stop one.

@@ -81,7 +81,7 @@ def gaps() -> list[str]:
 def launch(policy: Policy, argv: Sequence[str], cwd: Path) -> Launch:
     handled = _READ_DIR | _READ | _WRITE | _MAKE_DEVICES
     handled &= ~((_TRUNCATE if abi() < 3 else 0) | (_CONNECT if abi() < 9 else 0))
-    # Root owns the disks, and reading one would pass by every rule.
+    # Root could read any file through a disk's device, so /dev is closed but for harmless devices.
     devices = [Rule(Path("/dev", name), Access.WRITE) for name in (*_DEVICES, *accelerators())]
     whole = Policy((*policy.rules, Rule(Path("/dev"), Access.NONE), *devices))
     grants = [("/", _READ_DIR)]

@@ -81,7 +81,7 @@ def profile(policy: Policy) -> tuple[str, list[Path]]:
     for rule, _outer in policy.boundaries():
         lines += [line.format(path=f'(subpath (param "P{len(paths)}"))') for line in _LINES[rule.access]]
         paths.append(rule.path)
-    # A rule holds by name, so the writable folder itself must not be moved either.
+    # Seatbelt's rules match paths, so moving a folder would lift the rules inside it. Such moves are denied.
     tops = [rule.path for rule in policy.rules if rule.access is Access.WRITE]
     for folder in (*policy.pinned(), *tops):
         lines.append(f'(deny file-write-unlink (literal (param "P{len(paths)}")))')

@@ -54,7 +54,7 @@ def _may_rewrite(event: Event, limits: Json, asked: Json) -> bool:
     return (
         allows_rewrite(limits)
         and not rollout.is_special(asked)
-        # An allow rule lifts the sandbox only for a command that it covers whole.
+        # A rewrite adds a command, after which the user's allow rule would no longer cover the whole line.
         and not execpolicy.mentions(event.call.command, locate(event.cwd)[0], event.cwd)
     )
 

@@ -37,5 +37,5 @@ def exit_code(transcript: Path | None, call_id: str) -> int | None:
 
 
 def _latest(transcript: Path | None, sign: str, within: int | None = None) -> Iterator[Json]:
-    """Output cannot forge a sign, since quotes inside a string are escaped."""
+    """A tool's output cannot imitate `sign`, since quotes inside a JSON string are escaped."""
     return (object_of(record, "payload") for record in latest_with(transcript, sign, within))

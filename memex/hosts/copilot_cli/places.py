@@ -17,7 +17,7 @@ def config_dir(root: Path | None = None) -> Path:
 
 
 def traces() -> list[Path]:
-    """VS Code shares the folder, so the folder alone proves nothing."""
+    """VS Code uses the folder too, so only these entries show that Copilot CLI has run."""
     return [config_dir() / name for name in ("config.json", "logs", "session-state")]
 
 

@@ -30,7 +30,7 @@ def load(root: Path, cwd: Path, mode: str) -> Iterator[Permissions]:
     settings = {file: rule_files.read(file) for file in places.settings_files(root, cwd)}
     found: dict[str, list[Rule]] = {tool: [] for tool in _ARGUMENTS}
     for file, tier, written in _written_rules(settings, root, cwd):
-        if not _holds(written):
+        if not _applies(written):
             continue
         priority = written.get("priority")
         rank = tier + (priority if isinstance(priority, int) else 0) / 1000
@@ -83,7 +83,7 @@ def _as_rules(settings: Json) -> Iterator[Json]:
         yield {"toolName": "*", "decision": "deny", "priority": _CORE - 10, "name": "tools.core"}
 
 
-def _holds(rule: Json) -> bool:
+def _applies(rule: Json) -> bool:
     """The mode is unknown, so a limit counts unless it is for plan mode alone, and an `allow` only in `default`."""
     if text_of(rule, "decision") not in _DECISIONS or any(map(rule.get, ("mcpName", "subagent", "toolAnnotations"))):
         return False

@@ -12,7 +12,7 @@ def config_dir(root: Path | None = None) -> Path:
 
 
 def traces() -> list[Path]:
-    """Google's editors keep files in the same folder, so the folder alone proves nothing."""
+    """Google's editors use the folder too, so only these entries show that Gemini CLI has run."""
     folder = config_dir()
     return [folder / "settings.json", folder / "projects.json", *folder.glob("tmp/*/chats")]
 
