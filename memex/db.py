@@ -14,7 +14,6 @@ from pathlib import Path
 from memex import files
 from memex.errors import CorruptDatabase, StorageError
 
-Migration = Callable[[sqlite3.Connection], None]
 _NETWORKED = re.compile(
     r"nfs.*|cifs|smb.*|afs|afpfs|webdav|ceph|lustre|gpfs|beegfs|panfs|wekafs|gfs2|ocfs2|9p|virtiofs|vboxsf|drvfs"
     r"|(?:mac|osx)?fuse(?:\..*)?"
@@ -29,7 +28,7 @@ class Schema:
     `oldest_reader` is the lowest schema version whose code can still use the result.
     """
 
-    migrations: Sequence[Migration]
+    migrations: Sequence[Callable[[sqlite3.Connection], None]]
     oldest_reader: int = 1
 
 

@@ -1,7 +1,7 @@
 """Assembling a context within a budget, and compacting a conversation.
 
 A context is an opening (notes and extracts), the recent messages, and what this turn recalls. The opening changes
-only at a compaction and the recall comes last, so one call's prefix is the next one's.
+only at a compaction and the recall comes last, so a provider's prompt cache holds from one call to the next.
 """
 
 import time
@@ -15,6 +15,7 @@ from memex.conversation.member import BankNotes, Member
 from memex.conversation.message import FRAMING, USER, Message
 from memex.conversation.settings import EngineSettings
 from memex.conversation.timeline import Timeline
+from memex.memory import start_text
 from memex.session import faults
 from memex.text.budget import estimate_tokens
 
@@ -42,7 +43,6 @@ class Request:
 class Compaction:
     before: int
     after: int
-    messages: int
     extracts: str
 
 
@@ -150,11 +150,10 @@ class Conversation:
 
     def _compaction(self, reason: str, before: int, after: int, messages: int) -> Compaction:
         self._member.journal("compaction", reason=reason, messages=messages, before=before, after=after)
-        return Compaction(before, after, messages, self._view.extracts)
+        return Compaction(before, after, self._view.extracts)
 
     def _can_do_without_earlier(self, request: Request) -> bool:
-        key = request.messages[0].key(self._session) if request.messages else ""
-        if not (first := self._id(key)):
+        if not request.messages or not (first := self._id(request.messages[0].key(self._session))):
             return False
         if first <= self._id(self._view.cut):
             return True
@@ -171,10 +170,11 @@ class Conversation:
         return next(place for place in window.boundaries(request.messages) if place >= start) if start else 0
 
     def _refresh(self, request: Request) -> None:
+        """Write the opening anew if there is none, the budget has tripled, or one of its notes was forgotten."""
         known = self._view
         has_grown = not request.resumed and 0 < known.budget < request.budget // 3
-        if known.notes is None or has_grown or self._notes.is_outdated(known.notes):
-            if known.cut and (cut := self._id(known.cut)):
+        if known.notes is None or has_grown or start_text.is_outdated(self._member.banks, known.notes):
+            if cut := self._id(known.cut):
                 self._cut_at(cut, request.budget)
             else:
                 at = request.messages[0].at if request.messages else 0.0

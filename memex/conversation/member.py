@@ -1,6 +1,5 @@
 """One of the people who talk to an agent, and the memory that is theirs."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +7,6 @@ from memex import config, index
 from memex.caller import Caller
 from memex.conversation import journal, timeline
 from memex.conversation.message import Stored, digest_of
-from memex.errors import MemexError
 from memex.memory import briefing, indexing, prompt_recall, start_text
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks, tombstones
@@ -52,12 +50,6 @@ class Member(Caller):
         session = self.name or self.session
         journal.record(event, self.platform or "", session, {**details, "user": session and self.user})
 
-    def index_notes(self) -> None:
-        """A bank that cannot be read is passed over; `memex memory status` names it."""
-        for audience in (self.project.id, index.GENERAL):
-            with suppress(MemexError, OSError):
-                indexing.catch_up(audience, self.banks)
-
 
 class BankNotes:
     """A member's banks, as the engine asks for them."""
@@ -73,10 +65,6 @@ class BankNotes:
             limits = replace(settings, budget=min(int(budget * _NOTE_SHARE), settings.budget))
             self._openings[budget] = start_text.brief(self._member.banks, "", limits, "memex_search")
         return self._openings[budget]
-
-    def is_outdated(self, opening: str) -> bool:
-        """Whether it shows a note that has been forgotten since."""
-        return start_text.is_outdated(self._member.banks, opening)
 
     def related(self, prompt: str, opening: str, budget: int) -> str:
         settings = config.load(MemorySettings)

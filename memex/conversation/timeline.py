@@ -17,6 +17,7 @@ SOURCE = "conversation"
 _PREFIX = "chat:"
 _SHIFT = 32
 _BATCH = 500
+_NOTE_TURN = "INSERT OR IGNORE INTO turns VALUES (?, ?)"
 _COLUMNS = ", ".join(Stored._fields)
 
 
@@ -67,7 +68,7 @@ class Timeline:
         """Store those of `messages` that are new, all or none, and count them. None if `turn` was committed before."""
         turn = turn and digest_of(f"{session}\0{turn}")
         with db.transaction(self.connection):
-            if turn and not self._note_turn(turn):
+            if turn and not self.connection.execute(_NOTE_TURN, (self.number, turn)).rowcount:
                 return None
             keyed = with_keys(session, messages)
             known, new = self.ids(list(keyed)), {}
@@ -130,31 +131,26 @@ class Timeline:
         rows = self.connection.execute(f"SELECT {_COLUMNS} FROM messages WHERE {where}", values)
         return list(map(Stored._make, rows))
 
-    def _note_turn(self, turn: str) -> bool:
-        return bool(self.connection.execute("INSERT OR IGNORE INTO turns VALUES (?, ?)", (self.number, turn)).rowcount)
-
     def _seen_early(self, session: str, message: Message, taken: Container[int]) -> int | None:
         """The id of this prompt, if it was stored during its turn with the host's additions around it."""
-        if message.role != USER:
-            return None
-        rows = [row for row in self._at_once(session, message, committed=False) if row.id not in taken]
+        rows = self._at_once(session, message, taken, committed=False) if message.role == USER else []
         text = entries.clean(message.text).strip() if rows else ""
         return next((row.id for row in rows if text and text in row.text), None)
 
     def _original(self, session: str, message: Message, taken: Container[int]) -> int | None:
         """The committed message that a host has since trimmed, pruned or decorated into `message`."""
-        found = [row for row in self._at_once(session, message, committed=True) if row.id not in taken]
-        if not found:
+        if not (found := self._at_once(session, message, taken, committed=True)):
             return None
         text = entries.clean(message.text)
         same = [row for row in found if is_variant(row.text, text)]
         pruned = [row for row in found if message.role == TOOL and len(text) < len(row.text) // 4]
         return next((row.id for row in (*same, *pruned)), None)
 
-    def _at_once(self, session: str, message: Message, *, committed: bool) -> list[Stored]:
-        """The messages of its role and instant: parallel tool calls may end in the same one."""
+    def _at_once(self, session: str, message: Message, taken: Container[int], *, committed: bool) -> list[Stored]:
+        """The messages of its role and time that are not `taken`. Parallel tool calls may share a time."""
         where = "user = ? AND at = ? AND +session = ? AND role = ? AND committed = ? ORDER BY +id"
-        return self.select(where, self.number, message.at, session, message.role, committed) if message.at else []
+        rows = self.select(where, self.number, message.at, session, message.role, committed) if message.at else []
+        return [row for row in rows if row.id not in taken]
 
     def _add(self, session: str, messages: dict[str, Message], committed: bool, turn: str = "") -> int:
         known, now = self.ids(list(messages)), time.time_ns()
@@ -185,7 +181,7 @@ class Timeline:
             execute(insert, (self.number, meta["committed"], *row))
             execute("INSERT INTO words (rowid, body) VALUES (?, ?)", (id, terms.index_text(f"{row.speaker}\n{text}")))
             if meta["turn"]:
-                self._note_turn(meta["turn"])
+                execute(_NOTE_TURN, (self.number, meta["turn"]))
 
     def _restore(self) -> None:
         """If this is interrupted, the next caller goes on from there."""

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memex import config, hosts, index
@@ -153,7 +154,10 @@ def _documents(member: Member, query: str, count: int, scopes: Sequence[str], ki
     if not (projects and wanted and query.strip()):
         return
     with index.unless_busy():
-        member.index_notes()
+        for audience in (member.project.id, index.GENERAL):
+            # A bank that cannot be read is passed over; `memex memory status` names it.
+            with suppress(MemexError, OSError):
+                indexing.catch_up(audience, member.banks)
         if OUTPUT in kinds:
             largest = config.load(index.SearchSettings).max_run_bytes
             index.index_runs(member.project.id, largest, effort=2 * largest)

@@ -1,5 +1,6 @@
 """After a tool call: put a shorter reply in the output's place. If the original cannot be kept, it stays as it is."""
 
+import fcntl
 import os
 import stat
 import sys
@@ -76,7 +77,7 @@ def _shaped(hook: Hook, output: Output, settings: Settings, seen: Seen | None) -
     if result.captured and (collected := captured.collect(caller, output)):
         output, ref = collected
     elif result.means != "none":
-        asker = Asker(results.new_ref(), lambda: hook.has_server, locate=results.locator(caller, output.cwd))
+        asker = Asker(lambda: hook.has_server, locate=results.locator(caller, output.cwd))
         if shaped := results.shape(caller, output, settings, seen, asker):
             shown, ref = shaped.text, asker.ref
             hook.chores.append(partial(results.count, caller, output, shaped, ref))
@@ -113,8 +114,6 @@ def _record(hook: Hook, output: Output, shown: str, ref: str) -> None:
 
 def _stdout_path() -> Path:
     if sys.platform == "darwin":
-        import fcntl
-
         return Path(os.fsdecode(fcntl.fcntl(1, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")))
     with suppress(OSError):
         return Path(os.readlink("/proc/self/fd/1"))

@@ -81,8 +81,7 @@ def handle(arguments: list[str], raw: bytes, pid: int, folder: str | None = None
         return b""
     # Half of a surrogate pair would make the reply invalid JSON for some hosts.
     deny, command, output, context = (utf8(text).decode() for text in astuple(reply)[:4])
-    valid = Reply(deny, command, output, context, reply.first_line)
-    rendered = host.render(event, valid)
+    rendered = host.render(event, Reply(deny, command, output, context, reply.first_line))
     return b"" if rendered is None else json.dumps(rendered).encode()
 
 

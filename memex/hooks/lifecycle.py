@@ -1,5 +1,6 @@
 """The handlers of the events that are no tool calls: a start, a prompt, a compaction, a stop and an end."""
 
+import shutil
 from contextlib import suppress
 
 from memex import gates, paths
@@ -22,8 +23,7 @@ ADVICE_TO_ROUTE = (
 
 
 def sessionstart(hook: Hook) -> Reply:
-    _journal(hook, "session_start")
-    records.forget(hook.event.session)
+    _note_boundary(hook, "session_start")
     recap = memory = ""
     if hook.event.reason == "compact":
         with faults.contained("recap"):
@@ -55,8 +55,7 @@ def userpromptsubmit(hook: Hook) -> Reply:
 def precompact(hook: Hook) -> Reply:
     from memex.recap import compaction
 
-    records.forget(hook.event.session)
-    _journal(hook, "compaction")
+    _note_boundary(hook, "compaction")
     marks.first_time(hook.event.session, "compacted")
     with suppress(OSError):
         (paths.private_dir("run") / quick.RECAP_DUE).touch(0o600)
@@ -66,7 +65,6 @@ def precompact(hook: Hook) -> Reply:
 
 def stop(hook: Hook) -> Reply:
     import shlex
-    import shutil
 
     from memex.gates import stop_gates
     from memex.install import launcher
@@ -80,17 +78,13 @@ def stop(hook: Hook) -> Reply:
         return said[-1] if said else ""
 
     program = "memex" if shutil.which("memex") else shlex.quote(launcher.program())
-    held = hook.event.was_held
-    return Reply(
-        deny=stop_gates.at_stop(
-            hook.caller, last_message, was_held=held, program=program, has_server=lambda: hook.has_server
-        )
-    )
+    held, has_server = hook.event.was_held, lambda: hook.has_server
+    refusal = stop_gates.at_stop(hook.caller, last_message, was_held=held, program=program, has_server=has_server)
+    return Reply(deny=refusal)
 
 
 def sessionend(hook: Hook) -> Reply:
-    records.forget(hook.event.session)
-    _journal(hook, "session_end")
+    _note_boundary(hook, "session_end")
     hook.count_whole_output()
     continuity.end(hook.caller)
     return Reply()
@@ -116,7 +110,9 @@ def _recap(hook: Hook) -> str:
     return compaction.recap_of(hook.caller)
 
 
-def _journal(hook: Hook, event: str) -> None:
+def _note_boundary(hook: Hook, event: str) -> None:
+    """Journal a start, a compaction or an end. After any of them, no reply may refer to what was shown before."""
+    records.forget(hook.event.session)
     journal.record(event, hook.host.id, hook.event.session, {"reason": hook.event.reason, "cwd": str(hook.event.cwd)})
 
 

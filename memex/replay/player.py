@@ -19,7 +19,7 @@ from memex.stats.savings import TURN_BYTES
 from memex.text.budget import size
 from memex.text.secrets import mask_command
 
-_ASKER = Asker("r0000000")
+_ASKER = Asker(ref="r0000000")
 
 
 @dataclass(frozen=True)

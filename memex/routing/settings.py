@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
 from memex import config
 from memex.shell import Segment, segments
@@ -13,7 +12,7 @@ from memex.text.globs import Glob, Names
 
 @dataclass(frozen=True)
 class RoutingSettings(config.Section):
-    table: ClassVar[str] = "routing"
+    table = "routing"
 
     mode: str = "auto"
 
@@ -26,7 +25,7 @@ class RoutingSettings(config.Section):
 class ExcludeSettings(config.Section):
     """Calls that memex leaves alone, before they run and after."""
 
-    table: ClassVar[str] = "exclude"
+    table = "exclude"
 
     commands: tuple[str, ...] = config.project_may((), config.extend)
     domains: tuple[str, ...] = config.project_may((), config.extend)

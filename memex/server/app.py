@@ -17,7 +17,7 @@ from mcp.shared.exceptions import MCPError
 from memex import __version__, tool_arguments
 from memex.errors import BadInput, MemexError
 from memex.server.tool_list import INSTRUCTIONS, TOOLS
-from memex.text.budget import clip
+from memex.text.budget import clip, utf8
 
 _LONGEST_ERROR = 2000
 _PROGRESS_SECONDS = 5
@@ -78,9 +78,9 @@ async def _answer(
             raise BadInput(f"{name} needs `{missing[0]}`. Call it again with that.")
         caller = await to_thread.run_sync(call_origin.caller_of, platform, cwd, name, given)
         if holds_home(caller.cwd):
-            if not isinstance(open_folders := await roots.of_client(context, call), list):
-                return open_folders
-            caller = replace(caller, cwd=call_origin.first_project(open_folders) or caller.cwd)
+            if isinstance(folder := await roots.open_project(context, call), types.InputRequiredResult):
+                return folder
+            caller = replace(caller, cwd=folder or caller.cwd)
         work = partial(HANDLERS[name], caller, **arguments)
         text = await (work() if iscoroutinefunction(work) else to_thread.run_sync(work, abandon_on_cancel=True))
         return _result(ignored + text)
@@ -93,5 +93,5 @@ async def _answer(
 
 
 def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
-    valid = text.encode(errors="replace").decode() or "[no output]"
+    valid = utf8(text).decode() or "[no output]"
     return types.CallToolResult(content=[types.TextContent(type="text", text=valid)], is_error=failed)

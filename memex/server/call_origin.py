@@ -1,9 +1,7 @@
 """Who a tool call comes from, and which folder it is about."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from memex.caller import Caller
 from memex.project import holds_home, locate
@@ -27,13 +25,3 @@ def caller_of(platform: str | None, started_in: Path, tool: str, arguments: Mapp
         if holds_home(root) or (git_dir and agents_git_dir == git_dir and agents_root != root):
             cwd = agents_root
     return Caller(cwd, platform, mode=told.mode, session=told.session)
-
-
-def first_project(roots: Iterable[str]) -> Path | None:
-    """The first of a client's roots that is a folder on this machine, other than the home folder."""
-    for address in map(urlsplit, roots):
-        if address.scheme == "file" and address.netloc in ("", "localhost"):
-            folder = Path(os.path.realpath(unquote(address.path, errors="surrogateescape").replace("\0", "")))
-            if os.path.isdir(folder) and not holds_home(folder):
-                return folder
-    return None

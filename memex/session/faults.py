@@ -4,16 +4,15 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from memex import files, paths
 
 _LARGEST_LOG = 256 * 1024
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(NamedTuple):
     at: float
     where: str
     message: str
@@ -47,12 +46,13 @@ def log(where: str, error: BaseException) -> None:
         files.append_private(log_file(), f"{line}\n".encode())
 
 
-def recent(seconds: float = 86_400) -> list[Fault]:
+def recent() -> list[Fault]:
+    """Those of the last day."""
     faults = []
     with suppress(OSError):
         for line in log_file().read_bytes().splitlines():
             with suppress(ValueError, KeyError, TypeError):
                 stored = json.loads(line)
-                if stored["at"] > time.time() - seconds:
+                if stored["at"] > time.time() - 86_400:
                     faults.append(Fault(stored["at"], stored["where"], stored["message"]))
     return faults

@@ -51,13 +51,13 @@ def shape_log(caller: Caller, log: Path, script: str, reader: str, exit_code: in
 
 def shape(caller: Caller, output: Output, reader: str) -> str | None:
     """None leaves the output as it is."""
-    settings, ref = Settings.of(caller.project.root), results.new_ref()
+    settings = Settings.of(caller.project.root)
     seen = seen_file.load(reader) if settings.shaping.remembers else None
-    asker = markers.Asker(ref, lambda: any((paths.data_dir() / "run").glob("[0-9]*.json")))
+    asker = markers.Asker(lambda: any((paths.data_dir() / "run").glob("[0-9]*.json")))
     shaped = decision.decide(output, settings, seen, asker)
-    if shaped and results.keep(caller, output, ref):
-        results.count(caller, output, shaped, ref)
-    elif not (shaped and (output.result.captured or _is_sandboxed()) and _leave_waiting(output, ref)):
+    if shaped and results.keep(caller, output, asker.ref):
+        results.count(caller, output, shaped, asker.ref)
+    elif not (shaped and (output.result.captured or _is_sandboxed()) and _leave_waiting(output, asker.ref)):
         return None
     return shaped.text
 
@@ -100,10 +100,8 @@ def _is_sandboxed() -> bool:
 def _leave_waiting(output: Output, ref: str) -> bool:
     for file in _waiting(ref):
         try:
-            with (
-                open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as waiting,
-                output.open() as log,
-            ):
+            descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            with open(descriptor, "wb") as waiting, output.open() as log:
                 shutil.copyfileobj(log, waiting)
             return True
         except OSError:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from memex.store import refs
 
 SIGN = "[memex:"
 _REPEAT = "For all, repeat the call or"
@@ -14,13 +16,13 @@ _MARKER = re.compile(r"\[memex: [^\n]{0,2000}?(?:ref=|memex read )(r[a-z0-9]{7})
 class Asker:
     """What the wording of a reply depends on."""
 
-    ref: str
-    """The ref under which the original will be kept."""
     has_tools: Callable[[], bool] = lambda: True
     """Without MCP tools, an agent reads a ref with the command. Finding out takes time, so it is put off."""
     intent: str = ""
     note: str = ""
     locate: Callable[[str], Path | None] | None = None
+    ref: str = field(default_factory=lambda: refs.allocate(refs.RUN, lambda _: None))
+    """The ref under which the original will be kept. Nothing is stored under it yet."""
 
     def marker(self, said: str, *, may_repeat: bool = False) -> str:
         read = f"memex_read ref={self.ref}" if self.has_tools() else f"memex read {self.ref}"

@@ -13,18 +13,13 @@ from memex.shaping.markers import Asker
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen
 from memex.stats import usage
-from memex.store import refs, runs
+from memex.store import runs
 
 
 def shape(caller: Caller, output: Output, settings: Settings, seen: Seen | None, asker: Asker) -> Shaped | None:
     """None leaves the output as it is, as when its original cannot be kept."""
     shaped = decision.decide(output, settings, seen, asker)
     return shaped if shaped and keep(caller, output, asker.ref) else None
-
-
-def new_ref() -> str:
-    """Nothing is stored under it until `keep`."""
-    return refs.allocate(refs.RUN, lambda _: None)
 
 
 def keep(caller: Caller, output: Output, ref: str) -> bool:

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memex.project import find_project, link, normalise_remote
-from memex.project.repository import marks_of
+from memex.project import find_project, link
+from memex.project.repository import marks_of, normalise_remote
 from tests.support.memory import commit, repository, tree
 from tests.support.programs import git
 

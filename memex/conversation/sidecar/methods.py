@@ -88,7 +88,7 @@ def _digest(member: Member, prompt: str = "", **event: object) -> str | None:
     output = wire.tool_output(event, member.cwd)
     # A digest may leave out the lines with which OpenClaw fences text from outside.
     note = _UNTRUSTED if "EXTERNAL_UNTRUSTED_CONTENT" in output.result.text else ""
-    asker = Asker(results.new_ref(), intent=prompt[-_INTENT_CHARACTERS:], note=note)
+    asker = Asker(intent=prompt[-_INTENT_CHARACTERS:], note=note)
     if shaped := results.shape(member, output, Settings.of(member.cwd), None, asker):
         results.count(member, output, shaped, asker.ref)
     return shaped.text if shaped else None
