@@ -1,7 +1,6 @@
 """Saving the screen: what `quick.dismisses` needs of the rules, settings and host, in a file that loads at once."""
 
 import marshal
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,9 +42,5 @@ def save(host: Host) -> None:
 
 
 def _sources() -> list[Path]:
-    found = [config.user_file()]
-    for top in (paths.config_dir() / "rules", Path(memex_rules.__file__).parent / "commands"):
-        found.append(top)
-        for folder, _, names in os.walk(top):
-            found += [Path(folder), *(Path(folder, name) for name in names)]
-    return found
+    folders = (paths.config_dir() / "rules/commands", Path(memex_rules.__file__).parent / "commands")
+    return [config.user_file(), *folders, *(file for folder in folders for file in folder.glob("*.toml"))]

@@ -129,11 +129,26 @@ def test_the_screen_looks_at_a_command_that_may_have_fixed_a_failure(project):
 
 
 def test_changed_settings_and_rules_void_the_screen(project, configure, home):
-    for change in (lambda: configure("[digest]\nthreshold = 500"), (home / ".config/memex/rules").mkdir):
+    for change in (
+        lambda: configure("[digest]\nthreshold = 500"),
+        lambda: (home / ".config/memex/rules/commands").mkdir(parents=True),
+    ):
         screen.save(hosts.get("claude-code"))
         assert quick.load_screen("claude-code")
         change()
         assert quick.load_screen("claude-code") is None
+
+
+@pytest.mark.parametrize("linked", ["rules", "rules/commands", "rules/commands/own.toml"])
+def test_an_edit_to_rules_that_are_linked_in_voids_the_screen(project, home, linked):
+    (rules := home / "dotfiles/rules/commands/own.toml").parent.mkdir(parents=True)
+    rules.write_text("")
+    (link := home / ".config/memex" / linked).parent.mkdir(parents=True)
+    link.symlink_to(home / "dotfiles" / linked)
+    screen.save(hosts.get("claude-code"))
+    assert quick.load_screen("claude-code")
+    rules.write_text('[[rule]]\nname = "acme"\ncommands = ["acme dump"]')
+    assert quick.load_screen("claude-code") is None
 
 
 def test_a_projects_lower_threshold_is_not_dismissed(project):
