@@ -3,8 +3,8 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from memex.access import Hidden
@@ -18,12 +18,10 @@ T = TypeVar("T")
 
 SECONDS = 4.0
 """How long one call indexes before it answers from what is ready."""
-_PARSING_AHEAD = 30.0
 _PAUSE = 0.05
 
 _finishing: dict[str, threading.Thread] = {}
 """By the project's root."""
-_parsed_ahead: set[str] = set()
 _calls: list[Caller] = []
 """Those under way."""
 
@@ -34,12 +32,15 @@ def using(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = Non
     def refreshed(tree: Tree) -> T:
         refreshing.refresh(tree, refreshing.SLICE if tree.root in _finishing else SECONDS)
         result = work(tree)
-        if not caller.shell and (tree.pending or (tree.root not in _parsed_ahead and refreshing.unparsed(tree))):
+        if not caller.shell and tree.pending:
             _finish_later(caller, tree.root)
         return result
 
-    with _counted(caller):
+    _calls.append(caller)
+    try:
         return _repairing(caller, refreshed, hidden)
+    finally:
+        _calls.remove(caller)
 
 
 def index_all(caller: Caller, progress: Progress | None = None) -> Tree:
@@ -66,36 +67,16 @@ def _repairing(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None 
         return attempt()
 
 
-@contextmanager
-def _counted(caller: Caller) -> Iterator[None]:
-    _calls.append(caller)
-    try:
-        yield
-    finally:
-        _calls.remove(caller)
-
-
 def _finish_later(caller: Caller, root: str) -> None:
-    def is_idle() -> bool:
-        """It waits until that is so."""
-        while _calls:
-            time.sleep(_PAUSE)
-        return True
-
     def step(tree: Tree) -> bool:
         refreshing.refresh(tree, refreshing.SLICE)
-        if tree.pending:
-            return bool(tree.indexed)
-        deadline = time.thread_time() + _PARSING_AHEAD
-        refreshing.parse_ahead(tree, lambda: is_idle() and time.thread_time() < deadline)
-        _parsed_ahead.add(root)
-        return False
+        return bool(tree.pending and tree.indexed)
 
     def finish() -> None:
         try:
             with suppress(MemexError, OSError):
-                while is_idle() and _repairing(caller, step):
-                    pass
+                while _calls or _repairing(caller, step):
+                    time.sleep(_PAUSE * bool(_calls))
         finally:
             del _finishing[root]
 

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -28,8 +28,6 @@ _SHORTEST_SLICE = 0.2
 _FILES_PER_SLICE = 2500
 _LOCK_SECONDS = 1.5
 _FEW_FILES = 500
-_WORTH_PARSING_AHEAD = 6000
-"""Bytes. A smaller file is parsed in about two milliseconds when a hit needs it."""
 
 
 def refresh(tree: Tree, seconds: float, progress: folders.Progress | None = None) -> None:
@@ -55,25 +53,6 @@ def refresh(tree: Tree, seconds: float, progress: folders.Progress | None = None
             time.sleep(0.01 * bool(tree.pending))  # a waiting process polls for the lock
     if tree.files.keys() - stamps.keys():
         tree.files = {path: file for path, file in tree.files.items() if path in stamps}
-
-
-def unparsed(tree: Tree) -> list[str]:
-    """The source files that would slow a search down by being its hits, the largest first."""
-    done = tree.store.outlined()
-    large = [file for file in tree.files.values() if file.size > _WORTH_PARSING_AHEAD and file.id not in done]
-    wanted = [file for file in large if file.role == Role.SOURCE and file.passages and language_of(file.path)]
-    if sum(file.size for file in wanted) < 20 * _WORTH_PARSING_AHEAD:
-        return []
-    return [file.path for file in sorted(wanted, key=lambda file: -file.size)]
-
-
-def parse_ahead(tree: Tree, goes_on: Callable[[], bool]) -> None:
-    for count, path in enumerate(unparsed(tree), 1):
-        if not goes_on():
-            break
-        tree.outline(path)
-        if not count % 20:
-            tree.keep_outlines()
 
 
 def _look(tree: Tree) -> dict[str, str]:

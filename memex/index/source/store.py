@@ -121,9 +121,6 @@ class Store:
         row = self._connection.execute(query, (file.id, checksum)).fetchone()
         return list(map(Definition._make, json.loads(row[0]))) if row else None
 
-    def outlined(self) -> set[int]:
-        return {file_id for (file_id,) in self._connection.execute("SELECT id FROM outlines")}
-
     def keep_outlines(self, parsed: Iterable[tuple[File, int, Sequence[Definition]]]) -> None:
         rows = [(checksum, json.dumps(found), file.id) for file, checksum, found in parsed]
         with db.transaction(self._connection):
