@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from memex.code.model import VALUES, Definition, enclosing
-from memex.search import scores, words
+from memex.search import words
 from memex.text.budget import clip, size
 
 GAP = "…"
@@ -11,7 +11,6 @@ _LONGEST_LINE = 200
 _NUMBERING = 7
 """About the bytes that a line's number and its end take."""
 _SMALLEST_PLACE = 330
-_USUAL_PLACE, _IN_NAME, _CLOSE = 1200, 0.8, 0.6
 _SPREAD = 0.75
 """How much of a line's weight goes to its neighbour, so that the lines around a match are shown with it."""
 
@@ -54,26 +53,6 @@ def text_of(lines: Sequence[str], numbers: Sequence[int], needles: Sequence[str]
     for before, number in zip([numbers[0] - 1, *numbers], numbers, strict=False):
         rows += [GAP] * (before != number - 1) + [f"{number}:" * numbered + shortened(lines[number - 1], needles)]
     return "\n".join(rows)
-
-
-def best_first(
-    lines: Sequence[str], outline: Sequence[Definition], places: Sequence[tuple[int, int]], weights: Mapping[str, float]
-) -> list[tuple[int, int]]:
-    """Up to three of `places`. With the text at hand, a term counts each time that it occurs, and in a name more."""
-    roots = {stem.removesuffix("i") if len(stem) > 3 else stem: weight for stem, weight in weights.items()}
-    worth = {}
-    for first, last in places:
-        text = "\n".join(lines[first - 1 : last]).lower()
-        around = _subject(outline, range(first, last + 1), first)
-        name = around.own_name.lower() if around and around.kind not in VALUES else ""
-        length = len(text) / _USUAL_PLACE
-        worth[first, last] = sum(
-            weight * (scores.saturation(text.count(root), max(length, 0.5)) + _IN_NAME * (root in name))
-            for root, weight in roots.items()
-            if len(root) > 2
-        )
-    best = sorted(worth, key=lambda place: -worth[place])[:3]
-    return [place for place in best if worth[place] >= _CLOSE * worth[best[0]]]
 
 
 def shortened(line: str, needles: Iterable[str] = ()) -> str:

@@ -50,7 +50,7 @@ def search(
         lines, outline = _lines(tree, ranked.path), tree.outline(ranked.path)
         # With no weights, a definition is shown from its start.
         telling = {} if ranked.path in leading else weights
-        places = excerpts.best_first(lines, outline, ranked.places, telling)
+        places = list(ranked.places)
         if line := ranked.named_line:
             places.insert(int(asked.is_report), (max(1, line - 2), line + 2))
         numbers, main = excerpts.choose(lines, outline, places, telling, _room(rank, len(best), budget))

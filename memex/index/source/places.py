@@ -12,30 +12,20 @@ from memex.search import terms, words
 
 ENTRY_POINTS = ("__init__", "index", "mod")
 """Such a file stands for its folder, and often only passes on the names of others."""
-_PARTLY = 0.6
 
 
 class PathWords(NamedTuple):
+    """As stems."""
+
     name: tuple[str, ...]
-    """Those of the file's name, as they are written."""
     folders: frozenset[str]
-    """Stems."""
 
 
 @lru_cache(maxsize=4096)
 def words_of(path: str) -> PathWords:
     *folders, name = _module(path) or ("",)
     parts = [part for word in re.findall(terms.WORD, terms.unaccent(name)) for part in terms.parts(word)]
-    return PathWords(tuple(map(str.lower, parts)), frozenset(words.stems(" ".join(folders))))
-
-
-def likeness(word: str, stem: str) -> float:
-    """File names shorten and join words: `auth` for authentication, and `routergroup`."""
-    own = words.stem(word)
-    if own == stem:
-        return 1.0
-    is_short_form = min(len(own), len(stem)) >= 3 and (stem.startswith(own) or own.startswith(stem))
-    return _PARTLY if is_short_form or (len(stem) >= 4 and stem in word) else 0.0
+    return PathWords(tuple(words.stem(part.lower()) for part in parts), frozenset(words.stems(" ".join(folders))))
 
 
 def named(places: Sequence[Place], paths: Iterable[str]) -> tuple[dict[str, float], dict[str, int]]:

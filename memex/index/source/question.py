@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from memex.index.source.roles import Role
@@ -15,16 +14,15 @@ T = TypeVar("T")
 
 _LONGEST_QUESTION = 300
 _LONGEST_REPORT = 200_000
-_MOST_WORDS, _MOST_NAMES, _MOST_PAIRS = 250, 120, 40
+_MOST_WORDS, _MOST_NAMES = 250, 120
 _TITLE = 3.0
 """What a word gains by standing in a report's first line."""
 
 _IDENTIFIER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]{1,80}+(?![\w$])", re.ASCII)
 _IN_CODE = re.compile(r"(?:[.`]|::|->|, in )([A-Za-z_]\w{2,80}+)|\b([A-Za-z_]\w{2,80}+)[(`]", re.ASCII)
-_PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]{3,300}+(?:\", line (\d{1,7})|(?::|#L|\()(\d{1,7}))?")
+_PATH = re.compile(r"(?<![\w./\\-])([\w./\\-]{3,300}+)(?:\", line (\d{1,7})|(?::|#L|\()(\d{1,7}))?")
 _ADDRESS = re.compile(r"https?://\S+")
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
-_ERROR_LINE = re.compile(r"(?m)^\W{0,8}[\w.]*(?:Error|Exception|Warning|error|panic)\w*: (.+)")
 # The word alone is often the subject, as in "the test client" or "how docs are generated".
 _ASKING_FOR = (
     r"(?i:\b(?:{0}) (?:for|of|on|about|that|which|cover\w*)\b|\b(?:which|what|in the|unit) (?:{0})\b|\b(?:{1})$)"
@@ -62,8 +60,6 @@ class Place(NamedTuple):
 class Question:
     is_report: bool
     terms: list[Term]
-    pairs: list[Term]
-    """Neighbouring words, which may be the halves of a name or part of a message."""
     names: dict[str, float]
     """What is written like an identifier, with its weight."""
     places: list[Place]
@@ -86,7 +82,6 @@ def _question(text: str) -> Question:
     return Question(
         is_report=False,
         terms=found,
-        pairs=_pairs([text]),
         names=names,
         places=_places(text),
         roles=frozenset(role for role, asking in _ROLE_WORDS.items() if asking.search(text)),
@@ -123,7 +118,7 @@ def _report(text: str) -> Question:
         if "_" in name.strip("_")
     ]
     found = _heaviest(found, [term.weight for term in found], _MOST_WORDS)
-    return Question(True, found + snakes, _pairs([title, *_ERROR_LINE.findall(text)[::-1]]), names, places, frozenset())
+    return Question(True, found + snakes, names, places, frozenset())
 
 
 def _weight(count: int, in_title: bool) -> float:
@@ -140,22 +135,11 @@ def _is_compound(name: str) -> bool:
     return "_" in name or len(terms.parts(name)) > 1
 
 
-def _pairs(lines: list[str]) -> list[Term]:
-    found = {}
-    for line in lines:
-        for pair in pairwise(re.findall("[a-z]+", line[:_LONGEST_QUESTION].lower())):
-            if words.FILLER.isdisjoint(pair):
-                expression = fts.any_of([fts.quoted(" ".join(pair)), fts.quoted("".join(pair))])
-                found[expression] = Term(expression, tuple(map(words.stem, pair)), 1.0, True)
-    return list(found.values())[:_MOST_PAIRS]
-
-
 def _places(text: str) -> list[Place]:
     found, title_end = [], text.find("\n")
     for match in _PATH.finditer(text):
-        written = re.match(r"[\w./\\-]*", match[0])
-        parts = tuple(filter(None, re.split(r"[./\\]", written[0] if written else "")))
+        parts = tuple(filter(None, re.split(r"[./\\]", match[1])))
         if len(parts) > 1:
-            line = int(number) if (number := match[1] or match[2]) else None
+            line = int(number) if (number := match[2] or match[3]) else None
             found.append(Place(parts, line, 2.0 if match.start() < title_end else 1.0))
     return found[:20] + found[20:][-400:]

@@ -24,7 +24,7 @@ from memex.search import fts, scores, terms
 
 
 class Signals(NamedTuple):
-    """The first nine are shares of the best candidate's. Most others run from 0 to 1."""
+    """The first eight are shares of the best candidate's. Most others run from 0 to 1."""
 
     text: float
     """BM25 of the whole file."""
@@ -38,7 +38,6 @@ class Signals(NamedTuple):
     """The scores of its three best passages."""
     heading: float
     """The terms in the best name that it defines, times the share of that name which they make up."""
-    pairs: float
     defines: float
     """The query's identifiers that it defines, each shared among the files that do."""
     folders: float
@@ -46,7 +45,6 @@ class Signals(NamedTuple):
     """The share of the words in the file's name that the question or title holds."""
     named: float
     size: float
-    depth: float
     passes_names_on: float
     other_role: float
     """A test, a document, an example or a vendored copy that the query does not ask for."""
@@ -55,17 +53,17 @@ class Signals(NamedTuple):
 
 # fmt: off
 QUESTION = Signals(
-    text=1.3, title=0.0, breadth=0.5, concentration=0.4, passages=1.4, heading=2.0, pairs=0.6, defines=1.0,
-    folders=1.8, file_name=3.0, named=5.0, size=0.25, depth=-0.3, passes_names_on=-1.0,
+    text=1.3, title=0.0, breadth=0.5, concentration=0.4, passages=1.4, heading=2.0, defines=1.0,
+    folders=1.8, file_name=3.0, named=5.0, size=0.25, passes_names_on=-1.0,
     other_role=-3.0, asked_role=2.0,
 )
 REPORT = Signals(
-    text=0.6, title=1.6, breadth=1.5, concentration=0.8, passages=2.2, heading=1.3, pairs=0.2, defines=0.6,
-    folders=1.2, file_name=1.3, named=2.0, size=0.1, depth=0.0, passes_names_on=0.0,
+    text=0.6, title=1.6, breadth=1.5, concentration=0.8, passages=2.2, heading=1.3, defines=0.6,
+    folders=1.2, file_name=1.3, named=2.0, size=0.1, passes_names_on=0.0,
     other_role=-5.5, asked_role=0.0,
 )
 # fmt: on
-_SHARED = 9
+_SHARED = 8
 _CANDIDATES = 60
 _OTHER_ROLE = 0.6
 """Before all signals are known, what a file of another role is taken to be worth beside source."""
@@ -73,8 +71,8 @@ _MOST_HEADINGS = 300
 """A word in more names than this, times its weight, says nothing of where it is defined."""
 _IN_HEADING = 0.5
 _PASSAGE_LENGTH, _PASSAGE_K1 = 700, 0.6
-_PLACES, _CLOSE_PASSAGE = 8, 0.4
-"""A hit chooses among so many passages, of those that have this share of its best one's score."""
+_PLACES, _CLOSE_PASSAGE = 3, 0.4
+"""A hit shows up to so many passages, of those that have this share of its best one's score."""
 
 
 class Ranked(NamedTuple):
@@ -102,7 +100,6 @@ class Ranking:
         self._total = sum(file.passages for file in self._files.values())
         self._layout = cache(lambda file_id: self._store.layout(self._files[file_id]))
         self._terms = [self._postings(term, term.expression) for term in question.terms]
-        self._pairs = [self._postings(term, term.expression) for term in question.pairs]
         self._headings = [self._postings(one.term, f"heading : ({one.term.expression})") for one in self._telling()]
         self._named, self._named_lines = places.named(question.places, (file.path for file in self._files.values()))
         self._defines = self._defining()
@@ -181,9 +178,11 @@ class Ranking:
         in_passages, in_headings = self._passages(file)
         path = places.words_of(file.path)
         words = [one for one in self._terms if len(one.term.stems) == 1]
-        titled = [one.term.stems[0] for one in words if one.term.in_title]
-        name = [max((places.likeness(word, stem) for stem in titled), default=0.0) for word in path.name]
-        held = list(self._bm25(self._terms, file))
+        titled = {one.term.stems[0] for one in words if one.term.in_title}
+        length = file.size / self._mean_size
+        held = [
+            (one, one.rarity * scores.saturation(uses, length)) for one in self._terms if (uses := one.files[file.id])
+        ]
         # A document's heading is a sentence on the subject, and no definition.
         has_names = not (file.role == Role.DOCS and self._is_other(file))
         return Signals(
@@ -193,22 +192,15 @@ class Ranking:
             concentration=sum(one.term.weight * one.rarity * one.files[file.id] / len(one.passages) for one, _ in held),
             passages=sum(heapq.nlargest(3, in_passages.values())),
             heading=max(in_headings.values(), default=0.0) * has_names,
-            pairs=sum(value for _, value in self._bm25(self._pairs, file)),
             defines=self._defines.get(file.id, 0.0) * has_names,
             folders=sum(one.term.weight * one.rarity for one in words if one.term.stems[0] in path.folders),
-            file_name=sum(name) / (len(name) or 1),
+            file_name=sum(stem in titled for stem in path.name) / (len(path.name) or 1),
             named=self._named.get(file.path, 0.0),
             size=math.log(file.size + 200),
-            depth=float(file.path.count("/")),
             passes_names_on=float(places.passes_names_on(file.path)),
             other_role=float(self._is_other(file)),
             asked_role=float(file.role in self._question.roles),
         )
-
-    def _bm25(self, postings: Sequence[_Postings], file: File) -> Iterator[tuple[_Postings, float]]:
-        for one in postings:
-            if uses := one.files.get(file.id):
-                yield one, one.rarity * scores.saturation(uses, file.size / self._mean_size)
 
     def _passages(self, file: File) -> tuple[dict[int, float], dict[int, float]]:
         """The score of each passage that matches, and that of its heading alone."""
@@ -238,7 +230,7 @@ class Ranking:
         held = total = 0.0
         for one in self._terms:
             total += (weight := one.term.weight * one.rarity)
-            in_name = any(places.likeness(word, stem) for word in path.name for stem in one.term.stems[:1])
+            in_name = any(stem in path.name for stem in one.term.stems[:1])
             is_near = in_name or not set(best).isdisjoint(_of_file(one.passages, file))
             held += weight * (1.0 if is_near else 0.5 if file.id in one.files else 0.0)
         return held / (total or 1.0)
