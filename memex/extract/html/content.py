@@ -23,9 +23,6 @@ _OF_A_FIGURE = re.compile(r"\b(table|figure|example|equation) contents\b")
 _TOC_TITLE = re.compile(r"(table of )?contents|on this page|in this article", re.I)
 
 _NAMING = ("class", "id", "role")
-_CONTROL = re.compile(
-    r"\W*((\[?(source|src|edit)\]?|skip (to|nav).*|(back|go) to top|edit (this page|on \w+))\W*)", re.I
-)
 
 
 def find_content(body: Element) -> Element:
@@ -40,10 +37,6 @@ def find_content(body: Element) -> Element:
         content = body
         _prune(content, prose)
         _shed_margins(content)
-    for link in list(content.iter("a")):
-        if _is_control(link):
-            drop(link)
-    _drop_logo(content)
     return content
 
 
@@ -55,31 +48,6 @@ def footnotes(element: Element) -> list[Element]:
 
 def _is_within(one: Element, other: Element) -> bool:
     return one is other or other in one.iterancestors() or one in other.iterancestors()
-
-
-def _drop_logo(content: Element) -> None:
-    """The site's picture or name, linked to its front page, above the page's own title."""
-    for link in select(content, "(.//a[img])[1]"):
-        if not text(link) and not link.xpath("preceding::text()[normalize-space()][ancestor::body]"):
-            drop(link)
-    titles = list(content.iter("h1"))
-    if len(titles) > 1 and _leads_away(titles[0]) and not _leads_away(titles[1]):
-        drop(titles[0])
-
-
-def _leads_away(heading: Element) -> bool:
-    return not weigh(heading)[0] and not _stays_on_page(heading)
-
-
-def _is_control(link: Element) -> bool:
-    if link.get("href", "").startswith("#") and not text(link) and select(link, "img[@alt='top' or @alt='Top']"):
-        return True
-    parent = link.getparent()
-    if parent is None or not _CONTROL.fullmatch(text(link)) or inside(link, "pre", "td", "li"):
-        return False
-    if inside(link, *HEADINGS):
-        return text(link).startswith("[")  # a method may well be called `source`
-    return text(parent) == text(link) or (bool(link.get("class")) and not inside(link, "p"))
 
 
 def _prune(content: Element, prose: int) -> None:
@@ -139,7 +107,7 @@ def _is_navigation(element: Element, prose: int) -> bool:
     if listing:
         if tag == "header" and not inside(element, "main", "article", "section"):
             return not _holds_title(element)
-        return linked >= plain and not _holds_title(element) and not _is_linked_heading(element)
+        return linked >= plain and not _holds_title(element)
     return len(element) > 3 and linked > plain * 4 and _stays_on_page(element) and not inside(element, "li", "td")
 
 
@@ -150,10 +118,6 @@ def _holds_data(element: Element) -> bool:
 
 def _holds_title(element: Element) -> bool:
     return holds(element, "h1") and len(select(element, "//h1")) == 1
-
-
-def _is_linked_heading(element: Element) -> bool:
-    return any(text(heading) == text(element) for heading in element.iter(*HEADINGS))
 
 
 def _stays_on_page(element: Element) -> bool:
