@@ -15,7 +15,7 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import memex_rules
 
@@ -25,15 +25,11 @@ if TYPE_CHECKING:
 _INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     grammar_name: str
-    patterns: str
-    wrappers: frozenset[str]
-    attributes: frozenset[str]
-    no_owners: frozenset[str]
-    blank: str
-    has_preprocessor: bool
+    keys: dict[str, Any]
+    """Those of its file."""
 
     @cached_property
     def grammar(self) -> "tree_sitter.Language":
@@ -46,7 +42,7 @@ class Language:
     def query(self) -> "tree_sitter.Query":
         import tree_sitter
 
-        return tree_sitter.Query(self.grammar, self.patterns)
+        return tree_sitter.Query(self.grammar, self.keys["query"])
 
 
 def language_of(name: str, text: str = "") -> Language | None:
@@ -62,16 +58,6 @@ def _languages() -> dict[str, Language]:
     """By suffix and by interpreter."""
     found: dict[str, Language] = {}
     for file in memex_rules.load_files("languages"):
-        keys = file.tables
-        for grammar, suffixes in keys["grammars"].items():
-            language = Language(
-                grammar,
-                keys["query"],
-                wrappers=frozenset(keys.get("wrappers", ())),
-                attributes=frozenset(keys.get("attributes", ())),
-                no_owners=frozenset(keys.get("no_owners", ())),
-                blank=keys.get("blank", ""),
-                has_preprocessor=keys.get("preprocessor", False),
-            )
-            found |= dict.fromkeys([*suffixes, *keys.get("interpreters", ())], language)
+        for grammar, suffixes in file.tables["grammars"].items():
+            found |= dict.fromkeys([*suffixes, *file.tables.get("interpreters", ())], Language(grammar, file.tables))
     return found

@@ -47,7 +47,10 @@ def parse(language: Language, text: str, seconds: float) -> list[Definition]:
         if found.kind == "import" or (is_local and found.kind in (*VALUES, "declaration")):
             continue
         owners = _names(data, found.owner) if found.owner else []
-        names = [*(name for name in owners if name not in language.no_owners), *_names(data, found.name)]
+        names = [
+            *(name for name in owners if name not in language.keys.get("no_owners", ())),
+            *_names(data, found.name),
+        ]
         if not names or (names == ["_"] and found.kind in VALUES):
             continue
         is_member = len(names) > 1 or (bool(prefix) and parent is not None and _has_members(parent))
@@ -71,10 +74,10 @@ def parse(language: Language, text: str, seconds: float) -> list[Definition]:
 def _found(language: Language, data: bytes, seconds: float) -> list[_Found]:
     """Outer definitions first."""
     deadline = time.thread_time() + seconds
-    data = _blanked(data, re.compile(language.blank.encode())) if language.blank else data
+    data = _blanked(data, re.compile(blank.encode())) if (blank := language.keys.get("blank")) else data
     found = _matches(language, root := _tree(language, data, deadline))
     # Branches of an `#if` that each open a brace unbalance the rest. The first branches alone are whole code.
-    if language.has_preprocessor and root.has_error and (first := _blanked(data, _CONDITIONAL)) != data:
+    if language.keys.get("preprocessor") and root.has_error and (first := _blanked(data, _CONDITIONAL)) != data:
         found = {start: one for start, one in found.items() if first[start : start + 1] == b" "}
         found |= _matches(language, _tree(language, first, deadline))
     return sorted(found.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte, one.name.start_byte))
@@ -146,7 +149,7 @@ def _has_members(definition: Definition) -> bool:
 
 def _whole(language: Language, node: Node) -> Node:
     """`node` with its `export`, `template<…>` or decorators, unless they belong to several definitions."""
-    while language.wrappers and (parent := node.parent) and parent.type in language.wrappers:
+    while (wrappers := language.keys.get("wrappers")) and (parent := node.parent) and parent.type in wrappers:
         if sum(child.type == node.type for child in parent.children) > 1:
             break
         node = parent
@@ -154,7 +157,7 @@ def _whole(language: Language, node: Node) -> Node:
 
 
 def _first_line(language: Language, node: Node) -> int:
-    while language.attributes and (before := node.prev_named_sibling) and before.type in language.attributes:
+    while (kinds := language.keys.get("attributes")) and (before := node.prev_named_sibling) and before.type in kinds:
         node = before
     return node.start_point[0] + 1
 

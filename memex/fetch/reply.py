@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from memex import index
+from memex.extract.sections import without_heading
 from memex.fetch import excerpts
+from memex.search.terms import HEADING_SEPARATOR
 from memex.text.budget import clip, human_size, plural, size
-from memex.text.markdown import blocks, headings
+from memex.text.markdown import blocks
 
 OPEN, CLOSE = "<quoted-page>", "</quoted-page>"
 OUTLINE_BYTES = 1500
@@ -42,7 +44,7 @@ class Frame:
         head, foot = self._head(), "" if whole else self._foot()
         room = self.budget - size(head + foot)
         if room < 0:
-            return clip(f"ref {self.document.ref}: {self._foot(brief=True)}", self.budget)
+            return clip(f"ref {self.document.ref}: read it with {self._reading}.\n", self.budget)
         return head + clip(_inert(quoted).strip("\n"), room - size(f"\n{CLOSE}\n")) + f"\n{CLOSE}\n" + foot
 
     @property
@@ -66,12 +68,13 @@ class Frame:
                 lines.append(line)
         return "".join(["Links likeliest to answer:\n", *lines, "\n"]) if lines else ""
 
-    def _foot(self, *, brief: bool = False) -> str:
-        read = "`memex read REF`" if self.shell else "memex_read(ref)"
+    @property
+    def _reading(self) -> str:
+        return "`memex read REF`" if self.shell else "memex_read(ref)"
+
+    def _foot(self) -> str:
         search = "`memex search QUESTION`" if self.shell else "memex_search(queries)"
-        return (
-            f"read it with {read}.\n" if brief else f"{read} gives a section or the page whole. {search} finds more.\n"
-        )
+        return f"{self._reading} gives a section or the page whole. {search} finds more.\n"
 
 
 def _inert(text: str) -> str:
@@ -117,16 +120,13 @@ def passages(frame: Frame, found: Sequence[Passage]) -> str:
 
 
 def _quote(passage: Passage, room: int) -> str:
-    text = _inert(passage.text)
     # The label already gives the heading, unless that was too long for it.
-    for opening in headings(text[:1000])[:1]:
-        if not text[: opening.start].strip() and _short_path(passage.heading).endswith(opening.title):
-            text = text[opening.end :]
-    return excerpts.excerpt(text, passage.question, room)
+    title = _short_path(passage.heading).rpartition(HEADING_SEPARATOR)[2]
+    return excerpts.excerpt(without_heading(_inert(passage.text), title), passage.question, room)
 
 
 def _short_path(heading: str) -> str:
-    return " > ".join(clip(title, 100) for title in heading.split(" > ")[-2:])
+    return HEADING_SEPARATOR.join(clip(title, 100) for title in heading.split(HEADING_SEPARATOR)[-2:])
 
 
 def outline(frame: Frame, sections: Sequence[index.Section], markdown: str) -> str:

@@ -52,7 +52,7 @@ def _pinned(request: httpx.Request, address: Address | None) -> httpx.Request:
 def _exchange(
     request: httpx.Request, route: Route, settings: FetchSettings, deadline: Deadline, connect_seconds: float
 ) -> tuple[httpx.Response, bytes]:
-    with _transport(request.url, route, settings) as transport, _cut_off(deadline) as trace:
+    with _transport(route.proxy, settings) as transport, _cut_off(deadline) as trace:
         # The reads may wait a little longer than the deadline, so that it is always `_cut_off` that ends them.
         timeout = httpx.Timeout(deadline.left + 1, connect=max(connect_seconds, 0.001))
         request.extensions.update(timeout=timeout.as_dict(), trace=trace)
@@ -112,17 +112,11 @@ def _cut_off(deadline: Deadline) -> Iterator[Callable[[str, dict[str, Any]], Non
             connection.close()
 
 
-def _transport(url: httpx.URL, route: Route, settings: FetchSettings) -> httpx.BaseTransport:
-    secure_proxy = (route.proxy or "").startswith("https:")
-    # A context that trusts nobody, where none is needed, saves loading every certificate.
-    needed = url.scheme == "https" or secure_proxy
-    context = (
-        _trust(_ca_files(settings), os.environ.get("SSL_CERT_DIR"))
-        if needed
-        else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    )
+def _transport(proxy_url: str | None, settings: FetchSettings) -> httpx.BaseTransport:
+    context = _trust(_ca_files(settings), os.environ.get("SSL_CERT_DIR"))
     try:
-        proxy = httpx.Proxy(route.proxy, ssl_context=context if secure_proxy else None) if route.proxy else None
+        is_secure = (proxy_url or "").startswith("https:")
+        proxy = httpx.Proxy(proxy_url, ssl_context=context if is_secure else None) if proxy_url else None
         return httpx.HTTPTransport(verify=context, proxy=proxy)
     except (ValueError, httpx.InvalidURL):
         raise ConfigError("the proxy variable is not an http, https or socks5 URL. Correct it or unset it.") from None
@@ -150,9 +144,8 @@ def _explained(error: Exception, route: Route, deadline: Deadline) -> Exception:
     peer = "the proxy" if route.proxy else "the server"
     reason = str(error).rpartition("] ")[2].partition(" (_ssl")[0].rstrip(".")[:120] or "timed out"
     if "certificate" in str(error).lower():
-        return FetchError(
-            f"its certificate is not trusted ({reason}). For a private CA, set SSL_CERT_FILE to its file."
-        )
+        advice = "For a private CA, set SSL_CERT_FILE to its file."
+        return FetchError(f"its certificate is not trusted ({reason}). {advice}")
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
         return Unreachable(f"cannot connect to {peer} ({reason}). Check the address and the network, then try again.")
     if not deadline.left:

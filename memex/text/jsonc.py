@@ -2,8 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 _COMMENT = r"//[^\r\n]*|/\*.*?\*/"
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
@@ -13,22 +12,25 @@ _EXTENSION = re.compile(rf"{_STRING}|(?P<comment>{_COMMENT})|(?P<comma>,(?={_BLA
 _DEEPEST = 200
 
 
-@dataclass
-class Node:
-    value: Any
+class Node(NamedTuple):
+    text: str
+    """The whole file."""
     start: int
     end: int
-    items: list["Item"] = field(default_factory=list)
+    items: list["Item"]
+
+    @property
+    def value(self) -> Any:
+        return loads(self.text[self.start : self.end])
 
 
-@dataclass
-class Item:
+class Item(NamedTuple):
     """A member of an object or an element of an array."""
 
     key: str | None
     start: int
     node: Node
-    comma: int | None = None
+    comma: int | None
     """Where the comma after it stands."""
 
 
@@ -46,7 +48,8 @@ def is_blank(text: str) -> bool:
 
 def parse(text: str) -> Node:
     """The value with the place of each of its parts, which an edit needs and the library does not give."""
-    return _node(text, _skip(text, 0), loads(text))
+    loads(text)  # raises unless it is valid
+    return _node(text, _skip(text, 0))
 
 
 def extensions(text: str) -> dict[str, int]:
@@ -82,10 +85,9 @@ def _skip(text: str, at: int, pattern: re.Pattern[str] = _BLANK) -> int:
     return found.end() if found else at
 
 
-def _node(text: str, start: int, value: Any) -> Node:
-    """`text` is valid. Where a name is repeated, `value` belongs to its last use, and only that one is edited."""
+def _node(text: str, start: int) -> Node:
     if text[start] not in "{[":
-        return Node(value, start, _skip(text, start, _WORD))
+        return Node(text, start, _skip(text, start, _WORD), [])
     items: list[Item] = []
     at = _skip(text, start + 1)
     while text[at] not in "}]":
@@ -93,15 +95,8 @@ def _node(text: str, start: int, value: Any) -> Node:
         if text[start] == "{":
             at = _skip(text, _skip(text, at, _WORD)) + 1
             [key] = loads(f"{{{text[first:at]}0}}")
-        items.append(Item(key, first, _node(text, _skip(text, at), _part(value, len(items) if key is None else key))))
-        at = _skip(text, items[-1].node.end)
-        if text[at] == ",":
-            items[-1].comma, at = at, _skip(text, at + 1)
-    return Node(value, start, at + 1, items)
-
-
-def _part(value: Any, key: str | int) -> Any:
-    try:
-        return value[key]
-    except (LookupError, TypeError):
-        return None
+        node = _node(text, _skip(text, at))
+        at = _skip(text, node.end)
+        items.append(Item(key, first, node, at if text[at] == "," else None))
+        at = _skip(text, at + (text[at] == ","))
+    return Node(text, start, at + 1, items)

@@ -62,7 +62,7 @@ def remove(text: str, keys: Keys) -> str:
         head = head[:comma] + head[comma + 1 :]
     joined = head.rstrip(" \t").removesuffix("\n").removesuffix("\r")
     # Joining lines after a `//` comment would swallow whatever is left on this one.
-    index = next(index for index, each in enumerate(parent.items) if each is item)
+    index = parent.items.index(item)
     gap = joined[parent.items[index - 1].node.end if index else parent.start :]
     keep_break = "//" in gap.rpartition("\n")[2] and not tail.lstrip(" \t").startswith(("\r", "\n"))
     return (head if keep_break else joined) + tail

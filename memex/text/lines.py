@@ -6,8 +6,9 @@ Digests and `memex read` both count lines here, so their numbers always agree.
 import codecs
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedIOBase
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import IO, NamedTuple
 
 from memex.text import encoding
 
@@ -15,10 +16,6 @@ CHUNK = 256 * 1024
 
 Output = bytes | Sequence[Path]
 """Bytes, or files that are numbered as one text."""
-
-
-class Readable(Protocol):
-    def read(self, size: int, /) -> bytes: ...
 
 
 class Block(NamedTuple):
@@ -38,7 +35,7 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "replace")
 
 
-def chunks(file: Readable) -> Iterator[bytes]:
+def chunks(file: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK), b"")
 
 

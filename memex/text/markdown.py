@@ -28,7 +28,7 @@ _KINDS = {
 }
 _PROSE = ("paragraph", "heading", "table")
 _LINE_END = re.compile(r"\r\n?|\n")
-_ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$")
+_ANCHOR = re.compile(r"\{ ?#[^\s{}]{1,500} ?\}$")
 
 
 class Block(NamedTuple):
@@ -39,7 +39,7 @@ class Block(NamedTuple):
     kind: str
     """`paragraph`, `heading`, `table`, `fence`, `indented`, `comment`, `definition` or `rule`."""
     info: str = ""
-    """A fence's language, a heading's text, or the address that a definition gives."""
+    """A heading's text, or the address that a definition gives."""
     level: int = 0
     """A heading's level."""
     nested: bool = False
@@ -51,8 +51,7 @@ class Heading(NamedTuple):
     end: int
     level: int
     title: str
-    anchor: str
-    """From a closing `{#anchor}`, which is not part of the title."""
+    """Without a closing `{#anchor}`."""
 
 
 class Span(NamedTuple):
@@ -67,7 +66,15 @@ class Span(NamedTuple):
 
 def blocks(text: str) -> list[Block]:
     """The innermost blocks, in order. A fence that is never closed runs to the end of what holds it."""
-    return _parse(text)[0]
+    starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
+    tokens = _parser().block.parse(_LINE_END.sub("\n", text), _parser(), {}, []) or []
+    found = []
+    for number, token in enumerate(tokens):
+        if token.map and (kind := _KINDS.get(token.type)):
+            info = tokens[number + 1].content if kind == "heading" else token.meta.get("url", "")
+            level = int(token.tag[1]) if kind == "heading" else 0
+            found.append(Block(starts[token.map[0]], starts[token.map[1]], kind, info, level, token.level > 0))
+    return found
 
 
 def fences(text: str) -> list[Block]:
@@ -76,13 +83,8 @@ def fences(text: str) -> list[Block]:
 
 def headings(text: str) -> list[Heading]:
     """The headings that divide the text, so none inside a list or a quotation."""
-    return [heading(block) for block in blocks(text) if block.kind == "heading" and not block.nested]
-
-
-def heading(block: Block) -> Heading:
-    anchor = _ANCHOR.search(block.info[-500:])
-    title = block.info.removesuffix(anchor[0]).rstrip() if anchor else block.info
-    return Heading(block.start, block.end, block.level, title, anchor[1] if anchor else "")
+    found = (block for block in blocks(text) if block.kind == "heading" and not block.nested)
+    return [Heading(one.start, one.end, one.level, _ANCHOR.sub("", one.info).rstrip()) for one in found]
 
 
 def links(text: str) -> list[Span]:
@@ -91,12 +93,12 @@ def links(text: str) -> list[Span]:
     A link by reference is found at its definition, where its address is written.
     """
     has_any = "](" in text or "]:" in text or "<" in text
-    return [span for span in _spans(text, *_parse(text)) if span.kind != "code"] if has_any else []
+    return [span for span in _spans(text) if span.kind != "code"] if has_any else []
 
 
 def code(text: str) -> list[Span]:
     """Fences, indented code and code between backticks, in order."""
-    return [span for span in _spans(text, *_parse(text)) if span.kind == "code"]
+    return [span for span in _spans(text) if span.kind == "code"]
 
 
 def without_links(text: str, keep: Callable[[Span], object] = lambda link: False) -> str:
@@ -132,30 +134,12 @@ def as_prose(text: str) -> str:
     return re.sub(r"(?m)^[ \t>]*(?=#{1,6}\s|```|~~~|<!--|[-=]{3,}\s*$)", r"\\", text)
 
 
-def _parse(text: str) -> tuple[list[Block], dict[int, str]]:
-    """The blocks, and the label of each definition by its start."""
-    starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
-    parser = _parser()
-    tokens = parser.block.parse(_LINE_END.sub("\n", text), parser, {}, []) or []
-    found, labels = [], {}
-    for number, token in enumerate(tokens):
-        if token.map and (kind := _KINDS.get(token.type)):
-            start, end, level = starts[token.map[0]], starts[token.map[1]], 0
-            info = next(iter(token.info.split()), "")
-            if kind == "heading":
-                info, level = tokens[number + 1].content, int(token.tag[1])
-            elif kind == "definition":
-                info, labels[start] = token.meta["url"], token.meta["label"]
-            found.append(Block(start, end, kind, info, level, token.level > 0))
-    return found, labels
-
-
-def _spans(text: str, found: list[Block], labels: dict[int, str]) -> Iterator[Span]:
-    for block in found:
+def _spans(text: str) -> Iterator[Span]:
+    for block in blocks(text):
         source = text[block.start : block.end]
         if block.kind == "definition":
-            end = block.start + len(source.rstrip())
-            yield Span(block.start + source.index("["), end, "definition", labels[block.start], block.info)
+            start, label = source.index("["), source.partition("[")[2].partition("]:")[0]
+            yield Span(block.start + start, block.start + len(source.rstrip()), "definition", label, block.info)
         elif block.kind in ("fence", "indented"):
             yield Span(block.start, block.end, "code", source)
         elif block.kind in _PROSE and ("](" in source or "`" in source or "<" in source):

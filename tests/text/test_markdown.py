@@ -36,13 +36,12 @@ def quoted(text, places):
 
 def test_headings_are_those_outside_code_and_quotations():
     found = markdown.headings(TEXT)
-    assert [(h.level, h.title, h.anchor) for h in found] == [(1, "Guide", "top"), (2, "Setup", "")]
+    assert [(h.level, h.title) for h in found] == [(1, "Guide"), (2, "Setup")]
     assert quoted(TEXT, found) == ["# Guide {#top}\n", "Setup\n-----\n"]
 
 
 def test_a_fence_is_found_straight_after_a_tag():
     (fence,) = markdown.fences(TEXT)
-    assert fence.info == "python"
     assert quoted(TEXT, [fence]) == ['```python title="a.py"\n# not a heading\n\n[not](a-link.md)\n```\n']
 
 

@@ -75,7 +75,7 @@ def _finish_later(caller: Caller, root: str) -> None:
     def finish() -> None:
         try:
             with suppress(MemexError, OSError):
-                while _calls or _repairing(caller, step):
+                while bool(_calls) or _repairing(caller, step):
                     time.sleep(_PAUSE * bool(_calls))
         finally:
             del _finishing[root]
