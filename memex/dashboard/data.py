@@ -101,30 +101,24 @@ def _bank(bank: Bank) -> Json:
         return described | {"problem": str(error)}
     found = audit.inspect(files)
     asked = answers.open_in(bank, files)
-    return (
-        described
-        | _memory(files)
-        | {
-            "question_count": len(asked),
-            "questions": [
-                {"id": each.id, "kind": each.kind, "asks": f"{triage.ASKS[each.kind]} {each.detail}".strip()}
-                | {"notes": [_note(note) for note in each.notes]}
-                for each in asked[:_QUESTIONS_SHOWN]
-            ],
-            "l0_tokens": found.l0_tokens,
-            "l0_budget": found.l0_budget,
-            "notes": sum(node.kind not in ("page", "hub") for node in found.nodes),
-            "inbox": found.inbox,
-            "nodes": [node._asdict() for node in found.nodes],
-            "edges": [edge._asdict() for edge in found.edges],
-            "faults": [fault._asdict() for fault in found.faults],
-            "dreams": [run._asdict() for run in dream_runs.runs(bank)[:_DREAMS_SHOWN]],
-            "reports": [
-                {"name": file.name, "in_bank": file.is_relative_to(bank.path)}
-                for file in dream_runs.reports(bank)[:_REPORTS_SHOWN]
-            ],
-        }
-    )
+    return described | {
+        **_memory(files),
+        "question_count": len(asked),
+        "questions": [
+            {"id": each.id, "kind": each.kind, "asks": each.asks, "notes": list(map(_note, each.notes))}
+            for each in asked[:_QUESTIONS_SHOWN]
+        ],
+        "l0_tokens": found.l0_tokens,
+        "l0_budget": found.l0_budget,
+        "notes": sum(node.kind not in ("page", "hub") for node in found.nodes),
+        "inbox": found.inbox,
+        **{name: [each._asdict() for each in getattr(found, name)] for name in ("nodes", "edges", "faults")},
+        "dreams": [run._asdict() for run in dream_runs.runs(bank)[:_DREAMS_SHOWN]],
+        "reports": [
+            {"name": file.name, "in_bank": file.is_relative_to(bank.path)}
+            for file in dream_runs.reports(bank)[:_REPORTS_SHOWN]
+        ],
+    }
 
 
 def _memory(files: tree.Tree) -> Json:
@@ -134,14 +128,14 @@ def _memory(files: tree.Tree) -> Json:
         for heir in notes.heirs(note):
             replaced[heir].append(note)
 
-    def with_forebears(note: Note) -> Json:
+    def with_replaced(note: Note) -> Json:
         line = [note]
         for each in line:
             line += [earlier for earlier in replaced[each.id] if earlier not in line]
         return _note(note) | {"replaced": [_note(earlier) for earlier in line[1:]]}
 
     current = sorted([*files.read(pages.NOW), *triage.standing(files)], key=pages.stated_rank, reverse=True)
-    return {"memory": [with_forebears(note) for note in current[:_NOTES_SHOWN]], "memory_count": len(current)}
+    return {"memory": [with_replaced(note) for note in current[:_NOTES_SHOWN]], "memory_count": len(current)}
 
 
 def _note(note: Note) -> Json:

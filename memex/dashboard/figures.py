@@ -1,8 +1,6 @@
 """Where things go in the dashboard's two drawings. The template turns the numbers into SVG."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
@@ -12,8 +10,7 @@ _ROW, _MOST_ROWS, _MOST_DOTS = 20, 16, 20
 _PAGES_X, _INDEX_X, _HUBS_X, _DOTS_X, _DOT_GAP = 92, 165, 260, 400, 10
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(NamedTuple):
     day: str
     value: int
     x: float
@@ -34,8 +31,7 @@ def chart(days: list[str], by_day: list[Json]) -> tuple[list[Bar], float]:
     ], top * scale
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     x: int
     y: int
     kind: str
@@ -43,14 +39,13 @@ class Point:
     """For a label or a tooltip."""
 
 
-@dataclass
-class Graph:
+class Graph(NamedTuple):
     """L0 on the left, a row for each hub, and its notes as dots along the row."""
 
-    points: list[Point] = field(default_factory=list)
-    links: list[tuple[Point, Point, str]] = field(default_factory=list)
-    height: int = 0
-    rows_left_out: int = 0
+    points: list[Point]
+    links: list[tuple[Point, Point, str]]
+    height: int
+    rows_left_out: int
 
 
 def graph(nodes: list[Json], edges: list[Json]) -> Graph:
@@ -62,22 +57,19 @@ def graph(nodes: list[Json], edges: list[Json]) -> Graph:
     rows = sorted(below.keys() - indexes, key=lambda path: (path != "", -len(below[path]), path))
     pages = [node["path"] for node in nodes if node["kind"] == "page"]
     height = max(min(len(rows), _MOST_ROWS), len(pages), len(indexes)) * _ROW
-    drawn = Graph(height=height, rows_left_out=max(len(rows) - _MOST_ROWS, 0))
+    drawn = Graph([], [], height, max(len(rows) - _MOST_ROWS, 0))
     placed = {}
     for x, kind, column in ((_PAGES_X, "page", pages), (_INDEX_X, "index", indexes)):
         for index, path in enumerate(column):
-            title = path if kind == "page" else by_path[path]["title"]
-            placed[path] = Point(x, height * (2 * index + 1) // (2 * len(column)), kind, title)
+            placed[path] = Point(x, height * (2 * index + 1) // (2 * len(column)), kind, by_path[path]["title"])
     for index, path in enumerate(rows[:_MOST_ROWS]):
         y, leaves = index * _ROW + _ROW // 2, below[path]
-        placed[path] = (
-            Point(_HUBS_X, y, "hub", by_path[path]["title"]) if path else Point(_HUBS_X, y, "lost", "no link")
-        )
+        placed[path] = Point(_HUBS_X, y, "hub" if path else "lost", by_path[path]["title"] if path else "no link")
         for place, leaf in enumerate(leaves[:_MOST_DOTS]):
             placed[leaf] = Point(_DOTS_X + place * _DOT_GAP, y, "note", by_path[leaf]["title"])
         if len(leaves) > _MOST_DOTS:
             drawn.points.append(Point(_DOTS_X + _MOST_DOTS * _DOT_GAP, y, "more", f"+{len(leaves) - _MOST_DOTS}"))
-    drawn.points += placed.values()
+    drawn.points.extend(placed.values())
     for edge in edges:
         source, target = placed.get(edge["source"]), placed.get(edge["target"])
         # A dot's row already says which hub leads to it.
@@ -94,12 +86,9 @@ def _leaves_by_parent(by_path: dict[str, Json], edges: list[Json]) -> dict[str, 
         if edge["kind"] == "link" and near is not None and far == near + 1:
             parents.setdefault(edge["target"], edge["source"])
     heads = {path for path in by_path if by_path[path]["depth"] == 1} | set(parents.values())
-    below: defaultdict[str, list[str]] = defaultdict(list)
-    for path, node in by_path.items():
-        if node["kind"] == "page":
-            continue
-        if path in heads:
-            below.setdefault(path, [])
-        else:
-            below[parents.get(path, "")].append(path)
+    others = [path for path, node in by_path.items() if node["kind"] != "page"]
+    below: dict[str, list[str]] = {path: [] for path in others if path in heads}
+    for path in others:
+        if path not in heads:
+            below.setdefault(parents.get(path, ""), []).append(path)
     return below

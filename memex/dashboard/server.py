@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from memex import files, paths
@@ -20,7 +19,7 @@ from memex.dashboard.settings import DashboardSettings
 from memex.errors import BadInput, MemexError, NotFound, Refused
 from memex.memory import dream_runs
 from memex.memory.storage import banks
-from memex.memory.storage.bank_folder import USER, Bank
+from memex.memory.storage.bank_folder import USER
 from memex.store import refs, runs
 from memex.text.encoding import read_text
 from memex.text.secrets import mask
@@ -94,15 +93,12 @@ def content(path: str, token: str) -> tuple[str, Iterable[str]]:
             return _JSON, [json.dumps(data.gather())]
         case ["health"]:
             return _JSON, ['{"status": "ok"}']
-        case ["report", bank, name] if report := _report(banks.named(bank), name):
-            return _TEXT, [mask(read_text(report))]
+        case ["report", name, file] if (bank := banks.named(name)).kind != USER:
+            if report := dream_runs.report_file(bank, file):
+                return _TEXT, [mask(read_text(report))]
         case ["log", ref]:
             return _TEXT, data.masked_log(runs.load(refs.parse(ref)[0]))
     raise NotFound("There is no such page. The dashboard is at /.")
-
-
-def _report(bank: Bank, name: str) -> Path | None:
-    return None if bank.kind == USER else dream_runs.report_file(bank, name)
 
 
 class _Handler(BaseHTTPRequestHandler):

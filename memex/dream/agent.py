@@ -6,10 +6,8 @@ import signal
 import subprocess
 import tempfile
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-from memex.dream.one_bank import Agent
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError, NotFound
 from memex.hosts import headless
@@ -19,13 +17,9 @@ from memex.text.secrets import mask
 _LAST_BYTES = 4000
 
 
-def configured(settings: DreamSettings) -> Agent | None:
-    if not settings.agent:
-        return None
-    return partial(_run, headless.launch(settings.agent, settings.agent_model), settings)
-
-
-def _run(launch: headless.Launch, settings: DreamSettings, folder: Path, prompt: str) -> None:
+def run(settings: DreamSettings, folder: Path, prompt: str) -> None:
+    """Have the agent work in `folder`. It raises MemexError if the agent fails."""
+    launch = headless.launch(settings.agent, settings.agent_model)
     wanted = os.path.expanduser(settings.agent_program or launch.program)
     if not (program := shutil.which(wanted)):
         raise NotFound(f"The agent {wanted} was not found. Set [dream] agent_program to its path.")

@@ -28,12 +28,7 @@ def prompt(
     tree: Tree, questions: Sequence[triage.Question], new: Sequence[Note], typed: Sequence[str], tokens: int
 ) -> str:
     """The skill and tonight's work. Notes are quoted whole, since not every host can read without a shell."""
-    asked = [
-        "\n".join(
-            [f"### {each.id}: {triage.ASKS[each.kind]} {each.detail}".strip(), *(_quoted(tree, n) for n in each.notes)]
-        )
-        for each in questions
-    ]
+    asked = ["\n".join([f"### {q.id}: {q.asks}", *(_quoted(tree, note) for note in q.notes)]) for q in questions]
     parts = {
         "Questions": asked,
         "What the user typed since the last dream": [f"<typed>\n{text}\n</typed>" for text in typed],
@@ -65,7 +60,7 @@ def take_back(tree: Tree, folder: Path) -> Tree:
     answered = [id for id in triage.dismissed(written) if re.fullmatch(r"q[0-9a-f]{7}", id)]
     written.files.pop(triage.DISMISSED, None)
     for path, data in written.changes_from(Tree(_shown(tree))).items():
-        if not holds_notes(path) or _NOT_THE_AGENTS.match(path):
+        if _NOT_THE_AGENTS.match(path):
             raise Rejected(f"{path}: the agent may change only notes")
         if data is None:
             del judged.files[path]
@@ -75,7 +70,7 @@ def take_back(tree: Tree, folder: Path) -> Tree:
         triage.dismiss(judged, answered)
     _keep_earlier_wordings(tree, judged)
     repair.drop_copies(judged)
-    mechanical.sweep(judged)
+    mechanical.empty_inbox(judged)
     repair.file_by_marks(judged)
     repair.mend_links(judged, unlink=False)
     hubs.rebuild(judged)
@@ -90,19 +85,13 @@ def _refuse_strays(folder: Path) -> None:
     for current, inner, names in os.walk(folder):
         for file in (Path(current, name) for name in (*inner, *names)):
             status, path = file.lstat(), file.relative_to(folder).as_posix()
-            is_note = stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and status.st_size <= LARGEST_NOTE
+            is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and status.st_size <= LARGEST_NOTE
             if stat.S_ISDIR(status.st_mode) and file.name != ".git":
                 continue
             is_hidden = any(part.startswith(".") for part in path.split("/"))
-            if (
-                not is_note
-                or is_hidden
-                or not path.isprintable()
-                or not (holds_notes(path) or path == triage.DISMISSED)
-            ):
-                raise Rejected(
-                    f"{ascii(path)[1:-1]}: the agent may write only Markdown files, and no links or hidden files"
-                )
+            if not (is_plain and path.isprintable() and (holds_notes(path) or path == triage.DISMISSED)) or is_hidden:
+                name = ascii(path)[1:-1]
+                raise Rejected(f"{name}: the agent may write only Markdown files, and no links or hidden files")
 
 
 def _keep_earlier_wordings(before: Tree, after: Tree) -> None:

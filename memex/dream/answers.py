@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from memex import config
 from memex.caller import Caller
@@ -11,17 +10,14 @@ from memex.dream.commands import catch_up
 from memex.dream.settings import DreamSettings
 from memex.errors import BadInput, NotFound
 from memex.memory import open_questions
-from memex.memory.storage import banks, landing, notes
+from memex.memory.storage import banks, notes
 from memex.memory.storage import tree as trees
 from memex.memory.storage.bank_folder import NOTES, Bank
 from memex.memory.storage.tree import Tree
 
 ALL = "all"
-
-
-class _Answer(NamedTuple):
-    keep: str | None = None
-    archive: bool = False
+_Answer = tuple[str | None, bool]
+"""The id of the note to keep, and whether to archive them all."""
 
 
 def questions(caller: Caller, bank: str | None = None) -> list[tuple[Bank, triage.Question]]:
@@ -38,7 +34,7 @@ def open_in(bank: Bank, tree: Tree) -> list[triage.Question]:
 def answer(caller: Caller, question_id: str, *, keep: str | None = None, archive: bool = False) -> str:
     """Keep one of a question's notes, archive them all, or else let them stand as they are."""
     for bank in dict.fromkeys([*banks.visible(caller.project), *banks.every()]):
-        if replies := _settle(caller, bank, {question_id: _Answer(keep, archive)}):
+        if replies := _settle(caller, bank, {question_id: (keep, archive)}):
             return replies[0]
     raise NotFound(f"No question {question_id[:40]!r} is open. `memex dream triage` lists them.")
 
@@ -58,9 +54,9 @@ def review(caller: Caller, accept: Sequence[str], reject: Sequence[str], bank: s
     answers: dict[Bank, dict[str, _Answer]] = defaultdict(dict)
     for id, (holder, question) in found.items():
         if id in accept or (ALL in accept and id not in reject):
-            answers[holder][question.id] = _Answer(keep=id)
+            answers[holder][question.id] = id, False
         elif id in reject or ALL in reject:
-            answers[holder][question.id] = _Answer(archive=True)
+            answers[holder][question.id] = None, True
     return [reply for holder in answers for reply in _settle(caller, holder, answers[holder])]
 
 
@@ -74,11 +70,11 @@ def _settle(caller: Caller, bank: Bank, answers: Mapping[str, _Answer]) -> list[
         replies = [_apply(after, question, *answers[question.id]) for question in asked]
         if after.files != before.files:
             mechanical.finish(after)
-            bank.commit("Keep what was pending")
+            bank.commit_pending()
             message = f"Settle {' '.join(question.id for question in asked)}"
-            landing.land(bank, after.changes_from(before), before.files, message)
+            bank.land(after.changes_from(before), before.files, message)
         settled = {question.notes[0].id for question in asked}
-        open_questions.drop_candidates(bank, lambda note: note.id in settled)
+        open_questions.update_candidates(bank, drop=lambda note: note.id in settled)
     catch_up([bank])
     return replies
 

@@ -1,27 +1,38 @@
 """What a dream takes in from this machine's hosts: things the user typed, and the hosts' own memory files."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from memex import config, files, paths, project
+from memex import config, paths, project
 from memex.dream import candidates
 from memex.dream.mechanical import DAY
-from memex.dream.one_bank import Intake
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError
 from memex.hosts import own_memory, transcripts
 from memex.memory import checkouts
 from memex.memory.settings import MemorySettings
-from memex.memory.storage import banks, front_matter, notes, writing
+from memex.memory.storage import banks, front_matter, local_state, notes, writing
 from memex.memory.storage.bank_folder import PROJECT, Bank
 from memex.memory.storage.notes import Note
 
-VERSION = 1
 _FEWEST_WORDS = 4
+
+
+@dataclass
+class Intake:
+    """What comes into a bank from outside it."""
+
+    notes: list[Note] = field(default_factory=list)
+    """What the hosts' own memory holds."""
+    candidates: list[Note] = field(default_factory=list)
+    """What replay found. It waits outside the bank until it is accepted."""
+    typed: list[str] = field(default_factory=list)
+    """The user's own words, for the agent to look through."""
 
 
 class Gathered:
@@ -30,9 +41,11 @@ class Gathered:
     def __init__(self, settings: DreamSettings, now: float) -> None:
         self.intakes: dict[Bank, Intake] = defaultdict(Intake)
         self._now = now
-        self._read = _stored()
+        self._file = paths.private_dir("memory") / "replayed.json"
+        self._read: dict[str, list[int]] = local_state.read(self._file).get("read", {})
+        """By source: a transcript's size and the number of its typed messages, when it was last read."""
         self._progress: dict[str, tuple[list[int], set[Bank]]] = {}
-        self._banks: dict[str, Bank | None] = {}
+        self._bank_at = cache(_bank_at)
         for platform, file in transcripts.every() if settings.replay_days else ():
             with suppress(OSError):
                 self._replay(platform, file, now - settings.replay_days * DAY)
@@ -43,10 +56,8 @@ class Gathered:
 
     def mark_read(self, landed: Collection[Bank]) -> None:
         done = {source: mark for source, (mark, fed) in self._progress.items() if fed <= set(landed)}
-        read = {
-            source: mark for source, mark in (self._read | done).items() if os.path.exists(source.partition("\0")[0])
-        }
-        files.write_atomic(_file(), json.dumps({"version": VERSION, "read": read}).encode())
+        read = {source: mark for source, mark in (self._read | done).items() if os.path.exists(source.split("\0")[0])}
+        local_state.write(self._file, {"read": read})
 
     def _replay(self, platform: str, file: Path, oldest: float) -> None:
         status = file.stat()
@@ -57,11 +68,8 @@ class Gathered:
         fed = set()
         for message in typed[taken if status.st_size > size else 0 :]:
             if (text := candidates.own_words(message.text)) and (bank := self._bank_at(message.cwd)):
-                # The id is random, since a dismissal puts it in the bank, where a hash could give the text away.
-                found = [
-                    self._note(each, notes.DECISION, message.at, platform, notes.ACCEPTED)._replace(id=notes.new_id())
-                    for each in candidates.found_in(text)
-                ]
+                said = candidates.found_in(text)
+                found = [self._note(each, notes.DECISION, message.at, platform, notes.ACCEPTED) for each in said]
                 # Small talk alone is no reason to give a project a bank.
                 if found or (len(text.split()) >= _FEWEST_WORDS and (bank.exists or bank in self.intakes)):
                     self.intakes[bank].candidates += found
@@ -82,36 +90,22 @@ class Gathered:
             note = self._note(text, notes.FACT, memory.file.stat().st_mtime, memory.platform, origin)
             # The host's file stays on this machine, but a bank may be pushed.
             if candidates.CREDENTIAL.search(text):
-                self.intakes[bank].candidates.append(note._replace(id=notes.new_id()))
+                self.intakes[bank].candidates.append(note)
             else:
-                self.intakes[bank].notes.append(note)
+                self.intakes[bank].notes.append(note._replace(id=notes.derived_id(text)))
             self._progress[source] = [0, 0], {bank}
 
     def _note(self, text: str, kind: str, at: float, platform: str, source: str) -> Note:
+        """The id is random, since dismissing a candidate puts it in the bank, where a hash could give the text away."""
         created = round(min(at or self._now, self._now), 3)
         return Note(
-            notes.derived_id(text), kind, text, created, host=platform, extra={notes.SOURCE: front_matter.quote(source)}
+            notes.new_id(), kind, text, created, host=platform, extra={notes.SOURCE: front_matter.quote(source)}
         )
 
-    def _bank_at(self, cwd: str) -> Bank | None:
-        if cwd not in self._banks:
-            self._banks[cwd] = None
-            if os.path.isabs(cwd) and os.path.isdir(cwd) and not Path(cwd).is_relative_to(paths.data_dir()):
-                found = project.find_project(Path(cwd))
-                self._banks[cwd] = bank = banks.of_project(found)
-                checkouts.remember(bank, found.root)
-        return self._banks[cwd]
 
-
-def _stored() -> dict[str, list[int]]:
-    """By source: a transcript's size and the number of its typed messages, when it was last read."""
-    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
-        return {
-            source: [int(size), int(taken)]
-            for source, (size, taken) in json.loads(_file().read_bytes())["read"].items()
-        }
-    return {}
-
-
-def _file() -> Path:
-    return paths.private_dir("memory") / "replayed.json"
+def _bank_at(cwd: str) -> Bank | None:
+    if not os.path.isabs(cwd) or not os.path.isdir(cwd) or Path(cwd).is_relative_to(paths.data_dir()):
+        return None
+    found = project.find_project(Path(cwd))
+    checkouts.remember(bank := banks.of_project(found), found.root)
+    return bank

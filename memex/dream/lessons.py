@@ -1,4 +1,4 @@
-"""The weekly look for general lessons: which notes are laid side by side, and when."""
+"""The weekly look for general lessons: when it is due, and which notes it compares."""
 
 import time
 
@@ -17,7 +17,7 @@ _FEWEST_NOTES = 4
 _SLACK = DAY / 8
 
 
-def is_due(tree: Tree, now: float, every_days: float) -> bool:
+def _is_due(tree: Tree, now: float, every_days: float) -> bool:
     """A week after the last pass or, before the first, after the oldest note."""
     for path in reversed(tree.under(REPORTS)):
         if last := front_matter.split(tree.text(path))[0].get(KEY):
@@ -27,8 +27,10 @@ def is_due(tree: Tree, now: float, every_days: float) -> bool:
     return 0 < every_days * DAY <= now - notes.moment(last) + _SLACK
 
 
-def question(tree: Tree, now: float) -> triage.Question | None:
-    """Notes from topics as different as there are, and other ones each week."""
+def waiting(tree: Tree, now: float, every_days: float, forced: bool = False) -> triage.Question | None:
+    """This week's question, if it is due and not dismissed. Its notes are drawn from each topic in turn."""
+    if not forced and not _is_due(tree, now, every_days):
+        return None
     week = time.strftime("%G-W%V", time.gmtime(now))
     claims = [note for note in tree.live() if note.kind not in (notes.HUB, notes.LESSON) and not notes.doubt(note)]
     drawn = [
@@ -38,10 +40,4 @@ def question(tree: Tree, now: float) -> triage.Question | None:
     ]
     chosen = [note for *_, note in sorted(drawn, key=lambda entry: entry[:2])[:_NOTES]]
     asked = triage.ask(triage.REM, chosen, week)
-    return asked if len(chosen) >= _FEWEST_NOTES else None
-
-
-def waiting(tree: Tree, now: float, every_days: float, forced: bool = False) -> triage.Question | None:
-    """This week's question, if a pass is due and nobody has dismissed it."""
-    asked = question(tree, now) if forced or is_due(tree, now, every_days) else None
-    return asked if asked and (forced or asked.id not in triage.dismissed(tree)) else None
+    return asked if len(chosen) >= _FEWEST_NOTES and (forced or asked.id not in triage.dismissed(tree)) else None

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from memex.dream import triage
 from memex.memory.storage import front_matter, notes, pages, repair, usage, writing
@@ -21,21 +21,20 @@ _MOST_RELATED = 5
 _RETIRED = dict.fromkeys((notes.MERGED_INTO, notes.SUPERSEDED_BY, notes.ARCHIVED), "")
 
 
-@dataclass(frozen=True)
-class World:
+class World(NamedTuple):
     """What a dream knows from outside the bank."""
 
     now: float
-    cold_days: float = 60.0
-    pending_uses: str = ""
-    gone: Callable[[str], Sequence[str]] | None = None
+    cold_days: float
+    pending_uses: str
+    gone: Callable[[str], Sequence[str]] | None
     """The files and commands that a text names and the repository lacks. None without a checkout."""
 
 
 def run(tree: Tree, world: World) -> None:
     repair.drop_forgotten(tree)
     repair.drop_copies(tree)
-    sweep(tree)
+    empty_inbox(tree)
     repair.file_by_marks(tree)
     _revive(tree, world)
     _merge_duplicates(tree)
@@ -45,7 +44,7 @@ def run(tree: Tree, world: World) -> None:
     finish(tree)
 
 
-def sweep(tree: Tree) -> None:
+def empty_inbox(tree: Tree) -> None:
     for path in tree.under(INBOX):
         for note in tree.read(path):
             tree.move(note, NOTES)
@@ -63,7 +62,7 @@ def finish(tree: Tree) -> None:
 
 
 def _merge_duplicates(tree: Tree) -> None:
-    """Of notes with the same text, one stays: in L0 or pinned, else of the weightiest kind, else the oldest."""
+    """Of notes with the same text, one stays: in L0 or pinned, else by `writing.weight`, else the oldest."""
     standing = sorted(
         triage.standing(tree),
         key=lambda n: (n.path not in pages.KINDS, not n.pinned, -writing.weight(n.kind), n.created, n.id),

@@ -2,37 +2,24 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from memex.dream import agent_work, lessons, mechanical, rebase, report, safety, triage
+from memex.dream import agent, agent_work, lessons, mechanical, report, safety, triage
+from memex.dream.intake import Intake
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError
 from memex.memory import checkouts, corpora, dream_runs, open_questions
-from memex.memory.storage import landing, notes, tombstones, usage
+from memex.memory.storage import notes, tombstones, usage
 from memex.memory.storage import tree as trees
 from memex.memory.storage.bank_folder import FORGOTTEN, INBOX, PROJECT, REPORTS, Bank
 from memex.memory.storage.leaks import denied
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.budget import plural, utf8
-
-Agent = Callable[[Path, str], None]
-"""Works in a folder, as a prompt asks. It raises MemexError if it fails."""
-
-
-@dataclass
-class Intake:
-    """What comes into a bank from outside it."""
-
-    notes: list[Note] = field(default_factory=list)
-    """What the hosts' own memory holds."""
-    candidates: list[Note] = field(default_factory=list)
-    """What replay found. It waits outside the bank until it is accepted."""
-    typed: list[str] = field(default_factory=list)
-    """The user's own words, for the agent to look through."""
 
 
 class Dreamt(NamedTuple):
@@ -49,17 +36,25 @@ class Dream:
     """Shared by the dreams of all banks in one run."""
     now: float
     settings: DreamSettings
-    deny_list: Sequence[str] = ()
-    intake: Intake = field(default_factory=Intake)
-    agent: Agent | None = None
-    forgotten_elsewhere: Sequence[tombstones.Tombstone] = ()
-    force_rem: bool = False
-    dry_run: bool = False
+    deny_list: Sequence[str]
+    intake: Intake
+    forgotten_elsewhere: Sequence[tombstones.Tombstone]
+    force_rem: bool
+    dry_run: bool
     _remarks: list[str] = field(default_factory=list)
     _agent_was: str = "none"
     _had_rem: bool = False
 
     def run(self) -> Dreamt:
+        try:
+            return self._run()
+        except (MemexError, OSError) as error:
+            run = dream_runs.Run(self.now, dream_runs.FAILED, str(error).rstrip("."))
+            with suppress(OSError):
+                dream_runs.record(self.bank, run)
+            return Dreamt(self.bank, run)
+
+    def _run(self) -> Dreamt:
         with self.bank.locked():
             base = trees.load(self.bank.path)
         roots = checkouts.of(self.bank) if self.bank.kind == PROJECT else []
@@ -67,7 +62,7 @@ class Dream:
         world = mechanical.World(self.now, self.settings.cold_days, usage.pending(self.bank), gone)
         draft = base.copy()
         self._take_in(draft)
-        self._remarks += corpora.refresh(self.bank, draft, roots)
+        self._remarks += corpora.refresh(self.bank, draft)
         mechanical.run(draft, world)
         if problems := self._problems(base, draft):
             return self._roll_back(problems)
@@ -75,7 +70,7 @@ class Dream:
             judged = self._judged(base, draft)
         except agent_work.Rejected as error:
             self._agent_was = "rejected"
-            # An agent that errs night after night must not stop the tidying for good.
+            # After a second rejection in a row the mechanical pass lands alone, or a faulty agent would block it.
             if not any(run.agent == "rejected" for run in dream_runs.runs(self.bank)[:1]):
                 return self._roll_back(list(error.args))
             self._remarks.append("The agent's work was rejected again, so only the mechanical pass landed.")
@@ -83,8 +78,11 @@ class Dream:
         with self.bank.locked():
             fresh = trees.load(self.bank.path, like=judged)
             if judged is not draft or fresh.files != base.files:
-                judged = rebase.onto(fresh, base, judged)
-                self._drop_recalled(fresh, judged, among=base)
+                judged = fresh.with_changes(base, judged)
+                # The user may have had a note forgotten while the dream was making another from it.
+                if fresh.under(FORGOTTEN) != base.under(FORGOTTEN):
+                    for note in safety.resurrected(fresh, judged):
+                        judged.remove(note)
                 mechanical.run(judged, world)
                 if problems := self._problems(fresh, judged):
                     return self._roll_back(problems)
@@ -110,14 +108,14 @@ class Dream:
         if self.dry_run and offered:
             self._remarks.append(f"Replay would offer {plural(len(offered), 'candidate')}.")
         elif offered:
-            open_questions.add_candidates(self.bank, offered)
+            open_questions.update_candidates(self.bank, add=offered)
         self.intake.typed = list(filter(is_welcome, self.intake.typed))
         if unwelcome:
             self._remarks.append(f"Not taken in: {plural(unwelcome, 'note')} forgotten before, or deny-listed.")
 
     def _judged(self, base: Tree, draft: Tree) -> Tree:
         """`draft` itself, if no agent had a say."""
-        if not self.agent or self.dry_run:
+        if not self.settings.agent or self.dry_run:
             return draft
         questions = [*triage.candidates(self.bank, draft), *triage.questions(draft)]
         drawn = [asked] if (asked := lessons.waiting(draft, self.now, self.settings.rem_days, self.force_rem)) else []
@@ -132,24 +130,18 @@ class Dream:
             agent_work.lay_out(draft, folder := Path(name))
             work = agent_work.prompt(draft, [*drawn, *questions], new, self.intake.typed, self.settings.agent_tokens)
             try:
-                self.agent(folder, work)
+                agent.run(self.settings, folder, work)
             except MemexError as error:
                 self._agent_was = "failed"
                 self._remarks.append(f"Only the mechanical pass ran. {error}")
                 return draft
             judged = agent_work.take_back(draft, folder)
-        back = safety.recalled(draft, judged, self.forgotten_elsewhere)
+        back = safety.resurrected(draft, judged, self.forgotten_elsewhere)
         if problems := [*self._problems(draft, judged), *(f"{note.id}: a forgotten note is back" for note in back)]:
             raise agent_work.Rejected(*problems)
         self._agent_was, self._had_rem = "used", bool(drawn)
         self._remarks.append(f"The agent did the judgement steps{', with a REM pass' if drawn else ''}.")
         return judged
-
-    def _drop_recalled(self, fresh: Tree, tree: Tree, among: Tree) -> None:
-        """The user may have had a note forgotten while the dream was making another from it."""
-        if fresh.under(FORGOTTEN) != among.under(FORGOTTEN):
-            for note in safety.recalled(fresh, tree):
-                tree.remove(note)
 
     def _problems(self, before: Tree, after: Tree) -> list[str]:
         return safety.problems(before, after, self.bank.kind, self.deny_list)
@@ -172,13 +164,12 @@ class Dream:
         if not self.dry_run:
             text = report.render(self.now, after, happened, self._remarks, had_rem=self._had_rem)
             after.write(f"{REPORTS}/{self.name}.md", text)
-            # Edits by hand get a commit of their own, so that an undo leaves them.
-            self.bank.commit("Keep what was pending")
+            self.bank.commit_pending()  # so that an undo leaves edits by hand as they are
             usage.write_out(self.bank)
             message = f"Dream {self.name}\n\n{run.summary}"
-            commit = landing.land(self.bank, after.changes_from(before), before.files, message)
+            commit = self.bank.land(after.changes_from(before), before.files, message)
             run = run._replace(report=f"{self.name}.md", commit=commit)
-            open_questions.drop_candidates(self.bank, lambda note: note not in offered)
+            open_questions.update_candidates(self.bank, drop=lambda note: note not in offered)
         return self._end(run, {event: len(lines) for event, lines in happened.items()})
 
     def _roll_back(self, problems: Sequence[str]) -> Dreamt:

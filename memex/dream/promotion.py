@@ -8,7 +8,7 @@ from memex.caller import Caller
 from memex.dream import triage
 from memex.errors import BadInput, NotFound
 from memex.memory import continuity
-from memex.memory.storage import banks, leaks, notes, pages, writing
+from memex.memory.storage import banks, leaks, note_cache, notes, pages, writing
 from memex.memory.storage import tree as trees
 from memex.memory.storage.bank_folder import GENERAL, PROJECT, USER, Bank
 from memex.memory.storage.notes import Note
@@ -34,7 +34,8 @@ def promote(
     known = {note.id: note for note in tree.notes()}
     if missing := [id for id in ids if id not in known]:
         raise NotFound(f"This project's bank has no note {missing[0][:60]!r}. `memex memory search` shows ids.")
-    lessons = [note for note in known.values() if _waits(note)]
+    lessons = [note for note in known.values() if note.kind == notes.LESSON and notes.PROMOTED not in note.extra]
+    lessons = [note for note in lessons if not note.archived and not notes.doubt(note)]
     deny_list, limit = leaks.deny_list(banks.every()), continuity.settings(caller).note_bytes
     results = []
     for note in [known[id] for id in dict.fromkeys(ids)] or lessons:
@@ -58,19 +59,12 @@ def suggestions(caller: Caller) -> list[Note]:
     return [note for note in said.get(own, ()) if note.key in elsewhere and note.key not in general]
 
 
-def _waits(note: Note) -> bool:
-    return (
-        note.kind == notes.LESSON and not note.archived and notes.PROMOTED not in note.extra and not notes.doubt(note)
-    )
-
-
 def _lift(bank: Bank, note: Note, lesson: str) -> str:
     kind = note.kind if note.kind in (notes.RULE, notes.DECISION) else notes.LESSON
     lifted, _ = writing.remember(banks.general(), Note(notes.new_id(), kind, lesson, notes.now()))
-    with bank.locked():
-        # A dream may have moved it meanwhile.
-        for current in trees.load(bank.path).notes():
-            if current.id == note.id and current.path not in pages.KINDS:
+    with bank.locked(), note_cache.opened(bank) as known:
+        for current in known.stored(note.id):  # a dream may have moved it meanwhile
+            if current.path not in pages.KINDS:
                 bank.put(current._replace(extra={**current.extra, notes.PROMOTED: lifted.id}))
         bank.try_commit(f"Promote {note.id}")
     return lifted.id

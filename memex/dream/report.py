@@ -1,4 +1,4 @@
-"""A dream's report. It is read off the bank before and after, so it tells what happened, whoever did it."""
+"""A dream's report. It compares the bank before and after, so it covers the agent's changes too."""
 
 import time
 from collections import defaultdict
@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from memex.dream import lessons
 from memex.memory.navigation import audit, hubs
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank_folder import INBOX
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
 from memex.text.budget import plural
@@ -34,8 +33,8 @@ def events(before: Tree, after: Tree) -> Events:
     earlier = {note.id: note for note in before.notes()}
     found = defaultdict(list)
     for note in {note.id: note for note in after.notes()}.values():
-        if not note.id.startswith(notes.HUB_ROUTE) and notes.EARLIER_WORDING_OF not in note.extra:
-            for event, remark in _befell(earlier.get(note.id), note):
+        if not note.is_generated and notes.EARLIER_WORDING_OF not in note.extra:
+            for event, remark in _events_of(earlier.get(note.id), note):
                 found[event].append(hubs.mention(note, remark))
     return {event: found[event] for event in TITLES if event in found}
 
@@ -75,7 +74,7 @@ def _capped(items: Sequence[str], advice: str) -> list[str]:
     return [*(f"- {item}" for item in items[:_MOST_LINES]), *rest]
 
 
-def _befell(old: Note | None, new: Note) -> Iterator[tuple[str, str]]:
+def _events_of(old: Note | None, new: Note) -> Iterator[tuple[str, str]]:
     def gained(key: str) -> str:
         return notes.field(new, key) if old is None or notes.field(old, key) != notes.field(new, key) else ""
 
@@ -91,8 +90,7 @@ def _befell(old: Note | None, new: Note) -> Iterator[tuple[str, str]]:
         else:
             yield "archived", notes.field(new, notes.ARCHIVED)
     elif old and old.path != new.path and not new.archived:
-        came_from = "filed" if old.path.startswith(INBOX) else "moved out of L0" if old.path in pages.KINDS else ""
-        yield came_from or ("revived" if old.archived else "filed"), ""
+        yield "moved out of L0" if old.path in pages.KINDS else "revived" if old.archived else "filed", ""
     for event, key, word in (
         ("contradicted", notes.CONTRADICTED_BY, "by"),
         ("stale", notes.STALE, "missing:"),

@@ -1,4 +1,4 @@
-"""What must hold before a dream lands. Each check gives the reasons why it does not."""
+"""What must hold before a dream lands: a sound audit, no leak, no lost note, and no forgotten one."""
 
 import re
 from collections.abc import Sequence
@@ -8,39 +8,27 @@ from memex.memory.storage import leaks, notes, repair, tombstones
 from memex.memory.storage.bank_folder import GENERAL, MANIFEST, holds_notes
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree
-from memex.text import secrets
 
 _LINK_TARGET = re.compile(r"[^\s()\[\]]*\.(?:md|markdown)\b[^\s)]*")
 
 
 def problems(before: Tree, after: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
+    """Every note is checked for leaks, since one that the user dropped into the bank would be committed too."""
+    words = barred(before, kind, deny_list)
+    texts = [(note.path, "\n".join([note.text, *note.extra.values()])) for note in after.notes()]
     return [
         *(f"{fault.path}: {fault.message}" for fault in audit.inspect(after).faults),
-        *leaked(before, after, kind, deny_list),
+        *(f"{path}: holds {leak}" for path, text in texts for leak in leaks.found_in(text, words)),
+        *(f"{path}: holds {leaks.Leak(word)} in its name" for path, _ in texts for word in leaks.denied(path, words)),
         *(f"{note.path}: the note {note.id} would be lost" for note in lost(before, after)),
     ]
-
-
-def leaked(before: Tree, after: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
-    words = barred(before, kind, deny_list)
-    found = []
-    for path in filter(holds_notes, sorted(after.files)):
-        # A dream takes no secret into history, whether it wrote the file or someone dropped it in.
-        for note in after.read(path):
-            text = "\n".join([note.text, *note.extra.values()])
-            listed = [*leaks.denied(f"{path}\n{text}", words)]
-            found += [f"{path}: holds {leaks.Leak(leaks.WORD, word)}" for word in listed]
-            found += [f"{path}: holds {leaks.Leak(leaks.SECRET, what)}" for what in secrets.find(text)]
-    return found
 
 
 def barred(tree: Tree, kind: str, deny_list: Sequence[str]) -> list[str]:
     """The deny-listed words that a dream may not bring in: all but those that this project's bank already has."""
     if kind == GENERAL or not deny_list:
         return list(deny_list)
-    at_home = leaks.denied(
-        "\n".join([tree.text(MANIFEST), *map(tree.text, filter(holds_notes, tree.files))]), deny_list
-    )
+    at_home = leaks.denied("\n".join(map(tree.text, [MANIFEST, *filter(holds_notes, tree.files)])), deny_list)
     return [word for word in deny_list if word not in at_home]
 
 
@@ -49,18 +37,18 @@ def lost(before: Tree, after: Tree) -> list[Note]:
     owed = before.copy()
     repair.drop_forgotten(owed)
     texts = {note.text for note in after.notes()}
-    missing = [note for note in owed.notes() if note.text not in texts and not note.id.startswith(notes.HUB_ROUTE)]
+    missing = [note for note in owed.notes() if note.text not in texts and not note.is_generated]
     kept = set(map(_words, texts)) if missing else set()
     # A long handoff is whole in the archive, and its shortened twin may go.
     whole = {note.id for note in after.notes() if note.kind == notes.HANDOFF and note.archived}
     return [note for note in missing if _words(note.text) not in kept and (note.archived or note.id not in whole)]
 
 
-def recalled(before: Tree, after: Tree, others: Sequence[tombstones.Tombstone] = ()) -> list[Note]:
+def resurrected(before: Tree, after: Tree, others: Sequence[tombstones.Tombstone] = ()) -> list[Note]:
     """New notes that say a forgotten thing again."""
     stones = [*tombstones.in_tree(before), *others]
     known = {note.text for note in before.notes()}
-    new = [note for note in after.notes() if note.text not in known and not note.id.startswith(notes.HUB_ROUTE)]
+    new = [note for note in after.notes() if note.text not in known and not note.is_generated]
     return [note for note in new if any(stone.id == note.id or stone.resembles(note.text) for stone in stones)]
 
 

@@ -30,6 +30,10 @@ class Question(NamedTuple):
     notes: Sequence[Note]
     detail: str = ""
 
+    @property
+    def asks(self) -> str:
+        return f"{ASKS[self.kind]} {self.detail}".strip()
+
 
 def questions(tree: Tree) -> list[Question]:
     """Those about the bank's own notes, the most urgent first."""
@@ -65,7 +69,7 @@ def contradictions(tree: Tree) -> list[Question]:
 
 
 def standing(tree: Tree) -> list[Note]:
-    """The notes that claim to be true now, oldest first."""
+    """The facts, decisions, rules and lessons that are not archived or replaced, oldest first."""
     new = [note for path in tree.under(INBOX) for note in tree.read(path)]
     return sorted(filter(notes.is_in_force, [*tree.read(pages.CORE), *tree.live(), *new]), key=pages.stated_rank)
 

@@ -19,7 +19,7 @@ def file_of(project: Project) -> Path:
     if project.git_dir is None:
         raise BadInput(f"{project.root} is not a git repository. Run this inside the one to guard.")
     # The last value is the one with which memex keeps git from running hooks.
-    chosen = os.fsdecode(Git(project.root).run("config", "--path", "-z", "--get-all", "core.hooksPath")).split("\0")
+    chosen = Git(project.root).records("config", "--path", "-z", "--get-all", "core.hooksPath")
     named = [folder for folder in chosen if folder not in ("", os.devnull)]
     return Path(os.path.realpath(project.root / named[-1] if named else project.git_dir / "hooks"), _NAME)
 
@@ -59,7 +59,7 @@ def uninstall(project: Project) -> bool:
 
 
 def _call(earlier: Path) -> str:
-    """Many hooks find their job in their own name, which only a shell can be made to keep."""
+    """Many hooks decide what to do by their own name. A shell script is sourced, so that it still sees the old one."""
     source = earlier.read_bytes() if earlier.is_file() else b""
     if (shell := _SHELL.match(source)) and not re.search(rb"BASH_SOURCE|readlink|realpath", source):
         return f"""{shell[1].decode()} -c '. "$MEMEX_EARLIER_HOOK"' "$0" "$@\""""

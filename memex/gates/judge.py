@@ -3,18 +3,18 @@
 import re
 import shlex
 import time
-from contextlib import ExitStack
 from dataclasses import replace
 
-from memex import config, files
+from memex import config
 from memex.caller import Caller
-from memex.errors import ConfigError, Refused, StorageError
+from memex.errors import ConfigError, Refused
 from memex.execute import languages
 from memex.execute.request import Request
 from memex.execute.run import budget_for, perform
 from memex.gates import snapshot, state
 from memex.gates.settings import GateSettings, for_project
 from memex.gates.state import Verdict
+from memex.memory.storage import local_state
 from memex.recap import recording
 from memex.text.budget import clip
 from memex.text.secrets import mask
@@ -39,18 +39,15 @@ def judge(caller: Caller) -> Verdict:
         )
     if ruling := caller.permissions.command(settings.judge):
         raise Refused(f"The judge was not run. {ruling.message}")
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(files.locked(state.file("judging", caller.cwd), timeout=0))
-        except StorageError:
-            raise Refused("A judge is running here. Wait for it; `memex gate done` shows its verdict.") from None
-        verdict = _judge_steadily(caller, settings)
+    busy = "A judge is running here. Wait for it; `memex gate done` shows its verdict."
+    with local_state.alone(state.file("judging", caller.cwd), busy):
+        verdict = _verdict(caller, settings)
         state.save_verdict(caller.cwd, verdict)
     return verdict
 
 
-def _judge_steadily(caller: Caller, settings: GateSettings) -> Verdict:
-    """Files that change during a run were not judged, so it runs again. What changes in both is the judge's own."""
+def _verdict(caller: Caller, settings: GateSettings) -> Verdict:
+    """If files change during a run, the judge runs again. A file that changes both times is its own output."""
     before = snapshot.take(caller.cwd)
     passed, reasons = _run(caller, settings)
     after = snapshot.take(caller.cwd)

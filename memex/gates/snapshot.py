@@ -52,11 +52,11 @@ def differences(before: Snapshot, after: Snapshot) -> set[str]:
 
 
 def _ask_git(git: Git) -> tuple[Snapshot, set[str]] | None:
-    """The files that git vouches for, and the paths to look at."""
+    """The files that are as git's index has them, and the paths that must be read."""
     if not (git.root / ".git").exists():
         return None
     try:
-        staged = os.fsdecode(git.run("ls-files", "-z", "--stage", "-v")).split("\0")[:-1]
+        staged = git.records("ls-files", "-z", "--stage", "-v")
         others = git.run_on_files("ls-files", "-z", "--modified", "--others", "--exclude-standard")
     except GitTimeout:
         raise

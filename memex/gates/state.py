@@ -1,17 +1,10 @@
 """What the gates know of a project: verdicts, and where each session stands. One small file each."""
 
-import hashlib
-import json
-import os
-import time
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from memex import files, paths
-
-VERSION = 1
-_KEPT_SECONDS = 30 * 86_400
+from memex import paths
+from memex.memory.storage import local_state
 
 
 class Verdict(NamedTuple):
@@ -24,7 +17,7 @@ class Verdict(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """One session before the gates."""
+    """How often the gates have held a session, and for what."""
 
     session: str
     root: str
@@ -32,7 +25,7 @@ class Standing(NamedTuple):
     settled: str = ""
     """The last tree that the agent was let go with."""
     first_tree: str = ""
-    """Neither needs a verdict."""
+    """The tree at the session's start. Like `settled`, it needs no verdict."""
     holds: int = 0
     is_released: bool = False
     """The last stop went through."""
@@ -42,50 +35,31 @@ class Standing(NamedTuple):
     """The time of the handoff that a reminder has called out of date."""
 
 
-R = TypeVar("R", Verdict, Standing)
-
-
 def verdict(root: Path) -> Verdict | None:
-    return _read(file("verdict", root), Verdict)
+    return local_state.record(Verdict, local_state.read(file("verdict", root)))
 
 
 def save_verdict(root: Path, given: Verdict) -> None:
-    _write(file("verdict", root), given)
+    local_state.write(file("verdict", root), given._asdict())
 
 
 def standing(session: str) -> Standing | None:
-    return _read(file("session", session), Standing)
+    return local_state.record(Standing, local_state.read(file("session", session)))
 
 
 def save_standing(now: Standing) -> None:
-    _write(file("session", now.session), now)
+    local_state.write(file("session", now.session), now._asdict())
 
 
 def latest_session(root: Path) -> str:
     """The session that was last active in this worktree. A command that an agent runs is not told which it is."""
-    found = filter(None, (_read(each, Standing) for each in file("", "").parent.glob("session-*")))
+    found = filter(None, (local_state.record(Standing, local_state.read(each)) for each in folder().glob("session-*")))
     return max(((each.turn_began, each.session) for each in found if each.root == str(root)), default=(0, ""))[1]
 
 
-def sweep() -> None:
-    for each in file("", "").parent.iterdir():
-        with suppress(OSError):
-            if time.time() - each.stat().st_mtime > _KEPT_SECONDS:
-                each.unlink()
-
-
 def file(kind: str, subject: str | Path) -> Path:
-    name = hashlib.sha256(ascii(os.fspath(subject)).encode()).hexdigest()[:20]
-    return paths.private_dir("memory", "gates") / f"{kind}-{name}"
+    return folder() / f"{kind}-{local_state.name_for(ascii(str(subject)), 20)}"
 
 
-def _write(path: Path, record: Verdict | Standing) -> None:
-    files.write_atomic(path, json.dumps({"version": VERSION, **record._asdict()}).encode())
-
-
-def _read(path: Path, kind: type[R]) -> R | None:
-    try:
-        stored = json.loads(path.read_bytes())
-        return kind(**{name: stored[name] for name in kind._fields if name in stored})
-    except (OSError, ValueError, TypeError):
-        return None
+def folder() -> Path:
+    return paths.private_dir("memory", "gates")

@@ -1,4 +1,4 @@
-"""What a conversation starts with: choosing among notes and laying them out within a budget. No I/O."""
+"""Laying notes out for the agent, within a budget of tokens. No I/O."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,41 +23,66 @@ class Part(NamedTuple):
     notes: Sequence[Note]
     share: float
     """How much of the budget is its own. What other parts leave is given out afterwards, in order."""
-    is_story: bool = False
-    """Its notes may be long, and a beginning is better than nothing."""
+    is_long: bool = False
+    """Its notes are shortened to fit the room, and not left out."""
     kind: str = FACT
     """A note of another kind says which."""
 
 
-def render(
-    opening: str, parts: Sequence[Part], budget: int, now: float, *, branch: str, more: str, left_out: int = 0
-) -> str:
-    """The parts in at most `budget` tokens, or nothing. `more` says how to reach what is left out.
+class Briefing(NamedTuple):
+    opening: str
+    more: str
+    """Says how to reach what is left out."""
+    budget: int
+    branch: str
+    now: float
 
-    A part is cut at its end, so a note is never shown without those that stand before it.
-    """
-    parts = _without_repeats(parts)
-    room = _room(opening, budget, more)
-    sections = [_fill(part, int(room * part.share), now, branch) for part in parts]
-    # The parts with no share were chosen to fit what `room_left` gave, so they are served first.
-    for number, part in sorted(enumerate(parts), key=lambda numbered: bool(numbered[1].share)):
-        if part.is_story or len(sections[number]) <= len(part.notes):
-            others = sum(_cost(lines) for lines in sections if lines is not sections[number])
-            sections[number] = _fill(part, room - others, now, branch)
-    if not (shown := [lines for lines in sections if lines]):
-        return ""
-    left_out += sum(len(part.notes) for part in parts) - sum(len(lines) - 1 for lines in shown)
-    return injected.wrap("\n\n".join([opening, *map("\n".join, shown), _closing(left_out, more)]).rstrip())
+    def render(self, parts: Sequence[Part], left_out: int = 0) -> str:
+        """The parts in at most `budget` tokens, or nothing.
 
+        A part is cut at its end, so a note is never shown without those that stand before it.
+        """
+        first = {note.key: note for part in reversed(parts) for note in reversed(part.notes)}
+        parts = [part._replace(notes=[note for note in part.notes if first[note.key] is note]) for part in parts]
+        sections = [self._fill(part, int(self._room() * part.share)) for part in parts]
+        # The parts with no share were chosen to fit what `room_left` gave, so they are served first.
+        for number, part in sorted(enumerate(parts), key=lambda numbered: bool(numbered[1].share)):
+            if part.is_long or len(sections[number]) <= len(part.notes):
+                others = sum(_cost(lines) for lines in sections if lines is not sections[number])
+                sections[number] = self._fill(part, self._room() - others)
+        if not (shown := [lines for lines in sections if lines]):
+            return ""
+        left_out += len(first) - sum(len(lines) - 1 for lines in shown)
+        return self._framed(map("\n".join, shown), left_out)
 
-def room_left(opening: str, parts: Sequence[Part], budget: int, now: float, *, branch: str, more: str) -> int:
-    """The tokens for the items of two more parts, once these have had their shares."""
-    room = _room(opening, budget, more)
-    return room - sum(_cost(_fill(part, int(room * part.share), now, branch)) for part in parts) - 2 * _SMALLEST_ITEM
+    def room_left(self, parts: Sequence[Part]) -> int:
+        """The tokens for the items of two more parts, once these have had their shares."""
+        taken = sum(_cost(self._fill(part, int(self._room() * part.share))) for part in parts)
+        return self._room() - taken - 2 * _SMALLEST_ITEM
 
+    def cost_of(self, note: Note) -> int:
+        return estimate_tokens(item(note, self.now, "", kind="")) + 1
 
-def cost_of(note: Note, now: float) -> int:
-    return estimate_tokens(item(note, now, "", kind="")) + 1
+    def _fill(self, part: Part, room: int) -> list[str]:
+        lines = [f"## {part.title}"]
+        room -= _cost(lines) + 1
+        for number, note in enumerate(part.notes):
+            # Long notes share the room, so that one does not hide the one beside it.
+            excerpt = max(_SMALLEST_EXCERPT, room // (len(part.notes) - number) - 1)
+            line = item(note, self.now, self.branch, excerpt if part.is_long else _ITEM_TOKENS, part.kind)
+            if (cost := estimate_tokens(line) + 1) <= room:
+                lines.append(line)
+                room -= cost
+            elif note.is_claim:
+                break
+        return lines if len(lines) > 1 else []
+
+    def _room(self) -> int:
+        return self.budget - estimate_tokens(self._framed([], 99_999))
+
+    def _framed(self, sections: Iterable[str], left_out: int) -> str:
+        closing = f"At least {plural(left_out, 'more note')} did not fit. {self.more}" if left_out else self.more
+        return injected.wrap("\n\n".join([self.opening, *sections, closing]).rstrip())
 
 
 def item(note: Note, now: float, branch: str, tokens: int = _ITEM_TOKENS, kind: str = FACT) -> str:
@@ -69,7 +94,7 @@ def item(note: Note, now: float, branch: str, tokens: int = _ITEM_TOKENS, kind: 
         facts.insert(0, note.kind)
     if doubt := notes.doubt(note):
         facts.insert(0, doubt)
-    label = "" if note.id.startswith(notes.HUB_ROUTE) else f" [{', '.join(facts)}]"
+    label = "" if note.is_generated else f" [{', '.join(facts)}]"
     start = note.text[: 2 * tokens * _MOST_CHARACTERS_IN_A_TOKEN]
     text = injected.defuse("\n  ".join(line for line in start.split("\n") if line.strip()))
     if start != note.text or estimate_tokens(f"- {text}{label}") > tokens:
@@ -108,43 +133,5 @@ def shorten(text: str, tokens: int) -> str:
     return f"{start} …"
 
 
-def _without_repeats(parts: Iterable[Part]) -> list[Part]:
-    seen: set[str] = set()
-    result = []
-    for part in parts:
-        fresh = []
-        for note in part.notes:
-            if (key := note.key) not in seen:
-                fresh.append(note)
-            seen.add(key)
-        result.append(part._replace(notes=fresh))
-    return result
-
-
-def _fill(part: Part, room: int, now: float, branch: str) -> list[str]:
-    lines = [f"## {part.title}"]
-    room -= _cost(lines) + 1
-    for number, note in enumerate(part.notes):
-        if room < _SMALLEST_ITEM and not note.is_claim:
-            break
-        # Stories share the room, so that a long one does not hide the one beside it.
-        excerpt = max(_SMALLEST_EXCERPT, room // (len(part.notes) - number) - 1)
-        line = item(note, now, branch, excerpt if part.is_story else _ITEM_TOKENS, part.kind)
-        if (cost := estimate_tokens(line) + 1) <= room:
-            lines.append(line)
-            room -= cost
-        elif note.is_claim:
-            break
-    return lines if len(lines) > 1 else []
-
-
-def _room(opening: str, budget: int, more: str) -> int:
-    return budget - estimate_tokens(injected.wrap(f"{opening}\n\n{_closing(99_999, more)}"))
-
-
 def _cost(lines: list[str]) -> int:
     return estimate_tokens("\n".join(lines)) + 1 if lines else 0
-
-
-def _closing(left_out: int, more: str) -> str:
-    return f"At least {plural(left_out, 'more note')} did not fit. {more}" if left_out else more

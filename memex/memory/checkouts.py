@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from memex import files, project
@@ -50,23 +50,20 @@ class Checkouts:
 
     def __init__(self, roots: Sequence[Path]) -> None:
         self._roots = roots
-        self._verdicts: dict[str, bool] = {}
-        self._tasks: dict[str, set[str] | None] = {}
+        self._is_gone, self._tasks_of = cache(self._lacks), cache(self._read_tasks)
 
     def gone(self, text: str) -> list[str]:
         if _KNOWS_IT_IS_GONE.search(re.sub(r"\S*(?:/|\w\.\w)\S*", "", text)):
             return []
         named = [path.rstrip(".") for path in _PATH.findall(text) if re.search(r"/|\w\.[A-Za-z]", path)]
-        for path in set(named) - self._verdicts.keys():
-            self._verdicts[path] = self._is_gone(path)
-        missing = [path for path in named if self._verdicts[path]]
+        missing = list(filter(self._is_gone, named))
         for found in _TASK.finditer(text):
             runner, task = filter(None, found.groups())
             if task != "sure" and (tasks := self._tasks_of(runner)) is not None and task not in tasks:
                 missing.append(f"{runner} {task}")
         return list(dict.fromkeys(missing))
 
-    def _is_gone(self, named: str) -> bool:
+    def _lacks(self, named: str) -> bool:
         path = named.rstrip("/")
         if ".." in path.split("/") or path in self._present or any(os.path.lexists(r / path) for r in self._roots):
             return False
@@ -77,20 +74,14 @@ class Checkouts:
             (first in self._present or (has_ending and "." not in first[1:])) if is_nested else _SOURCE.search(path)
         )
         is_plain_path = has_ending or named.endswith("/") or path in self._deleted
-        return bool(is_ours and is_plain_path) and not any(
-            self._git(root, "check-ignore", "--", named) for root in self._roots
-        )
+        return bool(is_ours and is_plain_path and not self._git("check-ignore", "--", named))
 
-    def _tasks_of(self, runner: str) -> set[str] | None:
+    def _read_tasks(self, runner: str) -> set[str] | None:
         """None where it cannot be told."""
-        if runner not in self._tasks:
-            pattern = _TASK_FILES.get(runner, r"package\.json")
-            found = [file for file in self._files if re.fullmatch(pattern, file.name)]
-            try:
-                self._tasks[runner] = {task for file in found for task in _tasks_in(file)}
-            except (OSError, ValueError, AttributeError, TypeError):
-                self._tasks[runner] = None
-        return self._tasks[runner]
+        pattern = _TASK_FILES.get(runner, r"package\.json")
+        with suppress(OSError, ValueError, AttributeError, TypeError):
+            return {task for file in self._files if re.fullmatch(pattern, file.name) for task in _tasks_in(file)}
+        return None
 
     @cached_property
     def _files(self) -> list[Path]:
@@ -106,15 +97,16 @@ class Checkouts:
     @cached_property
     def _deleted(self) -> set[str]:
         log = ("log", f"-{_HISTORY}", "--diff-filter=D", "--no-renames", "--name-only", "--format=", "-z")
-        names = (name for root in self._roots for name in self._git(root, *log).split("\0"))
-        return {part for name in names for part in _parts(name.strip("\n"))}
+        return {part for name in self._git(*log).split("\0") for part in _parts(name.strip("\n"))}
 
-    @staticmethod
-    def _git(root: Path, *arguments: str) -> str:
-        with suppress(GitError):
-            # check-ignore refuses to take paths literally, and these hold no pattern.
-            return os.fsdecode(Git(root).run("--no-literal-pathspecs", *arguments))
-        return ""
+    def _git(self, *arguments: str) -> str:
+        """What the command prints in all the worktrees."""
+        output = ""
+        for root in self._roots:
+            with suppress(GitError):
+                # check-ignore refuses to take paths literally, and these hold no pattern.
+                output += Git(root).text("--no-literal-pathspecs", *arguments)
+        return output
 
 
 def _parts(path: str) -> Iterator[str]:

@@ -6,18 +6,16 @@ from dataclasses import replace
 from memex import config
 from memex.caller import Caller
 from memex.errors import StorageError
+from memex.memory.briefing import ids_in
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks
-from memex.memory.worklog import commits, sessions, worktree
+from memex.memory.worklog import commits, worktree
 from memex.memory.worklog.markers import Markers
 from memex.memory.worklog.sessions import Sessions
-from memex.session import processes
 
 
 def start(caller: Caller, reason: str, *, spent: int = 0) -> str:
     """Mark where the session's work begins, and return what it should know; nothing if there is no memory."""
-    from memex.memory.briefing import ids_in
-
     if settings(caller).work_log:
         # A busy lock or a slow repository costs this session its log, and not its memory as well.
         with suppress(StorageError, OSError):
@@ -36,7 +34,7 @@ def briefing(caller: Caller, *, spent: int = 0) -> str:
         return ""
     from memex.memory.start_text import brief
 
-    search = "`memex memory search`" if caller.shell else "memex_search"
+    search = search_command(caller)
     limits = settings(caller)
     root, limits = caller.project.root, replace(limits, budget=limits.budget - spent)
     return brief(visible, worktree.branch(root), limits, search, lambda handoff: commits.count_since(root, handoff))
@@ -52,12 +50,10 @@ def recall(caller: Caller, prompt: str) -> str:
     """The notes that bear on `prompt` and are new to this conversation, or nothing."""
     if not (visible := banks.visible(caller.project)):
         return ""
-    from memex.memory.briefing import ids_in
     from memex.memory.prompt_recall import recalled
 
-    markers, root = Markers(caller.project.id), caller.project.root
-    session = caller.session or sessions.unnamed(processes.host(), root)
-    shown = markers.shown(session)
+    markers, session = Markers(caller.project.id), caller.session or Sessions(caller.project).name("")
+    shown, root = markers.shown(session), caller.project.root
     text = recalled(visible, prompt, shown=shown, settings=settings(caller), branch=worktree.branch(root))
     markers.add_shown(session, ids_in(text))
     return text
@@ -65,3 +61,7 @@ def recall(caller: Caller, prompt: str) -> str:
 
 def settings(caller: Caller) -> MemorySettings:
     return config.load(MemorySettings, caller.project.root)
+
+
+def search_command(caller: Caller) -> str:
+    return "`memex memory search`" if caller.shell else "memex_search"

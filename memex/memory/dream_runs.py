@@ -1,16 +1,14 @@
 """How this machine's dreams of a bank have gone, and their reports."""
 
-import json
 import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memex import files
 from memex.memory.open_questions import QUESTIONS
+from memex.memory.storage import local_state
 from memex.memory.storage.bank_folder import DAMAGED, REPORTS, Bank
 
-VERSION = 1
 LANDED, UNCHANGED, ROLLED_BACK, FAILED, UNDONE = "landed", "unchanged", "rolled-back", "failed", "undone"
 COPIES = "copies"
 _FILE = "dreams.json"
@@ -37,10 +35,8 @@ class Run(NamedTuple):
 
 def runs(bank: Bank) -> list[Run]:
     """Newest first."""
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        stored = json.loads(bank.local(_FILE).read_bytes())["runs"]
-        return [Run(**{name: run[name] for name in Run._fields if name in run}) for run in stored]
-    return []
+    stored = local_state.read(bank.local(_FILE)).get("runs", [])
+    return [run for fields in stored if (run := local_state.record(Run, fields))]
 
 
 def record(bank: Bank, run: Run) -> None:
@@ -49,9 +45,7 @@ def record(bank: Bank, run: Run) -> None:
 
 def reports(bank: Bank) -> list[Path]:
     """Newest first: those in the bank, from any machine, and those of dreams that were rolled back here."""
-    return sorted(
-        (file for file in _files(bank) if not file.match(QUESTIONS)), key=lambda file: file.name, reverse=True
-    )
+    return [file for file in _files(bank) if not file.match(QUESTIONS)]
 
 
 def report_file(bank: Bank, name: str) -> Path | None:
@@ -75,10 +69,10 @@ def wipe(bank: Bank) -> None:
 
 
 def _save(bank: Bank, kept: list[Run]) -> None:
-    stored = {"version": VERSION, "runs": [run._asdict() for run in kept]}
-    files.write_atomic(bank.local(_FILE), json.dumps(stored).encode())
+    local_state.write(bank.local(_FILE), {"runs": [run._asdict() for run in kept]})
 
 
 def _files(bank: Bank) -> list[Path]:
     folders = [folder for folder in (bank.path / REPORTS, bank.local(REPORTS)) if not folder.is_symlink()]
-    return [file for folder in folders for file in folder.glob("*.md") if file.is_file() and not file.is_symlink()]
+    found = (file for folder in folders for file in folder.glob("*.md") if file.is_file() and not file.is_symlink())
+    return sorted(found, key=lambda file: file.name, reverse=True)

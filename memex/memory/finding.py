@@ -9,7 +9,8 @@ from memex import index
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, StorageError
 from memex.memory import briefing, indexing
-from memex.memory.storage import banks, note_cache, notes, usage
+from memex.memory.similarity import entry_of
+from memex.memory.storage import banks, leaks, note_cache, notes, usage
 from memex.memory.storage.bank_folder import CORPORA, GENERAL, USER, Bank
 from memex.memory.storage.note_cache import NoteCaches
 from memex.search import dates
@@ -18,14 +19,15 @@ _MOST_NEWER = 5
 _RIVAL = 0.85
 """A related newer note goes ahead of a hit if it matches the query at least this well, compared with the hit."""
 _LONGEST_CLAIM = 200
-"""In characters of telling words. A longer note covers several subjects, and a newer one does not displace it."""
+"""In characters of its stems. A longer note covers several subjects, and a newer one does not displace it."""
 _SNIPPET_TOKENS = 100
 
 
 def keep_in_step(caller: Caller, *, everywhere: bool = False) -> list[str]:
     """Bring the index up to date with the banks that a search will see. Returns a line on each that it could not."""
     known, problems = banks.every(), []
-    for audience in _audiences(caller, "all" if everywhere else "project"):
+    seen = banks_in(caller, "all" if everywhere else "project")
+    for audience in dict.fromkeys([caller.project.id, index.GENERAL, *map(indexing.audience, seen)]):
         try:
             indexing.catch_up(audience, known)
         except (MemexError, OSError) as error:
@@ -50,7 +52,7 @@ def search(caller: Caller, query: str, *, limit: int = 5, scope: str = "project"
 
 
 def note_search(caller: Caller, *, notes_only: bool = False) -> None:
-    """A search of notes alone counts where no bank has a corpus. It never raises."""
+    """Tell the blocked gate of a search. One of notes alone counts only where no bank has a corpus. It never raises."""
     with suppress(MemexError, OSError):
         if not (notes_only and any(any((bank.path / CORPORA).glob("*")) for bank in banks.visible(caller.project))):
             usage.note_search(caller.project.id, caller.session)
@@ -104,18 +106,16 @@ def best_notes(seen: Sequence[Bank], query: str, limit: int) -> list[index.Hit]:
 
 def export(chosen: Sequence[Bank], withheld: Callable[[str], object] = str) -> Iterator[dict[str, object]]:
     """Every note of these banks, with secrets masked. One with a deny-listed word only gives its id to `withheld`."""
-    from memex.memory.storage.leaks import denied, deny_list, found_in
-
-    words = deny_list([*banks.every(), *chosen])
+    words = leaks.deny_list([*banks.every(), *chosen])
 
     def label(text: str) -> str | None:
-        return text if text and not found_in(text, words) else None
+        return text if text and not leaks.found_in(text, words) else None
 
     for bank in chosen:
         with note_cache.opened(bank) as known:
             everything = known.every()
         for note in everything:
-            if denied(f"{note.id} {note.kind}", words) or denied(note.text, words):
+            if leaks.denied(f"{note.id} {note.kind}", words) or leaks.denied(note.text, words):
                 withheld(note.id)
                 continue
             yield {
@@ -139,16 +139,11 @@ def banks_in(caller: Caller, scope: str) -> list[Bank]:
     return [bank for bank in banks.every() if bank.kind == GENERAL or (scope == "all" and bank.kind != USER)]
 
 
-def _audiences(caller: Caller, scope: str) -> list[str]:
-    own = [] if scope == GENERAL else [caller.project.id]
-    return list(dict.fromkeys([*own, index.GENERAL, *map(indexing.audience, banks_in(caller, scope))]))
-
-
 def _with_corrections(known: NoteCaches, note_id: str, hits: Mapping[str, index.Hit], limit: int) -> list[str]:
     """The ids to show for a hit: the newer notes on its subject, itself, and a newer note that is only alike."""
-    entry = known.entry(known.last_heir(note_id))
-    if not entry or len(entry.words) > _LONGEST_CLAIM:
-        return [known.last_heir(note_id), note_id]
+    found = known.find(heir := known.last_heir(note_id))
+    if not found or not 0 < len((entry := entry_of(found[1])).words) <= _LONGEST_CLAIM:
+        return [heir, note_id]
     subjects = known.subjects
     rivals = {id for id, hit in hits.items() if hit.coverage >= _RIVAL * hits[note_id].coverage}
     group = [entry]

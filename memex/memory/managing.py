@@ -87,9 +87,8 @@ def flush(caller: Caller) -> list[str]:
     changed = []
     for bank in banks.every():
         with bank.locked():
-            history.clear_locks(bank.git)
             usage.write_out(bank)
-            if bank.commit("Keep what was pending"):
+            if bank.commit_pending():
                 changed.append(bank.name)
     return changed
 

@@ -4,18 +4,16 @@ A candidate may be a pasted stranger's words or hold a password. So candidates a
 on this machine, where no commit, sync, search or start text reaches them.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from itertools import filterfalse
 
 from memex import files
-from memex.memory.storage import banks, tombstones
+from memex.memory.storage import banks, local_state, tombstones
 from memex.memory.storage.bank_folder import GENERAL, REPORTS, Bank
 from memex.memory.storage.notes import Note
 
-VERSION = 1
 QUESTIONS = f"{REPORTS}/triage.md"
 CANDIDATES = "candidates.json"
 _QUESTION = "\n## q"
@@ -29,32 +27,26 @@ def count(bank: Bank) -> int:
 
 def candidates(bank: Bank) -> list[Note]:
     """Oldest first."""
-    return [Note(**fields) for fields in _stored(bank)["open"]]
+    stored = local_state.read(bank.local(CANDIDATES)).get("open", [])
+    return [note for fields in stored if (note := local_state.record(Note, fields))]
 
 
-def add_candidates(bank: Bank, found: Iterable[Note]) -> None:
+def update_candidates(bank: Bank, *, add: Iterable[Note] = (), drop: Callable[[Note], bool] = lambda _: False) -> None:
     """A text that was offered before is not offered again."""
     with files.locked(bank.local("candidates.lock")):
-        stored = _stored(bank)
-        seen = set(stored["seen"])
-        new = {note.key: note._asdict() for note in found if note.key not in seen}
-        if new:
-            _save(bank, [*stored["open"], *new.values()], [*stored["seen"], *new])
-
-
-def drop_candidates(bank: Bank, is_settled: Callable[[Note], object]) -> None:
-    with files.locked(bank.local("candidates.lock")):
-        stored = _stored(bank)
-        kept = [fields for fields in stored["open"] if not is_settled(Note(**fields))]
-        if kept != stored["open"]:
-            _save(bank, kept, stored["seen"])
+        before, seen = candidates(bank), set(local_state.read(bank.local(CANDIDATES)).get("seen", []))
+        new = {note.key: note for note in add if note.key not in seen}
+        after = sorted([*filterfalse(drop, before), *new.values()], key=lambda note: note.created)
+        if after != before:
+            stored = {"open": [note._asdict() for note in after], "seen": [*seen, *new]}
+            local_state.write(bank.local(CANDIDATES), stored, durable=True)
 
 
 def drop_forgotten(bank: Bank) -> None:
     """Drop the candidates that say what was forgotten in `bank`. A general note may have been typed anywhere."""
     stones = tombstones.every(bank)
     for each in banks.every() if bank.kind == GENERAL else [bank]:
-        drop_candidates(each, lambda note: any(stone.resembles(note.text) for stone in stones))
+        update_candidates(each, drop=lambda note: any(stone.resembles(note.text) for stone in stones))
 
 
 def drop_questions(bank: Bank, note_ids: Iterable[str]) -> None:
@@ -64,15 +56,3 @@ def drop_questions(bank: Bank, note_ids: Iterable[str]) -> None:
     kept = [part for part in parts if not any(mark in part for mark in marks)]
     if kept != parts:
         bank.write(QUESTIONS, "".join(kept))
-
-
-def _stored(bank: Bank) -> dict[str, list[Any]]:
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        stored = json.loads(bank.local(CANDIDATES).read_bytes())
-        return {"open": list(stored["open"]), "seen": list(stored["seen"])}
-    return {"open": [], "seen": []}
-
-
-def _save(bank: Bank, still_open: list[Any], seen: list[str]) -> None:
-    stored = {"version": VERSION, "open": sorted(still_open, key=lambda fields: fields["created"]), "seen": seen}
-    files.write_atomic(bank.local(CANDIDATES), json.dumps(stored).encode(), durable=True)

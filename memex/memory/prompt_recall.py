@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Collection, Sequence
 
-from memex import index
 from memex.memory import briefing, finding, indexing
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import notes
@@ -15,8 +14,8 @@ from memex.text import injected
 
 _PROMPT_CHARACTERS = 2000
 _CANDIDATES = 20
-_ENOUGH = {"of the prompt": 0.6, "of the shorter text": 0.5, "of their mean length": 0.3}
-"""A match is strong if the shared words are this much of any one of these."""
+_ENOUGH = {"of the shorter text": 0.5, "of their mean length": 0.3}
+"""A match is strong if the shared words are this much of either of these."""
 _SMALL_TALK = """add adds agree ahead anything back carry continue cool don down everything file files fine first got
     great hello here hey hi instead keep last lets lgtm ll looks new next nice nope off ok okay perfect proceed re
     right sounds stop sure thank thanks today ve wait work wrong yeah yep yes yet"""
@@ -36,17 +35,11 @@ def recalled(
     """The notes that bear on `prompt`, apart from those that were `shown`, as text for the agent; or nothing."""
     if not banks or not (asked := _question(prompt)):
         return ""
-    hits = _choose(asked, finding.best_notes(banks, asked, _CANDIDATES), shown, settings.recall_notes)
-    hits = finding.with_newer(banks, hits, settings.recall_notes, retired=False)
+    hits = [hit for hit in finding.best_notes(banks, asked, _CANDIDATES) if _fits(asked, indexing.note_of(hit), shown)]
+    hits = finding.with_newer(banks, hits[: settings.recall_notes], settings.recall_notes, retired=False)
     hits = hits if any(hit.document.meta["id"] not in shown for hit in hits) else []
-    text = briefing.render(
-        briefing.OPENING,
-        [briefing.Part(title, [indexing.note_of(hit)._replace(path=hit.document.origin) for hit in hits], 1.0)],
-        settings.recall_budget,
-        time.time(),
-        branch=branch,
-        more="",
-    )
+    part = briefing.Part(title, [indexing.note_of(hit)._replace(path=hit.document.origin) for hit in hits], 1.0)
+    text = briefing.Briefing(briefing.OPENING, "", settings.recall_budget, branch, time.time()).render([part])
     indexing.count_as_used(hit.document for hit in hits if hit.document.meta["id"] in briefing.ids_in(text))
     return text
 
@@ -60,27 +53,16 @@ def _question(prompt: str) -> str:
     return typed if len(_stems(typed)) >= _fewest_words(typed) or _names(typed) else ""
 
 
-def _choose(asked: str, hits: Sequence[index.Hit], shown: Collection[str], limit: int) -> list[index.Hit]:
-    """The best hits that match strongly, one for each note that has not been `shown`."""
-    chosen: dict[str, index.Hit] = {}
-    for hit in hits:
-        note = indexing.note_of(hit)
-        is_past = note.kind == notes.LOG or (note.archived and note.kind == notes.HANDOFF)
-        if note.id not in shown and not is_past and _is_strong(asked, hit):
-            chosen.setdefault(note.id, hit)
-    return list(chosen.values())[:limit]
-
-
-def _is_strong(asked: str, hit: index.Hit) -> bool:
-    wanted, held = _stems(asked), _stems(hit.text)
-    shared = len(wanted & held)
-    if _names(asked) & _names(hit.text):
-        return True
-    return shared >= _fewest_words(asked) and (
-        hit.coverage >= _ENOUGH["of the prompt"]
-        or shared >= _ENOUGH["of the shorter text"] * min(len(wanted), len(held))
-        or shared >= _ENOUGH["of their mean length"] * math.sqrt(len(wanted) * len(held))
+def _fits(asked: str, note: notes.Note, shown: Collection[str]) -> bool:
+    """Whether `note` is current, new to the conversation, and a strong match."""
+    if note.id in shown or note.kind == notes.LOG or (note.archived and note.kind == notes.HANDOFF):
+        return False
+    wanted, held = _stems(asked), _stems(note.text)
+    enough = min(
+        _ENOUGH["of the shorter text"] * min(len(wanted), len(held)),
+        _ENOUGH["of their mean length"] * math.sqrt(len(wanted) * len(held)),
     )
+    return bool(_names(asked) & _names(note.text)) or len(wanted & held) >= max(enough, _fewest_words(asked))
 
 
 def _fewest_words(asked: str) -> int:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, StorageError
-from memex.memory import briefing, checkouts, continuity, dream_runs, indexing, open_questions
+from memex.memory import briefing, checkouts, continuity, indexing, open_questions
+from memex.memory.similarity import entry_of
 from memex.memory.storage import banks, erasure, note_cache, notes, tombstones, writing
 from memex.memory.storage.bank_folder import GENERAL, PROJECT, Bank
 from memex.memory.storage.note_cache import NoteCaches
@@ -18,8 +19,6 @@ from memex.memory.worklog import commits, sessions, worktree
 from memex.memory.worklog.markers import Marker
 from memex.text.budget import clip, plural, utf8
 
-OnStart = Callable[[Caller, str], None]
-"""What else a start hook does, such as the gates' look at the working tree."""
 KINDS = (notes.FACT, notes.DECISION, notes.RULE, notes.HANDOFF)
 SCOPES = (PROJECT, GENERAL)
 MOST_SIMILAR, _SIMILAR_TOKENS = 8, 40
@@ -43,21 +42,22 @@ def act(
     kind: str | None = None,
     scope: str | None = None,
     id: str | None = None,
-    on_start: OnStart | None = None,
+    on_start: Callable[[Caller, str], None] | None = None,
 ) -> str:
+    """The `memex_memory` tool. `on_start` is what else a start hook does, which `boot` must do in its place."""
     action = _one_of(action, ("boot", "remember", "handoff", "forget"), "action")
     if action == "boot":
-        return boot(caller, on_start) or "Nothing is remembered for this project yet."
+        return _boot(caller, on_start) or "Nothing is remembered for this project yet."
     if action == "forget":
         return forget(caller, id or text or "")
     kind = notes.HANDOFF if action == "handoff" else kind
     return remember(caller, text or "", kind=kind, scope=scope, replaces=id).text
 
 
-def boot(caller: Caller, on_start: OnStart | None = None) -> str:
+def _boot(caller: Caller, on_start: Callable[[Caller, str], None] | None) -> str:
     """What the start hook does, for a host that has none. Where one has run, its marker stays."""
     marker = _marker(caller)
-    if marker and not sessions.is_unnamed(marker.session):
+    if marker and not marker.session.startswith(sessions.UNNAMED):
         return continuity.briefing(caller)
     if on_start:
         on_start(caller, "startup")
@@ -114,7 +114,7 @@ def forget(caller: Caller, wanted: str, *, erase: bool = False, user: str | None
     chosen = [(bank, id) for bank in visible for id in _ids(bank, wanted)]
     replies = [reply for bank, id in chosen if (reply := _forget(bank, id, erase, user))]
     if not replies:
-        search = "`memex memory search`" if caller.shell else "memex_search"
+        search = continuity.search_command(caller)
         raise NotFound(f"This project has no note {clip(wanted, 60)!r}. {search} shows each note's id in its origin.")
     keys = {stone.key for bank, id in chosen for stone in tombstones.every(bank) if stone.id == id}
     return "\n".join([*replies, *_copies(visible, keys)])
@@ -130,10 +130,9 @@ def _to_replace(caller: Caller, visible: list[Bank], wanted: str, kind: str | No
                 if not (note.kind == notes.HANDOFF if is_handoff else note.is_claim):
                     raise BadInput(f"{note.id} is a {note.kind}, which this cannot replace. Remember it without an id.")
                 return bank, note
-    search = "`memex memory search`" if caller.shell else "memex_search"
     raise NotFound(
         f"There is no note {clip(wanted, 60)!r} to replace, so nothing was kept. "
-        f"Find its id with {search}, or remember the text without one."
+        f"Find its id with {continuity.search_command(caller)}, or remember the text without one."
     )
 
 
@@ -161,9 +160,8 @@ def _as_handoff(caller: Caller, note: Note) -> Note:
 
 
 def _similar(known: NoteCaches, note: Note) -> list[tuple[Bank, Note]]:
-    entry = known.entry(note.id)
-    alike = [each.id for each in known.subjects.worth_naming(entry, MOST_SIMILAR)] if entry else []
-    return list(filter(None, map(known.find, alike)))
+    alike = known.subjects.worth_naming(entry_of(note), MOST_SIMILAR) if note.is_claim else []
+    return [found for each in alike if (found := known.find(each.id))]
 
 
 def _naming(similar: list[tuple[Bank, Note]], bank: Bank, shell: bool) -> list[str]:
@@ -184,7 +182,7 @@ def _masking(text: str, cleaned: str) -> list[str]:
 
 
 def _copies(visible: list[Bank], keys: set[str]) -> Iterator[str]:
-    """A lesson that was promoted is in two banks, and one may want to keep the other."""
+    """A promoted lesson is in two banks. The other copy is only named, since the user may want to keep it."""
     for bank in visible:
         with note_cache.opened(bank) as known:
             for note in (note for key in keys for note in known.with_key(key)):
@@ -196,9 +194,8 @@ def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
     ids, every = {note_id, *(note.id for note in removed)}, tombstones.every(bank)
     # Notes that were forgotten in one call say the same, and are erased together.
     moments = {stone.forgotten for stone in every if stone.id in ids}
-    if not (
-        stones := [stone for stone in every if stone.id in ids or (stone.forgotten and stone.forgotten in moments)]
-    ):
+    stones = [stone for stone in every if stone.id in ids or (stone.forgotten and stone.forgotten in moments)]
+    if not stones:
         return ""
     indexing.catch_up(indexing.audience(bank), banks.every())
     open_questions.drop_forgotten(bank)
@@ -210,18 +207,11 @@ def _forget(bank: Bank, note_id: str, erase: bool, user: str | None) -> str:
     with bank.locked():
         for stone in stones:
             tombstones.save(bank, stone._replace(erased=True))
-        erasure.remove_mentions(bank, stones)
-        if has_history := (bank.path / ".git").exists():
-            bank.commit(f"Erase {note_id}")
-            erasure.erase(bank, stones)
-    indexing.catch_up(indexing.audience(bank), banks.every())
-    indexing.wipe(bank)
-    dream_runs.wipe(bank)
-    is_shared = has_history and bank.git.run("remote")
-    remark = (
-        " The bank's remote and its other clones have it until `memex bank sync` runs on each." if is_shared else ""
-    )
-    return f"Erased {note_id} from the bank and its history.{remark}"
+        erasure.erase(bank, stones, f"Erase {note_id}")
+    indexing.after_erasure(bank)
+    remark = " The bank's remote and its other clones have it until `memex bank sync` runs on each."
+    is_shared = (bank.path / ".git").exists() and bank.git.run("remote")
+    return f"Erased {note_id} from the bank and its history.{remark if is_shared else ''}"
 
 
 def _ids(bank: Bank, wanted: str) -> list[str]:
@@ -231,7 +221,9 @@ def _ids(bank: Bank, wanted: str) -> list[str]:
         # An origin ends in "-ID.md" or "#ID".
         last = wanted.removesuffix(".md").replace("#", "-").rpartition("-")[2]
         path = wanted.removeprefix(f"{bank.path}/")
-        found = known.saying(wanted) or known.with_id(last) or (known.in_file(path) if "/" in path else [])
+        found = (
+            known.with_key(notes.key_of(wanted)) or known.with_id(last) or (known.in_file(path) if "/" in path else [])
+        )
     return [note.id for note in found[:1]] or indexing.ids_at(bank, wanted) or [wanted]
 
 

@@ -6,11 +6,11 @@ together, newest first, and leaves the judgement to the agent or the user.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Protocol
 
-from memex.memory.storage.notes import Note
+from memex.memory.storage.notes import WORDS, Note
 from memex.search.scores import rarity
 
 
@@ -21,11 +21,10 @@ class Limits(NamedTuple):
     """From this likeness, two notes are taken to be on one subject."""
     worth_naming: float = 0.08
     """From this likeness, `remember` names a note."""
-    very_rare: int = 3
     rare: int = 6
-    """A word that no more notes hold ties them together, whatever else they say."""
+    """Notes are related if they share a word that at most this many notes hold."""
     common: float = 0.15
-    """A word that a larger share of the notes hold says nothing of a note's subject."""
+    """A word is common if more than this share of the notes hold it."""
     unseen_notes: int = 50
     """Added to the number of notes, since in a small bank a word that two notes share would look common."""
     characters: int = 600
@@ -67,14 +66,14 @@ def spellings(text: str) -> dict[str, str]:
 
     found: dict[str, str] = {}
     for word in words.split(text[: LIMITS.characters]):
-        is_empty = word in words.FILLER or word in words.LIGHT or word in _OF_ANY_NOTE
-        if not is_empty:
+        if word not in words.FILLER and word not in words.LIGHT and word not in _OF_ANY_NOTE:
             found.setdefault(words.stem(word), word)
     return found
 
 
 def entry_of(note: Note) -> Entry:
-    return Entry(note.id, note.rank, " ".join(spellings(note.text)))
+    """A note from the cache brings its words, which saves a start hook from loading the stemmer."""
+    return Entry(note.id, note.rank, note.extra[WORDS] if WORDS in note.extra else " ".join(spellings(note.text)))
 
 
 class Listed:
@@ -106,6 +105,7 @@ class Subjects:
         self._frequency = cache(lambda word: sum(source.frequency(word) for source in sources))
         self._weight = cache(lambda word: rarity(self._frequency(word), self._total + LIMITS.unseen_notes))
         self.newer_alike = cache(self._newer_alike)
+        self._uncommon = max(2 * LIMITS.rare, LIMITS.common * self._total)
         self._length = cache(lambda words: math.sqrt(sum(map(self._weight, words.split()))))
 
     def likeness(self, one: Entry, other: Entry) -> float:
@@ -122,7 +122,7 @@ class Subjects:
             weight = self._weight(word)
             if self._frequency(word) > LIMITS.holders and (negligible := negligible - weight) > 0:
                 continue
-            for other in self._holding(word, after, LIMITS.holders):
+            for other in self._holding(word, after):
                 shared[other] += weight
         guesses = sorted(
             shared, key=lambda other: (-shared[other] / math.sqrt(other.words.count(" ") + 2), -other.rank)
@@ -131,7 +131,7 @@ class Subjects:
         return [other for value, other in sorted(scored, key=lambda pair: -pair[0]) if value >= least]
 
     def worth_naming(self, entry: Entry, most: int) -> list[Entry]:
-        """The notes most like it. Notes of one pattern would fill the list, so a word counts for less each time."""
+        """The notes most like it. Notes with one phrasing would fill the list, so a word weighs less each time."""
         weights = {word: self._weight(word) for word in entry.words.split()}
         alike = self.alike(entry, LIMITS.worth_naming, most=LIMITS.compared_for_naming)
         left = {other: sorted(_shared(entry, other)) for other in alike}
@@ -146,31 +146,23 @@ class Subjects:
         """The newer notes that are clearly on the same subject."""
         return [other for other in self.alike(entry, LIMITS.same_subject, entry.rank) if self.touch(entry, other)]
 
-    def newer_closest(self, entry: Entry) -> list[Entry]:
-        """The one of those that is most alike, and the newer notes that share a very rare word with it."""
-        return list(dict.fromkeys([*self.newer_alike(entry)[:1], *self._newer_sharing(entry, LIMITS.very_rare)]))
-
-    def newer_related(self, entry: Entry) -> list[Entry]:
-        """The newer notes that are alike, or share a rare word with it."""
-        return list(dict.fromkeys([*self.newer_alike(entry), *self._newer_sharing(entry, LIMITS.rare)]))
+    def newer_related(self, entry: Entry, most_alike: int | None = None) -> list[Entry]:
+        """The newer notes that are alike, and those that share a rare word with it."""
+        return list(dict.fromkeys([*self.newer_alike(entry)[:most_alike], *self._newer_sharing(entry, LIMITS.rare)]))
 
     def newer_touching(self, entry: Entry) -> list[Entry]:
-        """The newer notes that are alike, or share any word with it but a common one."""
-        return list(dict.fromkeys([*self.newer_alike(entry), *self._newer_sharing(entry, self._uncommon())]))
-
-    def distance(self, one: Entry, other: Entry) -> tuple[int, float]:
-        """For sorting pairs that share a word: by how many notes hold the rarest, then by likeness."""
-        return min(map(self._frequency, _shared(one, other))), -self.likeness(one, other)
+        """The newer notes that are alike, and those that share any word with it but a common one."""
+        return list(dict.fromkeys([*self.newer_alike(entry), *self._newer_sharing(entry, self._uncommon)]))
 
     def touch(self, one: Entry, other: Entry) -> bool:
         """Whether they share a word that is not common, or are nearly the same."""
-        is_shared = any(self._frequency(word) <= self._uncommon() for word in _shared(one, other))
+        is_shared = any(self._frequency(word) <= self._uncommon for word in _shared(one, other))
         return is_shared or self.likeness(one, other) >= LIMITS.twin
 
     def have_one_subject(self, older: Entry, newer: Entry) -> bool:
-        """Notes of one pattern are alike whatever they are about, so the older's first telling word must recur."""
-        telling = [word for word in older.words.split() if self._frequency(word) <= self._uncommon()]
-        return newer in self.newer_alike(older) and set(telling[:1]) <= set(newer.words.split())
+        """Two notes can be alike only in their phrasing, so the newer must have the older's first uncommon word."""
+        uncommon = [word for word in older.words.split() if self._frequency(word) <= self._uncommon]
+        return newer in self.newer_alike(older) and set(uncommon[:1]) <= set(newer.words.split())
 
     def in_order(self, entries: Sequence[Entry]) -> list[Entry]:
         """`entries`, with a subject's notes moved up to its first. Of two that share a word, the newer is ahead."""
@@ -190,17 +182,12 @@ class Subjects:
                     place(other)
         return list(ordered)
 
-    def _uncommon(self) -> float:
-        return max(2 * LIMITS.rare, LIMITS.common * self._total)
+    def _newer_sharing(self, entry: Entry, most_holders: float) -> list[Entry]:
+        words = (word for word in entry.words.split() if self._frequency(word) <= most_holders)
+        return [other for word in words for other in self._holding(word, entry.rank)]
 
-    def _newer_sharing(self, entry: Entry, most_holders: float) -> Iterable[Entry]:
-        for word in entry.words.split():
-            if self._frequency(word) <= most_holders:
-                yield from self._holding(word, entry.rank, LIMITS.holders)
-
-    def _holding(self, word: str, after: float, limit: int) -> Iterable[Entry]:
-        for source in self._sources:
-            yield from source.holding(word, after, limit)
+    def _holding(self, word: str, after: float) -> list[Entry]:
+        return [entry for source in self._sources for entry in source.holding(word, after, LIMITS.holders)]
 
 
 def _shared(one: Entry, other: Entry) -> set[str]:

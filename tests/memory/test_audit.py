@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from memex.dream import safety
 from memex.memory import managing
 from memex.memory.navigation import audit, hubs
-from memex.memory.storage import landing, repair
+from memex.memory.storage import repair
 from memex.memory.storage.notes import Note
 from memex.memory.storage.tree import Tree, load
 from tests.support.memory import at, bank_of, remember
@@ -66,8 +66,8 @@ def test_the_audit_finishes_a_landing_that_was_cut_off(project, monkeypatch):
     own = bank_of(project)
     changes = {"notes/a.md": b"A note.\n", "ROUTING.md": b"- Read [a](notes/a.md)\n"}
     with monkeypatch.context() as patch:
-        patch.setattr(landing, "_finish", lambda _: own.write("notes/a.md", changes["notes/a.md"]))
-        landing.land(own, changes, load(own.path).files, "Land")
+        patch.setattr(type(own), "_finish_landing", lambda _: own.write("notes/a.md", changes["notes/a.md"]))
+        own.land(changes, load(own.path).files, "Land")
     assert not audit.inspect(load(own.path)).passed
     managing.audit(at(project))
     assert audit.inspect(load(own.path)).passed

@@ -6,7 +6,7 @@ import pytest
 
 from memex.errors import StorageError
 from memex.memory import finding, indexing, remembering
-from memex.memory.storage import bank_folder, banks, note_cache, notes, tombstones, usage, writing
+from memex.memory.storage import bank_folder, banks, note_cache, notes, repair, tombstones, usage, writing
 from memex.memory.storage.notes import Note
 from tests.support.memory import at, bank_of, found, kept, remember, start, tree
 from tests.support.programs import git
@@ -26,7 +26,7 @@ def texts(target):
 def pull(target, source):
     git(target.path, "pull", "--no-rebase", "--no-edit", source.path, "main")
     with target.locked():
-        writing.tidy(target)
+        repair.after_merge(target)
         target.commit("Tidy")
 
 

@@ -16,7 +16,7 @@ def facts(*texts, prefix="m"):
 
 
 def render(parts, budget):
-    return briefing.render("Notes.", parts, budget, 86_400 * 3, branch="main", more="Search for more.")
+    return briefing.Briefing("Notes.", "Search for more.", budget, "main", 86_400 * 3).render(parts)
 
 
 @given(st.lists(texts, max_size=3), st.lists(texts, max_size=30), st.integers(0, 2500))

@@ -27,7 +27,7 @@ def test_a_word_is_not_found_by_chance(text):
 
 def test_a_leak_names_the_kind_of_a_secret_and_never_the_secret():
     [leak] = leaks.found_in("ghp_" + "a1B2c3D4e5F6" * 3, [])
-    assert leak.kind == "secret" and "a1B2" not in str(leak)
+    assert leak.is_secret and "a1B2" not in str(leak)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Whether a bank can be found one's way in: its link graph, and the three faults that fail an audit."""
+"""Auditing a bank: is L0 within its budget, do its links resolve, and does every note have a short way to it?"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -53,8 +53,7 @@ class Audit(NamedTuple):
 
 
 def inspect(tree: Tree) -> Audit:
-    paths = [path for path in sorted(tree.files) if path in pages.KINDS or is_live(path)]
-    resolver, faults = links.Resolver(tree.files), []
+    paths, resolver, faults = checked_files(tree), links.Resolver(tree.files), []
     leads: dict[str, list[str]] = {path: [] for path in paths}
     if (tokens := l0_tokens(tree)) > (budget := l0_budget(tree)):
         largest = max(pages.KINDS, key=lambda page: len(tree.files.get(page, b"")))
@@ -77,6 +76,14 @@ def inspect(tree: Tree) -> Audit:
         related = [by_id[id] for id in notes.ids(note, notes.RELATED) if id in by_id and id > note.id]
         edges += [Edge(note.path, path, RELATED) for path in related]
     return Audit(nodes, edges, tokens, budget, sum(map(holds_notes, tree.under(INBOX))), faults)
+
+
+def checked_files(tree: Tree) -> list[str]:
+    return [path for path in sorted(tree.files) if path in pages.KINDS or is_live(path)]
+
+
+def is_over_budget(tree: Tree) -> bool:
+    return l0_tokens(tree) > l0_budget(tree)
 
 
 def l0_tokens(tree: Tree) -> int:

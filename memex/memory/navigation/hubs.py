@@ -1,12 +1,12 @@
 """The generated way into a bank: routes in ROUTING.md, an index, and a hub for each topic.
 
-Route, index, hub, note: every note is at most three reads away. All of it follows from the notes
-alone, so it is made afresh each time, and two machines with the same notes make the same bytes.
+A route leads to the index, that to a hub, and that to a note, which makes three reads. The files are made
+afresh from the notes each time, so two machines with the same notes make the same bytes.
 """
 
-import os
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import PurePath
 
 from memex.memory import briefing
 from memex.memory.navigation import audit, links, topics
@@ -23,12 +23,13 @@ _WARNING = "<!-- Each dream writes this again. To move a note, set `topic:` in i
 
 
 def rebuild(tree: Tree) -> None:
-    for path in filter(lambda path: is_generated(tree, path), tree.under(HUBS)):
+    for path in generated(tree):
         del tree.files[path]
-    routing = pages.remove(tree.text(pages.ROUTING), pages.ROUTING, lambda route: route.id.startswith(notes.HUB_ROUTE))
+    for entry in tree.read(pages.ROUTING):
+        if entry.is_generated:
+            tree.remove(entry)
     grouped, corpora = topics.sort(tree.live()), tree.under(CORPORA)
     if not grouped and not corpora:
-        _set_routing(tree, routing)
         return
     taken = {path.casefold() for path in tree.under(HUBS)}
     index = _free(taken, INDEX)
@@ -43,25 +44,22 @@ def rebuild(tree: Tree) -> None:
             about = ", ".join(topics.shared_words(part, topic))
             listed.append(f"- {links.to(path, name, index)} ({len(part)}){': ' if about else ''}{about}")
             if topic != topics.OTHER and len(parts) == 1:
-                routes.append((-len(part), _route(name, f"For {topic}, read {links.to(path, path, pages.ROUTING)}")))
-    for name in (os.path.splitext(os.path.basename(path))[0] for path in corpora):
-        listed.append(f"- Documentation, indexed in place: search with the source `{name}`")
+                routes.append((-len(part), _route(name, topic, path)))
+    listed += [f"- Documentation, indexed in place: search with the source `{PurePath(path).stem}`" for path in corpora]
     tree.write(index, _page("Topics", listed))
-    routing = routing or pages.TEMPLATES[pages.ROUTING]
-    routing += ("" if routing.endswith("\n") else "\n") + _route(
-        "", f"For the notes on any topic, read {links.to(index, index, pages.ROUTING)}"
-    )
-    _set_routing(tree, routing)
+    routing = pages.ended(tree.text(pages.ROUTING) or pages.TEMPLATES[pages.ROUTING])
+    tree.write(pages.ROUTING, routing := routing + _route("", "the notes on any topic", index))
     for _, route in sorted(routes)[:_DIRECT_ROUTES]:
-        _set_routing(tree, routing + route)
-        if audit.l0_tokens(tree) > audit.l0_budget(tree):
-            _set_routing(tree, routing)
+        tree.write(pages.ROUTING, routing + route)
+        if audit.is_over_budget(tree):
+            tree.write(pages.ROUTING, routing)
             break
         routing += route
 
 
-def is_generated(tree: Tree, path: str) -> bool:
-    return path.startswith(f"{HUBS}/") and f"\n{notes.GENERATED}: true".encode() in tree.files[path][:200]
+def generated(tree: Tree) -> list[str]:
+    """The hubs that memex wrote, as opposed to the user's own."""
+    return [path for path in tree.under(HUBS) if f"\n{notes.GENERATED}: true".encode() in tree.files[path][:200]]
 
 
 def mention(note: Note, remark: str = "") -> str:
@@ -87,13 +85,9 @@ def _page(title: str, lines: Sequence[str]) -> str:
     return f"{_HEAD}# {title}\n\n{_WARNING}\n\n" + "".join(f"{line}\n" for line in lines)
 
 
-def _route(name: str, text: str) -> str:
-    return f"- {text} <!-- id={notes.HUB_ROUTE}{notes.fingerprint(name)[:4]} -->\n"
-
-
-def _set_routing(tree: Tree, text: str) -> None:
-    if text != tree.text(pages.ROUTING):
-        tree.write(pages.ROUTING, text)
+def _route(name: str, subject: str, path: str) -> str:
+    link = links.to(path, path, pages.ROUTING)
+    return f"- For {subject}, read {link} <!-- id={notes.HUB_ROUTE}{notes.fingerprint(name)[:4]} -->\n"
 
 
 def _free(taken: set[str], path: str) -> str:

@@ -30,11 +30,11 @@ class Resolver:
     def resolve(self, source: str, link: Link) -> str | None:
         """Beside `source` or from the top of the bank; a wiki link goes by the file's name."""
         if link.is_wiki:
-            return self.namesake(link)
+            return self.by_name(link)
         tried = (posixpath.normpath(posixpath.join(base, link.target)) for base in (posixpath.dirname(source), ""))
         return next((path for path in tried if path in self._paths), None)
 
-    def namesake(self, link: Link) -> str | None:
+    def by_name(self, link: Link) -> str | None:
         return self._named.get(_name(link.target))
 
 

@@ -27,7 +27,7 @@ def sort(every: Sequence[Note]) -> dict[str, list[Note]]:
             for position, word in enumerate(keywords(note.text) or [OTHER]):
                 by_word[word][number] = 1 / (1 + position)
     taken: set[int] = set()
-    # A word that opens its notes is their subject, and one that opens very many tells none of them apart.
+    # A word scores higher the earlier it stands in its notes, and lower if it has more notes than fit in one hub.
     merit = {word: sum(held.values()) * min(1.0, LARGEST / len(held)) ** 2 for word, held in by_word.items()}
     for word in sorted(by_word, key=lambda word: (-merit[word], word)):
         free = [number for number in by_word[word] if number not in taken]

@@ -1,17 +1,18 @@
 """One bank: a folder of Markdown at any path, with its lock and its history."""
 
 import hashlib
+import json
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memex import files, paths
 from memex.errors import StorageError
-from memex.memory.storage import front_matter, history, landing, notes, pages
+from memex.memory.storage import front_matter, history, local_state, notes, pages
 from memex.memory.storage.git import Git, GitError
 from memex.memory.storage.notes import Note
 from memex.text import lines
@@ -26,6 +27,10 @@ FORGOTTEN, USAGE, REPORTS, HUBS, CORPORA = "forgotten", "usage", "reports", "hub
 LARGEST_NOTE = 4_000_000
 DAMAGED = "damaged-history"
 """The local folder for a git history that could not be mended."""
+PENDING = "Keep what was pending"
+Changes = Mapping[str, bytes | None]
+"""New contents by path, with None for a file that is deleted."""
+_JOURNAL = "landing.json"
 _SKELETON = {
     **pages.TEMPLATES,
     ".gitattributes": "* -text\n*.md merge=union\n*.tsv merge=union\nforgotten/* merge=union\nbank.yaml merge=union\n",
@@ -35,7 +40,7 @@ _SKELETON = {
 
 
 class Bank(NamedTuple):
-    """It need not exist yet. Whatever changes its files holds `locked` meanwhile."""
+    """It need not exist yet. Code that changes its files must do so inside `locked`."""
 
     path: Path
     kind: str
@@ -67,13 +72,15 @@ class Bank(NamedTuple):
                 self.check_version()
             else:
                 self._create()
-            if self.local(landing.JOURNAL).exists():
-                landing.resume(self)
+            if self.local(_JOURNAL).exists():
+                history.clear_locks(self.git)
+                with suppress(StorageError):  # without git, the files wait for a later commit
+                    self._finish_landing()
             yield
 
     def wait_for_landing(self) -> None:
         """For a reader that needs the bank whole: wait for a landing, or finish one that was cut off."""
-        if self.local(landing.JOURNAL).exists():
+        if self.local(_JOURNAL).exists():
             with self.locked():
                 pass
 
@@ -119,7 +126,7 @@ class Bank(NamedTuple):
 
     def put(self, note: Note) -> None:
         """Write `note` at its path: as a file of its own, or as the last entry of a page."""
-        self.write(note.path, holding(note, self.text))
+        self.write(note.path, with_note(note, self.text))
 
     def remove(self, note: Note) -> None:
         if note.path in pages.KINDS:
@@ -127,11 +134,38 @@ class Bank(NamedTuple):
         else:
             (self.path / note.path).unlink(missing_ok=True)
 
+    def apply(self, changes: Changes) -> None:
+        """New files are written first, so that a kill cannot leave a moved note in neither place."""
+        for path in sorted(changes, key=lambda path: (changes[path] is None, (self.path / path).exists())):
+            if (data := changes[path]) is None:
+                (self.path / path).unlink(missing_ok=True)
+            else:
+                self.write(path, data)
+
+    def land(self, changes: Changes, before: Mapping[str, bytes], message: str) -> str:
+        """Apply `changes` to files that were as in `before`, in one commit, and return that commit.
+
+        The process may be killed halfway, so the changes first go into a journal outside the bank.
+        Whoever next takes the lock finishes a journal that is still there.
+        """
+        steps = {}
+        for path, data in changes.items():
+            self.check_inside(path)
+            steps[path] = _hash(before.get(path)), None if data is None else data.decode("latin-1")
+        local_state.write(self.local(_JOURNAL), {"message": message, "steps": steps}, durable=True)
+        self._finish_landing()
+        return self.git.text("rev-parse", "--short", "HEAD")
+
     def commit(self, message: str) -> bool:
         """Commit all that changed, edits by hand included, and say whether anything had."""
         return history.commit(self.git, message, self.local(DAMAGED))
 
-    def try_commit(self, message: str) -> None:
+    def commit_pending(self) -> bool:
+        """Leave the repository clean and usable: edits by hand get a commit of their own, and damage is mended."""
+        history.clear_locks(self.git)
+        return self.commit(PENDING)
+
+    def try_commit(self, message: str = PENDING) -> None:
         """Without git, the changed files wait for a later commit."""
         with suppress(GitError):
             self.commit(message)
@@ -140,6 +174,21 @@ class Bank(NamedTuple):
         """Pack the history if it has grown loose. Each commit stores a whole new listing of the inbox."""
         with suppress(GitError):
             self.git.run("-c", "gc.auto=1000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+
+    def _finish_landing(self) -> None:
+        journal, due = json.loads(self.local(_JOURNAL).read_bytes()), {}
+        for path, (expected, text) in journal["steps"].items():
+            file = self.path / path
+            # A file that someone has edited since stays as they left it.
+            if _hash(file.read_bytes() if file.is_file() else None) == expected:
+                due[path] = None if text is None else text.encode("latin-1")
+        self.apply(due)
+        try:
+            self.commit(journal["message"])
+        except StorageError:
+            self.local(_JOURNAL).unlink()
+            raise
+        self.local(_JOURNAL).unlink()
 
     def _create(self) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -165,14 +214,9 @@ def load(path: Path) -> Bank:
     kind = fields.get("kind", "").lower()
     if kind == GENERAL or (kind in (PROJECT, USER) and fields.get(kind)):
         return Bank(path, kind, fields.get(kind, ""))
-    return Bank(path, *_implied_by(path.name))
-
-
-def _implied_by(name: str) -> tuple[str, str]:
-    """The kind and owner in a name that memex chose."""
-    if project := re.search(r"-([0-9a-f]{12})$", name):
-        return PROJECT, project[1]
-    return GENERAL if name == GENERAL else USER if name.startswith(f"{USER}-") else PROJECT, ""
+    if project := re.search(r"-([0-9a-f]{12})$", path.name):
+        return Bank(path, PROJECT, project[1])
+    return Bank(path, GENERAL if path.name == GENERAL else USER if path.name.startswith(f"{USER}-") else PROJECT)
 
 
 def as_text(data: bytes) -> str:
@@ -182,7 +226,7 @@ def as_text(data: bytes) -> str:
     return lines.text_of(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
-def holding(note: Note, text_of: Callable[[str], str]) -> str:
+def with_note(note: Note, text_of: Callable[[str], str]) -> str:
     """The text of the note's file once the note is in it. A page keeps no earlier copy of it."""
     if note.path not in pages.KINDS:
         return notes.render(note)
@@ -196,9 +240,13 @@ def holds_notes(path: str) -> bool:
 
 
 def parse(data: bytes, path: str, modified: float) -> list[Note]:
-    content = as_text(data)
+    content = as_text(data) if holds_notes(path) else ""
     if path in pages.KINDS:
         return pages.parse(content, path, modified)
     note = notes.parse(content, path, modified)
     # A generated hub only repeats its notes, and would crowd them out of a search.
     return [note] if note and not (path.startswith(f"{HUBS}/") and notes.GENERATED in note.extra) else []
+
+
+def _hash(data: bytes | None) -> str:
+    return "" if data is None else hashlib.sha256(data).hexdigest()

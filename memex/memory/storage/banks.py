@@ -1,17 +1,15 @@
 """Finding banks in the data folder. A bank says in `bank.yaml` whose it is, so it can be renamed or cloned."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
 
 from memex import paths
 from memex.errors import BadInput, NotFound, StorageError
-from memex.memory.storage import notes
+from memex.memory.storage import local_state, notes
 from memex.memory.storage.bank_folder import GENERAL, MANIFEST, PROJECT, USER, Bank, load
 from memex.memory.storage.pages import CORE
 from memex.project import Project
-from memex.text.budget import utf8
 
 
 def folder() -> Path:
@@ -50,7 +48,7 @@ def general() -> Bank:
 
 def of_user(user: str) -> Bank:
     """The bank of one of several people who talk to the same agent. No project sees it."""
-    return _owned(USER, user, f"user-{notes.slug(user, 24)}-{hashlib.sha256(utf8(user)).hexdigest()[:8]}")
+    return _owned(USER, user, f"user-{notes.slug(user, 24)}-{local_state.name_for(user, 8)}")
 
 
 def named(name: str) -> Bank:

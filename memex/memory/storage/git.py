@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from memex.errors import StorageError
@@ -52,18 +53,27 @@ class Git:
         self.root = root
         self.timeout = timeout
         self._settings = _INERT | _OWN if own else _INERT
-        self._no_filters: dict[str, str] | None = None
 
     def run(self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] = {}) -> bytes:
         """The output of a command. One that reads or writes the worktree's files goes through `run_on_files`."""
         return self._spawn(arguments, self._settings, stdin, environment)
 
+    def text(self, *arguments: str) -> str:
+        return os.fsdecode(self.run(*arguments)).strip()
+
+    def records(self, *arguments: str, environment: Mapping[str, str] = {}) -> list[str]:
+        """The output of a command that was given -z."""
+        return os.fsdecode(self.run(*arguments, environment=environment)).split("\0")[:-1]
+
     def run_on_files(self, *arguments: str) -> bytes:
-        if self._no_filters is None:
-            # No option turns filters off, so each one that is configured is set to nothing.
-            names = os.fsdecode(self.run("config", "--list", "--name-only", "-z")).split("\0")
-            self._no_filters = {name: "" for name in names if name.startswith("filter.")}
         return self._spawn(arguments, self._settings | self._no_filters, b"", {})
+
+    @cached_property
+    def _no_filters(self) -> dict[str, str]:
+        """No option turns filters off, so each one that is configured is set to nothing."""
+        return {
+            name: "" for name in self.records("config", "--list", "--name-only", "-z") if name.startswith("filter.")
+        }
 
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents of these objects, in one call. One that is missing is left out."""

@@ -22,7 +22,7 @@ _NEW, _OLD = ".git-new.tmp", ".git-old.tmp"
 def commit(git: Git, message: str, aside: Path) -> bool:
     """Commit all that changed, and say whether anything had. A history that is beyond mending moves into `aside`."""
     if not (git.root / ".git").exists():
-        _finish_replacing(git) if (git.root / _OLD).exists() else init(git)
+        _replace(git) if (git.root / _OLD).exists() else init(git)
     shutil.rmtree(git.root / _OLD, ignore_errors=True)
     shutil.rmtree(git.root / _NEW, ignore_errors=True)
     try:
@@ -50,7 +50,7 @@ def convert(git: Git, hash_format: str) -> None:
     exported = git.run("fast-export", "--signed-tags=strip", "--reencode=yes", "--branches", "--tags")
     new = _new_repository(git, hash_format)
     new.run("fast-import", "--quiet", stdin=exported)
-    new.run("symbolic-ref", "HEAD", os.fsdecode(git.run("symbolic-ref", "HEAD")).strip())
+    new.run("symbolic-ref", "HEAD", git.text("symbolic-ref", "HEAD"))
     new.run("read-tree", "HEAD")
     _replace(git)
 
@@ -93,7 +93,8 @@ def _mend(git: Git, aside: Path) -> None:
         _succeeds(git, "read-tree", "HEAD")
     else:
         _new_repository(git, SHA1)
-        _replace(git, aside)
+        shutil.copytree(folder, aside / os.urandom(4).hex(), symlinks=True)
+        _replace(git)
 
 
 def _new_repository(git: Git, hash_format: str) -> Git:
@@ -101,21 +102,17 @@ def _new_repository(git: Git, hash_format: str) -> Git:
     (git.root / _NEW).mkdir(mode=0o700)
     init(new := Git(git.root / _NEW, own=True), hash_format)
     with suppress(GitError):
-        listed = new.run("config", "--file", str(git.root / ".git/config"), "--list", "-z")
-        for name, _, value in (entry.partition("\n") for entry in os.fsdecode(listed).split("\0")[:-1]):
+        for entry in new.records("config", "--file", str(git.root / ".git/config"), "--list", "-z"):
+            name, _, value = entry.partition("\n")
             if not re.match(r"extensions\.|core\.repositoryformatversion", name):
                 new.run("config", "--", name, value)
     return new
 
 
-def _replace(git: Git, aside: Path | None = None) -> None:
-    if aside:
-        shutil.copytree(git.root / ".git", aside / os.urandom(4).hex(), symlinks=True)
-    (git.root / ".git").rename(git.root / _OLD)
-    _finish_replacing(git)
-
-
-def _finish_replacing(git: Git) -> None:
+def _replace(git: Git) -> None:
+    """Put the new repository in the place of the bank's own. After a kill, a second call finishes the first."""
+    if (git.root / ".git").exists():
+        (git.root / ".git").rename(git.root / _OLD)
     (git.root / _NEW / ".git").rename(git.root / ".git")
     for name in (_NEW, _OLD):
         shutil.rmtree(git.root / name)

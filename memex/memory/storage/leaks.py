@@ -13,7 +13,6 @@ from memex.memory.storage import front_matter
 from memex.memory.storage.bank_folder import MANIFEST, Bank
 from memex.text import secrets
 
-WORD, SECRET = "word", "secret"
 _KEY = "deny_words"
 _LETTER = "[a-z\u00c0-\u0dff]"
 _SPACED_SCRIPTS_END = "\u0e00"
@@ -32,16 +31,16 @@ class DenyWords(config.Section):
 
 
 class Leak(NamedTuple):
-    kind: str
     what: str
     """The word as the deny-list spells it, or the kind of secret. Never the secret."""
+    is_secret: bool = False
 
     def __str__(self) -> str:
-        return f"the deny-listed word {self.what!r}" if self.kind == WORD else f"a secret ({self.what})"
+        return f"a secret ({self.what})" if self.is_secret else f"the deny-listed word {self.what!r}"
 
 
 def found_in(text: str, words: Sequence[str]) -> list[Leak]:
-    return [*(Leak(WORD, word) for word in denied(text, words)), *(Leak(SECRET, kind) for kind in secrets.find(text))]
+    return [*map(Leak, denied(text, words)), *(Leak(kind, is_secret=True) for kind in secrets.find(text))]
 
 
 def denied(text: str, words: Sequence[str]) -> list[str]:
@@ -54,7 +53,7 @@ def denied(text: str, words: Sequence[str]) -> list[str]:
 
 
 def deny_list(banks: Iterable[Bank]) -> tuple[str, ...]:
-    """The user's words and those of these banks. What guards the general bank takes every bank's."""
+    """The user's words and those of these banks. To guard the general bank, give every bank."""
     listed = [*config.load(DenyWords).deny_words, *(word for bank in banks for word in words_of(bank))]
     return tuple(dict.fromkeys(word.strip() for word in listed if word.strip()))
 

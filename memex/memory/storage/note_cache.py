@@ -1,4 +1,4 @@
-"""What is in a bank, in a small database that follows its files. It can be deleted at any time.
+"""A bank's notes, cached in a small database that follows its files. It can be deleted at any time.
 
 Only files whose size or times changed are read. Even looking at 10,000 files takes a third of a
 hook's time, so a quick look skips most folders that have gained and lost no file. Any other use
@@ -7,20 +7,21 @@ looks at everything.
 
 import os
 import sqlite3
-import stat
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 
 from memex import db
 from memex.errors import CorruptDatabase, StorageError
-from memex.memory.similarity import Entry, Subjects, entry_of
+from memex.memory.similarity import Entry, Subjects, spellings
 from memex.memory.storage import notes, pages, tombstones, usage
 from memex.memory.storage.bank_folder import FORGOTTEN, REPORTS, USAGE, Bank, holds_notes
 from memex.memory.storage.notes import Note
+from memex.text.budget import utf8
 
 FILE = "notes.sqlite"
-_EARLIER_FILE = "catalog.sqlite"
 _QUICK_FILES = 600
 _BATCH = 1000
 _DAY = 86_400
@@ -57,7 +58,7 @@ SCHEMA = db.Schema([_create])
 
 
 class NoteCache:
-    """Its notes have their secrets masked and no `extra` but a doubt; to change one, take it from `stored`."""
+    """Its notes have their secrets masked and lack most front matter. To change one, take it from `stored`."""
 
     def __init__(self, bank: Bank, connection: sqlite3.Connection) -> None:
         self.bank = bank
@@ -66,7 +67,7 @@ class NoteCache:
         self._db = connection
 
     def every(self) -> list[Note]:
-        """Apart from generated routes, which say nothing of their own."""
+        """All notes but the generated routes, oldest first."""
         return self._select("id NOT LIKE ?", f"{notes.HUB_ROUTE}%", order="rank")
 
     def with_id(self, note_id: str) -> list[Note]:
@@ -77,9 +78,6 @@ class NoteCache:
         paths = dict.fromkeys(note.path for note in self.with_id(note_id))
         return [note for path in paths for note in self.bank.read(path) if note.id == note_id]
 
-    def saying(self, text: str) -> list[Note]:
-        return self.with_key(notes.key_of(text))
-
     def with_key(self, key: str) -> list[Note]:
         return self._select("key = ?", key, order="in_force DESC, rank DESC")
 
@@ -88,8 +86,7 @@ class NoteCache:
 
     def heir_of(self, note_id: str) -> str:
         """The id of the note that took this one's place, if one did."""
-        row = self._db.execute("SELECT min(heir) FROM notes WHERE id = ?", (note_id,)).fetchone()
-        return str(row[0] or "")
+        return str(self._db.execute("SELECT min(heir) FROM notes WHERE id = ?", (note_id,)).fetchone()[0] or "")
 
     def replaced_by(self, note_id: str) -> list[Note]:
         return self._select("heir = ?", note_id)
@@ -118,8 +115,7 @@ class NoteCache:
 
     def revision(self) -> str:
         """Changes whenever a note or a tombstone does."""
-        row = self._db.execute("SELECT stamp FROM files WHERE folder = '/' AND path = 'revision'").fetchone()
-        return str(row[0]) if row else ""
+        return self._stored("/revision")
 
     def total(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM notes WHERE in_force = 1").fetchone()[0])
@@ -131,16 +127,6 @@ class NoteCache:
         query = f"""SELECT id, notes.rank, notes.words FROM words CROSS JOIN notes ON notes.rowid = note
             WHERE word = ? AND words.rank > ? AND {_ALIVE} ORDER BY words.rank DESC LIMIT ?"""
         return list(map(Entry._make, self._db.execute(query, (word, after, limit))))
-
-    def entry(self, note_id: str) -> Entry | None:
-        """The note's words, if it is a claim."""
-        query = "SELECT id, rank, words FROM notes WHERE id = ? AND words IS NOT NULL ORDER BY in_force DESC, rank DESC"
-        return next(map(Entry._make, self._db.execute(query, (note_id,))), None)
-
-    def entry_of(self, note: Note) -> Entry:
-        """For a claim from this catalog. An id alone is not enough, since a note that was copied by hand shares one."""
-        query = "SELECT id, rank, words FROM notes WHERE id = ? AND path = ? AND text = ?"
-        return Entry._make(self._db.execute(query, (note.id, note.path, note.text)).fetchone())
 
     def notes_of(self, entry: Entry) -> list[Note]:
         return self._select("id = ? AND rank = ? AND words = ? AND in_force", *entry)
@@ -190,9 +176,11 @@ class NoteCache:
         return bool(changed)
 
     def _select(self, where: str, *values: object, order: str = "path", limit: int = -1) -> list[Note]:
-        query = f"SELECT {_COLUMNS}, doubt FROM notes WHERE {where} AND {_ALIVE} ORDER BY {order} LIMIT {limit:d}"
+        query = (
+            f"SELECT {_COLUMNS}, doubt, words FROM notes WHERE {where} AND {_ALIVE} ORDER BY {order} LIMIT {limit:d}"
+        )
         rows = self._db.execute(query, values)
-        return [Note._make([*row[:-1], {notes.DOUBT: row[-1]} if row[-1] else {}]) for row in rows]
+        return [Note._make([*fields, {notes.DOUBT: doubt, notes.WORDS: words or ""}]) for *fields, doubt, words in rows]
 
     def _stored(self, path: str) -> str:
         query = "SELECT stamp FROM files WHERE folder = ? AND path = ?"
@@ -219,19 +207,21 @@ class NoteCache:
                 else:
                     self._db.execute("DELETE FROM tombstones WHERE path = ?", (path,))
                     if stamp:
-                        stone = tombstones.read(self.bank, path)
+                        stone = tombstones.parse(path, self.bank.text(path))
                         self._db.execute("INSERT INTO tombstones VALUES (?, ?, ?, ?)", (path, *stone[:3]))
-            self._db.execute("REPLACE INTO files VALUES ('/', 'revision', ?)", (os.urandom(8).hex(),))
+            self._mark("/revision", os.urandom(8).hex())
 
     def _follow_notes(self, path: str) -> None:
+        from memex.text.secrets import mask  # a start hook loads this only if a note has changed
+
         rows = self._db.execute("SELECT rowid, id, created, rank, words FROM notes WHERE path = ?", (path,)).fetchall()
         stale = [(word, rank, row) for row, _, _, rank, words in rows for word in (words or "").split()]
         self._db.executemany("DELETE FROM words WHERE word = ? AND rank = ? AND note = ?", stale)
         self._db.execute("DELETE FROM notes WHERE path = ?", (path,))
         found = self.bank.read(path)
         for note in pages.dated(found, {row[1]: row[2] for row in rows}) if path in pages.KINDS else found:
-            shown, in_force = note._replace(text=_masked(note.text)), notes.is_in_force(note)
-            words = entry_of(shown).words if note.is_claim else None
+            shown, in_force = note._replace(text=mask(note.text)), notes.is_in_force(note)
+            words = " ".join(spellings(shown.text)) if note.is_claim else None
             marks = (notes.doubt(note), "".join(notes.heirs(note)[:1]), *tombstones.keys_of(note.text))
             values = (*shown[: len(_FIELDS)], *marks, note.rank, in_force, words, 0)
             row = self._db.execute(f"INSERT INTO notes VALUES ({', '.join('?' * len(values))})", values).lastrowid
@@ -241,49 +231,47 @@ class NoteCache:
 
     def _follow_pending_uses(self) -> None:
         name = f"/{usage.PENDING}"
-        if (stamp := _stamp(str(self.bank.local(usage.PENDING)))) != self._stored(name):
+        if (stamp := _stamp(self.bank.local(usage.PENDING))) != self._stored(name):
             with db.transaction(self._db):
                 self._mark(name, stamp)
                 self._follow_uses(name, usage.pending(self.bank))
 
     def _follow_uses(self, path: str, text: str) -> None:
-        totals: dict[str, tuple[int, float]] = {}
-        for moment, ids in usage.parse(text):
-            for note_id in ids:
-                count, last = totals.get(note_id, (0, 0.0))
-                totals[note_id] = count + 1, max(last, moment)
+        uses = sorted((note_id, moment) for moment, ids in usage.parse(text) for note_id in ids)
+        counts, last = Counter(note_id for note_id, _ in uses), dict(uses)
         self._db.execute("DELETE FROM uses WHERE path = ?", (path,))
-        self._db.executemany("INSERT INTO uses VALUES (?, ?, ?, ?)", [(path, id, *use) for id, use in totals.items()])
+        self._db.executemany("INSERT INTO uses VALUES (?, ?, ?, ?)", [(path, id, counts[id], last[id]) for id in last])
         self._db.execute(f"UPDATE notes SET worth = {_WORTH} WHERE id IN (SELECT id FROM uses WHERE path = ?)", (path,))
 
 
 @contextmanager
 def opened(bank: Bank, *, quick: bool = False) -> Iterator[NoteCache]:
-    """The catalog of `bank`, in step with its files."""
+    """The cache of `bank`, in step with its files."""
     bank.check_version()
     with ExitStack() as stack:
         try:
-            catalog = stack.enter_context(_on_disk(bank, quick))
+            cache = stack.enter_context(_on_disk(bank, quick))
         except (StorageError, OSError):
             # The disk is full or read-only, or the file was damaged. The notes can be read all the same.
             connection = stack.enter_context(closing(sqlite3.connect(":memory:", isolation_level=None)))
             _create(connection)
-            (catalog := NoteCache(bank, connection)).refresh()
-        yield catalog
+            (cache := NoteCache(bank, connection)).refresh()
+        yield cache
 
 
 @contextmanager
 def _on_disk(bank: Bank, quick: bool) -> Iterator[NoteCache]:
     if not (file := bank.local(FILE)).exists():
-        for earlier in file.parent.glob(f"{_EARLIER_FILE}*"):
+        # An earlier release's cache would keep the text of notes that are erased from now on.
+        for earlier in file.parent.glob("catalog.sqlite*"):
             earlier.unlink()
     try:
         with db.connect(file, SCHEMA) as connection:
             # It can be rebuilt, so no write waits for the disk. An erased note must leave no bytes behind.
             connection.execute("PRAGMA synchronous = OFF")
             connection.execute("PRAGMA secure_delete = ON")
-            (catalog := NoteCache(bank, connection)).refresh(quick=quick)
-            yield catalog
+            (cache := NoteCache(bank, connection)).refresh(quick=quick)
+            yield cache
     except CorruptDatabase:
         for damaged in file.parent.glob(f"{FILE}.corrupt-*"):
             damaged.unlink(missing_ok=True)
@@ -291,7 +279,7 @@ def _on_disk(bank: Bank, quick: bool) -> Iterator[NoteCache]:
 
 
 class NoteCaches:
-    """The catalogs of the banks that someone sees, taken together."""
+    """The caches of the banks that someone sees, taken together."""
 
     def __init__(self, each: Sequence[NoteCache], unread: Sequence[str] = ()) -> None:
         self.each = each
@@ -307,9 +295,6 @@ class NoteCaches:
 
     def find(self, note_id: str) -> tuple[Bank, Note] | None:
         return next(((known.bank, note) for known in self.each for note in known.with_id(note_id)), None)
-
-    def entry(self, note_id: str) -> Entry | None:
-        return next(filter(None, (known.entry(note_id) for known in self.each)), None)
 
     def last_heir(self, note_id: str) -> str:
         """The note that stands in this one's place now, which may be itself."""
@@ -334,20 +319,11 @@ def all_opened(banks: Iterable[Bank], *, quick: bool = False) -> Iterator[NoteCa
         yield NoteCaches(each, unread)
 
 
-def _masked(text: str) -> str:
-    from memex.text.secrets import mask
-
-    return mask(text)
-
-
-def _stamp(file: str) -> str:
+def _stamp(file: str | Path) -> str:
     try:
-        return _stamp_of(os.lstat(file))
+        status = os.lstat(file)
     except OSError:
         return ""
-
-
-def _stamp_of(status: os.stat_result) -> str:
     return f"{status.st_ctime_ns}:{status.st_size}"
 
 
@@ -359,18 +335,11 @@ def _list(bank: Bank, folder: str) -> tuple[dict[str, str], list[str]]:
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(bank.path, folder)) as entries:
         for entry in entries:
             path = prefix + entry.name
-            if entry.name.startswith(".") or path == REPORTS or not _is_storable(path):
+            # SQLite cannot store a name that is not valid UTF-8.
+            if entry.name.startswith(".") or path == REPORTS or utf8(path).decode() != path:
                 continue
-            try:
-                status = entry.stat(follow_symlinks=False)
-            except OSError:
-                continue
-            if stat.S_ISDIR(status.st_mode):
+            if entry.is_dir(follow_symlinks=False):
                 inside.append(path)
             elif path.endswith(ending) if ending else holds_notes(path):
-                found[path] = _stamp_of(status)
+                found[path] = _stamp(entry.path)
     return found, inside
-
-
-def _is_storable(path: str) -> bool:
-    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)

@@ -7,7 +7,7 @@ import time
 import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memex.memory.storage import front_matter
 
@@ -20,8 +20,8 @@ RELATED, TOPIC, SOURCE, PROMOTED = "related", "topic", "source", "promoted"
 GENERATED = "generated"
 COLD, TYPED, ACCEPTED = "cold", "typed", "accepted"
 """`archived: cold` is a note that went unused. `source: typed` is one that an earlier release kept without asking."""
-DOUBT = "doubt"
-"""Stands for all of these in a note from the catalog, which keeps no front matter."""
+DOUBT, WORDS = "doubt", "words"
+"""A note from the cache has only these in `extra`: the result of `doubt`, and the words that it is compared by."""
 HUB_ROUTE = "hub-"
 """How the id of a generated route begins."""
 _TEXTS = {"branch": "branch", "host": "host", "session": "session", "at-commit": "commit"}
@@ -58,12 +58,12 @@ class Note(NamedTuple):
 
     @property
     def said(self) -> float:
-        """When it was last said, by the clock. This gives its age."""
+        """When it was last remembered, by the clock. Its age counts from here."""
         return max(self.created, self.confirmed)
 
     @property
     def rank(self) -> float:
-        """Above that of every note and tombstone that its bank held when it was last said. This gives its order."""
+        """Notes are ordered by this time. Even with a wrong clock, it is later than all that the bank held before."""
         return max(self.said, self.sorts_as)
 
     @property
@@ -74,6 +74,11 @@ class Note(NamedTuple):
     @property
     def archived(self) -> bool:
         return self.path.startswith("archive/")
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether it is a route that memex made from the hubs."""
+        return self.id.startswith(HUB_ROUTE)
 
 
 def field(note: Note, key: str) -> str:
@@ -101,7 +106,7 @@ def heirs(note: Note) -> list[str]:
 
 
 def is_in_force(note: Note) -> bool:
-    """Whether it is a claim that nobody has retired. Going cold takes nothing from a note's truth."""
+    """Whether it is a claim that nobody has retired. A note that was archived only for going unused still counts."""
     return note.is_claim and not heirs(note) and (not note.archived or field(note, ARCHIVED) == COLD)
 
 
@@ -175,21 +180,11 @@ def describe(note: Note) -> dict[str, str]:
 def assemble(values: Mapping[str, str], text: str, kind: str, path: str, modified: float) -> Note:
     """A note from what `describe` gave. One written by hand takes its id from its text, and its file's date."""
     stated = values.get("id", "")
-    return Note(
-        id=stated if re.fullmatch(r"\w[\w.-]{0,63}", stated, re.ASCII) else f"h{fingerprint(text)[:9]}",
-        kind=kind,
-        text=text,
-        created=moment(values.get("created") or values.get("date", ""), modified),
-        path=path,
-        branch=values.get("branch", ""),
-        host=values.get("host", ""),
-        session=values.get("session", ""),
-        since=moment(values.get("since", "")),
-        pinned=values.get("pinned", "").lower() in ("true", "yes", "on"),
-        confirmed=moment(values.get("confirmed", "")),
-        sorts_as=moment(values.get("sorts-as", "")),
-        commit=values.get("at-commit", ""),
-    )
+    note_id = stated if re.fullmatch(r"\w[\w.-]{0,63}", stated, re.ASCII) else f"h{fingerprint(text)[:9]}"
+    fields: dict[str, Any] = {name: values.get(key, "") for key, name in _TEXTS.items()}
+    fields |= {name: moment(values.get(key, "")) for key, name in _TIMES.items()}
+    fields["pinned"] = values.get("pinned", "").lower() in ("true", "yes", "on")
+    return Note(note_id, kind, text, moment(values.get("created") or values.get("date", ""), modified), path, **fields)
 
 
 def parse(content: str, path: str, modified: float) -> Note | None:

@@ -28,11 +28,9 @@ def parse(content: str, page: str, modified: float) -> list[Note]:
     entries = [note for _, note in _blocks(content, page, modified) if note]
     by_hand = [note for note in entries if is_unlabelled(note)]
     if page == NOW and len(by_hand) > 1:
-        # What a person types here is one account of where things stand, however it is laid out.
+        # All that a person types here is one handoff, however many paragraphs it has.
         text = "\n".join(note.text for note in by_hand)
-        return [note for note in entries if note not in by_hand] + [
-            notes.assemble({}, text, notes.HANDOFF, page, modified)
-        ]
+        return [*(note for note in entries if note not in by_hand), notes.assemble({}, text, KINDS[NOW], NOW, modified)]
     return entries
 
 
@@ -56,8 +54,12 @@ def add(content: str, note: Note) -> str:
     for plain, escaped in _ESCAPES:
         text = text.replace(plain, escaped)
     label = " ".join(f"{name}={_percent(value)}" for name, value in notes.describe(note).items())
-    start = content if content.endswith("\n") or not content else f"{content}\n"
-    return f"{start}- {text} <!-- {label} -->\n"
+    return f"{ended(content)}- {text} <!-- {label} -->\n"
+
+
+def ended(text: str) -> str:
+    """`text`, ready for another line."""
+    return text if text.endswith("\n") or not text else f"{text}\n"
 
 
 def remove(content: str, page: str, unwanted: Callable[[Note], bool]) -> str:
@@ -68,17 +70,6 @@ def remove(content: str, page: str, unwanted: Callable[[Note], bool]) -> str:
         for block, note in _blocks(content, page, 0)
         if not (note and (unwanted(note) or (by_hand and is_unlabelled(note))))
     )
-
-
-def without_repeats(content: str) -> str:
-    """The page with each of memex's entries once, where a merge left it twice."""
-    seen: set[str] = set()
-    kept = []
-    for block in _split(content):
-        if block not in seen or not _LABEL.search(block):
-            kept.append(block)
-        seen.add(block)
-    return "".join(kept)
 
 
 def is_unlabelled(note: Note) -> bool:

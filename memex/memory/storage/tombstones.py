@@ -6,7 +6,6 @@ A tombstone holds no text: only hashes, and those of single words are too short 
 import hashlib
 import os
 import re
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memex.memory.storage import front_matter, notes
@@ -48,18 +47,8 @@ def keys_of(text: str) -> tuple[str, str]:
     return notes.key_of(text), notes.fingerprint(text)
 
 
-def covering(stones: Sequence[Tombstone]) -> Callable[[Note], bool]:
-    """A test for the notes that these tombstones cover."""
-    ids, by_key = (
-        {stone.id for stone in stones},
-        {stone.key: stone for stone in sorted(stones, key=lambda s: s.forgotten)},
-    )
-    return lambda note: note.id in ids or any(by_key[key].covers(note) for key in keys_of(note.text) if key in by_key)
-
-
 def bury(bank: Bank, note: Note, at: float) -> Tombstone:
-    stone = Tombstone(note.id, note.key, at, _words(note.text, note.id))
-    save(bank, stone)
+    save(bank, stone := Tombstone(note.id, note.key, at, _words(note.text, note.id)))
     return stone
 
 
@@ -68,21 +57,16 @@ def save(bank: Bank, stone: Tombstone) -> None:
         "key": front_matter.quote(stone.key),
         "forgotten": notes.timestamp(stone.forgotten),
         "words": front_matter.quote(" ".join(sorted(stone.words))),
+        **({"erased": "true"} if stone.erased else {}),
     }
-    bank.write(
-        f"{FORGOTTEN}/{stone.id}.yaml", front_matter.render(fields | ({"erased": "true"} if stone.erased else {}))
-    )
-
-
-def read(bank: Bank, path: str) -> Tombstone:
-    return _parse(path, bank.text(path))
+    bank.write(f"{FORGOTTEN}/{stone.id}.yaml", front_matter.render(fields))
 
 
 def in_tree(tree: Tree) -> list[Tombstone]:
-    return [_parse(path, tree.text(path)) for path in tree.under(FORGOTTEN)]
+    return [parse(path, tree.text(path)) for path in tree.under(FORGOTTEN)]
 
 
-def _parse(path: str, text: str) -> Tombstone:
+def parse(path: str, text: str) -> Tombstone:
     values = front_matter.scalars(text)
     return Tombstone(
         id=os.path.basename(path).removesuffix(".yaml"),
@@ -94,7 +78,8 @@ def _parse(path: str, text: str) -> Tombstone:
 
 
 def every(bank: Bank) -> list[Tombstone]:
-    return [read(bank, f"{FORGOTTEN}/{file.name}") for file in sorted((bank.path / FORGOTTEN).glob("*.yaml"))]
+    paths = sorted(f"{FORGOTTEN}/{file.name}" for file in (bank.path / FORGOTTEN).glob("*.yaml"))
+    return [parse(path, bank.text(path)) for path in paths]
 
 
 def _words(text: str, salt: str) -> frozenset[str]:

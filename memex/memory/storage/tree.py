@@ -1,18 +1,26 @@
-"""A copy of a bank's files in memory. Audits read one, and a dream changes one and not the bank."""
+"""A copy of a bank's files in memory. Audits and dreams work on such a copy."""
 
 import os
 import stat
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memex.memory.storage import notes, pages
-from memex.memory.storage.bank_folder import ARCHIVE, INBOX, LARGEST_NOTE, LOGS, as_text, holding, holds_notes, parse
+from memex.memory.storage.bank_folder import (
+    ARCHIVE,
+    INBOX,
+    LARGEST_NOTE,
+    LOGS,
+    Bank,
+    Changes,
+    as_text,
+    holds_notes,
+    parse,
+    with_note,
+)
 from memex.memory.storage.notes import Note
 from memex.text.budget import utf8
-
-Changes = Mapping[str, bytes | None]
-"""New contents by path, with None for a file that goes."""
 
 _ENDINGS = (".md", ".markdown", ".yaml", ".tsv")
 
@@ -35,7 +43,7 @@ class Tree:
         return sorted(path for path in self.files if path.startswith(f"{folder}/"))
 
     def read(self, path: str) -> list[Note]:
-        if path not in self.files or not holds_notes(path):
+        if path not in self.files:
             return []
         if (key := (path, self.files[path])) not in self._parsed:
             self._parsed[key] = parse(self.files[path], path, self.modified.get(path) or notes.now())
@@ -45,14 +53,14 @@ class Tree:
         return [note for path in sorted(self.files) for note in self.read(path)]
 
     def live(self) -> list[Note]:
-        """The notes that are files of their own, and neither waiting nor past."""
+        """The notes that are files of their own, outside the inbox, the archive and the logs."""
         return [note for note in self.notes() if is_live(note.path)]
 
     def write(self, path: str, text: str) -> None:
         self.files[path] = utf8(text)
 
     def put(self, note: Note) -> None:
-        self.write(note.path, holding(note, self.text))
+        self.write(note.path, with_note(note, self.text))
 
     def remove(self, note: Note) -> None:
         if note.path in pages.KINDS:
@@ -82,6 +90,26 @@ class Tree:
         paths = sorted(self.files.keys() | earlier.files.keys())
         return {path: self.files.get(path) for path in paths if self.files.get(path) != earlier.files.get(path)}
 
+    def with_changes(self, base: "Tree", changed: "Tree") -> "Tree":
+        """A copy with the changes that turned `base` into `changed`. What was written here since `base` stays."""
+        result = self.copy()
+        for path, data in changed.changes_from(base).items():
+            if self.files.get(path) != base.files.get(path):
+                if path in pages.KINDS or path.endswith(".tsv"):
+                    lines = merged(*(side.text(path).splitlines() for side in (base, self, changed)))
+                    result.write(path, "".join(f"{line}\n" for line in lines))
+            elif data is None:
+                del result.files[path]
+            else:
+                result.files[path], result.modified[path] = data, changed.modified.get(path, 0)
+        return result
+
+
+def merged(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
+    """Our items without those that they removed, followed by those that they added."""
+    kept = [item for item in ours if item in theirs or item not in base]
+    return kept + [item for item in theirs if item not in base and item not in ours]
+
 
 def is_live(path: str) -> bool:
     return holds_notes(path) and path not in pages.KINDS and path.partition("/")[0] not in (INBOX, ARCHIVE, LOGS)
@@ -104,3 +132,11 @@ def load(top: Path, like: Tree | None = None) -> Tree:
                         tree.files[prefix + name] = opened.read()
                     tree.modified[prefix + name] = status.st_mtime
     return tree
+
+
+@contextmanager
+def editing(bank: Bank) -> Iterator[Tree]:
+    """A copy of `bank`, whose changes are written back at the end. The caller holds the lock, and commits."""
+    before = load(bank.path)
+    yield (after := before.copy())
+    bank.apply(after.changes_from(before))

@@ -54,10 +54,10 @@ def last_search(project: str, session: str = "*") -> float:
 def write_out(bank: Bank) -> None:
     """Move pending uses into the bank, whose lock the caller holds."""
     with files.locked(bank.local("uses.lock")):
-        if (pending := bank.local(PENDING)).exists():
+        if uses := pending(bank):
             path = f"{USAGE}/{time.strftime('%Y-%m')}-{_machine()}.tsv"
-            bank.write(path, bank.text(path) + pending.read_text(errors="replace"))
-            pending.unlink()
+            bank.write(path, bank.text(path) + uses)
+            bank.local(PENDING).unlink()
 
 
 def parse(text: str) -> Iterator[tuple[float, list[str]]]:

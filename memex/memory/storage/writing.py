@@ -8,9 +8,10 @@ from memex.errors import BadInput, Refused
 from memex.memory import open_questions
 from memex.memory.briefing import shorten, unlabel
 from memex.memory.navigation import hubs
-from memex.memory.storage import banks, erasure, landing, leaks, note_cache, notes, pages, tombstones, tree, usage
+from memex.memory.storage import banks, erasure, leaks, note_cache, notes, pages, tombstones, usage
 from memex.memory.storage.bank_folder import ARCHIVE, GENERAL, HUBS, INBOX, REPORTS, Bank
 from memex.memory.storage.notes import Note
+from memex.memory.storage.tree import Tree, editing
 from memex.text import injected
 from memex.text.budget import estimate_tokens, size, utf8
 from memex.text.secrets import mask
@@ -47,13 +48,15 @@ def remember(bank: Bank, note: Note, *, after: float = 0.0) -> tuple[Note, bool]
     with bank.locked(), note_cache.opened(bank) as known:
         rank = notes.after(max(after, known.latest()))
         note = note._replace(sorts_as=rank) if rank > notes.now() else note._replace(created=rank)
-        earlier = [own for twin in known.saying(note.text)[:1] if twin.is_claim for own in known.stored(twin.id)]
-        earlier = [own for own in earlier if own.key == note.key]
+        twins = known.with_key(note.key)
+        earlier = [own for twin in twins[:1] if twin.is_claim for own in known.stored(twin.id) if own.key == note.key]
         if note.kind == notes.HANDOFF:
-            # The same words after a different handoff are news: work is back where it was.
+            # Only a repeat of the latest handoff is dropped. A repeat of an older one means that work went back.
             for last in known.newest(notes.HANDOFF, 1, branch=note.branch):
-                is_same = any(twin.id == last.id for twin in known.saying(note.text))
-                if is_same and (last.branch, last.commit) == (note.branch, note.commit):
+                if any(twin.id == last.id for twin in twins) and (last.branch, last.commit) == (
+                    note.branch,
+                    note.commit,
+                ):
                     return last, False
             kept, earlier = _hand_off(bank, note), []
         else:
@@ -81,12 +84,12 @@ def replace(bank: Bank, note_id: str, heir: str) -> None:
 def forget(bank: Bank, note_id: str) -> list[Note]:
     """Take out the note and any copy of it, for good. Returns what was taken out."""
     with bank.locked(), note_cache.opened(bank) as known:
-        # The catalog's text is masked, and a tombstone has to match the file's.
+        # The cache's text is masked, and a tombstone has to match the file's.
         originals = known.stored(note_id)
-        doomed = {(note.id, note.path): note for own in originals for note in known.saying(own.text)}
-        doomed |= {(own.id, own.path): own for own in [*originals, *_family(known, originals)]}
+        doomed = {(note.id, note.path): note for own in originals for note in known.with_key(own.key)}
+        doomed |= {(own.id, own.path): own for own in [*originals, *_merged_with(known, originals)]}
         if doomed:
-            bank.try_commit("Keep what was pending")
+            bank.try_commit()
             rank = notes.after(known.latest())
             stones = [tombstones.bury(bank, note, rank) for note in doomed.values()]
             for note in doomed.values():
@@ -99,20 +102,8 @@ def forget(bank: Bank, note_id: str) -> list[Note]:
     return list(doomed.values())
 
 
-def tidy(bank: Bank) -> None:
-    """After a merge, and under the lock: remove forgotten notes that came back, and entries that are there twice."""
-    is_covered = tombstones.covering(tombstones.every(bank))
-    for file in bank.path.rglob("*.md"):
-        for note in filter(is_covered, bank.read(file.relative_to(bank.path).as_posix())):
-            bank.remove(note)
-    for page in pages.KINDS:
-        if (content := bank.text(page)) != (once := pages.without_repeats(content)):
-            bank.write(page, once)
-    _trim_handoffs(bank)
-
-
 def weight(kind: str) -> int:
-    """When one text is kept under two kinds, the weightier stays."""
+    """When one text is kept under two kinds, the kind with the higher weight stays."""
     return {notes.DECISION: 1, notes.LESSON: 1, notes.RULE: 2}.get(kind, 0)
 
 
@@ -136,7 +127,7 @@ def _said_again(bank: Bank, copies: list[Note], again: Note) -> Note:
     return note
 
 
-def _family(known: note_cache.NoteCache, members: list[Note]) -> list[Note]:
+def _merged_with(known: note_cache.NoteCache, members: list[Note]) -> list[Note]:
     """`members`, with every note that was merged with one of them."""
     family = {note.id: note for note in members}
     for member in (unseen := list(members)):
@@ -152,15 +143,14 @@ def _family(known: note_cache.NoteCache, members: list[Note]) -> list[Note]:
 def _unlist(bank: Bank, ids: list[str]) -> None:
     """Bring the hubs and the page of questions up to date, after notes have moved or gone."""
     if (bank.path / HUBS).is_dir():
-        before = tree.load(bank.path)
-        after = before.copy()
-        hubs.rebuild(after)
-        landing.write(bank, after.changes_from(before))
+        with editing(bank) as tree:
+            hubs.rebuild(tree)
     open_questions.drop_questions(bank, ids)
 
 
 def _file(bank: Bank, note: Note) -> Note:
-    fits_core = note.kind == notes.RULE and _fits(pages.add(bank.text(pages.CORE), note), pages.CORE)
+    grown = pages.add(bank.text(pages.CORE), note)
+    fits_core = note.kind == notes.RULE and estimate_tokens(grown) <= PAGE_TOKENS[pages.CORE]
     note = note._replace(path=pages.CORE if fits_core else f"{INBOX}/{notes.file_name(note)}")
     bank.put(note)
     return note
@@ -169,35 +159,24 @@ def _file(bank: Bank, note: Note) -> Note:
 def _hand_off(bank: Bank, note: Note) -> Note:
     entry = note._replace(path=pages.NOW)
     if estimate_tokens(note.text) > _HANDOFF_TOKENS:
-        rest = f" (the whole is in {_archive(bank, note).path})"
-        entry = entry._replace(text=shorten(note.text, _HANDOFF_TOKENS) + rest)
+        bank.put(whole := note._replace(path=archive_path(note)))
+        entry = entry._replace(text=f"{shorten(note.text, _HANDOFF_TOKENS)} (the whole is in {whole.path})")
     bank.put(entry)
-    _trim_handoffs(bank)
+    trim_handoffs(bank)
     return entry
 
 
-def _trim_handoffs(bank: Bank) -> None:
+def trim_handoffs(bank: Bank | Tree) -> None:
     """Archive each handoff that a later one replaces, then the oldest until NOW.md fits."""
-    current = [note for note in bank.read(pages.NOW) if not pages.is_unlabelled(note)]
-    current.sort(key=lambda note: note.rank)
+    current = sorted((note for note in bank.read(pages.NOW) if not pages.is_unlabelled(note)), key=lambda n: n.rank)
     for position, note in enumerate(current[:-1]):
         is_replaced = any(notes.replaces(later, note) for later in current[position + 1 :] if later.since)
-        if is_replaced or not _fits(bank.text(pages.NOW), pages.NOW):
-            _archive(bank, note)
+        if is_replaced or estimate_tokens(bank.text(pages.NOW)) > PAGE_TOKENS[pages.NOW]:
+            if not bank.text(archive_path(note)):  # a long one is there already, and whole
+                bank.put(note._replace(path=archive_path(note)))
             bank.remove(note)
 
 
 def archive_path(handoff: Note) -> str:
     """By its date and id alone, so that two machines that both archive it make the same file."""
     return f"{ARCHIVE}/handoffs/{time.strftime('%Y-%m-%d', time.gmtime(handoff.created))}-{handoff.id}.md"
-
-
-def _archive(bank: Bank, note: Note) -> Note:
-    note = note._replace(path=archive_path(note))
-    if not (bank.path / note.path).exists():
-        bank.put(note)
-    return note
-
-
-def _fits(content: str, page: str) -> bool:
-    return estimate_tokens(content) <= PAGE_TOKENS[page]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memex import config, files, project
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, Refused
-from memex.memory import dream_runs, indexing, open_questions
+from memex.memory import indexing, open_questions
 from memex.memory.storage import banks, front_matter, history, usage
 from memex.memory.storage.bank_folder import GENERAL, MANIFEST, PROJECT, Bank
 from memex.memory.storage.git import Git, GitError
@@ -57,8 +57,7 @@ def join(
     if not found and not bank.exists and pull_only:
         raise NotFound(f"{wanted} holds no bank yet. Sync from a machine that has the notes first.")
     with bank.locked():
-        history.clear_locks(bank.git)
-        bank.commit("Keep what was pending")
+        bank.commit_pending()
         remote.save(bank.git, wanted)
     return _exchange(bank, wanted)
 
@@ -68,10 +67,9 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
     git, received, tries = Git(bank.path, own=True, timeout=settings.timeout), 0, 0
     with files.locked(bank.local("sync.lock"), timeout=settings.timeout):
         with bank.locked():
-            history.clear_locks(bank.git)
             if not other.pull_only:
                 usage.write_out(bank)
-            bank.commit("Keep what was pending")
+            bank.commit_pending()
         tip = other.tip(git)
         while True:
             if tip.commit:
@@ -81,9 +79,7 @@ def _exchange(bank: Bank, other: Remote) -> Synced:
                 taken = incoming.take(bank, other, settings, has_incoming=bool(tip.commit))
             received += taken.received
             if taken.has_erased:
-                indexing.catch_up(indexing.audience(bank), banks.every())
-                indexing.wipe(bank)
-                dream_runs.wipe(bank)
+                indexing.after_erasure(bank)
             try:
                 if not other.pull_only and taken.head != tip.commit:
                     other.push(git, taken.head, tip)
@@ -106,14 +102,14 @@ def _remote_of(bank: Bank) -> Remote | None:
         return remote.of(bank.git)
     except GitError:
         with bank.locked():
-            bank.commit("Keep what was pending")  # a commit mends the repository
+            bank.commit_pending()  # a commit mends the repository
         return remote.of(bank.git)
 
 
 def _use_format(bank: Bank, hash_format: str) -> None:
     """git cannot exchange commits between SHA-1 and SHA-256, so the bank takes its remote's format."""
     with bank.locked():
-        if history.format_of(bank.git.run("rev-parse", "HEAD").decode().strip()) != hash_format:
+        if history.format_of(bank.git.text("rev-parse", "HEAD")) != hash_format:
             history.convert(bank.git, hash_format)
 
 

@@ -28,7 +28,7 @@ def ask(remote: Remote, settings: SyncSettings) -> Identity | None:
             return None
         history.init(git, history.format_of(tip.commit))
         remote.fetch(git, tip)
-        return of(git, listing.of(git, git.run("rev-parse", INCOMING).decode().strip(), settings), remote)
+        return of(git, listing.of(git, git.text("rev-parse", INCOMING), settings), remote)
 
 
 def of(git: Git, theirs: Listing, remote: Remote) -> Identity | None:

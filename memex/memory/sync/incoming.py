@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex import files
-from memex.memory.storage import erasure, repair, tombstones, writing
+from memex.memory.storage import erasure, repair, tombstones
 from memex.memory.storage.bank_folder import Bank
 from memex.memory.storage.git import Git, GitError
 from memex.memory.sync import identity, listing, merge
@@ -26,32 +26,32 @@ _ERASED = "sync-erased"
 class Taken(NamedTuple):
     head: str
     """What the remote should hold."""
-    received: int = 0
-    to_send: int = 0
-    left_out: tuple[str, ...] = ()
-    has_erased: bool = False
+    received: int
+    to_send: int
+    left_out: tuple[str, ...]
+    has_erased: bool
 
 
 def take(bank: Bank, remote: Remote, settings: SyncSettings, *, has_incoming: bool) -> Taken:
     git = bank.git
     listed = partial(listing.of, git, settings=settings)
-    theirs = listed(_commit(git, INCOMING) if has_incoming else "")
+    theirs = listed(git.text("rev-parse", INCOMING) if has_incoming else "")
     identity.check(bank, identity.of(git, theirs, remote), remote)
-    bank.commit("Keep what was pending")
+    bank.commit_pending()
     has_erased = _erase(bank, theirs)
-    incoming = _commit(git, INCOMING) if has_incoming else ""
+    incoming = git.text("rev-parse", INCOMING) if has_incoming else ""
     theirs = listed(incoming) if has_erased else theirs
-    head, received = _commit(git, "HEAD"), 0
+    head, received = git.text("rev-parse", "HEAD"), 0
     if incoming and (base := _base(git, head, incoming)) != incoming:
         changes = merge.merge(_differing(git, listed(base), listed(head), theirs), partial(_union, bank))
-        received = _write(bank, changes, theirs)
+        _write(bank, changes, theirs)
         repair.after_merge(bank)
-        head = _record(git, [incoming] if base == head else [head, incoming])
+        head, received = _record(git, [incoming] if base == head else [head, incoming]), len(changes)
     ours = listed(head)
     unlike = _unlike(ours, theirs)
     hidden = {path for path in unlike if ours.hides(path)}
     to_send = len(unlike - hidden)
-    # Otherwise two machines would take turns at committing a file that only one of them keeps.
+    # If only files that each machine keeps for itself differ, nothing is pushed, or the two would push in turn.
     is_private = incoming and not to_send and ours.other != theirs.other
     left_out = tuple(sorted(hidden | (theirs.other.keys() - ours.other.keys())))
     return Taken(incoming if is_private else head, received, to_send, left_out, has_erased)
@@ -70,10 +70,7 @@ def _erase(bank: Bank, theirs: Listing) -> bool:
     if not stones or (len(arrived) == len(stones) and done.exists() and done.read_bytes() == ids):
         bank.commit("Keep what was forgotten elsewhere")
         return False
-    writing.tidy(bank)
-    erasure.remove_mentions(bank, stones)
-    bank.commit("Erase what was erased elsewhere")
-    erasure.erase(bank, stones)
+    erasure.erase(bank, stones, "Erase what was erased elsewhere")
     files.write_atomic(done, ids)
     return True
 
@@ -90,8 +87,8 @@ def _differing(git: Git, base: Listing, ours: Listing, theirs: Listing) -> dict[
     return {path: merge.Versions(*(contents.get(side.get(path, "")) for side in sides)) for path in paths}
 
 
-def _write(bank: Bank, changes: Mapping[str, bytes | None], theirs: Listing) -> int:
-    tracked = set(os.fsdecode(bank.git.run("ls-files", "-z")).split("\0"))
+def _write(bank: Bank, changes: Mapping[str, bytes | None], theirs: Listing) -> None:
+    tracked = set(bank.git.records("ls-files", "-z"))
     added = []
     for path, data in changes.items():
         if data is not None:
@@ -101,10 +98,7 @@ def _write(bank: Bank, changes: Mapping[str, bytes | None], theirs: Listing) -> 
                 added.append(f"100644 {theirs.shared[place]}\t{place}\0")
     # Left to `git add`, a file that this machine ignores would count as deleted here.
     bank.git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(added)))
-    for path, data in changes.items():
-        if data is None:
-            (bank.path / path).unlink(missing_ok=True)
-    return len(changes)
+    bank.apply({path: None for path, data in changes.items() if data is None})
 
 
 def _is_free(bank: Bank, path: str, data: bytes, is_tracked: bool) -> bool:
@@ -117,11 +111,11 @@ def _is_free(bank: Bank, path: str, data: bytes, is_tracked: bool) -> bool:
 
 def _record(git: Git, parents: list[str]) -> str:
     git.run_on_files("add", "--all")
-    tree = git.run("write-tree").decode().strip()
+    tree = git.text("write-tree")
     commit = parents[0]
-    if parents[1:] or tree != _commit(git, f"{commit}^{{tree}}"):
+    if parents[1:] or tree != git.text("rev-parse", f"{commit}^{{tree}}"):
         options = [word for parent in parents for word in ("-p", parent)]
-        commit = git.run("commit-tree", *options, "-m", "Merge what other machines wrote", tree).decode().strip()
+        commit = git.text("commit-tree", *options, "-m", "Merge what other machines wrote", tree)
     git.run("update-ref", "HEAD", commit)
     return commit
 
@@ -134,12 +128,8 @@ def _union(bank: Bank, base: str, ours: str, theirs: str) -> str:
         return bank.git.run("merge-file", "--union", "--stdout", *map(str, names)).decode()
 
 
-def _commit(git: Git, name: str) -> str:
-    return git.run("rev-parse", "--verify", name).decode().strip()
-
-
 def _base(git: Git, ours: str, theirs: str) -> str:
     try:
-        return git.run("merge-base", ours, theirs).decode().strip()
+        return git.text("merge-base", ours, theirs)
     except GitError:  # banks that began apart
         return ""

@@ -46,7 +46,7 @@ def with_folders(path: str) -> list[str]:
 def of(git: Git, commit: str, settings: SyncSettings) -> Listing:
     """Folder by folder, because a few small objects can stand for a billion paths."""
     found = Listing({}, {})
-    level = {"": git.run("rev-parse", f"{commit}^{{tree}}").decode().strip()} if commit else {}
+    level = {"": git.text("rev-parse", f"{commit}^{{tree}}")} if commit else {}
     entry = re.compile(rb"(?s)(\d+) ([^\0]*)\0(.{%d})" % (len(commit) // 2))
     count = 0
     while level:

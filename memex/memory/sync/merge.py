@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memex.memory.storage import front_matter, pages
 from memex.memory.storage.bank_folder import FORGOTTEN, INBOX, MANIFEST, as_text, holds_notes, parse
 from memex.memory.storage.notes import Note
+from memex.memory.storage.tree import merged
 from memex.text.budget import utf8
 
 Union = Callable[[str, str, str], str]
@@ -67,14 +68,14 @@ def _file(path: str, versions: Versions, union: Union) -> dict[str, bytes | None
         return {path: theirs if ours == base else ours}
     if ours is None or theirs is None:
         return {path: ours if theirs is None else theirs}
-    texts = [_ended(as_text(data or b"")) for data in versions]
+    texts = [pages.ended(as_text(data or b"")) for data in versions]
     if path in pages.KINDS:
         return {path: utf8(_page(path, *texts, union=union))}
     if path == MANIFEST:
         return {path: utf8(_manifest(*texts))}
     if path.endswith(".tsv"):
         return {path: utf8("".join(dict.fromkeys(union(*texts).splitlines(keepends=True))))}
-    if path.endswith(".md") and not (_notes(path, ours) or _notes(path, theirs)):
+    if path.endswith(".md") and not (parse(ours, path, 0) or parse(theirs, path, 0)):
         return {path: utf8(union(*texts))}
     if holds_notes(path) and (note := _note(*texts)) is not None:
         return {path: utf8(note)}
@@ -85,8 +86,8 @@ def _page(page: str, *texts: str, union: Union) -> str:
     """A union brings back an entry that one side removed, if the other wrote next to it."""
     base, ours, theirs = ({(note.id, note.text) for note in pages.parse(text, page, 0)} for text in texts)
     unwanted, seen = base - (ours & theirs), set()
-    merged = union(*texts)
-    ranks = {(note.id, note.text): note.rank for note in sorted(pages.parse(merged, page, 0), key=lambda n: n.rank)}
+    united = union(*texts)
+    ranks = {(note.id, note.text): note.rank for note in sorted(pages.parse(united, page, 0), key=lambda n: n.rank)}
 
     def is_spare(note: Note) -> bool:
         if page == pages.NOW and pages.is_unlabelled(note):
@@ -97,14 +98,12 @@ def _page(page: str, *texts: str, union: Union) -> str:
         seen.add(entry)
         return is_repeat or entry in unwanted
 
-    return pages.remove(merged, page, is_spare)
+    return pages.remove(united, page, is_spare)
 
 
 def _manifest(*texts: str) -> str:
     """A key that both sides changed stays twice, so that no deny-listed word drops out."""
-    base, ours, theirs = (re.split(r"(?m)^(?=\w)", text) for text in texts)
-    kept = [part for part in ours if part in theirs or part not in base]
-    return "".join(dict.fromkeys([*kept, *(part for part in theirs if part not in base)]))
+    return "".join(merged(*(re.split(r"(?m)^(?=\w)", text) for text in texts)))
 
 
 def _note(*texts: str) -> str | None:
@@ -123,19 +122,11 @@ def _note(*texts: str) -> str | None:
 
 def _keep_what_both_have(differing: Mapping[str, Versions], result: dict[str, bytes | None]) -> None:
     """Each side may have dropped the copy of a note that the other kept."""
-    theirs = {note.id for path, versions in differing.items() for note in _notes(path, versions.theirs)}
-    lost = theirs - {note.id for path, data in result.items() for note in _notes(path, data)}
+    theirs = {note.id for path, versions in differing.items() for note in parse(versions.theirs or b"", path, 0)}
+    lost = theirs - {note.id for path, data in result.items() for note in parse(data or b"", path, 0)}
     for path, versions in differing.items():
-        for note in _notes(path, versions.ours):
+        for note in parse(versions.ours or b"", path, 0):
             if note.id in lost and path in pages.KINDS:
                 result[path] = utf8(pages.add(as_text(result[path] or b""), note))
             elif note.id in lost and versions.ours:
                 result[path if result[path] is None else spare_path(path, versions.ours)] = versions.ours
-
-
-def _notes(path: str, data: bytes | None) -> list[Note]:
-    return parse(data, path, 0) if data and holds_notes(path) else []
-
-
-def _ended(text: str) -> str:
-    return text if text.endswith("\n") or not text else f"{text}\n"

@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,8 +83,7 @@ def at(address: str, cwd: Path, *, pull_only: bool) -> Remote:
 def of(git: Git) -> Remote | None:
     """The bank's remote, whether memex or the user added it."""
     if (git.root / ".git").exists():
-        entries = os.fsdecode(git.run("config", "--local", "--list", "-z")).split("\0")
-        settings = dict(entry.partition("\n")[::2] for entry in entries)
+        settings = dict(entry.partition("\n")[::2] for entry in git.records("config", "--local", "--list", "-z"))
         for key in (f"remote.{ORIGIN}.url", *settings):
             if re.fullmatch(r"remote\..+\.url", key) and settings.get(key):
                 return Remote(settings[key], settings.get(_PULL_ONLY) == "true")
@@ -94,6 +92,4 @@ def of(git: Git) -> Remote | None:
 
 def save(git: Git, remote: Remote) -> None:
     git.run("config", _PULL_ONLY, str(remote.pull_only).lower())
-    with suppress(GitError):  # it may be there already
-        git.run("remote", "add", "--", ORIGIN, remote.url)
-    git.run("remote", "set-url", "--", ORIGIN, remote.url)
+    git.run("remote", "set-url" if ORIGIN in git.text("remote").split() else "add", "--", ORIGIN, remote.url)

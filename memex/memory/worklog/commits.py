@@ -34,7 +34,7 @@ class Commit(NamedTuple):
 
     @property
     def identity(self) -> str:
-        """What a rebase leaves as it was."""
+        """Stays the same when the commit is rebased, unlike its hash."""
         return f"{self.authored} {self.subject}"
 
 
@@ -91,12 +91,11 @@ def made(git: Git, steps: list[Step]) -> list[Commit]:
     found = _describe(git, "--no-walk=unsorted", "--ignore-missing", *candidates[-_MOST_COMMITS:])
     own = {commit.identity for commit in found if commit.sha in direct}
     last_discard = max((number for number, step in enumerate(steps) if step.discards), default=0)
-    # Only these can have been replaced. One whose branch was merged elsewhere and deleted still counts.
-    doubtful = {step.sha for step in steps[:last_discard]} & {commit.sha for commit in found}
-    dropped: set[str] = set()
-    if doubtful:
-        unreachable = git.run("rev-list", *doubtful, "--not", "--branches", "--remotes", "HEAD", "--")
-        dropped = doubtful & set(unreachable.decode().split())
+    # A commit was dropped if it is unreachable and older than an amend, reset or rebase.
+    # One whose branch was merged elsewhere and deleted still counts.
+    dropped = {step.sha for step in steps[:last_discard]} & {commit.sha for commit in found}
+    if dropped:
+        dropped &= set(git.text("rev-list", *dropped, "--not", "--branches", "--remotes", "HEAD", "--").split())
     return [commit for commit in found if commit.identity in own and commit.sha not in dropped]
 
 
@@ -119,9 +118,8 @@ def _reflog(root: Path, tail: int) -> list[str] | None:
 
 def _describe(git: Git, *selection: str) -> list[Commit]:
     options = ("--format=%H %at %s", "--encoding=UTF-8", "--raw", "--root", "-M", "-z", "--no-color", "--no-notes")
-    output = git.run("log", *options, "--no-abbrev", "--no-ext-diff", "--no-textconv", *selection, "--")
+    records = iter(git.records("log", *options, "--no-abbrev", "--no-ext-diff", "--no-textconv", *selection, "--"))
     commits: list[Commit] = []
-    records = iter(os.fsdecode(output).split("\0"))
     for record in records:
         if record.lstrip().startswith(":"):
             *_, blob, score = record.split()
@@ -140,7 +138,7 @@ def head(root: Path) -> str:
     if not (root / ".git").exists():
         return ""
     try:
-        return Git(root, timeout=_SECONDS).run("rev-parse", "--verify", "HEAD").decode()[:12]
+        return Git(root, timeout=_SECONDS).text("rev-parse", "--verify", "HEAD")[:12]
     except GitError as error:
         return UNBORN if "Needed a single revision" in error.said else ""
 

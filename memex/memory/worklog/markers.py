@@ -1,20 +1,14 @@
 """Markers: how a worktree stood when a session began. One file each, kept until the session's work is logged."""
 
-import hashlib
-import json
-import os
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 from memex import files, paths
+from memex.memory.storage import local_state
 from memex.memory.worklog.worktree import File
-from memex.text.budget import utf8
 
-VERSION = 1
-_KEPT_SECONDS = 30 * 86_400
 _KEPT_OVERTAKEN = 8
 
 
@@ -40,12 +34,12 @@ class Marker(NamedTuple):
     has_git: bool
     is_whole: bool
     dirty: dict[str, File]
-    logged: Claim
+    logged: Claim = Claim([], {})
     """What its own log says so far."""
-    taken: Claim
+    taken: Claim = Claim([], {})
     """What other sessions in the worktree have logged since it began."""
     is_overtaken: bool = False
-    """A later session completed its log. Only its own end, should that come after all, adds to it."""
+    """A later session completed its log. If its own end comes after all, that rewrites the log."""
 
 
 class Markers:
@@ -54,24 +48,21 @@ class Markers:
     def __init__(self, project_id: str) -> None:
         self.folder = paths.private_dir("memory", "sessions", project_id)
 
-    @contextmanager
-    def locked(self, timeout: float) -> Iterator[None]:
-        with files.locked(self.folder / "lock", timeout=timeout):
-            yield
+    def locked(self, timeout: float) -> AbstractContextManager[None]:
+        return files.locked(self.folder / "lock", timeout=timeout)
 
     def file(self, session: str, ending: str = "json") -> Path:
-        return self.folder / f"{hashlib.sha256(utf8(session)).hexdigest()[:20]}.{ending}"
+        return self.folder / f"{local_state.name_for(session, 20)}.{ending}"
 
     def get(self, session: str) -> Marker | None:
         return _read(self.file(session))
 
     def every(self) -> list[Marker]:
         """Newest first."""
-        found = (_read(self.folder / name) for name in os.listdir(self.folder) if name.endswith(".json"))
-        return sorted(filter(None, found), key=lambda marker: -marker.started)
+        return sorted(filter(None, map(_read, self.folder.glob("*.json"))), key=lambda marker: -marker.started)
 
     def save(self, marker: Marker) -> None:
-        files.write_atomic(self.file(marker.session), json.dumps({"version": VERSION, **marker._asdict()}).encode())
+        local_state.write(self.file(marker.session), marker._asdict())
 
     def drop(self, marker: Marker) -> None:
         self.file(marker.session).unlink(missing_ok=True)
@@ -89,21 +80,13 @@ class Markers:
 
     def sweep(self) -> None:
         """Delete what belongs to sessions that are not coming back."""
-        before = time.time() - _KEPT_SECONDS
-        for number, marker in enumerate(marker for marker in self.every() if marker.is_overtaken):
-            if number >= _KEPT_OVERTAKEN or marker.started < before:
-                self.drop(marker)
-        for name in os.listdir(self.folder):
-            with suppress(OSError):
-                if name != "lock" and (self.folder / name).stat().st_mtime < before:
-                    (self.folder / name).unlink()
+        for marker in [marker for marker in self.every() if marker.is_overtaken][_KEPT_OVERTAKEN:]:
+            self.drop(marker)
+        local_state.sweep(self.folder)
 
 
 def _read(file: Path) -> Marker | None:
-    try:
-        stored = json.loads(file.read_bytes())
-        marker = Marker(**{name: stored[name] for name in Marker._fields})
-        dirty = {path: File(*state) for path, state in marker.dirty.items()}
-        return marker._replace(dirty=dirty, logged=Claim(*marker.logged), taken=Claim(*marker.taken))
-    except (OSError, ValueError, TypeError, KeyError):
+    if not (marker := local_state.record(Marker, local_state.read(file))):
         return None
+    dirty = {path: File(*state) for path, state in marker.dirty.items()}
+    return marker._replace(dirty=dirty, logged=Claim(*marker.logged), taken=Claim(*marker.taken))

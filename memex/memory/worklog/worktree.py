@@ -104,8 +104,8 @@ def touched(root: str, path: str) -> float:
 def blobs_in(git: Git, commit: str) -> dict[str, str]:
     """The blob of each file in a commit, by path."""
     with suppress(GitError):
-        records = os.fsdecode(git.run("ls-tree", "-r", "-z", commit)).split("\0")[:-1]
-        return {path: about.split()[2] for about, _, path in (record.partition("\t") for record in records)}
+        records = (record.partition("\t") for record in git.records("ls-tree", "-r", "-z", commit))
+        return {path: about.split()[2] for about, _, path in records}
     return {}
 
 
