@@ -13,6 +13,8 @@ from memex.text.secrets import mask
 _LONGEST_MESSAGE = 2000
 _LONGEST_SENTENCE = 300
 _MOST_LINES = 6
+_STARTERS = frozenset(("we", "use", "the", "always", "never", "don't", "do", "from", "let's", "our", "i", "please"))
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
 _PASTED = re.compile(r"(?ms)<([\w-]+)[^<>]*>.*?</\1>|^(?:>|\$ |\t| {4})[^\n]*")
 _OTHERS_WORDS = re.compile(
     r"(?im):\s*$|\?\s*\n|^(?:error|warning|hint|fatal)\b|[\"“](?:[^\"“”\s]+ ){3}"
@@ -25,7 +27,7 @@ CREDENTIAL = re.compile(
 )
 """A secret in plain words may follow, which masking cannot recognise."""
 _LEAD_IN = re.compile(
-    r"(?i)^(?:(?:no+|nope|wrong|actually|correction|stop|wait|ok(?:ay)?|also|and|but)\b[\s,.:;!—–-]+)+"
+    r"(?i)^(?!no \w|stop \w)(?:(?:no+|nope|wrong|actually|correction|stop|wait|ok(?:ay)?|also|and|but)\b[\s,.:;!—–-]+)+"
 )
 _OBJECTION = re.compile(
     r"(?i)^(?:(?:no+|nope|wrong|actually|correction)\s*[,.:;!—–-]|actually we\b|that'?s (?:wrong|not))"
@@ -50,11 +52,6 @@ _STANDING = re.compile(
     r"|^(?:please )?(?:don'?t|do not) .*\bever[.!]*$"
 )
 _STATES = re.compile(r"(?i)^(?:we|our \w+) (?:only |don'?t |do not )?uses?\b|\b(?:lives?|go(?:es)?|belongs?) in\b")
-_OF_THE_MOMENT = re.compile(
-    r"(?i)\b(?:still|again|already|just|keeps? \w+ing|(?:is|are|was|were)(?: not|n't)? \w+ing|(?:need|have|want) to"
-    r"|gets?|got|wrong|broken|fail\w*|crash\w*|errors?|bugs?|done|ready|the same|(?:not|n't) work)\b"
-)
-"""After "No,", these tell how things stand, or what to do next."""
 _PASSING = re.compile(
     r"(?i)\b(?:for now|this time|just once|right now|today|for this (?:task|one|change|pr|commit)|yet)\b"
     r"|\b(?:never ?mind|maybe|what if)\b"
@@ -62,9 +59,6 @@ _PASSING = re.compile(
     r"|^(?:that|this|it)(?:'s|\s+(?:is|was|did|does|still))\b"
     r"|\boption \w\b|\bthe (?:first|second|other) (?:one|option)"
     r"|^(?:i|you) (?:meant|said|was|were|did|think|never)\b"
-)
-_IS_REQUEST = re.compile(
-    r"(?i)^(?:please )?(?:find|fix|show|list|look|check|explain|search|add|write|what|where|how|why)\b"
 )
 _WITHDRAWN = re.compile(
     r"(?i)(?<!n't )(?<!not )(?<!never )(?<!dont )\bforget\b"
@@ -80,31 +74,19 @@ def own_words(message: str) -> str:
     return "" if len(text) > _LONGEST_MESSAGE or is_command or _WITHDRAWN.search(text) else mask(text)
 
 
-def sentences(text: str) -> list[str]:
-    return [
-        bare for part in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n", text) if (bare := part.strip("-*• \t"))
-    ]
-
-
 def found_in(typed: str) -> Iterator[str]:
     """The sentences that should outlast the conversation."""
     objects = False
     if others := _OTHERS_WORDS.search(typed):
         typed = typed[: max(typed.rfind(end, 0, others.start()) for end in ("\n", ". ", "! ")) + 1]
-    for sentence in sentences(typed) if typed.count("\n") < _MOST_LINES else ():
+    parts = _SENTENCE_END.split(typed) if typed.count("\n") < _MOST_LINES else []
+    for sentence in filter(None, (part.strip("-*• \t") for part in parts)):
         follows_objection, objects = objects, bool(_OBJECTION.match(sentence))
-        said = _LEAD_IN.sub("", sentence) if re.match(r"(?i)(?!no \w|stop \w)", sentence) else sentence
+        said = _LEAD_IN.sub("", sentence)
         kept = _ASKS_TO_KEEP.sub("", said)
-        corrects = (objects or follows_objection) and _STATES.search(said) and not _OF_THE_MOMENT.search(said)
-        stands = _STANDING.search(said) and not _IS_REQUEST.match(said)
+        corrects = (objects or follows_objection) and _STATES.search(said)
         is_whole = len(kept.split()) >= 3 and len(kept) <= _LONGEST_SENTENCE and not kept.endswith(("?", ":"))
-        if (
-            is_whole
-            and not (_PASSING.search(kept) or CREDENTIAL.search(kept) or "[masked " in kept)
-            and (kept != said or corrects or stands)
-        ):
+        is_unfit = _PASSING.search(kept) or CREDENTIAL.search(kept) or "[masked " in kept
+        if is_whole and not is_unfit and (kept != said or corrects or _STANDING.search(said)):
             objects = False
             yield kept[0].upper() + kept[1:] if kept.split()[0].lower() in _STARTERS else kept
-
-
-_STARTERS = frozenset(("we", "use", "the", "always", "never", "don't", "do", "from", "let's", "our", "i", "please"))
