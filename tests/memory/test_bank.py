@@ -161,3 +161,11 @@ def test_a_slip_in_bank_yaml_loses_no_memory(project, manifest):
     assert "Still here." in start(project)
     remember(project, "Also here.")
     assert len(banks.every()) == 1 and len(found(project, "still also here")) == 2
+
+
+def test_an_erasure_takes_a_copy_out_of_a_hidden_folder_too(project):
+    note, own = remember(project, "The vault code is tangerine."), bank_of(project)
+    own.write(".trash/old.md", own.text(note.path))
+    remembering.forget(at(project), note.id, erase=True)
+    remember(project, "A later fact.")
+    assert "tangerine" not in git(own.path, "log", "--all", "--patch") + own.text(".trash/old.md")
