@@ -12,7 +12,7 @@ from memex.index.adding import index_content
 from memex.lookup.search import search
 from memex.purge import purge
 from memex.session import database as analytics
-from memex.stats import usage
+from memex.stats import counting
 from memex.store import retention, runs
 from tests.support.programs import memex
 from tests.support.sandbox import write
@@ -26,7 +26,7 @@ def callers(project, home, data):
         index_content(caller, f"# Guide\n{word} guide", source="docs")
         index_content(caller, f"# Other\n{word} other", source="other")
         kept = keep_and_digest(caller, f"{word} log\n".encode() * 2000)
-        usage.note_digest(caller, f"echo {word}", kept.ref, kept.text, kept.bytes_in)
+        counting.note_digest(caller, f"echo {word}", kept.ref, kept.text, kept.bytes_in)
         note = write(data / "banks" / word / "note.md", "# Note\nremembered")
         index.sync_files([note], project=caller.project.id, kind=index.NOTE, source="memory")
         assert len(search(caller, [word]).hits) >= 3

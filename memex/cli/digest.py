@@ -9,7 +9,7 @@ import click
 
 from memex.cli.common import caller, json_option, say_json, write
 from memex.digest.keeping import keep_and_digest
-from memex.stats import usage
+from memex.stats import counting
 
 
 @click.command()
@@ -31,4 +31,4 @@ def digest(file: str | None, command: str, as_json: bool, **options: Any) -> Non
     else:
         write(result.text)
     if result.ref:
-        usage.note_digest(who, command or "memex digest", result.ref, result.text, result.bytes_in)
+        counting.note_digest(who, command or "memex digest", result.ref, result.text, result.bytes_in)

@@ -7,7 +7,7 @@ import click
 
 from memex.cli.common import caller, member, user_option, write
 from memex.lookup import read as reading
-from memex.stats import usage
+from memex.stats import counting
 from memex.text.budget import size
 
 
@@ -34,4 +34,4 @@ def read(target: str, raw: bool, user: str | None, **selection: Any) -> None:
     text = reading.read(who, target, **selection)
     write(text)
     if reading.is_ref(who, target):
-        usage.note_read(who, target, size(text))
+        counting.note_read(who, target, size(text))

@@ -12,7 +12,7 @@ from memex.cli.common import caller, json_option, say_json, write
 from memex.execute import confinement, languages
 from memex.execute.request import LARGEST_CODE, Request, check_length
 from memex.execute.run import run_and_reply
-from memex.stats import usage
+from memex.stats import counting
 from memex.text.encoding import decode
 
 
@@ -40,6 +40,6 @@ def run(code: str, lang: str, timeout: float | None, sandbox: str | None, as_jso
         say_json(dataclasses.asdict(result))
     else:
         write(result.text)
-    usage.note_digest(who, code, result.ref, result.text, result.bytes_in)
+    counting.note_digest(who, code, result.ref, result.text, result.bytes_in)
     housekeeping.sweep_if_due()
     return result.exit_code

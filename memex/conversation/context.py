@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from memex import config
-from memex.conversation import recall, rendering, timeline, view, window
+from memex.conversation import cut_points, recall, rendering, timeline, view
 from memex.conversation.member import BankNotes, Member
 from memex.conversation.message import FRAMING, USER, Message
 from memex.conversation.settings import EngineSettings
@@ -131,7 +131,7 @@ class Conversation:
         room = min(room, before * 2 // 3 if force else before) - self._opening_room(budget)
         keep = min(int(budget * self._settings.keep), room if target else room * 2 // 3)
         outline = [Message(row.role, "") for row in rows]
-        if not (start := window.start_for(outline, [row.tokens for row in rows], keep, room)):
+        if not (start := cut_points.start_for(outline, [row.tokens for row in rows], keep, room)):
             return None
         self._cut_at(rows[start - 1].id, budget)
         after = _cost(self._view.text) + sum(row.tokens for row in rows[start:])
@@ -167,7 +167,7 @@ class Conversation:
             # The host has none of what was compacted: it has reset the session, or keeps only so many turns.
             fresh = view.afresh(self._timeline, self._session, ids[0] if ids else None)
             self._view = fresh if cut or not ids else replace(self._view, floor=fresh.floor)
-        return next(place for place in window.boundaries(request.messages) if place >= start) if start else 0
+        return next(place for place in cut_points.boundaries(request.messages) if place >= start) if start else 0
 
     def _refresh(self, request: Request) -> None:
         """Write the opening anew if there is none, the budget has tripled, or one of its notes was forgotten."""
@@ -189,7 +189,7 @@ class Conversation:
         keep = min(int(budget * self._settings.keep), (room - opening) // 2)
         # The last turn matters more than anything recalled, so it may take the room of that too.
         limit = max(room, int(budget * self._settings.threshold)) - opening
-        new = start + window.start_for(tail, sizes, keep, limit)
+        new = start + cut_points.start_for(tail, sizes, keep, limit)
         abridged: _Texts = {}
         if new == len(messages) and tail:
             most = limit if len(ids) == len(messages) else budget - opening
@@ -203,11 +203,11 @@ class Conversation:
 
     def _abridge(self, messages: Sequence[Message], ids: list[int], start: int, room: int) -> tuple[int, _Texts]:
         """Fit the last turn, or else the last call, by cutting its long messages short."""
-        places = [place for place in window.boundaries(messages)[:-1] if place >= start]
+        places = [place for place in cut_points.boundaries(messages)[:-1] if place >= start]
         last_turn = [place for place in places if messages[place].role == USER][-1:]
         for place in (*last_turn, *places[-1:]):
-            if cap := window.cap_for(messages[place:], room):
-                long = {at: m for at, m in enumerate(messages) if at >= place and window.capped(m, cap) < m.tokens}
+            if cap := cut_points.cap_for(messages[place:], room):
+                long = {at: m for at, m in enumerate(messages) if at >= place and cut_points.capped(m, cap) < m.tokens}
                 stored = dict(zip(long, self._timeline.catch_up(self._session, list(long.values())), strict=True))
                 refs = {row.id: row.ref for row in self._timeline.get(stored.values())}
                 return place, {at: rendering.abridged(long[at].text, refs[stored[at]], cap - FRAMING) for at in long}
@@ -268,5 +268,5 @@ def _question(request: Request) -> tuple[str, int]:
     messages = request.messages
     if request.prompt.strip() and not _ends_with_prompt(request):
         return request.prompt, len(messages)
-    asked = [place for place in window.boundaries(messages)[:-1] if messages[place].role == USER]
+    asked = [place for place in cut_points.boundaries(messages)[:-1] if messages[place].role == USER]
     return (messages[asked[-1]].text, asked[-1]) if asked else ("", len(messages))

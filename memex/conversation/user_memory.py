@@ -14,7 +14,7 @@ from memex.errors import BadInput, MemexError, NotFound
 from memex.lookup import read as reading
 from memex.memory import finding, indexing
 from memex.memory.storage import banks, leaks, note_cache, notes
-from memex.stats import usage
+from memex.stats import counting
 from memex.store import refs, runs
 from memex.text.budget import clip, plural, size
 
@@ -71,7 +71,7 @@ def answer(member: Member, queries: Sequence[str] = (), scope: str = "", limit: 
             lines.append(line)
         blocks.append(clip("\n".join(lines if hits else [f'No match for "{clip(query, 100)}".']), share - 2))
     text = "\n\n".join([*blocks, "memex_read gives a ref whole."])
-    usage.note_own_text(member, size(text))
+    counting.note_own_text(member, size(text))
     return text
 
 
@@ -95,7 +95,7 @@ def read(member: Member, ref: str = "", around: int = 0, **selection: Any) -> st
     limit = hosts.get("openclaw").reply_cap
     text = _among_neighbours(member, whole, min(around, _MOST_AROUND), limit) if around > 0 else ""
     text = text or reading.read(member, ref, budget=limit, **selection)
-    usage.note_read(member, ref, size(text))
+    counting.note_read(member, ref, size(text))
     return text
 
 

@@ -20,7 +20,7 @@ from memex.shaping.decision import Settings, Shaped
 from memex.shaping.markers import Asker
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen
-from memex.stats import usage
+from memex.stats import counting
 from memex.text.budget import size, utf8
 
 _SENT_TO_BACKGROUND_SECONDS = 30
@@ -89,7 +89,7 @@ def _shaped(hook: Hook, output: Output, settings: Settings, seen: Seen | None) -
     is_all_shown = ref or not result.shown or result.shown >= size(shown)
     if seen and is_all_shown and result.means != "add" and not decision.is_left_alone(output, settings):
         if not ref and (missed := decision.asks_again(output, seen)):
-            usage.note_rerun(missed.referred)
+            counting.note_rerun(missed.referred)
         decision.remember(output, shown, ref, seen, time.time())
     if ref and output.size > settings.digest.threshold and not output.purpose.exact:
         hook.chores.append(lambda: recording.stored(caller, ref, output.command))
@@ -106,7 +106,7 @@ def _record(hook: Hook, output: Output, shown: str, ref: str) -> None:
         has_failed = result.failed or bool(output.purpose.check and output.purpose.filtered and output.problems)
         recording.outcome(caller, call.command, failed=has_failed, output=shown, ref=ref or None)
     elif call.kind == "edit" and not result.failed:
-        usage.note_edit(caller)
+        counting.note_edit(caller)
         recording.edits(caller, call.paths)
     elif call.kind == "todo" and not result.failed:
         recording.todos(caller, call.todos)

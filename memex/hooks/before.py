@@ -16,7 +16,7 @@ from memex.install import launcher
 from memex.routing import Verdict
 from memex.session import marks
 from memex.shaping import markers
-from memex.stats import usage
+from memex.stats import counting
 from memex.store import runs
 from memex.text.budget import human_size, size
 
@@ -27,7 +27,7 @@ def pretooluse(hook: Hook) -> Reply:
     handlers = {"shell": _shell, "fetch": _fetch, "read": _read, "search": _search, "memex": _tell_server}
     reply = _refusal_of_marker(hook.event.call) or handlers.get(hook.event.call.kind, lambda _: Reply())(hook)
     if said := reply.deny + reply.context:
-        hook.chores.append(lambda: usage.note_own_text(hook.caller, size(said)))
+        hook.chores.append(lambda: counting.note_own_text(hook.caller, size(said)))
     return reply
 
 
@@ -66,7 +66,7 @@ def _shell(hook: Hook) -> Reply:
     )
     verdict = judge()
     if verdict.rule or "MEMEX_RAW" in call.command:
-        hook.chores.append(lambda: usage.note_command(caller, call.command))
+        hook.chores.append(lambda: counting.note_command(caller, call.command))
     if hook.host.abilities.plain_lists and hook.event.may_rewrite and hook.reader and verdict.verdict != "block":
         verdict = _with_capture(hook, verdict)
     # What the user's rules deny or ask about is the host's to judge, exactly as it was typed.

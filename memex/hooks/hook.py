@@ -10,7 +10,7 @@ from memex.caller import Caller
 from memex.hooks import quick
 from memex.hosts.events import Event
 from memex.hosts.host import Host
-from memex.session import records
+from memex.session import seen_records
 
 S = TypeVar("S", bound=config.Section)
 
@@ -36,14 +36,14 @@ class Hook:
         # A server that answers late may be adding this same output to the record.
         if not (event.may_refer_back and event.session) or quick.LATE in self.arguments:
             return ""
-        return records.name(event.session, event.agent, str(event.agent_transcript or ""))
+        return seen_records.name(event.session, event.agent, str(event.agent_transcript or ""))
 
     def count_whole_output(self) -> None:
         """Move the bytes that `quick.tally` has counted for this conversation into the stats."""
         if size := quick.take_tally(self.event.session):
-            from memex.stats import usage
+            from memex.stats import counting
 
-            usage.note_whole(self.caller, size)
+            counting.note_whole(self.caller, size)
 
     def settings(self, section: type[S]) -> S:
         return config.load(section, self.caller.project.root)

@@ -9,7 +9,7 @@ from memex.hooks import quick
 from memex.hooks.hook import Hook
 from memex.hosts.events import Reply
 from memex.memory import continuity
-from memex.session import faults, marks, records
+from memex.session import faults, marks, seen_records
 from memex.text.budget import estimate_tokens, size
 
 ADVICE = (
@@ -40,7 +40,7 @@ def subagentstart(hook: Hook) -> Reply:
 
 def userpromptsubmit(hook: Hook) -> Reply:
     from memex.recap import recording
-    from memex.stats import usage
+    from memex.stats import counting
 
     context = [recap_if_due(hook)]
     recording.prompt(hook.caller, hook.event.prompt)
@@ -48,7 +48,7 @@ def userpromptsubmit(hook: Hook) -> Reply:
     if "--recall" in hook.arguments and hook.event.prompt:
         context.append(continuity.recall(hook.caller, hook.event.prompt))
     if text := "\n\n".join(filter(None, context)):
-        usage.note_own_text(hook.caller, size(text))
+        counting.note_own_text(hook.caller, size(text))
     return Reply(context=text)
 
 
@@ -112,7 +112,7 @@ def _recap(hook: Hook) -> str:
 
 def _note_boundary(hook: Hook, event: str) -> None:
     """Journal a start, a compaction or an end. After any of them, no reply may refer to what was shown before."""
-    records.forget(hook.event.session)
+    seen_records.forget(hook.event.session)
     journal.record(event, hook.host.id, hook.event.session, {"reason": hook.event.reason, "cwd": str(hook.event.cwd)})
 
 

@@ -8,7 +8,7 @@ from memex import files, paths
 from memex.caller import Caller
 from memex.recap.history import Happening, History, recent_failures
 from memex.session import similar_commands
-from memex.stats.usage import bookkeeping
+from memex.stats.counting import bookkeeping
 from memex.text import injected
 from memex.text.budget import utf8
 from memex.text.secrets import mask_command

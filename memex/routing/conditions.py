@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from memex.routing import inline_http, web
+from memex.routing import inline_http, web_requests
 from memex.routing.call import COUNT, Call
 
 _MANY_LINES, _MANY_BYTES = 1_000, 50_000
@@ -104,8 +104,8 @@ def _jq_keeps_a_lot(call: Call) -> bool:
 
 
 CHECKS: dict[str, Callable[[Call], bool]] = {
-    "plain-get": lambda call: web.plain_get(call) is not None,
-    "prints-response": web.prints_response,
+    "plain-get": lambda call: web_requests.plain_get(call) is not None,
+    "prints-response": web_requests.prints_response,
     "inline-http": inline_http.prints_a_response,
     "searches-a-tree": _searches_a_tree,
     "covers-a-tree": _covers_a_tree,

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from memex.routing.conditions import files, for_each_file
-from memex.routing.flow import Flow
+from memex.routing.output_flow import Flow
 from memex.routing.rewrite import with_prelude
 from memex.routing.rulebook import load_rulebook
 from memex.shell import segments

@@ -7,14 +7,14 @@ from pathlib import Path
 from memex import config
 from memex.abilities import Abilities
 from memex.routing.call import Call
-from memex.routing.flow import Flow
+from memex.routing.output_flow import Flow
 from memex.routing.purpose import is_raw
 from memex.routing.rewrite import rewrite, with_prelude
 from memex.routing.rule import Kind, Rule
 from memex.routing.rulebook import load_rulebook
 from memex.routing.settings import ExcludeSettings, RoutingSettings
 from memex.routing.triggers import WORD
-from memex.routing.web import is_public_page, plain_get
+from memex.routing.web_requests import is_public_page, plain_get
 from memex.shell import MAX_LENGTH, segments
 
 _PAGERS = (("cat",), ("cat", "-"), ("less",), ("more",))

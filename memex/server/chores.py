@@ -19,7 +19,7 @@ def standing_bytes() -> int:
 
 def settle_in(platform: str | None, cwd: Path) -> None:
     """Load what the first hook would wait for, and count what this conversation pays up front."""
-    from memex.stats import usage
+    from memex.stats import counting
 
     with faults.contained("server start"):
         from memex import hosts, routing
@@ -28,8 +28,8 @@ def settle_in(platform: str | None, cwd: Path) -> None:
         routing.route("make && [[ -n make ]]", routing.Abilities())
         if platform:
             screen.save(hosts.get(platform))
-        usage.note_own_text(Caller(cwd, platform), standing_bytes())
-    with usage.bookkeeping():
+        counting.note_own_text(Caller(cwd, platform), standing_bytes())
+    with counting.bookkeeping():
         from memex.index.source import store
         from memex.session import database, marks
 
@@ -42,8 +42,8 @@ def catch_up(platform: str | None, cwd: Path) -> None:
     """Index new output, so that a search need not wait for it, and expire old logs."""
     from memex import housekeeping
     from memex.index import adding
-    from memex.stats import usage
+    from memex.stats import counting
 
-    with usage.bookkeeping():
+    with counting.bookkeeping():
         housekeeping.sweep_if_due()
         adding.index_pending_runs(Caller(own_folder(cwd), platform))

@@ -12,7 +12,7 @@ from memex import hosts
 from memex.caller import Caller
 from memex.errors import BadInput
 from memex.recap import recording
-from memex.stats import usage
+from memex.stats import counting
 from memex.text.budget import size
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 async def _execute(caller: Caller, code: str, language: str = "", **options: Any) -> str:
     from memex.execute.calls import execute
 
-    await to_thread.run_sync(usage.note_command, caller, code)
+    await to_thread.run_sync(counting.note_command, caller, code)
     ran = await execute(caller, language or "shell", code, **options)
     return await _counted(caller, ran, code if language in ("", "shell") else f"{language} {code}")
 
@@ -45,7 +45,7 @@ async def _batch(caller: Caller, **arguments: Any) -> str:
 async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
     def note() -> None:
         failed = ran.exit_code != 0
-        usage.note_digest(caller, command, ran.ref, ran.text, ran.bytes_in, failed=failed)
+        counting.note_digest(caller, command, ran.ref, ran.text, ran.bytes_in, failed=failed)
         if caller.session:
             recording.stored(caller, ran.ref, command)
             recording.outcome(caller, command, failed=failed, output=ran.text, ref=ran.ref)
@@ -77,7 +77,7 @@ def _search(caller: Caller, queries: Sequence[str], scope: str = "", **options: 
     from memex.lookup.search import search
 
     text = search(caller, queries, scope=scope or "project", **options).text
-    usage.note_own_text(caller, size(text))
+    counting.note_own_text(caller, size(text))
     return text
 
 
@@ -88,7 +88,7 @@ def _read(caller: Caller, ref: str = "", path: str = "", **selection: Any) -> st
         raise BadInput("memex_read needs `ref`, `path` or `symbol`. Call it again with one.")
     text = read(caller, target, budget=hosts.get(caller.platform).reply_cap if caller.platform else None, **selection)
     if is_ref(caller, target):
-        usage.note_read(caller, target, size(text))
+        counting.note_read(caller, target, size(text))
     return text
 
 

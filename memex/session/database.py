@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from memex import db, paths
-from memex.session import records
+from memex.session import seen_records
 
 _HOOK_TIMEOUT = 0.25
 """How long bookkeeping may keep an agent waiting."""
@@ -85,7 +85,7 @@ def execute(statement: str, *values: object, timeout: float = _HOOK_TIMEOUT) -> 
 
 def forget(project: str | None) -> None:
     """Delete what is recorded about one project, or about all. What agents were just shown goes for all."""
-    records.forget(None)
+    seen_records.forget(None)
     _delete("?1 IS NULL OR project = ?1", dict.fromkeys(KEPT_DAYS, project))
 
 

@@ -12,7 +12,7 @@ from memex.shaping.decision import Settings, Shaped
 from memex.shaping.markers import Asker
 from memex.shaping.output import Output
 from memex.shaping.seen import Seen
-from memex.stats import usage
+from memex.stats import counting
 from memex.store import runs
 
 
@@ -35,9 +35,11 @@ def count(caller: Caller, output: Output, shaped: Shaped, ref: str) -> None:
     is_digest = shaped.means == "digest"
     if is_digest or shaped.means == "changes":
         # A command that no rule names was dismissed before it ran, so a re-run of it shows only now.
-        usage.note_command(caller, output.call.command)
+        counting.note_command(caller, output.call.command)
     shown = output.result.shown
-    usage.note_digest(caller, output.command, ref, shaped.text, output.size, would_show=shown, lossless=not is_digest)
+    counting.note_digest(
+        caller, output.command, ref, shaped.text, output.size, would_show=shown, lossless=not is_digest
+    )
     housekeeping.expire_logs_if_due()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from memex import files, paths
 from memex.errors import StorageError
 from memex.hosts import transcript_breaks
-from memex.session import records
+from memex.session import seen_records
 from memex.shaping.seen import Seen, Showing
 
 VERSION = 1
@@ -18,7 +18,7 @@ _LOCK_SECONDS = 0.5
 
 def load(reader: str) -> Seen | None:
     """Read only, as a process inside a host's sandbox must."""
-    file = records.file_of(reader)
+    file = seen_records.file_of(reader)
     return _caught_up(file, None)[0] if file else None
 
 
@@ -26,7 +26,7 @@ def load(reader: str) -> Seen | None:
 def opened(reader: str, transcript: Path | None) -> Iterator[Seen | None]:
     """Held against the agent's parallel calls, and saved at the end. None where it cannot be kept."""
     with ExitStack() as stack:
-        file = records.file_of(reader)
+        file = seen_records.file_of(reader)
         try:
             if file:
                 paths.private_dir(*file.parent.relative_to(paths.data_dir()).parts)

@@ -6,7 +6,7 @@ import pytest
 from memex import routing
 from memex.errors import ConfigError
 from memex.routing import Abilities, ExcludeSettings, route, route_fetch
-from memex.routing.flow import Flow
+from memex.routing.output_flow import Flow
 from memex.routing.rulebook import load_rulebook
 from memex.routing.triggers import WORD
 from memex.shell import segments

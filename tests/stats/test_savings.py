@@ -6,7 +6,7 @@ from memex import db, hosts
 from memex.caller import Caller
 from memex.hooks import quick, screen
 from memex.session import database, similar_commands
-from memex.stats import report, usage
+from memex.stats import counting, report
 from memex.store import runs
 from tests.support.hooks import Agent, after, answer, before, failure, payload
 from tests.support.programs import memex, memex_json
@@ -23,7 +23,7 @@ def test_savings_count_against_what_the_host_would_have_shown_less_what_memex_ad
     whole = shown(after("cd app && cargo build -v", FLOOD))
     previewed = shown(after("pytest -v", FLOOD, persistedOutputPath=str(saved)))
     read = len(memex("read", runs.every_ref()[0], "--lines", "1-10").stdout)
-    usage.note_own_text(Caller(project), 300)
+    counting.note_own_text(Caller(project), 300)
 
     figures = memex_json("stats")
     assert figures["kept_out"] == len(FLOOD) + 2048 - whole - previewed - read - 300
@@ -83,7 +83,7 @@ def test_the_net_figure_is_a_share_of_all_output_that_the_hooks_saw(project):
     assert quick.dismisses(quick.load_screen("claude-code"), "posttooluse", json.dumps(after("ls", "x" * 500)).encode())
     agent, source = Agent(), "".join(f"rate_{n} = lookup({n}, 'a long line')\n" for n in range(90))
     shown = [agent.bash("cat a.py", source) for _ in range(2)]
-    usage.note_own_text(Caller(project), 300)
+    counting.note_own_text(Caller(project), 300)
     figures = report.stats().as_json()
     assert (figures["before"], figures["after"]) == (500 + 2 * len(source), 500 + len("".join(shown)))
     assert figures["net"] == round(1 - (figures["after"] + 300) / figures["before"], 4)
