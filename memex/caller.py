@@ -1,4 +1,4 @@
-"""Who is asking, and from where."""
+"""The caller of a feature: its folder, its host and its conversation."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,5 +34,5 @@ class Caller:
         return hosts.permissions(self.platform, self.project.root, self.cwd, self.mode)
 
     def may_see(self, project_id: str) -> bool:
-        """What is stored under an id with a colon is one OpenClaw user's, and is for that user alone."""
+        """A project id with a colon belongs to one OpenClaw user, and no one else may see what it holds."""
         return ":" not in project_id

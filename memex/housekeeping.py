@@ -1,4 +1,4 @@
-"""Keeping the data folder within its limits, as a side effect of using it. Nothing here raises."""
+"""Expiring logs and shrinking the index when that is due. memex has no daemon, so its commands call this."""
 
 import os
 import time
@@ -30,7 +30,7 @@ def expire_logs_if_due(*, added: int = 0) -> None:
 
 
 def _if_due(name: str, work: Callable[[], None], *, now: bool = False) -> None:
-    """The time of the empty file `name` is when `work` is next due: soon if it was cheap, so that it is never felt."""
+    """The mtime of the empty file `name` says when `work` is next due. The longer it took, the longer the pause."""
     stamp = paths.data_dir() / name
     with suppress(OSError):
         if not now and 0 < stamp.stat().st_mtime - time.time() <= _LONGEST_PAUSE:

@@ -1,4 +1,7 @@
-"""What the launcher runs, as `python -I -S start.py …`: no project folder on the path, and no site set-up yet."""
+"""What the launcher runs, as `python -I -S start.py …`. Installed launchers name this file, so it must not move.
+
+`-I` keeps the project's folder off the import path. `-S` skips Python's site set-up, which a hook rarely needs.
+"""
 
 import sys
 

@@ -1,1 +1,1 @@
-"""The command line: a thin door to the features."""
+"""The command line. Each command parses its arguments, calls a feature and prints the result."""

@@ -40,7 +40,7 @@ class Member(Caller):
 
     @property
     def thread(self) -> str:
-        """The session, as the timeline names it. Without an id, it is how those of that name begin."""
+        """The session's name in the timeline. Without an id, it is the prefix of all sessions with this key."""
         return digest_of(f"{self.user}\0{self.name}")[:12] + (self.session and digest_of(self.session)[:12])
 
     def may_see(self, project_id: str) -> bool:

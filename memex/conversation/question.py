@@ -37,7 +37,7 @@ def understand(prompt: str, today: date) -> Question:
     if len(text) > _CHARACTERS:
         # The request stands before or after what was pasted.
         text = f"{text[-_CHARACTERS // 2 :]}\n{text[: _CHARACTERS // 2]}"
-    # A prompt is not a search box: `-word` excludes nothing, and a quoted phrase is only one more term.
+    # In a prompt, unlike a search, `-word` excludes nothing, and a quoted phrase need not occur.
     parsed = query.parse(re.sub(r"(?<!\S)-(?=\w)", "", text))
     found = tuple(term for term in parsed.terms if not _is_empty(term))[:_TERMS]
     role = USER if re.search(r"(?i)\b(?:i|my|mine)\b", text) else ASSISTANT if re.search(r"(?i)\byou\b", text) else ""

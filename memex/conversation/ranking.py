@@ -73,7 +73,7 @@ def rank(
         score += WEIGHTS.speaker * (row.speaker in named) + WEIGHTS.role * (row.role == question.role)
         score += WEIGHTS.date * question.period.fit(date.fromtimestamp(row.at)) if question.period else 0.0
         score += WEIGHTS.recent * 0.5 ** ((newest - row.at) / HALF_LIFE) + WEIGHTS.session * (row.session == session)
-        # A long message is salient, and holds the question's words, partly by chance.
+        # A long message scores higher on everything by chance, so its length is taken off.
         score += row.salience - math.log(min(row.tokens, LONGEST) + 5) + WEIGHTS.quiet * row.quiet
         matches.append(Match(row, score, has.weight / total, has.terms, has.is_exact))
     return sorted(matches, key=lambda match: (-match.score, -match.message.id))

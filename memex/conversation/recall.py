@@ -90,7 +90,7 @@ def _worth_showing(found: Found) -> list[Match]:
     # Only a few messages get a score for meaning, so it is left out of the best score that the others must come near.
     best = max((m.score - WEIGHTS.meaning * found.meanings.get(m.message.id, 0.0) for m in matches), default=0.0)
     rest = [match for match in matches[_CERTAIN:] if match.score > best - WEIGHTS.below_best]
-    # Past the best few, two short messages are worth more than one long one that is as likely.
+    # After the best few, order by score for each token, so that more messages fit.
     rest.sort(key=lambda match: math.log(min(match.message.tokens, ranking.LONGEST)) - match.score)
     return [*matches[:_CERTAIN], *rest]
 
@@ -116,7 +116,7 @@ def _postings(timeline: Timeline, question: Question) -> list[Posting]:
     for term, ids in lists.items():
         count: float = len(ids)
         if count == _POSTINGS:
-            # Of a common term only the newest uses were read. The older ones matter beside another term.
+            # Only the newest uses of a common term were read. Add the older ones that stand with another term.
             count *= total / (newest - ids[-1] + 1)
             if others := rare or [other.expression for other in lists if other != term]:
                 ids = list({*ids, *holding(f"({term.expression}) AND {any_of(others)}")})

@@ -30,7 +30,7 @@ def subjects(text: str) -> set[str]:
 
 
 def salience(role: str, text: str, new_subjects: int) -> float:
-    """In log-odds. People ask about news: what someone says of themselves, with names, numbers and dates."""
+    """In log-odds. It is high for new subjects, names, numbers, dates and what people say about themselves."""
     start = text[:_JUDGED]
     if role == TOOL:
         return WEIGHTS.tool_subjects * math.log1p(new_subjects)

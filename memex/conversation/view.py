@@ -53,7 +53,7 @@ def afresh(timeline: Timeline, session: str, before: int | None = None) -> View:
 
 
 def extracts(timeline: Timeline, session: str, floor: int, cut: int, budget: int) -> str:
-    """What stands for the messages after `floor` up to `cut`: how they began and ended, and the most telling."""
+    """What stands for the messages after `floor` up to `cut`: the first, the last and the most salient."""
     span, inside = (session, max(floor, timeline.first), cut), "session = ? AND id > ? AND id <= ?"
     (count,) = timeline.connection.execute(f"SELECT count(*) FROM messages WHERE {inside}", span).fetchone()
     opening = (
@@ -90,7 +90,7 @@ def _open_requests(timeline: Timeline, session: str, floor: int, cut: int) -> li
 
 
 def _gist(row: Stored) -> str:
-    """A short message whole; of a long one, the first sentence and the most telling of the others."""
+    """A short message whole; of a long one, the first sentence and the most salient of the others."""
     if estimate_tokens(row.text) <= _EXTRACT_TOKENS:
         return row.text
     first, *others = re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", row.text.strip()[:8000])

@@ -1,1 +1,1 @@
-"""The hooks: a thin door from a host's events to the features."""
+"""The hooks. `client` is the entry point, and `dispatch` takes a host's event to its handler."""

@@ -59,7 +59,7 @@ def failed(hook: Hook) -> Reply:
     status = int(quick.option(hook.arguments, "--status") or 1)
     shown, cap = hook.host.would_show(before.st_size, True), hook.host.would_show(hook.host.output_cap, True)
     result = Result(file=file, shown=shown, failed=True, exit_code=status, means="replace")
-    # The prefix is not told which agent it runs for, so it refers back only if no subagent may be the one.
+    # The prefix is not told which agent it runs for, so it refers back only if no subagent ran this command.
     is_main = words and marks.age(hook.event.session, "delegated", words) > _LONGEST_COMMAND_SECONDS
     text = captured.shape(hook.caller, Output(call, result, hook.event.cwd, cap), hook.reader if is_main else "")
     # If it has grown, something that the command left running still writes to it.
@@ -102,7 +102,7 @@ def _record(hook: Hook, output: Output, shown: str, ref: str) -> None:
     if call.kind in ("read", "shell") and not result.failed:
         note_reads([*call.paths, call.command])
     if call.kind == "shell" and call.command and not (call.background or result.goes_on_in):
-        # Behind `| tail`, the status says nothing.
+        # With `| tail` the exit status is that of `tail`, so the output has to say whether the check failed.
         has_failed = result.failed or bool(output.purpose.check and output.purpose.filtered and output.problems)
         recording.outcome(caller, call.command, failed=has_failed, output=shown, ref=ref or None)
     elif call.kind == "edit" and not result.failed:

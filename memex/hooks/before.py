@@ -1,4 +1,4 @@
-"""Before a tool call: apply the router's verdict, but never so that it leads to a dead end."""
+"""Before a tool call: apply the router's verdict. A call is blocked only once, and only if there is another way."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def pretooluse(hook: Hook) -> Reply:
 def _refusal_of_marker(call: Call) -> Reply | None:
     """A marker stands for lines that were left out, so a file that got it in their place would lose them."""
     writes = call.kind == "edit" or (call.kind == "shell" and _WRITES.search(call.command))
-    # What an edit takes out may hold one.
+    # The text that an edit removes may hold a marker, so the arguments named old… are not checked.
     given = [value for key, value in call.arguments.items() if not key.startswith("old")] if writes else []
     text = call.written or json.dumps(given, ensure_ascii=False).replace("\\n", "\n")
     for ref in markers.refs_in(text):
@@ -76,7 +76,7 @@ def _shell(hook: Hook) -> Reply:
 
 
 def _with_capture(hook: Hook, verdict: Verdict) -> Verdict:
-    """Where only a rewrite can change output, it is also the way to tidy it and to refer back."""
+    """On a host that cannot replace output, tidying and referring back need a rewrite that captures it."""
     from memex.shaping import captured, seen_file
     from memex.shaping.decision import Settings
 

@@ -1,4 +1,4 @@
-"""A hook's process, from its first byte to exit 0.
+"""The entry point of a hook's process, which always exits with 0.
 
 It runs on every tool call, so it and `quick` import only what Python has built in. It dismisses the
 call if no rule can apply, else hands it to a running server, else loads memex and handles it here.
@@ -10,7 +10,7 @@ import sys
 from memex.hooks import quick
 
 SERVED = ("pretooluse", "posttooluse", "userpromptsubmit")
-"""The other events are rare. Some take long, and some need this process's own place under the host."""
+"""The other events are rare. Some take long, and some must find the host among this process's ancestors."""
 
 
 def main(arguments: list[str]) -> None:

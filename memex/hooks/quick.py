@@ -1,4 +1,8 @@
-"""The two shortcuts of a hook: the screen, and the running server. Built-in modules only (see `client`)."""
+"""Answering a hook without loading memex, with built-in modules only (see `client`).
+
+There are two ways: the screen, which is a saved summary of the rules and settings, shows that the event needs nothing;
+or a running server handles the event.
+"""
 
 import _json
 import marshal
@@ -59,7 +63,7 @@ def run_dir() -> str:
 
 
 def identity() -> str:
-    """What a screen or a server must share with a hook for its answers to be the hook's own."""
+    """The code and the folders in use. A screen or a server is trusted only if it has the same."""
     places = [os.environ.get(name, "") for name in _PLACES]
     return ascii([PROTOCOL, __version__, sys.version_info[:2], __file__, stamp(__file__), places])
 
@@ -112,7 +116,7 @@ def dismisses(screen: "Screen", event: str, raw: bytes) -> bool:
             return True
         if kind in ("edit", "todo") or any(sign in raw for sign in screen["signs"]):
             return False
-        # A command like one that failed may be the one that shows it fixed.
+        # `watch` names the programs that failed lately. If one passes now, the recap must drop its failure.
         watched = _contents(f"{run_dir()}/watch").decode().split() if command else ()
         size = _text_size(payload[screen["output_key"]]) if screen["output_key"] in payload else len(raw)
         if command.isdisjoint(watched) and _is_small(size, screen, payload.get("cwd") or os.getcwd()):

@@ -117,7 +117,7 @@ def _by_marks(registry: dict[str, Any], marks: Marks) -> str | None:
         return str(registry["links"][marks.place])
     if marks.remote and (found := ids.get(marks.remote) or ids.get(marks.remote.replace("remote:", "folder:", 1))):
         return found
-    # A move to another disk keeps times but no inode. A time in whole seconds is too common to go by.
+    # A move to another disk keeps times but not inodes. A time in whole seconds could match by chance.
     if marks.birth and not marks.birth.endswith("0" * 9):
         for place, birth in registry["births"].items():
             if birth == marks.birth and place in ids and not os.path.exists(place.removeprefix("folder:")):
@@ -155,7 +155,7 @@ def _record(registry: dict[str, Any], marks: Marks, project_id: str) -> None:
 
 
 def _record_remote(registry: dict[str, Any], marks: Marks, project_id: str) -> None:
-    """A remote that all its project's clones have left is free: the next clone of a template starts afresh."""
+    """A remote that no clone of its project has any more is forgotten, so a template's next clone is a new project."""
     ids, earlier = registry["marks"], registry["remotes"].get(marks.fingerprint)
     registry["remotes"][marks.fingerprint] = marks.remote or ""
     for remote in {earlier, marks.remote} & ids.keys():

@@ -28,7 +28,7 @@ class Replaced:
 
 
 class View:
-    """What the agent would have had before it, had memex been there."""
+    """What the agent would have seen with memex."""
 
     def __init__(self) -> None:
         self._texts: deque[str] = deque(maxlen=_KEPT_TEXTS)

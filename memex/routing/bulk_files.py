@@ -16,7 +16,7 @@ def is_bulk_file(path: Path | str) -> bool:
 
 
 def _is_generated(file: Path) -> bool:
-    """For kinds of file that people write too: then they are seldom this large, and never have such lines."""
+    """People write JSON, XML and scripts too, so such a file counts only if it is very large or has very long lines."""
     with suppress(OSError, ValueError):
         if file.suffix in _DATA and file.name != "pom.xml" and file.stat().st_size > _LARGEST_WRITTEN:
             return True

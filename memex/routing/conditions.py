@@ -99,7 +99,7 @@ def _jq_keeps_a_lot(call: Call) -> bool:
     program = call.operands[0].strip()[:500] if call.operands else ""
     if call.has("-n", "--null-input") or _JQ_REDUCES.search(program):
         return False
-    # To pick fields is to narrow, even from every item.
+    # A filter that picks fields counts as small, even if it picks them from every item.
     return bool(_JQ_EVERYTHING.fullmatch(program)) and not re.search(r"select\(|(\]|\||\()\s*\.\w|\{", program)
 
 

@@ -38,7 +38,7 @@ def _sources(call: Call) -> list[str]:
 
 
 def _shorten(text: re.Match[str]) -> str:
-    """Comments and long strings make no request. A module's name is short, and an f-string holds code."""
+    """Drop comments and long strings, which only look like code. Keep short strings, and the code in an f-string."""
     if text[1]:
         return ", ".join(re.findall(r"\{([^{}]*)\}", text[2])) or '""'
     return re.sub(r"[,()\n]", "", text[2] if len(text[2]) < 13 else f'"{text[2][1:7]}"') if text[2] else ""

@@ -1,4 +1,4 @@
-"""What a command line asks of the web, and whether memex's own fetch would get the same."""
+"""Whether a command prints an HTTP response, and whether memex's own fetch would get the same page."""
 
 import re
 from urllib.parse import urlsplit

@@ -1,1 +1,1 @@
-"""The MCP server: a thin door to the features."""
+"""The MCP server. `main` runs it, `tool_list` declares its tools, and `handlers` calls the features."""

@@ -1,1 +1,1 @@
-"""What happened in conversations: savings, one-time marks, and which servers are running."""
+"""State that hooks and servers share: the analytics database, marks, logged faults and the running servers."""

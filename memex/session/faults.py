@@ -24,7 +24,7 @@ def log_file() -> Path:
 
 @contextmanager
 def contained(where: str) -> Iterator[None]:
-    """The outer edge of work that must never break the agent's own."""
+    """Log any exception and go on, so that a failure in memex never stops the agent."""
     try:
         yield
     except Exception as error:

@@ -82,7 +82,7 @@ def serving(hook_pid: int, platform: str, root: Path, *, shared: bool = False) -
     for ancestor in processes.ancestors(hook_pid) if servers else ():
         if own := [server for server in servers if server.owner == ancestor.pid]:
             return own
-    # One that was configured by hand may stand behind any kind of launcher.
+    # A server that was configured by hand may have any launcher as its owner, so it is matched by its project.
     return [server for server in servers if (shared if server.platform else server.root == str(root))]
 
 

@@ -33,7 +33,7 @@ def short_name(command: str) -> str:
 
 
 def only_looks(command: str) -> bool:
-    """Whether its failure just means that something is not there."""
+    """Whether it fails only to say that it found nothing, as `grep` does."""
     return short_name(command) in _LOOKS_AROUND
 
 

@@ -2,7 +2,7 @@
 
 Hooks import this package on most calls, so it loads nothing itself. Its use cases:
 
-- `decision.decide`: one output to its reply. Hooks, the shell prefix, a rewrite, OpenClaw and replay call it.
+- `decision.decide`: the reply for one output. Hooks, the shell prefix, a rewrite, OpenClaw and replay call it.
 - `results.shape`: decide, and keep the original under a ref.
 - `captured`: the same from inside a host's sandbox.
 

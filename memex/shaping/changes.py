@@ -1,4 +1,4 @@
-"""Say only what changed: when a check runs again, or a log is read again."""
+"""Finding what is new when a check runs again, or a log is read again."""
 
 import re
 import zlib
@@ -53,7 +53,7 @@ def _against_last_run(output: Output, seen: Seen) -> News | None:
     new = [problem.name for key, (problem, _) in now.items() if key not in last.problems]
     remaining = [problem for key, (problem, _) in now.items() if key in last.problems]
     oldest = seen.showings[0].call
-    # A block of a line or two is no longer than its name and place, and the place may have moved.
+    # A problem of one or two lines stays: naming it would be no shorter, and its line number may have changed.
     left_out = [
         problem
         for key, (problem, text) in now.items()

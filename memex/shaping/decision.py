@@ -109,7 +109,7 @@ def asks_again(output: Output, seen: Seen) -> Showing | None:
     """The reply that pointed back and was not enough: its call is repeated, or its file is at once read again."""
     last = seen.last_answer_to(output)
     if last and last.referred and last.answer == sight.answer_of(output):
-        # After an edit, running a check again is the next round of the work.
+        # A check that runs again after an edit is new work, and no request for what was left out.
         return None if seen.edited > last.call and (output.is_check or output.problems) else last
     # Something else in the command, such as a date, may differ each time.
     if last and last.referred and output.purpose.exact and last.call == seen.calls:
@@ -128,7 +128,7 @@ def _is_flood(output: Output, settings: Settings) -> bool:
     call = output.call
     if output.size <= settings.digest.threshold or (output.purpose.exact and call.kind != "shell"):
         return False
-    # A rewrite takes source only in order to refer back. Past the cap, the host's own cut shows more than a digest.
+    # A rewrite captures source only to refer back to it. If it is too long, the host's cut shows more than a digest.
     if output.purpose.exact and output.result.captured:
         return False
     # Another server's result is often a document that the agent asked for, so only a huge one counts.
@@ -154,7 +154,7 @@ def _without_loss(output: Output, switches: ShapingSettings, seen: Seen | None, 
         if _is_worth(text, tidied + asker.marker("; ".join(remarks))):
             text, notes, means = tidied, remarks, "tidy"
     if seen and not (news and output.result.first_line):
-        # The end of a log that is read again has moved on, and part of it is old.
+        # `tail` of a log overlaps its last answer, so that is compared even where `repeats` is off.
         last = seen.last_answer_to(output) if switches.changes and not output.is_exact else None
         earlier = seen.of_the_same_files(output) if switches.repeats else [last] if last else []
         shorter, number = repeats.refer_back(output, text, earlier, asker)

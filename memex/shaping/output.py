@@ -43,7 +43,7 @@ class Output:
 
     @cached_property
     def file(self) -> Path | None:
-        """Where all of it is, if the host handed over only a part. Of a source file, only the part counts."""
+        """Where all of it is, if the host handed over only a part. None for source, which is not read further."""
         return None if self.call.kind == "read" and self.purpose.exact else self.result.file
 
     @cached_property

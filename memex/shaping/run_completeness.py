@@ -1,4 +1,4 @@
-"""How far a run of a check got. A failure that it did not reach is not reported, and is not fixed either."""
+"""Whether a check ran as far as last time. If not, a failure that it no longer reports may not be fixed."""
 
 import re
 
@@ -27,7 +27,7 @@ _FIRST_SIGNAL_STATUS = 124
 
 
 def counts(output: Output) -> tuple[int, int]:
-    """Figures that grow with the tests that ran, and with those that were skipped. They suit only comparison."""
+    """Figures that grow with the tests that ran, and with those that were skipped. They are no exact counts."""
     if output.data is None or not (output.is_check or output.problems):
         return 0, 0
     text = clean.without_colours(output.data).decode(errors="replace")

@@ -55,7 +55,7 @@ def _caught_up(file: Path, transcript: Path | None) -> tuple[Seen, tuple[str, in
     if followed:
         growth = transcript_breaks.since(Path(followed), offset)
         offset, calls = growth.end, calls + growth.results
-        # Most small results never reach memex, and they too push the rest back.
+        # Small results never reach memex but still age the record, so calls are counted from the transcript.
         seen.calls = max(seen.calls, calls)
         if growth.is_broken:
             seen.showings.clear()

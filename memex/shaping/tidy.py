@@ -1,4 +1,4 @@
-"""Tidy without loss: take out what carries no information. Each step is a function from lines to lines."""
+"""Tidying: taking out what carries no information. Each step is a function from lines to lines."""
 
 import re
 from collections import Counter

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}:,]|[^][{}:,\s]+')
 _FEWEST_RECORDS = 4
 _MOST_KEYS = 16
-"""In a longer row of bare values, a reader loses count."""
+"""With more keys than this, a reader cannot tell which value belongs to which key."""
 _NOTE = "a record in ( ) has the keys of the first record, in their order"
 
 

@@ -59,7 +59,7 @@ class Blobs:
         refs.retire(doomed)
 
     def delete_drafts(self) -> None:
-        """Remove what a killed writer left. Only for one who holds the write lock."""
+        """Remove what a killed writer left. The caller must hold the index's write lock."""
         for draft in self.folder.glob(".*.tmp"):
             draft.unlink(missing_ok=True)
 

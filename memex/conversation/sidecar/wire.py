@@ -1,4 +1,4 @@
-"""OpenClaw's messages and tool results, in words that belong to no host."""
+"""Converting OpenClaw's messages and tool results to memex's own types."""
 
 import json
 from contextlib import suppress
