@@ -47,10 +47,7 @@ def parse(language: Language, text: str, seconds: float) -> list[Definition]:
         if found.kind == "import" or (is_local and found.kind in (*VALUES, "declaration")):
             continue
         owners = _names(data, found.owner) if found.owner else []
-        names = [
-            *(name for name in owners if name not in language.keys.get("no_owners", ())),
-            *_names(data, found.name),
-        ]
+        names = [name for name in owners if name not in language.keys.get("no_owners", ())] + _names(data, found.name)
         if not names or (names == ["_"] and found.kind in VALUES):
             continue
         is_member = len(names) > 1 or (bool(prefix) and parent is not None and _has_members(parent))

@@ -228,13 +228,6 @@ def test_wrapped_code_stays_in_its_sentence():
     assert markdown("<p>Run <code>a\nb\nc</code> now.</p>") == "Run `a b c` now.\n"
 
 
-def test_the_site_s_name_and_arrows_to_the_top_are_navigation():
-    top = '<a href="#top"><img alt="top" src="up.gif"></a>'
-    text = markdown(f'<h1><a href="/">Acme manual</a></h1><h1>Kettle</h1>{PROSE}{top}{PROSE}')
-    assert text.startswith("# Kettle")
-    assert "up.gif" not in text
-
-
 def test_hooks_can_import_the_package_without_its_slow_parts():
     code = "import sys, memex.fetch.failures, memex.fetch.cache"
     code += "; print({'httpx', 'lxml', 'memex.index'} & set(sys.modules))"

@@ -13,7 +13,7 @@ from memex.extract.html.dom import HEADINGS, LEAST_PROSE, Element, classes, drop
 
 _NEVER_TEXT = ("script", "style", "svg", "iframe", "object", "canvas", "select", "input", "dialog", "hr")
 FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
-_UNSEEN = {*FOR_SCREEN_READERS, "hideme", "viewcode-link", "mw-editsection", "tooltip"}
+_UNSEEN = {*FOR_SCREEN_READERS, "hideme", "viewcode-link", "srclink", "mw-editsection", "tooltip"}
 _HIDING_STYLE = re.compile(r"(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FOLDING = re.compile(
     r"(?<![a-z])(tabs?(?![a-z])|tabbed|tab-?(pane|item|content)|pane|collaps|accordion|fold|expand|spoiler|answer|faq"
