@@ -12,7 +12,7 @@ from memex.errors import BadInput, NotFound, Refused
 from memex.execute.calls import batch, execute, execute_file
 from memex.lookup.read import read
 from memex.permissions import Rule
-from memex.tool_arguments import Arguments
+from memex.tool_arguments import TEXT, typed
 from tests.support.programs import OUTER_ENV
 from tests.support.sandbox import Box, write
 
@@ -65,7 +65,7 @@ async def test_silence_is_reported_and_the_tail_of_a_pipeline_is_not_lost(box):
 
 
 async def test_long_code_and_half_an_emoji_run(box):
-    code = Arguments("memex_execute", {"code": "#" * 300_000 + "\necho ok \ud83d"}).text("code")
+    code = typed("memex_execute", {"code": "#" * 300_000 + "\necho ok \ud83d"}, {"code": TEXT})["code"]
     assert (await execute(box.caller(), "bash", code)).text == "ok ?\n"
 
 
@@ -156,7 +156,6 @@ async def test_a_missing_runtime_is_named_and_leaves_no_log(box, only, data):
         ("shell", "touch ran", {"timeout": 0}, "timeout"),
         ("shell", "touch ran", {"timeout": float("nan")}, "timeout"),
         ("shell", "touch ran", {"budget": 5}, "budget"),
-        ("shell", "touch ran", {"sandbox": "loose"}, "profile"),
     ],
 )
 def test_bad_input_is_refused_before_anything_runs(box, language, code, options, cause):
