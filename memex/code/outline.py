@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 from memex.code.languages import language_of
 from memex.code.model import HEADING, VALUES, Definition
-from memex.text.budget import plural, size
+from memex.text import markdown
+from memex.text.budget import fitting, plural, size
 
 MARKDOWN = re.compile(r"\.(?:md[xc]?|markdown|mdown|mkd|[qr]md)")
 
@@ -32,15 +33,11 @@ def outline_text(found: Sequence[Definition], budget: int) -> str:
     for depth in sorted({one.depth for one in main}, reverse=True):
         forms.append(([one for one in main if one.depth <= depth], _bare))
     for shown, form in forms:
-        if size(text := _lines(shown, form) + _left_out(found, shown)) <= budget and (shown or not found):
+        text = "".join(f"{form(one)}\n" for one in shown) + _left_out(found, shown)
+        if size(text) <= budget and (shown or not found):
             return text
-    shown, room = [], budget - 80
-    for one in forms[-1][0] or found:
-        if (room := room - size(_bare(one)) - 1) < 0:
-            break
-        shown.append(one)
-    rest = f"[{plural(len(found) - len(shown), 'more definition')} not listed]\n"
-    return _lines(shown, _bare) + rest
+    rows = fitting(map(_bare, forms[-1][0] or found), budget - 80)
+    return "\n".join([*rows, f"[{plural(len(found) - len(rows), 'more definition')} not listed]\n"])
 
 
 def _signed(one: Definition) -> str:
@@ -55,10 +52,6 @@ def _span(one: Definition) -> str:
     return str(one.first) if one.first == one.last else f"{one.first}-{one.last}"
 
 
-def _lines(shown: Sequence[Definition], form: Callable[[Definition], str]) -> str:
-    return "".join(f"{form(one)}\n" for one in shown)
-
-
 def _left_out(found: Sequence[Definition], shown: Sequence[Definition]) -> str:
     values = sum(one.kind in VALUES for one in found) if len(shown) < len(found) else 0
     counts = ((len(found) - len(shown) - values, "inner definition"), (values, "variable"))
@@ -67,8 +60,6 @@ def _left_out(found: Sequence[Definition], shown: Sequence[Definition]) -> str:
 
 
 def _headings(text: str) -> list[Definition]:
-    from memex.text import markdown
-
     found: list[Definition] = []
     around: list[tuple[int, int]] = []
     line, counted, end = 1, 0, text.rstrip().count("\n") + 1

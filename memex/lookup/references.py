@@ -1,7 +1,9 @@
 """Where a name is defined and used, or where a literal text stands."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from memex.caller import Caller
 from memex.code.model import VALUES, dotted
@@ -11,7 +13,7 @@ from memex.index.source.globs import Keep
 from memex.index.source.references import Reference, References
 from memex.index.source.tree import Tree
 from memex.lookup import project_files
-from memex.text.budget import clip, plural, size
+from memex.text.budget import clip, fitting, plural, size
 
 _NAME = r"`?(?P<name>[$~]?[^\W\d][\w$]*+(?:(?:\.|::|#|->|\\|-)[$~]?\w++)*+[?!=]??)(?:\(\))?`?"
 _KIND = r"(?:the )?(?:(?:async )?(?:def|class|function|func|fn|method|struct|interface|type|constant|macro) )?"
@@ -90,30 +92,23 @@ def literal(tree: Tree, query: str, keep: Keep) -> References | None:
 
 def render(found: References, budget: int, *, is_name: bool, wants_uses: bool = True) -> str:
     """The definitions, and then the uses file by file. The first definition is shown as far as there is room."""
-    defined = {(one.path, one.line) for one in found.definitions}
-    total = sum(found.counts.values()) - len(defined)
-    title = _title(found, total, is_name)
+    defined = Counter(path for path, _ in {(one.path, one.line) for one in found.definitions})
+    uses = Counter(found.counts) - defined
+    title = _title(found, total := uses.total(), is_name)
     room = budget - size(title) - _CLOSING
-    definitions = _fitting((_definition(found, one, 0) for one in found.definitions), room // 2 if total else room)
+    definitions = [_definition(found, one, 0) for one in found.definitions]
+    definitions = fitting(definitions, room // 2 if total else room) or definitions[:1]
     room -= sum(map(_cost, definitions))
     kept = int(room * _FOR_DEFINITION) if definitions and not wants_uses else 0
     kept = kept and min(kept, _cost(_definition(found, found.definitions[0], kept)))
-    room -= kept
-    rows, shown = [], dict.fromkeys(found.counts, 0)
-    for path, row in _use_rows(found):
-        if _cost(row) > room:
-            break
-        room -= _cost(row)
-        rows.append(row)
-        shown[path] += 1
+    rows = fitting(_use_rows(found), room - kept)
     if definitions:
-        definitions[0] = _definition(found, found.definitions[0], min(room + kept, _LONGEST_DEFINITION))
-    for path, _ in defined:
-        shown[path] += 1
+        room -= sum(map(_cost, rows))
+        definitions[0] = _definition(found, found.definitions[0], min(room, _LONGEST_DEFINITION))
     closing = []
     if left := len(found.definitions) - len(definitions):
         closing.append(f"[Cut: {plural(left, 'more definition')}. Put the class before the name, or give a path.]")
-    if rest := [path for path, count in found.counts.items() if shown[path] < count]:
+    if rest := [path for path, end in zip(uses, accumulate(uses.values()), strict=True) if end > len(rows)]:
         narrowing = "--path GLOB, or take all with --json" if found.tree.caller.shell else "path"
         more = f"{plural(total - len(rows), 'more line')} in {plural(len(rest), 'file')}"
         closing.append(f"[Cut: {more}, from {clip(rest[0], 80)} on. Narrow it with {narrowing}.]")
@@ -146,27 +141,19 @@ def _definition(found: References, place: Reference, room: int) -> str:
     lines = (found.tree.text(place.path) or "").split("\n")
     rows = [excerpts.text_of(lines, [number], [found.text], numbered=True) for number in range(one.first, one.last + 1)]
     if sum(map(_cost, rows)) > room + _cost(rows[one.line - one.first]):
-        start = _fitting(iter(rows[one.line - one.first :]), min(room, _LONGEST_DEFINITION // 3))
+        rows = rows[one.line - one.first :]
+        start = fitting(rows, min(room, _LONGEST_DEFINITION // 3)) or rows[:1]
         rows = [*start, excerpts.GAP] if one.line + len(start) <= one.last else start
     return "\n".join([heading, *rows])
 
 
-def _use_rows(found: References) -> Iterator[tuple[str, str]]:
+def _use_rows(found: References) -> Iterator[str]:
     """A row for each use. The first of a file starts with the file's path."""
     for path in found.counts:
         for index, use in enumerate(found.uses(path)):
             place = f"{use.line} in {use.within}" if use.within else str(use.line)
             row = f"  {place}: {excerpts.shortened(use.text.strip(), [found.text])}"
-            yield path, row if index else f"{path}\n{row}"
-
-
-def _fitting(rows: Iterator[str], room: int) -> list[str]:
-    kept: list[str] = []
-    for row in rows:
-        if (room := room - _cost(row)) < 0 and kept:
-            break
-        kept.append(row)
-    return kept
+            yield row if index else f"{path}\n{row}"
 
 
 def _cost(row: str) -> int:

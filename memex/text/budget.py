@@ -1,6 +1,7 @@
 """Measuring and cutting text."""
 
 import re
+from collections.abc import Iterable
 
 _CJK = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 
@@ -21,6 +22,16 @@ def clip(text: str, limit: int, mark: str = "…") -> str:
         return data.decode()
     room = limit - size(mark)
     return data[:room].decode("utf-8", "ignore") + mark if room >= 0 else ""
+
+
+def fitting(rows: Iterable[str], room: int) -> list[str]:
+    """The first of `rows` that fit in `room` bytes, each with a line end. It takes at most one more from `rows`."""
+    kept = []
+    for row in rows:
+        if (room := room - size(row) - 1) < 0:
+            break
+        kept.append(row)
+    return kept
 
 
 def estimate_tokens(text: str) -> int:

@@ -1,11 +1,10 @@
 """The steps from HTML to a Page."""
 
-import re
-
 from memex.extract.html import articles, code, content, headings, hidden, obstacles, symbols, tables
 from memex.extract.html.dom import HEADINGS, Element, parse, select, text
 from memex.extract.html.render import absolute, render
 from memex.extract.page import LONGEST_LABEL, Page
+from memex.text.markdown import headings as markdown_headings
 
 _FEW_COMMENTS = 500
 
@@ -68,6 +67,6 @@ def _titled(markdown: str, title: str) -> str:
         return ""
     if markdown.startswith(f"{title}\n\n"):
         markdown = f"# {markdown}"
-    elif title and not re.search(r"(?m)^#{1,6} ", markdown[:300]):
+    elif title and not markdown_headings(markdown[:300]):
         markdown = f"# {title}\n\n{markdown}"
     return f"{markdown}\n"

@@ -32,7 +32,7 @@ def choose(
         span = range(min(first, len(lines)), min(last, len(lines)) + 1)
         worth = {number: _worth(lines[number - 1], weights) for number in span}
         best = max(span, key=lambda number: worth[number])
-        around = _subject(outline, span, best)
+        around = subject(outline, span, best)
         left = room - _cost(lines, shown)
         if main and left < _SMALLEST_PLACE:
             break
@@ -69,7 +69,7 @@ def _worth(line: str, weights: Mapping[str, float]) -> float:
     return sum(weights.get(stem, 0.0) for stem in set(words.stems(line[:2000])))
 
 
-def _subject(outline: Sequence[Definition], span: range, best: int) -> Definition | None:
+def subject(outline: Sequence[Definition], span: range, best: int) -> Definition | None:
     """The definition that the best line stands in, or that it is a comment on."""
     around = enclosing([one for one in outline if one.kind not in VALUES or not one.depth], best)
     opened = next((one for one in outline if one.line in span and one.kind not in VALUES), None)

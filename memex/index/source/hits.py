@@ -64,7 +64,7 @@ def of_references(tree: Tree, found: References, count: int) -> Iterator[Hit]:
     for path in islice(found.counts, count):
         matches = list(islice(references.matching_lines(tree.text(path) or "", found.pattern), 5))
         if numbers := [number for number, _ in matches]:
-            _, main = excerpts.choose(_lines(tree, path), tree.outline(path), [(numbers[0], numbers[0])], {}, 0)
+            main = excerpts.subject(tree.outline(path), range(numbers[0], numbers[0] + 1), numbers[0])
             yield _hit(tree, Ranked(path, 1.0, 1.0, []), numbers, main, [found.text])
 
 

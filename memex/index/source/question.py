@@ -4,13 +4,11 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from memex.index.source.roles import Role
 from memex.search import fts, query, terms, words
 from memex.text.budget import utf8
-
-T = TypeVar("T")
 
 _LONGEST_QUESTION = 300
 _LONGEST_REPORT = 200_000
@@ -99,9 +97,10 @@ def _report(text: str) -> Question:
     titled = set(words.stems(title))
     written = [word for word in words.split(text) if word not in words.FILLER and len(word) > 1 and not word.isdigit()]
     spelling = {words.stem(word): word for word in written}
+    stems = {stem: _weight(count, stem in titled) for stem, count in Counter(map(words.stem, written)).items()}
     found = [
-        Term(fts.quoted(spelling[stem]), (stem,), _weight(count, stem in titled), stem in titled)
-        for stem, count in Counter(map(words.stem, written)).items()
+        Term(fts.quoted(spelling[stem]), (stem,), weight, stem in titled)
+        for stem, weight in _heaviest(stems, _MOST_WORDS).items()
     ]
     counts = Counter(_IDENTIFIER.findall(text))
     in_code = {one or other for one, other in _IN_CODE.findall(text)}
@@ -111,13 +110,12 @@ def _report(text: str) -> Question:
         for name, count in counts.items()
         if _is_compound(name) or name in in_code
     }
-    names = dict(_heaviest(list(names.items()), [*names.values()], _MOST_NAMES))
+    names = _heaviest(names, _MOST_NAMES)
     snakes = [
         Term(fts.quoted(name), tuple(words.stems(name)), weight, name in title_names)
         for name, weight in names.items()
         if "_" in name.strip("_")
     ]
-    found = _heaviest(found, [term.weight for term in found], _MOST_WORDS)
     return Question(True, found + snakes, names, places, frozenset())
 
 
@@ -125,10 +123,10 @@ def _weight(count: int, in_title: bool) -> float:
     return 1 + math.log(count) + _TITLE * in_title
 
 
-def _heaviest(items: list[T], weights: list[float], most: int) -> list[T]:
+def _heaviest(weights: dict[str, float], most: int) -> dict[str, float]:
     """Among equals, those nearest the start or the end, where a report has its summary and its traceback."""
-    order = sorted(range(len(items)), key=lambda at: (-weights[at], min(at, len(items) - at)))
-    return [items[at] for at in order[:most]]
+    order = sorted(enumerate(weights), key=lambda item: (-weights[item[1]], min(item[0], len(weights) - item[0])))
+    return {key: weights[key] for _, key in order[:most]}
 
 
 def _is_compound(name: str) -> bool:

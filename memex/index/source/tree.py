@@ -6,6 +6,7 @@ import stat
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from memex import __version__, files
 from memex.access import Hidden
@@ -43,7 +44,7 @@ class Tree:
         """The source of each file that `memex index` has made a document."""
         self.cut: list[str] = []
         """A note, if the project has more files than are listed."""
-        self._texts: dict[str, str | None] = {}
+        self.text = lru_cache(_TEXTS_KEPT)(self._text)
         self._outlines: dict[str, list[Definition]] = {}
         self._parsed: list[tuple[File, int, Sequence[Definition]]] = []
 
@@ -68,14 +69,6 @@ class Tree:
             return read_regular(self.root + path)
         return b""
 
-    def text(self, path: str) -> str | None:
-        """A file's text as it is now, with secrets masked. None if it may not be shown."""
-        if path not in self._texts:
-            if len(self._texts) > _TEXTS_KEPT:
-                self._texts.clear()
-            self._texts[path] = self._masked(path) if self.may_show(path) else None
-        return self._texts[path]
-
     def outline(self, path: str) -> list[Definition]:
         """The definitions in `text(path)`. Each text is parsed once, and `keep_outlines` stores what was found."""
         if path not in self._outlines:
@@ -94,11 +87,13 @@ class Tree:
             # If the database is locked or the disk is full, they are only parsed again.
             with suppress(sqlite3.OperationalError), files.waiting_at_most(0):
                 self.store.keep_outlines(self._parsed)
-        self._parsed, self._outlines = [], {}
 
-    def _masked(self, path: str) -> str:
-        """A text in which indexing found no secret is not looked through again."""
+    def _text(self, path: str) -> str | None:
+        """A file's text as it is now, with secrets masked. None if it may not be shown."""
+        if not self.may_show(path):
+            return None
         data, file = self.data(path), self.files.get(path)
+        # A text in which indexing found no secret is not looked through again.
         is_clean = file and not file.has_secrets and (file.size, file.checksum) == (len(data), checksum_of(data))
         return as_text(data) if is_clean else mask(as_text(data), is_source=roles.is_code(path))
 
@@ -114,11 +109,8 @@ def as_text(data: bytes) -> str:
     """With `\\n` line ends. Empty for binary data."""
     if local_files.is_binary(data[: encoding.SAMPLE_BYTES]):
         return ""
-    text = encoding.decode(data)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-        text = text if "\n" in text.rstrip() else text.replace("\r", "\n")
-    return text
+    text = encoding.decode(data).replace("\r\n", "\n")
+    return text if "\n" in text.rstrip() else text.replace("\r", "\n")
 
 
 def checksum_of(data: bytes) -> int:
