@@ -42,6 +42,9 @@ PACKAGES = {
     "mkdocs-doc": ("mkdocs/html", "//div[contains(@class, 'navbar') or @class='modal'] | //footer"),
 }
 NOT_TEXT = "//script | //style | //svg | //button | //a[@class='headerlink' or @class='mark' or @class='srclink']"
+# DocBook writes the title of a box such as "Note" as a heading, though it starts no section.
+CALL_OUT = " or ".join(f"@class='{name}'" for name in ("note", "tip", "warning", "caution", "important"))
+HEADINGS = f"(//h1|//h2|//h3|//h4|//h5|//h6)[not(parent::div[{CALL_OUT}])]"
 MEASURES = ("headings", "code", "cells", "navigation")
 Extractor = Callable[[Path], str]
 
@@ -79,7 +82,7 @@ def truth(html: str, navigation: str) -> Truth:
     dialects = "count(code[contains(@class, 'language-')]) > 1"
     samples = page.xpath(f"//pre[not({dialects})] | //pre[{dialects}]/code")
     return Truth(
-        [text for tag in page.xpath("//h1|//h2|//h3|//h4|//h5|//h6") if (text := letters(tag.text_content()))],
+        [text for tag in page.xpath(HEADINGS) if (text := letters(tag.text_content()))],
         [text for tag in samples if (text := exact(tag.text_content()))],
         [text for tag in page.xpath("(//td|//th)[not(.//table)]") if (text := letters(tag.text_content()))],
         [piece for piece in pieces if len(piece) > 3 and piece not in content],

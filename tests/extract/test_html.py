@@ -45,6 +45,12 @@ def test_each_entry_of_a_reference_is_a_section():
     assert "### kettle.pour(cups) {#kettle.pour}\n\nPour into *cups*." in fixture("sphinx").markdown
 
 
+@pytest.mark.parametrize("box", ['class="note"', 'class="admonition warning"', 'role="note"'])
+def test_the_title_of_a_call_out_starts_no_section(box):
+    text = markdown(f'<h2>Options</h2><div {box}><h3>Note</h3>Mind it.</div><dl><dt id="a">--all<dd>Everything.</dl>')
+    assert text == "## Options\n\n**Note**\n\nMind it.\n\n### --all {#a}\n\nEverything.\n"
+
+
 def test_a_version_badge_stays_with_its_own_heading():
     assert "## Boiling {#boiling}\n\n1.2.0" in fixture("rustdoc").markdown
 

@@ -25,6 +25,7 @@ def convert(html: str, url: str) -> Page:
     symbols.label_pictures(body)
     hidden.name_tabs(body)
     code.mark_samples(body)
+    headings.demote_call_outs(body)
     headings.promote_terms(body)
     headings.settle_anchors(body)
     hidden.strip_unseen(body)

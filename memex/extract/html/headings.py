@@ -5,9 +5,23 @@ from collections.abc import Sequence
 from itertools import islice
 from urllib.parse import quote, unquote
 
+from lxml import etree
+
 from memex.extract.html.dom import HEADINGS, Element, classes, drop, inside, raw_text, select, text
 
 _PERMALINK = re.compile(r"[\s#¶§🔗⚓\u200b\ue000-\uf8ff]*|permalink|anchor|link", re.I)
+_CALL_OUTS = {"note", "tip", "warning", "caution", "important", "admonition", "callout", "alert"}
+
+
+def demote_call_outs(content: Element) -> None:
+    """Make a bold line of the title of a box such as "Note". As a heading, it would take in the text after the box."""
+    for box in content.iter("div", "aside", "blockquote"):
+        if not _CALL_OUTS.isdisjoint([*classes(box), box.get("role")]):
+            titles = list(box.iter(*HEADINGS))
+            if len(titles) == 1 and titles[0].tag != "h1":
+                titles[0].addprevious(line := etree.Element("p"))
+                line.append(titles[0])
+                line.tail, titles[0].tail, titles[0].tag = titles[0].tail, None, "b"
 
 
 def promote_terms(content: Element) -> None:
