@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from memex.digest.frame import Frame
@@ -65,9 +65,9 @@ def digest(
     from memex.digest.scoring import judge
 
     if fault := judge.known_roles().fault:
-        frame = replace(frame, note="; ".join(filter(None, [note, fault])))
+        frame = frame._replace(note="; ".join(filter(None, [note, fault])))
     more = next(rest, b"")
-    at_cap = replace(frame, budget=max(cap, budget))
+    at_cap = frame._replace(budget=max(cap, budget))
     whole = _whole(output, at_cap) if bytes_in <= cap and not more else None
     room = max(0, frame.room(2**40 if more else bytes_in))
     request = Request(room, intent, command, name, exit_code, at_cap.budget - budget, whole is not None, locate)
@@ -116,10 +116,8 @@ def passes_whole(output: bytes, *, budget: int, exit_code: int | None = None, no
 def _whole(output: lines.Output, frame: Frame) -> str | None:
     if binary.kind_of(output):
         return None
-    if isinstance(output, bytes):
-        parts = [lines.text_of(output)]
-    else:
-        parts = [lines.text_of(data) for path in output if (data := path.read_bytes())]
+    streams = [output] if isinstance(output, bytes) else [path.read_bytes() for path in output]
+    parts = [lines.text_of(data) for data in streams if data]
     text = "".join(part if part.endswith("\n") else f"{part}\n" for part in parts[:-1]) + "".join(parts[-1:])
     text = frame.status + text if frame.exit_code or frame.note else text
     return text if size(text) <= frame.budget else None

@@ -1,7 +1,7 @@
 """What surrounds a digest's body: the exit status, what was left out, and how to read it."""
 
 import signal
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memex.digest.request import Body
 from memex.text.budget import clip, human_size, plural, size
@@ -11,8 +11,7 @@ _HOSTS_PREFIX = 16
 """A host may put "Exit code 1" before the digest."""
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     budget: int
     exit_code: int | None
     note: str

@@ -1,6 +1,5 @@
 """Finding the lines that answer an intent, a block at a time."""
 
-import heapq
 import itertools
 import math
 from collections import Counter
@@ -9,7 +8,7 @@ from collections.abc import Iterable
 from memex.digest import clean
 from memex.digest.abridge import abridge, closed_blocks
 from memex.digest.intent import Intent
-from memex.digest.request import fitting
+from memex.digest.request import Request, fitting
 from memex.digest.scoring.weights import Answer
 from memex.text.lines import Block, decode
 
@@ -42,20 +41,18 @@ class Matcher:
         return found
 
 
-def answering_lines(blocks: Iterable[Block], intent: Intent, room: int) -> str:
+def answering_lines(blocks: Iterable[Block], request: Request, room: int) -> str:
     """The lines that answer best, numbered and without context, under a heading."""
-    if not intent:
-        return ""
+    intent = Intent(request.intent)
     matcher, total = Matcher(intent), 0
     best: list[tuple[float, int, bytes]] = []
-    for block in closed_blocks(blocks, intent):
+    for block in closed_blocks(blocks, intent) if intent else ():
         lines, total = block.data.split(b"\n"), block.last
-        for index, priority in matcher.best(block.data.lower()).items():
-            if len(best) < _KEPT or priority > best[0][0]:
-                push = heapq.heappush if len(best) < _KEPT else heapq.heappushpop
-                push(best, (priority, -(block.first + index), abridge(lines[index], intent)))
-    found = sorted((-negated, clean.drawings(decode(data))[-1]) for _, negated, data in best)
-    return answers([(str(number), text) for number, text in found], intent, room, matcher.term_counts, total)
+        found = matcher.best(block.data.lower()).items()
+        best = sorted(best + [(-priority, block.first + at, abridge(lines[at], intent)) for at, priority in found])
+        del best[_KEPT:]
+    labelled = [(str(number), clean.drawings(decode(data))[-1]) for number, data in sorted(row[1:] for row in best)]
+    return answers(labelled, intent, room, matcher.term_counts, total)
 
 
 def answers(

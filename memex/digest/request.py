@@ -1,15 +1,14 @@
 """What a digest is asked for, and what a kind of output makes of it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from memex.text.budget import size
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     room: int
     """Bytes for the body, between the status and the footer."""
     intent: str = ""
@@ -27,12 +26,12 @@ class Request:
         return self.room + self.extra
 
     def with_room(self, room: int) -> "Request":
-        return replace(self, room=max(0, room))
+        return self._replace(room=max(0, room))
 
     def after(self, text: str) -> "Request":
         """What is left once `text` is shown."""
         room = max(0, self.room - size(text))
-        return replace(self, room=room, extra=max(0, self.most - size(text) - room))
+        return self._replace(room=room, extra=max(0, self.most - size(text) - room))
 
 
 class Loss(Enum):
@@ -48,8 +47,7 @@ class Loss(Enum):
     """The very text that was asked for. It never does."""
 
 
-@dataclass(frozen=True)
-class Body:
+class Body(NamedTuple):
     text: str
     """Whole lines, within the request's room, or within its most."""
     lines: int
@@ -72,3 +70,9 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
             break
         kept.append(f"{line}\n")
     return kept
+
+
+def titled(title: str, lines: Iterable[str], room: int) -> str:
+    """The first of `lines` that fit under `title`, or nothing if none does."""
+    kept = fitting([title, *lines], room)
+    return "".join(kept) if len(kept) > 1 else ""

@@ -6,10 +6,9 @@ Loading a kind compiles its patterns, so one that is not needed to tell outputs 
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from memex.digest import clean, commands
-from memex.digest.abridge import closed_blocks
+from memex.digest.abridge import closed_blocks, numbered
 from memex.digest.intent import Intent
 from memex.digest.kinds import binary, converted, document, listing_formats, log, patch, records, service
 from memex.digest.kinds.run import Run
@@ -41,10 +40,10 @@ def condense(output: lines.Output, request: Request) -> Body:
         return WHOLE
     opening = list(itertools.islice(lines.blocks(main), _HEAD_BLOCKS))
     start = lines.decode(b"".join(block.data for block in opening[:2])[:_HEAD_BYTES])
-    rows = (row for block in closed_blocks(opening, Intent("")) for row in block.data[:-1].split(b"\n"))
-    head = [clean.drawings(lines.decode(row))[-1] for row in itertools.islice(rows, _HEAD_LINES)]
+    rows = numbered(closed_blocks(opening, Intent("")))
+    head = [clean.drawings(lines.decode(row))[-1] for _, row in itertools.islice(rows, _HEAD_LINES)]
     # An intent asks for a part, unless the command asked for the text.
-    request = replace(request, fits_cap=request.fits_cap and not request.intent)
+    request = request._replace(fits_cap=request.fits_cap and not request.intent)
     reserved = min(lines.size_of(said) * 2, request.room // 3)
     shaped = _shaped(main, start, head, request.with_room(request.room - reserved))
     if shaped is None:

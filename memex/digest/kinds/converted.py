@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 from memex.digest.kinds import document
 from memex.digest.request import Body, Loss, Request
@@ -31,7 +30,7 @@ def condense_html(output: text_lines.Output, request: Request) -> Body | None:
     except MemexError:
         return None
     text = "\n".join(filter(str.strip, page.markdown.split("\n")))
-    request = request if request.fits_cap else replace(request, extra=0)
+    request = request if request.fits_cap else request._replace(extra=0)
     title = f"HTML page as Markdown: {clip(page.title, 100)}\n"
     return Body(_shown(title, text, request, numbered=False), blocks[-1].last, loss=Loss.NOISE) if text else None
 
@@ -53,7 +52,7 @@ def condense_description(output: text_lines.Output, request: Request) -> Body | 
         return None
     # The cells that raised an error are wanted, wherever they stand.
     intent = request.intent or " ".join(_RAISED.findall(text)[:3])
-    shown = _shown("As Markdown:\n", page.markdown.rstrip(), replace(request, extra=0, intent=intent), numbered=False)
+    shown = _shown("As Markdown:\n", page.markdown.rstrip(), request._replace(extra=0, intent=intent), numbered=False)
     return Body(shown, blocks[-1].last)
 
 

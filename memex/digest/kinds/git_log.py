@@ -6,14 +6,13 @@ from collections import deque
 from collections.abc import Iterator
 
 from memex.digest import clean
-from memex.digest.abridge import closed_blocks
+from memex.digest.abridge import Numbered, numbered, plain_blocks
 from memex.digest.intent import Intent
 from memex.digest.kinds import log
 from memex.digest.matches import answering_lines, answers
 from memex.digest.request import WHOLE, Body, Request, fitting
-from memex.text import lines as text_lines
 from memex.text.budget import plural, size
-from memex.text.lines import Block
+from memex.text.lines import Block, Output, decode
 
 _COMMIT = re.compile(
     r"^commit (?P<hash>[0-9a-f]{7,10})[0-9a-f]*(?P<refs> \(.*\))?\r?\n(?:Merge: .*\n)?Author: +(?P<author>[^<\n]*+).*\n"
@@ -32,10 +31,9 @@ _MOST_FILES = 12
 _LATER_LINES = 5000
 
 
-def condense(output: text_lines.Output, request: Request) -> Body | None:
-    closed = closed_blocks(text_lines.blocks(output), Intent(""))
-    blocks = [Block(first, clean.without_colours(data)) for first, data in closed]
-    text = text_lines.decode(b"".join(block.data for block in blocks))
+def condense(output: Output, request: Request) -> Body | None:
+    blocks = list(plain_blocks(output))
+    text = decode(b"".join(block.data for block in blocks))
     if request.fits_cap and _FILE.search(text):
         return WHOLE
     commits = list(_commits(text))
@@ -46,31 +44,26 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
     if intent and any(intent.found_in(text) for _, text in whole):
         found = answers(whole, intent, request.room // 2)
     else:
-        found = answering_lines(blocks, intent, request.room // 2)
+        found = answering_lines(blocks, request, request.room // 2)
     rows = (f"{number}: {clean.shorten(title, 160)}{files}" for number, title, _, files in commits)
-    later = log.condense(_after_the_last(blocks), Request(request.room // 2)).text
+    later = log.of_strays(_after_the_last(blocks), request.room // 2)
     kept = fitting(rows, request.room - size(found + later) - 40)
     extent = f", the first {len(kept)}" if 0 < len(kept) < len(commits) else ""
     return Body(f"{found}{plural(len(commits), 'commit')}{extent}\n{''.join(kept)}{later}", blocks[-1].last)
 
 
-def _after_the_last(blocks: list[Block]) -> deque[Block]:
+def _after_the_last(blocks: list[Block]) -> list[Numbered]:
     """What git or a later command printed after the commits."""
-    others: deque[Block] = deque(maxlen=_LATER_LINES)
-    for block in blocks:
-        for number, row in enumerate(block.data[:-1].split(b"\n"), block.first):
-            if row.startswith(b"commit "):
-                others.clear()
-            elif not _OF_A_COMMIT.match(row) and not _FILE.match(text_lines.decode(row)):
-                others.append(Block(number, row + b"\n"))
-    return others
+    ending = reversed(deque(numbered(blocks), maxlen=_LATER_LINES))
+    last = itertools.takewhile(lambda line: not line[1].startswith(b"commit "), ending)
+    return sorted((at, row) for at, row in last if not _OF_A_COMMIT.match(row) and not _FILE.match(decode(row)))
 
 
 def _commits(text: str) -> Iterator[tuple[str, str, str, str]]:
     """Each commit's line number, its hash, date, author and subject, the rest of its message, and its files."""
     number, counted = 1, 0
-    for found, following in itertools.pairwise(itertools.chain(_COMMIT.finditer(text), [None])):
-        assert found
+    commits = list(_COMMIT.finditer(text))
+    for found, following in itertools.zip_longest(commits, commits[1:]):
         number, counted = number + text.count("\n", counted, found.start()), found.start()
         subject, _, body = found["message"].strip().partition("\n")
         date, author = _CLOCK.sub("", found["date"].strip()), clean.shorten(found["author"].strip(), 30)

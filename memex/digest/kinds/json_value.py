@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from memex.digest import clean
@@ -42,23 +43,16 @@ def condense(output: text_lines.Output, at: int, request: Request, only_work: bo
         work = comments.items(value)
         if end - at < 0.7 * len(text) or (only_work and not work):
             return None
-        around = [(1, text[:at]), (text.count("\n", 0, end) + 1, text[end:])]
-        blocks = [text_lines.Block(number, utf8(part.rstrip() + "\n")) for number, part in around if part.strip()]
-        others = log.condense(blocks, Request(request.room // 3)).text
-        others = f"Other lines:\n{others}" if others else ""
+        before, after = utf8(text[:at]).split(b"\n"), utf8(text[end:]).split(b"\n")
+        around = [*enumerate(before, 1), *enumerate(after, text.count("\n", 0, end) + 1)]
+        others = log.of_strays([line for line in around if line[1].strip()], request.room // 3, "Other lines:\n")
         intent = Intent(request.intent)
         found = answers(list(_units("", value)), intent, request.room // 2) if intent else ""
         if work:
             listed, is_all = comments.condense(work, request.after(found + others))
             # An object around the list may hold other things that are wanted.
-            loss = (
-                Loss.CONTENT
-                if not is_all
-                else Loss.BOILERPLATE
-                if isinstance(value, list) or "path" in value
-                else Loss.DETAIL
-            )
-            return Body(found + listed + others, total, loss=loss)
+            loss = Loss.BOILERPLATE if isinstance(value, list) or "path" in value else Loss.DETAIL
+            return Body(found + listed + others, total, loss=loss if is_all else Loss.CONTENT)
         outline = _outline(value, request.room - size(f"{found}JSON\n{others}"))
     except (ValueError, RecursionError):
         return None
@@ -67,22 +61,16 @@ def condense(output: text_lines.Output, at: int, request: Request, only_work: bo
 
 def _parsed(text: str, at: int) -> tuple[Any, int]:
     """The value that starts at `at`, and where it ends. Several in a row, as of an API's pages, make a list."""
-    values: list[Any] = []
-    decoder, end = json.JSONDecoder(), at
-    following = None
-    try:
-        while not values or (following := _NEXT.match(text, end)):
-            value, end = decoder.raw_decode(text, following.end() if values and following else at)
-            values.append(value)
-        return values[0] if len(values) == 1 else [
-            item for each in values for item in (each if isinstance(each, list) else [each])
-        ], end
-    except ValueError:
-        if values:
-            return values[0], decoder.raw_decode(text, at)[1]
-        if len(text) > _START_BYTES:
-            raise
-        return jsonc.loads(text[at:]), len(text)
+    pages, end = [], at
+    with suppress(ValueError):
+        while following := _NEXT.match(text, end):
+            page, end = json.JSONDecoder().raw_decode(text, following.end())
+            pages.append(page)
+    if len(pages) > 1:
+        return [item for page in pages for item in (page if isinstance(page, list) else [page])], end
+    if not pages and len(text) > _START_BYTES:
+        raise ValueError("too long to parse as JSON with comments")
+    return (pages[0], end) if pages else (jsonc.loads(text[at:]), len(text))
 
 
 def _from_its_start(start: str, output: text_lines.Output, request: Request) -> Body | None:

@@ -5,27 +5,24 @@ import itertools
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from memex.code.languages import language_of
 from memex.code.model import Definition, enclosing
 from memex.code.outline import definitions
 from memex.digest import clean
-from memex.digest.abridge import closed_blocks
-from memex.digest.intent import Intent
+from memex.digest.abridge import Numbered
 from memex.digest.kinds import log
 from memex.digest.kinds.listing_formats import Format
 from memex.digest.kinds.names import every_name, some_names
 from memex.digest.kinds.profile import Profile, Row
 from memex.digest.matches import answering_lines
-from memex.digest.request import WHOLE, Body, Request, fitting
+from memex.digest.request import WHOLE, Body, Request, fitting, titled
 from memex.errors import Refused
-from memex.text import lines as text_lines
 from memex.text.budget import plural, size
 from memex.text.encoding import read_text
-from memex.text.lines import Block, decode
+from memex.text.lines import Block, Output, decode
 
 _MOST_PATH_BYTES = 10_000_000
 _MOST_FILES, _MOST_STRAYS, _MOST_QUOTED, _QUOTED_LINES = 100_000, 500, 200, 50_000
@@ -43,7 +40,7 @@ class _Tally:
         self.is_complete = True
         self.quotes: list[tuple[int, int, bytes]] = []
         """Each with its rank within its file, and its line number."""
-        self.strays: list[Block] = []
+        self.strays: list[Numbered] = []
         self.context: dict[int, bytes] = {}
         """By line number, the lines that a search prints around its matches."""
         self.entries = Profile()
@@ -70,7 +67,7 @@ class _Tally:
             if not row.strip() or self._pattern.match(row):
                 continue
             if not self._context.match(row):
-                self.strays.append(Block(number, row + b"\n"))
+                self.strays.append((number, row))
             elif number < _QUOTED_LINES and row.strip() != b"--":
                 self.context[number] = row[:400]
         if b"\t" in data and block.first < _QUOTED_LINES:
@@ -88,9 +85,9 @@ class _Tally:
                 ranks[found[1]] += 1
 
 
-def condense(output: text_lines.Output, form: Format, request: Request) -> Body | None:
-    tally, intent = _Tally(form), Intent(request.intent)
-    for block in form.plain(closed_blocks(text_lines.blocks(output), intent)):
+def condense(output: Output, form: Format, request: Request) -> Body | None:
+    tally = _Tally(form)
+    for block in form.plain(output, request.intent):
         tally.add(block)
         if len(tally.strays) > min(_MOST_STRAYS, tally.lines // 2):
             return None
@@ -105,19 +102,16 @@ def condense(output: text_lines.Output, form: Format, request: Request) -> Body 
         kinds = Counter(posixpath.splitext(path)[1] for path in counts)
         common = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common(6) if 0 < len(kind) < 12)
         text = f"{plural(tally.found, 'path')}{f' ({common})' if common and tally.is_complete else ''}\n"
-    strays = log.condense(tally.strays, Request(request.room // 3)).text
+    strays = log.of_strays(tally.strays, request.room // 3)
     # A long listing is often sorted by size or time, and then its first entries are the answer.
     entries = [_quoted(number, row) for _, number, row in tally.quotes[:5] if not is_search and b"\t" in row.strip()]
     first = "".join(fitting(entries, request.room // 5))
-    odd = fitting(["Unusual entries:", *tally.entries.unusual().values()], request.room // 4)
-    first += "".join(odd) if len(odd) > 1 else ""
-    largest = fitting(["Largest:", *(f"{row.label}: {row.text}" for row in tally.largest)], request.room // 3)
-    first += "".join(largest) if len(largest) > 1 else ""
+    first += titled("Unusual entries:", tally.entries.unusual().values(), request.room // 4)
+    first += titled("Largest:", (f"{row.label}: {row.text}" for row in tally.largest), request.room // 3)
     room = request.room - size(text + first + strays)
     # Lines around the matches were asked for, so they get room even if some files then go unnamed.
     names = every_name(counts, room * 7 // 8 if tally.context else room, is_search) if tally.is_complete else None
-    again = form.plain(closed_blocks(text_lines.blocks(output), intent))
-    answers = answering_lines(again, intent, room - size(names) if names else room // 3)
+    answers = answering_lines(form.plain(output, request.intent), request, room - size(names) if names else room // 3)
     for_names = (room - size(answers)) * (5 if is_search and tally.quotes else 6) // 6
     names = names or some_names(counts, for_names, is_search, tally.is_complete)
     text += names + answers if is_search else answers + first + names
@@ -129,19 +123,19 @@ def condense(output: text_lines.Output, form: Format, request: Request) -> Body 
 
 def _matches(tally: _Tally, shown: str, request: Request) -> Iterator[str]:
     """A match of each file in turn, with the definition that it stands in and the lines around it."""
-    sources = _Sources(request.locate)
-    around = dict(tally.context)
+    sources: dict[str, tuple[list[str], list[Definition]]] = {}
     for _, number, row in sorted(tally.quotes):
-        if (quote := _quoted(number, row)) not in shown:
-            above, below = (
-                [
-                    _beside(decode(row), at, decode(around.pop(at)))
-                    for at in itertools.takewhile(around.__contains__, near)
-                ]
-                for near in (range(number - 1, number - _AROUND, -1), range(number + 1, number + _AROUND))
-            )
-            within = sources.definition_at(decode(row))
-            yield "\n".join([quote + (f"  [in {within}]" if within else ""), *reversed(above), *below])
+        if (quote := _quoted(number, row)) in shown:
+            continue
+        if (found := _NUMBERED.match(match := decode(row))) and (found[1] in sources or len(sources) < _PARSED_FILES):
+            path, line, words = found[1], int(found[2][:9]), found[3].strip()
+            rows, known = sources[path] = sources.get(path) or _source(path, request)
+            # The search may have run in another folder, so the file must have this very line there.
+            if words and words in "".join(rows[line - 1 : line]) and (within := enclosing(known, line)):
+                quote += f"  [in {within.name}]"
+        sides = range(number - 1, number - _AROUND, -1), range(number + 1, number + _AROUND)
+        near = sorted(at for side in sides for at in itertools.takewhile(tally.context.__contains__, side))
+        yield "\n".join([quote, *(_beside(match, at, decode(tally.context.pop(at))) for at in near)])
 
 
 def _beside(match: str, number: int, row: str) -> str:
@@ -150,29 +144,14 @@ def _beside(match: str, number: int, row: str) -> str:
     return clean.shorten(f"  {text}" if _NUMBERED.match(match) else f"  {number}-{text}", 160)
 
 
-class _Sources:
-    def __init__(self, locate: Callable[[str], Path | None] | None) -> None:
-        self._locate = locate
-        self._parsed: dict[str, tuple[list[str], list[Definition]]] = {}
-
-    def definition_at(self, match: str) -> str:
-        """Nothing unless the file has this very line there: the search may have run in another folder."""
-        if not (found := _NUMBERED.match(match)):
-            return ""
-        path, number = found[1], int(found[2][:9])
-        if path not in self._parsed and len(self._parsed) < _PARSED_FILES:
-            self._parsed[path] = self._parse(path)
-        rows, known = self._parsed.get(path, ([], []))
-        is_same = 0 < number <= len(rows) and found[3].strip() != "" and found[3].strip() in rows[number - 1]
-        return within.name if is_same and (within := enclosing(known, number)) else ""
-
-    def _parse(self, path: str) -> tuple[list[str], list[Definition]]:
-        with suppress(OSError, ValueError, Refused):
-            file = self._locate(path) if self._locate and language_of(path) else None
-            if file and file.is_file() and file.stat().st_size <= _PARSED_BYTES:
-                text = read_text(file)
-                return text.split("\n"), definitions(path, text, seconds=_PARSE_SECONDS)
-        return [], []
+def _source(path: str, request: Request) -> tuple[list[str], list[Definition]]:
+    """A file's lines and definitions, or none if it cannot be read or parsed."""
+    with suppress(OSError, ValueError, Refused):
+        file = request.locate(path) if request.locate and language_of(path) else None
+        if file and file.is_file() and file.stat().st_size <= _PARSED_BYTES:
+            text = read_text(file)
+            return text.split("\n"), definitions(path, text, seconds=_PARSE_SECONDS)
+    return [], []
 
 
 def _entries(block: Block) -> Iterator[Row]:

@@ -2,12 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from memex.digest import clean, commands
+from memex.digest import commands
+from memex.digest.abridge import plain_blocks
 from memex.digest.request import Request
-from memex.text.lines import Block
+from memex.text.lines import Block, Output
 from memex_rules.output import Part
 
 _SEARCHER = re.compile(r"(?:^|[\s|;&(/])(?:[ef]?grep|rg|ag|ack)\s")
@@ -53,11 +54,10 @@ class Format(NamedTuple):
     context: re.Pattern[bytes] = _CONTEXT
     """Of the other lines, those that a search prints around its matches."""
 
-    def plain(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """`blocks` as the pattern expects them, with the same line numbers."""
+    def plain(self, output: Output, intent: str) -> Iterator[Block]:
+        """The output as the pattern expects it, with the same line numbers."""
         heading = b""
-        for first, data in blocks:
-            data = clean.without_colours(data)
+        for first, data in plain_blocks(output, intent):
             if self.rewrite:
                 rows = data[:-1].split(b"\n")
                 for index, row in enumerate(rows):
@@ -100,11 +100,9 @@ def _match_pattern(rows: list[str], has_context: bool, searched: bool) -> re.Pat
     matches = [row for row in rows if ":" in row and _FILE_NAME.fullmatch(row.partition(":")[0])]
     if len(matches) <= (0.6 if searched else 0.9) * len(rows):
         return None
-    if not searched and any(row.partition(":")[2].startswith((":", "//")) for row in matches[:1]):
-        return None
-    if not searched and sum(_DIAGNOSTIC.match(row) is not None for row in matches) > 0.5 * len(matches):
-        return None
-    if not searched and sum(_PACKAGE.match(row) is not None for row in matches) > 0.5 * len(matches):
+    is_address = matches[0].partition(":")[2].startswith((":", "//"))
+    lookalikes = max(sum(form.match(row) is not None for row in matches) for form in (_DIAGNOSTIC, _PACKAGE))
+    if not searched and (is_address or lookalikes * 2 > len(matches)):
         return None
     if all(_COUNT.fullmatch(row.encode()) for row in matches):
         return _COUNT

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from memex.digest.abridge import Numbered
 from memex.digest.intent import Intent
 from memex.digest.matches import ANSWERS, NO_ANSWER, OTHERS
 from memex.digest.request import Body, Request
@@ -18,6 +19,12 @@ _FEW = 10
 
 def condense(blocks: Iterable[Block], request: Request) -> Body:
     return ranked(sampling.sample(blocks, Intent(request.intent)), request, {})
+
+
+def of_strays(strays: Iterable[Numbered], room: int, title: str = "") -> str:
+    """The lines that another kind found no place for, ranked, under `title`."""
+    text = condense((Block(number, row + b"\n") for number, row in strays), Request(room)).text
+    return title + text if text else ""
 
 
 def ranked(sample: sampling.Sample, request: Request, headings: dict[int, int]) -> Body:

@@ -6,15 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from memex.digest import clean
-from memex.digest.abridge import closed_blocks
-from memex.digest.intent import Intent
+from memex.digest.abridge import Numbered, numbered, plain_blocks
 from memex.digest.kinds import log
 from memex.digest.kinds.names import every_name, some_names
 from memex.digest.matches import answering_lines
 from memex.digest.request import WHOLE, Body, Request
-from memex.text import lines as text_lines
 from memex.text.budget import plural, size
-from memex.text.lines import Block, decode
+from memex.text.lines import Block, Output, decode
 
 _HEADER = re.compile(rb'diff (?:--git "?(?:\w/)?(.*?)"? "?(?:\w/)?\1"?$|--git .* "?b/(.*?)"?$|--cc (.*)|.* (\S+)$)')
 _HUNK = re.compile(rb"@@+ -\d\S* (?:-\S+ )*\+\d\S* @@")
@@ -29,7 +27,7 @@ class _File:
     path: str
     added: int = 0
     removed: int = 0
-    changes: list[tuple[int, bytes]] = field(default_factory=list)
+    changes: list[Numbered] = field(default_factory=list)
     is_new_side: bool = False
     """`diff -c` marks a changed line with `!` on both sides."""
 
@@ -49,18 +47,17 @@ def opens_like_patch(head: list[str]) -> bool:
     return bool(hunks) and hunks[0] < 40 and others < len(head) / 5
 
 
-def condense(output: text_lines.Output, request: Request) -> Body | None:
+def condense(output: Output, request: Request) -> Body | None:
     if request.fits_cap:
         return WHOLE
-    intent = Intent(request.intent)
-    blocks = list(closed_blocks(text_lines.blocks(output), intent))
+    blocks = list(plain_blocks(output, request.intent))
     files, strays = _read(blocks)
     if not files or len(strays) > _MOST_STRAYS:
         return None
-    text = log.condense(strays, Request(request.room // 3)).text
+    text = log.of_strays(strays, request.room // 3)
     added, removed = sum(file.added for file in files), sum(file.removed for file in files)
     text += f"Patch of {plural(len(files), 'file')}, +{added:,} -{removed:,}\n"
-    answers = answering_lines(blocks, intent, request.room // 3)
+    answers = answering_lines(blocks, request, request.room // 3)
     room = request.room - size(text + answers)
     names = "".join(f"{file.path} +{file.added} -{file.removed}\n" for file in files)
     if size(names) > room:
@@ -69,13 +66,12 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
     return Body(answers + text + names + _first_changes(files, room - size(names)), blocks[-1].last)
 
 
-def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Block]]:
+def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Numbered]]:
     """The files, and the lines that are no part of the patch."""
     files: list[_File] = []
-    strays: list[Block] = []
+    strays: list[Numbered] = []
     in_hunk = is_plain = False
-    rows = (row for each in blocks for row in enumerate(clean.without_colours(each.data)[:-1].split(b"\n"), each.first))
-    for (number, row), (_, below) in itertools.pairwise(itertools.chain(rows, [(0, b"")])):
+    for (number, row), (_, below) in itertools.pairwise(itertools.chain(numbered(blocks), [(0, b"")])):
         if row.startswith(b"diff ") and (header := _HEADER.match(row[:1000].rstrip())):
             files.append(_File(decode(next(filter(None, header.groups()), b""))))
             in_hunk = False
@@ -95,7 +91,7 @@ def _read(blocks: Iterable[Block]) -> tuple[list[_File], list[Block]]:
             elif in_hunk:
                 files[-1].note(number, row, is_quoted=len(files) <= _QUOTED_FILES)
         elif row.strip() and not (files and row.startswith(_PART_OF_PATCH)) and len(strays) <= _MOST_STRAYS:
-            strays.append(Block(number, row + b"\n"))
+            strays.append((number, row))
     return files, strays
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from memex.digest import clean
-from memex.digest.request import fitting
+from memex.digest.request import fitting, titled
 from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.weights import Strength
 from memex.text.budget import clip, size
@@ -144,9 +144,8 @@ class Profile:
         text = "".join(kept) + (f"  and {'over ' * (len(self._fields) == _MOST_FIELDS)}{more} more\n" if more else "")
         unusual = self.unusual()
         usual = {row.label: _quoted(row, "") for row in self._first + self._last if row.label not in unusual}
-        for title, quotes, share in (("Unusual rows:", unusual, 0.8), ("First and last rows:", usual, 1.0)):
-            if len(kept := fitting([title, *quotes.values()], int((room - size(text)) * share))) > 1:
-                text += "".join(kept)
+        text += titled("Unusual rows:", unusual.values(), (room - size(text)) * 4 // 5)
+        text += titled("First and last rows:", usual.values(), room - size(text))
         return text + self._roll(room - size(text))
 
     def _roll(self, room: int) -> str:

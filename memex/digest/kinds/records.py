@@ -7,9 +7,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
@@ -40,8 +39,7 @@ _GAP = re.compile(r"\s{2,}")
 _Numbered = Iterator[tuple[int, str]]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     name: str
     rows: Callable[[_Numbered], Iterator[Row]]
     """Reads lines. One that is no record becomes a row without fields."""
@@ -58,20 +56,15 @@ def layout_of(head: list[str]) -> Layout | None:
         split = partial(_cells, delimiter)
         if (at := _header_at(head, split)) is not None:
             return Layout(name, partial(_table_rows, split, at + 1, _comma_columns(head, split)), head[at])
+    ways: list[Callable[[str], list[str]]] = [lambda line: _GAP.split(line.strip())]
     if _CAPITALS.fullmatch(head[0].strip()) and len(head[0].split()) > 2:
-        by_place = partial(_at_places, [0, *(gap.end() for gap in _GAP.finditer(head[0].rstrip()))])
-        by_words = partial(str.split, sep=None, maxsplit=len(head[0].split()) - 1)
-        for split_line in (lambda line: _GAP.split(line.strip()), by_place, by_words):
-            aligned = partial(_aligned_cells, split_line)
-            if _header_at(head, aligned) == 0:
-                return Layout("Table", partial(_table_rows, aligned, 1, _comma_columns(head, aligned)), head[0])
-    # Names in lower case could be any words, so they need figures under them.
-    spaced = partial(_aligned_cells, lambda line: _GAP.split(line.strip()))
-    with_figures = sum(
-        any(isinstance(_typed(cell, False), float) for cell in cells) for _, _, cells in spaced(enumerate(said))
-    )
-    if with_figures > 0.8 * len(said) and _header_at(head, spaced) == 0:
-        return Layout("Table", partial(_table_rows, spaced, 1, _comma_columns(head, spaced)), head[0])
+        ways.append(partial(_at_places, [0, *(gap.end() for gap in _GAP.finditer(head[0].rstrip()))]))
+        ways.append(partial(str.split, sep=None, maxsplit=len(head[0].split()) - 1))
+    elif sum(any(isinstance(_typed(cell, False), float) for cell in ways[0](line)) for line in said) <= 0.8 * len(said):
+        return None  # names in lower case could be any words, so they need figures under them
+    for split in (partial(_aligned_cells, way) for way in ways):
+        if _header_at(head, split) == 0:
+            return Layout("Table", partial(_table_rows, split, 1, _comma_columns(head, split)), head[0])
     return None
 
 
@@ -82,17 +75,16 @@ def condense(output: text_lines.Output, layout: Layout, request: Request) -> Bod
     profile, strays, last = Profile(), [], 0
     while batch := list(itertools.islice(rows, _BATCH)):
         profile.add([row for row in batch if row.fields])
-        strays += [Block(int(row.label), f"{row.text}\n".encode()) for row in batch if not row.fields]
+        strays += [(int(row.label), row.text.encode()) for row in batch if not row.fields]
         last = int(batch[-1].label) + batch[-1].text.count("\n")
         if len(strays) > min(_MOST_STRAYS, profile.total):
             return None
-    answers = answering_lines(text_lines.blocks(output), Intent(request.intent), request.room // 2)
+    answers = answering_lines(text_lines.blocks(output), request, request.room // 2)
     if layout.header:
         answers = "".join(map(_marked_if_open, answers.split("\n")[:-1]))
     room = request.room - size(answers)
-    others = log.condense(strays, Request(room // 2)).text
     later = log.condense(blocks, Request(room // 3))
-    rest = ("Other lines:\n" + others if others else "") + ("Later rows:\n" + later.text if later.text else "")
+    rest = log.of_strays(strays, room // 2, "Other lines:\n") + ("Later rows:\n" + later.text if later.text else "")
     extent = f"the first {profile.total:,} rows" if later.lines else plural(profile.total, "row")
     text = f"{layout.name}, {extent}{f': {clip(layout.header.strip(), room // 8)}' if layout.header else ''}\n"
     text += profile.describe(room - size(text + rest))

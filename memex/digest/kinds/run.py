@@ -58,9 +58,7 @@ class Run:
     def condense(self, request: Request) -> Body:
         if not self.has_work(request) or not self._sample.is_whole or request.room < _LEAST_ROOM[self._has_steps]:
             body = log.ranked(self._sample, request, self._headings())
-            return Body(
-                body.text, body.lines, body.shown, self._loss_as_log(request) if request.fits_cap else Loss.DETAIL
-            )
+            return body._replace(loss=self._loss_as_log(request)) if request.fits_cap else body
         intent = Intent(request.intent)
         labelled = [(str(line.number), line.stamp + line.text) for line in self._lines] if intent else []
         text = "" if intent.asks_about_failure else answers(labelled, intent, request.room // 3)
@@ -76,11 +74,8 @@ class Run:
         # What stands beside a list of findings may be more of them, in a form that no rule knows.
         if loss is Loss.BOILERPLATE and sum(len(line.text) for line in rest if line.is_said) > request.room // 2:
             loss = Loss.DETAIL
-        return Body(
-            text + self._closing(rest, max(reserved, request.room - size(text)), alarms, request),
-            self._sample.total,
-            loss=loss,
-        )
+        text += self._closing(rest, max(reserved, request.room - size(text)), alarms, request)
+        return Body(text, self._sample.total, loss=loss)
 
     def _work(self, request: Request) -> list[Finding]:
         """Beside failing tests or a plan, warnings are only counted, unless a linter ran too."""

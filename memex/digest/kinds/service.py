@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memex.digest import clean
-from memex.digest.abridge import closed_blocks
-from memex.digest.intent import Intent
+from memex.digest.abridge import Numbered, plain_blocks
 from memex.digest.kinds import log
 from memex.digest.matches import answering_lines
 from memex.digest.request import Body, Loss, Request
@@ -40,14 +39,11 @@ _SCALES = {b"s": 1000.0, b"us": 0.001, "µs".encode(): 0.001}
 _HEX = b"0123456789abcdef"
 _FEW, _COUNTED, _MOST_FORMS, _MOST_WORDS, _MOST_STRAYS, _WIDTH, _BATCH = 8, 200, 1500, 80, 3000, 300, 2000
 
-_Entry = tuple[int, bytes]
-"""A line's number and text."""
-
 
 class _Span(NamedTuple):
     total: int
-    first: _Entry
-    last: _Entry
+    first: Numbered
+    last: Numbered
 
     def __str__(self) -> str:
         first, last = _time(self.first[1]), _time(self.last[1])
@@ -58,13 +54,13 @@ class _Span(NamedTuple):
 class _Field:
     """The words that stand at one place in the lines of a form."""
 
-    def __init__(self, column: list[bytes], entries: list[_Entry]) -> None:
+    def __init__(self, column: list[bytes], entries: list[Numbered]) -> None:
         self._column, self._entries, self._counts = column, entries, Counter(column)
         numbers = {value: _number(found) for value in self._counts if (found := _NUMBER.fullmatch(value))}
         # A number's field may hold a placeholder or two, such as `-`.
         self._numbers = numbers if len(numbers) >= len(self._counts) - 2 else {}
 
-    def describe(self) -> tuple[str, _Entry | None]:
+    def describe(self) -> tuple[str, Numbered | None]:
         """Its values, or nothing if they are too many to say anything of; and a line with one that stands out."""
         counts, total = self._counts, len(self._column)
         values = [value for value, _ in counts.most_common()] if len(counts) <= _COUNTED else []
@@ -115,7 +111,7 @@ class _Form:
 @dataclass(eq=False)
 class _Tally:
     form: _Form
-    entries: list[_Entry]
+    entries: list[Numbered]
 
     @cached_property
     def trouble(self) -> float:
@@ -128,7 +124,7 @@ class _Tally:
         if len(entries) == 1:
             return _quoted(entries[0]), [], []
         fields: list[tuple[str, bool]] = []
-        odd_lines: set[_Entry | None] = set()
+        odd_lines: set[Numbered | None] = set()
         for at, column in enumerate(self._columns()):
             if at in self.form.stamp:
                 continue
@@ -156,7 +152,7 @@ class _Tally:
 
 class _Reader:
     def __init__(self) -> None:
-        self.entries: defaultdict[tuple[_Form, tuple[bytes, ...]], list[_Entry]] = defaultdict(list)
+        self.entries: defaultdict[tuple[_Form, tuple[bytes, ...]], list[Numbered]] = defaultdict(list)
         """By form and outcome."""
         self.strays: dict[int, bytes] = {}
         """Lines without a time, such as a traceback's, each run after the entry that it belongs to."""
@@ -164,7 +160,7 @@ class _Reader:
         self._by_key: dict[tuple[int, bytes], _Form | None] = {}
 
     def add(self, block: Block) -> None:
-        data = _plain(clean.without_colours(block.data))[:-1]
+        data = _plain(block.data)[:-1]
         rows, without_numbers = data.split(b"\n"), data.translate(None, _HEX).split(b"\n")
         for at, row in enumerate(rows):
             words = row.split(None, _MOST_WORDS)
@@ -200,7 +196,7 @@ def opens_like_service(head: list[str]) -> bool:
 def condense(output: text_lines.Output, request: Request) -> Body | None:
     """None if its lines are too varied, or are a build's with times put before them."""
     reader, total = _Reader(), 0
-    for block in closed_blocks(text_lines.blocks(output), Intent("")):
+    for block in plain_blocks(output):
         reader.add(block)
         total = block.last
         if len(reader.entries) > _MOST_FORMS:
@@ -210,10 +206,9 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
     messages = (clean.without_job(clean.split_stamp(decode(tally.entries[0][1]))[1]).strip() for tally in tallies)
     if len(tallies) * 3 > total or any(roles.of(text[:_WIDTH]) in _OF_A_BUILD for text in messages):
         return None
-    text = answering_lines(text_lines.blocks(output), Intent(request.intent), request.room // 2)
-    strays = (Block(number, row + b"\n") for number, row in sorted(reader.strays.items()))
-    others = log.condense(strays, Request((request.room - size(text)) * 2 // 5)).text
-    others = f"Lines without a time, after their entries:\n{others}" if others else ""
+    text = answering_lines(text_lines.blocks(output), request, request.room // 2)
+    title = "Lines without a time, after their entries:\n"
+    others = log.of_strays(sorted(reader.strays.items()), (request.room - size(text)) * 2 // 5, title)
     text += "".join(_described(tallies, request.room - size(text + others)))
     return Body(text + others, total, loss=Loss.NOISE if len(tallies) * 20 <= total else Loss.DETAIL)
 
@@ -253,7 +248,7 @@ def _plain(data: bytes) -> bytes:
     return _JSON_KEY.sub(rb" \1=", data).translate(None, b'"{}')
 
 
-def _quoted(entry: _Entry) -> str:
+def _quoted(entry: Numbered) -> str:
     return f"{entry[0]}: {clean.shorten(clean.tidy(decode(entry[1])), _WIDTH)}\n"
 
 

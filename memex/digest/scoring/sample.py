@@ -14,7 +14,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from memex.digest.abridge import abridge, closed_blocks
+from memex.digest.abridge import abridge, closed_blocks, numbered
 from memex.digest.intent import Intent
 from memex.digest.matches import Matcher
 from memex.digest.scoring import surroundings
@@ -77,7 +77,7 @@ def sample(blocks: Iterable[Block], intent: Intent, *, whole: bool = False) -> S
             for block in itertools.chain(held, closed):
                 sieve.add(block)
             return sieve.sample()
-    lines = [judge.line(number, abridge(data, intent)) for block in held for number, data in _numbered(block)]
+    lines = [judge.line(number, abridge(data, intent)) for number, data in numbered(held)]
     surroundings.reconsider(lines)
     return Sample(lines, lines[-1].number if lines else 0)
 
@@ -102,7 +102,7 @@ class _Sieve:
 
     def add(self, block: Block) -> None:
         lower = block.data.lower()
-        self._head = self._head or list(itertools.islice(_numbered(block), _HEAD))
+        self._head = self._head or list(itertools.islice(numbered([block]), _HEAD))
         self._tail.append(block)
         surprises = self._surprises(block.data, lower)
         answers = self._matcher.best(lower) if self._intent else {}
@@ -129,7 +129,7 @@ class _Sieve:
         # Context is cut short, and must not replace a line that was chosen for itself.
         kept.update((-negated, excerpt[-negated - first]) for _, negated, first, excerpt in excerpts)
         kept.update(self._head)
-        kept.update(deque(itertools.chain.from_iterable(map(_numbered, self._tail)), maxlen=_TAIL))
+        kept.update(deque(numbered(self._tail), maxlen=_TAIL))
         lines = [self._judge.line(number, abridge(kept[number], self._intent)) for number in sorted(kept)]
         forms = [_form(kept[line.number].lower()) for line in lines]
         self._forms.subtract(forms)
@@ -228,10 +228,6 @@ class _Sieve:
             self._unfinished.append((excerpt, _AFTER - len(after)))
         push = heapq.heappushpop if len(heap) >= most else heapq.heappush
         push(heap, (priority, -(first + at), first + at - len(before), excerpt))
-
-
-def _numbered(block: Block) -> Iterator[tuple[int, bytes]]:
-    return enumerate(block.data[:-1].split(b"\n"), block.first)
 
 
 def _form(lower: bytes) -> bytes:
