@@ -83,11 +83,6 @@ def without_job(text: str) -> str:
     return text[job.end() :] if job else text
 
 
-def job_of(text: str) -> str:
-    job = _JOB.match(text)
-    return job[0].split()[0] if job else ""
-
-
 def without_tag(text: str) -> str:
     """`text`, which has no indentation, as the program that printed it wrote it."""
     tag = _TAG.match(text)

@@ -9,12 +9,10 @@ from memex.digest.request import Body, Request
 from memex.digest.scoring import sample as sampling
 from memex.digest.scoring.choose import Chooser
 from memex.digest.scoring.quoting import Quotes
-from memex.digest.scoring.weigh import weigh
-from memex.digest.scoring.weights import Strength
+from memex.digest.scoring.weigh import Weighed
+from memex.digest.scoring.weights import Count, Strength
 from memex.text.budget import size
 from memex.text.lines import Block
-
-_FEW = 10
 
 
 def condense(blocks: Iterable[Block], request: Request) -> Body:
@@ -34,12 +32,12 @@ def ranked(sample: sampling.Sample, request: Request, headings: dict[int, int]) 
         return Body("", 0, 0)
     hits = intent.hits((line.stamp + line.text for line in lines), sample.term_counts, sample.total)
     hits = {index: hit for index, hit in hits.items() if lines[index].text.strip()}
-    if intent.asks_about_failure and len(hits) > _FEW:
+    if intent.asks_about_failure and len(hits) > Count.FEW_ANSWERS:
         # "Why did the upload fail?" is not answered by every line about an upload.
         hits = {index: hit for index, hit in hits.items() if lines[index].sense.strength >= Strength.POSSIBLE}
     opening = ANSWERS if hits else NO_ANSWER if intent and not intent.asks_about_failure else ""
     room = request.room - size(opening) - (size(OTHERS) if hits else 0)
-    log = weigh(lines, request.exit_code, headings)
+    log = Weighed(lines, request.exit_code, headings)
     quotes = Quotes(log, hits, room, sample.counts_are_exact)
     for_intent = Chooser(log, hits, quotes).choose()
     answers, others = quotes.parted(for_intent)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 from memex.digest import commands
 from memex.digest.intent import Intent
@@ -136,7 +137,7 @@ class Run:
         """The other lines: ranked if any reports a failure, else only the counts and the verdict."""
         title = "Other lines:\n"
         if alarms or self._has_steps:
-            sample = Sample([line.copy() for line in rest], self._sample.total)
+            sample = Sample([replace(line) for line in rest], self._sample.total)
             text = log.ranked(sample, Request(room - size(title), exit_code=request.exit_code), {}).text
         else:
             last = [line for line in rest[-3:] if line.is_said and line.number > self._sample.total - 5]

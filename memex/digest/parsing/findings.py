@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from memex.digest.parsing.scanner import Scanner
+from memex.digest.scoring.judge import is_pointed_at
 from memex_rules.output import Part, Role
 
 _LONGEST_EXCERPT = 200
@@ -135,7 +136,7 @@ def _add(scanner: Scanner, finding: Finding, at: int) -> None:
         return
     elif label := _LABEL.match(text):
         finding.notes.append(text[label.end() :])
-    elif scanner.is_pointed_at(at) or text.startswith("> "):
+    elif is_pointed_at(scanner.lines, at) or text.startswith("> "):
         finding.source = finding.source or text
     elif scanner.lines[at].is_said and not scanner.is_excerpt(at):
         finding.notes.append(text)

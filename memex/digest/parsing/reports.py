@@ -8,7 +8,7 @@ from functools import cached_property
 
 from memex.digest import clean
 from memex.digest.parsing.scanner import Scanner
-from memex.digest.scoring.judge import Sense
+from memex.digest.scoring.judge import Sense, is_pointed_at
 from memex.digest.scoring.weights import Strength
 from memex_rules.output import Part, Role
 
@@ -126,7 +126,7 @@ class Report:
         lines, frame = self.scanner.lines, self.frames[0] if self.frames else -1
         if frame + 1 in self._own and lines[frame + 1].sense == Sense(Role.FRAME) and ".py:" in self.place:
             return frame + 1
-        blamed = [at for at in self._own if self.scanner.is_pointed_at(at) and at not in self._marked]
+        blamed = [at for at in self._own if is_pointed_at(lines, at) and at not in self._marked]
         if ".py:" in self.place:
             return next((at for at in reversed(blamed) if at < frame and lines[at].bare.startswith(">")), None)
         return blamed[0] if blamed else None

@@ -43,11 +43,7 @@ class Scanner:
 
     def is_excerpt(self, index: int) -> bool:
         """Whether it is source that a report quotes, or the marks under it."""
-        return _EXCERPT.match(self.texts[index].lstrip()) is not None or self.is_pointed_at(index)
-
-    def is_pointed_at(self, index: int) -> bool:
-        """Whether it is the line of source that a report blames."""
-        return is_pointed_at(self.lines[index], self.lines[min(index + 1, len(self.lines) - 1)])
+        return _EXCERPT.match(self.texts[index].lstrip()) is not None or is_pointed_at(self.lines, index)
 
     def is_foreign(self, path: str) -> bool:
         return self.roles.match(Part.FOREIGN, path.replace("\\", "/")) is not None

@@ -3,20 +3,37 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from memex.digest.scoring.judge import Line
+from memex.digest.scoring.judge import Line, is_pointed_at, neighbours
 from memex.digest.scoring.weights import Strength
 from memex_rules.output import Role
 
-_LONGEST_REPORT, _LONGEST_VALUE, _LONGEST_LIST = 80, 60, 10
+_LONGEST_REPORT, _LONGEST_VALUE, _LONGEST_LIST, _LONGEST_MESSAGE, _NEAR = 80, 60, 10, 40, 6
 _CHANGES = 2
 _DIFF_HEADINGS = ("---", "+++")
 
 
-def explanation(lines: Sequence[Line], index: int) -> list[int]:
+def values(lines: Sequence[Line], index: int) -> list[int]:
     """For the failure at `index`: the values that differ and where, or a diff's first changes."""
     if lines[index].sense.role in (Role.SUMMARY, Role.VERDICT):
         return []
     return differences(lines, list(_report(lines, index)))
+
+
+def place(lines: Sequence[Line], index: int) -> int | None:
+    """The first line under a failure that gives a file and line in the user's code, if the failure has none."""
+    below = () if lines[index].sense.has_place else _up_to_a_failure(lines, index, 1, _LONGEST_MESSAGE)
+    return next((at for at in below if lines[at].sense.role is Role.FRAME or lines[at].sense.has_place), None)
+
+
+def quoted_source(lines: Sequence[Line], index: int) -> int | None:
+    """The line of source that an error points at. Compilers put it under the error, and interpreters above."""
+    near = (at for direction in (1, -1) for at in _up_to_a_failure(lines, index, direction, _NEAR))
+    return next((at for at in near if is_pointed_at(lines, at) and lines[at].sense.role is not Role.LIBRARY), None)
+
+
+def _up_to_a_failure(lines: Sequence[Line], index: int, direction: int, most: int) -> Iterator[int]:
+    near = neighbours(lines, index, direction, most)
+    return itertools.takewhile(lambda at: lines[at].sense.strength <= Strength.STRONG, near)
 
 
 def differences(lines: Sequence[Line], report: list[int]) -> list[int]:
@@ -67,17 +84,14 @@ def _change(line: Line) -> str:
 def _report(lines: Sequence[Line], index: int) -> Iterator[int]:
     """The lines under a failure, up to the next that opens as it does or is indented less."""
     failure = lines[index]
-    for below in _following(lines, index, _LONGEST_REPORT):
+    for below in neighbours(lines, index, 1, _LONGEST_REPORT):
         line = lines[below]
         is_within = line.indent > failure.indent + 2 and line.sense.role is Role.PASSED
         if line.sense.role in (Role.PASSED, Role.SUMMARY, Role.VERDICT) and not is_within:
             return
         is_alike = line.indent <= failure.indent + 1 and _opening(line) == _opening(failure)
-        if (
-            line.sense.strength > Strength.STRONG
-            and not line.is_comparison
-            and (is_alike or line.indent < failure.indent)
-        ):
+        is_failure = line.sense.strength > Strength.STRONG and not line.is_comparison
+        if is_failure and (is_alike or line.indent < failure.indent):
             return
         yield below
 
@@ -86,16 +100,9 @@ def _opening(line: Line) -> str:
     return line.bare.lstrip("0123456789")[:4].partition(" ")[0]
 
 
-def _following(lines: Sequence[Line], index: int, most: int) -> Iterator[int]:
-    for below in range(index + 1, min(index + most, len(lines))):
-        if lines[below].starts_step or lines[below].number - lines[index].number != below - index:
-            return
-        yield below
-
-
 def _parting(lines: Sequence[Line], first: int, second: int) -> tuple[int, ...]:
     """The first lines in which two values differ, if each takes several lines under its label."""
-    for pair in zip(range(first + 1, second), _following(lines, second, _LONGEST_VALUE), strict=False):
+    for pair in zip(range(first + 1, second), neighbours(lines, second, 1, _LONGEST_VALUE), strict=False):
         if lines[pair[0]].bare != lines[pair[1]].bare:
             return pair if all(lines[at].is_said for at in pair) else ()
     return ()

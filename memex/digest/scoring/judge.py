@@ -1,7 +1,8 @@
 """What one line is, taken alone."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from memex import paths
@@ -14,7 +15,7 @@ from memex_rules import RuleError, load_files
 from memex_rules.output import Role, Roles, roles
 
 _JUDGED_WIDTH = 400
-_MEMORY = 50_000
+_MEMORY, _LONGEST_BLOCK = 50_000, 300
 _AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _PLACE = re.compile(r"[\w)\]]\.[A-Za-z]\w{0,5}(?::\d+|\(\d+[,)]|:\[\d+|\"?,? (?:on )?line \d+)")
@@ -55,9 +56,6 @@ class Line:
     """Lines of the same form that a huge log's sample left out."""
     _bare: str | None = None
 
-    def copy(self) -> "Line":
-        return replace(self)
-
     @property
     def is_said(self) -> bool:
         """Whether a reader would see words here."""
@@ -81,11 +79,28 @@ class Line:
         return self.sense.role is Role.DETAIL and _COMPARISON.match(self.bare) is not None
 
 
-def is_pointed_at(line: Line, below: Line) -> bool:
-    """Whether `line` is the source that a report blames: it is marked, or underlined."""
+def is_pointed_at(lines: Sequence[Line], index: int) -> bool:
+    """Whether the line is the source that a report blames: it is marked, or underlined."""
+    line, below = lines[index], lines[min(index + 1, len(lines) - 1)]
     if line.sense.role is Role.DETAIL and line.bare.startswith((">", "Failure/Error")):
         return True
     return line.is_said and bool(_UNDERLINE.match(clean.without_job(below.text))) and not _UNDERLINE.match(line.text)
+
+
+def neighbours(lines: Sequence[Line], index: int, direction: int, most: int) -> Iterator[int]:
+    """The lines below one (1) or above it (-1), nearest first, up to the edge of its CI step or a gap in the sample."""
+    for at in range(index + direction, index + direction * most, direction):
+        is_adjacent = 0 <= at < len(lines) and lines[at].number - lines[index].number == at - index
+        if not is_adjacent or lines[max(at, at - direction)].starts_step:
+            return
+        yield at
+
+
+def parent(lines: Sequence[Line], index: int) -> int | None:
+    """The nearest line above that is indented less."""
+    depth = lines[index].indent
+    above = neighbours(lines, index, -1, _LONGEST_BLOCK if depth else 0)
+    return next((at for at in above if lines[at].is_said and lines[at].indent < depth), None)
 
 
 class Judge:

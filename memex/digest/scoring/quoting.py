@@ -6,13 +6,13 @@ from memex.digest import clean
 from memex.digest.intent import Hit
 from memex.digest.scoring import families
 from memex.digest.scoring.explanation import differs_only_in_spaces, first_difference
+from memex.digest.scoring.judge import parent
 from memex.digest.scoring.weigh import Weighed
 from memex.digest.scoring.weights import Strength
 from memex.text.budget import size
 from memex_rules.output import Role
 
 _WIDTH, _FULL_WIDTH = 200, 700
-_LONGEST_BLOCK = 300
 
 
 class Quotes:
@@ -67,10 +67,10 @@ class Quotes:
             return index
 
         tops = set(map(top, first))
-        rows = [(bool(tops) and top(index) in tops, self._numbered(index)) for index in sorted(self.texts)]
-        return "".join(row for is_first, row in rows if is_first), "".join(
-            row for is_first, row in rows if not is_first
-        )
+        texts = {True: "", False: ""}
+        for index in sorted(self.texts):
+            texts[bool(tops) and top(index) in tops] += self._numbered(index)
+        return texts[True], texts[False]
 
     def widen(self, index: int, most: int = _FULL_WIDTH) -> None:
         wider = self._text(index, min(most, len(self.texts[index]) + self.room * 7 // 8))
@@ -79,16 +79,11 @@ class Quotes:
             self.texts[index] = wider
 
     def _numbered(self, index: int) -> str:
-        text = self.texts[index] if self._stands_under_its_own(index) else self.texts[index].lstrip()
+        # An indented line would seem to belong to the line shown above it, so it stays indented only under its own.
+        text = self.texts[index] if parent(self._log.lines, index) in self.texts else self.texts[index].lstrip()
         family = self._log.families[index]
         kin = self._kin_remark(index, self.shown_of_family[family]) if self._counted.get(family) == index else ""
         return f"{self._log.lines[index].number}: {text}{kin}{self._frames_remark(index)}\n"
-
-    def _stands_under_its_own(self, index: int) -> bool:
-        """Whether its indentation may stay: the nearest line above that is indented less is shown too."""
-        lines, depth = self._log.lines, self._log.lines[index].indent
-        above = range(index - 1, max(index - _LONGEST_BLOCK, -1), -1) if depth else ()
-        return next((at for at in above if lines[at].is_said and lines[at].indent < depth), None) in self.texts
 
     def _cost(self, index: int, text: str) -> int:
         return size(f"{self._log.lines[index].number}: {text}{self._frames_remark(index)}\n")
@@ -101,9 +96,8 @@ class Quotes:
         if not hit and len(text) > width and (rest := first_difference(self._log.lines, index)) is not None:
             focus = len(text) - len(tidy(line.text.rstrip()[-rest:])) if rest else len(text)
         # When it happened can be the answer, but a CI runner's stamp on every line is not.
-        is_timed = hit or (
-            (line.sense.strength >= Strength.FAILING or families.is_bad(text)) and not line.stamp.endswith("Z ")
-        )
+        is_trouble = line.sense.strength >= Strength.FAILING or families.is_bad(text)
+        is_timed = hit or (is_trouble and not line.stamp.endswith("Z "))
         return (line.stamp if is_timed else "") + clean.shorten(text, width, focus)
 
     def _stands_for_kin(self, index: int) -> bool:
