@@ -75,7 +75,7 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
     if form and form.rewrite:
         return _as_listing(output, form, request) if can_walk else None
     layout = records.layout_of(head)
-    if layout and not layout.header and _is_of_a_plan(head):
+    if layout and not layout.header and any(known_roles().roles.match(Part.PLAN, row) for row in head[:3]):
         return None
     is_table = layout is not None and bool(layout.header)
     is_service = not (form or is_table or request.exit_code) and service.opens_like_service(head)
@@ -95,11 +95,6 @@ def _as_listing(output: lines.Output, form: listing_formats.Format, request: Req
     from memex.digest.kinds import listing
 
     return listing.condense(output, form, request)
-
-
-def _is_of_a_plan(head: list[str]) -> bool:
-    roles = known_roles().roles
-    return any(roles.match(Part.PLAN, row) for row in head[:3])
 
 
 def _document_asked_for(command: str) -> str | None:

@@ -68,6 +68,11 @@ def test_a_huge_line_is_shortened_around_its_failure():
     assert "TypeError: cart is null" in reply and "shortened from 1 line" in reply
 
 
+def test_an_answer_in_a_huge_line_outlasts_the_failure_words_after_it():
+    line = "é=1; " * 99_000 + "quota is 40 " + "panic error denied é " * 99_000 + "the end"
+    assert "quota is 40" in text_of([line], intent="quota")
+
+
 def test_library_frames_fold_and_the_users_stay():
     library = [f'  File "/v/site-packages/lib/m{n}.py", line 3, in call\n    return inner{n}()' for n in range(30)]
     trace = ["Traceback (most recent call last):", '  File "app/pay.py", line 7, in charge', *library, "KeyError: 'id'"]

@@ -114,3 +114,8 @@ def test_a_test_that_is_known_to_fail_is_not_a_failure():
     known = ["not ok 1 # TODO later", "#   Failed (TODO) test 'rounds'", "#          got: '1'", "#     expected: '2'"]
     log = [*known, *["ok 2"] * 2000, "not ok 3 - adds", "#          got: '3'", *["ok 4"] * 2000]
     assert "got: '3'" in (reply := text_of(log, budget=500)) and "got: '1'" not in reply
+
+
+def test_a_command_that_fails_without_a_word_of_failure_shows_its_last_lines():
+    log = prose(400)
+    assert all(line in text_of(log, exit_code=1, budget=1500) for line in log[-15:])

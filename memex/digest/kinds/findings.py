@@ -40,7 +40,7 @@ def _all(found: list[Finding], room: int, most: int) -> str:
         return ""
     errors = sum(finding.level is Level.ERROR for finding in found)
     plain, worded = partial(_by_message, sources=_FEW), partial(_by_wording, notes=True)
-    in_room: list[_Form] = [partial(_by_message, sources=errors, apart=errors), plain, worded]
+    in_room: list[_Form] = [partial(_by_message, sources=errors), plain, worded]
     in_most: list[_Form] = [plain, worded, partial(_by_wording, notes=False)]
     in_most.append(partial(_by_wording, notes=False, by_file=True))
     for forms, limit in ((in_room, room), (in_most, most)):
@@ -50,11 +50,11 @@ def _all(found: list[Finding], room: int, most: int) -> str:
     return ""
 
 
-def _by_message(found: list[Finding], sources: int, apart: int = 0) -> str:
-    """Each message once, with all its places. The first findings stand `apart`, and the first errors have `sources`."""
+def _by_message(found: list[Finding], sources: int) -> str:
+    """Each message once, with all its places. The first `sources` errors have their line of source."""
     groups = defaultdict(list)
-    for rank, finding in enumerate(found):
-        groups[finding.message, tuple(finding.notes[:_NOTES]), min(rank, apart)].append(finding)
+    for finding in found:
+        groups[finding.message, tuple(finding.notes[:_NOTES])].append(finding)
     rows: list[str] = []
     for rank, (first, *others) in enumerate(groups.values()):
         rows += _quoted(first, rank < sources, first.notes[:_NOTES])
@@ -68,9 +68,8 @@ def _by_wording(found: list[Finding], notes: bool, by_file: bool = False) -> str
     for rank, group in enumerate(_wordings(found).values()):
         columns = zip(*(_NAME.split(finding.message) for finding in group), strict=True)
         values = [" ".join(row) for row in zip(*(column for column in columns if len(set(column)) > 1), strict=True)]
-        rows += _quoted(
-            group[0], rank < _FEW, _distinct_notes(group) if notes else group[0].notes[:_FEW] * (rank < _FEW)
-        )
+        said = _distinct_notes(group) if notes else group[0].notes[:_FEW] * (rank < _FEW)
+        rows += _quoted(group[0], rank < _FEW, said)
         others = list(_places(group, values, by_file))[1:]
         rows += [f"  {'likewise' if values else 'also'} at {', '.join(others)}"] if others else []
     return "".join(f"{row}\n" for row in rows)
@@ -136,8 +135,7 @@ def _counts(found: list[Finding], room: int) -> str:
     rows = (f"  {len(group):,} like {clean.shorten(group[0].message, 100)}" for group in wordings)
     text = "".join(fitting([f"Not listed: {plural(len(found), 'finding')}", *rows], room * 2 // 3))
     paths = Counter(finding.path for finding in found)
-    files = fitting(
-        (f"{path} ({count:,})" for path, count in paths.most_common(30)), (room - size(text) - 20) * 9 // 10
-    )
+    counted = (f"{path} ({count:,})" for path, count in paths.most_common(30))
+    files = fitting(counted, room - size(text) - 20)
     more = " …" if len(files) < len(paths) else ""
     return text + (f"  in {' '.join(file[:-1] for file in files)}{more}\n" if text and files else "")

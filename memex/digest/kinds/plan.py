@@ -73,9 +73,8 @@ def _listed(found: list[Change], detailed: set[Change]) -> str:
     groups = defaultdict(list)
     for change in found:
         rows = change.rows if change in detailed else [row for row in change.rows if _TELLING.search(row)][:2]
-        groups[change.action, tuple(row.replace(f"because {change.name} ", "because it ") for row in rows)].append(
-            change.name
-        )
+        rows = [row.replace(f"because {change.name} ", "because it ") for row in rows]
+        groups[change.action, tuple(rows)].append(change.name)
     return "".join(
         f"{', '.join(names)} {action}\n" + "".join(f"  {row}\n" for row in rows)
         for (action, rows), names in groups.items()

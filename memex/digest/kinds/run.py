@@ -143,9 +143,8 @@ class Run:
             last = [line for line in rest[-3:] if line.is_said and line.number > self._sample.total - 5]
             ends = [line for line in rest if line.sense.role in _CLOSING] or last
             ends = sorted(ends, key=lambda line: (line.sense.strength < Strength.FAILING, -line.number))[:4]
-            kept = fitting(
-                (f"{line.number}: {' '.join(line.text.split()).strip('= ')[:200]}" for line in ends), room - size(title)
-            )
+            rows = (f"{line.number}: {' '.join(line.text.split()).strip('= ')[:200]}" for line in ends)
+            kept = fitting(rows, room - size(title))
             text = "".join(sorted(kept, key=lambda row: int(row.partition(":")[0])))
         return title + text if text else ""
 

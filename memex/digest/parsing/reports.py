@@ -76,24 +76,12 @@ class Report:
         opening = [at for at in placed if at == start and _ENTRY.match(lines[at].bare)]
         opening += [at for at in placed if at in self._marked]
         below = [at for at in frames if at > start]
-        others = [at for at in placed if at not in self.message]
         headed = [at for at in self.heading if self.place_at(at)]
-        return list(dict.fromkeys([*opening, *root, *below, *frames, *headed, *others]))
+        return list(dict.fromkeys([*opening, *root, *below, *frames, *headed]))
 
     @property
     def place(self) -> str:
         return self.place_at(self.frames[0]) if self.frames else ""
-
-    @property
-    def callers(self) -> list[str]:
-        """The user's other frames, from the inside out."""
-        places = dict.fromkeys(self.place_at(at) for at in self.frames if self._is_frame(at))
-        return [place for place in places if place != self.place]
-
-    def complains(self, at: int) -> bool:
-        """Whether a line that the test logged says that something is not as it should be."""
-        text = self.scanner.lines[at].bare[:300]
-        return bool(_ENTRY.match(text) and _COMPLAINT.search(text))
 
     @cached_property
     def message(self) -> list[int]:
@@ -114,7 +102,7 @@ class Report:
         """Where no rule marks the message: the line that sounds most like it."""
         lines, worded = self.scanner.lines, self._worded
         if entries := [at for at in worded if _ENTRY.match(lines[at].bare)]:
-            complaints = filter(self.complains, entries)
+            complaints = (at for at in entries if _COMPLAINT.search(lines[at].bare, 0, 300))
             troubles = (at for at in reversed(entries) if lines[at].sense.strength >= Strength.POSSIBLE)
             return next(complaints, None) or next(troubles, entries[-1])
         strong = (at for at in worded if lines[at].sense.strength >= Strength.FAILING or lines[at].is_comparison)
@@ -147,11 +135,9 @@ class Report:
 
     def place_at(self, at: int) -> str:
         found = _PLACE.search(self.scanner.texts[at], 0, 600)
-        return (
-            f"{found['path'].removeprefix('./')}:{found['line']}"
-            if found and not self.scanner.is_foreign(found["path"])
-            else ""
-        )
+        if not found or self.scanner.is_foreign(found["path"]):
+            return ""
+        return f"{found['path'].removeprefix('./')}:{found['line']}"
 
     @cached_property
     def _marked(self) -> list[int]:

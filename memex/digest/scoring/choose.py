@@ -72,7 +72,8 @@ class Chooser:
     def _fill(self) -> None:
         """Spend what room is left on the whole of long failures, and then on the lines nearest to them."""
         log, quotes = self._log, self._quotes
-        shown = [index for index in quotes.texts if self._has_context(index) and index not in log.elsewhere]
+        notable = (at for at in quotes.texts if log.lines[at].sense.strength >= Strength.NOTABLE or at in log.endings)
+        shown = [index for index in notable if index not in log.elsewhere]
         for index in shown:
             if log.lines[index].sense.strength >= Strength.FAILING:
                 quotes.widen(index, abridge.LONG)
@@ -83,9 +84,6 @@ class Chooser:
             is_routine = log.family_size(at) > Count.COMMON and quotes.shown_of_family[log.families[at]]
             if not is_routine and quotes.add(at):
                 self._said.add(self._gist(at))
-
-    def _has_context(self, index: int) -> bool:
-        return self._lines[index].sense.strength >= Strength.NOTABLE or index in self._log.endings
 
     def _candidates(self) -> list[int]:
         """The best lines, of which no one family may be a great share."""
@@ -153,7 +151,7 @@ class Chooser:
 
     def _lend(self, index: int, gain: float) -> None:
         lent = self._lent.get(index, 0)
-        own = min(gain, self._own[index]) * (1 if self._has_context(index) else Lent.FROM_PLAIN_LINE)
+        own = min(gain, self._own[index])
         worth = gain * Lent.FROM_ANSWER if index in self._hits else max(min(lent, gain * Lent.MOST_PASSED_ON), own)
         if index in self._rising:
             self._rising.update(self._pass_on(index, -1, max(lent, min(worth, Worth.ENDING)), Lent.UP_FROM_END))

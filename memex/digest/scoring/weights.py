@@ -80,7 +80,6 @@ class Lent:
     NEXT_IN_LIST = 0.4
     """To the next entry in a list of failures, which does not explain this one."""
     ROUTINE = 0.6
-    FROM_PLAIN_LINE = 0.5
     FROM_ANSWER = 0.4
     MOST_PASSED_ON = 1.5
     HEADING, PLACE, VALUES, SOURCE, LATER_SOURCE = 0.8, 0.7, 0.9, 0.8, 0.3
