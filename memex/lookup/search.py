@@ -10,7 +10,7 @@ from memex.caller import Caller
 from memex.errors import BadInput
 from memex.index import reply
 from memex.index.source import hits
-from memex.lookup import in_index, in_project, merging
+from memex.lookup import in_index, in_project, merging, references
 from memex.memory.finding import newest_first, note_search
 from memex.memory.indexing import SOURCE as NOTES_SOURCE
 from memex.memory.indexing import count_as_used
@@ -85,13 +85,16 @@ def search(
 def _render(
     caller: Caller, project: in_project.Found, answers: Sequence[reply.Answer], notes: Sequence[str], budget: int
 ) -> str:
-    """A list of references stands for its query's hits in the project's files."""
+    """Where a query has a list of references, that is shown in place of its hits in the project's files."""
     rest = []
     for answer in answers:
         if answer.query not in project.lists:
             repeat = answer.repeat and hits.for_reply(answer.repeat)
             rest.append(reply.Answer(answer.query, list(map(hits.for_reply, answer.hits)), repeat))
-        elif documents := project.without_files(answer.hits):
+            continue
+        # A log that happens to hold the name does not say who calls it.
+        unwanted = index.RUN if references.asks_for_uses(answer.query) else None
+        if documents := [hit for hit in project.without_files(answer.hits) if hit.document.kind != unwanted]:
             rest.append(reply.Answer(answer.query, documents))
     lists = "\n\n".join(project.lists.values())
     if not rest:

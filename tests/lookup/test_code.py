@@ -14,7 +14,7 @@ from memex.lookup.outline import outline
 from memex.lookup.read import raw, read
 from memex.lookup.search import search
 from tests.index.source.files import write
-from tests.support.index import here, hits
+from tests.support.index import finished_run, here, hits
 from tests.support.programs import memex
 
 RUN = "    @traced\n    def run(self, step):\n        return step  \n"
@@ -60,6 +60,12 @@ def test_a_search_for_a_name_gives_its_references(query):
     text = search(here(), [query]).text
     assert "matched by name" in text and "engine.py:5-7 method Engine.run\n5:    @traced" in text
     assert "main.py\n  5 in main: Engine().run(1)" in text
+
+
+def test_the_callers_of_a_name_are_not_followed_by_a_log_that_has_it():
+    finished_run("Traceback: stop calls run, which failed\n", command="pytest")
+    assert "Traceback" not in search(here(), ["who calls stop"]).text
+    assert "Traceback" in search(here(), ["stop"]).text
 
 
 def test_a_lone_word_that_nothing_defines_is_searched_for_as_a_word():
