@@ -21,8 +21,8 @@ NUMBERS = 36**4
 
 Span = tuple[int, int]
 
-# markdown-it-py would double the time that indexing takes, so headings are found by pattern, and a test holds the
-# two equal. The patterns start at a line break, not at `^`, because `re` skips to a literal far more quickly.
+# markdown-it-py takes twenty times as long, on all that is indexed. So headings are found by pattern, and a test holds
+# the two equal. The patterns start at a line break, not at `^`, because `re` skips to a literal far more quickly.
 _STRUCTURE = re.compile(
     r"\n(?:(?P<hashes> {0,3}#{1,6})[ \t]+(?P<title>[^\n]*)"
     r"|[ \t>]*+(?:(?:[-*+]|\d+[.)]) +)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"

@@ -24,7 +24,7 @@ PROXIED_LOOKUP_SECONDS = 2.0
 class Route:
     public: bool
     addresses: tuple[Address, ...] = ()
-    """Connecting to these, and not to the name, leaves a second lookup no chance to answer otherwise."""
+    """A second lookup could give an address that was not checked, so the request goes to these and not to the name."""
     proxy: str | None = None
 
 

@@ -50,7 +50,7 @@ class Client:
         self.check(str(url))
         url = urls.raw_file(url)
         visited: list[httpx.URL] = []
-        # A site may send a visitor round once, to set a cookie.
+        # A site may redirect back to the same URL once, after setting a cookie.
         while visited.count(url) < 2:
             if len(visited) > self.settings.redirects:
                 raise Refused(

@@ -12,7 +12,7 @@ class Unreachable(FetchError):
 
 
 class ServerError(FetchError):
-    """The server answered with a 5xx status. That is its present state, so no earlier copy stands in."""
+    """The server answered with a 5xx status. The cache is not used, since that would hide the failure."""
 
 
 class Throttled(FetchError):

@@ -41,7 +41,7 @@ def ranked(labels: Mapping[str, str], questions: Sequence[str], weakest: float =
 
 
 def likeliest(page: Page, origin: str, questions: Sequence[str], *, is_hub: bool) -> dict[str, str]:
-    """Links with their words. A hub's first entries stand in if none matches, as the agent may know better."""
+    """Links with their words. If none matches, a table of contents gives its first entries, for the agent to judge."""
     labels = {link: label for link, label in page.labels.items() if link.partition("#")[0] != origin}
     links = ranked(labels, questions, _WEAKEST)
     if is_hub and not links:

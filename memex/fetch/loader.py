@@ -1,4 +1,4 @@
-"""From a URL to a page that is fit to keep: through the cache, the client and extraction."""
+"""Downloading a URL, converting it, masking its secrets and caching the result."""
 
 import re
 import time

@@ -26,12 +26,12 @@ class Passage:
     text: str
     question: str = ""
     weight: float = 1.0
-    """Its claim on the budget beside the others."""
+    """The budget is shared among passages in proportion to this."""
 
 
 @dataclass(frozen=True)
 class Frame:
-    """memex's own words, around the page's."""
+    """The lines that memex writes before and after the quoted text of a page."""
 
     document: index.Document
     budget: int

@@ -41,7 +41,7 @@ class Target:
 
 
 def masked(url: str) -> str:
-    """In a URL the name of a parameter is proof enough, whatever its value looks like."""
+    """`url` without its login, and with the value of any parameter such as `token` masked, whatever it looks like."""
 
     def hide(parameter: re.Match[str]) -> str:
         # Two pages of one listing must stay two origins.

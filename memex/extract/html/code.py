@@ -86,7 +86,7 @@ def _exact_text(block: Element) -> str:
 
 
 def _language(block: Element) -> str:
-    # A wrapper speaks for the block only while it holds little else.
+    # A wrapper's class names the block's language only if the wrapper holds little else.
     most = len(raw_text(block)) + 200
     wrappers = takewhile(lambda wrapper: len(raw_text(wrapper)) < most, islice(block.iterancestors("div", "figure"), 6))
     for element in chain(islice(block.iter("code"), 1), [block], wrappers):

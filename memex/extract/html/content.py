@@ -36,7 +36,7 @@ def find_content(body: Element) -> Element:
     else:
         content = body
         _prune(content, prose)
-        _shed_margins(content)
+        _drop_side_links(content)
     return content
 
 
@@ -124,7 +124,7 @@ def _stays_on_page(element: Element) -> bool:
     return all(link.get("href", "#").startswith("#") for link in element.iter("a"))
 
 
-def _shed_margins(body: Element) -> None:
+def _drop_side_links(body: Element) -> None:
     """With no landmark to trust, follow the prose inwards and drop the lists of links beside it."""
     core, prose = body, weigh(body)[0]
     is_short = prose < LEAST_PROSE

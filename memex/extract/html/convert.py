@@ -27,17 +27,17 @@ def convert(html: str, url: str) -> Page:
     code.mark_samples(body)
     headings.demote_call_outs(body)
     headings.promote_terms(body)
-    headings.settle_anchors(body)
+    headings.assign_anchors(body)
     hidden.strip_unseen(body)
     headings.strip_permalinks(body)
     main = content.find_content(body)
     # A page that reloads itself, such as a build's status, is what it shows now.
     if signs.refresh and len(text(main)) < (1 if refresh == url else 500):
         return Page(title, render(main, base), (refresh,), obstacle="refresh")
-    obstacle = obstacles.judge(signs, main)
+    obstacle = obstacles.kind_of(signs, main)
     code.strip_line_numbers(main)
     headings.lift_above_badges(main)
-    tables.settle_tables(main)
+    tables.normalize_tables(main)
     is_story = article and not obstacle and not articles.is_reference(main)
     left_out = articles.keep_story(main) if is_story else 0
     gaps = obstacles.gaps(signs, main)
@@ -52,7 +52,7 @@ def _labels(body: Element, base: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for link in select(body, ".//a[@href][not(starts-with(@href, '#'))]"):
         words, parent = text(link) or link.get("aria-label", ""), link.getparent()
-        # An entry that has one link, and the description below a term, speak of that link.
+        # If an item has only this link, all its words describe the link. So does the description below a term.
         if parent is not None and parent.tag in ("li", "dt", "p", "td") and len(parent) < 4:
             parts = [parent, *select(parent, "self::dt/following-sibling::*[1][self::dd]")]
             described = " ".join(text(part) for part in parts if len(select(part, ".//a[@href]")) == (part is parent))

@@ -40,7 +40,7 @@ def _is_entry(term: Element) -> bool:
     return bool(named) and not inside(term, "li", "table") and len(text(term)) > 1 and "label" not in classes(term)
 
 
-def settle_anchors(content: Element) -> None:
+def assign_anchors(content: Element) -> None:
     """Leave each heading's anchor in its `id`, and remove the marks that link to it."""
     for heading in content.iter(*HEADINGS):
         anchor = _own_anchor(heading) or _inner_anchor(heading) or _outer_anchor(heading)

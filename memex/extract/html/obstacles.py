@@ -66,7 +66,7 @@ def signs(root: Element, title: str) -> Signs:
     )
 
 
-def judge(page: Signs, content: Element) -> str:
+def kind_of(page: Signs, content: Element) -> str:
     """`login`, `robot`, `script`, or nothing for a real page."""
     if holds(content, "pre") or sum(weigh(content)) > 1500:
         return ""

@@ -34,7 +34,7 @@ def absolute(base: str, link: str) -> str:
 
 
 def render(content: Element, base: str) -> str:
-    """Code and headings go round the converter, so that they come out exact and at the margin."""
+    """The converter would alter and indent code and headings, so it gets marks in their place."""
     _flatten(content)
     blocks = _set_aside(content, base)
     _simplify(content, base)

@@ -15,7 +15,7 @@ _LONGEST_REPEATED = 200
 """A longer cell that spans columns is a remark about the row, and is given once."""
 
 
-def settle_tables(content: Element) -> None:
+def normalize_tables(content: Element) -> None:
     _rebuild_grids(content)
     for table in reversed(list(content.iter("table"))):
         rows = [select(row, "td | th") for row in select(table, _OWN_ROWS)]

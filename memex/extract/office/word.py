@@ -42,7 +42,7 @@ def convert(package: Package) -> Page:
     for box in list(body.iter("input")):
         dom.drop(box, "[ ] " if box.get("checked") is None else "[x] ")
     _add_headings(body)
-    tables.settle_tables(body)
+    tables.normalize_tables(body)
     parts = [
         re.sub(r"(?m)^(\d+)\\([.)])", r"\1\2", render(body, "")),  # the renderer escapes our numbers
         package.section("Text in diagrams and charts", r"word/(diagrams/data|charts/chart)\d+\.xml"),

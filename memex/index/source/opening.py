@@ -23,7 +23,7 @@ _PAUSE = 0.05
 _finishing: dict[str, threading.Thread] = {}
 """By the project's root."""
 _calls: list[Caller] = []
-"""Those under way."""
+"""The calls that are running now. Indexing in the background waits for them."""
 
 
 def using(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = None) -> T:
