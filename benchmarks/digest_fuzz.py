@@ -12,7 +12,7 @@ atheris = importlib.import_module("atheris")
 with atheris.instrument_imports(include=["memex"]):
     from memex.digest import digest
     from memex.digest.scoring import sample
-    from memex.lookup import pages
+    from memex.lookup import paging
     from memex.text import lines
 
 _INTENTS = ["", "", "a 1", "why did ß fail", "错误"]
@@ -30,7 +30,7 @@ def check(data: bytes) -> None:
     assert len(result.text.encode()) == result.bytes_out <= budget
     assert choice % 2 == 0 or result.text.startswith("[exit 1]")
     assert "r1234567" in result.text or len(output) <= 4 * budget + 8
-    page = pages.page((block.data for block in lines.blocks(output)), 0, budget)
+    page = paging.page((block.data for block in lines.blocks(output)), 0, budget)
     assert len(page.text.encode()) <= budget and page.next_offset != 0
 
 

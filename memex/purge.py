@@ -14,7 +14,7 @@ from memex.conversation import journal, timeline
 from memex.conversation.timeline import SOURCE as MESSAGES
 from memex.errors import BadInput, NotFound
 from memex.extract import local_files
-from memex.fetch import cache, failures
+from memex.fetch import cache, failed_urls
 from memex.index.source import store as source_index
 from memex.memory.storage import banks
 from memex.session import database as analytics
@@ -62,7 +62,7 @@ def purge(caller: Caller, *, scope: str = "project", source: str | None = None) 
     deleted = f"{plural(documents, 'document')} and {plural(len(logs) + len(labelled), 'run log')}"
     if source is not None:
         return f"Deleted {deleted} of the source {source[:80]!r} {where}."
-    failures.clear()
+    failed_urls.clear()
     analytics.forget(project)
     if not project:
         journal.clear()

@@ -19,7 +19,7 @@ def fetch(url: str, questions: Sequence[str], source: str | None, limit: int | N
     """Index a web page and answer questions from it."""
     fetched: one_page.Fetched
     if limit:
-        from memex.fetch.crawl import crawl
+        from memex.fetch.many_pages import crawl
 
         with progress_bar("Fetching") as progress:
             fetched = crawl(caller(), url, limit, questions=questions, source=source, progress=progress)

@@ -1,5 +1,5 @@
 """Fetching pages from the web.
 
-`one_page.fetch` indexes a page and answers from it, and `crawl.crawl` indexes a manual. Hooks import `failures`,
-so this file imports nothing.
+`one_page.fetch` indexes a page and answers from it, and `many_pages.crawl` indexes a manual. Hooks import
+`failed_urls`, so this file imports nothing.
 """

@@ -9,7 +9,7 @@ from memex.caller import Caller
 from memex.digest.settings import DigestSettings
 from memex.errors import MemexError, Refused
 from memex.extract import Page
-from memex.fetch import answers, cache, failures, leads, loader, reply, urls
+from memex.fetch import answers, cache, failed_urls, leads, loader, reply, urls
 from memex.fetch.client import Client
 from memex.fetch.settings import FetchSettings
 from memex.text.budget import clip, plural
@@ -60,9 +60,9 @@ def explained(caller: Caller, url: str) -> Iterator[None]:
     try:
         yield
     except MemexError as error:
-        failures.note_failure(url)
+        failed_urls.note_failure(url)
         raise type(error)(f"Cannot fetch {urls.shown(url)}: {error}{_earlier(caller, url)}") from None
-    failures.note_success(url)
+    failed_urls.note_success(url)
 
 
 def _earlier(caller: Caller, url: str) -> str:

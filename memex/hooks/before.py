@@ -104,7 +104,7 @@ def _acted_on(hook: Hook, verdict: Verdict, judge: Callable[..., Verdict], subje
 
 
 def _has_other_way(hook: Hook, verdict: Verdict) -> bool:
-    from memex.fetch.failures import recently_failed
+    from memex.fetch.failed_urls import recently_failed
 
     permissions = hook.caller.permissions
     if verdict.url and (permissions.url(verdict.url) or recently_failed(verdict.url)):

@@ -6,7 +6,7 @@ import stat
 from typing import Any
 
 from memex import config
-from memex.code import definitions
+from memex.code import splitting
 from memex.code.languages import language_of
 from memex.errors import BadInput, Refused
 from memex.extract import local_files, sections
@@ -91,7 +91,7 @@ def reread(file: Draft | Document, max_bytes: int) -> Entry:
 
 
 def _split(name: str, text: str) -> list[sections.Passage]:
-    return definitions.split_file(name, text) if name else sections.split_markdown(text)
+    return splitting.split_file(name, text) if name else sections.split_markdown(text)
 
 
 def _clean_json(value: Any) -> Any:

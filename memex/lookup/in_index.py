@@ -9,7 +9,7 @@ from memex import index
 from memex.access import Hidden
 from memex.caller import Caller
 from memex.index import reply
-from memex.index.source import globs
+from memex.index.source import path_filter
 from memex.lookup import merging, stored
 from memex.memory.finding import keep_in_step
 from memex.text.budget import plural
@@ -30,7 +30,7 @@ class Indexed:
     ) -> None:
         self._caller, self._settings, self._everywhere = caller, settings, everywhere
         self._only, self._source, self._path = only, source, path
-        self._keep = globs.keeping(caller, path)
+        self._keep = path_filter.keeping(caller, path)
         self._missing: list[str] = []
         own = index.Scope((caller.project.id, index.GENERAL), worktree=str(caller.project.root))
         self._area = index.Scope(refs=only) if only else index.Scope() if everywhere else own

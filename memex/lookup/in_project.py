@@ -9,8 +9,8 @@ from memex import index
 from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import StorageError
-from memex.index.source import globs, hits, opening
-from memex.index.source.globs import Keep
+from memex.index.source import hits, opening, path_filter
+from memex.index.source.path_filter import Keep
 from memex.index.source.tree import Tree
 from memex.lookup import references
 
@@ -61,7 +61,7 @@ def search(
         return Found()
 
     def work(tree: Tree) -> Found:
-        in_path, in_source = globs.keeping(caller, path), _of_source(tree, source)
+        in_path, in_source = path_filter.keeping(caller, path), _of_source(tree, source)
         found = Found(has_files=any(map(in_source, tree.files)))
         shared = (tree.files.get(origin.removeprefix(tree.root)) for origin in origins)
         found.origins = frozenset(

@@ -12,7 +12,7 @@ from memex.code.model import RESTATING, VALUES, Definition
 from memex.code.outline import definitions, outline_text
 from memex.errors import BadInput, Refused
 from memex.extract import local_files
-from memex.index.source import globs, opening
+from memex.index.source import opening, path_filter
 from memex.index.source.roles import Role
 from memex.index.source.tree import Tree
 from memex.lookup import project_files
@@ -64,7 +64,7 @@ def parsed_as(name: str) -> str:
 
 
 def _of_folder(tree: Tree, folder: str, budget: int) -> Outline:
-    inside = list(filter(globs.keeping(tree.caller, folder), tree.files))
+    inside = list(filter(path_filter.keeping(tree.caller, folder), tree.files))
     parsed = [path for path in inside if language_of(path) and tree.files[path].passages]
     # Tests and examples are mapped only where the folder has nothing else.
     role = min((tree.role(path) for path in parsed), default=Role.SOURCE)

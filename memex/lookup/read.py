@@ -18,7 +18,7 @@ from memex.errors import BadInput, NotFound, Refused
 from memex.index.source import opening, references
 from memex.index.source.tree import LARGEST_READ
 from memex.lookup import outline as outlines
-from memex.lookup import pages, project_files, stored
+from memex.lookup import paging, project_files, stored
 from memex.lookup.stored import Stored
 from memex.text import lines as text_lines
 from memex.text.budget import clip, size, utf8
@@ -54,7 +54,7 @@ def read(
     target = target.strip() or (_file_defining(caller, symbol) if symbol else "")
     if outline and not is_ref(caller, target):
         return outlines.outline(caller, target or ".", budget=min(budget, outlines.BUDGET)).text
-    span = pages.parse_range(lines) if lines else None
+    span = paging.parse_range(lines) if lines else None
     found = _load(caller, target)
     if (kind := binary.kind_of(found.output)) and (markdown := converted.markdown_of(found.output)) is not None:
         found, kind = found._replace(output=utf8(markdown), names=["page.md"]), None
@@ -65,16 +65,16 @@ def read(
 
     is_path = not is_ref(caller, target)
     around = min(context or 0, _MOST_CONTEXT)
-    blocks: Iterable[Block] = pages.within(found.blocks(), *span) if span else found.blocks()
+    blocks: Iterable[Block] = paging.within(found.blocks(), *span) if span else found.blocks()
     if symbol:
         blocks = _symbol(caller, found, symbol, 0 if grep else around, labelled=not grep)
-    matches = pages.Matches(blocks, grep, settings.grep_seconds, context=around, limit=limit) if grep else None
+    matches = paging.Matches(blocks, grep, settings.grep_seconds, context=around, limit=limit) if grep else None
     lines = span and f"{span[0]}-{span[1] or ''}"
     chosen = {"symbol": symbol, "lines": lines, "grep": grep, "context": context, "limit": limit}
     room = budget - size(_next_call(caller, target, is_path, chosen, _LARGEST_OFFSET)) - 1 - _SUMMARY * bool(grep)
     if room < SMALLEST_PAGE // 8:
         raise BadInput(f"A page of {budget} bytes leaves no room for text. Raise the limit, or shorten the pattern.")
-    page = pages.page(matches.lines if matches else (block.data for block in blocks), offset, room)
+    page = paging.page(matches.lines if matches else (block.data for block in blocks), offset, room)
     if not page.text:
         return _no_match(grep) if grep else "[empty]\n"
     text = matches.summary() + page.text if matches and not offset else page.text

@@ -8,8 +8,8 @@ from itertools import accumulate
 from memex.caller import Caller
 from memex.code.model import VALUES, dotted
 from memex.errors import BadInput
-from memex.index.source import excerpts, globs, opening, references
-from memex.index.source.globs import Keep
+from memex.index.source import opening, path_filter, references, shown_lines
+from memex.index.source.path_filter import Keep
 from memex.index.source.references import Reference, References
 from memex.index.source.tree import Tree
 from memex.lookup import project_files
@@ -39,7 +39,7 @@ def find(caller: Caller, name: str, *, path: str | None = None) -> tuple[list[Re
     """Every definition and then every use, and a note for each gap in them."""
 
     def work(tree: Tree) -> tuple[list[Reference], list[str]]:
-        found = references.of_name(tree, name, globs.keeping(caller, path), thorough=True)
+        found = references.of_name(tree, name, path_filter.keeping(caller, path), thorough=True)
         return [*found.definitions, *(use for file in found.counts for use in found.uses(file))], tree.cut
 
     _check(caller, name)
@@ -48,7 +48,7 @@ def find(caller: Caller, name: str, *, path: str | None = None) -> tuple[list[Re
 
 def describe(caller: Caller, name: str, *, path: str | None = None, budget: int) -> str:
     def work(tree: Tree) -> str:
-        found = references.of_name(tree, name, globs.keeping(caller, path))
+        found = references.of_name(tree, name, path_filter.keeping(caller, path))
         return "\n".join([render(found, budget - sum(map(size, tree.cut)), is_name=True), *tree.cut])
 
     _check(caller, name)
@@ -137,13 +137,13 @@ def _definition(found: References, place: Reference, room: int) -> str:
     assert one
     heading = f"{place.path}:{one.first}-{one.last} {one.kind} {one.name}"
     if not room:
-        return f"{heading}\n{one.line}:{excerpts.shortened(place.text, [found.text])}"
+        return f"{heading}\n{one.line}:{shown_lines.shortened(place.text, [found.text])}"
     lines = (found.tree.text(place.path) or "").split("\n")
-    rows = [excerpts.text_of(lines, [number], [found.text], numbered=True) for number in range(one.first, one.last + 1)]
+    rows = shown_lines.text_of(lines, range(one.first, one.last + 1), [found.text], numbered=True).split("\n")
     if sum(map(_cost, rows)) > room + _cost(rows[one.line - one.first]):
         rows = rows[one.line - one.first :]
         start = fitting(rows, min(room, _LONGEST_DEFINITION // 3)) or rows[:1]
-        rows = [*start, excerpts.GAP] if one.line + len(start) <= one.last else start
+        rows = [*start, shown_lines.GAP] if one.line + len(start) <= one.last else start
     return "\n".join([heading, *rows])
 
 
@@ -152,7 +152,7 @@ def _use_rows(found: References) -> Iterator[str]:
     for path in found.counts:
         for index, use in enumerate(found.uses(path)):
             place = f"{use.line} in {use.within}" if use.within else str(use.line)
-            row = f"  {place}: {excerpts.shortened(use.text.strip(), [found.text])}"
+            row = f"  {place}: {shown_lines.shortened(use.text.strip(), [found.text])}"
             yield row if index else f"{path}\n{row}"
 
 

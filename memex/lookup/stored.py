@@ -11,7 +11,7 @@ from memex.caller import Caller
 from memex.errors import NotFound, Refused
 from memex.index.source import hits, opening
 from memex.index.source.tree import Tree
-from memex.lookup import pages
+from memex.lookup import paging
 from memex.memory.indexing import count_as_used
 from memex.store import refs, runs
 from memex.text import lines
@@ -98,7 +98,7 @@ def _of_project(tree: Tree, ref: str, section: int | None) -> Stored:
     if not (found := next((one for one in outline if hits.section_number(outline, one) == section), None)):
         raise NotFound(f"{path} no longer has that definition. Search again, or read all of it as {ref}.")
     return Stored(
-        b"".join(block.data for block in pages.within(lines.blocks(utf8(text)), found.first, found.last)), [path]
+        b"".join(block.data for block in paging.within(lines.blocks(utf8(text)), found.first, found.last)), [path]
     )
 
 

@@ -55,7 +55,7 @@ async def _counted(caller: Caller, ran: "Executed", command: str) -> str:
 
 
 def _fetch(caller: Caller, url: str, queries: Sequence[str] = (), crawl: int = 0, source: str | None = None) -> str:
-    from memex.fetch import crawl as crawling
+    from memex.fetch import many_pages as crawling
     from memex.fetch.one_page import fetch
 
     if crawl:

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.code_outline import by_ast
-from memex.code.definitions import split_for_ranking
 from memex.code.model import enclosing, named
 from memex.code.outline import definitions, outline_text
+from memex.code.splitting import split_for_ranking
 from memex.errors import Refused
 
 MODULE = inspect.getsource(argparse)

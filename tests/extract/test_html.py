@@ -235,7 +235,7 @@ def test_wrapped_code_stays_in_its_sentence():
 
 
 def test_hooks_can_import_the_package_without_its_slow_parts():
-    code = "import sys, memex.fetch.failures, memex.fetch.cache"
+    code = "import sys, memex.fetch.failed_urls, memex.fetch.cache"
     code += "; print({'httpx', 'lxml', 'memex.index'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.code.definitions import split_file
+from memex.code.splitting import split_file
 from memex.extract import sections
 from memex.extract.sections import PASSAGE, split_markdown
 from memex.text import markdown

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from memex import index
-from memex.fetch.crawl import crawl
+from memex.fetch.many_pages import crawl
 from memex.permissions import Permissions, Rule
 from tests.support.programs import memex_json
 

@@ -1,21 +1,21 @@
 import os
 
 from memex.extract import Page
-from memex.fetch import cache, failures
+from memex.fetch import cache, failed_urls
 
 
 def test_a_failure_is_known_in_any_spelling_until_it_is_old(data):
-    failures.note_failure("https://example.com/a/#top")
-    assert failures.recently_failed("example.com/a")
-    assert not failures.recently_failed("https://example.com/b")
+    failed_urls.note_failure("https://example.com/a/#top")
+    assert failed_urls.recently_failed("example.com/a")
+    assert not failed_urls.recently_failed("https://example.com/b")
     os.utime(next(data.glob("session/marks/*/*")), (0, 0))
-    assert not failures.recently_failed("example.com/a")
+    assert not failed_urls.recently_failed("example.com/a")
 
 
 def test_failures_can_be_cleared():
-    failures.note_failure("https://example.com/")
-    failures.clear()
-    assert not failures.recently_failed("https://example.com/")
+    failed_urls.note_failure("https://example.com/")
+    failed_urls.clear()
+    assert not failed_urls.recently_failed("https://example.com/")
 
 
 def copy(text="text"):

@@ -7,7 +7,7 @@ import pytest
 
 from memex import index
 from memex.errors import MemexError, Refused
-from memex.fetch import cache, failures
+from memex.fetch import cache, failed_urls
 from memex.fetch.one_page import fetch
 from memex.hosts import rule_files
 from memex.lookup.search import search
@@ -156,13 +156,13 @@ def test_a_failure_names_its_cause_and_leaves_the_earlier_page(caller, site, url
         fetch(caller, url)
     assert len(str(failure.value)) < 300
     assert "9464" in index.read(ref).text
-    assert failures.recently_failed(url)
+    assert failed_urls.recently_failed(url)
 
 
 def test_a_success_ends_the_record_of_a_failure(caller, url):
-    failures.note_failure(url)
+    failed_urls.note_failure(url)
     fetch(caller, url)
-    assert not failures.recently_failed(url)
+    assert not failed_urls.recently_failed(url)
 
 
 @pytest.mark.parametrize("rules", ["deny", "ask"])

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from memex import files, paths
-from memex.fetch import failures
+from memex.fetch import failed_urls
 from memex.session import servers
 from tests.support.hooks import answer, before, payload
 
@@ -53,7 +53,7 @@ def test_a_subagent_that_may_lack_the_tool_is_not_blocked(server):
 
 
 def test_a_url_that_memex_failed_on_passes(server):
-    failures.note_failure(URL)
+    failed_urls.note_failure(URL)
     assert decision(before(CURL)) is None
 
 

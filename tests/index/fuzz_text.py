@@ -11,7 +11,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["memex.index", "memex.text"]):
-    from memex.code import definitions
+    from memex.code import splitting
     from memex.index import entries, tables
     from memex.index.finding import retrieval
     from memex.search import fts, query, snippets, terms
@@ -35,7 +35,7 @@ def check(data):
         expression = retrieval.constrained(wanted, parsed.required, parsed.excluded)
         INDEX.execute("SELECT rowid FROM terms WHERE terms MATCH ?", (expression,)).fetchall()
     text = entries.clean(text or asked)
-    passages = definitions.split_file(NAMES[len(data) % len(NAMES)], text)
+    passages = splitting.split_file(NAMES[len(data) % len(NAMES)], text)
     assert "".join(passage.text for passage in passages) == text
     for passage in passages[:2]:
         terms.index_text(passage.text).encode()

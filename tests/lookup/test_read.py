@@ -9,7 +9,7 @@ from memex import index
 from memex.caller import Caller
 from memex.digest.keeping import keep_and_digest
 from memex.errors import BadInput, NotFound, Refused
-from memex.lookup.pages import Matches
+from memex.lookup.paging import Matches
 from memex.lookup.read import raw, read
 from memex.text import lines
 from tests.support.index import finished_run

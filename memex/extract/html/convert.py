@@ -1,6 +1,6 @@
 """The steps from HTML to a Page."""
 
-from memex.extract.html import articles, code, content, headings, hidden, obstacles, symbols, tables
+from memex.extract.html import articles, content, headings, hidden, obstacles, samples, symbols, tables
 from memex.extract.html.dom import HEADINGS, Element, parse, select, text
 from memex.extract.html.render import absolute, render
 from memex.extract.page import LONGEST_LABEL, Page
@@ -24,7 +24,7 @@ def convert(html: str, url: str) -> Page:
     symbols.spell_formulas(body)
     symbols.label_pictures(body)
     hidden.name_tabs(body)
-    code.mark_samples(body)
+    samples.mark_samples(body)
     headings.demote_call_outs(body)
     headings.promote_terms(body)
     headings.assign_anchors(body)
@@ -35,7 +35,7 @@ def convert(html: str, url: str) -> Page:
     if signs.refresh and len(text(main)) < (1 if refresh == url else 500):
         return Page(title, render(main, base), (refresh,), obstacle="refresh")
     obstacle = obstacles.kind_of(signs, main)
-    code.strip_line_numbers(main)
+    samples.strip_line_numbers(main)
     headings.lift_above_badges(main)
     tables.normalize_tables(main)
     is_story = article and not obstacle and not articles.is_reference(main)

@@ -6,9 +6,9 @@ from urllib.parse import urljoin
 import html_to_markdown as converter
 from lxml import etree
 
-from memex.extract.html.code import code_blocks
 from memex.extract.html.dom import HEADINGS, Element, drop, inside, select, text
 from memex.extract.html.headings import heading_line, heading_text
+from memex.extract.html.samples import code_blocks
 
 _OPTIONS = converter.ConversionOptions(
     extract_metadata=False,

@@ -12,8 +12,8 @@ from itertools import islice
 from memex.code.model import Definition
 from memex.extract.sections import NUMBERS
 from memex.index.model import FILE, Document, Hit
-from memex.index.source import excerpts, question, references
-from memex.index.source.globs import Keep
+from memex.index.source import question, references, shown_lines
+from memex.index.source.path_filter import Keep
 from memex.index.source.ranking import Ranked, Ranking
 from memex.index.source.references import References
 from memex.index.source.tree import Tree
@@ -53,7 +53,7 @@ def search(
         places = list(ranked.places)
         if line := ranked.named_line:
             places.insert(int(asked.is_report), (max(1, line - 2), line + 2))
-        numbers, main = excerpts.choose(lines, outline, places, telling, _room(rank, len(best), budget))
+        numbers, main = shown_lines.choose(lines, outline, places, telling, _room(rank, len(best), budget))
         hit = _hit(tree, ranked, numbers or [1], main, needles)
         budget -= size(hit.text) + size(ranked.path) + size(hit.heading) + _LABEL
         yield hit
@@ -64,7 +64,7 @@ def of_references(tree: Tree, found: References, count: int) -> Iterator[Hit]:
     for path in islice(found.counts, count):
         matches = list(islice(references.matching_lines(tree.text(path) or "", found.pattern), 5))
         if numbers := [number for number, _ in matches]:
-            main = excerpts.subject(tree.outline(path), range(numbers[0], numbers[0] + 1), numbers[0])
+            main = shown_lines.subject(tree.outline(path), range(numbers[0], numbers[0] + 1), numbers[0])
             yield _hit(tree, Ranked(path, 1.0, 1.0, []), numbers, main, [found.text])
 
 
@@ -114,10 +114,10 @@ def _hit(tree: Tree, ranked: Ranked, numbers: Sequence[int], main: Definition | 
         document=document,
         heading=main.name if main else name,
         anchor="",
-        snippet=excerpts.text_of(lines, numbers, needles, numbered=False),
+        snippet=shown_lines.text_of(lines, numbers, needles, numbered=False),
         score=ranked.score,
         coverage=ranked.coverage,
         first_line=min(numbers[0], main.first) if main else numbers[0],
         last_line=max(numbers[-1], main.last) if main else numbers[-1],
-        text=excerpts.text_of(lines, numbers, needles, numbered=True),
+        text=shown_lines.text_of(lines, numbers, needles, numbered=True),
     )

@@ -14,8 +14,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from memex.index.source import places
-from memex.index.source.globs import Keep
+from memex.index.source import file_names
+from memex.index.source.path_filter import Keep
 from memex.index.source.question import Question, Term
 from memex.index.source.roles import Role
 from memex.index.source.store import SHIFT, File
@@ -101,7 +101,8 @@ class Ranking:
         self._layout = cache(lambda file_id: self._store.layout(self._files[file_id]))
         self._terms = [self._postings(term, term.expression) for term in question.terms]
         self._headings = [self._postings(one.term, f"heading : ({one.term.expression})") for one in self._telling()]
-        self._named, self._named_lines = places.named(question.places, (file.path for file in self._files.values()))
+        paths = (file.path for file in self._files.values())
+        self._named, self._named_lines = file_names.named(question.places, paths)
         self._defines = self._defining()
 
     @property
@@ -176,7 +177,7 @@ class Ranking:
 
     def _signals(self, file: File) -> Signals:
         in_passages, in_headings = self._passages(file)
-        path = places.words_of(file.path)
+        path = file_names.words_of(file.path)
         words = [one for one in self._terms if len(one.term.stems) == 1]
         titled = {one.term.stems[0] for one in words if one.term.in_title}
         length = file.size / self._mean_size
@@ -197,7 +198,7 @@ class Ranking:
             file_name=sum(stem in titled for stem in path.name) / (len(path.name) or 1),
             named=self._named.get(file.path, 0.0),
             size=math.log(file.size + 200),
-            passes_names_on=float(places.passes_names_on(file.path)),
+            passes_names_on=float(file_names.passes_names_on(file.path)),
             other_role=float(self._is_other(file)),
             asked_role=float(file.role in self._question.roles),
         )
@@ -226,7 +227,7 @@ class Ranking:
 
     def _coverage(self, file: File, best: Sequence[int]) -> float:
         """A term that is in the file, but not in its best passage or its path, counts half."""
-        path = places.words_of(file.path)
+        path = file_names.words_of(file.path)
         held = total = 0.0
         for one in self._terms:
             total += (weight := one.term.weight * one.rarity)

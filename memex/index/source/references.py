@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memex.code.model import HEADING, RESTATING, VALUES, Definition, dotted, enclosing
-from memex.index.source.globs import Keep
+from memex.index.source.path_filter import Keep
 from memex.index.source.roles import Role, largest_indexed
 from memex.index.source.store import SHIFT
 from memex.index.source.tree import Tree, as_text

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from memex import files
-from memex.code import definitions
+from memex.code import splitting
 from memex.code.languages import language_of
 from memex.errors import StorageError
 from memex.extract import sections
@@ -108,11 +108,11 @@ def _entry(tree: Tree, path: str, stamp: str) -> Entry:
     if role is Role.OTHER and language_of(path, text):
         role = roles.role_of_code(path)
     if role is Role.DOCS:
-        passages = definitions.split_file(path, text)
+        passages = splitting.split_file(path, text)
     elif role is Role.OTHER:
         passages = sections.assemble(text, [], size=sections.PASSAGE // 2)
     else:
-        passages = definitions.split_for_ranking(path, text)
+        passages = splitting.split_for_ranking(path, text)
     return Entry(path, stamp, checksum, role, size, passages if text else [], text != written)
 
 
