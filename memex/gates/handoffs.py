@@ -23,8 +23,7 @@ def work_since(project: Project, moment: float) -> str:
     survey = worktree.survey(git)
     if survey.head:
         with suppress(GitError):
-            since = [f"--max-age={int(moment) + 1}"] if moment else []
-            commits = int(git.run("rev-list", "--count", *since, "HEAD", "--"))
+            commits = int(git.run("rev-list", "--count", f"--max-age={int(moment) + 1}", "HEAD", "--"))
     changed = sum(_touched(os.path.join(project.root, path)) > moment for path in survey.entries)
     counts = {"commit": commits, "changed file": changed}
     return " and ".join(plural(count, noun) for noun, count in counts.items() if count)

@@ -55,7 +55,7 @@ def add(
 
 def remove(caller: Caller, name: str, *, bank: str | None = None) -> Bank:
     chosen = banks.named(bank) if bank else banks.of_project(caller.project)
-    if name not in (corpus.name for corpus in _every(chosen)):
+    if name not in (file.stem for file in (chosen.path / CORPORA).glob("*.tsv")):
         raise NotFound(f"{chosen.name} has no corpus named {name[:60]!r}. `memex bank audit --json` lists them.")
     with chosen.locked():
         with editing(chosen) as tree:

@@ -96,7 +96,8 @@ def remember(
         checkouts.remember(bank, caller.project.root)
     ids = [old_id for _, old_id in replaced]
     with note_cache.all_opened(dict.fromkeys([bank, *visible]), quick=True) as known:
-        similar = _similar(known, note)
+        alike = known.subjects.worth_naming(entry_of(note), MOST_SIMILAR) if note.is_claim else []
+        similar = [found for each in alike if (found := known.find(each.id))]
     lines = [
         f"{'Kept' if is_new else 'Already kept'} as {note.kind} {note.id} in the {bank.kind} bank."
         + (f" It replaces {', '.join(ids)}, now in the archive." if ids else ""),
@@ -159,11 +160,6 @@ def _as_handoff(caller: Caller, note: Note) -> Note:
     return note._replace(session=sessions.tag(marker.session), since=marker.started) if marker else note
 
 
-def _similar(known: NoteCaches, note: Note) -> list[tuple[Bank, Note]]:
-    alike = known.subjects.worth_naming(entry_of(note), MOST_SIMILAR) if note.is_claim else []
-    return [found for each in alike if (found := known.find(each.id))]
-
-
 def _naming(similar: list[tuple[Bank, Note]], bank: Bank, shell: bool) -> list[str]:
     how = "--replaces ID" if shell else "that note's id"
     lines = [f"Most like it. If it corrects or repeats one, remember it again with {how}:"] if similar else []
@@ -221,9 +217,8 @@ def _ids(bank: Bank, wanted: str) -> list[str]:
         # An origin ends in "-ID.md" or "#ID".
         last = wanted.removesuffix(".md").replace("#", "-").rpartition("-")[2]
         path = wanted.removeprefix(f"{bank.path}/")
-        found = (
-            known.with_key(notes.key_of(wanted)) or known.with_id(last) or (known.in_file(path) if "/" in path else [])
-        )
+        in_file = known.in_file(path) if "/" in path else []
+        found = known.with_key(notes.key_of(wanted)) or known.with_id(last) or in_file
     return [note.id for note in found[:1]] or indexing.ids_at(bank, wanted) or [wanted]
 
 

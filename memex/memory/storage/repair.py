@@ -62,13 +62,12 @@ def file_by_marks(tree: Tree) -> None:
     for note in sorted(known.values(), key=lambda note: (note.created, note.id)):
         if note.path in pages.KINDS or note.path.startswith((f"{LOGS}/", f"{INBOX}/")):
             continue
+        is_marked = notes.field(note, notes.ARCHIVED).lower() not in ("", "false", "no")
         if _is_own_heir(note, known):
             note = known[note.id] = tree.mark(note, dict.fromkeys(_RETIRING, ""))
             if note.archived:
                 known[note.id] = tree.move(note, NOTES)
-        elif is_live(note.path) and (
-            _heir(note, known) or notes.field(note, notes.ARCHIVED).lower() not in ("", "false", "no")
-        ):
+        elif is_live(note.path) and (is_marked or _heir(note, known)):
             tree.move(note, ARCHIVE)
 
 
@@ -103,18 +102,9 @@ def linked_by_hand(tree: Tree) -> set[str]:
 
 def _precedence(note: Note) -> tuple[object, ...]:
     """Lowest for the copy that stays: one that was said again later, else a retired one, else a live one."""
-    is_retired = note.archived and (
-        note.extra.keys() & _RETIRING or notes.field(note, notes.ARCHIVED) not in ("", notes.COLD)
-    )
-    said_again = note.confirmed and note.rank
-    return (
-        -said_again,
-        note.path not in pages.KINDS,
-        not is_retired,
-        not is_live(note.path),
-        not note.archived,
-        note.path,
-    )
+    is_marked = note.extra.keys() & _RETIRING or notes.field(note, notes.ARCHIVED) not in ("", notes.COLD)
+    places = (note.path in pages.KINDS, note.archived and is_marked, is_live(note.path), note.archived)
+    return -(note.confirmed and note.rank), [not is_there for is_there in places], note.path
 
 
 def _heir(note: Note, known: dict[str, Note]) -> Note | None:

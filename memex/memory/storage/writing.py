@@ -53,10 +53,8 @@ def remember(bank: Bank, note: Note, *, after: float = 0.0) -> tuple[Note, bool]
         if note.kind == notes.HANDOFF:
             # Only a repeat of the latest handoff is dropped. A repeat of an older one means that work went back.
             for last in known.newest(notes.HANDOFF, 1, branch=note.branch):
-                if any(twin.id == last.id for twin in twins) and (last.branch, last.commit) == (
-                    note.branch,
-                    note.commit,
-                ):
+                is_same = any(twin.id == last.id for twin in twins)
+                if is_same and (last.branch, last.commit) == (note.branch, note.commit):
                     return last, False
             kept, earlier = _hand_off(bank, note), []
         else:
@@ -119,10 +117,10 @@ def _said_again(bank: Bank, copies: list[Note], again: Note) -> Note:
         note = _file(bank, note)
     else:
         bank.put(note)
-    if moved := [copy for copy in copies if copy.path != note.path]:
-        for copy in moved:
+    for copy in copies:
+        if copy.path != note.path:
             bank.remove(copy)
-        _unlist(bank, [])
+            _unlist(bank, [])
     usage.record(bank, [note.id])
     return note
 

@@ -130,7 +130,8 @@ class Sessions:
                 self.markers.save(other._replace(taken=other.taken.plus(done.claim)))
             # Saved before the commit, which is where a hook that runs out of time is killed.
             self.markers.save(marker := marker._replace(logged=done.claim))
-            if _commits_quickly(bank):
+            # In a large bank a commit takes longer than a hook has, so the log waits for the next one.
+            if not (index := bank.path / ".git/index").is_file() or index.stat().st_size < _SMALL_INDEX_BYTES:
                 bank.try_commit(f"Log work as {marker.log_id}")
         return marker
 
@@ -156,11 +157,3 @@ def _rank_if_clock_is_behind(bank: Bank) -> float:
     with note_cache.opened(bank, quick=True) as known:
         rank = notes.after(known.latest())
     return rank if rank > notes.now() else 0.0
-
-
-def _commits_quickly(bank: Bank) -> bool:
-    """In a large bank a commit takes longer than a hook has, and the log waits for the next one."""
-    try:
-        return (bank.path / ".git/index").stat().st_size < _SMALL_INDEX_BYTES
-    except OSError:
-        return True
