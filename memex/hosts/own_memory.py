@@ -15,7 +15,6 @@ from memex.text.encoding import read_text
 
 _LARGEST_FILE = 1_000_000
 _ITEM = re.compile(r"(?m)^(?:[-*+]|\d+\.)[^\S\n]+(\S.*(?:\n[ \t]+\S.*)*)|^([^\s#<-].*(?:\n[^\s#*+-].*)*)")
-_ONLY_A_LINK = re.compile(r"(?:See )?\[[^\]]*\]\([^)]*\.md\)")
 
 
 class Memory(NamedTuple):
@@ -66,7 +65,11 @@ def _gemini_cli() -> Iterator[Memory]:
 def _items(text: str) -> list[str]:
     """List items and paragraphs. A line of an index, which only points to a file, is none."""
     found = (item or paragraph for item, paragraph in _ITEM.findall(markdown.replaced(text, markdown.fences(text))))
-    return [item.strip() for item in found if not _ONLY_A_LINK.match(item)]
+    return [item.strip() for item in found if not _points_to_a_file(item.removeprefix("See "))]
+
+
+def _points_to_a_file(item: str) -> bool:
+    return any(link.start == 0 and link.target.endswith(".md") for link in markdown.links(item))
 
 
 def _text(file: Path) -> str:
