@@ -117,9 +117,8 @@ def _block(call: Call, rule: Rule, flow: Flow) -> Verdict | None:
     if not all(other.segment.piped and other.segment.argv in _PAGERS for other in others):
         return None
     url = plain_get(call)
-    message = (
-        _fetch_instead(url, "", "command") if url else f"{rule.advice or _ADVICE} {_WAY_THROUGH.format('command')}"
-    )
+    advice = f"{rule.advice or _ADVICE} {_WAY_THROUGH.format('command')}"
+    message = _fetch_instead(url, "", "command") if url else advice
     return Verdict("block", rule.name, message, url=url, reason=_fired(call, rule))
 
 

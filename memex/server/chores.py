@@ -1,9 +1,15 @@
-"""What the server does between calls. Each imports what it needs when it runs, so that the server starts quickly."""
+"""What the server does between calls. Each imports what it needs when it runs, so that the server starts quickly.
+
+No failure may end the server, not even an import while memex is being upgraded. A full or read-only data folder is
+not logged, since the calls that need it report it.
+"""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from memex.caller import Caller
+from memex.errors import StorageError
 from memex.server.call_origin import own_folder
 from memex.server.tool_list import INSTRUCTIONS, TOOLS
 from memex.session import faults
@@ -19,17 +25,16 @@ def standing_bytes() -> int:
 
 def settle_in(platform: str | None, cwd: Path) -> None:
     """Load what the first hook would wait for, and count what this conversation pays up front."""
-    from memex.stats import counting
-
     with faults.contained("server start"):
         from memex import hosts, routing
         from memex.hooks import after, before, dispatch, screen  # noqa: F401
+        from memex.stats import counting
 
         routing.route("make && [[ -n make ]]", routing.Abilities())
         if platform:
             screen.save(hosts.get(platform))
         counting.note_own_text(Caller(cwd, platform), standing_bytes())
-    with counting.bookkeeping():
+    with faults.contained("server start"), suppress(OSError, StorageError):
         from memex.index.source import store
         from memex.session import database, marks
 
@@ -40,10 +45,9 @@ def settle_in(platform: str | None, cwd: Path) -> None:
 
 def catch_up(platform: str | None, cwd: Path) -> None:
     """Index new output, so that a search need not wait for it, and expire old logs."""
-    from memex import housekeeping
-    from memex.index import adding
-    from memex.stats import counting
+    with faults.contained("indexing output"), suppress(OSError, StorageError):
+        from memex import housekeeping
+        from memex.index import adding
 
-    with counting.bookkeeping():
         housekeeping.sweep_if_due()
         adding.index_pending_runs(Caller(own_folder(cwd), platform))
