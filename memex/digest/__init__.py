@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memex.digest.frame import Frame
 from memex.digest.kinds import binary
-from memex.digest.request import Body, Loss, Request
+from memex.digest.request import Body, Loss, Request, joined
 from memex.digest.settings import SMALLEST_BUDGET
 from memex.errors import BadInput
 from memex.text import lines

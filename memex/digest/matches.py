@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from memex.digest import clean
 from memex.digest.abridge import abridge, closed_blocks
 from memex.digest.intent import Intent
-from memex.digest.request import Request, fitting
+from memex.digest.request import Request, joined
 from memex.digest.scoring.weights import Answer
+from memex.text.budget import fitting
 from memex.text.lines import Block, decode
 
 ANSWERS, OTHERS, NO_ANSWER = "For the intent:\n", "Also:\n", "Nothing matches the intent.\n"
@@ -82,4 +83,4 @@ def answers(
     kept = fitting(shown, room - len(ANSWERS) - 20)
     if not kept:
         return ""
-    return ANSWERS + "".join(kept) + ("(and more)\n" if len(kept) < len(shown) else "")
+    return ANSWERS + joined(kept) + ("(and more)\n" if len(kept) < len(shown) else "")

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from memex.text.budget import size
+from memex.text.budget import fitting, size
 
 
 class Request(NamedTuple):
@@ -61,18 +61,11 @@ WHOLE = Body("", 0, loss=Loss.CONTENT)
 """For output that fits the cap and is not to be cut."""
 
 
-def fitting(lines: Iterable[str], room: int) -> list[str]:
-    """The first of `lines` that fit in `room` bytes, each with its line end."""
-    kept = []
-    for line in lines:
-        room -= size(line) + 1
-        if room < 0:
-            break
-        kept.append(f"{line}\n")
-    return kept
+def joined(rows: Iterable[str]) -> str:
+    return "".join(f"{row}\n" for row in rows)
 
 
 def titled(title: str, lines: Iterable[str], room: int) -> str:
     """The first of `lines` that fit under `title`, or nothing if none does."""
     kept = fitting([title, *lines], room)
-    return "".join(kept) if len(kept) > 1 else ""
+    return joined(kept) if len(kept) > 1 else ""

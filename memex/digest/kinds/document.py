@@ -4,16 +4,15 @@ import bisect
 import itertools
 import os
 import re
-from collections.abc import Iterator
 
 from memex.digest import clean
 from memex.digest.intent import Intent
 from memex.digest.matches import answers
-from memex.digest.request import WHOLE, Body, Request, fitting
+from memex.digest.request import WHOLE, Body, Request, joined
 from memex.digest.scoring.judge import known_roles
 from memex.errors import Refused
 from memex.text import lines as text_lines
-from memex.text.budget import clip, plural, size
+from memex.text.budget import clip, fitting, plural, size
 from memex_rules.output import Part, Role
 
 _READ_BYTES, _PARSE_SECONDS = 2_000_000, 2.0
@@ -27,13 +26,7 @@ _CODE = re.compile(
 _DEFINITION = re.compile(r"\s*(?:(?:pub|public|export|async) )*(?:def|func|fn|function|class|#include) [\w(<\"]")
 _SENTENCE = re.compile(r"(?:[^\W\d]{2,},? ){5}[^\W\d]+[.?!:](?: |$)|[。？]")
 _OPTION = re.compile(r"\s+--?[A-Za-z][\w-]*[ ,=]|(?i:usage):|#{1,4} \w|\^?[0-9a-f]{7,40} .*\d{4}-\d\d-\d\d .* \d+\) ")
-_GUESSES = {
-    "def ": ".py",
-    "\nfunc ": ".go",
-    "fn ": ".rs",
-    "function ": ".ts",
-    "#include": ".cpp",
-}
+_GUESSES = {"def ": ".py", "\nfunc ": ".go", "fn ": ".rs", "function ": ".ts", "#include": ".cpp"}
 
 
 def is_written(name: str) -> bool:
@@ -81,10 +74,9 @@ def described(text: str, name: str, request: Request, *, numbered: bool = True) 
     found = answers(labelled, Intent(request.intent), request.room * 3 // 5, following=2)
     room = request.room - size(found)
     structure = _outline(text, name, room * 2 // 3, request.extra)
-    structure = structure or "".join(_sections(rows, _opening(rows, room // 3)[1], room * 2 // 3, numbered))
-    opening, count = _opening(
-        rows, max(room - size(structure), min(room // 4, request.most - size(found + structure))) - 30
-    )
+    structure = structure or _sections(rows, _opening(rows, room // 3)[1], room * 2 // 3, numbered)
+    least = min(room // 4, request.most - size(found + structure))
+    opening, count = _opening(rows, max(room - size(structure), least) - 30)
     title = f"Lines 1-{count}:\n" if numbered and count else "Opening:\n" if found and opening else ""
     return found + title + opening + structure
 
@@ -92,9 +84,9 @@ def described(text: str, name: str, request: Request, *, numbered: bool = True) 
 def _opening(rows: list[str], room: int) -> tuple[str, int]:
     """The first lines that fit, and how many are whole. A long paragraph may be cut, and is then marked."""
     kept = fitting(rows, room)
-    spare = room - size("".join(kept))
+    spare = room - size(joined(kept))
     is_cut = len(kept) < len(rows) and spare > room // 2
-    return "".join(kept) + (f"{clip(rows[len(kept)], spare - 1)}\n" if is_cut else ""), len(kept)
+    return joined(kept) + (f"{clip(rows[len(kept)], spare - 1)}\n" if is_cut else ""), len(kept)
 
 
 def _outline(text: str, name: str, room: int, extra: int) -> str:
@@ -115,7 +107,7 @@ def _outline(text: str, name: str, room: int, extra: int) -> str:
     return title + outline_text(found, (names if room < names <= room + extra else room) - size(title))
 
 
-def _sections(rows: list[str], start: int, room: int, numbered: bool) -> Iterator[str]:
+def _sections(rows: list[str], start: int, room: int, numbered: bool) -> str:
     """The headings from `start` on, in order, each with as much of its section as all can have."""
     roles, starts = known_roles().roles, _starts(rows)
     starts = [at for at in starts if at >= start] or list(range(start, len(rows), max(1, len(rows) // 12)))
@@ -126,29 +118,26 @@ def _sections(rows: list[str], start: int, room: int, numbered: bool) -> Iterato
     def row(at: int, width: int) -> str:
         width = max(width, _LONGEST_START // 3) if at in weighty else width
         said = clip(parts[at], width) if width else clip(rows[at].strip(), 80)
-        return f"{at + 1}: {said}\n" if numbered else f"{said}\n"
+        return f"{at + 1}: {said}" if numbered else said
 
     title = "Then, by section:\n"
+    room -= size(title)
     widths = [0, *range(_SHORTEST_START, _LONGEST_START, 10)]
-    fit = bisect.bisect(widths, room - size(title), key=lambda width: sum(size(row(at, width)) for at in starts[:room]))
-    if fit:
-        yield from [title, *(row(at, widths[fit - 1]) for at in starts)] if starts else []
-        return
+    if fit := bisect.bisect(widths, room, key=lambda width: size(joined(row(at, width) for at in starts[:room]))):
+        return title + joined(row(at, widths[fit - 1]) for at in starts) if starts else ""
     first = sorted(starts, key=lambda at: (at not in weighty, len(rows[at]) - len(rows[at].lstrip("# "))))
-    texts = {at: row(at, 0) for at in first[: room // 4]}
-    kept = len(fitting((text[:-1] for text in texts.values()), room - size(title) - 40))
-    if kept:
-        yield from [title, *(texts[at] for at in sorted(first[:kept]))]
-        yield f"{plural(len(starts) - kept, 'more section')}\n"
+    kept = len(fitting((row(at, 0) for at in first), room - 40))
+    more = plural(len(starts) - kept, "more section")
+    return title + joined([*(row(at, 0) for at in sorted(first[:kept])), more]) if kept else ""
 
 
 def _starts(rows: list[str]) -> list[int]:
     """The lines that a rule calls headings; failing those, the lines that others are indented or underlined under."""
-    roles, found, is_fenced = known_roles().roles, [], False
-    for at, row in enumerate(rows):
-        is_fenced ^= row.startswith("```")
-        if not is_fenced and roles.match(Part.HEADING, row):
-            found.append(at)
+    from memex.text import markdown
+
+    roles, text = known_roles().roles, "\n".join(rows)
+    prose = markdown.replaced(text, markdown.fences(text), lambda code: "\n" * text.count("\n", code.start, code.end))
+    found = [at for at, row in enumerate(prose.split("\n")) if roles.match(Part.HEADING, row)]
     said = [at for at, row in enumerate(rows) if row.strip()]
     outer = [
         at

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from memex.digest import clean
 from memex.digest.parsing.reports import Report
-from memex.digest.request import Request
+from memex.digest.request import Request, joined
 from memex.digest.scoring import explanation, families
 from memex.text.budget import plural, size
 
@@ -48,7 +48,7 @@ class _Cause:
         said = [clean.shorten(first.said, width)] if first.said else []
         name = first.title if width == _VERBATIM else first.name
         place = "" if width == _VERBATIM and first.frames and first.frames[0] in (*self.rows, *first.heading) else place
-        rows = "".join(f"  {row}\n" for row in [*said, *(self.rows[at] for at in sorted(self.rows))])
+        rows = joined(f"  {row}" for row in [*said, *(self.rows[at] for at in sorted(self.rows))])
         return f"{self.number}: {clean.shorten(name, max(width, 120))}{more}{place}\n{rows}"
 
 
@@ -93,10 +93,13 @@ def _blocks(leads: list[_Cause], others: list[_Cause], room: int, extra: int) ->
         needed = sum(cost(cause, _WIDE) for cause in leads) + spare
         width, room = (_WIDE, needed) if needed <= room + extra else (_NARROW, room)
     shown: list[_Cause] = []
-    for cause in [*leads, *others]:
-        if (needed := cost(cause, width)) <= room - spare:
-            shown.append(cause)
-            room -= needed
+    for causes in (leads, others):
+        for cause in causes:
+            if (needed := cost(cause, width)) <= room - spare:
+                shown.append(cause)
+                room -= needed
+        # Once every wording is shown, further blocks share the room with the names of the tests that are left.
+        spare = max(spare, min(room // 2, size(_names(shown, others, room))))
     return shown, width, room
 
 

@@ -8,8 +8,8 @@ from functools import partial
 
 from memex.digest import clean
 from memex.digest.parsing.findings import Finding, Level
-from memex.digest.request import Request, fitting
-from memex.text.budget import plural, size
+from memex.digest.request import Request, joined
+from memex.text.budget import fitting, plural, size
 
 _WIDTH, _NOTES, _FEW = 1200, 6, 3
 _NAME = re.compile(r"""((?<!\w)(?:`[^`]+`|'[^']+'|"[^"]+"|‘[^’]+’)|(?<![\w.\[/-])\d+(?![\w.:]))""")
@@ -59,7 +59,7 @@ def _by_message(found: list[Finding], sources: int) -> str:
     for rank, (first, *others) in enumerate(groups.values()):
         rows += _quoted(first, rank < sources, first.notes[:_NOTES])
         rows += [f"  also at {', '.join(finding.place for finding in others)}"] if others else []
-    return "".join(f"{row}\n" for row in rows)
+    return joined(rows)
 
 
 def _by_wording(found: list[Finding], notes: bool, by_file: bool = False) -> str:
@@ -72,7 +72,7 @@ def _by_wording(found: list[Finding], notes: bool, by_file: bool = False) -> str
         rows += _quoted(group[0], rank < _FEW, said)
         others = list(_places(group, values, by_file))[1:]
         rows += [f"  {'likewise' if values else 'also'} at {', '.join(others)}"] if others else []
-    return "".join(f"{row}\n" for row in rows)
+    return joined(rows)
 
 
 def _quoted(finding: Finding, with_source: bool, notes: Iterable[str]) -> Iterator[str]:
@@ -133,9 +133,9 @@ def _counts(found: list[Finding], room: int) -> str:
         kinds[(group[0].level, code[0]) if code else wording] += group
     wordings = sorted(kinds.values(), key=lambda group: (group[0].level, -len(group)))
     rows = (f"  {len(group):,} like {clean.shorten(group[0].message, 100)}" for group in wordings)
-    text = "".join(fitting([f"Not listed: {plural(len(found), 'finding')}", *rows], room * 2 // 3))
+    text = joined(fitting([f"Not listed: {plural(len(found), 'finding')}", *rows], room * 2 // 3))
     paths = Counter(finding.path for finding in found)
     counted = (f"{path} ({count:,})" for path, count in paths.most_common(30))
     files = fitting(counted, room - size(text) - 20)
     more = " …" if len(files) < len(paths) else ""
-    return text + (f"  in {' '.join(file[:-1] for file in files)}{more}\n" if text and files else "")
+    return text + (f"  in {' '.join(files)}{more}\n" if text and files else "")

@@ -10,8 +10,8 @@ from memex.digest.abridge import Numbered, numbered, plain_blocks
 from memex.digest.intent import Intent
 from memex.digest.kinds import log
 from memex.digest.matches import answering_lines, answers
-from memex.digest.request import WHOLE, Body, Request, fitting
-from memex.text.budget import plural, size
+from memex.digest.request import WHOLE, Body, Request, joined
+from memex.text.budget import fitting, plural, size
 from memex.text.lines import Block, Output, decode
 
 _COMMIT = re.compile(
@@ -49,7 +49,7 @@ def condense(output: Output, request: Request) -> Body | None:
     later = log.of_strays(_after_the_last(blocks), request.room // 2)
     kept = fitting(rows, request.room - size(found + later) - 40)
     extent = f", the first {len(kept)}" if 0 < len(kept) < len(commits) else ""
-    return Body(f"{found}{plural(len(commits), 'commit')}{extent}\n{''.join(kept)}{later}", blocks[-1].last)
+    return Body(f"{found}{plural(len(commits), 'commit')}{extent}\n{joined(kept)}{later}", blocks[-1].last)
 
 
 def _after_the_last(blocks: list[Block]) -> list[Numbered]:

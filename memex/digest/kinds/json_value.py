@@ -11,12 +11,12 @@ from memex.digest.intent import Intent
 from memex.digest.kinds import comments, log
 from memex.digest.kinds.profile import Profile, Row, compact, flattened
 from memex.digest.matches import answers
-from memex.digest.request import Body, Loss, Request, fitting
+from memex.digest.request import Body, Loss, Request, joined
 from memex.digest.scoring import failure_words
 from memex.digest.scoring.weights import Strength
 from memex.text import jsonc
 from memex.text import lines as text_lines
-from memex.text.budget import human_size, plural, size, utf8
+from memex.text.budget import fitting, human_size, plural, size, utf8
 
 PARSED_BYTES, PARSED_MARKS = 8_000_000, 500_000
 """Of a document with more bytes or more values than these, only the start is parsed."""
@@ -136,7 +136,7 @@ def _outline(value: Any, room: int) -> str:
     if sum(map(size, facts)) > room // 3:
         facts.sort(key=lambda fact: failure_words.trouble(fact).strength < Strength.LIKELY)
     kept = fitting(facts, (room // 3 if collections else room) - 30)
-    text = "".join(kept) + (f"and {plural(len(facts) - len(kept), 'more value')}\n" if len(kept) < len(facts) else "")
+    text = joined(kept) + (f"and {plural(len(facts) - len(kept), 'more value')}\n" if len(kept) < len(facts) else "")
     largest = collections[:3]
     for rank, (_, path, part) in enumerate(largest):
         profile, children = Profile(), list(_children(path.removesuffix("."), part))

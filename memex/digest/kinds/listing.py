@@ -18,9 +18,9 @@ from memex.digest.kinds.listing_formats import Format
 from memex.digest.kinds.names import every_name, some_names
 from memex.digest.kinds.profile import Profile, Row
 from memex.digest.matches import answering_lines
-from memex.digest.request import WHOLE, Body, Request, fitting, titled
+from memex.digest.request import WHOLE, Body, Request, joined, titled
 from memex.errors import Refused
-from memex.text.budget import plural, size
+from memex.text.budget import fitting, plural, size
 from memex.text.encoding import read_text
 from memex.text.lines import Block, Output, decode
 
@@ -105,7 +105,7 @@ def condense(output: Output, form: Format, request: Request) -> Body | None:
     strays = log.of_strays(tally.strays, request.room // 3)
     # A long listing is often sorted by size or time, and then its first entries are the answer.
     entries = [_quoted(number, row) for _, number, row in tally.quotes[:5] if not is_search and b"\t" in row.strip()]
-    first = "".join(fitting(entries, request.room // 5))
+    first = joined(fitting(entries, request.room // 5))
     first += titled("Unusual entries:", tally.entries.unusual().values(), request.room // 4)
     first += titled("Largest:", (f"{row.label}: {row.text}" for row in tally.largest), request.room // 3)
     room = request.room - size(text + first + strays)
@@ -117,7 +117,7 @@ def condense(output: Output, form: Format, request: Request) -> Body | None:
     text += names + answers if is_search else answers + first + names
     if is_search:
         kept = fitting(_matches(tally, answers, request), request.room - size(text + strays) - 15)
-        text += "Some matches:\n" + "".join(sorted(kept, key=lambda row: int(row.partition(":")[0]))) if kept else ""
+        text += "Some matches:\n" + joined(sorted(kept, key=lambda row: int(row.partition(":")[0]))) if kept else ""
     return Body(text + strays, tally.lines)
 
 

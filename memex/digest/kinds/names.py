@@ -5,8 +5,8 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
-from memex.digest.request import fitting
-from memex.text.budget import plural, size
+from memex.digest.request import joined
+from memex.text.budget import fitting, plural, size
 
 
 def every_name(counts: Mapping[str, int], room: int, with_counts: bool) -> str | None:
@@ -15,7 +15,7 @@ def every_name(counts: Mapping[str, int], room: int, with_counts: bool) -> str |
         return None
     whole = (f"{path} ({count})" if with_counts else path for path, count in counts.items())
     for rows in (whole, _by_folder(counts, with_counts), _by_folder(counts, False)):
-        if size(text := "".join(f"{row}\n" for row in rows)) <= room:
+        if size(text := joined(rows)) <= room:
             return text
     return None
 
@@ -35,13 +35,13 @@ def some_names(counts: Mapping[str, int], room: int, is_search: bool, is_complet
     noun = "file" if is_search else "path"
     warning = "The list is cut: {:,} of {}{} named. Read the rest before relying on it.\n"
     room -= len(warning) + 30
-    spread = "".join(fitting(_spread(counts, noun, room * (1 if is_search else 2) // 4), room // 2))
+    spread = joined(fitting(_spread(counts, noun, room * (1 if is_search else 2) // 4), room // 2))
     room -= size(spread)
     # Shallow paths say most about a tree, and busy files most about a search.
     order = sorted(counts, key=(lambda path: -counts[path]) if is_search else (lambda path: path.count("/")))
 
     def names(count: int) -> str:
-        return "".join(f"{row}\n" for row in _by_folder({path: counts[path] for path in order[:count]}, is_search))
+        return joined(_by_folder({path: counts[path] for path in order[:count]}, is_search))
 
     named = bisect.bisect(range(1, min(len(order), room // 2) + 1), room, key=lambda count: size(names(count)))
     return warning.format(named, "" if is_complete else "the first ", plural(len(counts), noun)) + spread + names(named)
@@ -59,7 +59,7 @@ def _spread(counts: Mapping[str, int], noun: str, room: int) -> list[str]:
         is_too_long = sum(size(row) + 1 for row in deeper) > room
         if is_too_long and len(rows) > 2:
             break
-        rows = [row[:-1] for row in fitting(deeper, room)]
+        rows = fitting(deeper, room)
         if is_too_long or len(tops) == len(folders):
             break
     return rows

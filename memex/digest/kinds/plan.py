@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from memex.digest import clean
 from memex.digest.parsing.scanner import Scanner
-from memex.digest.request import Request, fitting
-from memex.text.budget import plural, size
+from memex.digest.request import Request, joined
+from memex.text.budget import fitting, plural, size
 from memex_rules.output import Part, Role
 
 _CHANGED = re.compile(r"(?:[-+~]|-/\+|\+/-|<=) |# \(because|# \(.*(?:moved|imported) from|# Warning")
@@ -62,7 +62,7 @@ def condense(found: list[Change], request: Request) -> tuple[str, bool]:
                 detailed.add(change)
         return _listed(found, detailed), False
     actions = Counter(change.action for change in found)
-    counts = "".join(fitting((f"{count:,} {action}" for action, count in actions.most_common()), request.room // 4))
+    counts = joined(fitting((f"{count:,} {action}" for action, count in actions.most_common()), request.room // 4))
     room = max(request.room, min(request.most, size(_listed(destructive, set()) + counts) + 40)) - size(counts) - 40
     count = bisect.bisect(range(1, len(found) + 1), room, key=lambda count: size(_listed(found[:count], set())))
     return f"{_listed(found[:count], set())}{plural(len(found) - count, 'change')} not listed. In all:\n{counts}", False

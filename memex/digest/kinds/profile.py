@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from memex.digest import clean
-from memex.digest.request import fitting, titled
+from memex.digest.request import joined, titled
 from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.weights import Strength
-from memex.text.budget import clip, size
+from memex.text.budget import clip, fitting, size
 
 _MOST_FIELDS, _MOST_VALUES, _MOST_FAILURES, _EXAMPLES, _DEEPEST = 200, 40, 500, 5, 3
 _ROW_WIDTH, _MOST_TITLES = 300, 1000
@@ -141,7 +141,7 @@ class Profile:
         fields = [clip(f"  {name or 'value'}: {about.describe(self.total)}", 200) for name, about in usual_fields]
         kept = fitting(fields, room // 2 - 30)
         more = len(self._fields) - len(kept)
-        text = "".join(kept) + (f"  and {'over ' * (len(self._fields) == _MOST_FIELDS)}{more} more\n" if more else "")
+        text = joined(kept) + (f"  and {'over ' * (len(self._fields) == _MOST_FIELDS)}{more} more\n" if more else "")
         unusual = self.unusual()
         usual = {row.label: _quoted(row, "") for row in self._first + self._last if row.label not in unusual}
         text += titled("Unusual rows:", unusual.values(), (room - size(text)) * 4 // 5)
@@ -154,7 +154,7 @@ class Profile:
             kept = fitting((f"{clip(' '.join(title.split()), 80)}," for title in titles), room - size(name) - 30)
             if self._fields[name].values is None and len(kept) * 3 >= self.total:
                 extent = "each row" if len(kept) == self.total else f"the first {len(kept)}"
-                return f"{name} of {extent}: {' '.join(title[:-1] for title in kept)[:-1]}\n"
+                return f"{name} of {extent}: {' '.join(kept)[:-1]}\n"
         return ""
 
     def unusual(self) -> dict[str, str]:

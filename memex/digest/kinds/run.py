@@ -12,13 +12,13 @@ from memex.digest.parsing.findings import Finding, Level
 from memex.digest.parsing.findings import findings as read_findings
 from memex.digest.parsing.reports import Report, reports
 from memex.digest.parsing.scanner import Scanner
-from memex.digest.request import Body, Loss, Request, fitting
+from memex.digest.request import Body, Loss, Request, joined
 from memex.digest.scoring import families
 from memex.digest.scoring.judge import Line
 from memex.digest.scoring.sample import Sample
 from memex.digest.scoring.steps import steps_of
 from memex.digest.scoring.weights import Strength
-from memex.text.budget import plural, size
+from memex.text.budget import fitting, plural, size
 from memex_rules.output import Part, Role
 
 _FEW_FINDINGS, _MANY_ERRORS = 3, 10
@@ -145,7 +145,7 @@ class Run:
             ends = sorted(ends, key=lambda line: (line.sense.strength < Strength.FAILING, -line.number))[:4]
             rows = (f"{line.number}: {' '.join(line.text.split()).strip('= ')[:200]}" for line in ends)
             kept = fitting(rows, room - size(title))
-            text = "".join(sorted(kept, key=lambda row: int(row.partition(":")[0])))
+            text = joined(sorted(kept, key=lambda row: int(row.partition(":")[0])))
         return title + text if text else ""
 
     def _headings(self) -> dict[int, int]:
