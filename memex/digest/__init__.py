@@ -7,8 +7,9 @@ from pathlib import Path
 
 from memex.digest.frame import Frame
 from memex.digest.kinds import binary
-from memex.digest.request import Body, Loss, Request, joined
+from memex.digest.request import Body, Loss, Request
 from memex.digest.settings import SMALLEST_BUDGET
+from memex.digest.thresholds import Cut
 from memex.errors import BadInput
 from memex.text import lines
 from memex.text.budget import size
@@ -16,8 +17,6 @@ from memex.text.budget import size
 __all__ = ["Digest", "check_budget", "digest", "passes_whole", "stays_whole"]
 
 _HELD_BYTES = 8 * 1024 * 1024
-_WORTHWHILE = 0.7
-"""Output that could be shown whole is replaced only by at most this share of its size."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def stays_whole(
 
 
 def _saves_little(body: Body, bytes_in: int) -> bool:
-    return size(body.text) > bytes_in * _WORTHWHILE
+    return size(body.text) > bytes_in * Cut.LARGEST_SHARE
 
 
 def check_budget(budget: int) -> None:

@@ -1,4 +1,4 @@
-"""A line as a person would read it: no colours, stamps or redraws, and no longer than it need be."""
+"""Taking colours, redraws, time stamps, runners' prefixes and padding off a line, and shortening it."""
 
 import re
 
@@ -103,7 +103,7 @@ def shorten(text: str, width: int, focus: int = 0) -> str:
     """About `width` characters of `text`: its start, and the part at `focus` or else its end."""
     if len(text) <= width + width // 8:
         return text
-    if focus < width * 0.6:
+    if focus < width * 3 // 5:
         return f"{text[: width - width // 6]}…{text[-(width // 6) :]}"
     start = max(width // 4, min(focus - width // 5, len(text) - width * 3 // 4))
     end = start + width * 3 // 4

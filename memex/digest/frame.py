@@ -7,7 +7,7 @@ from memex.digest.request import Body
 from memex.text.budget import clip, human_size, plural, size
 
 _LONGEST_COUNT = 10**10 - 1
-_HOSTS_PREFIX = 16
+_HOST_PREFIX = 16
 """A host may put "Exit code 1" before the digest."""
 
 
@@ -28,7 +28,7 @@ class Frame(NamedTuple):
     def room(self, bytes_in: int) -> int:
         """Bytes left for the body, whatever its line counts turn out to be."""
         most = min(bytes_in + 1, _LONGEST_COUNT)
-        spare = _HOSTS_PREFIX if self.budget > 1000 else 0
+        spare = _HOST_PREFIX if self.budget > 1000 else 0
         return self.budget - spare - size(self.status) - size(self._footer(Body("", most, 0), bytes_in))
 
     def around(self, body: Body, bytes_in: int) -> str:

@@ -71,7 +71,7 @@ class Intent:
         found = [terms if unwanted.isdisjoint(terms) else [] for terms in found]
         weights = {term: rarity(count, total) for term, count in counts.items()}
         scores = {index: sum(weights[term] for term in terms) for index, terms in enumerate(found) if terms}
-        best = max(scores.values(), default=1.0)
+        best = max(scores.values(), default=1)
         return {
             index: Hit(score / best, max(found[index], key=weights.__getitem__))
             for index, score in scores.items()

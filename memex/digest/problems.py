@@ -1,4 +1,4 @@
-"""What other features ask about an output's lines: which report a problem, and which say nothing."""
+"""What other features ask about an output's lines: which report a problem, and which are only progress or passes."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""What a digest is asked for, and what a kind of output makes of it."""
+"""What each kind of output is given (`Request`) and returns (`Body`)."""
 
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
@@ -35,16 +35,16 @@ class Request(NamedTuple):
 
 
 class Loss(Enum):
-    """What a body leaves out, which decides whether it stands in for output that could be shown whole."""
+    """What a body leaves out, which decides whether it replaces output that could be shown whole."""
 
     NOISE = auto()
-    """Repeats and chatter. It always does."""
+    """Repeats and chatter. The body replaces the output."""
     BOILERPLATE = auto()
-    """Nothing of any item. It does if it is much shorter."""
+    """Nothing of any item. The body replaces the output if it is much shorter."""
     DETAIL = auto()
-    """Things that may be wanted. It does only where a digest was asked for."""
+    """Things that may be wanted. The body replaces the output only if a digest was asked for."""
     CONTENT = auto()
-    """The very text that was asked for. It never does."""
+    """The very text that was asked for. The output is shown whole."""
 
 
 class Body(NamedTuple):

@@ -16,19 +16,13 @@ from memex.digest.request import WHOLE, Body, Loss, Request
 from memex.digest.scoring.judge import known_roles
 from memex.digest.scoring.sample import sample
 from memex.digest.scoring.weights import Strength
+from memex.digest.thresholds import Reading
 from memex.text import lines
 from memex.text.budget import size
 from memex_rules.output import Part
 
 _COMMIT = re.compile(r"commit [0-9a-f]{7,64}\b")
 _JSON = re.compile(r'(?:\A\s*|\n)(\{\s*"|\[\s*(?:["{\[]|[-\d.]+\s*,|true|false|null))')
-_LONGEST_PREAMBLE = 4000
-"""JSON may start after a few lines, such as HTTP headers or a tool's banner."""
-_HEAD_LINES, _HEAD_BLOCKS, _HEAD_BYTES = 200, 8, 16_000
-_WALKED_BYTES = 20_000_000
-"""Kinds that must look at each line in turn are too slow for more than this."""
-_JUDGED_LINES = 200_000
-"""A log that is too long to judge whole is read again if its sample shows work, up to this many lines."""
 
 
 def condense(output: lines.Output, request: Request) -> Body:
@@ -38,10 +32,10 @@ def condense(output: lines.Output, request: Request) -> Body:
         return converted.condense_file(main, request) or Body(f"Binary output: {kind}.\n", 0, loss=Loss.NOISE)
     if request.fits_cap and commands.asks_for_text(request.command):
         return WHOLE
-    opening = list(itertools.islice(lines.blocks(main), _HEAD_BLOCKS))
-    start = lines.decode(b"".join(block.data for block in opening[:2])[:_HEAD_BYTES])
+    opening = list(itertools.islice(lines.blocks(main), Reading.HEAD_BLOCKS))
+    start = lines.decode(b"".join(block.data for block in opening[:2])[: Reading.HEAD_BYTES])
     rows = numbered(closed_blocks(opening, Intent("")))
-    head = [clean.drawings(lines.decode(row))[-1] for _, row in itertools.islice(rows, _HEAD_LINES)]
+    head = [clean.drawings(lines.decode(row))[-1] for _, row in itertools.islice(rows, Reading.HEAD_LINES)]
     # An intent asks for a part, unless the command asked for the text.
     request = request._replace(fits_cap=request.fits_cap and not request.intent)
     reserved = min(lines.size_of(said) * 2, request.room // 3)
@@ -61,7 +55,7 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
         return body
     if document.is_written(request.name):
         return document.condense(output, request.name, request)
-    can_walk = lines.size_of(output) <= _WALKED_BYTES
+    can_walk = lines.size_of(output) <= Reading.WALKED_BYTES
     if can_walk and _COMMIT.match(head[0] if head else "") and not request.exit_code:
         from memex.digest.kinds import git_log
 
@@ -81,7 +75,7 @@ def _shaped(output: lines.Output, start: str, head: list[str], request: Request)
     is_service = not (form or is_table or request.exit_code) and service.opens_like_service(head)
     if can_walk and is_service and (body := service.condense(output, request)):
         return body
-    if found := _JSON.search(start, 0, _LONGEST_PREAMBLE):
+    if found := _JSON.search(start, 0, Reading.JSON_PREAMBLE):
         from memex.digest.kinds import json_value
 
         if body := json_value.condense(output, found.start(1), request, only_work=layout is not None):
@@ -110,12 +104,8 @@ def _as_run(output: lines.Output, head: list[str], request: Request) -> Body:
     intent = Intent(request.intent)
     read = sample(lines.blocks(output), intent)
     run = Run(read)
-    if (
-        run.has_work(request)
-        and not read.is_whole
-        and read.total <= _JUDGED_LINES
-        and lines.size_of(output) <= _WALKED_BYTES
-    ):
+    can_judge_all = read.total <= Reading.JUDGED_LINES and lines.size_of(output) <= Reading.WALKED_BYTES
+    if run.has_work(request) and can_judge_all and not read.is_whole:
         run = Run(sample(lines.blocks(output), intent, whole=True))
     is_document = not run.has_work(request) and not request.exit_code and document.opens_like_document(head)
     # A log may be all sentences or braces too. Going by its look alone must not hide a failure.

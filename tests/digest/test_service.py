@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from memex.digest import shapes
 from memex.digest.scoring import sample
+from memex.digest.thresholds import Reading
 from tests.digest.support import WORDS, text_of
 
 FORMS = {
@@ -67,7 +67,7 @@ def test_a_fold_never_counts_a_line_with_another_outcome(seed, way, monkeypatch)
     drawn = chance.choices(outcomes, [100, *chance.choices([1, 3, 30], k=len(outcomes) - 1)], k=1200)
     if way == "sampled":
         monkeypatch.setattr(sample, "WHOLE_LINES", 100)
-        monkeypatch.setattr(shapes, "_WALKED_BYTES", 0)
+        monkeypatch.setattr(Reading, "WALKED_BYTES", 0)
     stamp = "" if way == "log" else "2026-03-01 {} INFO "
     reply = text_of(
         [f"{stamp.format(clock(n))}job /{chance.choice(WORDS)} {n} ended: {each}" for n, each in enumerate(drawn)]

@@ -1,5 +1,6 @@
 """Telling binary data from text, and saying what it is."""
 
+from memex.digest.thresholds import Look
 from memex.text import encoding, lines
 
 _SAMPLE = 8192
@@ -43,6 +44,6 @@ def kind_of(output: lines.Output) -> str | None:
     if wide := encoding.wide_codec(sample):
         sample = sample.decode(wide, "replace").encode()
     controls = len(sample) - len(sample.translate(None, _CONTROLS))
-    if controls < max(4, len(sample) * 0.04) and sample.count(0) < max(4, len(sample) * 0.25):
+    if controls < max(4, len(sample) * Look.CONTROL_BYTES) and sample.count(0) < max(4, len(sample) * Look.ZERO_BYTES):
         return None
     return next((name for (at, magic), name in _INNER_MAGIC.items() if head.startswith(magic, at)), "data")

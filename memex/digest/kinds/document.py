@@ -10,12 +10,13 @@ from memex.digest.intent import Intent
 from memex.digest.matches import answers
 from memex.digest.request import WHOLE, Body, Request, joined
 from memex.digest.scoring.judge import known_roles
+from memex.digest.thresholds import Look
 from memex.errors import Refused
 from memex.text import lines as text_lines
 from memex.text.budget import clip, fitting, plural, size
 from memex_rules.output import Part, Role
 
-_READ_BYTES, _PARSE_SECONDS = 2_000_000, 2.0
+_READ_BYTES, _PARSE_SECONDS = 2_000_000, 2
 _LONGEST_START, _SHORTEST_START = 1500, 80
 _WRITTEN = (".rst", ".adoc", ".yaml", ".yml", ".toml", ".ini", ".sql", ".tf", ".css", ".proto", ".vue", ".tex")
 _CODE = re.compile(
@@ -45,8 +46,8 @@ def opens_like_document(head: list[str]) -> bool:
     code = sum(_CODE.match(row) is not None for row in rows)
     prose = [row for row in rows if _SENTENCE.search(row) or _OPTION.match(row)]
     is_varied = len({re.sub(r"\d+", "", row) for row in prose}) * 2 > len(prose)
-    is_code = code > len(rows) / 2 and any(row.startswith((" ", "\t")) for row in rows)
-    return is_code or (is_varied and sum(map(len, prose)) * 2 > sum(map(len, rows)))
+    is_code = code > Look.CODE * len(rows) and any(row.startswith((" ", "\t")) for row in rows)
+    return is_code or (is_varied and sum(map(len, prose)) > Look.PROSE * sum(map(len, rows)))
 
 
 def defines_something(head: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""A linter's or a compiler's findings: every one with its place and its words, and what they share said once."""
+"""A linter's or a compiler's findings: each with its place, and a message that several share given once."""
 
 import bisect
 import re

@@ -14,6 +14,7 @@ from memex.digest.matches import answers
 from memex.digest.request import Body, Loss, Request, joined
 from memex.digest.scoring import failure_words
 from memex.digest.scoring.weights import Strength
+from memex.digest.thresholds import Look
 from memex.text import jsonc
 from memex.text import lines as text_lines
 from memex.text.budget import fitting, human_size, plural, size, utf8
@@ -41,7 +42,7 @@ def condense(output: text_lines.Output, at: int, request: Request, only_work: bo
     try:
         value, end = _parsed(text, at)
         work = comments.items(value)
-        if end - at < 0.7 * len(text) or (only_work and not work):
+        if end - at < Look.JSON * len(text) or (only_work and not work):
             return None
         before, after = utf8(text[:at]).split(b"\n"), utf8(text[end:]).split(b"\n")
         around = [*enumerate(before, 1), *enumerate(after, text.count("\n", 0, end) + 1)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memex.digest import commands
 from memex.digest.abridge import plain_blocks
 from memex.digest.request import Request
+from memex.digest.thresholds import Look
 from memex.text.lines import Block, Output
 from memex_rules.output import Part
 
@@ -23,9 +24,9 @@ _CONTEXT = re.compile(rb"--\r?$|(?!\d{4}-\d\d-\d\d[ T])[^:\s]{1,400}?-\d+-")
 _FILE_NAME = re.compile(r"(?:[^\s:\"'\[{<(]+/[^:\"=]*|[^\s:\"'\[{<(]*\.[A-Za-z]\w{0,9})")
 _BARE_PATH = re.compile(r"[^\s:\"'\[{<]*/[^\s:]*(?: [^\s:]+){0,3}")
 _DIAGNOSTIC = re.compile(
-    r"[^:]+:(?:\d+:\d+: \S|\d+:? [A-Za-z\['`]|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))"
+    rb"[^:]+:(?:\d+:\d+: \S|\d+:? [A-Za-z\['`]|(?:\d+:)? \[?(?:(?i:(?:fatal )?error|warning|note)\b|[A-Z]+\d{3}))"
 )
-_PACKAGE = re.compile(r"[^:]*/[^:./]+:(?:[a-z][\w:-]*:)?(?: |$)")
+_PACKAGE = re.compile(rb"[^:]*/[^:./]+:(?:[a-z][\w:-]*:)?(?: |$)")
 """A monorepo runner starts each line with a package and its task, which look like a file and a match."""
 _COUNT = re.compile(rb"^([^:\n]{1,400}):(\d{1,9})\r?$", re.MULTILINE)
 _ENTRY = re.compile(rb"^([^\t\n]{1,1000})\t", re.MULTILINE)
@@ -74,19 +75,18 @@ def format_of(head: list[str], request: Request) -> Format | None:
         return None
     if rows[0].startswith('{"type":"begin","data":{"path"'):
         return Format(_NUMBERED_MATCH, rewrite=_from_json)
-    if rows[0].startswith("Found ") and sum(_LABELLED.match(row.encode()) is not None for row in rows) > len(rows) / 4:
+    if rows[0].startswith("Found ") and _share(_LABELLED, rows) > Look.MATCHES_UNDER_LABELS:
         return Format(_MATCH_AMONG_CONTEXT, rewrite=_from_labels)
-    if sum(_LONG_ENTRY.match(row.encode()) is not None for row in rows) > 0.6 * len(rows):
+    if _share(_LONG_ENTRY, rows) > Look.LONG_LISTING:
         return Format(_ENTRY, False, _from_long_listing)
-    if sum(_SIZED.match(row.encode()) is not None for row in rows) > 0.9 * len(rows):
+    if _share(_SIZED, rows) > Look.SIZES:
         return Format(_ENTRY, False, _from_sizes)
     if _LS.fullmatch(request.command) or _lists_folders(head):
         return Format(_ENTRY, False, _from_listing)
-    numbered = sum(_UNDER_HEADING.match(row.encode()) is not None for row in rows)
-    if _FILE_NAME.fullmatch(rows[0]) and numbered >= max(1, 0.45 * len(rows)):
+    if _FILE_NAME.fullmatch(rows[0]) and _share(_UNDER_HEADING, rows) >= Look.MATCHES_UNDER_HEADINGS:
         return Format(_MATCH_AMONG_CONTEXT, rewrite=_from_heading)
     paths = sum(len(row) < 400 and _BARE_PATH.fullmatch(row) is not None for row in rows)
-    if paths > max(3, 0.85 * len(rows)):
+    if paths > max(3, Look.PATHS * len(rows)):
         is_prose = sum(" " in row for row in rows) > len(rows) / 2 and not request.command
         return None if is_prose else Format(_PATH, False)
     if "--" in head and _has_unnumbered_context(rows):
@@ -95,14 +95,17 @@ def format_of(head: list[str], request: Request) -> Format | None:
     return Format(pattern) if pattern else None
 
 
+def _share(pattern: re.Pattern[bytes], rows: list[str]) -> float:
+    return sum(pattern.match(row.encode()) is not None for row in rows) / len(rows)
+
+
 def _match_pattern(rows: list[str], has_context: bool, searched: bool) -> re.Pattern[bytes] | None:
     rows = [row for row in rows if not (has_context and _CONTEXT.match(row.encode()))]
     matches = [row for row in rows if ":" in row and _FILE_NAME.fullmatch(row.partition(":")[0])]
-    if len(matches) <= (0.6 if searched else 0.9) * len(rows):
+    if len(matches) <= (Look.MATCHES_OF_A_SEARCHER if searched else Look.MATCHES) * len(rows):
         return None
     is_address = matches[0].partition(":")[2].startswith((":", "//"))
-    lookalikes = max(sum(form.match(row) is not None for row in matches) for form in (_DIAGNOSTIC, _PACKAGE))
-    if not searched and (is_address or lookalikes * 2 > len(matches)):
+    if not searched and (is_address or max(_share(_DIAGNOSTIC, matches), _share(_PACKAGE, matches)) > Look.DIAGNOSTICS):
         return None
     if all(_COUNT.fullmatch(row.encode()) for row in matches):
         return _COUNT
@@ -115,8 +118,8 @@ def _has_unnumbered_context(rows: list[str]) -> bool:
     """Without `-n`, a match is `path:text` and a line around it is `path-text`."""
     paths = {found[1].decode() for row in rows if (found := _UNNUMBERED_MATCH.match(row.encode()))}
     starts = tuple(path + mark for path in paths for mark in ":-")
-    is_numbered = sum(_CONTEXT.match(row.encode()) is not None for row in rows) > len(rows) / 4
-    return not is_numbered and sum(row.startswith(starts) for row in rows) > 0.8 * len(rows)
+    is_numbered = _share(_CONTEXT, rows) > Look.NUMBERED_CONTEXT
+    return not is_numbered and sum(row.startswith(starts) for row in rows) > Look.UNNUMBERED_CONTEXT * len(rows)
 
 
 def _lists_folders(head: list[str]) -> bool:

@@ -11,6 +11,7 @@ from memex.digest.kinds import log
 from memex.digest.kinds.names import every_name, some_names
 from memex.digest.matches import answering_lines
 from memex.digest.request import WHOLE, Body, Request
+from memex.digest.thresholds import Look
 from memex.text.budget import plural, size
 from memex.text.lines import Block, Output, decode
 
@@ -44,7 +45,7 @@ def opens_like_patch(head: list[str]) -> bool:
     if any(row.startswith(("diff --git ", "diff --cc ")) for row in (head if is_one_commit else head[:1])):
         return True
     others = sum(not row.startswith((*" +-<>@!*\\", "diff ", "index ")) for row in head if row) - len(hunks)
-    return bool(hunks) and hunks[0] < 40 and others < len(head) / 5
+    return bool(hunks) and hunks[0] < 40 and len(head) - others > Look.PATCH * len(head)
 
 
 def condense(output: Output, request: Request) -> Body | None:

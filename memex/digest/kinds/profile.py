@@ -13,6 +13,7 @@ from memex.digest import clean
 from memex.digest.request import joined, titled
 from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.weights import Strength
+from memex.digest.thresholds import Odd
 from memex.text.budget import clip, fitting, size
 
 _MOST_FIELDS, _MOST_VALUES, _MOST_FAILURES, _EXAMPLES, _DEEPEST = 200, 40, 500, 5, 3
@@ -84,11 +85,11 @@ class _Field:
 
     def oddities(self, total: int) -> Iterator[tuple[float, Row, str]]:
         """Rows that stand out, each with a rank (lower is odder) and the text to look for in it."""
-        rare = max(1, total // 20) if total >= 10 else 0
+        rare = max(1, int(total * Odd.RARE_SHARE)) if total >= 10 else 0
         for kind, count in self.kinds.items():
             if count <= rare and kind in self.kind_examples:
                 yield count / total, self.kind_examples[kind], ""
-        if self.values and self.values.most_common(1)[0][1] > 4 * rare / 3 and len(self.values) * 4 < total:
+        if self.values and len(self.values) * 4 < total:
             usual = self.values.most_common(1)[0][1]
             for value, count in self.values.items():
                 for rank, row in enumerate(self.examples.get(value, []) if count <= min(rare, usual // 8) else ()):
@@ -97,9 +98,9 @@ class _Field:
             ordered, tenth = sorted(self.numbers), len(self.numbers) // 10
             low, high = ordered[tenth], ordered[-1 - tenth]
             for rank, (value, row) in enumerate([self.extremes[0], *self.extremes[:0:-1]]):
-                is_far = not low - 3 * (high - low) <= value <= high + 3 * (high - low)
+                is_far = not low - Odd.SPREADS * (high - low) <= value <= high + Odd.SPREADS * (high - low)
                 if is_far or value < 0 <= low or (value == 0 and low > high / 4):
-                    yield 0.01 + max(0, rank - 1) / 10, row, _spelled(value)
+                    yield Odd.FAR_RANK + max(0, rank - 1) * Odd.NEXT_FAR_RANK, row, _spelled(value)
 
 
 class Profile:
@@ -137,7 +138,8 @@ class Profile:
 
     def describe(self, room: int) -> str:
         """The fields, the unusual rows, and the first and last rows."""
-        usual_fields = [item for item in self._fields.items() if item[1].kinds["absent"] <= self.total * 0.9]
+        most_absent = self.total * (1 - Odd.SPARSE_SHARE)
+        usual_fields = [(name, about) for name, about in self._fields.items() if about.kinds["absent"] <= most_absent]
         fields = [clip(f"  {name or 'value'}: {about.describe(self.total)}", 200) for name, about in usual_fields]
         kept = fitting(fields, room // 2 - 30)
         more = len(self._fields) - len(kept)
@@ -146,9 +148,9 @@ class Profile:
         usual = {row.label: _quoted(row, "") for row in self._first + self._last if row.label not in unusual}
         text += titled("Unusual rows:", unusual.values(), (room - size(text)) * 4 // 5)
         text += titled("First and last rows:", usual.values(), room - size(text))
-        return text + self._roll(room - size(text))
+        return text + self._row_names(room - size(text))
 
-    def _roll(self, room: int) -> str:
+    def _row_names(self, room: int) -> str:
         """What the rows are called, where that takes in a good part of them."""
         for name, titles in self._titles.items():
             kept = fitting((f"{clip(' '.join(title.split()), 80)}," for title in titles), room - size(name) - 30)
@@ -163,7 +165,7 @@ class Profile:
         seen: Counter[str] = Counter()
         for strength, row, word in self._failures.values():
             if strength >= Strength.POSSIBLE and seen[word] < 10:
-                found.append((seen[word] * 0.3 + Strength.CERTAIN - strength, row, word))
+                found.append((seen[word] * Odd.SAME_WORD_RANK + Strength.CERTAIN - strength, row, word))
                 seen[word] += 1
         quotes: dict[str, str] = {}
         for _, row, focus in sorted(found, key=lambda odd: odd[0])[:100]:

@@ -16,12 +16,13 @@ from memex.digest.kinds import log
 from memex.digest.kinds.profile import Profile, Row, flattened
 from memex.digest.matches import answering_lines
 from memex.digest.request import Body, Request
+from memex.digest.thresholds import Look
 from memex.text import lines as text_lines
 from memex.text.budget import clip, plural, size
 from memex.text.lines import Block, decode
 
 PROFILED_BYTES = 8_000_000
-"""Of more than this, only the start is profiled, and the other rows are sifted as a log is."""
+"""Of more than this, only the start is profiled, and the other rows are read as a log."""
 
 _START_BYTES = 1_000_000
 _BATCH = 2000
@@ -48,7 +49,7 @@ class Layout(NamedTuple):
 
 def layout_of(head: list[str]) -> Layout | None:
     said = [line for line in head if line.strip()]
-    if len(said) >= 2 and sum(bool(row.fields) for row in _json_rows(enumerate(said))) >= 0.8 * len(said):
+    if len(said) >= 2 and sum(bool(row.fields) for row in _json_rows(enumerate(said))) >= Look.JSON_LINES * len(said):
         return Layout("JSON Lines", _json_rows)
     if len(said) < 5:
         return None
@@ -60,7 +61,7 @@ def layout_of(head: list[str]) -> Layout | None:
     if _CAPITALS.fullmatch(head[0].strip()) and len(head[0].split()) > 2:
         ways.append(partial(_at_places, [0, *(gap.end() for gap in _GAP.finditer(head[0].rstrip()))]))
         ways.append(partial(str.split, sep=None, maxsplit=len(head[0].split()) - 1))
-    elif sum(any(isinstance(_typed(cell, False), float) for cell in ways[0](line)) for line in said) <= 0.8 * len(said):
+    elif sum(float in (type(_typed(cell, False)) for cell in ways[0](row)) for row in said) <= Look.FIGURES * len(said):
         return None  # names in lower case could be any words, so they need figures under them
     for split in (partial(_aligned_cells, way) for way in ways):
         if _header_at(head, split) == 0:
@@ -154,7 +155,7 @@ def _header_at(head: list[str], split: Callable[[_Numbered], _Cells]) -> int | N
     if len(rows) < 5:
         return None
     width, count = Counter(len(cells) for _, cells in rows).most_common(1)[0]
-    if width < 2 or count < 0.9 * len(rows) - 3 or count < 5:
+    if width < 2 or count < Look.TABLE * len(rows) - 3 or count < 5:
         return None
     full = [(index, cells) for index, cells in rows if len(cells) == width and sum(map(bool, cells)) > 1]
     if not full or full[0][0] > 6:
@@ -166,7 +167,7 @@ def _header_at(head: list[str], split: Callable[[_Numbered], _Cells]) -> int | N
 
 
 def _comma_columns(head: list[str], split: Callable[[_Numbered], _Cells]) -> set[int]:
-    """The columns that show a decimal comma. Only there is 1,234 less than two."""
+    """The columns that show a decimal comma. In these, 1,234 is a fraction and not a thousand."""
     rows = (cells for _, _, cells in split(enumerate(head)))
     return {at for cells in rows for at, cell in enumerate(cells) if _HAS_DECIMAL_COMMA.fullmatch(cell.strip())}
 

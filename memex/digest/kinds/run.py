@@ -1,4 +1,4 @@
-"""What a command printed as it worked. Failing tests, findings and a plan are told first, and the rest as a log."""
+"""What a command printed as it worked. Failing tests, findings and a plan are listed first, and the rest as a log."""
 
 import re
 from collections import Counter
@@ -18,15 +18,12 @@ from memex.digest.scoring.judge import Line
 from memex.digest.scoring.sample import Sample
 from memex.digest.scoring.steps import steps_of
 from memex.digest.scoring.weights import Strength
+from memex.digest.thresholds import Cut, Work
 from memex.text.budget import fitting, plural, size
 from memex_rules.output import Part, Role
 
-_FEW_FINDINGS, _MANY_ERRORS = 3, 10
-_LEAST_ROOM = (300, 1500)
-"""With less, a few lines say more than an account of the work. A CI job also needs room for its steps."""
-_ROUTINE = 10
 _ITEM = re.compile(r"\w\.[A-Za-z]\w{0,5}[:(]\d|\b[Ll]ine \d|\b(?!SHA|ISO|UTF|HTTP|INFO)[A-Z]{1,4}-?\d{2,4}\b")
-"""A place or a rule's code, as an item of a list has that no rule knows."""
+"""A place or a rule's code. Lines that have one may be findings in a form that no rule knows."""
 _CHATTER = (Role.NOISE, Role.PASSED, Role.LIBRARY)
 _CLOSING = (Role.SUMMARY, Role.VERDICT, Role.OUTCOME)
 
@@ -45,19 +42,21 @@ class Run:
         self.failed = [report for report in failed if report.heading.start not in self._apart]
         self._found, self._listed = read_findings(self._scanner, self._reported | self._apart)
         # An error in a library's header is explained by the lines around it, and is no item to work on.
-        self._are_ours = not any(self._scanner.is_foreign(finding.path) for finding in self._found[:_MANY_ERRORS])
+        first_paths = (finding.path for finding in self._found[: Work.ERRORS_OF_A_CI_JOB])
+        self._are_ours = not any(map(self._scanner.is_foreign, first_paths))
         self._changes, self._planned = plan.changes(self._scanner)
 
     def has_work(self, request: Request) -> bool:
-        """One failed test in a CI job, or one error in a build, is told best by its own lines and those around."""
+        """One failed test in a CI job, or one error in a build, is better shown as lines of a log."""
         errors = sum(finding.level is not Level.WARNING for finding in self._found) if self._are_ours else 0
-        many = _MANY_ERRORS if self._has_steps else _FEW_FINDINGS
-        is_list = len(self._found) >= _FEW_FINDINGS and self._is_list(request)
-        is_plan = len(self._changes) > (0 if len(self._planned) * 3 > len(self._lines) else _FEW_FINDINGS)
+        many = Work.ERRORS_OF_A_CI_JOB if self._has_steps else Work.FINDINGS
+        is_list = len(self._found) >= Work.FINDINGS and self._is_list(request)
+        is_plan = len(self._changes) > (0 if len(self._planned) * 3 > len(self._lines) else Work.FINDINGS)
         return len(self.failed) > self._has_steps or is_plan or is_list or errors >= many
 
     def condense(self, request: Request) -> Body:
-        if not self.has_work(request) or not self._sample.is_whole or request.room < _LEAST_ROOM[self._has_steps]:
+        least = Work.LEAST_ROOM_OF_A_CI_JOB if self._has_steps else Work.LEAST_ROOM
+        if not self.has_work(request) or not self._sample.is_whole or request.room < least:
             body = log.ranked(self._sample, request, self._headings())
             return body._replace(loss=self._loss_as_log(request)) if request.fits_cap else body
         intent = Intent(request.intent)
@@ -70,7 +69,7 @@ class Run:
         others = (line for line in rest if line.number not in apart and line.sense.role not in _CLOSING)
         alarms = any(line.sense.strength >= Strength.FAILING for line in others)
         reserved = size(self._closing(rest, request.room // 4 if alarms else request.room // 6, alarms, request))
-        told, loss = self._told(work, request.with_room(request.room - size(text) - reserved - 50))
+        told, loss = self._described(work, request.with_room(request.room - size(text) - reserved - 50))
         text += told
         # What stands beside a list of findings may be more of them, in a form that no rule knows.
         if loss is Loss.BOILERPLATE and sum(len(line.text) for line in rest if line.is_said) > request.room // 2:
@@ -84,7 +83,7 @@ class Run:
             return self._found if any(finding.level is not Level.WARNING for finding in self._found) else []
         return self._found
 
-    def _told(self, found: list[Finding], request: Request) -> tuple[str, Loss]:
+    def _described(self, found: list[Finding], request: Request) -> tuple[str, Loss]:
         from memex.digest.kinds import failures, findings
 
         text, loss = "", Loss.NOISE
@@ -170,12 +169,12 @@ class Run:
         has_failed = bool(request.exit_code) or any(self._lines[at].sense.strength > Strength.FAILING for at in said)
         others = [self._lines[at] for at in said if not (has_failed and at in self._listed)]
         items = [line for line in others if line.sense.role is not Role.FRAME and _ITEM.search(line.text, 0, 200)]
-        if commands.runs(request.command, Part.WORK) or len(items) > max(_ROUTINE, len(self._lines) / 10):
+        if commands.runs(request.command, Part.WORK) or len(items) > max(Cut.REPEATS, len(self._lines) / 10):
             return Loss.CONTENT
         forms = [families.form(line.text) for line in others]
         keys = families.families(forms) if has_failed else forms
         sizes = Counter(keys)
-        rare = (line for line, key in zip(others, keys, strict=True) if sizes[key] < _ROUTINE)
+        rare = (line for line, key in zip(others, keys, strict=True) if sizes[key] < Cut.REPEATS)
         return Loss.NOISE if sum(len(line.text) for line in rare) <= request.room else Loss.DETAIL
 
 

@@ -16,6 +16,7 @@ from memex.digest.request import Body, Loss, Request
 from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.judge import known_roles
 from memex.digest.scoring.weights import Strength
+from memex.digest.thresholds import Look, Odd
 from memex.text import lines as text_lines
 from memex.text.budget import plural, size
 from memex.text.lines import Block, decode
@@ -35,7 +36,7 @@ _KEY = re.compile(rb"[\w.@-]+=")
 _WORDS_KEYS = (b"msg=", b"message=", b"event=", b"err=", b"error=")
 _VARIES = re.compile(rb"[\d/@]")
 _NUMBER = re.compile(rb"(?:[\w.@-]+=|[(\[])?\"?(-?\d{1,12}(?:\.\d+)?)(ms|s|[a-zA-Z%\xc2\xb5]{0,3})[\",;)\]]?")
-_SCALES = {b"s": 1000.0, b"us": 0.001, "µs".encode(): 0.001}
+_MILLISECONDS = {b"s": 1000, b"us": 0.001, "µs".encode(): 0.001}
 _HEX = b"0123456789abcdef"
 _FEW, _COUNTED, _MOST_FORMS, _MOST_WORDS, _MOST_STRAYS, _WIDTH, _BATCH = 8, 200, 1500, 80, 3000, 300, 2000
 
@@ -68,7 +69,7 @@ class _Field:
             is_rare = counts[values[-1]] * 5 < counts[values[0]]
             return self._listed(values), self._span(values[-1]).first if is_rare else None
         if rising := sorted(self._numbers, key=self._numbers.__getitem__):
-            above, below = self._outliers(rising, 0.5), self._outliers(rising[::-1], 0.9)
+            above, below = self._outliers(rising, Odd.USUAL_BELOW), self._outliers(rising[::-1], Odd.USUAL_ABOVE)
             highest = self._span(rising[-1]).first
             text = f"{_value(rising[0])} to {_value(rising[-1])} (highest at {_time(highest[1])})"
             text += f"; far above the rest {above}" if above else ""
@@ -92,8 +93,7 @@ class _Field:
         for at, (before, value) in enumerate(itertools.pairwise(ordered), 1):
             passed += self._counts[before]
             near, far = self._numbers[before], self._numbers[value]
-            # Small numbers are always many times apart, so a drop counts only from a larger one.
-            is_gap = 0 < near * 2.5 < far or near > max(far * 2.5, 22)
+            is_gap = 0 < near * Odd.GAP < far or near > max(far * Odd.GAP, Odd.SMALL_NUMBER)
             if is_gap and passed >= max(10, len(self._column) * share):
                 return self._span(*ordered[at:])
         return None
@@ -190,7 +190,7 @@ class _Reader:
 def opens_like_service(head: list[str]) -> bool:
     rows = [_plain(row.encode()) for row in head if row.strip()]
     is_of_ci = any(map(_OF_CI.search, head))
-    return not is_of_ci and sum(_TIME.search(row, 0, 200) is not None for row in rows) > max(10, len(rows) / 2)
+    return not is_of_ci and sum(_TIME.search(row, 0, 200) is not None for row in rows) > max(10, Look.TIMED * len(rows))
 
 
 def condense(output: text_lines.Output, request: Request) -> Body | None:
@@ -259,7 +259,7 @@ def _masked(word: bytes) -> bytes | None:
 
 
 def _number(found: re.Match[bytes]) -> float:
-    return float(found[1]) * _SCALES.get(found[2], 1)
+    return float(found[1]) * _MILLISECONDS.get(found[2], 1)
 
 
 def _value(word: bytes) -> str:

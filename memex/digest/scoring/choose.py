@@ -35,7 +35,7 @@ class Chooser:
         self._rising = set(log.endings)
         """Lines that were reached on the way up from the end of a failed step."""
         self._needed: set[int] = set()
-        """Lines without which a shown one makes no sense, however common their like are."""
+        """Lines without which a shown one makes no sense, even if many lines are like them."""
         self._for_intent = set(hits)
         self._queue: list[tuple[float, int, bool]] = []
         self._said: set[str] = set()
@@ -104,7 +104,7 @@ class Chooser:
         priority = float(gain / (len(self._quotes.draft(index)) + Gain.SIZE_OFFSET) ** Gain.SIZE_POWER)
         if len(self._log.endings) == 1 or index in self._hits:
             return priority
-        # Where several steps failed, a talkative one must not crowd out the others.
+        # Where several steps failed, one with many lines must not crowd out the others.
         return priority / (1 + (self._spent[self._step(index)] / self._share) ** 2)
 
     def _step(self, index: int) -> int:
@@ -112,7 +112,7 @@ class Chooser:
 
     def _gain(self, index: int) -> float:
         """What the line would add to those already chosen."""
-        sense, family = self._lines[index].sense, self._log.families[index]
+        sense, family, size = self._lines[index].sense, self._log.families[index], self._log.family_size(index)
         own, lent = self._own[index], self._lent.get(index, 0)
         kin, twins = self._quotes.shown_of_family[family], self._forms[self._log.forms[index]]
         if self._gist(index) in self._said:
@@ -121,12 +121,12 @@ class Chooser:
             return own / (1 + Drag.ANSWER_KIN * kin)
         if index in self._needed:
             return max(own, lent)
-        if twins >= self._plenty and self._log.family_size(index) > Count.COMMON:
+        if twins >= self._plenty and size > Count.COMMON:
             return 0
         words = self._words_of(index)
         news = min(1, Gain.NEW_WORDS * len(words - self._words) / max(1, len(words)))
         worded_alike = self._failures[sense.word] * (sense.strength >= Strength.FAILING)
-        if index in self._log.firsts and (worded_alike < Count.WORDED_ALIKE or self._log.family_size(index) < 3):
+        if index in self._log.firsts and (worded_alike < Count.WORDED_ALIKE or size < Count.KIN):
             kin, twins, news = 0, 0, max(news, Gain.FIRST_IS_NEW)
         same_word = Drag.SAME_WORD * worded_alike
         own *= blend(Gain.OWN_IF_NOT_NEW, news) / (1 + Drag.OWN_KIN * kin + Drag.OWN_TWIN * twins) / (1 + same_word)

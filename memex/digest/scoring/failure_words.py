@@ -63,7 +63,7 @@ class Trouble(NamedTuple):
     """The word that says so."""
 
 
-_NONE = Trouble(0.0)
+_NONE = Trouble(0)
 
 
 def ends_in_success(line: str) -> bool:

@@ -1,4 +1,4 @@
-"""What one line is, taken alone."""
+"""Judging one line by itself: its role by the rules, and how surely it reports a failure."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from memex.text.lines import decode
 from memex_rules import RuleError, load_files
 from memex_rules.output import Role, Roles, roles
 
-_JUDGED_WIDTH = 400
+_JUDGED_WIDTH, _LONGEST_SUMMARY = 400, 160
 _MEMORY, _LONGEST_BLOCK = 50_000, 300
 _AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -36,7 +36,7 @@ _CALM_TAG = re.compile(r"\[(?:warn|debug|trace)", re.I)
 
 class Sense(NamedTuple):
     role: Role | None = None
-    strength: float = 0.0
+    strength: float = 0
     """How surely the line reports a failure, from 0 to 1."""
     word: str = ""
     has_place: bool = False
@@ -119,7 +119,7 @@ class Judge:
         return line
 
     def _uncover(self, line: Line, covered: str) -> None:
-        """A redraw must not hide a failure, nor an empty one what stood there before."""
+        """Show what a redraw covered, if that was a failure or if the redraw says nothing."""
         sense = self._sense(covered)
         line.starts_step |= sense.role is Role.BOUNDARY
         if not line.text.strip() or (line.sense.role in _DULL and sense.role not in _DULL and not sense.is_blank):
@@ -151,7 +151,7 @@ class Judge:
             return Sense(Role.PASSED)
         if role is None and _COMPARISON.match(bare):
             role = Role.DETAIL
-        elif role is None and strength >= Strength.FAILING and len(text) < 160 and _COUNT.search(text):
+        elif role is None and strength >= Strength.FAILING and len(text) < _LONGEST_SUMMARY and _COUNT.search(text):
             role = Role.SUMMARY
         strength = _STRENGTHS.get(role, strength) if role else strength
         return Sense(role, strength, word, _PLACE.search(text, 0, _JUDGED_WIDTH) is not None)
@@ -160,7 +160,7 @@ class Judge:
 class Knowledge(NamedTuple):
     roles: Roles
     fault: str = ""
-    """Why the user's rules are not in use. A slip in one must not cost them the output that was already read."""
+    """Why the user's rules are not in use. The output is already read, so a faulty rule must not stop its digest."""
 
 
 def known_roles() -> Knowledge:

@@ -1,6 +1,6 @@
-"""Reading a log once, quickly and in bounded memory, for the lines that deserve a closer look.
+"""Reading a log once, quickly and in bounded memory, for the lines that are worth judging.
 
-A log of modest size is kept whole. Of a larger one, the sieve keeps the start, the end, and the best excerpts
+A log of modest size is kept whole. Of a larger one, the sampler keeps the start, the end, and the best excerpts
 around lines that are new in form, hold a failure word or match the intent. It works on whole blocks with bytes
 operations, because looking at each line in Python would be ten times too slow.
 """
@@ -73,16 +73,16 @@ def sample(blocks: Iterable[Block], intent: Intent, *, whole: bool = False) -> S
         held.append(block)
         size, count = size + len(block.data), count + block.data.count(b"\n")
         if (size > WHOLE_BYTES or count > WHOLE_LINES) and not whole:
-            sieve = _Sieve(judge, intent)
+            sampler = _Sampler(judge, intent)
             for block in itertools.chain(held, closed):
-                sieve.add(block)
-            return sieve.sample()
+                sampler.add(block)
+            return sampler.sample()
     lines = [judge.line(number, abridge(data, intent)) for number, data in numbered(held)]
     surroundings.reconsider(lines)
     return Sample(lines, lines[-1].number if lines else 0)
 
 
-class _Sieve:
+class _Sampler:
     def __init__(self, judge: Judge, intent: Intent) -> None:
         self._judge, self._intent = judge, intent
         self._head: list[tuple[int, bytes]] = []

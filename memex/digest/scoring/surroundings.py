@@ -1,4 +1,4 @@
-"""Second thoughts about what a line is, once its neighbours are known."""
+"""Changing a line's role by its neighbours: source under a stack frame, and errors in a block that fails nothing."""
 
 import itertools
 

@@ -1,4 +1,4 @@
-"""What each line is worth, given where it stands in the log and how common its like are."""
+"""What each line is worth before any is chosen, by its words, its place in the log and the size of its family."""
 
 import itertools
 import math
@@ -123,7 +123,7 @@ def _outcome(line: Line) -> str:
 def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
     role, strength, _, has_place, _ = line.sense
     if not line.is_said:
-        return 0.0
+        return 0
     if role in Worth.FIXED_BY_ROLE:
         return Worth.FIXED_BY_ROLE[role]
     if line.is_red and red_is_rare:

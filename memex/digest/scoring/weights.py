@@ -115,8 +115,8 @@ class Count:
     OPENING = 60
     COMMON, ROUTINE = 12, 40
     """Of a family larger than the first, each form is shown once. One larger than the second is poor context."""
-    WORDED_ALIKE = 4
-    """After this many failures with one word, the first of a large family is no longer favoured."""
+    WORDED_ALIKE, KIN = 4, 3
+    """After this many failures with one word, the first of a family of `KIN` or more is no longer favoured."""
     SELF_EXPLAINING = 12
     """A failed step with fewer lines may only pass on an earlier step's failure."""
     FEW_ANSWERS = 10
