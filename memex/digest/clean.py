@@ -8,7 +8,6 @@ _ESCAPE = re.compile(
 )
 _BARE_CODE = re.compile(r"\[[\d;]+[mK](?!s?\])")
 """What is left of a code when a log was copied without its escape characters."""
-_RED = re.compile(r"(?:\x1b|\^\[)\[(?:\d+;)*(?:31|91|41)(?:;\d)?m *[^\x1b^ ]")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
@@ -33,10 +32,6 @@ _EDGE_RULE = re.compile(r"^([-=_*#~─━═⎯])\1{6,}|([-=_*#~─━═⎯])(?
 _LONG_RUN = re.compile(r"([^\w\s])\1{7,}")
 _SPACES = re.compile(r"[ \t]{3,}")
 _DEEPEST_INDENT = 6
-
-
-def is_red(raw: str) -> bool:
-    return "1" in raw and _RED.search(raw) is not None
 
 
 def without_colours(data: bytes) -> bytes:

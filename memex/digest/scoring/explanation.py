@@ -16,7 +16,7 @@ def values(lines: Sequence[Line], index: int) -> list[int]:
     """For the failure at `index`: the values that differ and where, or a diff's first changes."""
     if lines[index].sense.role in (Role.SUMMARY, Role.VERDICT):
         return []
-    return differences(lines, list(_report(lines, index)))
+    return differences(lines, list(_up_to_a_failure(lines, index, 1, _LONGEST_REPORT)))
 
 
 def place(lines: Sequence[Line], index: int) -> int | None:
@@ -33,7 +33,7 @@ def quoted_source(lines: Sequence[Line], index: int) -> int | None:
 
 def _up_to_a_failure(lines: Sequence[Line], index: int, direction: int, most: int) -> Iterator[int]:
     near = neighbours(lines, index, direction, most)
-    return itertools.takewhile(lambda at: lines[at].sense.strength <= Strength.STRONG, near)
+    return itertools.takewhile(lambda at: lines[at].sense.strength <= Strength.STRONG or lines[at].is_comparison, near)
 
 
 def differences(lines: Sequence[Line], report: list[int]) -> list[int]:
@@ -79,25 +79,6 @@ def _value(line: Line) -> str:
 def _change(line: Line) -> str:
     """pytest puts an `E` before each line of its diff."""
     return line.bare.removeprefix("E ").lstrip()
-
-
-def _report(lines: Sequence[Line], index: int) -> Iterator[int]:
-    """The lines under a failure, up to the next that opens as it does or is indented less."""
-    failure = lines[index]
-    for below in neighbours(lines, index, 1, _LONGEST_REPORT):
-        line = lines[below]
-        is_within = line.indent > failure.indent + 2 and line.sense.role is Role.PASSED
-        if line.sense.role in (Role.PASSED, Role.SUMMARY, Role.VERDICT) and not is_within:
-            return
-        is_alike = line.indent <= failure.indent + 1 and _opening(line) == _opening(failure)
-        is_failure = line.sense.strength > Strength.STRONG and not line.is_comparison
-        if is_failure and (is_alike or line.indent < failure.indent):
-            return
-        yield below
-
-
-def _opening(line: Line) -> str:
-    return line.bare.lstrip("0123456789")[:4].partition(" ")[0]
 
 
 def _parting(lines: Sequence[Line], first: int, second: int) -> tuple[int, ...]:

@@ -51,7 +51,6 @@ class Line:
     stamp: str
     sense: Sense
     starts_step: bool = False
-    is_red: bool = False
     unread_twins: int = 0
     """Lines of the same form that a huge log's sample left out."""
     _bare: str | None = None
@@ -109,11 +108,10 @@ class Judge:
         self._senses: dict[bytes, Sense] = {}
 
     def line(self, number: int, data: bytes) -> Line:
-        raw = decode(data)
-        *earlier, last = clean.drawings(raw)
+        *earlier, last = clean.drawings(decode(data))
         stamp, text = clean.split_stamp(last)
         sense = self._sense(text)
-        line = Line(number, text, stamp, sense, sense.role in (Role.BOUNDARY, Role.STEP), clean.is_red(raw))
+        line = Line(number, text, stamp, sense, sense.role in (Role.BOUNDARY, Role.STEP))
         for drawing in dict.fromkeys(reversed(earlier)) if earlier else ():
             self._uncover(line, clean.split_stamp(drawing)[1])
         return line

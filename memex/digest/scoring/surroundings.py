@@ -17,7 +17,7 @@ def reconsider(lines: list[Line]) -> None:
         if heading.bare.startswith(_BANNER):
             line.sense = Sense(Role.PASSED)
         elif line.sense.role is not Role.VERDICT:
-            line.sense, line.is_red = Sense(None, min(line.sense.strength, Strength.INCIDENTAL), line.sense.word), False
+            line.sense = Sense(None, min(line.sense.strength, Strength.INCIDENTAL), line.sense.word)
 
 
 def _spread_library_frames(lines: list[Line]) -> None:

@@ -27,8 +27,7 @@ class Weighed:
         for index in itertools.chain.from_iterable(step.echo for step in steps):
             # A script that could print an error has not printed one.
             lines[index].sense = Sense(lines[index].sense.role, is_blank=lines[index].sense.is_blank)
-        red_is_rare = sum(line.is_red for line in lines) < Worth.MOST_RED * len(lines)
-        self.worth = [_alone(line, self.family_size(at), red_is_rare) for at, line in enumerate(lines)]
+        self.worth = [_alone(line, self.family_size(at)) for at, line in enumerate(lines)]
 
         failed = [step for step in steps if step.verdict is not None]
         seems_failed = exit_code is None and any(line.sense.strength > Strength.STRONG for line in lines)
@@ -120,14 +119,12 @@ def _outcome(line: Line) -> str:
     return f"{mark}{word} {families.outcome(line.text)}".strip()
 
 
-def _alone(line: Line, family_size: int, red_is_rare: bool) -> float:
+def _alone(line: Line, family_size: int) -> float:
     role, strength, _, has_place, _ = line.sense
     if not line.is_said:
         return 0
     if role in Worth.FIXED_BY_ROLE:
         return Worth.FIXED_BY_ROLE[role]
-    if line.is_red and red_is_rare:
-        strength = max(min(Strength.BY_RULE, strength + Worth.RED_BONUS), Strength.NOTABLE)
     if has_place:
         strength = strength + Worth.PLACE_BONUS if strength > Strength.FAINT else max(strength, Worth.PLACE)
     if role is Role.SUMMARY and strength >= Strength.FAILING:

@@ -50,9 +50,7 @@ class Worth:
     DULL = 0.02
     FIXED_BY_ROLE: ClassVar = {Role.RETRY: 0.15} | dict.fromkeys([*_CHATTER, Role.LIBRARY], DULL)
     LEAST_BY_ROLE: ClassVar[dict[Role | None, float]] = {Role.SUMMARY: 0.5, Role.DETAIL: 0.45, Role.FRAME: 0.2}
-    RED_BONUS = PLACE_BONUS = 0.1
-    MOST_RED = 0.3
-    """Red means nothing where more than this share of the lines is red."""
+    PLACE_BONUS = 0.1
 
 
 class Position:
