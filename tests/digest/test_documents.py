@@ -81,6 +81,12 @@ def test_a_log_of_sentences_past_the_cap_keeps_its_failure():
     assert "error: disk gone" in text_of([*log[:411], "error: disk gone", *log[411:]], cap=24_000)
 
 
+def test_a_comment_in_a_fence_starts_no_section():
+    part = "## {0}\n" + "Plain words stand here. " * 20 + "\n~~~sh\n# install {0}\nmake\n~~~\n"
+    sections = text_of("".join(map(part.format, WORDS * 2)), name="guide.md").partition("by section:")[2]
+    assert ": ## notify" in sections and ": # install" not in sections
+
+
 def test_a_thread_past_the_cap_keeps_its_order_and_the_maintainers_answer():
     reply = text_of(thread(80), command="gh issue view 41 --comments", cap=24_000)
     assert thread(80)[:600] in reply and "argument named strict instead" in reply

@@ -99,6 +99,11 @@ def test_records_give_their_shape_size_odd_rows_and_the_row_asked_for(render):
     assert "refunded" in unusual and "987654" in unusual
 
 
+def test_a_record_whose_free_text_reports_a_failure_is_quoted():
+    rows = [{"id": n, "said": "fatal: disk gone" if n == 900 else f"packed parcel {n}"} for n in range(2000)]
+    assert "fatal: disk gone" in text_of(as_csv(rows)).partition("Unusual rows:")[2]
+
+
 def test_a_json_error_beside_much_data_is_shown():
     assert '.error: "quota exceeded"' in text_of(json.dumps({"data": orders(), "error": "quota exceeded"}))
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from memex.digest.kinds import document
 from memex.digest.request import Body, Loss, Request
 from memex.errors import MemexError, Refused
-from memex.text import lines as text_lines
+from memex.text import lines
 from memex.text.budget import clip, human_size, size
 
 CONVERTED_BYTES, _DOCUMENT_BYTES, _SECONDS = 2_000_000, 100_000_000, 60
@@ -19,14 +19,14 @@ def opens_like_html(head: str) -> bool:
     return _OPENING.match(head, 0, 4000) is not None
 
 
-def condense_html(output: text_lines.Output, request: Request) -> Body | None:
+def condense_html(output: lines.Output, request: Request) -> Body | None:
     from memex.extract import html_to_markdown
 
-    if text_lines.size_of(output) > CONVERTED_BYTES:
+    if lines.size_of(output) > CONVERTED_BYTES:
         return None
-    blocks = list(text_lines.blocks(output))
+    blocks = list(lines.blocks(output))
     try:
-        page = html_to_markdown(text_lines.decode(b"".join(block.data for block in blocks)))
+        page = html_to_markdown(lines.decode(b"".join(block.data for block in blocks)))
     except MemexError:
         return None
     text = "\n".join(filter(str.strip, page.markdown.split("\n")))
@@ -40,14 +40,14 @@ def opens_like_description(head: str) -> bool:
     return _DESCRIPTION.search(head, 0, 4000) is not None
 
 
-def condense_description(output: text_lines.Output, request: Request) -> Body | None:
+def condense_description(output: lines.Output, request: Request) -> Body | None:
     """By operation or by cell. Under the cap it is left to its own kind, since the agent may go on to edit it."""
     from memex.extract import notebook, openapi
 
-    if request.fits_cap or text_lines.size_of(output) > CONVERTED_BYTES:
+    if request.fits_cap or lines.size_of(output) > CONVERTED_BYTES:
         return None
-    blocks = list(text_lines.blocks(output))
-    text = text_lines.decode(b"".join(block.data for block in blocks))
+    blocks = list(lines.blocks(output))
+    text = lines.decode(b"".join(block.data for block in blocks))
     if not (page := openapi.to_markdown(text) or notebook.to_markdown(text)):
         return None
     # The cells that raised an error are wanted, wherever they stand.
@@ -56,7 +56,7 @@ def condense_description(output: text_lines.Output, request: Request) -> Body | 
     return Body(shown, blocks[-1].last)
 
 
-def condense_file(output: text_lines.Output, request: Request) -> Body | None:
+def condense_file(output: lines.Output, request: Request) -> Body | None:
     """None if it is no PDF or office file."""
     try:
         text = _converted(output)
@@ -67,20 +67,20 @@ def condense_file(output: text_lines.Output, request: Request) -> Body | None:
     return Body(_shown("Document as Markdown:\n", text, request, numbered=True), text.count("\n") + 1, loss=Loss.NOISE)
 
 
-def markdown_of(output: text_lines.Output) -> str | None:
+def markdown_of(output: lines.Output) -> str | None:
     """The text whose lines the digest of a PDF or an office file numbers."""
     with suppress(MemexError):
         return _converted(output)
     return None
 
 
-def _converted(output: text_lines.Output) -> str | None:
+def _converted(output: lines.Output) -> str | None:
     from memex.extract import child, convert, is_document
 
-    chunks = text_lines.streams(output)[0] if output else iter(())
+    chunks = lines.streams(output)[0] if output else iter(())
     if not is_document(start := next(chunks, b"")):
         return None
-    if text_lines.size_of(output) > _DOCUMENT_BYTES:
+    if lines.size_of(output) > _DOCUMENT_BYTES:
         raise Refused(f"it is over {human_size(_DOCUMENT_BYTES)}")
     try:
         return child.run(_SECONDS, convert, b"".join([start, *chunks]), "").markdown.rstrip()

@@ -92,10 +92,9 @@ def condense(output: Output, form: Format, request: Request) -> Body | None:
         if len(tally.strays) > min(_MOST_STRAYS, tally.lines // 2):
             return None
     counts = {decode(path): count for path, count in tally.counts.items()}
-    is_search = form.is_search
     if tally.context and request.fits_cap:
         return WHOLE
-    if is_search:
+    if is_search := form.is_search:
         files = ("" if tally.is_complete else "over ") + plural(len(counts), "file")
         text = f"{plural(tally.found, 'match', 'matches')} in {files}\n"
     else:

@@ -1,12 +1,13 @@
 """Naming as many files as fit, and saying so when that is not all of them."""
 
 import bisect
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from memex.digest.request import joined
 from memex.text.budget import fitting, plural, size
+
+_DEEPEST = 8
 
 
 def every_name(counts: Mapping[str, int], room: int, with_counts: bool) -> str | None:
@@ -35,7 +36,7 @@ def some_names(counts: Mapping[str, int], room: int, is_search: bool, is_complet
     noun = "file" if is_search else "path"
     warning = "The list is cut: {:,} of {}{} named. Read the rest before relying on it.\n"
     room -= len(warning) + 30
-    spread = joined(fitting(_spread(counts, noun, room * (1 if is_search else 2) // 4), room // 2))
+    spread = joined(_spread(counts, noun, room // (4 if is_search else 2)))
     room -= size(spread)
     # Shallow paths say most about a tree, and busy files most about a search.
     order = sorted(counts, key=(lambda path: -counts[path]) if is_search else (lambda path: path.count("/")))
@@ -51,15 +52,12 @@ def _spread(counts: Mapping[str, int], noun: str, room: int) -> list[str]:
     """Counts by folder, as deep as `room` allows."""
     folders = Counter(path.removesuffix("/").rpartition("/")[0] or "." for path in counts)
     rows: list[str] = []
-    for depth in range(1, 20):
+    for depth in range(1, _DEEPEST):
         tops: Counter[str] = Counter()
         for folder, count in folders.items():
-            tops["/".join(itertools.islice(folder.split("/"), depth))] += count
-        deeper = [f"{top}/ {plural(count, noun)}" for top, count in tops.most_common(room // 8 + 1)]
-        is_too_long = sum(size(row) + 1 for row in deeper) > room
-        if is_too_long and len(rows) > 2:
-            break
-        rows = fitting(deeper, room)
-        if is_too_long or len(tops) == len(folders):
-            break
+            tops["/".join(folder.split("/")[:depth])] += count
+        deeper = fitting((f"{top}/ {plural(count, noun)}" for top, count in tops.most_common()), room)
+        if len(deeper) < len(tops):
+            return rows if len(rows) > 2 else deeper
+        rows = deeper
     return rows

@@ -25,8 +25,6 @@ _KINDS |= {type(None): "null", type(_MISSING): "absent"}
 _ALARM = re.compile(r"err|fail|fatal|panic|exception|denied|refused|crash|critical|time[d ]*out|oom")
 _KEY = re.compile(r'"[\w.-]+": ?')
 
-_LONG_STRING = re.compile(r'(?<=:)("https?://|"[^"\\]{60})(?:[^"\\]|\\.){10,}+"')
-
 
 class Row(NamedTuple):
     label: str
@@ -202,6 +200,4 @@ def _spelled(value: Any) -> str:
 
 def _quoted(row: Row, focus: str) -> str:
     text = clean.tidy(" ".join(clean.drawings(row.text)))
-    if len(text) > _ROW_WIDTH and text.startswith("{"):
-        text = _LONG_STRING.sub(lambda found: found[0] if focus and focus in found[0] else f'{found[1]}…"', text)
     return f"{row.label}: {clean.shorten(text, _ROW_WIDTH, text.lower().find(focus.lower()))}"
