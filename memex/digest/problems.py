@@ -5,8 +5,8 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from memex.digest import clean
-from memex.digest.parsing.findings import findings
-from memex.digest.parsing.reports import reports
+from memex.digest.parsing.failure_reports import reports
+from memex.digest.parsing.finding_lines import findings
 from memex.digest.parsing.scanner import Scanner
 from memex.digest.scoring import families, surroundings
 from memex.digest.scoring.judge import Judge, known_roles

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 
 from memex.digest import clean, commands
-from memex.digest.abridge import closed_blocks, numbered
 from memex.digest.intent import Intent
 from memex.digest.kinds import binary, converted, document, listing_formats, log, patch, records, service
-from memex.digest.kinds.run import Run
+from memex.digest.kinds.command_output import Run
+from memex.digest.line_blocks import closed_blocks, numbered
 from memex.digest.request import WHOLE, Body, Loss, Request
 from memex.digest.scoring.judge import known_roles
 from memex.digest.scoring.sample import sample

@@ -7,7 +7,7 @@ import re
 
 from memex.digest import clean
 from memex.digest.intent import Intent
-from memex.digest.matches import answers
+from memex.digest.intent_matches import answers
 from memex.digest.request import WHOLE, Body, Request, joined
 from memex.digest.scoring.judge import known_roles
 from memex.digest.thresholds import Look

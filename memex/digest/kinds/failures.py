@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from memex.digest import clean
-from memex.digest.parsing.reports import Report
+from memex.digest.parsing.failure_reports import Report
 from memex.digest.request import Request, joined
 from memex.digest.scoring import explanation, families
 from memex.text.budget import plural, size

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from memex.digest import clean
-from memex.digest.parsing.findings import Finding, Level
+from memex.digest.parsing.finding_lines import Finding, Level
 from memex.digest.request import Request, joined
 from memex.text.budget import fitting, plural, size
 

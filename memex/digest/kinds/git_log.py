@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Iterator
 
 from memex.digest import clean
-from memex.digest.abridge import Numbered, numbered, plain_blocks
 from memex.digest.intent import Intent
+from memex.digest.intent_matches import answering_lines, answers
 from memex.digest.kinds import log
-from memex.digest.matches import answering_lines, answers
+from memex.digest.line_blocks import Numbered, numbered, plain_blocks
 from memex.digest.request import WHOLE, Body, Request, joined
 from memex.text.budget import fitting, plural, size
 from memex.text.lines import Block, Output, decode

@@ -8,9 +8,9 @@ from typing import Any
 
 from memex.digest import clean
 from memex.digest.intent import Intent
-from memex.digest.kinds import comments, log
+from memex.digest.intent_matches import answers
+from memex.digest.kinds import log, review_comments
 from memex.digest.kinds.profile import Profile, Row, compact, flattened
-from memex.digest.matches import answers
 from memex.digest.request import Body, Loss, Request, joined
 from memex.digest.scoring import failure_words
 from memex.digest.scoring.weights import Strength
@@ -41,7 +41,7 @@ def condense(output: text_lines.Output, at: int, request: Request, only_work: bo
     text = text_lines.decode(bytes(data))
     try:
         value, end = _parsed(text, at)
-        work = comments.items(value)
+        work = review_comments.items(value)
         if end - at < Look.JSON * len(text) or (only_work and not work):
             return None
         before, after = utf8(text[:at]).split(b"\n"), utf8(text[end:]).split(b"\n")
@@ -50,7 +50,7 @@ def condense(output: text_lines.Output, at: int, request: Request, only_work: bo
         intent = Intent(request.intent)
         found = answers(list(_units("", value)), intent, request.room // 2) if intent else ""
         if work:
-            listed, is_all = comments.condense(work, request.after(found + others))
+            listed, is_all = review_comments.condense(work, request.after(found + others))
             # An object around the list may hold other things that are wanted.
             loss = Loss.BOILERPLATE if isinstance(value, list) or "path" in value else Loss.DETAIL
             return Body(found + listed + others, total, loss=loss if is_all else Loss.CONTENT)

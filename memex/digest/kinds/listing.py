@@ -12,12 +12,12 @@ from memex.code.languages import language_of
 from memex.code.model import Definition, enclosing
 from memex.code.outline import definitions
 from memex.digest import clean
-from memex.digest.abridge import Numbered
+from memex.digest.intent_matches import answering_lines
 from memex.digest.kinds import log
+from memex.digest.kinds.file_names import every_name, some_names
 from memex.digest.kinds.listing_formats import Format
-from memex.digest.kinds.names import every_name, some_names
 from memex.digest.kinds.profile import Profile, Row
-from memex.digest.matches import answering_lines
+from memex.digest.line_blocks import Numbered
 from memex.digest.request import WHOLE, Body, Request, joined, titled
 from memex.errors import Refused
 from memex.text.budget import fitting, plural, size

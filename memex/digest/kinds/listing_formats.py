@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memex.digest import commands
-from memex.digest.abridge import plain_blocks
+from memex.digest.line_blocks import plain_blocks
 from memex.digest.request import Request
 from memex.digest.thresholds import Look
 from memex.text.lines import Block, Output

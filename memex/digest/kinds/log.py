@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from memex.digest.abridge import Numbered
 from memex.digest.intent import Intent
-from memex.digest.matches import ANSWERS, NO_ANSWER, OTHERS
+from memex.digest.intent_matches import ANSWERS, NO_ANSWER, OTHERS
+from memex.digest.line_blocks import Numbered
 from memex.digest.request import Body, Request
 from memex.digest.scoring import sample as sampling
 from memex.digest.scoring.choose import Chooser
 from memex.digest.scoring.quoting import Quotes
-from memex.digest.scoring.weigh import Weighed
 from memex.digest.scoring.weights import Count, Strength
+from memex.digest.scoring.worth import Weighed
 from memex.text.budget import size
 from memex.text.lines import Block
 

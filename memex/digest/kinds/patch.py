@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from memex.digest import clean
-from memex.digest.abridge import Numbered, numbered, plain_blocks
+from memex.digest.intent_matches import answering_lines
 from memex.digest.kinds import log
-from memex.digest.kinds.names import every_name, some_names
-from memex.digest.matches import answering_lines
+from memex.digest.kinds.file_names import every_name, some_names
+from memex.digest.line_blocks import Numbered, numbered, plain_blocks
 from memex.digest.request import WHOLE, Body, Request
 from memex.digest.thresholds import Look
 from memex.text.budget import plural, size

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from memex.digest.abridge import closed_blocks
 from memex.digest.intent import Intent
+from memex.digest.intent_matches import answering_lines
 from memex.digest.kinds import log
 from memex.digest.kinds.profile import Profile, Row, flattened
-from memex.digest.matches import answering_lines
+from memex.digest.line_blocks import closed_blocks
 from memex.digest.request import Body, Request
 from memex.digest.thresholds import Look
 from memex.text import lines as text_lines

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memex.digest import clean
-from memex.digest.abridge import Numbered, plain_blocks
+from memex.digest.intent_matches import answering_lines
 from memex.digest.kinds import log
-from memex.digest.matches import answering_lines
+from memex.digest.line_blocks import Numbered, plain_blocks
 from memex.digest.request import Body, Loss, Request
 from memex.digest.scoring import failure_words, families
 from memex.digest.scoring.judge import known_roles

@@ -11,13 +11,13 @@ import re
 from collections import Counter
 from functools import cache
 
-from memex.digest import abridge, clean
+from memex.digest import clean, line_blocks
 from memex.digest.intent import Hit
 from memex.digest.scoring import explanation
 from memex.digest.scoring.judge import neighbours, parent
 from memex.digest.scoring.quoting import Quotes
-from memex.digest.scoring.weigh import Weighed, blend
 from memex.digest.scoring.weights import Answer, Count, Drag, Gain, Lent, Strength, Worth
+from memex.digest.scoring.worth import Weighed, blend
 from memex_rules.output import Role
 
 _CANDIDATES, _CANDIDATES_OF_A_FAMILY, _REACH = 2000, 100, 100
@@ -76,7 +76,7 @@ class Chooser:
         shown = [index for index in notable if index not in log.elsewhere]
         for index in shown:
             if log.lines[index].sense.strength >= Strength.FAILING:
-                quotes.widen(index, abridge.LONG)
+                quotes.widen(index, line_blocks.LONG)
         walks = [neighbours(log.lines, index, direction, _REACH) for index in shown for direction in (1, -1)]
         for at in itertools.chain.from_iterable(itertools.zip_longest(*walks)):
             if at is None or log.worth[at] <= Worth.DULL or self._gist(at) in self._said:

@@ -7,8 +7,8 @@ from memex.digest.intent import Hit
 from memex.digest.scoring import families
 from memex.digest.scoring.explanation import differs_only_in_spaces, first_difference
 from memex.digest.scoring.judge import parent
-from memex.digest.scoring.weigh import Weighed
 from memex.digest.scoring.weights import Strength
+from memex.digest.scoring.worth import Weighed
 from memex.text.budget import size
 from memex_rules.output import Role
 

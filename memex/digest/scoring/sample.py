@@ -14,9 +14,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from memex.digest.abridge import abridge, closed_blocks, numbered
 from memex.digest.intent import Intent
-from memex.digest.matches import Matcher
+from memex.digest.intent_matches import Matcher
+from memex.digest.line_blocks import abridge, closed_blocks, numbered
 from memex.digest.scoring import surroundings
 from memex.digest.scoring.judge import Judge, Line
 from memex.digest.scoring.weights import Excerpt

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from memex.digest import commands
 from memex.digest.intent import Intent
+from memex.digest.intent_matches import OTHERS, answers
 from memex.digest.kinds import log, plan
-from memex.digest.matches import OTHERS, answers
-from memex.digest.parsing.findings import Finding, Level
-from memex.digest.parsing.findings import findings as read_findings
-from memex.digest.parsing.reports import Report, reports
+from memex.digest.parsing.failure_reports import Report, reports
+from memex.digest.parsing.finding_lines import Finding, Level
+from memex.digest.parsing.finding_lines import findings as read_findings
 from memex.digest.parsing.scanner import Scanner
 from memex.digest.request import Body, Loss, Request, joined
 from memex.digest.scoring import families

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from memex.digest import clean
-from memex.digest.abridge import abridge, closed_blocks
 from memex.digest.intent import Intent
+from memex.digest.line_blocks import abridge, closed_blocks
 from memex.digest.request import Request, joined
 from memex.digest.scoring.weights import Answer
 from memex.text.budget import fitting
