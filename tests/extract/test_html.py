@@ -51,6 +51,10 @@ def test_the_title_of_a_call_out_starts_no_section(box):
     assert text == "## Options\n\n**Note**\n\nMind it.\n\n### --all {#a}\n\nEverything.\n"
 
 
+def test_a_heading_further_down_in_a_call_out_stays_a_heading():
+    assert "\n### Schemas\n" in markdown('<div class="admonition"><p>New in 1.4</p><h3>Schemas</h3>Text.</div>')
+
+
 def test_a_version_badge_stays_with_its_own_heading():
     assert "## Boiling {#boiling}\n\n1.2.0" in fixture("rustdoc").markdown
 

@@ -18,7 +18,7 @@ def demote_call_outs(content: Element) -> None:
     for box in content.iter("div", "aside", "blockquote"):
         if not _CALL_OUTS.isdisjoint([*classes(box), box.get("role")]):
             titles = list(box.iter(*HEADINGS))
-            if len(titles) == 1 and titles[0].tag != "h1":
+            if len(titles) == 1 and titles[0].tag != "h1" and text(box).startswith(text(titles[0])):
                 titles[0].addprevious(line := etree.Element("p"))
                 line.append(titles[0])
                 line.tail, titles[0].tail, titles[0].tag = titles[0].tail, None, "b"
