@@ -1,6 +1,7 @@
 """Where the sentences of a passage end. An item, a row, a short sample and a line of a long one each count as one."""
 
 import re
+from itertools import pairwise
 
 from memex.search import terms
 
@@ -16,8 +17,10 @@ _THAI = re.compile(f"[{terms.THAI_LIKE}]")
 _THAI_PAUSE = re.compile(f"(?<=[{terms.THAI_LIKE}]{{12}}) (?=[{terms.THAI_LIKE}]{{4}})")
 _TERM = re.compile(r"`[^`\n]{1,60}`|--?\w[^\n]{0,60}(?<![.:])|[a-z][\w.-]{1,50}\w")
 """An option or a name on a line of its own belongs to the description below it."""
+# markdown-it-py is twenty times slower than this pattern, and a search cuts snippets from several passages.
 _SAMPLE_OR_ROW = re.compile(r"(?m)^ *(?:```[^`\n]*+\n(?:(?! *```).*+\n)*+ *```$|\|.*)")
-_LONGEST_WHOLE = 240
+_LONGEST_WHOLE, _LONGEST_WRAPPED = 240, 800
+_LINE_END = re.compile("\n+")
 TABLE_HEAD = re.compile(r"(?m)^(.*+\n) *+\|[ :]*+-[-| :]*+\n")
 _PROSE_LINE = re.compile(r"[^\n|]{50,100}[^\n|:;{}]\n[ \t]*+(?![-*+] |\d+[.)] |```|[\w ]{1,20}: )[\w`\"'(\[*]")
 
@@ -30,6 +33,10 @@ def bounds(text: str) -> list[int]:
     for whole in _SAMPLE_OR_ROW.finditer(text) if "```" in text or "|" in text else ():
         if len(whole[0]) < _LONGEST_WHOLE:
             found.difference_update(range(whole.start() + 1, whole.end()))
+    # Lines that start in lower case read as wrapped prose, but no sentence is as long as a file of settings.
+    for start, end in pairwise(sorted(found)):
+        if end - start > _LONGEST_WRAPPED:
+            found.update(line.end() for line in _LINE_END.finditer(text, start, end))
     return sorted(found)
 
 

@@ -9,7 +9,7 @@ from memex import index
 from memex.lookup.search import search
 from memex.search import query, sentences
 from memex.search.matching import Matcher
-from memex.search.snippets import snippet
+from memex.search.snippets import excerpt, snippet
 from tests.support.index import here, put, snippets
 
 FILLER = "This sentence says little of use. " * 15
@@ -35,6 +35,14 @@ FILLER = "This sentence says little of use. " * 15
 def test_where_sentences_end(parts):
     text = "".join(parts)
     assert [text[start:end] for start, end in pairwise(sentences.bounds(text))] == parts
+
+
+def test_a_line_deep_in_a_long_sample_is_shown():
+    options = [f"option_{number} = {number}" for number in range(400)]
+    text = "\n".join(["```ini", *options[:300], "keepalive = 75", *options[300:], "```", "", "It is in seconds."])
+    shown = excerpt(text, "keepalive in seconds", 80)
+    assert "\nkeepalive = 75\n" in shown
+    assert "It is in seconds." in shown
 
 
 def test_two_sentences_far_apart_are_both_shown_with_a_mark_between():
