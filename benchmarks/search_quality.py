@@ -8,7 +8,9 @@ each session of a LoCoMo conversation; each conversation has a store of its own.
 
 The manuals are Debian's git-doc, sqlite3-doc, mkdocs-doc, python-django-doc, nodejs-doc, python3.11-doc and
 postgresql-doc-15, each in a store of its own. The tools are apache2-doc, python-celery-doc, python-scrapy-doc,
-python-pytest-doc and borgbackup-doc, all in one. FOLDER holds github.com/awsdocs/NAME at each commit in GUIDES.
+python-pytest-doc and borgbackup-doc, all in one. The libraries are python-flask-doc, sphinx-doc, python-sqlalchemy-doc,
+postfix-doc, python-aiohttp-doc and cmake-doc, each in its own. FOLDER holds github.com/awsdocs/NAME at each commit
+in GUIDES.
 
 Tune on the tuned questions only. The others are there to check.
 """
@@ -19,6 +21,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -47,6 +50,14 @@ TOOLS = (
     "python-scrapy-doc/html",
     "python-pytest-doc/html",
     "borgbackup-doc/html",
+)
+LIBRARIES = (
+    "python-flask-doc/html",
+    "sphinx-doc/html",
+    "python-sqlalchemy-doc/html",
+    "postfix/html",
+    "python-aiohttp-doc/html",
+    "cmake-data/html",
 )
 GUIDES = {
     "amazon-athena-user-guide": "765e909",
@@ -196,9 +207,10 @@ def main() -> None:
         sets["guides"] = files(options.guides, list(GUIDES), "doc_source/*.md")
     if options.manuals:
         sets |= {"manuals": manuals(options.manuals), "tools": files(options.manuals, TOOLS, "**/*.html")}
+        sets["libraries"] = chain.from_iterable(files(options.manuals, [name], "**/*.html") for name in LIBRARIES)
     print("| Set | Engine | Questions | Right first | Within five | Answer in first snippet |\n" + "|---" * 6 + "|")
     for name in filter(lambda name: options.only in name, sets):
-        folder = {"guides": options.guides, "tools": options.manuals}.get(name)
+        folder = {"guides": options.guides, "tools": options.manuals, "libraries": options.manuals}.get(name)
         ask: Engine = partial(ask_memex_about_files, folder.resolve()) if folder else ask_memex
         engines: dict[str, Engine] = {"memex": ask, "plain FTS5": ask_plain}
         if options.semantic:
