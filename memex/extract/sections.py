@@ -7,7 +7,7 @@ passages, which share the section's number and are read back together.
 import re
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w\"'#-])(.{0,8000}?\n)(?:---|\.\.\.
 _OPENING = re.compile(r"\s*+(?:#{1,6}[ \t][^\n]*+|(?:[-=*#]{3,}\n)?[^\n]++\n([-=^\"*#+])\1{2,}+[ \t]*+)\n\s*+(?=\S)")
 _ANCHOR = re.compile(r"\{ ?#([^\s{}]+) ?\}$|<a (?:name|id)=\"([^\s\"]+)\"></a>")
 _ESCAPE = re.compile(r"\\([-.()_*#+!\[\]])")
-_LINK = re.compile(r"\[([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+(?: \"[^\"\n]*+\")?\)")
+_LINK = re.compile(r"\[([^\[\]\n]*+)\]\((?P<address>(?:[^()\s]++|\([^()\s]*+\))*+)(?: \"[^\"\n]*+\")?\)")
 _UNREAD = re.compile(
     r"\]\((?=https?:|#|[^()\s]*(?:/|\.(?:md|html?)\b))(?:[^()\s]|\([^()\s]*+\))++\)"
     r"|<!--(?:(?!-->|<!--|```).)*+-->",
@@ -95,6 +95,11 @@ def front_matter(text: str) -> dict[str, str]:
     matter = _FRONT_MATTER.match(text)
     pairs = re.findall(r"^([\w-]+):[ \t]+(\S.*)", matter[1], re.MULTILINE) if matter else []
     return {key: value.strip().strip("\"'") for key, value in pairs}
+
+
+def links(text: str) -> Iterable[re.Match[str]]:
+    """What looks like a link, with its `address`. For ranking, like `without_links`."""
+    return _LINK.finditer(text) if "](" in text else ()
 
 
 def without_links(text: str) -> str:

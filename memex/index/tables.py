@@ -22,6 +22,8 @@ from memex.search.terms import index_text
 from memex.text.budget import utf8
 
 SHIFT = 20
+POSITION = (1 << SHIFT) - 1
+"""The bits of a passage's id that hold its position."""
 DOCUMENT_COLUMNS = ", ".join(field.name for field in dataclasses.fields(Document))
 
 

@@ -24,11 +24,13 @@ _ASKS_FOR_TIME = re.compile(
     r"|năm nào|कब)\b|何时|什么时候|哪一?年|เมื่อ[ไใ]|ปีใด|いつ|何年|언제"
 )
 _ASKS_WHAT = re.compile(r"(?i)what(?: is| are|'s) (?!the )(?:\S+ ){0,4}?(\w+)\W*")
+_ASIDE = r"(?:\([^()]*\) |(?:in|for) (?:\w+ ){1,3})?"
+"""What may stand between a name and its definition, as in "A marker in S3 is"."""
 
 
 def expected(question: str) -> re.Pattern[str] | None:
     if _ASKS_FOR_TIME.search(question):
         return _TIME
     if named := _ASKS_WHAT.fullmatch(question.strip()):
-        return re.compile(rf"(?i){re.escape(words.root(named[1].lower()))}\w*\W{{0,4}}(?:\([^()]*\) )?(?:is|are) ")
+        return re.compile(rf"(?i){re.escape(words.root(named[1].lower()))}\w*\W{{0,4}}{_ASIDE}(?:is|are) ")
     return NUMBER if _ASKS_FOR_NUMBER.search(question) else None

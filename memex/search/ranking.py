@@ -5,82 +5,127 @@ import math
 import re
 import string
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import compress, pairwise
 from operator import mul
 from typing import NamedTuple
 
 from memex.search import answer_kinds, dates, scores, terms, words
+from memex.search.coverage import Held, best_window, by_sentence, strongest, weigh
 from memex.search.matching import Match, Matcher
 from memex.search.query import Term
 
 
 class Signals(NamedTuple):
-    """What speaks for a passage or against it. Most are a share of the query, from 0 to 1."""
+    """What speaks for a passage or against it. Most are a share of the query's weight, from 0 to 1."""
 
     passage: float
     """BM25 of the passage, with its headings and its document's path."""
+    repeats: float
+    """Like BM25, but not marked down for length: a long passage that keeps using the words is about them."""
     paragraph: float
-    """The most that any few hundred characters hold."""
-    anywhere: float
-    """What the passage holds at all. It takes back part of the two above, so scattered words count for little."""
+    """The most that any `PARAGRAPH` characters hold."""
+    paragraph_words: float
+    """The same, with common words counting as much as rare ones, as they do in the next two."""
+    phrase: float
+    """The most that any `PHRASE` characters hold."""
     sentence: float
-    """The most that a sentence or a table's row holds, with the headings. Common words count as much as rare ones."""
+    """The most that a sentence or a table's row holds, with the headings."""
+    second_sentence: float
     pairs: float
     """The query's neighbouring words that are neighbours in the passage too."""
     answer: float
     """The most that a sentence holds which has the kind of answer asked for: a number, a time or a definition."""
+    sample: float
+    """1 if the query asks how to do something, and the passage has a code sample."""
     lateness: float
     """How late in the passage the words first appear. A text names its subject early."""
-    heading: float
-    """The share of the headings' own words that the query has: 1 for "Aliases", and less for "Deleting aliases"."""
-    heading_pairs: float
-    limits: float
-    """1 if the query asks for a number, and a heading announces limits."""
-    document: float
-    """BM25 of the whole document."""
-    folder: float
-    """The words in the document's folder, address or source, which often name the product."""
-    position: float
-    """How far into its document a subsection stands."""
     links: float
     """The share of the passage that is the addresses of links, as in a table of contents."""
+    heading: float
+    """The share of the headings' own words that the query has: 1 for "Aliases", and less for "Deleting aliases"."""
+    same_heading: float
+    """Near 1 only if the last heading is the question, word for word."""
+    limits: float
+    """1 if the query asks for a number, and a heading announces limits."""
+    overview: float
+    """1 if a heading announces an overview."""
+    document: float
+    """BM25 of the whole document."""
+    opening: float
+    """What the document's first `OPENING` characters hold."""
+    title: float
+    """What its first `TITLE` characters hold, which are its title and its first sentence."""
+    folder: float
+    """The words in the document's folder, address or source, which often name the product."""
+    long_name: float
+    """Grows with the words in the file's name. `buckets.md` is more general than `outposts-delete-buckets.md`."""
+    recommended: float
+    """The most that the text around a link to the document holds, in another candidate."""
+    cited: float
+    """Grows with the number of other candidates' documents that link to it."""
 
 
 WEIGHTS = Signals(
-    passage=3.0,
-    paragraph=3.4,
-    anywhere=-2.0,
-    sentence=4.2,
+    passage=2.2,
+    repeats=1.4,
+    paragraph=0.0,
+    paragraph_words=0.0,
+    phrase=3.6,
+    sentence=2.0,
+    second_sentence=0.0,
     pairs=4.0,
-    answer=3.2,
-    lateness=-3.2,
-    heading=2.8,
-    heading_pairs=3.2,
-    limits=3.3,
-    document=2.4,
-    folder=4.0,
-    position=-1.2,
-    links=-3.2,
+    answer=2.6,
+    sample=1.0,
+    lateness=-2.7,
+    links=-1.0,
+    heading=2.5,
+    same_heading=3.4,
+    limits=2.6,
+    overview=0.8,
+    document=1.1,
+    opening=2.4,
+    title=2.0,
+    folder=1.4,
+    long_name=-2.2,
+    recommended=1.4,
+    cited=0.5,
 )
-"""Log-odds, fitted to the tuned questions of `benchmarks/search_quality.py` and rounded."""
+"""Log-odds for manuals, fitted to the tuned questions of `benchmarks/search_quality.py` and rounded."""
+UNDIVIDED = WEIGHTS._replace(
+    passage=0.8,
+    repeats=0.0,
+    paragraph=3.0,
+    paragraph_words=3.0,
+    phrase=1.0,
+    sentence=4.4,
+    second_sentence=1.8,
+    lateness=-1.2,
+    document=0.0,
+    opening=1.2,
+    title=0.0,
+)
+"""For texts with no sections, such as notes and conversations, which change their subject without a heading."""
+DIVIDED_SHARE = 0.25
+"""`WEIGHTS` holds when this share of the candidates are sections of a longer document."""
 FURTHER = 0.85
 """What is left of a score when the same document has a better passage."""
 HEADING_USES = 2.0
 """A word in a heading counts as so many uses in the text."""
 K1 = 2.0
-PARAGRAPH = 400
+PHRASE, PARAGRAPH, TITLE, OPENING = 40, 400, 200, 600
 """Characters."""
-FAR = 8
-"""From this passage on, all are equally far into their document."""
 
 _SENTENCE_END = re.compile(r"[.!?] |[\n。！？]")
 _LIMITS = re.compile("limit|quota")
+_OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
+_ASKS_HOW = re.compile("(?i)how (?:do|can|to) ")
 _FILE_NAME = re.compile(r"/[^/ ]*(?= |$)")
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, " "))
 _MOST_PAIRS = 16
+_MOST_MENTIONS = 4
 
 
 class Score(NamedTuple):
@@ -94,19 +139,26 @@ class Collection(NamedTuple):
     mean_length: float
 
 
+class Document(NamedTuple):
+    title: str
+    place: str
+    """Its source, and its path or address."""
+    opening: str
+    sections: int
+    terms: Sequence[float]
+    """For each term, BM25's factor in the whole document."""
+    mentions: Sequence[str]
+    """The text around a link to it, from each other candidate's document that has one."""
+
+
 class Candidate(NamedTuple):
     text: str
     """Without the addresses of its links."""
     links: float
     heading: str
-    title: str
-    place: str
-    """The document's source, and its path or address."""
-    position: int
-    document: Sequence[float]
-    """For each term, BM25's factor in the whole document."""
     is_dated: bool
     """Whether the query names a date, and the passage has one to compare with it."""
+    document: Document
 
 
 class Ranker:
@@ -121,55 +173,76 @@ class Ranker:
         self._plain = _over([term.weight for term in asked], (term.weight for term in compress(asked, counts)))
         self._total = sum(self.weights) or 1.0
         self._mean_length = within.mean_length or 1.0
+        self._asks_how = bool(_ASKS_HOW.search(question))
         self._of_date = {index for index, term in enumerate(asked) if term.text in (date, *words.split(date))}
         written = words.split(question.replace(date, "") if date else question)
         self._stems = set(map(words.stem, written))
         pairs = list(pairwise(written[:_MOST_PAIRS]))
         self._pairs = [(number, form) for number, pair in enumerate(pairs) for form in _side_by_side(*pair)]
         self._pair_count = len(pairs) or 1
-        self._held_by = cache(lambda label: strongest(self.matcher.find(terms.unaccent(label))))
+        self._matches_in = cache(lambda label: self.matcher.find(terms.unaccent(label)))
+        self._held_by = cache(lambda label: strongest(self._matches_in(label)))
 
-    def score(self, candidate: Candidate) -> Score:
-        signals = self.signals(candidate)
-        return Score(_positive(sum(map(mul, WEIGHTS, signals))), signals.anywhere)
+    def scores(self, candidates: Sequence[Candidate]) -> list[Score]:
+        divided = sum(bool(each.heading) and each.document.sections > 1 for each in candidates)
+        weights = WEIGHTS if divided >= DIVIDED_SHARE * len(candidates) else UNDIVIDED
+        measured = [self.signals(candidate, weights) for candidate in candidates]
+        return [Score(_positive(sum(map(mul, weights, signals))), held / self._total) for signals, held in measured]
 
-    def signals(self, candidate: Candidate) -> Signals:
-        text, weights = terms.unaccent(candidate.text), self.weights
-        headings = f"{candidate.title} {candidate.heading}"
+    def signals(self, candidate: Candidate, wanted: Signals) -> tuple[Signals, float]:
+        """The signals, and the weight of the terms that the passage or its headings hold.
+
+        The slow signals that have no weight in `wanted` are left at 0.
+        """
+        text, document, weights = terms.unaccent(candidate.text), candidate.document, self.weights
+        headings = f"{document.title} {candidate.heading}"
         body, headed = self.matcher.find(text), self._held_by(headings)
         coverage = weigh(strongest(body) | headed, weights)
-        given = self._held_by(candidate.place) | headed
+        given = self._held_by(document.place) | headed
         if candidate.is_dated:
             # The date counts once, and the same however it is written.
             given = {term: strength for term, strength in given.items() if term not in self._of_date}
             body = [match for match in body if match.term not in self._of_date]
         density, lower_headings = terms.density(text), terms.fold(headings)
-        bounds = [end.end() for end in _SENTENCE_END.finditer(text)]
-        sentences = _by_sentence(body, bounds)
+        ends = [end.end() for end in _SENTENCE_END.finditer(text)]
+        sentences = {number: held | given for number, held in by_sentence(body, ends).items()}
         expected = self.expected.finditer(text) if self.expected else ()
-        answering = sentences.keys() & {bisect_right(bounds, found.start()) for found in expected}
+        answering = sentences.keys() & {bisect_right(ends, found.start()) for found in expected}
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
-        is_subsection = terms.HEADING_SEPARATOR in candidate.heading
-        own_words = _keywords(candidate.heading or candidate.title)
-        # Pairs and headings know nothing of rarity, so they count only as far as the rare words are there too.
+        uses = Counter(match.term for match in body)
+        own_words = _keywords(candidate.heading or document.title)
+        last = _stems(candidate.heading.rpartition(terms.HEADING_SEPARATOR)[2] or document.title)
+        opening = self._matches_in(document.opening)
+        # Phrases, pairs and headings know nothing of rarity, so they count only as far as the rare words are there too.
         return Signals(
             passage=self._bm25(given, body, len(text), density),
-            paragraph=_best_window(weights, body, PARAGRAPH / density),
-            anywhere=coverage / self._total,
-            sentence=max((weigh(held | given, self._plain) for held in sentences.values()), default=0.0),
+            repeats=weigh({term: math.log1p(count) / 2 for term, count in uses.items()}, weights),
+            paragraph=wanted.paragraph and best_window(body, weights, PARAGRAPH / density),
+            paragraph_words=wanted.paragraph_words and best_window(body, self._plain, PARAGRAPH / density),
+            phrase=math.sqrt(coverage) * best_window(body, self._plain, PHRASE / density),
+            sentence=max([weigh(held, self._plain) for held in sentences.values()], default=0.0),
+            second_sentence=wanted.second_sentence and _second([weigh(held, weights) for held in sentences.values()]),
             pairs=coverage * self._pairs_in(text.lower()),
-            answer=max((weigh(sentences[number] | given, weights) for number in answering), default=0.0),
+            answer=max([weigh(sentences[number], weights) for number in answering], default=0.0),
+            sample=self._asks_how and "```" in text,
             lateness=weigh(firsts, weights) / (len(text) or 1),
-            heading=coverage * len(own_words & self._stems) / (len(own_words) or 1),
-            heading_pairs=coverage * self._pairs_in(lower_headings),
-            limits=self.expected is answer_kinds.NUMBER and bool(_LIMITS.search(lower_headings)),
-            document=sum(map(mul, weights, candidate.document)),
-            folder=weigh(self._held_by(_FILE_NAME.sub("", candidate.place)), self._plain),
-            position=math.log(1 + min(candidate.position, FAR), 1 + FAR) * is_subsection,
             links=candidate.links,
-        )
+            heading=coverage * len(own_words & self._stems) / (len(own_words) or 1),
+            same_heading=(len(last & self._stems) / (len(last | self._stems) or 1)) ** 3,
+            limits=self.expected is answer_kinds.NUMBER and bool(_LIMITS.search(lower_headings)),
+            overview=bool(_OVERVIEW.search(lower_headings)),
+            document=sum(map(mul, weights, document.terms)),
+            opening=weigh(self._held_by(document.opening), weights),
+            title=weigh(strongest(match for match in opening if match.start < TITLE), weights),
+            folder=weigh(self._held_by(_FILE_NAME.sub("", document.place)), self._plain),
+            long_name=math.log1p(len(_keywords(document.place.rpartition("/")[2]))) / 2,
+            recommended=max(
+                [weigh(self._held_by(around), weights) for around in document.mentions[:_MOST_MENTIONS]], default=0.0
+            ),
+            cited=math.log1p(len(document.mentions)),
+        ), coverage
 
-    def _bm25(self, given: Mapping[int, float], body: Sequence[Match], length: int, density: float) -> float:
+    def _bm25(self, given: Held, body: Sequence[Match], length: int, density: float) -> float:
         """`density` is how much more a character says in this script than in English."""
         use = 1 / (1 - scores.B + scores.B * length / self._mean_length)
         counts = defaultdict(float, {term: HEADING_USES * strength for term, strength in given.items()})
@@ -187,21 +260,13 @@ class Ranker:
         return len({number for number, pair in self._pairs if pair in spaced}) / self._pair_count
 
 
-def strongest(matches: Iterable[Match]) -> dict[int, float]:
-    best: dict[int, float] = {}
-    for _, term, strength in matches:
-        if strength > best.get(term, 0.0):
-            best[term] = strength
-    return best
-
-
-def weigh(strengths: Mapping[int, float], weights: Sequence[float]) -> float:
-    return sum([weights[term] * strength for term, strength in strengths.items()])
-
-
 def _positive(value: float) -> float:
     """In the same order, and nearly the same above 2. Callers compare scores by their ratio."""
     return max(value, 0.0) + math.log1p(math.exp(-abs(value)))
+
+
+def _second(values: Sequence[float]) -> float:
+    return sorted(values)[-2] if len(values) > 1 else 0.0
 
 
 def _over(weights: Sequence[float], counted: Iterable[float]) -> list[float]:
@@ -214,35 +279,13 @@ def _keywords(heading: str) -> frozenset[str]:
     return frozenset(words.keywords(heading))
 
 
+@lru_cache(maxsize=1024)
+def _stems(heading: str) -> frozenset[str]:
+    return frozenset(words.stems(heading))
+
+
 def _side_by_side(one: str, other: str) -> set[str]:
     """The ways in which two neighbouring words may stand in text that has only words and single spaces."""
     second = f"{other} " if other in words.FILLER else words.root(other)
     firsts = [one] if one in words.FILLER else [one, f"{one}s", one.removesuffix("s")]
     return {f" {first} {second}" for first in firsts}
-
-
-def _by_sentence(matches: Sequence[Match], bounds: Sequence[int]) -> dict[int, dict[int, float]]:
-    found: dict[int, dict[int, float]] = {}
-    for start, term, strength in matches:
-        held = found.setdefault(bisect_right(bounds, start), {})
-        if strength > held.get(term, 0.0):
-            held[term] = strength
-    return found
-
-
-def _best_window(weights: Sequence[float], matches: Sequence[Match], width: float) -> float:
-    """The most weight that any `width` characters hold."""
-    best = total = 0.0
-    inside: dict[int, tuple[int, float]] = {}
-    first = 0
-    for start, term, strength in matches:
-        gain = weights[term] * strength
-        total += gain - inside.get(term, (0, 0.0))[1]
-        inside[term] = start, gain
-        while matches[first].start < start - width:
-            left, leaving, _ = matches[first]
-            if leaving in inside and inside[leaving][0] == left:
-                total -= inside.pop(leaving)[1]
-            first += 1
-        best = max(best, total)
-    return best

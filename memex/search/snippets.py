@@ -13,7 +13,8 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from memex.search import query, ranking, sentences, terms
+from memex.search import query, sentences, terms
+from memex.search.coverage import strongest, weigh
 from memex.search.matching import Match, Matcher
 from memex.search.terms import CUT
 
@@ -23,7 +24,7 @@ class Weights(NamedTuple):
     """How much likelier the best sentence is than one with no term, as a logarithm."""
     carried: float = 0.4
     """A sentence is still about what the one before it named."""
-    opening: float = 0.2
+    opening: float = 0.6
     """What the first sentence under a matching heading gains, as a share of the best score."""
     expected: float = 0.6
     """What a sentence gains by holding the kind of answer that is asked for, as a share of the best score."""
@@ -35,8 +36,10 @@ class Weights(NamedTuple):
 
 WEIGHTS = Weights()
 CHARACTERS_PER_WORD = 8
-PIECES = 3
+PIECES = 4
 _CONSIDERED = 40
+_MARKS = 3 * (PIECES + 1)
+"""The most characters that the marks of a snippet take."""
 
 _PADDING = re.compile(r" (?<=\S ) {23,}| {80,}")
 _IDEOGRAPH = re.compile(f"[{terms.IDEOGRAPHS}]")
@@ -84,7 +87,7 @@ def snippet(
         return text
     text = _PADDING.sub(f" {CUT} ", text)
     found = _sentences(text, matcher)
-    likelihoods = _likelihoods(found, ranking.strongest(matcher.find(terms.unaccent(title))), weights, expected)
+    likelihoods = _likelihoods(found, strongest(matcher.find(terms.unaccent(title))), weights, expected)
     best = found[likelihoods.index(max(likelihoods))].start
     # Among equals, what follows the best sentence comes first.
     ranked = sorted(
@@ -121,11 +124,11 @@ def _within_limits(text: str, words: int, sample: str, choose: Callable[[Room], 
     """The marks take room too, and what is chosen may be in another script than `sample`, with another limit."""
     room = _room(sample, words)
     while not fits(shown := _shown(text, choose(room)), words) and min(room) > 0:
-        allowed = _room(shown, words)
-        if len(shown.split()) > words:
-            room = room._replace(words=room.words - 1)
+        allowed = _room(shown, words).characters
+        if (over := len(shown.split()) - words) > 0:
+            room = room._replace(words=room.words - over)
         else:
-            room = room._replace(characters=min(room.characters, allowed.characters) - 2)
+            room = room._replace(characters=min(allowed, room.characters - min(len(shown) - allowed, _MARKS)))
     return shown
 
 
@@ -136,10 +139,9 @@ def _chosen(ranked: Sequence[tuple[float, Sentence]], weights: Sequence[float], 
         return [_part(best, weights, room)]
     spans, room = [(best.start, best.end)], room.less(best.text)
     while left and room.words > 2 and room.characters > 8:
-        worths = [likelihood * _share_of_worth(sentence, spans, room) for likelihood, sentence in left]
-        if not max(worths):
+        if (index := _worthiest(left, spans, room)) is None:
             break
-        _, sentence = left.pop(worths.index(max(worths)))
+        _, sentence = left.pop(index)
         end = _reach(sentence.text, room)
         is_whole = end >= len(sentence.text.rstrip())
         spans = _joined([*spans, (sentence.start, sentence.end if is_whole else sentence.start + end)])
@@ -147,6 +149,17 @@ def _chosen(ranked: Sequence[tuple[float, Sentence]], weights: Sequence[float], 
             break
         room = room.less(sentence.text)
     return spans
+
+
+def _worthiest(left: Sequence[tuple[float, Sentence]], spans: Sequence[Span], room: Room) -> int | None:
+    """`left` has the likeliest first, and no sentence is worth more than its likelihood."""
+    best, found = 0.0, None
+    for index, (likelihood, sentence) in enumerate(left):
+        if likelihood <= best:
+            break
+        if (worth := likelihood * _share_of_worth(sentence, spans, room)) > best:
+            best, found = worth, index
+    return found
 
 
 def _share_of_worth(sentence: Sentence, spans: Sequence[Span], room: Room) -> float:
@@ -161,7 +174,7 @@ def _part(sentence: Sentence, weights: Sequence[float], room: Room) -> Span:
     offset, text, matches = sentence
 
     def worth(span: Span) -> float:
-        return ranking.weigh(ranking.strongest(m for m in matches if span[0] <= m.start < span[1] - 4), weights)
+        return weigh(strongest(m for m in matches if span[0] <= m.start < span[1] - 4), weights)
 
     starts = [0, *(_word_start(text, match.start, room) for match in matches[:12])]
     stretches = [(start, start + _reach(text[start : start + room.characters + 1], room)) for start in starts]
@@ -191,7 +204,7 @@ def _sentences(text: str, matcher: Matcher) -> list[Sentence]:
 def _likelihoods(
     found: Sequence[Sentence], titled: dict[int, float], weights: Sequence[float], expected: re.Pattern[str] | None
 ) -> list[float]:
-    present = [ranking.strongest(sentence.matches) for sentence in found]
+    present = [strongest(sentence.matches) for sentence in found]
     present[0] |= titled
     # A term that is all over the passage says little about where in it the answer is.
     spread = Counter(term for own in present for term in own)
@@ -199,7 +212,7 @@ def _likelihoods(
     scores, held = [], dict[int, float]()
     for own in present:
         held = {term: WEIGHTS.carried * strength for term, strength in held.items() if strength > 0.01} | own
-        scores.append(ranking.weigh(held, local))
+        scores.append(weigh(held, local))
     gain = max(scores)
     scores[0] += WEIGHTS.opening * gain * bool(titled)
     for index, sentence in enumerate(found) if expected else ():

@@ -1,6 +1,9 @@
 """A passage is ranked by its document too."""
 
+import pytest
+
 from memex import index
+from memex.index.finding import retrieval
 from memex.lookup.search import search
 from tests.support.index import finished_run, here, hits, put, snippets
 
@@ -28,6 +31,39 @@ def test_of_two_equal_passages_the_one_in_a_document_on_the_subject_comes_first(
     for origin, others in (("aside", "Badgers dig."), ("subject", "A lease is signed."), ("aside too", "Moles dig.")):
         put("# One\n\nRenew a lease in May.\n\n" + f"# More\n\n{others}\n\n" * 5, origin)
     assert hits("renew a lease")[0].origin == "subject"
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "link"),
+    [
+        ("/docs/", "{}.md", "../reference/{}.md#top"),
+        ("/docs/", "{}.md", "../reference/{}.html"),
+        ("https://x.test/", "{}/", "/reference/{}/index.html"),
+    ],
+)
+@pytest.mark.parametrize("wanted", ["heron", "stoat"])
+def test_of_two_equal_pages_the_one_that_others_point_to_for_the_subject_comes_first(folder, file, link, wanted):
+    for name in ("heron", "stoat"):
+        put("# Keys\n\nA key is rotated yearly.", f"{folder}reference/{file.format(name)}", kind=index.PAGE)
+    pointer = f"# Setup\n\n{PROSE}To have a key rotated, see [this]({link.format(wanted)}) or [that](//[heron/heron)."
+    put(pointer, f"{folder}guide/setup.md", kind=index.PAGE)
+    assert wanted in hits("when is a key rotated")[0].origin
+
+
+def test_a_page_that_lacks_only_the_rarest_word_is_found(monkeypatch):
+    monkeypatch.setattr(retrieval, "SCORED", 60)
+    put("".join(f"# Trip {n}\n\nPack a laptop. {PROSE}\n\n" for n in range(40)))
+    put("".join(f"# Part {n}\n\n{('Test it.', 'A state.', 'The machine.')[n % 3]}\n\n" for n in range(210)))
+    put("# Testing state machines locally\n\nYou can test a state machine on your own computer.", "local")
+    put("# Rest\n\n" + "## More\n\nNothing.\n\n" * 900)
+    assert hits("Can I test state machines on my laptop?")[0].origin == "local"
+
+
+def test_a_page_that_opens_with_the_subject_comes_before_one_that_only_has_a_section_on_it():
+    section = "## Limits\n\nA lease lasts a year.\n\n"
+    put(f"# One\n\nBadgers dig.\n\n## Two\n\n{PROSE}\n\n## Three\n\nSign a lease.\n\n{section}", "aside")
+    put(f"# One\n\nSign a lease.\n\n## Two\n\n{PROSE}\n\n## Three\n\nBadgers dig.\n\n{section}", "subject")
+    assert hits("how long does a lease last")[0].origin == "subject"
 
 
 def test_one_document_does_not_fill_the_reply():

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from memex.index import tables
 from memex.index.model import FILE, PAGE, Scope
-from memex.index.tables import SHIFT
+from memex.index.tables import POSITION, SHIFT
+from memex.search import scores
 from memex.search.fts import any_of
 from memex.search.query import Term
 
@@ -20,7 +21,7 @@ SCORED = 2500
 """About how many rows FTS5 is asked to score. Its time goes with this, not with the size of the index."""
 COUNTED = 4000
 _KEPT_IDS = 200_000
-_PLACE = f"CASE WHEN stamp != '' OR kind IN ('{FILE}', '{PAGE}') THEN source || ' ' || origin ELSE source END"
+_ADDRESS = f"CASE WHEN stamp != '' OR kind IN ('{FILE}', '{PAGE}') THEN origin ELSE source END"
 
 
 class Row(NamedTuple):
@@ -32,10 +33,16 @@ class Row(NamedTuple):
     text: str
     title: str
     origin: str
-    place: str
-    """The source's name, and the path or address if the document has one."""
+    source: str
+    address: str
+    """The document's path or URL, or else its source."""
     passages: int
-    """In its document."""
+    sections: int
+    """Both count the whole document."""
+
+    @property
+    def document(self) -> int:
+        return self.id >> SHIFT
 
 
 class Posting(NamedTuple):
@@ -44,9 +51,10 @@ class Posting(NamedTuple):
     ids: Sequence[int]
     """Those passages in order, or none for a common term."""
 
-    def count_in(self, document_id: int) -> int:
+    def in_document(self, document_id: int, relative_length: float) -> float:
+        """BM25's factor for a whole document, where each passage with the term is one use."""
         first, last = tables.id_range(document_id)
-        return bisect_right(self.ids, last) - bisect_left(self.ids, first)
+        return scores.saturation(bisect_right(self.ids, last) - bisect_left(self.ids, first), relative_length)
 
 
 class Plan(NamedTuple):
@@ -68,8 +76,6 @@ class Extent:
     mean_passages: float
     mixed: bool
     """Whether documents outside the scope lie in the stretch too."""
-    partial: bool
-    """Whether the index has documents outside the stretch."""
     postings: dict[str, Posting] = field(default_factory=dict)
 
 
@@ -86,12 +92,11 @@ def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
         count, passages, length = connection.execute(
             "SELECT count(*), total(passages), total(length) FROM documents WHERE id BETWEEN ? AND ?", (first, last)
         ).fetchone()
-        outside = connection.execute("SELECT 1 FROM documents WHERE id < ? OR id > ? LIMIT 1", (first, last)).fetchone()
         span = tables.id_range(first)[0], tables.id_range(last)[1]
         if len(_extents) > 16:
             _extents.clear()
         found = _extents[key] = Extent(
-            *key, *span, int(passages), length / (passages or 1), passages / (count or 1), count > inside, bool(outside)
+            *key, *span, int(passages), length / (passages or 1), passages / (count or 1), count > inside
         )
     return found
 
@@ -112,7 +117,7 @@ def posting(connection: sqlite3.Connection, within: Extent, expression: str) -> 
                 "SELECT total(passages) FROM documents WHERE id >= ? AND id < ?",
                 (within.first >> SHIFT, reached >> SHIFT),
             ).fetchone()
-            known = Posting(COUNTED * max(1.0, within.passages / (passed + reached % (1 << SHIFT) + 1)), ())
+            known = Posting(COUNTED * max(1.0, within.passages / (passed + (reached & POSITION) + 1)), ())
         within.postings[expression] = known
     return known
 
@@ -152,10 +157,19 @@ def best(connection: sqlite3.Connection, within: Extent, expression: str, count:
     return _matching(connection, within, expression, "ORDER BY bm25(terms, 3.0, 1.0)", count)
 
 
-def openings(connection: sqlite3.Connection, within: Extent, expression: str, count: int) -> list[int]:
+def shortest_titles(connection: sqlite3.Connection, within: Extent, expression: str, count: int) -> list[int]:
     """The first passages of the matching documents that have the shortest headings."""
     order = "ORDER BY (SELECT length(heading) FROM passages WHERE id = terms.rowid)"
-    return _matching(connection, within, expression, f"AND rowid % {1 << SHIFT} = 0 {order}", count)
+    return _matching(connection, within, expression, f"AND rowid & {POSITION} < 2 {order}", count)
+
+
+def opening(connection: sqlite3.Connection, document_id: int, length: int) -> str:
+    """The first characters of a document. Its first passages may be headings alone."""
+    first = document_id << SHIFT
+    found = connection.execute(
+        "SELECT substr(text, 1, ?) FROM passages WHERE id BETWEEN ? AND ?", (length, first, first + 2)
+    )
+    return "".join(text for (text,) in found)[:length]
 
 
 def occurs(connection: sqlite3.Connection, within: Extent, expression: str) -> bool:
@@ -186,7 +200,7 @@ def table_before(connection: sqlite3.Connection, passage_id: int) -> str:
 def rows(connection: sqlite3.Connection, ids: Sequence[int]) -> list[Row]:
     found = connection.execute(
         "SELECT passages.id, number, heading, anchor, first_line, text, title, origin, "
-        f"{_PLACE}, documents.passages FROM passages "
+        f"source, {_ADDRESS}, documents.passages, sections FROM passages "
         f"JOIN documents ON documents.id = passages.id >> {SHIFT} WHERE passages.id IN ({', '.join('?' * len(ids))})",
         ids,
     )

@@ -10,12 +10,12 @@ from itertools import islice
 from memex import config, files
 from memex.extract import sections
 from memex.index import database, folders, storing, tables
-from memex.index.finding import by_date, query_repair, retrieval, semantic
+from memex.index.finding import by_date, mentions, query_repair, retrieval, semantic, shortlist
 from memex.index.finding.retrieval import Extent, Row
 from memex.index.model import Document, Hit, Scope
 from memex.index.reading import last_line
 from memex.index.settings import SearchSettings
-from memex.search import dates, names, query, ranking, scores, sentences, snippets, terms
+from memex.search import dates, names, query, ranking, sentences, snippets, terms
 from memex.search.fts import any_of
 from memex.search.ranking import Score
 from memex.search.terms import HEADING_SEPARATOR
@@ -73,6 +73,8 @@ class _Search:
         self._within = within = retrieval.extent(connection, scope)
         self._query = query_repair.understand(connection, within, text)
         self._signs = "" if self._query.terms else query.signs(text)
+        self._is_free = not (self._query.required or self._query.excluded)
+        """Whether a passage may be a hit without FTS5 having checked it against the query."""
         self._name = names.asked_for(text)
         found = self._query.terms
         self._postings = [retrieval.posting(connection, within, term.expression) for term in found]
@@ -88,24 +90,17 @@ class _Search:
         if self._signs:
             ids = retrieval.holding(self._connection, self._within, self._signs, wanted)
             return [(Score(1.0, 1.0), row) for row in sorted(retrieval.rows(self._connection, ids), reverse=True)]
-        found: dict[int, None] = {}
-        for plan, costly in retrieval.plans(self._frequencies, self._within.passages):
-            if len(found) >= (enough if costly else wanted):
-                break
-            found |= self._best(plan, wanted)
-        # FTS5 judges rarity over the whole index, where a word that fills this page or source may be rare too.
-        if self._within.partial and (telling := retrieval.rarest(self._frequencies, 2 * CANDIDATES)):
-            found |= self._best(any_of(telling), CANDIDATES // 2)
-        for expression, count in self._name.places() if self._name else ():
-            found |= self._best(expression, count)
-        found |= self._titled()
-        found |= self._of_the_period(self._period) if self._period else {}
+        found = self._proposed(wanted, enough)
         cosines: dict[int, float] = {}
         if self._settings.semantic and self._query.terms:
             cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, list(found))
-            if not (self._query.required or self._query.excluded):
+            if self._is_free:
                 found |= dict.fromkeys(cosines)
-        scored = [(self._score(row), row) for row in retrieval.rows(self._connection, list(found))]
+        rows = retrieval.rows(self._connection, list(found))
+        for row in rows:
+            if self._period and (dated := by_date.of_passage(self._connection, row)):
+                self._fits[row.id] = self._period.fit(dated)
+        scored = list(zip(self._ranker.scores(self._candidates(rows)), rows, strict=True))
         scored = _lifted(scored, self._fits) if self._fits else scored
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
@@ -126,16 +121,34 @@ class _Search:
             respelt={term.typed: term.text for term in self._query.terms if term.typed},
         )
 
+    def _proposed(self, wanted: int, enough: int) -> dict[int, None]:
+        """The ids of the passages that are worth a closer look."""
+        connection, within = self._connection, self._within
+        asked = self._query.terms
+        listed = shortlist.best(connection, within, asked, self._ranker.weights, wanted) if self._is_free else []
+        more = wanted - len(listed) // 2
+        found: dict[int, None] = {}
+        for plan, costly in retrieval.plans(self._frequencies, within.passages):
+            if len(found) >= (enough if costly else more):
+                break
+            found |= self._best(plan, more)
+        for expression, count in self._name.places() if self._name else ():
+            found |= self._best(expression, count)
+        dated = self._of_the_period(self._period) if self._period else {}
+        return found | dict.fromkeys(listed) | self._titled() | dated
+
     def _best(self, plan: str, count: int, within: Extent | None = None) -> dict[int, None]:
         expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
         return dict.fromkeys(retrieval.best(self._connection, within or self._within, expression, count))
 
     def _titled(self) -> dict[int, None]:
-        """FTS5 marks down a long opening, though its title may be all that the query asks for."""
+        """For a question of a few common words, many passages tie. The page whose title is just those may be it."""
         rarest = retrieval.rarest(self._frequencies, math.inf)[:TITLE_TERMS]
         plan = f"heading : ({' AND '.join(f'({term})' for term in rarest)})"
         expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
-        return dict.fromkeys(retrieval.openings(self._connection, self._within, expression, TITLED) if rarest else ())
+        return dict.fromkeys(
+            retrieval.shortest_titles(self._connection, self._within, expression, TITLED) if rarest else ()
+        )
 
     def _of_the_period(self, period: dates.Period) -> dict[int, None]:
         """Candidates that may write the date in another way than the question does, or not at all."""
@@ -143,11 +156,11 @@ class _Search:
         found = (self._best(day, CANDIDATES // 4) if day else {}) | self._best(month, CANDIDATES // 4)
         if rare := retrieval.rarest(self._frequencies, retrieval.SCORED):
             # A date at a document's start is that of all its passages.
-            for opening in [passage for passage in found if not passage % (1 << tables.SHIFT)]:
+            for opening in [passage for passage in found if not passage & tables.POSITION]:
                 first, last = tables.id_range(opening >> tables.SHIFT)
                 found |= self._best(any_of(rare), 3, replace(self._within, first=first, last=last))
             found |= self._best(f"{month} AND {any_of(rare)}", CANDIDATES // 2)
-        if not (self._query.required or self._query.excluded):
+        if self._is_free:
             found |= dict.fromkeys(by_date.notes_of(self._connection, self._within, period, CANDIDATES))
         return found
 
@@ -172,24 +185,29 @@ class _Search:
             return snippets.starting_at(text, _line_start(text, mention.start()), words)
         return best
 
-    def _score(self, row: Row) -> Score:
-        return self._ranker.score(self._candidate(row))
-
-    def _candidate(self, row: Row) -> ranking.Candidate:
-        text = sections.without_links(row.text)
-        if self._period and (dated := by_date.of_passage(self._connection, row)):
-            self._fits[row.id] = self._period.fit(dated)
-        document, size = row.id >> tables.SHIFT, row.passages / self._within.mean_passages
-        return ranking.Candidate(
-            text=text,
-            links=1 - len(text) / len(row.text),
-            heading=row.heading,
-            title=row.title,
-            place=row.place,
-            position=row.id % (1 << tables.SHIFT),
-            document=[scores.saturation(each.count_in(document), size) for each in self._postings],
-            is_dated=row.id in self._fits,
-        )
+    def _candidates(self, rows: Sequence[Row]) -> list[ranking.Candidate]:
+        mentioned, documents = mentions.by_document(rows), {}
+        for row in {row.document: row for row in rows}.values():
+            size = row.passages / self._within.mean_passages
+            opening = retrieval.opening(self._connection, row.document, 2 * ranking.OPENING)
+            documents[row.document] = ranking.Document(
+                title=row.title,
+                place=row.source if row.address == row.source else f"{row.source} {row.address}",
+                opening=sections.without_links(opening)[: ranking.OPENING],
+                sections=row.sections,
+                terms=[posting.in_document(row.document, size) for posting in self._postings],
+                mentions=mentioned.get(row.document, ()),
+            )
+        return [
+            ranking.Candidate(
+                text=(text := sections.without_links(row.text)),
+                links=1 - len(text) / len(row.text),
+                heading=row.heading,
+                is_dated=row.id in self._fits,
+                document=documents[row.document],
+            )
+            for row in rows
+        ]
 
 
 def _hits(
@@ -226,7 +244,7 @@ def _best_first(scored: Sequence[tuple[Score, Row]]) -> list[tuple[Score, Row]]:
 
 def _varied(scored: Sequence[tuple[Score, Row]]) -> list[tuple[Score, Row]]:
     """What speaks for a document speaks for all its sections, which would otherwise fill the reply."""
-    leaders = {row.id >> tables.SHIFT: row.id for _, row in reversed(scored)}.values()
+    leaders = {row.document: row.id for _, row in reversed(scored)}.values()
     further = ranking.FURTHER if len(leaders) > 1 else 1.0
     return [(score._replace(value=score.value * (1 if row.id in leaders else further)), row) for score, row in scored]
 
@@ -257,7 +275,7 @@ def _with_documents(
     documents: dict[int, Document | None] = {}
     seen = set()
     for score, row in scored:
-        if (document_id := row.id >> tables.SHIFT) not in documents:
+        if (document_id := row.document) not in documents:
             (found,) = storing.select(connection, "id = ?", [document_id])
             documents[document_id] = found if allow(found) else None
         if (document := documents[document_id]) and (key := (document.origin, row.number)) not in seen:

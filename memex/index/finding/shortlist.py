@@ -1,0 +1,53 @@
+"""Candidates chosen from the terms' lists of passages alone, by the passage, its headings and its document.
+
+FTS5 can rank only a few thousand rows in time, so it is asked for passages that have the rarest terms. This also finds
+the page that has all the other terms, and the long opening that FTS5 marks down for its length.
+"""
+
+import heapq
+import json
+import math
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import mul
+
+from memex.index.finding import retrieval
+from memex.index.finding.retrieval import Extent
+from memex.index.tables import POSITION, SHIFT
+from memex.search.query import Term
+
+# Each is beside 1 for a passage that holds the whole query. They were fitted to predict what the ranker puts first.
+HEADING, DOCUMENT, FIRST = 0.75, 0.3, 0.15
+DEPTH, DEEPEST = -0.09, 8
+"""Times the logarithm of a passage's position in its document, up to this position."""
+_CONSIDERED = 6
+"""So many times as many passages as are wanted have their documents looked at."""
+
+
+def best(
+    connection: sqlite3.Connection, within: Extent, terms: Sequence[Term], weights: Sequence[float], count: int
+) -> list[int]:
+    """The ids of the likeliest passages in scope. A term that is too common to list counts only in headings."""
+    postings = [retrieval.posting(connection, within, term.expression) for term in terms]
+    scores: dict[int, float] = defaultdict(float)
+    for term, posting, weight in zip(terms, postings, weights, strict=True):
+        for passage in posting.ids:
+            scores[passage] += weight
+        for passage in retrieval.posting(connection, within, f"heading : ({term.expression})").ids:
+            scores[passage] += HEADING * weight
+    for passage in [passage for passage in scores if not passage & POSITION]:
+        scores[passage] += FIRST
+    considered = heapq.nlargest(_CONSIDERED * count, scores, key=scores.__getitem__)
+    sizes = connection.execute(
+        f"SELECT id, passages / ? FROM documents WHERE id IN (SELECT value FROM json_each(?)) AND {within.where}",
+        (within.mean_passages, json.dumps([passage >> SHIFT for passage in considered]), *within.values),
+    )
+    documents = {
+        document: sum(map(mul, weights, [posting.in_document(document, size) for posting in postings]))
+        for document, size in sizes
+    }
+    in_scope = [passage for passage in considered if passage >> SHIFT in documents]
+    for passage in in_scope:
+        scores[passage] += DOCUMENT * documents[passage >> SHIFT] + DEPTH * math.log1p(min(passage & POSITION, DEEPEST))
+    return heapq.nlargest(count, in_scope, key=scores.__getitem__)
