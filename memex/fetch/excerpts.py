@@ -22,16 +22,15 @@ def excerpt(text: str, question: str, room: int) -> str:
     """With no question, the section is read from its start."""
     shown = text = without_addresses(text, question).strip("\n")
     # A snippet is limited in words, so their number falls until its bytes fit.
-    count = room // 4
+    count, fences = room // 4, markdown.fences(text)
     while size(shown) > room and count > 3:
-        shown = _with_fences(snippets.excerpt(text, question, count), text)
+        shown = _with_fences(snippets.excerpt(text, question, count), text, fences)
         count = min(count - 1, count * room // (size(shown) + 1))
     return clip(shown, max(room, 0))
 
 
-def _with_fences(snippet: str, text: str) -> str:
+def _with_fences(snippet: str, text: str, fences: list[markdown.Block]) -> str:
     """Where a cut leaves or enters a code block of `text`, add its fence, so that code and prose stay apart."""
-    fences = markdown.fences(text)
 
     def fence_lines(at: int) -> list[str]:
         around = (text[fence.start : fence.end].splitlines() for fence in fences if fence.start < at < fence.end - 1)
