@@ -16,26 +16,36 @@ _TURN = 0.9
 """What a list's next hit is worth after each that it has given, so that an equal list is not shut out."""
 _FAR_BEHIND = 0.5
 """A project's file with less than this share of another hit's coverage only has some common word."""
+_WEAK = 0.6
+"""Each store weighs the query's words by its own rarities, so below this a coverage says nothing against another."""
 _ASKS_FOR_EARLIER = re.compile(r"(?i)\b(?:earlier|previous|older|first|last|old|all) (?:runs?|logs?|outputs?)\b")
 
 
 def merge(files: Sequence[index.Hit], others: Sequence[index.Hit], count: int) -> list[index.Hit]:
     """Run logs come last, and the best of them keeps a place unless the other hits all hold more of the query."""
     best = max((hit.coverage for hit in others), default=0.0)
-    files = [hit for hit in files if hit.coverage >= _FAR_BEHIND * best]
+    files = _not_far_behind(files, best)
     logs = [hit for hit in others if hit.document.kind == index.RUN]
     documents = [hit for hit in others if hit.document.kind != index.RUN]
     merged: list[index.Hit] = []
     taken = [0, 0]
     while heads := [(some[taken[at]], at) for at, some in enumerate((documents, files)) if taken[at] < len(some)]:
-        hit, at = max(heads, key=lambda head: head[0].coverage * _TURN ** taken[head[1]])
+        hit, at = max(heads, key=lambda head: (_worth(head[0], taken[head[1]]), head[0].coverage))
         merged.append(hit)
         taken[at] += 1
     if logs:
-        merged = [hit for hit in merged if hit.coverage >= _FAR_BEHIND * logs[0].coverage]
+        merged = _not_far_behind(merged, logs[0].coverage)
         if len(merged) >= count > 1 and logs[0].coverage >= merged[count - 1].coverage:
             merged.insert(count - 1, logs.pop(0))
     return merged + logs
+
+
+def _worth(hit: index.Hit, given: int) -> float:
+    return max(hit.coverage, _WEAK) * _TURN**given
+
+
+def _not_far_behind(hits: Sequence[index.Hit], best: float) -> list[index.Hit]:
+    return [hit for hit in hits if best < _WEAK or hit.coverage >= _FAR_BEHIND * best]
 
 
 class ReplacedRuns:

@@ -107,3 +107,11 @@ def test_a_backlog_of_runs_is_caught_up_in_bounded_steps(configure):
         finished_run(f"otter {number}\n", command=f"make {number}")
     assert "Not indexed yet: 2 older runs" in search(here(), ["otter"]).text
     assert len(hits("otter")) == 4
+
+
+def test_pages_and_logs_that_share_a_few_common_words_do_not_push_out_the_projects_file(project):
+    for name in ("billing", "cart", "orders"):
+        (project / f"{name}.py").write_text(f"def {name}_discount(total):\n    return total * 0.9\n")
+    put("".join(f"# Part {n}\n\n{'It worked out well.' if n < 8 else 'Nothing.'}\n\n" for n in range(60)))
+    finished_run("It worked out.\n")
+    assert any(hit.origin.endswith(".py") for hit in search(here(), ["how is a discount worked out?"]).hits[:2])
