@@ -52,6 +52,7 @@ def is_readable_text(path: str) -> bool:
     return not _NOT_TEXT.search(f"/{path.lower()}")
 
 
+@lru_cache(maxsize=65_536)
 def is_code(path: str) -> bool:
     return bool(language_of(path) or _UNPARSED_SOURCE.fullmatch(os.path.splitext(path)[1].lower()))
 
