@@ -51,7 +51,7 @@ class Odd:
     """A record's number is far out if it lies this many times the range of the middle 80% beyond that range."""
     FAR_RANK, NEXT_FAR_RANK, SAME_WORD_RANK = 0.01, 0.1, 0.3
     """Rows of a lower rank are quoted first. A rare value's rank is its share of the rows."""
-    GAP, SMALL_NUMBER = 2.5, 22
-    """In a log, numbers are far out past a gap of this factor. Small numbers are always far apart."""
+    GAP, SMALL = 2, 8
+    """In a log, in half-powers of two: numbers are far out past a wider gap, but a drop from a small one is none."""
     USUAL_BELOW, USUAL_ABOVE = 0.5, 0.9
     """The share of the lines that must lie below such a gap, or above one that leads down."""

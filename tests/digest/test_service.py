@@ -3,9 +3,12 @@
 import json
 import random
 import re
+import tracemalloc
 
 import pytest
 
+from memex.digest.kinds import service
+from memex.digest.request import Request
 from memex.digest.scoring import sample
 from memex.digest.thresholds import Reading
 from tests.digest.support import WORDS, text_of
@@ -95,3 +98,19 @@ def test_an_outlier_on_either_side_is_quoted():
     ]
     reply = text_of(log)
     assert "far below the rest ×1 2026-03-01 10:01:10" in reply and log[70] in reply and log[90] in reply
+
+
+def test_memory_does_not_grow_with_the_log(tmp_path):
+    def peak(count):
+        (log := tmp_path / "log").write_text(
+            "".join(f"{FORMS['pairs'](clock(n), 200, n % 50)}\n" for n in range(count))
+        )
+        tracemalloc.start()
+        try:
+            assert f"×{count:,} " in service.condense([log], Request(4000)).text
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(100)  # loads the rules
+    assert peak(50_000) < peak(12_000) * 1.3

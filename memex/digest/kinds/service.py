@@ -1,11 +1,11 @@
 """A service's log, as each form of line with the values of its fields, and when each was first and last seen."""
 
 import itertools
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memex.digest import clean
@@ -38,7 +38,9 @@ _VARIES = re.compile(rb"[\d/@]")
 _NUMBER = re.compile(rb"(?:[\w.@-]+=|[(\[])?\"?(-?\d{1,12}(?:\.\d+)?)(ms|s|[a-zA-Z%\xc2\xb5]{0,3})[\",;)\]]?")
 _MILLISECONDS = {b"s": 1000, b"us": 0.001, "µs".encode(): 0.001}
 _HEX = b"0123456789abcdef"
-_FEW, _COUNTED, _MOST_FORMS, _MOST_WORDS, _MOST_STRAYS, _WIDTH, _BATCH = 8, 200, 1500, 80, 3000, 300, 2000
+_FEW, _COUNTED, _MOST_FORMS, _MOST_KEYS, _MOST_WORDS, _MOST_STRAYS, _WIDTH = 8, 200, 1500, 50_000, 80, 3000, 300
+_NOT_POSITIVE = -99
+"""The size of zero and of negative numbers, which have no logarithm."""
 
 
 class _Span(NamedTuple):
@@ -46,61 +48,93 @@ class _Span(NamedTuple):
     first: Numbered
     last: Numbered
 
+    def __or__(self, other: "_Span | None") -> "_Span":
+        if other is None:
+            return self
+        return _Span(self.total + other.total, min(self.first, other.first), max(self.last, other.last))
+
     def __str__(self) -> str:
         first, last = _time(self.first[1]), _time(self.last[1])
         day = first[:-8] if ":" in first else ""
         return f"×{self.total:,} {first}" + (f" to {last.removeprefix(day)}" if last != first else "")
 
 
+@dataclass
 class _Field:
-    """The words that stand at one place in the lines of a form."""
+    """The words at one place in the lines of a form, counted block by block so that no log is held in memory."""
 
-    def __init__(self, column: list[bytes], entries: list[Numbered]) -> None:
-        self._column, self._entries, self._counts = column, entries, Counter(column)
-        numbers = {value: _number(found) for value in self._counts if (found := _NUMBER.fullmatch(value))}
+    values: dict[bytes, _Span] | None = field(default_factory=dict)
+    """None once there are too many to count."""
+    sizes: dict[int, _Span] | None = field(default_factory=dict)
+    """For a number, its values by half-powers of two. None for other fields."""
+    ends: list[tuple[float, bytes, Numbered]] = field(default_factory=list)
+    """The lowest and the highest number, each with its word and its line."""
+
+    def add(self, column: Sequence[bytes], entries: list[Numbered]) -> None:
+        if self.values is None and self.sizes is None:
+            return
+        counts = Counter(column)
+        lasts = dict(zip(column, entries, strict=True))
+        firsts = dict(zip(reversed(column), reversed(entries), strict=True))
+        if self.values is not None and len(self.values.keys() | counts.keys()) > _COUNTED:
+            self.values = None
+        if self.values is not None:
+            for value, count in counts.items():
+                self.values[value] = _Span(count, firsts[value], lasts[value]) | self.values.get(value)
+        if self.sizes is None:
+            return
+        numbers = {value: _number(found) for value in counts if (found := _NUMBER.fullmatch(value))}
         # A number's field may hold a placeholder or two, such as `-`.
-        self._numbers = numbers if len(numbers) >= len(self._counts) - 2 else {}
+        if len(numbers) < len(counts) - 2:
+            self.sizes = None
+        elif numbers:
+            by_size = defaultdict(list)
+            for value, number in numbers.items():
+                by_size[int(2 * math.log2(number)) if number > 0 else _NOT_POSITIVE].append(value)
+            for rank, values in by_size.items():
+                total = sum(map(counts.__getitem__, values))
+                span = _Span(total, min(map(firsts.__getitem__, values)), max(map(lasts.__getitem__, values)))
+                self.sizes[rank] = span | self.sizes.get(rank)
+            ends = [
+                (numbers[value], value, firsts[value])
+                for value in (f(numbers, key=numbers.__getitem__) for f in (min, max))
+            ]
+            self.ends = [min(self.ends + ends), max(self.ends + ends)]
 
-    def describe(self) -> tuple[str, Numbered | None]:
+    def describe(self, total: int) -> tuple[str, Numbered | None]:
         """Its values, or nothing if they are too many to say anything of; and a line with one that stands out."""
-        counts, total = self._counts, len(self._column)
-        values = [value for value, _ in counts.most_common()] if len(counts) <= _COUNTED else []
-        if len(counts) <= _FEW and (len(counts) * 2 <= total or not self._numbers):
-            is_rare = counts[values[-1]] * 5 < counts[values[0]]
-            return self._listed(values), self._span(values[-1]).first if is_rare else None
-        if rising := sorted(self._numbers, key=self._numbers.__getitem__):
-            above, below = self._outliers(rising, Odd.USUAL_BELOW), self._outliers(rising[::-1], Odd.USUAL_ABOVE)
-            highest = self._span(rising[-1]).first
-            text = f"{_value(rising[0])} to {_value(rising[-1])} (highest at {_time(highest[1])})"
+        counted = sorted((self.values or {}).items(), key=lambda item: -item[1].total)
+        if counted and len(counted) <= _FEW and (len(counted) * 2 <= total or not self.sizes):
+            usual, rare = counted[0][1], counted[-1][1]
+            text = ", ".join(f"{_value(value)} {span}" for value, span in counted)
+            return text, rare.first if rare.total * 5 < usual.total else None
+        if self.sizes:
+            (_, low, _), (_, high, entry) = self.ends
+            above, below = (self._outliers(self.sizes, downward) for downward in (False, True))
+            text = f"{_value(low)} to {_value(high)} (highest at {_time(entry[1])})"
             text += f"; far above the rest {above}" if above else ""
             text += f"; far below the rest {below}" if below else ""
-            return text, highest if above else below.first if below else None
-        middle = counts[values[len(values) // 2]] if values else 0
-        if odd := [value for value in values if not middle / 10 <= counts[value] <= max(middle * 5, total / 10)]:
-            return f"{len(values)} values, {self._listed(odd[:4])}", self._span(odd[-1]).first
-        return f"{len(values)} values" if 0 < len(values) * 2 < total else "", None
+            return text, entry if above else below.first if below else None
+        middle = counted[len(counted) // 2][1].total if counted else 0
+        odd = [(value, span) for value, span in counted if not middle / 10 <= span.total <= max(middle * 5, total / 10)]
+        if odd:
+            listed = ", ".join(f"{_value(value)} {span}" for value, span in odd[:4])
+            return f"{len(counted)} values, {listed}", odd[-1][1].first
+        return f"{len(counted)} values" if 0 < len(counted) * 2 < total else "", None
 
-    def _listed(self, values: list[bytes]) -> str:
-        return ", ".join(f"{_value(value)} {self._span(value)}" for value in values)
-
-    def _span(self, *values: bytes) -> _Span:
-        held = list(itertools.compress(self._entries, map(set(values).__contains__, self._column)))
-        return _Span(len(held), held[0], held[-1])
-
-    def _outliers(self, ordered: list[bytes], share: float) -> _Span | None:
-        """The values past the first wide gap that has `share` of the lines before it."""
-        passed = 0
-        for at, (before, value) in enumerate(itertools.pairwise(ordered), 1):
-            passed += self._counts[before]
-            near, far = self._numbers[before], self._numbers[value]
-            is_gap = 0 < near * Odd.GAP < far or near > max(far * Odd.GAP, Odd.SMALL_NUMBER)
-            if is_gap and passed >= max(10, len(self._column) * share):
-                return self._span(*ordered[at:])
-        return None
+    @staticmethod
+    def _outliers(sizes: dict[int, _Span], downward: bool) -> _Span | None:
+        """The values past the first wide gap that has most values before it."""
+        total, passed, found = sum(span.total for span in sizes.values()), 0, None
+        for before, rank in itertools.pairwise(sorted(sizes, reverse=downward)):
+            passed += sizes[before].total
+            is_gap = abs(rank - before) > Odd.GAP and (before > Odd.SMALL if downward else before != _NOT_POSITIVE)
+            if found or (passed >= max(10, total * (Odd.USUAL_ABOVE if downward else Odd.USUAL_BELOW)) and is_gap):
+                found = sizes[rank] | found
+        return found
 
 
-@dataclass(eq=False)
-class _Form:
+class _Form(NamedTuple):
     words: list[bytes | None]
     """None where lines differ."""
     stamp: range
@@ -108,82 +142,101 @@ class _Form:
     """The words that tell how a thing went. Lines that differ in one are tallied apart."""
 
 
-@dataclass(eq=False)
+@dataclass
 class _Tally:
-    form: _Form
-    entries: list[Numbered]
+    span: _Span
+    fields: dict[int, _Field]
 
-    @cached_property
+    @property
     def trouble(self) -> float:
-        text = decode(self.entries[0][1])
+        text = decode(self.span.first[1])
         return max(failure_words.trouble(text[:_WIDTH]).strength, Strength.POSSIBLE * families.is_bad(text))
 
     def rows(self) -> tuple[str, list[tuple[str, bool]], list[str]]:
         """Its form; each field, and whether a value of it stands out; and lines with such values."""
-        entries, words = self.entries, []
-        if len(entries) == 1:
-            return _quoted(entries[0]), [], []
+        number, line = self.span.first
+        if self.span.total == 1:
+            return _quoted(self.span.first), [], []
+        example, words = line.split(None, _MOST_WORDS), []
         fields: list[tuple[str, bool]] = []
-        odd_lines: set[Numbered | None] = set()
-        for at, column in enumerate(self._columns()):
-            if at in self.form.stamp:
+        odd_lines: set[Numbered] = set()
+        for at, about in self.fields.items():
+            if about.values and len(about.values) == 1:
+                words.append(decode(example[at]))
                 continue
-            if column.count(column[0]) == len(column):
-                words.append(decode(column[0]))
-                continue
-            key = _KEY.match(column[0])
+            key = _KEY.match(example[at])
             name = decode(key[0][:-1]) if key else f"<{len(fields) + 1}>"
-            text, odd = _Field(column, entries).describe()
+            text, odd = about.describe(self.span.total)
             fields += [(f"  {name}: {text}\n", odd is not None)] if text else []
-            odd_lines.add(odd)
-            words.append(f"{name}=*" if key else name if text else f"<{_value(column[0])}>")
-        span = _Span(len(entries), entries[0], entries[-1])
-        quotes = [f"  line {_quoted(entry)}" for entry in sorted(filter(None, odd_lines))]
-        return f"{entries[0][0]}: {clean.shorten(' '.join(words), _WIDTH)} [{span}]\n", fields, quotes
-
-    def _columns(self) -> Iterator[list[bytes]]:
-        """All words at once would take several times the log's size, so each column is held joined until it is due."""
-        batches = []
-        for start in range(0, len(self.entries), _BATCH):
-            rows = (line.split(None, _MOST_WORDS) for _, line in self.entries[start : start + _BATCH])
-            batches.append(list(map(b"\n".join, zip(*rows, strict=True))))
-        return (b"\n".join(parts).split(b"\n") for parts in zip(*batches, strict=True))
+            odd_lines.update([odd] if odd else [])
+            words.append(f"{name}=*" if key else name if text else f"<{_value(example[at])}>")
+        quotes = [f"  line {_quoted(entry)}" for entry in sorted(odd_lines)]
+        return f"{number}: {clean.shorten(' '.join(words), _WIDTH)} [{self.span}]\n", fields, quotes
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.entries: defaultdict[tuple[_Form, tuple[bytes, ...]], list[Numbered]] = defaultdict(list)
-        """By form and outcome."""
+        self.tallies: dict[tuple[int, tuple[bytes, ...]], _Tally] = {}
         self.strays: dict[int, bytes] = {}
         """Lines without a time, such as a traceback's, each run after the entry that it belongs to."""
-        self._alike: defaultdict[tuple[int, range, str], list[_Form]] = defaultdict(list)
-        self._by_key: dict[tuple[int, bytes], _Form | None] = {}
+        self._forms: list[_Form] = []
+        self._alike: defaultdict[tuple[int, range, str], list[int]] = defaultdict(list)
+        self._by_key: dict[bytes, int | None] = {}
 
     def add(self, block: Block) -> None:
-        data = _plain(block.data)[:-1]
-        rows, without_numbers = data.split(b"\n"), data.translate(None, _HEX).split(b"\n")
-        for at, row in enumerate(rows):
-            words = row.split(None, _MOST_WORDS)
-            if (key := (len(words), without_numbers[at])) not in self._by_key:
-                self._by_key[key] = self._form_of(row)
-            if form := self._by_key[key]:
-                self.entries[form, tuple([words[place] for place in form.outcomes])].append((block.first + at, row))
+        data = _plain(block.data)
+        rows, keys = data[:-1].split(b"\n"), data[:-1].translate(None, _HEX).split(b"\n")
+        groups: defaultdict[int, list[Numbered]] = defaultdict(list)
+        for number, (row, key) in enumerate(zip(rows, keys, strict=True), block.first):
+            form = self._by_key.get(key, -1)
+            if form == -1:
+                form = self._form_of(row)
+                if len(self._by_key) < _MOST_KEYS:
+                    self._by_key[key] = form
+            if form is not None:
+                groups[form].append((number, row))
             elif len(self.strays) < _MOST_STRAYS:
-                self.strays |= {block.first + near: rows[near] for near in (max(0, at - 1), at)}
+                self.strays |= {number - 1: rows[number - block.first - 1]} if number > block.first else {}
+                self.strays[number] = row
+        for form, entries in groups.items():
+            self._tally(form, entries)
 
-    def _form_of(self, row: bytes) -> _Form | None:
+    def _tally(self, index: int, entries: list[Numbered]) -> None:
+        form = self._forms[index]
+        width = len(form.words)
+        parts: defaultdict[tuple[bytes, ...], list[tuple[Numbered, list[bytes]]]] = defaultdict(list)
+        for entry in entries:
+            words = entry[1].split(None, _MOST_WORDS)
+            if len(words) == width:
+                parts[tuple([words[at] for at in form.outcomes])].append((entry, words))
+            elif (other := self._form_of(entry[1])) is not None:
+                self._tally(other, [entry])
+        for outcome, part in parts.items():
+            held, span = [entry for entry, _ in part], _Span(len(part), part[0][0], part[-1][0])
+            if tally := self.tallies.get((index, outcome)):
+                tally.span |= span
+            else:
+                fields = {at: _Field() for at in range(width) if at not in form.stamp}
+                tally = self.tallies[index, outcome] = _Tally(span, fields)
+            for at, column in enumerate(zip(*(words for _, words in part), strict=True)):
+                if at in tally.fields:
+                    tally.fields[at].add(column, held)
+
+    def _form_of(self, row: bytes) -> int | None:
         if not (time := _TIME.search(row, 0, 200)):
             return None
         words = row.split(None, _MOST_WORDS)
         stamp = range(len(row[: time.start() + 1].split()) - 1, len(row[: time.end()].split()))
         masked = [None if at in stamp else _masked(word) for at, word in enumerate(words)]
         alike = self._alike[len(words), stamp, failure_words.trouble(decode(row[:_WIDTH])).word]
-        for form in alike:
-            differing = [at for at, word in enumerate(form.words) if word is not None and word != masked[at]]
-            if not differing or (len(differing) == 1 and sum(map(bool, form.words)) > 2 and masked[differing[0]]):
-                return form
+        for index in alike:
+            known = self._forms[index].words
+            differing = [at for at, word in enumerate(known) if word is not None and word != masked[at]]
+            if not differing or (len(differing) == 1 and sum(map(bool, known)) > 2 and masked[differing[0]]):
+                return index
+        alike.append(len(self._forms))
         said = families.outcome_places(decode(row))
-        alike.append(_Form(masked, stamp, [at for at in said if at < len(words) and at not in stamp]))
+        self._forms.append(_Form(masked, stamp, [at for at in said if at < len(words) and at not in stamp]))
         return alike[-1]
 
 
@@ -199,11 +252,11 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
     for block in plain_blocks(output):
         reader.add(block)
         total = block.last
-        if len(reader.entries) > _MOST_FORMS:
+        if len(reader.tallies) > _MOST_FORMS:
             return None
-    tallies = [_Tally(form, entries) for (form, _), entries in reader.entries.items()]
+    tallies = list(reader.tallies.values())
     roles = known_roles().roles
-    messages = (clean.without_job(clean.split_stamp(decode(tally.entries[0][1]))[1]).strip() for tally in tallies)
+    messages = (clean.without_job(clean.split_stamp(decode(tally.span.first[1]))[1]).strip() for tally in tallies)
     if len(tallies) * 3 > total or any(roles.of(text[:_WIDTH]) in _OF_A_BUILD for text in messages):
         return None
     text = answering_lines(text_lines.blocks(output), request, request.room // 2)
@@ -215,9 +268,9 @@ def condense(output: text_lines.Output, request: Request) -> Body | None:
 
 def _described(tallies: list[_Tally], room: int) -> Iterator[str]:
     """Troubles and the bulk come first, then fields with a value that stands out, rare forms, and the rest."""
-    bulk = sorted(tallies, key=lambda tally: -len(tally.entries))[:3]
+    bulk = sorted(tallies, key=lambda tally: -tally.span.total)[:3]
     ranked = sorted(
-        tallies, key=lambda tally: (tally is not bulk[0], -tally.trouble, tally not in bulk, len(tally.entries))
+        tallies, key=lambda tally: (tally is not bulk[0], -tally.trouble, tally not in bulk, tally.span.total)
     )
     rows = [tally.rows() for tally in ranked]
     offers = []
@@ -233,9 +286,9 @@ def _described(tallies: list[_Tally], room: int) -> Iterator[str]:
         if (cost := sum(size(row) for place, row in new.items() if place not in chosen.get(index, ()))) <= room:
             chosen[index] |= new
             room -= cost
-    for index in sorted(chosen, key=lambda index: ranked[index].entries[0]):
+    for index in sorted(chosen, key=lambda index: ranked[index].span.first):
         yield from (text for _, text in sorted(chosen[index].items()))
-    if rest := [len(tally.entries) for index, tally in enumerate(ranked) if index not in chosen]:
+    if rest := [tally.span.total for index, tally in enumerate(ranked) if index not in chosen]:
         yield f"Not shown: {plural(len(rest), 'form')}, {plural(sum(rest), 'line')}\n"
 
 
