@@ -7,7 +7,7 @@ import click
 
 from memex import config, hosts, routing
 from memex.cli.common import caller, json_option, reply
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.project import locate
 
 

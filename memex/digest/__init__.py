@@ -8,8 +8,8 @@ from pathlib import Path
 from memex.digest.frame import Frame
 from memex.digest.kinds import binary
 from memex.digest.request import Body, Loss, Request
-from memex.digest.settings import SMALLEST_BUDGET
 from memex.digest.thresholds import Cut
+from memex.digest_settings import SMALLEST_BUDGET
 from memex.errors import BadInput
 from memex.text import lines
 from memex.text.budget import size

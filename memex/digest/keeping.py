@@ -12,7 +12,7 @@ from typing import BinaryIO
 from memex import config, files, hosts
 from memex.caller import Caller
 from memex.digest import Digest, check_budget, digest, passes_whole
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.errors import BadInput, Refused, StorageError
 from memex.store import runs
 from memex.text import lines

@@ -15,7 +15,7 @@ from memex.access import caches, environment, places, secret_variables
 from memex.caller import Caller
 from memex.digest import check_budget, digest
 from memex.digest.keeping import cap_for
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.errors import NotFound, Refused
 from memex.execute import file_content, languages, private_tmp, refusals, status_notes
 from memex.execute.confinement import Confinement, confine

@@ -6,7 +6,7 @@ from itertools import islice
 
 from memex import config, index
 from memex.caller import Caller
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.fetch import cache, urls
 from memex.fetch.crawler import Crawler
 from memex.fetch.errors import FetchError

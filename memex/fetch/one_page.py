@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from memex import config, index
 from memex.caller import Caller
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.errors import MemexError, Refused
 from memex.extract import Page
 from memex.fetch import answers, cache, failed_urls, leads, loader, reply, urls

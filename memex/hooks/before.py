@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from memex import routing
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.errors import NotFound
 from memex.hooks.hook import Hook, command_words
 from memex.hosts.events import Call, Reply

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import memex_rules
 from memex import config, files, paths, routing
-from memex.digest.settings import DigestSettings
+from memex.digest_settings import DigestSettings
 from memex.hooks import quick
 from memex.hosts.host import Host
 from memex.hosts.settings import HookSettings

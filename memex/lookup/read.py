@@ -13,7 +13,7 @@ from memex.code.languages import language_of
 from memex.code.model import RESTATING, Definition, named
 from memex.code.outline import MARKDOWN, definitions
 from memex.digest.kinds import binary, converted
-from memex.digest.settings import SMALLEST_PAGE, DigestSettings
+from memex.digest_settings import SMALLEST_PAGE, DigestSettings
 from memex.errors import BadInput, NotFound, Refused
 from memex.index.source import opening, references
 from memex.index.source.tree import LARGEST_READ

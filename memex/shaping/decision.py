@@ -6,7 +6,7 @@ from typing import Literal
 
 from memex import config, routing
 from memex.digest import digest, stays_whole
-from memex.digest.settings import SMALLEST_BUDGET, DigestSettings
+from memex.digest_settings import SMALLEST_BUDGET, DigestSettings
 from memex.shaping import changes, repeats, run_completeness
 from memex.shaping import seen as sight
 from memex.shaping.markers import Asker, points_back

@@ -99,3 +99,9 @@ def test_the_smallest_budget_holds_the_status_the_error_and_the_ref():
 def test_a_smaller_budget_is_refused():
     with pytest.raises(BadInput, match="128 or more"):
         digest(LOG, budget=127)
+
+
+def test_a_hook_before_a_tool_call_does_not_load_the_digest():
+    code = "import sys, memex.hooks.before, memex.hooks.screen; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "memex.digest_settings" in loaded and "memex.digest" not in loaded

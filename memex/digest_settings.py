@@ -1,4 +1,4 @@
-"""The [digest] table."""
+"""The [digest] table. Hooks read it before a tool call, so it stands outside `digest`, which is slow to import."""
 
 from dataclasses import dataclass
 
