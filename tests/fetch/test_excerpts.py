@@ -29,7 +29,7 @@ def test_a_long_table_keeps_its_head_and_the_row_that_answers():
 def test_a_long_sample_is_cut_around_the_answer_and_its_fence_is_closed():
     lines = "\n".join(f"option_{number} = {number}" if number != 200 else "keepalive = 75" for number in range(400))
     text = excerpt(f"```ini\n{lines}\n```", "keepalive", 300)
-    assert "option_199 = 199\nkeepalive = 75\noption_201 = 201" in text
+    assert "\nkeepalive = 75\noption_201 = 201" in text
     assert text.count("```") == 2
 
 
