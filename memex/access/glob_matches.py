@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import translate
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +16,9 @@ _UNSEARCHED = frozenset(
     {".git", "node_modules", "site-packages", "__pycache__", ".cache", ".mypy_cache", "proc", "sys"}
 )
 _DEPTH_OUTSIDE = 2
-"""How many folders down `**` is followed outside the project."""
+"""How many folders down `**` is always followed outside the project."""
+_DEEPER_OUTSIDE = 2000
+"""How many deeper folders it is followed into, under a folder that the pattern names."""
 
 _Glob = tuple[str, ...]
 
@@ -27,34 +31,42 @@ def expand(patterns: Sequence[str], root: Path) -> list[Path]:
         start, rest = split(pattern)
         by_start.setdefault(os.path.realpath(start), set()).add(rest)
     for start, globs in by_start.items():
-        found += _walk(start, globs, f"{str(root).rstrip('/')}/", _DEPTH_OUTSIDE)
+        found += _walk(start, globs, f"{str(root).rstrip('/')}/")
     return [Path(path) for path in dict.fromkeys(found)]
 
 
-def _walk(folder: str, globs: set[_Glob], root: str, depth: int) -> Iterator[str]:
-    """`globs` are what remains of each pattern at `folder`."""
-    for glob in list(globs):
-        while glob[:1] == ("**",):
-            globs = globs | {glob := glob[1:]}
-    if () in globs:
-        yield folder
-        return
-    deep = {glob for glob in globs if glob[0] == "**"}
-    named = [(_matcher(glob[0]), glob[1:]) for glob in globs - deep]
-    any_name = _matcher(*sorted(glob[0] for glob in globs - deep))
-    try:
-        entries = list(os.scandir(folder))
-    except OSError:
-        return
-    for entry in entries:
-        rest = {tail for name, tail in named if name.match(entry.name)} if any_name.match(entry.name) else set()
-        if deep and entry.is_dir(follow_symlinks=False):
-            path = f"{entry.path}/"
-            is_near = path.startswith(root) and entry.name not in _UNSEARCHED
-            if is_near or root.startswith(path) or (depth > 0 and entry.name not in _UNSEARCHED):
-                rest |= deep
-        if rest:
-            yield from _walk(entry.path, rest, root, depth - 1)
+def _walk(start: str, globs: set[_Glob], root: str) -> Iterator[str]:
+    """Nearest folders first. Each is queued with what remains of the patterns there."""
+    # The home folder and the whole disk hold the system's CA bundles, and are too large to search at every run.
+    spare = 0 if start in ("/", os.path.realpath(Path.home())) else _DEEPER_OUTSIDE
+    queue = deque([(start, globs, 0)])
+    while queue:
+        folder, globs, depth = queue.popleft()
+        for glob in list(globs):
+            while glob[:1] == ("**",):
+                globs = globs | {glob := glob[1:]}
+        if () in globs:
+            yield folder
+            continue
+        deep = {glob for glob in globs if glob[0] == "**"}
+        named = [(_matcher(glob[0]), glob[1:]) for glob in globs - deep]
+        any_name = _matcher(*sorted(glob[0] for glob in globs - deep))
+        for entry in _entries(folder):
+            rest = {tail for name, tail in named if name.match(entry.name)} if any_name.match(entry.name) else set()
+            if deep and entry.is_dir(follow_symlinks=False):
+                path, is_searched = f"{entry.path}/", entry.name not in _UNSEARCHED
+                if root.startswith(path) or (is_searched and (path.startswith(root) or depth < _DEPTH_OUTSIDE)):
+                    rest |= deep
+                elif is_searched and spare:
+                    rest, spare = rest | deep, spare - 1
+            if rest:
+                queue.append((entry.path, rest, depth + 1))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError):
+        return list(os.scandir(folder))
+    return []
 
 
 @lru_cache(maxsize=512)

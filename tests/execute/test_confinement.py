@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memex.access import glob_matches
 from memex.access.glob_matches import expand
 from memex.errors import ConfigError, Refused
 from memex.execute import confinement
@@ -70,6 +71,14 @@ def test_expanded_patterns_cover_exactly_the_files_that_the_rules_match(project,
     closed = expand(patterns, project)
     for file in files:
         assert any(map(file.is_relative_to, closed)) == any(Glob(pattern).covers(Names(file)) for pattern in patterns)
+
+
+def test_a_pattern_reaches_deep_into_a_folder_that_it_names_outside_the_project(project, home, monkeypatch):
+    near, deep = write(home / "vault/a/b/near.key"), write(home / "vault/a/b/c/d/e/deep.key")
+    assert expand([f"{home}/vault/**/*.key"], project) == [near, deep]
+    assert expand([f"{home}/**/*.key"], project) == [], "the home folder is searched only two folders deep"
+    monkeypatch.setattr(glob_matches, "_DEEPER_OUTSIDE", 2)
+    assert expand([f"{home}/vault/**/*.key"], project) == [near]
 
 
 @pytest.mark.parametrize("kind", ["reads", "writes"])
