@@ -65,3 +65,17 @@ def test_a_scheduler_that_refuses_leaves_nothing_behind(monkeypatch):
     with pytest.raises(Refused, match="connect to bus"):
         jobs.install(NIGHTLY, "systemd")
     assert (jobs.installed("dream"), jobs.names()) == (None, [])
+
+
+def test_a_scheduled_dream_finds_the_hosts_folders_where_variables_moved_them(monkeypatch, home, project):
+    moved = {name: str(home / name) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME")}
+    fake = Schedulers(monkeypatch, "crontab")
+    memex("memory", "remember", "Otters swim.")
+    memex("dream")
+    memex("dream", "schedule", "--scheduler", "cron", env=moved)
+    launcher.path().write_text("#!/bin/sh\n/usr/bin/env\n")
+    line = fake.table.read_text().removeprefix("30 3 * * * ")
+    subprocess.run(["/bin/sh", "-c", line], env={"HOME": str(home)}, check=True)
+    assert {f"{name}={folder}" for name, folder in moved.items()} <= set(
+        jobs.log_file("dream").read_text().splitlines()
+    )
