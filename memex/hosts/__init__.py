@@ -38,7 +38,15 @@ _TABLE = (
     Host("copilot-cli", "Copilot CLI", "copilot", _REPLACES, _COPILOT_CAP, preview=900, tested="1.0.102"),
     Host("opencode", "OpenCode", "opencode", replace(_REPLACES, fresh_shell=True), 51_200, tested="1.19.5"),
     # OpenClaw's cap grows with the model's context window. This is the lowest.
-    Host("openclaw", "OpenClaw", "openclaw", replace(_REPLACES, change_input=False), 16_000, tested="2026.9.6"),
+    Host(
+        "openclaw",
+        "OpenClaw",
+        "openclaw",
+        replace(_REPLACES, change_input=False),
+        16_000,
+        tested="2026.9.6",
+        has_project_settings=False,
+    ),
 )
 IDS = tuple(host.id for host in _TABLE)
 

@@ -33,6 +33,7 @@ class Host:
     """The version that the real-host tests run, if they run this host's program."""
     runtime: str = ""
     """The host whose runtime this one embeds, and whose hooks and server it therefore installs too."""
+    has_project_settings: bool = True
 
     @property
     def reply_cap(self) -> int:
