@@ -24,7 +24,7 @@ _ASKS_FOR_EARLIER = re.compile(r"(?i)\b(?:earlier|previous|older|first|last|old|
 def merge(files: Sequence[index.Hit], others: Sequence[index.Hit], count: int) -> list[index.Hit]:
     """Run logs come last, and the best of them keeps a place unless the other hits all hold more of the query."""
     best = max((hit.coverage for hit in others), default=0.0)
-    files = _not_far_behind(files, best)
+    files = [hit for hit in files if hit.coverage >= _FAR_BEHIND * best] or _not_far_behind(files[:1], best)
     logs = [hit for hit in others if hit.document.kind == index.RUN]
     documents = [hit for hit in others if hit.document.kind != index.RUN]
     merged: list[index.Hit] = []
