@@ -187,3 +187,16 @@ def test_stderr_follows_a_shape_and_is_numbered_after_stdout(tmp_path):
     (err := tmp_path / "err").write_text("error: page 2 timed out\n")
     reply = text_of([out, err], exit_code=1)
     assert "list of 2,000" in reply and "2: error: page 2 timed out" in reply
+
+
+@pytest.mark.parametrize("render", [json.dumps, lambda rows: "\n".join(map(json.dumps, rows))], ids=["array", "lines"])
+def test_long_strings_give_way_to_the_other_fields_of_a_quoted_row(render):
+    rows = [
+        {"id": n, "about": f"{n} {'packed ' * 60}", "state": "open", "owner": f"dev{n}", "log": f"{n} {'sent ' * 60}"}
+        for n in range(300)
+    ]
+    rows[211] |= {"state": "lost"}
+    rows[77] |= {"log": f"{'sent ' * 20}FATAL: disk gone"}
+    unusual = text_of(render(rows)).partition("Unusual rows:")[2]
+    assert re.search(r'211,.*"lost".*"dev211".*"211 sent', unusual) and "FATAL: disk gone" in unusual
+    assert '"dev0"' in unusual

@@ -24,6 +24,7 @@ _KINDS = {str: "text", float: "number", int: "number", bool: "boolean", list: "l
 _KINDS |= {type(None): "null", type(_MISSING): "absent"}
 _ALARM = re.compile(r"err|fail|fatal|panic|exception|denied|refused|crash|critical|time[d ]*out|oom")
 _KEY = re.compile(r'"[\w.-]+": ?')
+_LONG_STRING = re.compile(r'(?<=":)( ?"(?:https?://|[^"\\]{60}))(?:[^"\\]|\\.){10,}+"')
 
 
 class Row(NamedTuple):
@@ -199,5 +200,10 @@ def _spelled(value: Any) -> str:
 
 
 def _quoted(row: Row, focus: str) -> str:
-    text = clean.tidy(" ".join(clean.drawings(row.text)))
-    return f"{row.label}: {clean.shorten(text, _ROW_WIDTH, text.lower().find(focus.lower()))}"
+    """In a long JSON object, strings that do not hold `focus` are shortened first, so that later fields are shown."""
+    text, focus = clean.tidy(" ".join(clean.drawings(row.text))), focus.lower()
+    if len(text) > _ROW_WIDTH and text.startswith("{"):
+        text = _LONG_STRING.sub(
+            lambda found: found[0] if focus and focus in found[0].lower() else f'{found[1]}…"', text
+        )
+    return f"{row.label}: {clean.shorten(text, _ROW_WIDTH, text.lower().find(focus))}"
