@@ -192,3 +192,19 @@ def test_a_plan_in_json_lines_names_every_resource_and_the_deleted_first():
     entry = {"@module": "tofu.ui", "@timestamp": "2026-03-01T10:00:00Z"}
     reply = text_of((json.dumps({"@level": "info", "@message": each, **entry}) for each in said), cap=24_000)
     assert reply.startswith("aws_x.r250 Plan to delete\n") and reply.count("aws_x.r") == 300
+
+
+def mismatches(types):
+    error = "error[E0308]: mismatched types\n --> src/a.rs:{0}:9\n  |\n{0} |     take(value{0})\n"
+    error += "  |          ^^^^^^ expected `u32`, found `{1}`\n\n"
+    return "".join(error.format(n, name) for n, name in enumerate(types, 1))
+
+
+def test_errors_with_one_message_each_have_their_source_while_there_is_room():
+    reply = text_of("   Compiling shop v0.1.0\n" * 200 + mismatches(["usize"] * 4), exit_code=101)
+    assert all(f"take(value{n})" in reply for n in range(1, 5))
+
+
+def test_errors_with_one_message_keep_the_notes_that_tell_them_apart():
+    output = mismatches(["usize"] * 20 + ["String"] + ["usize"] * 20) + lint(LINTERS["rustc"], 60)[0]
+    assert "src/a.rs:21:9: expected `u32`, found `String`" in text_of(output, exit_code=101)

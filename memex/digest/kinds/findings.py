@@ -40,7 +40,7 @@ def _all(found: list[Finding], room: int, most: int) -> str:
         return ""
     errors = sum(finding.level is Level.ERROR for finding in found)
     plain, worded = partial(_by_message, sources=_FEW), partial(_by_wording, notes=True)
-    in_room: list[_Form] = [partial(_by_message, sources=errors), plain, worded]
+    in_room: list[_Form] = [partial(_by_message, sources=errors, apart=errors), plain, worded]
     in_most: list[_Form] = [plain, worded, partial(_by_wording, notes=False)]
     in_most.append(partial(_by_wording, notes=False, by_file=True))
     for forms, limit in ((in_room, room), (in_most, most)):
@@ -50,11 +50,14 @@ def _all(found: list[Finding], room: int, most: int) -> str:
     return ""
 
 
-def _by_message(found: list[Finding], sources: int) -> str:
-    """Each message once, with all its places. The first `sources` errors have their line of source."""
+def _by_message(found: list[Finding], sources: int, apart: int = 0) -> str:
+    """Each message once, with all its places. The first `sources` errors have their line of source.
+
+    The first `apart` findings are each quoted, even if they share a message.
+    """
     groups = defaultdict(list)
-    for finding in found:
-        groups[finding.message, tuple(finding.notes[:_NOTES])].append(finding)
+    for rank, finding in enumerate(found):
+        groups[finding.message, tuple(finding.notes[:_NOTES]), min(rank, apart)].append(finding)
     rows: list[str] = []
     for rank, (first, *others) in enumerate(groups.values()):
         rows += _quoted(first, rank < sources, first.notes[:_NOTES])
@@ -91,9 +94,11 @@ def _places(group: list[Finding], values: list[str], by_file: bool) -> Iterator[
 def _distinct_notes(group: list[Finding]) -> Iterator[str]:
     """Advice that differs only in a name is given once. Other notes say whose they are."""
     holders = defaultdict(list)
+    # Where errors share one message, such as "mismatched types", the names in their notes are what tells them apart.
+    names_matter = group[0].level is Level.ERROR and len({finding.message for finding in group}) == 1
     for finding in group:
         for note in finding.notes[:_NOTES]:
-            holders[_NAME.sub("", note)].append((finding, note))
+            holders[note if names_matter else _NAME.sub("", note)].append((finding, note))
     for (finding, note), *_ in holders.values():
         yield note if finding is group[0] else f"{finding.place}: {note}"
 
