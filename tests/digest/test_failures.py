@@ -65,14 +65,33 @@ def test_a_build_error_and_findings_beside_failing_tests_are_kept():
     assert "unknown type name 'money'" in reply and "cannot find -lcart" in reply
 
 
+def real_pytest(folder, source):
+    (folder / "test_it.py").write_text(source)
+    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "test_it.py"]
+    environment = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True).stdout
+
+
 def test_a_real_pytest_run(tmp_path):
     (tmp_path / "shop.py").write_text("def price(item):\n    return {}[item]\n")
     tests = "import shop, pytest\n@pytest.mark.parametrize('n', range(30))\ndef test_price(n):\n    shop.price(n)\n"
-    (tmp_path / "test_shop.py").write_text(tests + "def test_sum():\n    assert 1 < 2\n    assert [1, 2] == [1, 3]\n")
-    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
-    run = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, text=True, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    )
-    first, second = blocks(reply := text_of(run.stdout, exit_code=1))
-    assert "test_shop.py::test_price[0] and 29 more" in first and "shop.py:2" in first and "KeyError: 0" in first
+    output = real_pytest(tmp_path, tests + "def test_sum():\n    assert 1 < 2\n    assert [1, 2] == [1, 3]\n")
+    first, second = blocks(reply := text_of(output, exit_code=1))
+    assert "test_it.py::test_price[0] and 29 more" in first and "shop.py:2" in first and "KeyError: 0" in first
     assert "[1, 2] == [1, 3]" in second and "1 < 2" not in second and "test_price[29]" in reply
+
+
+def test_a_cause_has_its_callers_its_other_values_and_every_tests_name(tmp_path):
+    source = """import pytest
+def rate(code): return {"EUR": 1}[code]
+def total(code): return rate(code.lower())
+class TestTotalsOfABasketInSeveralCurrenciesWithCouponsAndVouchers:
+    @pytest.mark.parametrize("n", range(50))
+    def test_total(self, n): assert total("EUR")
+@pytest.mark.parametrize("text", ["a  b", "x/y"])
+def test_slug(text): assert text == "slug"
+"""
+    reply = text_of(real_pytest(tmp_path, source), exit_code=1)
+    assert "52 failed tests, 2 causes" in reply and "FAILED test_it.py::test_slug[a  b] and 1 more" in reply
+    assert "from test_it.py:3, test_it.py:6\n" in reply and "assert 'x/y' == 'slug'" in reply
+    assert all(f"test_total[{n}]" in reply for n in range(50))

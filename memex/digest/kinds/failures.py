@@ -16,8 +16,10 @@ from memex.text.budget import plural, size
 _VERBATIM, _WIDE, _NARROW = 300, 140, 90
 _WIDTHS = (_VERBATIM, 220, _WIDE, _NARROW, 60)
 """For the lines that every block must have: the widest with which all fit. The first quotes the runner's own lines."""
-_FULL_WIDTH, _MOST_LINES, _MOST_CAUSES = 1200, 40, 1000
+_FULL_WIDTH, _MOST_LINES, _MOST_CAUSES, _MOST_CALLERS, _MOST_VARIANTS = 1200, 40, 1000, 4, 3
 _LISTED = re.compile(r"\[[^\]]*\]?|\{[^}]*\}?")
+_SUITE = re.compile(r"[^\[]+(?=::| > | › )")
+"""Of tests in a row from one suite or file, only the first is named with it."""
 _OTHERS = "Also failing, under the line of their cause:\n"
 
 
@@ -138,15 +140,24 @@ def _elaborate(causes: list[_Cause], room: int) -> int:
 
 
 def _details(cause: _Cause) -> Iterator[tuple[int, str]]:
-    report = cause.first
+    """Further rows, the most telling first. One that quotes no line of the report has a key past the last line."""
+    report, end = cause.first, len(cause.first.scanner.lines)
     told = [at for at in report.message if at not in cause.rows and report.text(at).strip()]
     yield from [(at, cause.row(at, _FULL_WIDTH)) for at, row in cause.rows.items() if "…" in row]
     yield from ((at, cause.row(at, _VERBATIM)) for at in told[:1])
     if report.source is not None:
         yield report.source, cause.row(report.source, _VERBATIM)
-    yield from ((at, cause.row(at, _VERBATIM)) for at in told[1:_MOST_LINES])
+    yield from ((at, cause.row(at, _VERBATIM)) for at in told[1:3])
+    if callers := report.callers:
+        nearest, rest = callers[: _MOST_CALLERS - 1], callers[_MOST_CALLERS - 1 :]
+        yield end, f"from {', '.join(nearest + ['…'] * (len(rest) > 1) + rest[-1:])}"
+    yield from ((at, cause.row(at, _VERBATIM)) for at in told[3:_MOST_LINES])
+    variants = {tuple(each.text(at) for at in _essential(each)): each for each in reversed(cause.reports[:50])}
+    for other in [each for each in reversed(variants.values()) if each is not report][:_MOST_VARIANTS]:
+        said = " ".join(_row(other, at, _NARROW) for at in _essential(other))
+        yield 2 * end + other.heading.start, f"in {clean.shorten(other.name, _WIDE)}: {said}"
     for at in report.printed[::-1][: _MOST_LINES // 4]:
-        yield len(report.scanner.lines) + at, f"printed: {_row(report, at, _WIDE)}"
+        yield end + at, f"printed: {_row(report, at, _WIDE)}"
 
 
 def _names(shown: list[_Cause], left_out: list[_Cause], room: int) -> str:
@@ -154,10 +165,13 @@ def _names(shown: list[_Cause], left_out: list[_Cause], room: int) -> str:
     waiting = {cause: cause.reports for cause in left_out} | {cause: cause.reports[1:] for cause in shown}
     total = sum(map(len, waiting.values()))
     named: defaultdict[_Cause, list[str]] = defaultdict(list)
+    suites: dict[_Cause, str] = {}
     room -= size(_OTHERS) + 40
     turns = itertools.zip_longest(*([(cause, each) for each in reports] for cause, reports in waiting.items()))
     for cause, report in filter(None, itertools.chain.from_iterable(turns)):
-        name = clean.shorten(report.name, _WIDE)
+        suite = found[0] if (found := _SUITE.match(report.name)) else ""
+        name = clean.shorten(report.name.removeprefix(suite) if suites.get(cause) == suite else report.name, _WIDE)
+        suites[cause] = suite
         if (room := room - size(name) - (2 if cause in named else len(str(cause.number)) + 3)) < 0:
             break
         named[cause].append(name)

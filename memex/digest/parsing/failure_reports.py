@@ -77,11 +77,18 @@ class Report:
         opening += [at for at in placed if at in self._marked]
         below = [at for at in frames if at > start]
         headed = [at for at in self.heading if self.place_at(at)]
-        return list(dict.fromkeys([*opening, *root, *below, *frames, *headed]))
+        others = [at for at in placed if at not in self.message]
+        return list(dict.fromkeys([*opening, *root, *below, *frames, *headed, *others]))
 
     @property
     def place(self) -> str:
         return self.place_at(self.frames[0]) if self.frames else ""
+
+    @property
+    def callers(self) -> list[str]:
+        """The user's other frames, from the inside out."""
+        places = dict.fromkeys(self.place_at(at) for at in self.frames if self._is_frame(at))
+        return [place for place in places if place != self.place]
 
     @cached_property
     def message(self) -> list[int]:
@@ -267,7 +274,7 @@ def _distinct(found: list[Report], named: list[Report]) -> list[Report]:
     for report in named:
         # pytest's closing list has each test's whole name, which is what runs it again.
         path, _, name = report.name.partition("::")
-        if "." in path and (same := waiting[name.replace("::", ".")]):
+        if "." in path and (same := waiting[" ".join(name.replace("::", ".").split())]):
             same[0].name, same[0].title = report.name, report.title
             same.pop(0).listed = report.heading.start
     exact = {*waiting, *(report.name for report in kept)}
