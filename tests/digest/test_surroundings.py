@@ -119,3 +119,10 @@ def test_a_test_that_is_known_to_fail_is_not_a_failure():
 def test_a_command_that_fails_without_a_word_of_failure_shows_its_last_lines():
     log = prose(400)
     assert all(line in text_of(log, exit_code=1, budget=1500) for line in log[-15:])
+
+
+def test_a_failure_comes_with_the_command_that_was_echoed_before_it():
+    log = prose(700)
+    log[300:300] = ["+ ./migrate --to 41"]
+    log[380:380] = ["error: checksum mismatch", "+ ./report"]
+    assert "301: + ./migrate --to 41" in text_of(log, exit_code=1, budget=1500)

@@ -162,10 +162,11 @@ class Chooser:
         self._pass_on(index, -1, worth, Lent.UP)
 
     def _explain(self, index: int, worth: float) -> None:
-        """Offer a failure's heading, place, line of source and values, however far from it they stand."""
+        """Offer a failure's heading, command, place, line of source and values, however far from it they stand."""
         lines = self._lines
         offers = [
             (parent(lines, index), Lent.HEADING),
+            (explanation.command(lines, index) if index in self._log.firsts else None, Lent.PLACE),
             (explanation.place(lines, index), Lent.PLACE),
             (explanation.quoted_source(lines, index), Lent.SOURCE if index in self._log.firsts else Lent.LATER_SOURCE),
             *((at, Lent.VALUES) for at in explanation.values(lines, index)),

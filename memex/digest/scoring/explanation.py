@@ -1,6 +1,7 @@
 """The few lines of a failure's report that say what was wrong, however long the report is."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 from memex.digest.scoring.judge import Line, is_pointed_at, neighbours
@@ -9,6 +10,8 @@ from memex_rules.output import Role
 
 _LONGEST_REPORT, _LONGEST_VALUE, _LONGEST_LIST, _LONGEST_MESSAGE, _NEAR = 80, 60, 10, 40, 6
 _CHANGES = 2
+_ECHO = re.compile(r"(?:\++|\$) \w")
+_LONGEST_COMMAND_OUTPUT = 100
 _DIFF_HEADINGS = ("---", "+++")
 
 
@@ -29,6 +32,12 @@ def quoted_source(lines: Sequence[Line], index: int) -> int | None:
     """The line of source that an error points at. Compilers put it under the error, and interpreters above."""
     near = (at for direction in (1, -1) for at in _up_to_a_failure(lines, index, direction, _NEAR))
     return next((at for at in near if is_pointed_at(lines, at) and lines[at].sense.role is not Role.LIBRARY), None)
+
+
+def command(lines: Sequence[Line], index: int) -> int | None:
+    """The last command that a shell echoed before the failure, as under `set -x`."""
+    above = _up_to_a_failure(lines, index, -1, _LONGEST_COMMAND_OUTPUT)
+    return next((at for at in above if _ECHO.match(lines[at].bare)), None)
 
 
 def _up_to_a_failure(lines: Sequence[Line], index: int, direction: int, most: int) -> Iterator[int]:
