@@ -170,10 +170,11 @@ class Conversation:
         return next(place for place in cut_points.boundaries(request.messages) if place >= start) if start else 0
 
     def _refresh(self, request: Request) -> None:
-        """Write the opening anew if there is none, the budget has tripled, or one of its notes was forgotten."""
+        """Write the opening anew if there is none, the budget has tripled, or a note was forgotten."""
         known = self._view
         has_grown = not request.resumed and 0 < known.budget < request.budget // 3
-        if known.notes is None or has_grown or start_text.is_outdated(self._member.banks, known.notes):
+        is_stale = bool(known.extracts) and known.forgotten != self._notes.forgotten
+        if known.notes is None or has_grown or is_stale or start_text.is_outdated(self._member.banks, known.notes):
             if cut := self._id(known.cut):
                 self._cut_at(cut, request.budget)
             else:
@@ -215,10 +216,10 @@ class Conversation:
 
     def _cut_at(self, cut: int, budget: int) -> None:
         (last,) = self._timeline.get([cut])
-        floor = self._id(self._view.floor)
-        extracts = view.extracts(self._timeline, self._session, floor * (floor < cut), cut, self._extract_room(budget))
-        notes = self._notes.opening(budget)
-        self._view = replace(self._view, cut=last.key, extracts=extracts, notes=notes, at=last.at, budget=budget)
+        floor, room = self._id(self._view.floor), self._extract_room(budget)
+        extracts = view.extracts(self._timeline, self._session, floor * (floor < cut), cut, room, self._notes.hides)
+        texts = replace(self._view, extracts=extracts, forgotten=self._notes.forgotten)
+        self._view = replace(texts, cut=last.key, notes=self._notes.opening(budget), at=last.at, budget=budget)
 
     def _recall(self, prompt: str, before: Sequence[int], budget: int) -> str:
         if not prompt.strip() or (budget := budget - FRAMING - 1) <= 0:

@@ -76,6 +76,11 @@ class BankNotes:
         """Whether it says what the user asked to have forgotten. A tombstone's time is in whole seconds."""
         return any(message.at < stone.forgotten + 1 and stone.resembles(message.text) for stone in self._stones)
 
+    @property
+    def forgotten(self) -> str:
+        """A hash that changes when the user forgets a note. Empty while they have forgotten none."""
+        return digest_of(" ".join(f"{stone.id} {stone.forgotten}" for stone in self._stones)) if self._stones else ""
+
     @cached_property
     def _stones(self) -> list[tombstones.Tombstone]:
         return tombstones.every(self._member.bank)

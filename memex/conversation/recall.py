@@ -74,8 +74,7 @@ def as_block(found: Found, budget: int, is_hidden: Callable[[Stored], bool]) -> 
         if message.text in said or message.quiet or min(message.tokens, ranking.LONGEST) > 2 * block.room:
             continue
         said.add(message.text)
-        if not is_hidden(message):
-            block.add(rendering.Line(message, found.shown(message)))
+        block.add(rendering.Line(message, found.shown(message)), unless=is_hidden)
     return block.render() if block.lines else ""
 
 

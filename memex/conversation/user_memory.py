@@ -183,5 +183,6 @@ def _among_neighbours(member: Member, ref: str, around: int, limit: int) -> str:
             return ""
         rows = line.in_session(found[0].session, 0, found[0].id, newest=around + 1)
         rows += line.select("session = ? AND id > ? ORDER BY id LIMIT ?", found[0].session, found[0].id, around)
-    share = limit // len(rows) - 120
-    return "\n".join(rendering.Line(row, clip(row.text, share)).render() for row in rows) + "\n"
+    share, hides = limit // len(rows) - 120, BankNotes(member).hides
+    texts = {row: rendering.FORGOTTEN if row.ref != ref and hides(row) else clip(row.text, share) for row in rows}
+    return "\n".join(rendering.Line(row, text).render() for row, text in texts.items()) + "\n"

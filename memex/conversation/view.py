@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from memex.conversation import rendering, salience
@@ -22,6 +23,8 @@ class View:
     cut: str = ""
     """The last message that was compacted."""
     extracts: str = ""
+    forgotten: str = ""
+    """`BankNotes.forgotten` when the extracts were made."""
     notes: str | None = None
     """What the banks said when the conversation began or was last compacted."""
     at: float = 0.0
@@ -52,7 +55,9 @@ def afresh(timeline: Timeline, session: str, before: int | None = None) -> View:
     return View(floor=last[0].key if last else "")
 
 
-def extracts(timeline: Timeline, session: str, floor: int, cut: int, budget: int) -> str:
+def extracts(
+    timeline: Timeline, session: str, floor: int, cut: int, budget: int, is_hidden: Callable[[Stored], bool]
+) -> str:
     """What stands for the messages after `floor` up to `cut`: the first, the last and the most salient."""
     span, inside = (session, max(floor, timeline.first), cut), "session = ? AND id > ? AND id <= ?"
     (count,) = timeline.connection.execute(f"SELECT count(*) FROM messages WHERE {inside}", span).fetchone()
@@ -67,12 +72,15 @@ def extracts(timeline: Timeline, session: str, floor: int, cut: int, budget: int
     spoken = [row for row in last if row.role != TOOL]
     block = rendering.Block(rendering.HISTORY, opening, budget)
     for row in _open_requests(timeline, *span):
-        if (room := int(block.room * 0.8)) > _EXTRACT_TOKENS:
+        if is_hidden(row):
+            # The rest of the request may still be to do, so the agent gets its ref.
+            block.add(rendering.Line(row, rendering.FORGOTTEN))
+        elif (room := int(block.room * 0.8)) > _EXTRACT_TOKENS:
             is_whole = estimate_tokens(row.text) <= room
             block.add(rendering.Line(row, row.text if is_whole else rendering.abridged(row.text, row.ref, room - 20)))
     for row in (*first, *spoken[:2], *salient[:8], *spoken[2:], *salient[8:], *last):
         if row.text.strip() and block.room > 8:
-            block.add(rendering.Line(row, _gist(row)))
+            block.add(rendering.Line(row, _gist(row)), unless=is_hidden)
     return block.render()
 
 

@@ -129,6 +129,32 @@ def test_a_forgotten_note_leaves_the_context_and_so_does_the_message_that_said_i
     assert "drawer" not in json.dumps(ask("assemble", **turn))
 
 
+@pytest.mark.parametrize("forgotten_first", [True, False])
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_extracts_leave_out_a_message_that_says_what_was_forgotten(forgotten_first, is_answered):
+    fact = "My passport is in the red drawer of the hall."
+    history = [user(fact), *[assistant("Noted.")] * is_answered]
+    for n in range(40):
+        history += [user(f"What about plan {n}?")] * is_answered + [assistant(f"Plan {n} is sound. " * 30)]
+    ask("keep", messages=history)
+
+    def opening():
+        return ask("assemble", messages=history, prompt="Go on.", budget=3000)["opening"]
+
+    assert forgotten_first or fact in opening()
+    ask("memex_memory", action="forget", id=ask("memex_memory", action="remember", text=fact).split()[3])
+    assert "Plan" in (shown := opening()) and "drawer" not in shown
+    assert is_answered or "forgotten) [more in " in shown
+
+
+def test_a_neighbour_that_says_what_was_forgotten_is_left_out():
+    fact = "My passport is in the red drawer of the hall."
+    ask("keep", messages=[user(fact), assistant("The 9:40 to Leeds.")])
+    ask("memex_memory", action="forget", id=ask("memex_memory", action="remember", text=fact).split()[3])
+    text = ask("memex_read", ref=ask("memex_search", queries=["Leeds"])[1:9], around=1)
+    assert "Leeds" in text and "left out" in text and "drawer" not in text
+
+
 def test_a_message_can_be_read_among_its_neighbours():
     ask("keep", messages=[user("Which train?"), assistant("The 9:40 to Leeds."), user("Thanks."), user("Far away.")])
     text = ask("memex_read", ref=ask("memex_search", queries=["Leeds"])[1:9], around=1)
