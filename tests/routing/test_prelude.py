@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -87,6 +88,18 @@ def test_an_interrupted_command_shows_what_it_printed(shell, project):
         Path("started").read_text()
         os.killpg(process.pid, signal.SIGINT)
         assert process.communicate(timeout=60)[0].startswith(b"early\n")
+
+
+@pytest.mark.slow
+@shells
+def test_a_command_that_hangs_names_its_log_which_outlasts_a_kill(shell, project):
+    (project / "Makefile").write_text("all:\n\t@echo early; sleep 100\n")
+    with subprocess.Popen([shell, "-c", rewritten("make")], stdout=subprocess.PIPE, start_new_session=True) as process:
+        said = process.stdout.readline().decode()
+        os.killpg(process.pid, signal.SIGKILL)
+    log = Path(re.search(r"hangs or is killed, see (/tmp/memex-\w+/log)\]", said)[1])
+    assert log.read_text() == "early\n"
+    shutil.rmtree(log.parent)
 
 
 @pytest.mark.parametrize("command", ["source setup.sh && make", "trap cleanup EXIT; make", "cat app.py; make"])
