@@ -59,11 +59,11 @@ def digest(
         return Digest(whole, ref, bytes_in, size(whole))
 
     # Most output fits, and is spared the time that it takes to load these.
-    from memex.digest import shapes
+    from memex.digest import detection
     from memex.digest.kinds import log
-    from memex.digest.scoring import judge
+    from memex.digest.scoring import line_roles
 
-    if fault := judge.known_roles().fault:
+    if fault := line_roles.known_roles().fault:
         frame = frame._replace(note="; ".join(filter(None, [note, fault])))
     more = next(rest, b"")
     at_cap = frame._replace(budget=max(cap, budget))
@@ -76,7 +76,7 @@ def digest(
         body = log.condense(lines.stream_blocks([chunks]), request)
         bytes_in += sum(sizes)
     else:
-        body = shapes.condense(output, request)
+        body = detection.condense(output, request)
     is_longer = size(body.text) > room
     if whole is not None and (body.loss is Loss.CONTENT or (is_longer and _saves_little(body, bytes_in))):
         return Digest(whole, ref, bytes_in, size(whole))
@@ -90,10 +90,10 @@ def stays_whole(
     """Whether output that nobody asked to have digested is better left as it is. The host shows `cap` bytes of it."""
     if len(output) > cap:
         return False
-    from memex.digest import shapes
+    from memex.digest import detection
 
     room = max(0, Frame(budget, exit_code, "", "r" * 8, False).room(len(output)))
-    body = shapes.condense(output, Request(room, "", command, name, exit_code, max(0, cap - budget), fits_cap=True))
+    body = detection.condense(output, Request(room, "", command, name, exit_code, max(0, cap - budget), fits_cap=True))
     return body.loss in (Loss.DETAIL, Loss.CONTENT) or _saves_little(body, len(output))
 
 

@@ -1,6 +1,6 @@
 """What a command says about its output."""
 
-from memex.digest.scoring.judge import known_roles
+from memex.digest.scoring.line_roles import known_roles
 from memex_rules.output import Part
 
 

@@ -8,8 +8,8 @@ from memex.digest import clean
 from memex.digest.parsing.failure_reports import reports
 from memex.digest.parsing.finding_lines import findings
 from memex.digest.parsing.scanner import Scanner
-from memex.digest.scoring import families, surroundings
-from memex.digest.scoring.judge import Judge, known_roles
+from memex.digest.scoring import similar_lines, surroundings
+from memex.digest.scoring.line_roles import Judge, known_roles
 from memex.text.budget import utf8
 from memex_rules.output import Part, Role
 
@@ -43,7 +43,8 @@ def problems(text: str) -> list[Problem]:
             first -= 1
         while last + 1 in extent:
             last += 1
-        message = " ".join([report.said, *(families.without_accidents(report.text(at)) for at in report.message[:6])])
+        rows = (similar_lines.without_accidents(report.text(at)) for at in report.message[:6])
+        message = " ".join([report.said, *rows])
         found.append(Problem(f"{report.name}: {message.strip()}", report.name, first, last))
     seen: Counter[str] = Counter()
     numbered = []

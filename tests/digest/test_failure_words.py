@@ -1,7 +1,7 @@
 import pytest
 
 from memex.digest.scoring.failure_words import POSSIBLE
-from memex.digest.scoring.judge import Judge
+from memex.digest.scoring.line_roles import Judge
 from memex.digest.scoring.weights import Strength
 
 

@@ -13,8 +13,8 @@ from memex.digest.parsing.finding_lines import Finding, Level
 from memex.digest.parsing.finding_lines import findings as read_findings
 from memex.digest.parsing.scanner import Scanner
 from memex.digest.request import Body, Loss, Request, joined
-from memex.digest.scoring import families
-from memex.digest.scoring.judge import Line
+from memex.digest.scoring import similar_lines
+from memex.digest.scoring.line_roles import Line
 from memex.digest.scoring.sample import Sample
 from memex.digest.scoring.steps import steps_of
 from memex.digest.scoring.weights import Strength
@@ -171,8 +171,8 @@ class Run:
         items = [line for line in others if line.sense.role is not Role.FRAME and _ITEM.search(line.text, 0, 200)]
         if commands.runs(request.command, Part.WORK) or len(items) > max(Cut.REPEATS, len(self._lines) / 10):
             return Loss.CONTENT
-        forms = [families.form(line.text) for line in others]
-        keys = families.families(forms) if has_failed else forms
+        forms = [similar_lines.form(line.text) for line in others]
+        keys = similar_lines.families(forms) if has_failed else forms
         sizes = Counter(keys)
         rare = (line for line, key in zip(others, keys, strict=True) if sizes[key] < Cut.REPEATS)
         return Loss.NOISE if sum(len(line.text) for line in rare) <= request.room else Loss.DETAIL

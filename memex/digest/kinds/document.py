@@ -9,7 +9,7 @@ from memex.digest import clean
 from memex.digest.intent import Intent
 from memex.digest.intent_matches import answers
 from memex.digest.request import WHOLE, Body, Request, joined
-from memex.digest.scoring.judge import known_roles
+from memex.digest.scoring.line_roles import known_roles
 from memex.digest.thresholds import Look
 from memex.errors import Refused
 from memex.text import lines as text_lines

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from memex.digest import clean
 from memex.digest.parsing.failure_reports import Report
 from memex.digest.request import Request, joined
-from memex.digest.scoring import explanation, families
+from memex.digest.scoring import explanation, similar_lines
 from memex.text.budget import plural, size
 
 _VERBATIM, _WIDE, _NARROW = 300, 140, 90
@@ -75,7 +75,7 @@ def _causes(reports: list[Report]) -> list[_Cause]:
     groups = defaultdict(list)
     for report in reports:
         words = " ".join([report.said, *(report.text(at) for at in _opening(report))])
-        groups[report.place, _LISTED.sub("*", families.without_values(words))].append(report)
+        groups[report.place, _LISTED.sub("*", similar_lines.without_values(words))].append(report)
     causes = [_Cause(group, wording) for (_, wording), group in groups.items()]
     return sorted(causes, key=lambda cause: (not cause.wording, -len(cause.reports)))
 

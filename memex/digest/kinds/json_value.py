@@ -10,7 +10,7 @@ from memex.digest import clean
 from memex.digest.intent import Intent
 from memex.digest.intent_matches import answers
 from memex.digest.kinds import log, review_comments
-from memex.digest.kinds.profile import Profile, Row, compact, flattened
+from memex.digest.kinds.record_fields import Profile, Row, compact, flattened
 from memex.digest.request import Body, Loss, Request, joined
 from memex.digest.scoring import failure_words
 from memex.digest.scoring.weights import Strength

@@ -16,7 +16,7 @@ from memex.digest.intent_matches import answering_lines
 from memex.digest.kinds import log
 from memex.digest.kinds.file_names import every_name, some_names
 from memex.digest.kinds.listing_formats import Format
-from memex.digest.kinds.profile import Profile, Row
+from memex.digest.kinds.record_fields import Profile, Row
 from memex.digest.line_blocks import Numbered
 from memex.digest.request import WHOLE, Body, Request, joined, titled
 from memex.errors import Refused

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from memex.digest.intent import Intent
 from memex.digest.intent_matches import answering_lines
 from memex.digest.kinds import log
-from memex.digest.kinds.profile import Profile, Row, flattened
+from memex.digest.kinds.record_fields import Profile, Row, flattened
 from memex.digest.line_blocks import closed_blocks
 from memex.digest.request import Body, Request
 from memex.digest.thresholds import Look

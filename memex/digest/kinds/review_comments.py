@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from memex.digest.kinds.profile import compact, flattened
+from memex.digest.kinds.record_fields import compact, flattened
 from memex.digest.request import Request
 from memex.text.budget import clip, plural, size
 

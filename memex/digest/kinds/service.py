@@ -13,8 +13,8 @@ from memex.digest.intent_matches import answering_lines
 from memex.digest.kinds import log
 from memex.digest.line_blocks import Numbered, plain_blocks
 from memex.digest.request import Body, Loss, Request
-from memex.digest.scoring import failure_words, families
-from memex.digest.scoring.judge import known_roles
+from memex.digest.scoring import failure_words, similar_lines
+from memex.digest.scoring.line_roles import known_roles
 from memex.digest.scoring.weights import Strength
 from memex.digest.thresholds import Look, Odd
 from memex.text import lines as text_lines
@@ -150,7 +150,7 @@ class _Tally:
     @property
     def trouble(self) -> float:
         text = decode(self.span.first[1])
-        return max(failure_words.trouble(text[:_WIDTH]).strength, Strength.POSSIBLE * families.is_bad(text))
+        return max(failure_words.trouble(text[:_WIDTH]).strength, Strength.POSSIBLE * similar_lines.is_bad(text))
 
     def rows(self) -> tuple[str, list[tuple[str, bool]], list[str]]:
         """Its form; each field, and whether a value of it stands out; and lines with such values."""
@@ -235,7 +235,7 @@ class _Reader:
             if not differing or (len(differing) == 1 and sum(map(bool, known)) > 2 and masked[differing[0]]):
                 return index
         alike.append(len(self._forms))
-        said = families.outcome_places(decode(row))
+        said = similar_lines.outcome_places(decode(row))
         self._forms.append(_Form(masked, stamp, [at for at in said if at < len(words) and at not in stamp]))
         return alike[-1]
 

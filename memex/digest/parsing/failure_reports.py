@@ -8,7 +8,7 @@ from functools import cached_property
 
 from memex.digest import clean
 from memex.digest.parsing.scanner import Scanner
-from memex.digest.scoring.judge import Sense, is_pointed_at
+from memex.digest.scoring.line_roles import Sense, is_pointed_at
 from memex.digest.scoring.weights import Strength
 from memex_rules.output import Part, Role
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from memex.digest.parsing.scanner import Scanner
-from memex.digest.scoring.judge import is_pointed_at
+from memex.digest.scoring.line_roles import is_pointed_at
 from memex_rules.output import Part, Role
 
 _LONGEST_EXCERPT = 200

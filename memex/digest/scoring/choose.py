@@ -14,7 +14,7 @@ from functools import cache
 from memex.digest import clean, line_blocks
 from memex.digest.intent import Hit
 from memex.digest.scoring import explanation
-from memex.digest.scoring.judge import neighbours, parent
+from memex.digest.scoring.line_roles import neighbours, parent
 from memex.digest.scoring.quoting import Quotes
 from memex.digest.scoring.weights import Answer, Count, Drag, Gain, Lent, Strength, Worth
 from memex.digest.scoring.worth import Weighed, blend

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from memex.digest.scoring.judge import Line, is_pointed_at, neighbours
+from memex.digest.scoring.line_roles import Line, is_pointed_at, neighbours
 from memex.digest.scoring.weights import Strength
 from memex_rules.output import Role
 

@@ -4,9 +4,9 @@ from collections import Counter
 
 from memex.digest import clean
 from memex.digest.intent import Hit
-from memex.digest.scoring import families
+from memex.digest.scoring import similar_lines
 from memex.digest.scoring.explanation import differs_only_in_spaces, first_difference
-from memex.digest.scoring.judge import parent
+from memex.digest.scoring.line_roles import parent
 from memex.digest.scoring.weights import Strength
 from memex.digest.scoring.worth import Weighed
 from memex.text.budget import size
@@ -96,7 +96,7 @@ class Quotes:
         if not hit and len(text) > width and (rest := first_difference(self._log.lines, index)) is not None:
             focus = len(text) - len(tidy(line.text.rstrip()[-rest:])) if rest else len(text)
         # When it happened can be the answer, but a CI runner's stamp on every line is not.
-        is_trouble = line.sense.strength >= Strength.FAILING or families.is_bad(text)
+        is_trouble = line.sense.strength >= Strength.FAILING or similar_lines.is_bad(text)
         is_timed = hit or (is_trouble and not line.stamp.endswith("Z "))
         return (line.stamp if is_timed else "") + clean.shorten(text, width, focus)
 

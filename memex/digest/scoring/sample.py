@@ -18,7 +18,7 @@ from memex.digest.intent import Intent
 from memex.digest.intent_matches import Matcher
 from memex.digest.line_blocks import abridge, closed_blocks, numbered
 from memex.digest.scoring import surroundings
-from memex.digest.scoring.judge import Judge, Line
+from memex.digest.scoring.line_roles import Judge, Line
 from memex.digest.scoring.weights import Excerpt
 from memex.text.lines import Block
 from memex_rules.output import Role

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memex.digest.scoring.judge import Line
+from memex.digest.scoring.line_roles import Line
 from memex_rules.output import Role
 
 _LONGEST_ECHO = 600

@@ -2,7 +2,7 @@
 
 import itertools
 
-from memex.digest.scoring.judge import Line, Sense
+from memex.digest.scoring.line_roles import Line, Sense
 from memex.digest.scoring.weights import Strength
 from memex_rules.output import Role
 

@@ -5,8 +5,8 @@ import math
 from collections import Counter, defaultdict
 
 from memex.digest import clean
-from memex.digest.scoring import families
-from memex.digest.scoring.judge import Line, Sense
+from memex.digest.scoring import similar_lines
+from memex.digest.scoring.line_roles import Line, Sense
 from memex.digest.scoring.steps import Step, steps_of
 from memex.digest.scoring.weights import Count, Position, Strength, Worth
 from memex_rules.output import Role
@@ -15,9 +15,10 @@ from memex_rules.output import Role
 class Weighed:
     def __init__(self, lines: list[Line], exit_code: int | None, headings: dict[int, int]) -> None:
         self.lines = lines
-        forms, outcomes = [families.form(clean.without_job(line.text)) for line in lines], list(map(_outcome, lines))
+        forms = [similar_lines.form(clean.without_job(line.text)) for line in lines]
+        keys, outcomes = similar_lines.families(forms), list(map(_outcome, lines))
         self.forms = [f"{form} {outcome}".rstrip() for form, outcome in zip(forms, outcomes, strict=True)]
-        self.families = [f"{key} {said}".rstrip() for key, said in zip(families.families(forms), outcomes, strict=True)]
+        self.families = [f"{key} {outcome}".rstrip() for key, outcome in zip(keys, outcomes, strict=True)]
         self.family_sizes: Counter[str] = Counter()
         for line, key in zip(lines, self.families, strict=True):
             self.family_sizes[key] += 1 + line.unread_twins
@@ -94,7 +95,7 @@ class Weighed:
             worth[index] = max(worth[index], Worth.OPENING * Position.OPENING_FADE**rank)
         least = max(Count.COMMON, sizes.total() * Worth.BULK_SHARE)
         for key, index in {self.families[index]: index for index in reversed(said)}.items():
-            if sizes[key] > least or families.is_bad(key):
+            if sizes[key] > least or similar_lines.is_bad(key):
                 worth[index] = max(worth[index], Worth.BULK_AFTER_FAILURE if self.failed else Worth.BULK)
 
 
@@ -116,7 +117,7 @@ def _outcome(line: Line) -> str:
     """What keeps a line out of a family: "3 failed" is not like "0 failed", nor a retried attempt like the last."""
     role, strength, word, _, _ = line.sense
     mark = "!" if strength >= Strength.FAILING else "~" if role is Role.NOISE else "+" if role is Role.PASSED else ""
-    return f"{mark}{word} {families.outcome(line.text)}".strip()
+    return f"{mark}{word} {similar_lines.outcome(line.text)}".strip()
 
 
 def _alone(line: Line, family_size: int) -> float:

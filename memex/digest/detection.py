@@ -13,7 +13,7 @@ from memex.digest.kinds import binary, converted, document, listing_formats, log
 from memex.digest.kinds.command_output import Run
 from memex.digest.line_blocks import closed_blocks, numbered
 from memex.digest.request import WHOLE, Body, Loss, Request
-from memex.digest.scoring.judge import known_roles
+from memex.digest.scoring.line_roles import known_roles
 from memex.digest.scoring.sample import sample
 from memex.digest.scoring.weights import Strength
 from memex.digest.thresholds import Reading

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from memex.digest import clean
 from memex.digest.request import joined, titled
-from memex.digest.scoring import failure_words, families
+from memex.digest.scoring import failure_words, similar_lines
 from memex.digest.scoring.weights import Strength
 from memex.digest.thresholds import Odd
 from memex.text.budget import clip, fitting, size
@@ -131,7 +131,7 @@ class Profile:
     def _note_failure(self, row: Row) -> None:
         # A key called "error" says nothing until it has a value, and then the row is odd for that.
         text = _KEY.sub(" ", row.text[:2000])
-        if (form := families.form(text)) not in self._failures:
+        if (form := similar_lines.form(text)) not in self._failures:
             strength, word = failure_words.trouble(text)
             self._failures[form] = strength, row, word
 
