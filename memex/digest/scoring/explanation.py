@@ -10,7 +10,7 @@ from memex_rules.output import Role
 
 _LONGEST_REPORT, _LONGEST_VALUE, _LONGEST_LIST, _LONGEST_MESSAGE, _NEAR = 80, 60, 10, 40, 6
 _CHANGES = 2
-_ECHO = re.compile(r"(?:\++|\$) \w")
+_ECHO = re.compile(r"(?:\++|\$) [\w./]")
 _LONGEST_COMMAND_OUTPUT = 100
 _DIFF_HEADINGS = ("---", "+++")
 
