@@ -42,6 +42,11 @@ def install(platform: str | None, every: bool, project: bool, dry_run: bool, **o
     found = [hosts.get(platform)] if platform else hosts.found()
     if not found:
         raise NotFound(f"No agent host was found. Install one, or name it with --platform ({', '.join(hosts.IDS)}).")
+    # With no other host to fall back on, a single install goes ahead and is refused with the reason.
+    if project and (every or any(host.has_project_settings for host in found)):
+        for host in [host for host in found if not host.has_project_settings]:
+            say(f"{host.name} has no project install. To wire it, run `memex setup install --platform {host.id}`.")
+            found.remove(host)
     if others := [] if every else found[1:]:
         names = ", ".join(f"{host.name} (--platform {host.id})" for host in others)
         say(f"Using {found[0].name}, which ran most recently. Also found: {names}; --all wires every one.")
