@@ -1,6 +1,6 @@
 """Reading hook payloads and writing replies, as far as the hosts agree. A host's `hooks.py` has where it differs.
 
-Where hosts have different names for one field, all the names are tried, since no host uses another's for anything else.
+Where hosts have different names for one field, the names are tried in order, and the first that is there counts.
 """
 
 import re
@@ -13,6 +13,8 @@ from memex.text.budget import size
 
 _RANGES = ("offset", "limit", "pages", "start_line", "end_line", "view_range", "forceReadLargeFiles")
 _BACKGROUND = ("run_in_background", "is_background", "isBackground")
+# VS Code's to-dos have a description beside their title, so that name comes last.
+_TODO_TEXT = ("content", "step", "title", "description")
 _LONGEST_TAIL = 4096
 
 
@@ -47,12 +49,10 @@ class Dialect:
             url=text_of(given, "url"),
             question=_first(given, "prompt", "query"),
             paths=tuple(filter(None, paths)),
-            ranged=any(value is not None and value is not False for value in map(given.get, _RANGES)),
+            ranged=any(value not in (None, []) and value is not False for value in map(given.get, _RANGES)),
             background=any(given.get(key) is True for key in _BACKGROUND) or given.get("mode") == "async",
             id=text_of(payload, "tool_use_id"),
-            todos=tuple(
-                ("", _first(t, "content", "description", "step", "title"), text_of(t, "status")) for t in todos
-            ),
+            todos=tuple(("", _first(todo, *_TODO_TEXT), text_of(todo, "status")) for todo in todos),
         )
 
 

@@ -214,3 +214,28 @@ def test_a_long_line_reaches_gemini_cli_unbroken(width, is_read_back):
     call = reply.get("hookSpecificOutput", {}).get("tailToolCallRequest")
     assert bool(call) == is_read_back
     assert text in (Path(call["args"]["file_path"]).read_text() if call else reply["reason"])
+
+
+PATCH = "*** Begin Patch\n*** Update File: a.py\n+x\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "field", "value"),
+    [
+        ("apply_patch", PATCH, "paths", ("a.py",)),
+        ("apply_patch", json.dumps(PATCH), "paths", ("a.py",)),
+        ("docker-compose", {"command": "logs"}, "command", ""),
+        ("view", {"path": "a.log", "view_range": []}, "ranged", False),
+    ],
+)
+def test_copilots_arguments_are_read_by_its_own_meanings(tool, arguments, field, value):
+    call = hosts.get("copilot-cli").parse("pretooluse", {"toolName": tool, "toolArgs": arguments}).call
+    assert getattr(call, field) == value
+
+
+def test_a_to_do_of_vs_code_is_known_by_its_title():
+    todo = {"title": "Fix the parser", "description": "It drops the last field.", "status": "in-progress"}
+    payload = {"hook_event_name": "PostToolUse", "tool_name": "manage_todo_list", "tool_input": {"todoList": [todo]}}
+    assert hosts.get("vscode-copilot").parse("posttooluse", payload).call.todos == (
+        ("", "Fix the parser", "in-progress"),
+    )

@@ -1,6 +1,8 @@
 """Copilot CLI's hook payloads and replies."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,10 +94,12 @@ def _mode(session: str) -> str:
 
 
 def _call(payload: Json) -> Call:
-    call = DIALECT.call(payload)
-    # A patch may come as bare text, in place of the arguments.
-    paths = (*call.paths, *patched_files(text_of(payload, "toolArgs")))
-    return replace(call, paths=paths if call.kind in ("read", "edit") else ())
+    call, patch = DIALECT.call(payload), text_of(payload, "toolArgs")
+    # A patch may come as text in place of the arguments, which older versions encode as JSON once more.
+    with suppress(ValueError):
+        patch = json.loads(patch) if patch.startswith('"') else patch
+    paths = (*call.paths, *patched_files(patch)) if call.kind in ("read", "edit") else ()
+    return replace(call, paths=paths, command=call.command if call.kind == "shell" else "")
 
 
 def _result(call: Call, payload: Json) -> Result:
