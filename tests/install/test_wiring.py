@@ -384,3 +384,12 @@ def test_uninstall_leaves_what_the_user_typed_with_or_without_an_install(home, p
 def test_a_users_install_does_not_make_a_project_look_wired(project, platform):
     wiring.install(host := hosts.get(platform), instructions=True)
     assert (wiring.is_wired(host, None), wiring.is_wired(host, project)) == (True, False)
+
+
+@pytest.mark.parametrize("flags", [["--all"], []])
+def test_a_project_install_passes_over_openclaw_and_wires_the_others(project, home, flags):
+    for folder, name in ((".gemini", "settings.json"), (".openclaw", "openclaw.json")):
+        (home / folder).mkdir()
+        (home / folder / name).write_text("{}")
+    assert "OpenClaw has no project install" in memex("setup", "install", "--project", *flags).out
+    assert [each.platform for each in receipts.load().installs] == ["gemini-cli"]
