@@ -115,3 +115,11 @@ def test_an_install_for_one_project_is_refused_and_not_recorded(project):
     with pytest.raises(Refused, match="without --project"):
         wiring.install(HOST, project)
     assert receipts.load().installs == []
+
+
+def test_a_project_install_on_an_earlier_releases_record_only_warns_and_can_be_removed(project):
+    receipts.save(receipts.Receipts([receipts.Install(HOST.id, str(project))]))
+    [finding] = HOST.check(wiring.target_of(HOST, project, receipts.load()))
+    assert not finding.is_failure and "uninstall --platform openclaw --project" in finding.fix
+    wiring.uninstall(HOST, project)
+    assert receipts.load().installs == []

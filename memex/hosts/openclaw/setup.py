@@ -46,7 +46,9 @@ def plan(target: Target) -> Plan:
 
 def check(target: Target) -> list[Finding]:
     if target.root:
-        return [Finding(NO_PROJECT, _REINSTALL)]
+        # Only an earlier release records such an install, which wrote none of OpenClaw's files.
+        fix = "Run `memex setup uninstall --platform openclaw --project`, and install there without --project."
+        return [Finding(NO_PROJECT, fix, warning=True)]
     return [_run_plugin(), *_obstacles(config.read(places.config_file()))]
 
 
