@@ -126,7 +126,7 @@ class _Search:
         connection, within = self._connection, self._within
         asked = self._query.terms
         listed = shortlist.best(connection, within, asked, self._ranker.weights, wanted) if self._is_free else []
-        more = wanted - len(listed) // 2
+        more = wanted // 2 if len(listed) >= enough else wanted
         found: dict[int, None] = {}
         for plan, costly in retrieval.plans(self._frequencies, within.passages):
             if len(found) >= (enough if costly else more):

@@ -21,6 +21,8 @@ from memex.search.query import Term
 HEADING, DOCUMENT, FIRST = 0.75, 0.3, 0.15
 DEPTH, DEEPEST = -0.09, 8
 """Times the logarithm of a passage's position in its document, up to this position."""
+CLOSE, _ALWAYS_KEPT = 0.7, 3
+"""After the first third, a passage is worth a closer look only with this share of the best score."""
 _CONSIDERED = 6
 """So many times as many passages as are wanted have their documents looked at."""
 
@@ -50,4 +52,6 @@ def best(
     in_scope = [passage for passage in considered if passage >> SHIFT in documents]
     for passage in in_scope:
         scores[passage] += DOCUMENT * documents[passage >> SHIFT] + DEPTH * math.log1p(min(passage & POSITION, DEEPEST))
-    return heapq.nlargest(count, in_scope, key=scores.__getitem__)
+    ranked = heapq.nlargest(count, in_scope, key=scores.__getitem__)
+    kept = count // _ALWAYS_KEPT
+    return ranked[:kept] + [passage for passage in ranked[kept:] if scores[passage] > CLOSE * scores[ranked[0]]]
