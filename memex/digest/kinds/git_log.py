@@ -40,8 +40,8 @@ def condense(output: Output, request: Request) -> Body | None:
     if len(commits) < 2:
         return None
     intent = Intent(request.intent)
-    whole = [(number, f"{title} {body}".rstrip()) for number, title, body, _ in commits]
-    if intent and any(intent.found_in(text) for _, text in whole):
+    whole = [(number, f"{title} {body}".rstrip()) for number, title, body, _ in commits if intent]
+    if any(intent.found_in(text) for _, text in whole):
         found = answers(whole, intent, request.room // 2)
     else:
         found = answering_lines(blocks, request, request.room // 2)
@@ -62,8 +62,8 @@ def _after_the_last(blocks: list[Block]) -> list[Numbered]:
 def _commits(text: str) -> Iterator[tuple[str, str, str, str]]:
     """Each commit's line number, its hash, date, author and subject, the rest of its message, and its files."""
     number, counted = 1, 0
-    commits = list(_COMMIT.finditer(text))
-    for found, following in itertools.zip_longest(commits, commits[1:]):
+    commits, later = itertools.tee(_COMMIT.finditer(text))
+    for found, following in itertools.zip_longest(commits, itertools.islice(later, 1, None)):
         number, counted = number + text.count("\n", counted, found.start()), found.start()
         subject, _, body = found["message"].strip().partition("\n")
         date, author = _CLOCK.sub("", found["date"].strip()), clean.shorten(found["author"].strip(), 30)
