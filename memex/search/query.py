@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from memex.search import inflection, languages, synonyms, terms
-from memex.search.fts import quoted
+from memex.search.fts import any_of, quoted
 from memex.search.words import ENGLISH, LIGHT, VIETNAMESE, of_letters, stem
 from memex.text.budget import utf8
 
@@ -55,6 +55,18 @@ class Query:
     excluded: tuple[Term, ...] = ()
     language: str | None = None
     """The one that its words show, if they do."""
+
+    @property
+    def is_constrained(self) -> bool:
+        """If so, only FTS5 can tell whether a passage may be a hit."""
+        return bool(self.required or self.excluded)
+
+    def constrained(self, expression: str) -> str:
+        """An expression for FTS5 that also requires and excludes what the query does."""
+        expression = " AND ".join([f"({expression})", *(f"({term.expression})" for term in self.required)])
+        return (
+            f"({expression}) NOT {any_of(term.expression for term in self.excluded)}" if self.excluded else expression
+        )
 
 
 def parse(text: str, flags: frozenset[str] = frozenset(), usual: str = ENGLISH) -> Query:

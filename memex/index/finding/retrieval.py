@@ -15,7 +15,6 @@ from memex.index.model import FILE, PAGE, Scope
 from memex.index.tables import POSITION, SHIFT
 from memex.search import scores
 from memex.search.fts import any_of
-from memex.search.query import Term
 
 SCORED = 2500
 """About how many rows FTS5 is asked to score. Its time goes with this, not with the size of the index."""
@@ -147,11 +146,6 @@ def plans(frequencies: dict[str, float], total: int) -> list[Plan]:
     return list(dict.fromkeys([*(Plan(expression, True) for expression in together), *last_resorts]))
 
 
-def constrained(expression: str, required: Sequence[Term], excluded: Sequence[Term]) -> str:
-    expression = " AND ".join([f"({expression})", *(f"({term.expression})" for term in required)])
-    return f"({expression}) NOT {any_of([term.expression for term in excluded])}" if excluded else expression
-
-
 def best(connection: sqlite3.Connection, within: Extent, expression: str, count: int) -> list[int]:
     """The ids of the passages in scope that BM25 ranks highest."""
     return _matching(connection, within, expression, "ORDER BY bm25(terms, 3.0, 1.0)", count)
@@ -201,8 +195,9 @@ def rows(connection: sqlite3.Connection, ids: Sequence[int]) -> list[Row]:
     found = connection.execute(
         "SELECT passages.id, number, heading, anchor, first_line, text, title, origin, "
         f"source, {_ADDRESS}, documents.passages, sections FROM passages "
-        f"JOIN documents ON documents.id = passages.id >> {SHIFT} WHERE passages.id IN ({', '.join('?' * len(ids))})",
-        ids,
+        f"JOIN documents ON documents.id = passages.id >> {SHIFT} "
+        "WHERE passages.id IN (SELECT value FROM json_each(?))",
+        (json.dumps(ids),),
     )
     return list(map(Row._make, found))
 

@@ -1,29 +1,23 @@
 """A search: FTS5 proposes candidates, a closer look ranks them, and each hit gets its snippet."""
 
-import math
 import sqlite3
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from memex import config, files
 from memex.extract import sections
-from memex.index import database, folders, storing, tables
-from memex.index.finding import by_date, mentions, query_repair, retrieval, semantic, shortlist
-from memex.index.finding.retrieval import Extent, Row
+from memex.index import database, folders, storing
+from memex.index.finding import by_date, candidates, mentions, query_repair, retrieval, semantic
+from memex.index.finding.retrieval import Row
 from memex.index.model import Document, Hit, Scope
 from memex.index.reading import last_line
 from memex.index.settings import SearchSettings
-from memex.search import dates, names, query, ranking, sentences, snippets, terms
-from memex.search.fts import any_of
+from memex.search import names, query, ranking, sentences, snippets, terms
 from memex.search.ranking import Score
 from memex.search.terms import HEADING_SEPARATOR
 from memex.store.refs import section_ref
 
-CANDIDATES = 24
-TITLED, TITLE_TERMS = 6, 3
-"""So many documents join the candidates by their title, if it has so many of the query's rarest terms."""
 _LONGER, _SHARE_OF_ROOM = 2, 1 / 3
 """The best hit usually holds the answer, so its snippet may be so many times as long, within this share of a reply."""
 _ROUNDS = 6
@@ -73,30 +67,29 @@ class _Search:
         self._within = within = retrieval.extent(connection, scope)
         self._query = query_repair.understand(connection, within, text)
         self._signs = "" if self._query.terms else query.signs(text)
-        self._is_free = not (self._query.required or self._query.excluded)
-        """Whether a passage may be a hit without FTS5 having checked it against the query."""
         self._name = names.asked_for(text)
         found = self._query.terms
         self._postings = [retrieval.posting(connection, within, term.expression) for term in found]
         counts = [each.frequency for each in self._postings]
-        self._frequencies = {term.expression: count for term, count in zip(found, counts, strict=True)}
         collection = ranking.Collection(within.passages, within.mean_length)
         self._ranker = ranking.Ranker(text[: query.MAX_CHARACTERS], found, counts, collection)
         self._matcher, self._period = self._ranker.matcher, self._ranker.period
         self._fits: dict[int, float] = {}
 
     def ranked(self, wanted: int, enough: int) -> list[tuple[Score, Row]]:
-        """About `wanted` passages, best first. Costlier ways to find some are tried only if there are not `enough`."""
+        """About `wanted` passages, best first, and at least `enough` if so many match."""
         if self._signs:
             ids = retrieval.holding(self._connection, self._within, self._signs, wanted)
             return [(Score(1.0, 1.0), row) for row in sorted(retrieval.rows(self._connection, ids), reverse=True)]
-        found = self._proposed(wanted, enough)
+        finder = candidates.Finder(self._connection, self._within, self._query)
+        found = finder.by_words(self._ranker.weights, wanted, enough)
+        found += finder.by_name(self._name) if self._name else ()
+        found += finder.by_period(self._period) if self._period else ()
         cosines: dict[int, float] = {}
         if self._settings.semantic and self._query.terms:
-            cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, list(found))
-            if self._is_free:
-                found |= dict.fromkeys(cosines)
-        rows = retrieval.rows(self._connection, list(found))
+            cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, found)
+            found += () if self._query.is_constrained else cosines
+        rows = retrieval.rows(self._connection, found)
         for row in rows:
             if self._period and (dated := by_date.of_passage(self._connection, row)):
                 self._fits[row.id] = self._period.fit(dated)
@@ -120,49 +113,6 @@ class _Search:
             text=row.text,
             respelt={term.typed: term.text for term in self._query.terms if term.typed},
         )
-
-    def _proposed(self, wanted: int, enough: int) -> dict[int, None]:
-        """The ids of the passages that are worth a closer look."""
-        connection, within = self._connection, self._within
-        asked = self._query.terms
-        listed = shortlist.best(connection, within, asked, self._ranker.weights, wanted) if self._is_free else []
-        more = wanted // 2 if len(listed) >= enough else wanted
-        found: dict[int, None] = {}
-        for plan, costly in retrieval.plans(self._frequencies, within.passages):
-            if len(found) >= (enough if costly else more):
-                break
-            found |= self._best(plan, more)
-        for expression, count in self._name.places() if self._name else ():
-            found |= self._best(expression, count)
-        dated = self._of_the_period(self._period) if self._period else {}
-        return found | dict.fromkeys(listed) | self._titled() | dated
-
-    def _best(self, plan: str, count: int, within: Extent | None = None) -> dict[int, None]:
-        expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
-        return dict.fromkeys(retrieval.best(self._connection, within or self._within, expression, count))
-
-    def _titled(self) -> dict[int, None]:
-        """For a question of a few common words, many passages tie. The page whose title is just those may be it."""
-        rarest = retrieval.rarest(self._frequencies, math.inf)[:TITLE_TERMS]
-        plan = f"heading : ({' AND '.join(f'({term})' for term in rarest)})"
-        expression = retrieval.constrained(plan, self._query.required, self._query.excluded)
-        return dict.fromkeys(
-            retrieval.shortest_titles(self._connection, self._within, expression, TITLED) if rarest else ()
-        )
-
-    def _of_the_period(self, period: dates.Period) -> dict[int, None]:
-        """Candidates that may write the date in another way than the question does, or not at all."""
-        month, day = by_date.expressions(period)
-        found = (self._best(day, CANDIDATES // 4) if day else {}) | self._best(month, CANDIDATES // 4)
-        if rare := retrieval.rarest(self._frequencies, retrieval.SCORED):
-            # A date at a document's start is that of all its passages.
-            for opening in [passage for passage in found if not passage & tables.POSITION]:
-                first, last = tables.id_range(opening >> tables.SHIFT)
-                found |= self._best(any_of(rare), 3, replace(self._within, first=first, last=last))
-            found |= self._best(f"{month} AND {any_of(rare)}", CANDIDATES // 2)
-        if self._is_free:
-            found |= dict.fromkeys(by_date.notes_of(self._connection, self._within, period, CANDIDATES))
-        return found
 
     def _snippet(self, row: Row, words: int) -> str:
         name, title = self._name, row.heading.rpartition(HEADING_SEPARATOR)[2]
@@ -221,7 +171,7 @@ def _hits(
 ) -> list[Hit]:
     connection.execute("BEGIN")
     attempt = _Search(connection, text, scope, settings)
-    wanted, enough = max(CANDIDATES, limit * 3 // 2), limit
+    wanted, enough = max(candidates.COUNT, limit * 3 // 2), limit
     for _ in range(_ROUNDS):
         scored = attempt.ranked(wanted, enough)
         shown = list(islice(_with_documents(connection, scored, allow), limit))

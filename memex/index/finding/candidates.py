@@ -1,0 +1,73 @@
+"""Finding the passages that are worth a closer look, by a query's words, the name that it is or the date in it."""
+
+import math
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from memex.index import tables
+from memex.index.finding import by_date, retrieval, shortlist
+from memex.index.finding.retrieval import Extent
+from memex.search.dates import Period
+from memex.search.fts import any_of
+from memex.search.names import Name
+from memex.search.query import Query
+
+COUNT = 24
+TITLED, TITLE_TERMS = 6, 3
+"""So many documents join the candidates by their title, if it has so many of the query's rarest terms."""
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Each method gives passages' ids, and may give one twice."""
+
+    connection: sqlite3.Connection
+    within: Extent
+    query: Query
+
+    def by_words(self, weights: Sequence[float], wanted: int, enough: int) -> list[int]:
+        """About `wanted`. Costlier ways to find some are tried only if there are not `enough`."""
+        listed = []
+        if not self.query.is_constrained:
+            listed = shortlist.best(self.connection, self.within, self.query.terms, weights, wanted)
+        more = wanted // 2 if len(listed) >= enough else wanted
+        found: set[int] = set()
+        for plan, costly in retrieval.plans(self._frequencies, self.within.passages):
+            if len(found) >= (enough if costly else more):
+                break
+            found.update(self._best(plan, more))
+        return [*found, *listed, *self._by_title()]
+
+    def by_name(self, name: Name) -> list[int]:
+        return [passage for expression, count in name.places() for passage in self._best(expression, count)]
+
+    def by_period(self, period: Period) -> Iterator[int]:
+        """These may write the date in another way than the question does, or not at all."""
+        month, day = by_date.expressions(period)
+        dated = {*(self._best(day, COUNT // 4) if day else ()), *self._best(month, COUNT // 4)}
+        yield from dated
+        if rare := retrieval.rarest(self._frequencies, retrieval.SCORED):
+            # A date at a document's start is that of all its passages.
+            for opening in [passage for passage in dated if not passage & tables.POSITION]:
+                first, last = tables.id_range(opening >> tables.SHIFT)
+                yield from self._best(any_of(rare), 3, replace(self.within, first=first, last=last))
+            yield from self._best(f"{month} AND {any_of(rare)}", COUNT // 2)
+        if not self.query.is_constrained:
+            yield from by_date.notes_of(self.connection, self.within, period, COUNT)
+
+    def _by_title(self) -> list[int]:
+        """For a question of a few common words, many passages tie. The page whose title is just those may be it."""
+        if not (rarest := retrieval.rarest(self._frequencies, math.inf)[:TITLE_TERMS]):
+            return []
+        titled = f"heading : ({' AND '.join(f'({term})' for term in rarest)})"
+        return retrieval.shortest_titles(self.connection, self.within, self.query.constrained(titled), TITLED)
+
+    def _best(self, expression: str, count: int, within: Extent | None = None) -> list[int]:
+        return retrieval.best(self.connection, within or self.within, self.query.constrained(expression), count)
+
+    @cached_property
+    def _frequencies(self) -> dict[str, float]:
+        expressions = (term.expression for term in self.query.terms)
+        return {each: retrieval.frequency(self.connection, self.within, each) for each in expressions}
