@@ -109,9 +109,11 @@ def boot(as_json: bool) -> None:
 @json_option
 def status(user: str | None, as_json: bool) -> None:
     """Show the banks that this project sees, and what is in them."""
-    from memex.conversation import database, timeline, user_memory
+    from memex.conversation import database, timeline
 
     if user:
+        from memex.conversation import user_memory
+
         found = user_memory.status(member(user))
         counts = f"{plural(found['messages'], 'message')}, {plural(found['notes'], 'note')}"
         reply(as_json, found, f"{user}: {counts}" + (f" in {', '.join(found['banks'])}" if found["banks"] else ""))
