@@ -169,3 +169,14 @@ def test_an_erasure_takes_a_copy_out_of_a_hidden_folder_too(project):
     remembering.forget(at(project), note.id, erase=True)
     remember(project, "A later fact.")
     assert "tangerine" not in git(own.path, "log", "--all", "--patch") + own.text(".trash/old.md")
+
+
+def test_an_erasure_takes_a_typed_handoff_out_of_versions_in_which_it_had_company(project):
+    remember(project, "A first fact.")
+    own = bank_of(project)
+    for page in ("The vault code is tangerine.\n\nThe door is next.\n", "The vault code is tangerine.\n"):
+        own.write("NOW.md", page)
+        own.commit("By hand")
+    remembering.forget(at(project), "The vault code is tangerine.", erase=True)
+    history = git(own.path, "log", "--all", "--patch")
+    assert "tangerine" not in history and "The door is next." in history

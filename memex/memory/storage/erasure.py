@@ -64,8 +64,9 @@ def remove_mentions(bank: Bank, stones: list[Tombstone], folder: str = "") -> No
 
 def cleaned(data: bytes, stones: list[Tombstone], page: str = "") -> bytes:
     """Without the lines that link to these notes or quote them in a report and, in a `page`, without their entries."""
-    if page and _covered(data, page, stones):
-        data = utf8(pages.remove(as_text(data), page, lambda note: any(stone.covers(note) for stone in stones)))
+    if page:
+        rest = pages.remove(text := as_text(data), page, lambda note: any(stone.covers(note) for stone in stones))
+        data = data if rest == text else utf8(rest)
     for stone in stones:
         if (name := stone.id.encode()) in data:
             link = re.compile(rb"[-/(]%b\.md|\[#%b\]" % (re.escape(name), re.escape(name)))
