@@ -264,3 +264,9 @@ def test_a_real_manual_loses_nothing(package, page):
     expected = truth(file.read_text(), navigation)
     assert expected.headings and expected.code and expected.navigation
     assert not any(misses(expected, markdown(file.read_text())).values())
+
+
+@pytest.mark.parametrize("wrapper", ["header", 'div class="section-header"'])
+def test_a_heading_that_is_only_a_link_is_kept(wrapper):
+    heading = f'<{wrapper}><h2><a href="/releases/2">Release 2.0</a></h2></{wrapper.split()[0]}>'
+    assert "Release 2.0" in markdown(f"<main><h1>News</h1><article>{heading}{PROSE}</article></main>")

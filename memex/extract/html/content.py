@@ -107,7 +107,7 @@ def _is_navigation(element: Element, prose: int) -> bool:
     if listing:
         if tag == "header" and not inside(element, "main", "article", "section"):
             return not _holds_title(element)
-        return linked >= plain and not _holds_title(element)
+        return linked >= plain and not _holds_title(element) and not _is_linked_heading(element)
     return len(element) > 3 and linked > plain * 4 and _stays_on_page(element) and not inside(element, "li", "td")
 
 
@@ -118,6 +118,11 @@ def _holds_data(element: Element) -> bool:
 
 def _holds_title(element: Element) -> bool:
     return holds(element, "h1") and len(select(element, "//h1")) == 1
+
+
+def _is_linked_heading(element: Element) -> bool:
+    """A post's or a release's title is often a link inside a `header`, and the text below it needs that title."""
+    return any(text(heading) == text(element) for heading in element.iter(*HEADINGS))
 
 
 def _stays_on_page(element: Element) -> bool:
