@@ -272,3 +272,18 @@ def test_a_slide_keeps_powers_struck_words_and_the_dates_of_a_chart():
     data.add_series("Churn", [0.05])
     presentation.slides[0].shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, data)
     assert all(kept in read(presentation) for kept in ("10^6^~~May~~", "| Churn | 2024-01-01 | 5% |"))
+
+
+@pytest.mark.parametrize(
+    "odd", [b'<family val="34"></family>', b'<color rgb="#F00"></color>', b"<name/>", b'<vertAlign val=""/>']
+)
+def test_a_font_that_openpyxl_rejects_does_not_cost_the_workbook(odd):
+    book = workbook(Plans=[["Plan", "Seats"], ["Basic", 4]])
+    book["Plans"]["A2"].font = Font(strike=True)
+    assert "| ~~Basic~~ | 4 |" in read(edited(saved(book), b"</font>", odd + b"</font>"))
+
+
+def test_an_empty_power_does_not_raise_the_next_cell():
+    power = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))
+    book = workbook(Plans=[["Seats", "Plan"], [power, "Basic"]])
+    assert "| 10 | Basic |" in read(edited(saved(book), b"<t>6</t>", b"<t/>"))

@@ -23,16 +23,19 @@ _UNNEEDED = {
     r"xl/workbook\.xml": rb"<(pivotCaches|definedNames)>.*?</\1>",
     r"xl/\w+sheets/_rels/.*": rb"<Relationship [^<>]*/(?:pivotTable|drawing)\"[^<>]*/>",
     r"xl/worksheets/[^/]*": rb' s=""|<(conditionalFormatting|dataValidations|autoFilter)\b[^<>]*(?<!/)>.*?</\1>',
-    r"xl/styles\.xml": rb"<(?:(?:\w\w)?[cC]olor|family|charset|scheme|sz|u) [^<>]*/>|<(dxfs)\b[^<>]*(?<!/)>.*?</\1>",
+    r"xl/styles\.xml": rb"<(?:\w\w)?[cC]olor [^<>]*/>|<(dxfs)\b[^<>]*(?<!/)>.*?</\1>",
 }
-_RESPELT = {
+_RESPELT = (
+    # Of a font only the strike is read, and openpyxl rejects odd values in the rest.
+    (r"xl/styles\.xml", rb"(<font>)(?:(?!</font>|<strike).)*+(<strike[^<>]*>(?:</strike>)?)?.*?(?=</font>)", rb"\1\2"),
     # The built-in date formats of East Asia, which openpyxl takes for numbers.
-    r"xl/styles\.xml": (rb'(<xf [^<>]*?numFmtId=")(?:2[7-9]|3[0-6]|5[0-8])"', rb'\g<1>14"'),
-    r"xl/(sharedStrings|worksheets/\w+)\.xml": (
-        rb'(<vertAlign val="superscript" ?/>.*?<t(?: [^<>]*)?>)([^<]+)',
+    (r"xl/styles\.xml", rb'(<xf [^<>]*?numFmtId=")(?:2[7-9]|3[0-6]|5[0-8])"', rb'\g<1>14"'),
+    (
+        r"xl/(sharedStrings|worksheets/\w+)\.xml",
+        rb'(<vertAlign val="superscript" ?/?>(?:(?!</r>).)*?<t(?: [^<>]*)?>)([^<]+)',
         rb"\1^\2^",
     ),
-}
+)
 
 
 class Row(NamedTuple):
@@ -44,7 +47,7 @@ class Row(NamedTuple):
 
 
 def convert(package: Package) -> Page:
-    for pattern, (old, new) in [*((part, (old, b"")) for part, old in _UNNEEDED.items()), *_RESPELT.items()]:
+    for pattern, old, new in [*((part, old, b"") for part, old in _UNNEEDED.items()), *_RESPELT]:
         for name in package.names(pattern):
             package.parts[name] = re.sub(old, new, package.parts[name], flags=re.S)
     book = openpyxl.load_workbook(package.file(), data_only=True, keep_links=False)
