@@ -59,13 +59,7 @@ def gather() -> Json:
 
 def masked_log(run: runs.Run) -> Iterator[str]:
     """A run's log in large pieces, none of which ends inside a private key."""
-    held = ""
-    for block in lines.blocks(run.streams):
-        held += lines.decode(block.data)
-        if held.rfind("-----BEGIN") <= max(held.rfind("-----END"), len(held) - 20_000):
-            yield mask(held)
-            held = ""
-    yield mask(held)
+    return (mask(lines.decode(block.data)) for block in lines.with_whole_keys(lines.blocks(run.streams)))
 
 
 def _run(run: runs.Run, log_bytes: int) -> Json:

@@ -103,7 +103,7 @@ def _entry(run: Run, max_bytes: int) -> Entry:
     title = entries.label(mask_command(run.command))[:100]
     meta = {UNINDEXED: [head[-1].last + 1, tail[0].first - 1]} if tail else {}
     passages: list[Passage] = []
-    for block in chain(_whole_keys(head), _whole_keys(tail)):
+    for block in chain(lines.with_whole_keys(_used_up(head)), lines.with_whole_keys(_used_up(tail))):
         if not local_files.is_binary(block.data[:8192]):
             text = _ESCAPE.sub("", lines.decode(block.data)).replace("\r\n", "\n").replace("\r", " ")
             passages += sections.assemble(entries.clean(text), [], size=_PASSAGE, line=block.first)
@@ -112,13 +112,10 @@ def _entry(run: Run, max_bytes: int) -> Entry:
     return tables.make_entry(Draft(run.project, f"run:{run.ref}", source, RUN, title, "", meta), numbered)
 
 
-def _whole_keys(blocks: list[Block]) -> Iterator[Block]:
-    """Use up `blocks`, joining two where a private key runs from one to the next, or its end would not be masked."""
+def _used_up(blocks: list[Block]) -> Iterator[Block]:
+    """Each block leaves the list, so that a log is not held in memory both as bytes and as passages."""
     while blocks:
-        block = blocks.pop(0)
-        while blocks and block.data.rfind(b"-----BEGIN", -16_384) > block.data.rfind(b"-----END", -16_384):
-            block = block._replace(data=block.data + blocks.pop(0).data)
-        yield block
+        yield blocks.pop(0)
 
 
 def _ends(blocks: Iterator[Block], max_bytes: int) -> tuple[list[Block], list[Block]]:

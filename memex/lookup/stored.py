@@ -1,7 +1,7 @@
 """What a ref names, if this caller may see it: a run's log, a document, a section, or one of the project's files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +19,6 @@ from memex.text.budget import utf8
 from memex.text.lines import Block
 from memex.text.secrets import find, is_secret_file, mask
 
-_KEY_BYTES = 16_384
-
 
 class Stored(NamedTuple):
     output: lines.Output
@@ -30,10 +28,14 @@ class Stored(NamedTuple):
     """Another project's log, whose secrets stay there."""
 
     def blocks(self) -> Iterator[Block]:
-        return _masked(lines.blocks(self.output)) if self.is_foreign else lines.blocks(self.output)
+        if not self.is_foreign:
+            return lines.blocks(self.output)
+        whole = lines.with_whole_keys(lines.blocks(self.output))
+        return (block._replace(data=utf8(mask(lines.decode(block.data)))) for block in whole)
 
     def exact(self) -> Iterator[bytes]:
-        if self.is_foreign and any(find(lines.decode(block.data)) for block in lines.blocks(self.output)):
+        whole = lines.with_whole_keys(lines.blocks(self.output))
+        if self.is_foreign and any(find(lines.decode(block.data)) for block in whole):
             raise Refused("This log is another project's, and holds secrets. Run the command in that project.")
         return (chunk for stream in lines.streams(self.output) for chunk in stream)
 
@@ -100,15 +102,3 @@ def _of_project(tree: Tree, ref: str, section: int | None) -> Stored:
     return Stored(
         b"".join(block.data for block in paging.within(lines.blocks(utf8(text)), found.first, found.last)), [path]
     )
-
-
-def _masked(blocks: Iterable[Block]) -> Iterator[Block]:
-    """A block is held back while a private key may run on into the next."""
-    held: Block | None = None
-    for block in blocks:
-        held = held._replace(data=held.data + block.data) if held else block
-        if held.data.rfind(b"-----BEGIN", -_KEY_BYTES) <= held.data.rfind(b"-----END", -_KEY_BYTES):
-            yield held._replace(data=utf8(mask(lines.decode(held.data))))
-            held = None
-    if held:
-        yield held._replace(data=utf8(mask(lines.decode(held.data))))

@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 from memex.text import encoding
 
 CHUNK = 256 * 1024
+_LONGEST_KEY = 20_000
 
 Output = bytes | Sequence[Path]
 """Bytes, or files that are numbered as one text."""
@@ -71,6 +72,18 @@ def stream_blocks(parts: Iterable[Iterator[bytes]]) -> Iterator[Block]:
             yield Block(number, data)
             number += data.count(b"\n")
             open_line = not data.endswith(b"\n")
+
+
+def with_whole_keys(parts: Iterable[Block]) -> Iterator[Block]:
+    """Blocks that can be masked one by one: where a private key runs from one into the next, the two are joined."""
+    held: Block | None = None
+    for block in parts:
+        held = held._replace(data=held.data + block.data) if held else block
+        if held.data.rfind(b"-----BEGIN", -_LONGEST_KEY) <= held.data.rfind(b"-----END", -_LONGEST_KEY):
+            yield held
+            held = None
+    if held:
+        yield held
 
 
 def _file_chunks(path: Path) -> Iterator[bytes]:

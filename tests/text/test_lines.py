@@ -45,3 +45,12 @@ def test_a_stray_byte_does_not_spoil_a_utf8_log():
 
 def test_noise_that_looks_like_a_byte_order_mark_does_not_spoil_a_log():
     assert "ordinary line\n" in text_of(b"\xff\xfe\xfd ordinary line\n")
+
+
+@pytest.mark.parametrize("before_the_end", [30, 500])
+def test_a_private_key_is_never_split_between_blocks(before_the_end):
+    key = b"-----BEGIN PRIVATE" + b" KEY-----\n" + (b"MIIEvQIBADAN" * 5 + b"\n") * 20 + b"-----END PRIVATE KEY-----\n"
+    log = b"\n" * (lines.CHUNK - before_the_end) + key + b"\n" * 2 * lines.CHUNK
+    blocks = list(lines.with_whole_keys(lines.blocks(log)))
+    assert key in blocks[0].data and b"".join(block.data for block in blocks) == log
+    assert blocks[1].first == blocks[0].last + 1
