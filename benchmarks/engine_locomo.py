@@ -15,8 +15,8 @@ from typing import Any
 
 from benchmarks.scratch import scratch
 from memex import config
+from memex.conversation.chat_user import ChatUser
 from memex.conversation.context import Request, opened
-from memex.conversation.member import Member
 from memex.conversation.message import ASSISTANT, USER, Message
 from memex.text.budget import estimate_tokens
 
@@ -37,12 +37,12 @@ def turns(sample: dict[str, Any], *, names: bool = True) -> Iterator[tuple[str, 
                 yield turn["dia_id"], turn["text"], Message(role, text, start + number)
 
 
-def assembled(member: Member, history: Sequence[Message], budget: int, prompt: str) -> str:
+def assembled(person: ChatUser, history: Sequence[Message], budget: int, prompt: str) -> str:
     """The text of the context, with the history handed over as the plugin does it: the newest part first."""
     size = 128
     while True:
         tail = history[-size:]
-        with opened(member) as conversation:
+        with opened(person) as conversation:
             context = conversation.assemble(Request(tail, budget, prompt, len(history) - len(tail)))
         if context:
             return "\n".join([context.opening, *(message.text for message in tail[context.start :]), context.recalled])
@@ -51,18 +51,18 @@ def assembled(member: Member, history: Sequence[Message], budget: int, prompt: s
 
 def play(sample: dict[str, Any], budget: int, names: bool) -> Iterator[tuple[bool, bool, bool, int]]:
     """For each question: all evidence shown, some shown, all in the last `budget` tokens, and the context's size."""
-    member = Member(Path.cwd(), user=sample["sample_id"], session="talk")
+    person = ChatUser(Path.cwd(), user=sample["sample_id"], session="talk")
     words, history = {}, []
     for id, text, message in turns(sample, names=names):
         words[id] = " ".join(text.split())
         history.append(message)
-        with opened(member) as conversation:
+        with opened(person) as conversation:
             conversation.keep([message], turn=id)
     baseline = " ".join(" ".join(message.text for message in history).split())[-4 * budget :]
     for asked in sample["qa"]:
         evidence = [words[id] for id in re.findall(r"D\d+:\d+", " ".join(asked["evidence"])) if id in words]
         if asked["category"] != 5 and evidence:
-            context = assembled(member, history, budget - HEADER_TOKENS, asked["question"])
+            context = assembled(person, history, budget - HEADER_TOKENS, asked["question"])
             size = estimate_tokens(context) + HEADER_TOKENS
             assert size <= budget
             context = " ".join(context.split())

@@ -14,7 +14,7 @@ from memex.errors import NotFound
 from memex.text.budget import utf8
 
 if TYPE_CHECKING:
-    from memex.conversation.member import Member
+    from memex.conversation.chat_user import ChatUser
 
 user_option = click.option("--user", metavar="NAME", help="One OpenClaw user's notes and messages, not a project's.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
@@ -46,10 +46,10 @@ def caller(platform: str | None = None) -> Caller:
         raise NotFound("The current folder has been deleted. Change to one that exists.") from None
 
 
-def member(user: str) -> "Member":
-    from memex.conversation.member import Member
+def person(user: str) -> "ChatUser":
+    from memex.conversation.chat_user import ChatUser
 
-    return Member(caller().cwd, shell=True, user=user)
+    return ChatUser(caller().cwd, shell=True, user=user)
 
 
 def write(text: str) -> None:

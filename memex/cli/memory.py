@@ -13,7 +13,7 @@ from memex.cli.common import (
     caller,
     indented,
     json_option,
-    member,
+    person,
     reply,
     reply_text,
     say,
@@ -79,7 +79,7 @@ def search(query: tuple[str, ...], limit: int, scope: str, user: str | None, as_
     if user:
         from memex.conversation import rendering, user_memory
 
-        for rank, found in enumerate(user_memory.search(member(user), " ".join(query), limit=limit), 1):
+        for rank, found in enumerate(user_memory.search(person(user), " ".join(query), limit=limit), 1):
             rows.append({**found._asdict(), "rank": rank})
             texts.append(f"{found.ref}  {found.label}, {rendering.day(found.at)}, {found.scope}")
             texts.append(indented(found.snippet.splitlines()))
@@ -114,7 +114,7 @@ def status(user: str | None, as_json: bool) -> None:
     if user:
         from memex.conversation import user_memory
 
-        found = user_memory.status(member(user))
+        found = user_memory.status(person(user))
         counts = f"{plural(found['messages'], 'message')}, {plural(found['notes'], 'note')}"
         reply(as_json, found, f"{user}: {counts}" + (f" in {', '.join(found['banks'])}" if found["banks"] else ""))
         return
@@ -165,7 +165,7 @@ def export(scope: str, user: str | None, as_json: bool) -> None:
     if user:
         from memex.conversation import user_memory
 
-        exported = user_memory.export(member(user), withheld.append)
+        exported = user_memory.export(person(user), withheld.append)
     else:
         exported = finding.export(finding.banks_in(caller(), scope), withheld.append)
     for value in [list(exported)] if as_json else exported:

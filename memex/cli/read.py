@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from memex.cli.common import caller, member, user_option, write
+from memex.cli.common import caller, person, user_option, write
 from memex.lookup import read as reading
 from memex.stats import counting
 from memex.text.budget import size
@@ -25,7 +25,7 @@ def read(target: str, raw: bool, user: str | None, **selection: Any) -> None:
     """Print the exact text of a ref, or of one of the project's files."""
     if not (target or selection["symbol"]):
         raise click.UsageError("Give a REF or a PATH.")
-    who = member(user) if user else caller()
+    who = person(user) if user else caller()
     if raw:
         if any(selection[name] for name in ("symbol", "lines", "grep", "offset")):
             raise click.UsageError("--raw writes everything: leave out --symbol, --lines, --grep and --offset.")

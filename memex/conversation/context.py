@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from memex import config
 from memex.conversation import cut_points, recall, rendering, timeline, view
-from memex.conversation.member import BankNotes, Member
+from memex.conversation.chat_user import BankNotes, ChatUser
 from memex.conversation.message import FRAMING, USER, Message
 from memex.conversation.settings import EngineSettings
 from memex.conversation.timeline import Timeline
@@ -61,15 +61,15 @@ class Context:
 
 
 @contextmanager
-def opened(member: Member) -> Iterator["Conversation"]:
-    with timeline.opened(member.user) as line:
-        yield Conversation(line, member)
+def opened(person: ChatUser) -> Iterator["Conversation"]:
+    with timeline.opened(person.user) as line:
+        yield Conversation(line, person)
 
 
 class Conversation:
-    def __init__(self, line: Timeline, member: Member) -> None:
-        self._timeline, self._member, self._session = line, member, member.thread
-        self._notes, self._settings = BankNotes(member), config.load(EngineSettings)
+    def __init__(self, line: Timeline, person: ChatUser) -> None:
+        self._timeline, self._person, self._session = line, person, person.thread
+        self._notes, self._settings = BankNotes(person), config.load(EngineSettings)
         self._view = self._saved = view.load(line, self._session)
 
     def begin(self) -> None:
@@ -77,12 +77,12 @@ class Conversation:
         if not self._view.is_open:
             self._view = replace(self._view, is_open=True)
             self._save()
-            self._member.journal("bootstrap")
+            self._person.journal("bootstrap")
 
     def keep(self, messages: Sequence[Message], *, turn: str = "", heartbeat: bool = False) -> int | None:
         """Store messages that have just been said, and count the new ones. None if `turn` is a repeat."""
         if count := self._timeline.commit(self._session, messages, turn):
-            self._member.journal("turn", messages=count, heartbeat=heartbeat or None)
+            self._person.journal("turn", messages=count, heartbeat=heartbeat or None)
         return count
 
     def assemble(self, request: Request) -> Context | None:
@@ -149,7 +149,7 @@ class Conversation:
         self._save()
 
     def _compaction(self, reason: str, before: int, after: int, messages: int) -> Compaction:
-        self._member.journal("compaction", reason=reason, messages=messages, before=before, after=after)
+        self._person.journal("compaction", reason=reason, messages=messages, before=before, after=after)
         return Compaction(before, after, self._view.extracts)
 
     def _can_do_without_earlier(self, request: Request) -> bool:
@@ -174,7 +174,7 @@ class Conversation:
         known = self._view
         has_grown = not request.resumed and 0 < known.budget < request.budget // 3
         is_stale = bool(known.extracts) and known.forgotten != self._notes.forgotten
-        if known.notes is None or has_grown or is_stale or start_text.is_outdated(self._member.banks, known.notes):
+        if known.notes is None or has_grown or is_stale or start_text.is_outdated(self._person.banks, known.notes):
             if cut := self._id(known.cut):
                 self._cut_at(cut, request.budget)
             else:

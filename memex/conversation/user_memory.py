@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memex import config, hosts, index
 from memex.conversation import recall, rendering, timeline
-from memex.conversation.member import BankNotes, Member
+from memex.conversation.chat_user import BankNotes, ChatUser
 from memex.conversation.weights import HALF_LIFE, WEIGHTS
 from memex.errors import BadInput, MemexError, NotFound
 from memex.lookup import read as reading
@@ -38,7 +38,7 @@ class Hit(NamedTuple):
 
 
 def search(
-    member: Member,
+    person: ChatUser,
     query: str,
     *,
     limit: int | None = None,
@@ -48,12 +48,12 @@ def search(
 ) -> list[Hit]:
     """Best first."""
     count = max(1, min(limit or config.load(index.SearchSettings).limit, _MOST_HITS))
-    hits = [*(_messages(member, query, count, scopes, meaning) if MESSAGES in kinds else ())]
-    hits += _documents(member, query, count, scopes, kinds)
+    hits = [*(_messages(person, query, count, scopes, meaning) if MESSAGES in kinds else ())]
+    hits += _documents(person, query, count, scopes, kinds)
     return sorted(hits, key=lambda hit: -hit.score)[:count]
 
 
-def answer(member: Member, queries: Sequence[str] = (), scope: str = "", limit: int | None = None) -> str:
+def answer(person: ChatUser, queries: Sequence[str] = (), scope: str = "", limit: int | None = None) -> str:
     """The reply of `memex_search`, in which the queries share one budget."""
     asked = list(dict.fromkeys(filter(None, map(str.strip, queries))))
     if not 0 < len(asked) <= _MOST_QUERIES:
@@ -62,7 +62,7 @@ def answer(member: Member, queries: Sequence[str] = (), scope: str = "", limit: 
     share, blocks = (config.load(index.SearchSettings).budget - 60) // len(asked), []
     for query in asked:
         lines = [f"## {clip(query, 60)}"] * (len(asked) > 1)
-        hits = search(member, query, limit=limit, scopes=scopes)
+        hits = search(person, query, limit=limit, scopes=scopes)
         for rank, hit in enumerate(hits):
             line = f"[{hit.ref}] {rendering.day(hit.at)}, {hit.label}, {hit.scope}\n{hit.snippet}"
             if rank and size("\n".join([*lines, line])) > share - 40:
@@ -71,49 +71,49 @@ def answer(member: Member, queries: Sequence[str] = (), scope: str = "", limit: 
             lines.append(line)
         blocks.append(clip("\n".join(lines if hits else [f'No match for "{clip(query, 100)}".']), share - 2))
     text = "\n\n".join([*blocks, "memex_read gives a ref whole."])
-    counting.note_own_text(member, size(text))
+    counting.note_own_text(person, size(text))
     return text
 
 
-def may_see(member: Member, ref: str) -> bool:
+def may_see(person: ChatUser, ref: str) -> bool:
     try:
         whole, _ = refs.parse(ref)
         if not whole.startswith(refs.DOCUMENT):
-            return runs.load(whole).project == member.project.id
+            return runs.load(whole).project == person.project.id
     except MemexError:
         return False
-    projects = (member.project.id, timeline.project_of(member.user), index.GENERAL)
+    projects = (person.project.id, timeline.project_of(person.user), index.GENERAL)
     return index.has_documents(index.Scope(projects=projects, refs=(whole,)))
 
 
-def read(member: Member, ref: str = "", around: int = 0, **selection: Any) -> str:
+def read(person: ChatUser, ref: str = "", around: int = 0, **selection: Any) -> str:
     """A page of `ref`; with `around`, a message among that many of its neighbours."""
     whole, _ = refs.parse(ref)
     # Someone else's ref gets the same answer as one that never existed.
-    if not may_see(member, ref) and not refs.is_retired(whole):
+    if not may_see(person, ref) and not refs.is_retired(whole):
         raise NotFound(f"Nothing is stored under the ref {whole}. Check it against the reply that gave it.")
     limit = hosts.get("openclaw").reply_cap
-    text = _among_neighbours(member, whole, min(around, _MOST_AROUND), limit) if around > 0 else ""
-    text = text or reading.read(member, ref, budget=limit, **selection)
-    counting.note_read(member, ref, size(text))
+    text = _among_neighbours(person, whole, min(around, _MOST_AROUND), limit) if around > 0 else ""
+    text = text or reading.read(person, ref, budget=limit, **selection)
+    counting.note_read(person, ref, size(text))
     return text
 
 
-def status(member: Member) -> dict[str, Any]:
-    with timeline.opened(member.user) as line:
+def status(person: ChatUser) -> dict[str, Any]:
+    with timeline.opened(person.user) as line:
         messages = line.newest_id() - line.first
     counted = 0
-    for bank in member.banks:
+    for bank in person.banks:
         with note_cache.opened(bank) as known:
             counted += sum(known.counts().values())
-    return {"user": member.user, "messages": messages, "notes": counted, "banks": [b.name for b in member.banks]}
+    return {"user": person.user, "messages": messages, "notes": counted, "banks": [b.name for b in person.banks]}
 
 
-def export(member: Member, withheld: Callable[[str], object]) -> Iterator[dict[str, object]]:
+def export(person: ChatUser, withheld: Callable[[str], object]) -> Iterator[dict[str, object]]:
     """The user's notes, then their messages, with secrets masked. One with a deny-listed word is withheld."""
-    yield from finding.export([bank for bank in member.banks if bank == member.bank], withheld)
+    yield from finding.export([bank for bank in person.banks if bank == person.bank], withheld)
     words = leaks.deny_list(banks.every())
-    with timeline.opened(member.user) as line:
+    with timeline.opened(person.user) as line:
         for start in range(line.first + 1, line.newest_id() + 1, 1000):
             for row in line.get(range(start, start + 1000)):
                 if leaks.denied(row.text, words):
@@ -129,14 +129,14 @@ def _score(text: float, at: float, scope: str) -> float:
     return round(WEIGHTS.hit_text * text + WEIGHTS.hit_recent * recent + near, 4)
 
 
-def _messages(member: Member, query: str, count: int, scopes: Sequence[str], meaning: bool) -> Iterator[Hit]:
-    with timeline.opened(member.user) as line:
-        found = recall.find(line, query, member.thread, meaning=meaning)
+def _messages(person: ChatUser, query: str, count: int, scopes: Sequence[str], meaning: bool) -> Iterator[Hit]:
+    with timeline.opened(person.user) as line:
+        found = recall.find(line, query, person.thread, meaning=meaning)
         # A search may name only the session's key: then its newest conversation is meant.
-        current = member.thread if member.session else line.newest_session(member.thread)
+        current = person.thread if person.session else line.newest_session(person.thread)
     matches = [match for match in found.matches if match.terms or match.message.id in found.meanings]
     best = max((max(m.coverage, found.meanings.get(m.message.id, 0.0) / 2) for m in matches), default=0.0)
-    hides, shown = BankNotes(member).hides, 0
+    hides, shown = BankNotes(person).hides, 0
     for match in matches:
         row = match.message
         scope = SESSION if row.session == current else USER
@@ -148,21 +148,21 @@ def _messages(member: Member, query: str, count: int, scopes: Sequence[str], mea
             shown += 1
 
 
-def _documents(member: Member, query: str, count: int, scopes: Sequence[str], kinds: Sequence[str]) -> Iterator[Hit]:
-    projects = [member.project.id] * (USER in scopes) + [index.GENERAL] * (GLOBAL in scopes)
+def _documents(person: ChatUser, query: str, count: int, scopes: Sequence[str], kinds: Sequence[str]) -> Iterator[Hit]:
+    projects = [person.project.id] * (USER in scopes) + [index.GENERAL] * (GLOBAL in scopes)
     wanted = [index.NOTE, index.CORPUS] * (NOTES in kinds) + [index.RUN] * (OUTPUT in kinds)
     if not (projects and wanted and query.strip()):
         return
     with index.unless_busy():
-        for audience in (member.project.id, index.GENERAL):
+        for audience in (person.project.id, index.GENERAL):
             # A bank that cannot be read is passed over; `memex memory status` names it.
             with suppress(MemexError, OSError):
-                indexing.catch_up(audience, member.banks)
+                indexing.catch_up(audience, person.banks)
         if OUTPUT in kinds:
             largest = config.load(index.SearchSettings).max_run_bytes
-            index.index_runs(member.project.id, largest, effort=2 * largest)
+            index.index_runs(person.project.id, largest, effort=2 * largest)
     hits = index.search(query, index.Scope(projects=tuple(projects), kinds=tuple(wanted)), count)
-    hits = finding.with_newer(member.banks, hits, count)
+    hits = finding.with_newer(person.banks, hits, count)
     indexing.count_as_used(hit.document for hit in hits[:1])
     best = max([0.25, *(hit.coverage for hit in hits)])
     ceiling, top_score = 1.0, max((hit.score for hit in hits), default=0.0) or 1.0
@@ -177,12 +177,12 @@ def _documents(member: Member, query: str, count: int, scopes: Sequence[str], ki
         yield Hit(hit.ref, kind, scope, label, at, hit.snippet, hit.last_line - hit.first_line + 1, score)
 
 
-def _among_neighbours(member: Member, ref: str, around: int, limit: int) -> str:
-    with timeline.opened(member.user) as line:
+def _among_neighbours(person: ChatUser, ref: str, around: int, limit: int) -> str:
+    with timeline.opened(person.user) as line:
         if not (found := line.with_refs([ref])):
             return ""
         rows = line.in_session(found[0].session, 0, found[0].id, newest=around + 1)
         rows += line.select("session = ? AND id > ? ORDER BY id LIMIT ?", found[0].session, found[0].id, around)
-    share, hides = limit // len(rows) - 120, BankNotes(member).hides
+    share, hides = limit // len(rows) - 120, BankNotes(person).hides
     texts = {row: rendering.FORGOTTEN if row.ref != ref and hides(row) else clip(row.text, share) for row in rows}
     return "\n".join(rendering.Line(row, text).render() for row, text in texts.items()) + "\n"

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from memex import index
 from memex.conversation import database, salience, timeline
+from memex.conversation.chat_user import ChatUser
 from memex.conversation.context import Request, opened
-from memex.conversation.member import Member
 from memex.conversation.message import ASSISTANT, FRAMING, TOOL, USER, Message
 from memex.text.budget import estimate_tokens
 from tests.support.programs import OUTER_ENV, memex
 
-ADA = Member(Path("/"), user="ada", session="one")
+ADA = ChatUser(Path("/"), user="ada", session="one")
 clock = itertools.count(int(time.time()) - 100_000)
 
 
@@ -29,8 +29,8 @@ def chatter(turns):
     return [said(*each) for pair in pairs for each in pair]
 
 
-def assemble(history, budget=4000, prompt="Go on.", member=ADA):
-    with opened(member) as conversation:
+def assemble(history, budget=4000, prompt="Go on.", person=ADA):
+    with opened(person) as conversation:
         return conversation.assemble(Request(history, budget, prompt))
 
 
@@ -233,13 +233,13 @@ steps = st.lists(
 @settings(max_examples=40)
 @given(steps, st.lists(st.integers(1, 3000), min_size=1, max_size=3), st.sampled_from(["", "Which word was it?"]))
 def test_a_context_fits_its_budget_and_no_call_is_parted_from_its_result(steps, budgets, prompt):
-    history, member = [], replace(ADA, session=str(next(clock)))
+    history, person = [], replace(ADA, session=str(next(clock)))
     for role, words, count in steps:
         calls = tuple(f"c{next(clock)}" for _ in range(count)) if role == TOOL else ()
         history.append(said(ASSISTANT if calls else role, "word 字 " * words, calls=calls))
         history += [said(TOOL, "output " * words, answers=call) for call in calls]
     for budget in budgets:
-        context = assemble(history, budget, prompt, member)
+        context = assemble(history, budget, prompt, person)
         kept = history[context.start :]
         texts = [context.abridged.get(at, message.text) for at, message in enumerate(kept, context.start)]
         texts += filter(None, (context.opening, context.recalled))

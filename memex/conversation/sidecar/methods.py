@@ -8,7 +8,7 @@ from typing import Any
 
 from memex import config, index
 from memex.conversation import context, database, session_owner, user_memory
-from memex.conversation.member import Member
+from memex.conversation.chat_user import ChatUser
 from memex.conversation.settings import EngineSettings
 from memex.conversation.sidecar import wire
 from memex.errors import BadInput, CorruptDatabase
@@ -35,68 +35,68 @@ def call(method: str, params: Json) -> object:
     function, schemas = _METHODS[method]
     session, arguments = object_of(params, "session"), typed(method, params, schemas)
     try:
-        return function(_member(session), **arguments)
+        return function(_person(session), **arguments)
     except CorruptDatabase:
-        return function(_member(session), **arguments)
+        return function(_person(session), **arguments)
 
 
-def _member(session: Json) -> Member:
+def _person(session: Json) -> ChatUser:
     id, key, owner = (utf8(text_of(session, name)).decode() for name in ("id", "key", "owner"))
     user = session_owner.user_of(key or f"session:{id}", owner) if key or id else _NOBODY
-    return Member(Path(text_of(session, "folder") or "/"), "openclaw", session=id, user=user, name=key)
+    return ChatUser(Path(text_of(session, "folder") or "/"), "openclaw", session=id, user=user, name=key)
 
 
-def _bootstrap(member: Member) -> Json:
-    with context.opened(member) as conversation:
+def _bootstrap(person: ChatUser) -> Json:
+    with context.opened(person) as conversation:
         conversation.begin()
-    return {"user": member.user}
+    return {"user": person.user}
 
 
-def _keep(member: Member, messages: object = None, turn: str = "", heartbeat: bool = False) -> Json:
-    with context.opened(member) as conversation:
+def _keep(person: ChatUser, messages: object = None, turn: str = "", heartbeat: bool = False) -> Json:
+    with context.opened(person) as conversation:
         stored = conversation.keep(wire.messages(messages, heartbeat=heartbeat), turn=turn, heartbeat=heartbeat)
     return {"stored": stored or 0, "duplicate": stored is None}
 
 
-def _assemble(member: Member, messages: object = None, budget: int = 0, **more: Any) -> Json | None:
-    with context.opened(member) as conversation:
+def _assemble(person: ChatUser, messages: object = None, budget: int = 0, **more: Any) -> Json | None:
+    with context.opened(person) as conversation:
         assembled = conversation.assemble(context.Request(wire.messages(messages), _or_default(budget), **more))
     return asdict(assembled) if assembled else None
 
 
-def _compact(member: Member, budget: int = 0, counted: int = 0, force: bool = False, **more: Any) -> Json | None:
+def _compact(person: ChatUser, budget: int = 0, counted: int = 0, force: bool = False, **more: Any) -> Json | None:
     # The host's count takes in the system prompt and the tools too, so it decides whether the window is full.
     is_full = counted > _or_default(budget) * config.load(EngineSettings).threshold
-    with context.opened(member) as conversation:
+    with context.opened(person) as conversation:
         done = conversation.compact(_or_default(budget), force=force or is_full, **more)
     return asdict(done) if done else None
 
 
-def _event(member: Member, event: str = "", messages: object = None, **more: object) -> None:
+def _event(person: ChatUser, event: str = "", messages: object = None, **more: object) -> None:
     details = {k: v for k, v in object_of(more, "details").items() if isinstance(v, str | int | float)}
-    member.journal(event, **{k: v for k, v in details.items() if k != "sessionKey"})
+    person.journal(event, **{k: v for k, v in details.items() if k != "sessionKey"})
     if event == "before_reset":
-        with context.opened(member) as conversation:
+        with context.opened(person) as conversation:
             conversation.reset(wire.messages(messages))
 
 
-def _digest(member: Member, prompt: str = "", **event: object) -> str | None:
+def _digest(person: ChatUser, prompt: str = "", **event: object) -> str | None:
     """OpenClaw does not say what its agent still sees, so no reply refers back."""
     is_disabled = os.environ.get("MEMEX_DISABLE", "") not in ("", "0", "false")
-    if is_disabled or not config.load(HookSettings, member.cwd).enabled:
+    if is_disabled or not config.load(HookSettings, person.cwd).enabled:
         return None
-    output = wire.tool_output(event, member.cwd)
+    output = wire.tool_output(event, person.cwd)
     # A digest may leave out the lines with which OpenClaw fences text from outside.
     note = _UNTRUSTED if "EXTERNAL_UNTRUSTED_CONTENT" in output.result.text else ""
     asker = Asker(intent=prompt[-_INTENT_CHARACTERS:], note=note)
-    if shaped := results.shape(member, output, Settings.of(member.cwd), None, asker):
-        results.count(member, output, shaped, asker.ref)
+    if shaped := results.shape(person, output, Settings.of(person.cwd), None, asker):
+        results.count(person, output, shaped, asker.ref)
     return shaped.text if shaped else None
 
 
-def _search(member: Member, query: str = "", sources: Sequence[str] = (), **more: Any) -> list[Json]:
+def _search(person: ChatUser, query: str = "", sources: Sequence[str] = (), **more: Any) -> list[Json]:
     kinds = [kind for source in sources or _SOURCES for kind in _SOURCES.get(source, ())]
-    found = user_memory.search(member, query, limit=more.get("limit"), kinds=kinds, meaning=not more.get("lexicalOnly"))
+    found = user_memory.search(person, query, limit=more.get("limit"), kinds=kinds, meaning=not more.get("lexicalOnly"))
     return [
         {"path": f"memex/{hit.scope}/{hit.ref}", "startLine": 1, "endLine": hit.lines, "score": hit.score}
         | {"snippet": hit.snippet, "source": "sessions" if hit.kind == user_memory.MESSAGES else "memory"}
@@ -104,8 +104,8 @@ def _search(member: Member, query: str = "", sources: Sequence[str] = (), **more
     ]
 
 
-def _status(member: Member) -> Json:
-    search, counts = config.load(index.SearchSettings), user_memory.status(member)
+def _status(person: ChatUser) -> Json:
+    search, counts = config.load(index.SearchSettings), user_memory.status(person)
     size = counts["messages"] + counts["notes"]
     return {
         "backend": "builtin",
@@ -121,13 +121,13 @@ def _status(member: Member) -> Json:
     }
 
 
-def _memory_tool(member: Member, action: str = "", text: str = "", kind: str = "", id: str = "") -> str:
+def _memory_tool(person: ChatUser, action: str = "", text: str = "", kind: str = "", id: str = "") -> str:
     """It writes only to the user's own bank, since everyone reads the general one."""
     if action == "forget":
-        return remembering.forget(member, id or text, user=member.user)
+        return remembering.forget(person, id or text, user=person.user)
     if action != "remember" or kind not in ("", notes.FACT, notes.DECISION, notes.RULE):
         raise BadInput("The action is remember or forget, and the kind is fact, decision or rule. Call it with those.")
-    return remembering.remember(member, text, kind=kind or None, replaces=id or None, user=member.user).text
+    return remembering.remember(person, text, kind=kind or None, replaces=id or None, user=person.user).text
 
 
 def _or_default(budget: int) -> int:
@@ -136,9 +136,9 @@ def _or_default(budget: int) -> int:
 
 _METHODS: dict[str, tuple[Callable[..., object], Schemas]] = {
     "ping": (lambda _: None, {}),
-    "user": (lambda member: member.user, {}),
-    "adopt": (lambda member, child="": session_owner.adopt(child, member.user), {"child": TEXT}),
-    "visible": (lambda member, refs=(): [ref for ref in refs if user_memory.may_see(member, ref)], {"refs": TEXTS}),
+    "user": (lambda person: person.user, {}),
+    "adopt": (lambda person, child="": session_owner.adopt(child, person.user), {"child": TEXT}),
+    "visible": (lambda person, refs=(): [ref for ref in refs if user_memory.may_see(person, ref)], {"refs": TEXTS}),
     "bootstrap": (_bootstrap, {}),
     "keep": (_keep, {"messages": ANY, "turn": TEXT, "heartbeat": SWITCH}),
     "assemble": (

@@ -17,7 +17,7 @@ _NOTE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Member(Caller):
+class ChatUser(Caller):
     """A caller whose project is private: what is stored for them, no other user and no project sees."""
 
     user: str = ""
@@ -52,10 +52,10 @@ class Member(Caller):
 
 
 class BankNotes:
-    """A member's banks, as the engine asks for them."""
+    """A person's banks, as the engine asks for them."""
 
-    def __init__(self, member: Member) -> None:
-        self._member = member
+    def __init__(self, person: ChatUser) -> None:
+        self._person = person
         self._openings: dict[int, str] = {}
 
     def opening(self, budget: int) -> str:
@@ -63,14 +63,14 @@ class BankNotes:
         if budget not in self._openings:
             settings = config.load(MemorySettings)
             limits = replace(settings, budget=min(int(budget * _NOTE_SHARE), settings.budget))
-            self._openings[budget] = start_text.brief(self._member.banks, "", limits, "memex_search")
+            self._openings[budget] = start_text.brief(self._person.banks, "", limits, "memex_search")
         return self._openings[budget]
 
     def related(self, prompt: str, opening: str, budget: int) -> str:
         settings = config.load(MemorySettings)
         limits = replace(settings, recall_budget=min(budget, settings.recall_budget))
         shown, title = briefing.ids_in(opening), "Related to the next message"
-        return prompt_recall.recalled(self._member.banks, prompt, shown=shown, settings=limits, title=title)
+        return prompt_recall.recalled(self._person.banks, prompt, shown=shown, settings=limits, title=title)
 
     def hides(self, message: Stored) -> bool:
         """Whether it says what the user asked to have forgotten. A tombstone's time is in whole seconds."""
@@ -83,4 +83,4 @@ class BankNotes:
 
     @cached_property
     def _stones(self) -> list[tombstones.Tombstone]:
-        return tombstones.every(self._member.bank)
+        return tombstones.every(self._person.bank)
