@@ -18,9 +18,9 @@ from benchmarks.scratch import scratch
 from memex import config
 from memex.caller import Caller
 from memex.dream import commands, promotion
-from memex.dream.mechanical import DAY
+from memex.dream.mechanical_pass import DAY
 from memex.errors import Refused
-from memex.memory import briefing, continuity, finding, remembering
+from memex.memory import finding, note_layout, remembering, session_hooks
 from memex.memory.navigation import audit
 from memex.memory.storage import banks, notes, tree
 from memex.text.budget import estimate_tokens
@@ -115,12 +115,12 @@ def _prepare(folder: Path) -> None:
 
 
 def _night(player: Player) -> dict[str, float]:
-    caller, evening = player.caller, continuity.briefing(player.caller)
+    caller, evening = player.caller, session_hooks.briefing(player.caller)
     began = time.process_time()
     results = commands.dream(caller)
     seconds = time.process_time() - began
     checked = audit.inspect(tree.load(banks.of_project(caller.project).path))
-    morning = continuity.briefing(caller)
+    morning = session_hooks.briefing(caller)
     return {
         "dreams that did not land": sum(not result.run.succeeded for result in results),
         "L0 tokens": checked.l0_tokens,
@@ -134,7 +134,7 @@ def _night(player: Player) -> dict[str, float]:
 
 
 def _outdated(player: Player, start: str) -> int:
-    shown = briefing.ids_in(start)
+    shown = note_layout.ids_in(start)
     last = {each.id: position for position, each in enumerate(player.said)}
     count = 0
     for place, note_id in enumerate(shown):

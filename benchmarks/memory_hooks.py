@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.scratch import MEMEX, scratch
 from memex.caller import Caller
-from memex.memory import managing, remembering
+from memex.memory import bank_commands, remembering
 from memex.memory.storage import notes
 from memex.text.budget import estimate_tokens
 
@@ -32,7 +32,7 @@ def fill_bank(project: Path, count: int) -> None:
         text = f"Service {number}: {' '.join(chance.choices(WORDS, k=25))}."
         note = notes.Note(notes.new_id(), notes.FACT, text, time.time() - chance.uniform(0, 3e7))
         bank.put(note._replace(path=f"inbox/{notes.file_name(note)}"))
-    managing.flush(caller)
+    bank_commands.flush(caller)
 
 
 def git(*arguments: str) -> None:

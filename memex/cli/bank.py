@@ -4,7 +4,7 @@ import click
 
 from memex.cli.common import caller, indented, json_option, reply, say
 from memex.errors import Refused
-from memex.memory import corpora, managing
+from memex.memory import bank_commands, corpora
 from memex.memory.storage import banks
 from memex.memory.storage.bank_folder import GENERAL, PROJECT, Bank
 from memex.memory.sync import exchange
@@ -25,7 +25,7 @@ def bank() -> None:
 @json_option
 def init(name: str, kind: str, as_json: bool) -> None:
     """Make a bank called NAME. Without this, the first note makes one."""
-    made = managing.init(caller(), name, kind)
+    made = bank_commands.init(caller(), name, kind)
     reply(as_json, _as_json(made), f"Made the {kind} bank {name} at {made.path}.")
     if not as_json and made not in banks.visible(caller().project):
         say(f"This project has a bank already. Run `memex bank link {name}` in the project that should use this one.")
@@ -51,7 +51,7 @@ def link(name: str | None, new: bool, as_json: bool) -> None:
     if new == (name is not None):
         raise click.UsageError("Give the NAME of a bank from `memex bank list`, or --new.")
     before = banks.of_project(caller().project)
-    after = managing.link(caller(), name)
+    after = bank_commands.link(caller(), name)
     done = f"This folder now uses the bank {after.name}." if name else "This folder is now a project of its own."
     back = f"Earlier notes stay in {before.name}; `memex bank link {before.name}` goes back."
     reply(as_json, _as_json(after), done, back if before.exists and before != after else "")
@@ -91,7 +91,7 @@ def remove_corpus(name: str, bank_name: str | None, as_json: bool) -> None:
 @json_option
 def audit(name: str | None, every: bool, as_json: bool) -> None:
     """Fail on a note more than three reads from L0, a broken link, or an L0 over its budget."""
-    results = managing.audit(caller(), name, every=every)
+    results = bank_commands.audit(caller(), name, every=every)
     values, texts = [], []
     for holder, found, remarks in results:
         values.append(

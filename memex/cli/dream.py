@@ -17,7 +17,7 @@ from memex.dream.triage import ASKS
 from memex.errors import MemexError, Refused
 from memex.hosts.headless import PLACE_VARIABLES
 from memex.install import jobs
-from memex.memory import briefing, dream_runs
+from memex.memory import dream_runs, note_layout
 from memex.memory.storage import banks, notes
 from memex.memory.storage.bank_folder import Bank
 from memex.search import dates
@@ -170,7 +170,7 @@ def _ask(found: Sequence[notes.Note]) -> tuple[list[str], list[str]]:
 
 def _described(note: notes.Note) -> str:
     text = "".join(filter(str.isprintable, " ".join(mask(note.text).split())))
-    return f"{note.id}, {dates.age(time.time() - note.said)}: {briefing.shorten(text, 100)}"
+    return f"{note.id}, {dates.age(time.time() - note.said)}: {note_layout.shorten(text, 100)}"
 
 
 def _redraw() -> None:

@@ -23,7 +23,7 @@ from memex.cli.common import (
 from memex.conversation import journal
 from memex.dream import promotion
 from memex.errors import Refused
-from memex.memory import briefing, finding, indexing, managing, remembering
+from memex.memory import bank_commands, finding, indexing, note_layout, remembering
 from memex.memory.storage.notes import LESSON, doubt, timestamp
 from memex.search import dates
 from memex.text.budget import plural
@@ -119,7 +119,7 @@ def status(user: str | None, as_json: bool) -> None:
         reply(as_json, found, f"{user}: {counts}" + (f" in {', '.join(found['banks'])}" if found["banks"] else ""))
         return
     # Counting messages would make an index where the engine has never run.
-    found = managing.status(caller()) | {"users": timeline.users() if database.path().exists() else {}}
+    found = bank_commands.status(caller()) | {"users": timeline.users() if database.path().exists() else {}}
     if as_json:
         say_json(found)
         return
@@ -140,7 +140,7 @@ def rebuild(as_json: bool) -> None:
     """Rebuild the index of notes from the banks, and that of conversations from their originals."""
     from memex.conversation import timeline
 
-    known, count = managing.reindex()
+    known, count = bank_commands.reindex()
     messages = timeline.rebuild()
     more = f", and {plural(messages, 'message')}" if messages else ""
     text = f"Indexed {plural(count, 'note')} from {plural(len(known), 'bank')}{more}."
@@ -151,7 +151,7 @@ def rebuild(as_json: bool) -> None:
 @json_option
 def flush(as_json: bool) -> None:
     """Write out and commit what is pending. Deletes nothing."""
-    changed = managing.flush(caller())
+    changed = bank_commands.flush(caller())
     reply_text(as_json, f"Committed what was pending in {', '.join(changed)}." if changed else "Nothing was pending.")
 
 
@@ -189,7 +189,7 @@ def dream_promote(ids: tuple[str, ...], text: str | None, dry_run: bool, as_json
     if not results:
         texts.append("No lesson waits. Give the id of a note to lift it.")
     for note in () if ids or as_json else promotion.suggestions(caller()):
-        texts.append(f"Another project has this too: {note.id}  {briefing.title(note)}")
+        texts.append(f"Another project has this too: {note.id}  {note_layout.title(note)}")
     reply(as_json, rows, *texts)
     if refused := [f"{each.note.id}, as {each.refusal}" for each in results if each.refusal]:
         raise Refused(f"Not lifted: {'; '.join(refused)}. Give its id with --text and a wording without that.")

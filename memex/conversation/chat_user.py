@@ -7,7 +7,7 @@ from memex import config, index
 from memex.caller import Caller
 from memex.conversation import journal, timeline
 from memex.conversation.message import Stored, digest_of
-from memex.memory import briefing, indexing, prompt_recall, start_text
+from memex.memory import indexing, note_layout, prompt_recall, start_text
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks, tombstones
 from memex.memory.storage.bank_folder import GENERAL, Bank
@@ -69,7 +69,7 @@ class BankNotes:
     def related(self, prompt: str, opening: str, budget: int) -> str:
         settings = config.load(MemorySettings)
         limits = replace(settings, recall_budget=min(budget, settings.recall_budget))
-        shown, title = briefing.ids_in(opening), "Related to the next message"
+        shown, title = note_layout.ids_in(opening), "Related to the next message"
         return prompt_recall.recalled(self._person.banks, prompt, shown=shown, settings=limits, title=title)
 
     def hides(self, message: Stored) -> bool:

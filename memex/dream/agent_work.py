@@ -6,7 +6,7 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from memex.dream import mechanical, safety, triage
+from memex.dream import mechanical_pass, safety, triage
 from memex.errors import Refused
 from memex.memory.navigation import hubs
 from memex.memory.storage import front_matter, notes, pages, repair
@@ -70,7 +70,7 @@ def take_back(tree: Tree, folder: Path) -> Tree:
         triage.dismiss(judged, answered)
     _keep_earlier_wordings(tree, judged)
     repair.drop_copies(judged)
-    mechanical.empty_inbox(judged)
+    mechanical_pass.empty_inbox(judged)
     repair.file_by_marks(judged)
     repair.mend_links(judged, unlink=False)
     hubs.rebuild(judged)

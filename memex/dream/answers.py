@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from memex import config
 from memex.caller import Caller
-from memex.dream import lessons, mechanical, triage
+from memex.dream import lessons, mechanical_pass, triage
 from memex.dream.commands import catch_up
 from memex.dream.settings import DreamSettings
 from memex.errors import BadInput, NotFound
@@ -69,7 +69,7 @@ def _settle(caller: Caller, bank: Bank, answers: Mapping[str, _Answer]) -> list[
         after = before.copy()
         replies = [_apply(after, question, *answers[question.id]) for question in asked]
         if after.files != before.files:
-            mechanical.finish(after)
+            mechanical_pass.finish(after)
             bank.commit_pending()
             message = f"Settle {' '.join(question.id for question in asked)}"
             bank.land(after.changes_from(before), before.files, message)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from memex import config, paths
 from memex.caller import Caller
 from memex.dream import undo as history
-from memex.dream.intake import Gathered, Intake
+from memex.dream.from_hosts import Gathered, Intake
 from memex.dream.one_bank import Dream, Dreamt
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError, NotFound

@@ -3,7 +3,7 @@
 import time
 
 from memex.dream import triage
-from memex.dream.mechanical import DAY
+from memex.dream.mechanical_pass import DAY
 from memex.memory.navigation import topics
 from memex.memory.storage import front_matter, notes
 from memex.memory.storage.bank_folder import REPORTS

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from memex.dream import agent, agent_work, lessons, mechanical, report, safety, triage
-from memex.dream.intake import Intake
+from memex.dream import agent, agent_work, lessons, mechanical_pass, report, safety, triage
+from memex.dream.from_hosts import Intake
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError
 from memex.memory import checkouts, corpora, dream_runs, open_questions
@@ -59,11 +59,11 @@ class Dream:
             base = trees.load(self.bank.path)
         roots = checkouts.of(self.bank) if self.bank.kind == PROJECT else []
         gone = checkouts.Checkouts(roots).gone if roots else None
-        world = mechanical.World(self.now, self.settings.cold_days, usage.pending(self.bank), gone)
+        world = mechanical_pass.World(self.now, self.settings.cold_days, usage.pending(self.bank), gone)
         draft = base.copy()
         self._take_in(draft)
         self._remarks += corpora.refresh(self.bank, draft)
-        mechanical.run(draft, world)
+        mechanical_pass.run(draft, world)
         if problems := self._problems(base, draft):
             return self._roll_back(problems)
         try:
@@ -83,7 +83,7 @@ class Dream:
                 if fresh.under(FORGOTTEN) != base.under(FORGOTTEN):
                     for note in safety.resurrected(fresh, judged):
                         judged.remove(note)
-                mechanical.run(judged, world)
+                mechanical_pass.run(judged, world)
                 if problems := self._problems(fresh, judged):
                     return self._roll_back(problems)
             return self._land(fresh, judged)

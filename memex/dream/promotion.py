@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memex.caller import Caller
 from memex.dream import triage
 from memex.errors import BadInput, NotFound
-from memex.memory import continuity
+from memex.memory import session_hooks
 from memex.memory.storage import banks, leaks, note_cache, notes, pages, writing
 from memex.memory.storage import tree as trees
 from memex.memory.storage.bank_folder import GENERAL, PROJECT, USER, Bank
@@ -36,7 +36,7 @@ def promote(
         raise NotFound(f"This project's bank has no note {missing[0][:60]!r}. `memex memory search` shows ids.")
     lessons = [note for note in known.values() if note.kind == notes.LESSON and notes.PROMOTED not in note.extra]
     lessons = [note for note in lessons if not note.archived and not notes.doubt(note)]
-    deny_list, limit = leaks.deny_list(banks.every()), continuity.settings(caller).note_bytes
+    deny_list, limit = leaks.deny_list(banks.every()), session_hooks.settings(caller).note_bytes
     results = []
     for note in [known[id] for id in dict.fromkeys(ids)] or lessons:
         lesson = _EVIDENCE.sub("", note.text).strip() if text is None else text

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from memex import index
 from memex.extract.page import Page
-from memex.fetch import leads
+from memex.fetch import likely_links
 from memex.fetch.reply import Passage
 from memex.text.markdown import fenced
 
@@ -44,7 +44,7 @@ def for_questions(document: index.Document, questions: Sequence[str]) -> Answers
 
 
 def _may_answer(hit: index.Hit) -> bool:
-    return hit.coverage >= _LEAST_COVERAGE and not leads.is_link_list(hit.text)
+    return hit.coverage >= _LEAST_COVERAGE and not likely_links.is_link_list(hit.text)
 
 
 def _passages(hits: Sequence[index.Hit], question: str) -> list[Passage]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import httpx
 
 from memex.errors import BadInput
-from memex.fetch import leads, urls
+from memex.fetch import likely_links, urls
 
 _NOT_A_PAGE = re.compile(
     r"\.(png|jpe?g|gif|svg|webp|avif|ico|css|m?js|map|woff2?|ttf|mp[34]|webm|zip|gz|tgz|bz2|xz|zst|tar|jar|whl"
@@ -76,7 +76,7 @@ class Frontier:
         for _ in range(len(self._questions)):
             self._questions.rotate(-1)
             labels = {str(url): " ".join(self._labels.get(_page(url), ())) for url in queue}
-            if links := leads.ranked(labels, [self._questions[-1]]):
+            if links := likely_links.ranked(labels, [self._questions[-1]]):
                 queue.remove(url := httpx.URL(links[0]))
                 return url
         return queue.popleft()

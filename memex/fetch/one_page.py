@@ -9,7 +9,7 @@ from memex.caller import Caller
 from memex.digest_settings import DigestSettings
 from memex.errors import MemexError, Refused
 from memex.extract import Page
-from memex.fetch import answers, cache, failed_urls, leads, loader, reply, urls
+from memex.fetch import answers, cache, failed_urls, likely_links, loader, reply, urls
 from memex.fetch.client import Client
 from memex.fetch.settings import FetchSettings
 from memex.text.budget import clip, plural
@@ -97,8 +97,8 @@ def _with_leads(frame: reply.Frame, page: Page, unmatched: Sequence[str], weak: 
     """Say which questions the page does not answer, and give the links that may."""
     if not (unanswered := [*unmatched, *weak]):
         return frame
-    is_hub = leads.is_link_list(page.markdown)
-    links = leads.likeliest(page, frame.document.origin, unanswered, is_hub=is_hub)
+    is_hub = likely_links.is_link_list(page.markdown)
+    links = likely_links.likeliest(page, frame.document.origin, unanswered, is_hub=is_hub)
     if is_hub:
         notes = [f"This page is a list of links, and likely holds no answer to {_named(unanswered)}."]
     else:

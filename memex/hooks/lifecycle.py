@@ -8,7 +8,7 @@ from memex.conversation import journal
 from memex.hooks import quick
 from memex.hooks.hook import Hook
 from memex.hosts.events import Reply
-from memex.memory import continuity
+from memex.memory import session_hooks
 from memex.session import faults, marks, seen_records
 from memex.text.budget import estimate_tokens, size
 
@@ -30,7 +30,7 @@ def sessionstart(hook: Hook) -> Reply:
             recap = _recap(hook)
     with faults.contained("memory at start"):
         gates.begin(hook.caller, hook.event.reason)
-        memory = continuity.start(hook.caller, hook.event.reason, spent=estimate_tokens(recap))
+        memory = session_hooks.start(hook.caller, hook.event.reason, spent=estimate_tokens(recap))
     return Reply(context="\n\n".join(filter(None, (_advice(hook), recap, memory))))
 
 
@@ -46,7 +46,7 @@ def userpromptsubmit(hook: Hook) -> Reply:
     recording.prompt(hook.caller, hook.event.prompt)
     hook.count_whole_output()
     if "--recall" in hook.arguments and hook.event.prompt:
-        context.append(continuity.recall(hook.caller, hook.event.prompt))
+        context.append(session_hooks.recall(hook.caller, hook.event.prompt))
     if text := "\n\n".join(filter(None, context)):
         counting.note_own_text(hook.caller, size(text))
     return Reply(context=text)
@@ -86,7 +86,7 @@ def stop(hook: Hook) -> Reply:
 def sessionend(hook: Hook) -> Reply:
     _note_boundary(hook, "session_end")
     hook.count_whole_output()
-    continuity.end(hook.caller)
+    session_hooks.end(hook.caller)
     return Reply()
 
 
@@ -96,7 +96,7 @@ def recap_if_due(hook: Hook) -> str:
         return ""
     recap, memory = _recap(hook), ""
     with faults.contained("memory after compaction"):
-        memory = continuity.briefing(hook.caller, spent=estimate_tokens(recap))
+        memory = session_hooks.briefing(hook.caller, spent=estimate_tokens(recap))
     return "\n\n".join(filter(None, (recap, memory)))
 
 

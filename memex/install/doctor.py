@@ -20,7 +20,7 @@ from memex.hosts.plan import Finding
 from memex.hosts.settings import HookSettings
 from memex.install import drift, receipts, wiring
 from memex.install.validate import validate
-from memex.memory import managing
+from memex.memory import bank_commands
 from memex.session import faults
 from memex.text.budget import human_size, plural
 
@@ -105,7 +105,7 @@ def _settings(caller: Caller) -> list[Finding]:
 
 
 def _memory(_: Caller) -> list[Finding]:
-    return [Finding(text, fix) for text, fix in managing.problems()]
+    return [Finding(text, fix) for text, fix in bank_commands.problems()]
 
 
 def _execution(caller: Caller) -> list[Finding]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from memex import index
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, StorageError
-from memex.memory import briefing, indexing
+from memex.memory import indexing, note_layout
 from memex.memory.similarity import entry_of
 from memex.memory.storage import banks, leaks, note_cache, notes, usage
 from memex.memory.storage.bank_folder import CORPORA, GENERAL, USER, Bank
@@ -166,7 +166,7 @@ def _as_hit(known: NoteCaches, note_id: str, older: index.Hit) -> index.Hit | No
         return None
     bank, note = found
     document = index.find(indexing.audience(bank), indexing.origin_of(bank, note))
-    snippet, lines = briefing.shorten(note.text, _SNIPPET_TOKENS), note.text.count("\n") + 1
+    snippet, lines = note_layout.shorten(note.text, _SNIPPET_TOKENS), note.text.count("\n") + 1
     older = replace(older, heading="", anchor="", snippet=snippet, text=note.text, first_line=1, last_line=lines)
     return replace(older, ref=document.ref, document=document) if document else None
 

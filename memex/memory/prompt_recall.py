@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Collection, Sequence
 
-from memex.memory import briefing, finding, indexing
+from memex.memory import finding, indexing, note_layout
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import notes
 from memex.memory.storage.bank_folder import Bank
@@ -38,9 +38,9 @@ def recalled(
     hits = [hit for hit in finding.best_notes(banks, asked, _CANDIDATES) if _fits(asked, indexing.note_of(hit), shown)]
     hits = finding.with_newer(banks, hits[: settings.recall_notes], settings.recall_notes, retired=False)
     hits = hits if any(hit.document.meta["id"] not in shown for hit in hits) else []
-    part = briefing.Part(title, [indexing.note_of(hit)._replace(path=hit.document.origin) for hit in hits], 1.0)
-    text = briefing.Briefing(briefing.OPENING, "", settings.recall_budget, branch, time.time()).render([part])
-    indexing.count_as_used(hit.document for hit in hits if hit.document.meta["id"] in briefing.ids_in(text))
+    part = note_layout.Part(title, [indexing.note_of(hit)._replace(path=hit.document.origin) for hit in hits], 1.0)
+    text = note_layout.Briefing(note_layout.OPENING, "", settings.recall_budget, branch, time.time()).render([part])
+    indexing.count_as_used(hit.document for hit in hits if hit.document.meta["id"] in note_layout.ids_in(text))
     return text
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memex.caller import Caller
 from memex.errors import BadInput, MemexError, NotFound, StorageError
-from memex.memory import briefing, checkouts, continuity, indexing, open_questions
+from memex.memory import checkouts, indexing, note_layout, open_questions, session_hooks
 from memex.memory.similarity import entry_of
 from memex.memory.storage import banks, erasure, note_cache, notes, tombstones, writing
 from memex.memory.storage.bank_folder import GENERAL, PROJECT, Bank
@@ -58,10 +58,10 @@ def _boot(caller: Caller, on_start: Callable[[Caller, str], None] | None) -> str
     """What the start hook does, for a host that has none. Where one has run, its marker stays."""
     marker = _marker(caller)
     if marker and not marker.session.startswith(sessions.UNNAMED):
-        return continuity.briefing(caller)
+        return session_hooks.briefing(caller)
     if on_start:
         on_start(caller, "startup")
-    return continuity.start(caller, "startup")
+    return session_hooks.start(caller, "startup")
 
 
 def remember(
@@ -76,7 +76,7 @@ def remember(
     """Keep a note, in `user`'s bank if one is named. It takes the place, kind and bank of the notes it `replaces`."""
     kind = kind and _one_of(kind, (*KINDS, notes.LESSON), "kind")
     scope = scope and _one_of(scope, SCOPES, "scope")
-    cleaned = writing.clean(text, continuity.settings(caller).note_bytes)
+    cleaned = writing.clean(text, session_hooks.settings(caller).note_bytes)
     visible = [bank for bank in [banks.of_user(user)] if bank.exists] if user else banks.visible(caller.project)
     old = [_to_replace(caller, visible, wanted, kind) for wanted in re.findall(r"[^,\s]+", replaces or "")]
     bank = banks.of_user(user) if user else _bank_for(caller, scope, old)
@@ -115,7 +115,7 @@ def forget(caller: Caller, wanted: str, *, erase: bool = False, user: str | None
     chosen = [(bank, id) for bank in visible for id in _ids(bank, wanted)]
     replies = [reply for bank, id in chosen if (reply := _forget(bank, id, erase, user))]
     if not replies:
-        search = continuity.search_command(caller)
+        search = session_hooks.search_command(caller)
         raise NotFound(f"This project has no note {clip(wanted, 60)!r}. {search} shows each note's id in its origin.")
     keys = {stone.key for bank, id in chosen for stone in tombstones.every(bank) if stone.id == id}
     return "\n".join([*replies, *_copies(visible, keys)])
@@ -133,7 +133,7 @@ def _to_replace(caller: Caller, visible: list[Bank], wanted: str, kind: str | No
                 return bank, note
     raise NotFound(
         f"There is no note {clip(wanted, 60)!r} to replace, so nothing was kept. "
-        f"Find its id with {continuity.search_command(caller)}, or remember the text without one."
+        f"Find its id with {session_hooks.search_command(caller)}, or remember the text without one."
     )
 
 
@@ -165,7 +165,9 @@ def _naming(similar: list[tuple[Bank, Note]], bank: Bank, shell: bool) -> list[s
     lines = [f"Most like it. If it corrects or repeats one, remember it again with {how}:"] if similar else []
     for holder, note in similar:
         note = note if holder == bank else note._replace(extra={notes.DOUBT: f"{holder.kind} bank"})
-        lines.append(briefing.item(note._replace(text=briefing.shorten(note.text, _SIMILAR_TOKENS)), time.time(), ""))
+        lines.append(
+            note_layout.item(note._replace(text=note_layout.shorten(note.text, _SIMILAR_TOKENS)), time.time(), "")
+        )
     return lines
 
 

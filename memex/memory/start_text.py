@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Sequence
 
-from memex.memory import briefing, open_questions
-from memex.memory.briefing import Briefing, Part
+from memex.memory import note_layout, open_questions
+from memex.memory.note_layout import Briefing, Part
 from memex.memory.settings import MemorySettings
 from memex.memory.similarity import Entry, entry_of
 from memex.memory.start_choice import Choice
@@ -31,7 +31,7 @@ def brief(
     commits_since: Callable[[Note], int] = lambda handoff: 0,
 ) -> str:
     """The text to inject for work on `branch`. `search` names the way to find other notes."""
-    opening = briefing.OPENING + (f" Paths of notes are under {banks[0].path}." if banks else "")
+    opening = note_layout.OPENING + (f" Paths of notes are under {banks[0].path}." if banks else "")
     with note_cache.all_opened(banks, quick=True) as seen:
         each = {known: _checked(known, branch, settings.facts) for known in seen.each}
 
@@ -63,7 +63,7 @@ def brief(
 def is_outdated(banks: Sequence[Bank], text: str) -> bool:
     """Whether a start text shows a note that has since been forgotten or replaced."""
     with note_cache.all_opened(banks, quick=True) as seen:
-        return any(not seen.find(id) or seen.last_heir(id) != id for id in briefing.ids_in(text))
+        return any(not seen.find(id) or seen.last_heir(id) != id for id in note_layout.ids_in(text))
 
 
 def _checked(known: NoteCache, branch: str, facts: int) -> dict[str, list[Note]]:

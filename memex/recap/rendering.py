@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from memex.memory.briefing import shorten
+from memex.memory.note_layout import shorten
 from memex.recap.history import Happening, Kind
 from memex.text import injected
 from memex.text.budget import estimate_tokens

@@ -11,7 +11,7 @@ import pytest
 from benchmarks import dream_days
 from memex.dream import answers
 from memex.dream import commands as tool
-from memex.dream.mechanical import DAY
+from memex.dream.mechanical_pass import DAY
 from memex.errors import NotFound, Refused
 from memex.files import locked
 from memex.memory import dream_runs, remembering

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memex.dream import safety
-from memex.memory import managing
+from memex.memory import bank_commands
 from memex.memory.navigation import audit, hubs
 from memex.memory.storage import repair
 from memex.memory.storage.notes import Note
@@ -69,5 +69,5 @@ def test_the_audit_finishes_a_landing_that_was_cut_off(project, monkeypatch):
         patch.setattr(type(own), "_finish_landing", lambda _: own.write("notes/a.md", changes["notes/a.md"]))
         own.land(changes, load(own.path).files, "Land")
     assert not audit.inspect(load(own.path)).passed
-    managing.audit(at(project))
+    bank_commands.audit(at(project))
     assert audit.inspect(load(own.path)).passed

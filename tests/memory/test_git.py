@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from memex.memory import managing, remembering
+from memex.memory import bank_commands, remembering
 from tests.support.memory import at, bank_of, commit, end, found, kept, remember, repository, start, tree
 from tests.support.programs import git
 
@@ -66,7 +66,7 @@ def test_a_bank_runs_nothing(project, home, trap):
     arm(bank_of(project).path, trap)
     remember(project, "The second fact.")
     remembering.forget(at(project), first.id, erase=True)
-    assert managing.status(at(project))["banks"][0]["uncommitted"] == 0
+    assert bank_commands.status(at(project))["banks"][0]["uncommitted"] == 0
     assert not (home / "sprung").exists()
 
 
@@ -101,5 +101,5 @@ def test_notes_work_with_no_git_and_are_committed_once_it_is_there(project, monk
         remembering.forget(at(project), remember(project, "Deploys are manual.").id, erase=True)
         assert found(project, "deploys") == ["Deploys go out on Tuesday."]
         assert "Tuesday" in start(project)
-    assert managing.flush(at(project)) == [bank_of(project).name]
+    assert bank_commands.flush(at(project)) == [bank_of(project).name]
     assert "Tuesday" in git(bank_of(project).path, "log", "-p")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from memex.memory import managing, remembering
+from memex.memory import bank_commands, remembering
 from memex.memory.storage import history
 from tests.support.machines import Machine, bare
 from tests.support.memory import at, bank_of, kept, remember
@@ -51,9 +51,9 @@ def test_the_next_write_mends_the_repository(project, damage):
     remember(project, "First.")
     folder = bank_of(project).path
     (LIGHT_DAMAGE | HEAVY_DAMAGE)[damage](folder / ".git")
-    assert [fix for _, fix in managing.problems()] == ["`memex memory flush` mends it."]
+    assert [fix for _, fix in bank_commands.problems()] == ["`memex memory flush` mends it."]
     remember(project, "Second.")
-    assert (git(folder, "status", "--porcelain"), managing.problems()) == ("", [])
+    assert (git(folder, "status", "--porcelain"), bank_commands.problems()) == ("", [])
     assert len(git(folder, "grep", "-e", "First.", "-e", "Second.", "HEAD").splitlines()) == 2
     assert git(folder, "rev-list", "--count", "HEAD") == ("2" if damage in LIGHT_DAMAGE else "1")
 

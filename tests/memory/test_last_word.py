@@ -10,7 +10,7 @@ import pytest
 from memex.dream import commands as dreams
 from memex.errors import BadInput, NotFound
 from memex.lookup.search import search
-from memex.memory import continuity, remembering, start_choice
+from memex.memory import remembering, session_hooks, start_choice
 from memex.memory.storage import note_cache, notes
 from memex.text.budget import estimate_tokens
 from tests.support.dreams import dream, now_at, plant
@@ -40,7 +40,7 @@ def test_a_replacement_takes_the_old_notes_place_kind_and_bank(project, kind, sc
         assert "serially" in start(project) and "four workers" not in start(project)
         assert found(project, "four workers") == ["We now test serially.", old.text]
         dreams.dream(at(project))
-    recalled = continuity.recall(at(project, "s2"), "How many workers does the suite run with?")
+    recalled = session_hooks.recall(at(project, "s2"), "How many workers does the suite run with?")
     assert "serially" in recalled and "four workers" not in recalled
 
 
@@ -112,7 +112,9 @@ def test_saying_a_thing_again_makes_it_the_newest_everywhere(project, kind):
         remember(project, f"The API listens on port {port}.", kind=kind)
     for session in ("a", "b"):
         assert is_ahead(start(project), "8080", "9090")
-        assert is_ahead(continuity.recall(at(project, session), "Which port does the API listen on?"), "8080", "9090")
+        assert is_ahead(
+            session_hooks.recall(at(project, session), "Which port does the API listen on?"), "8080", "9090"
+        )
         assert is_ahead(" ".join(found(project, "9090")), "8080", "9090")
         assert found(project, "9090", limit=1) == ["The API listens on port 8080."]
         dream(project)
@@ -185,7 +187,7 @@ def test_at_any_budget_no_note_is_shown_without_its_reversal(project):
         plant(project, f"New: {name} is off, " + "really " * chance.randrange(20), days_ago=chance.uniform(0, 4))
     for budget in range(100, 1300, 60):
         (project / ".memex.toml").write_text(f"[memory]\nbudget = {budget}")
-        text = continuity.briefing(at(project))
+        text = session_hooks.briefing(at(project))
         assert estimate_tokens(text) <= budget
         assert all(is_ahead(text, f"New: {name}", f"Old: {name}") for name in names if f"Old: {name}" in text)
     assert "Old: " in text
@@ -253,7 +255,7 @@ class TestClocks:
         slow.sync()
         assert fast.files() == slow.files() and len(fast.notes()) == 8
         with fast.on() as caller:
-            text = continuity.briefing(caller)
+            text = session_hooks.briefing(caller)
         assert is_ahead(text, "8080", "9090") and all(part in text for part in ("VPN", "Slow came", "Dublin"))
         assert "Fast was" not in text and "Frankfurt" not in text
 

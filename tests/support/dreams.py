@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memex.dream import answers
 from memex.dream import commands as tool
-from memex.dream.mechanical import DAY
+from memex.dream.mechanical_pass import DAY
 from memex.memory import checkouts
 from memex.memory.navigation import audit
 from memex.memory.storage import notes, tree

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from memex import gates
 from memex.caller import Caller
-from memex.memory import continuity, finding, remembering
+from memex.memory import finding, remembering, session_hooks
 from memex.memory.storage import banks, note_cache
 from tests.support.programs import git
 
@@ -19,11 +19,11 @@ def remember(folder, text, session="", **options):
 
 def start(folder, session="s1", reason="startup"):
     gates.begin(caller := at(folder, session), reason)
-    return continuity.start(caller, reason)
+    return session_hooks.start(caller, reason)
 
 
 def end(folder, session="s1"):
-    continuity.end(at(folder, session))
+    session_hooks.end(at(folder, session))
 
 
 def bank_of(folder):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memex.memory import briefing
+from memex.memory import note_layout
 from memex.memory.navigation import links
 from memex.memory.storage import front_matter, notes, pages
 from memex.memory.storage.bank_folder import HUBS, INBOX, MANIFEST, holds_notes
@@ -120,6 +120,6 @@ def _node(tree: Tree, path: str, depth: int | None) -> Node | None:
     if path in pages.KINDS:
         return Node(path, "page", path, depth)
     for note in tree.read(path):
-        return Node(path, note.kind, briefing.title(note), depth, note.id)
+        return Node(path, note.kind, note_layout.title(note), depth, note.id)
     name = path.removeprefix(f"{HUBS}/").removesuffix(".md")
     return Node(path, notes.HUB, name, depth) if path.startswith(f"{HUBS}/") else None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
-from memex.memory import briefing
+from memex.memory import note_layout
 from memex.memory.navigation import audit, links, topics
 from memex.memory.storage import notes, pages
 from memex.memory.storage.bank_folder import CORPORA, HUBS
@@ -78,7 +78,7 @@ def _line(note: Note, hub: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _title(text: str) -> str:
-    return briefing.title(Note("", "", mask(text), 0))
+    return note_layout.title(Note("", "", mask(text), 0))
 
 
 def _page(title: str, lines: Sequence[str]) -> str:

@@ -6,8 +6,8 @@ import time
 
 from memex.errors import BadInput, Refused
 from memex.memory import open_questions
-from memex.memory.briefing import shorten, unlabel
 from memex.memory.navigation import hubs
+from memex.memory.note_layout import shorten, unlabel
 from memex.memory.storage import banks, erasure, leaks, note_cache, notes, pages, tombstones, usage
 from memex.memory.storage.bank_folder import ARCHIVE, GENERAL, HUBS, INBOX, REPORTS, Bank
 from memex.memory.storage.notes import Note

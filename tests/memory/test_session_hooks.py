@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from memex.memory import continuity
+from memex.memory import session_hooks
 from memex.memory.storage import bank_folder, notes
 from memex.memory.storage.notes import Note
 from memex.text.budget import estimate_tokens
@@ -24,7 +24,7 @@ def hand_off(folder, text, session=""):
 
 
 def test_with_no_memory_nothing_is_injected(project):
-    assert start(project) == continuity.recall(at(project), "how do deploys work here") == ""
+    assert start(project) == session_hooks.recall(at(project), "how do deploys work here") == ""
 
 
 def test_the_start_has_handoff_log_rules_routing_and_facts_in_order_with_ages(project):
@@ -189,10 +189,10 @@ class TestRecall:
         ],
     )
     def test_the_note_that_bears_on_a_prompt_comes_once_in_a_conversation(self, project, prompt, expected):
-        text = continuity.recall(at(project, "s1"), prompt)
+        text = session_hooks.recall(at(project, "s1"), prompt)
         assert expected in text and text.count("\n- ") == 1
-        assert continuity.recall(at(project, "s1"), prompt) == ""
-        assert expected in continuity.recall(at(project, "s2"), prompt)
+        assert session_hooks.recall(at(project, "s1"), prompt) == ""
+        assert expected in session_hooks.recall(at(project, "s2"), prompt)
 
     @pytest.mark.parametrize(
         "prompt",
@@ -211,9 +211,9 @@ class TestRecall:
         ],
     )
     def test_small_talk_and_weak_matches_bring_nothing(self, project, prompt):
-        assert continuity.recall(at(project, "s1"), prompt) == ""
+        assert session_hooks.recall(at(project, "s1"), prompt) == ""
 
     def test_what_the_start_showed_is_not_recalled(self, project):
         shown = start(project)
-        assert continuity.recall(at(project, "s1"), "When is the staging database reset?") == ""
-        assert continuity.recall(at(project, "s2"), shown) == ""
+        assert session_hooks.recall(at(project, "s1"), "When is the staging database reset?") == ""
+        assert session_hooks.recall(at(project, "s2"), shown) == ""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memex import config
 from memex.caller import Caller
 from memex.errors import StorageError
-from memex.memory.briefing import ids_in
+from memex.memory.note_layout import ids_in
 from memex.memory.settings import MemorySettings
 from memex.memory.storage import banks
 from memex.memory.worklog import commits, worktree

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memex.memory import briefing
-from memex.memory.briefing import Part
+from memex.memory import note_layout
+from memex.memory.note_layout import Part
 from memex.memory.storage.notes import Note
 from memex.text import injected
 from memex.text.budget import estimate_tokens
@@ -16,7 +16,7 @@ def facts(*texts, prefix="m"):
 
 
 def render(parts, budget):
-    return briefing.Briefing("Notes.", "Search for more.", budget, "main", 86_400 * 3).render(parts)
+    return note_layout.Briefing("Notes.", "Search for more.", budget, "main", 86_400 * 3).render(parts)
 
 
 @given(st.lists(texts, max_size=3), st.lists(texts, max_size=30), st.integers(0, 2500))

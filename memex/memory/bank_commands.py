@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from memex import index, project
 from memex.caller import Caller
 from memex.errors import BadInput, StorageError
-from memex.memory import checkouts, continuity, corpora, indexing
+from memex.memory import checkouts, corpora, indexing, session_hooks
 from memex.memory.navigation import audit as audits
 from memex.memory.storage import banks, history, note_cache, pages, usage
 from memex.memory.storage import tree as trees
@@ -57,8 +57,8 @@ def status(caller: Caller) -> dict[str, Any]:
         "project": {"id": caller.project.id, "name": caller.project.name, "root": str(caller.project.root)},
         "notes": sum(bank.get("notes", 0) for bank in described),
         "banks": described,
-        "start_tokens": estimate_tokens(continuity.briefing(caller)),
-        "budget": continuity.settings(caller).budget,
+        "start_tokens": estimate_tokens(session_hooks.briefing(caller)),
+        "budget": session_hooks.settings(caller).budget,
     }
 
 

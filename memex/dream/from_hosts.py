@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memex import config, paths, project
 from memex.dream import candidates
-from memex.dream.mechanical import DAY
+from memex.dream.mechanical_pass import DAY
 from memex.dream.settings import DreamSettings
 from memex.errors import MemexError
 from memex.hosts import own_memory, transcripts
