@@ -17,6 +17,7 @@ MAX_TERMS = 96
 _PIECE = re.compile(r'(?<![^\s(])(-?)["“„«]([^"“”»]+)["”“»]|([^\s"“”]+)')
 WORD = re.compile(terms.WORD)
 _COMPOUND = re.compile(r"-{0,2}[^\W_]+(?:(?:[-_./]|::|__|->)[^\W_]+)+|--?[^\W_]+|_+[^\W_]+_*")
+_CODE = re.compile(r"\b(?:[A-Z][A-Z\d_-]{2,}[A-Z\d]|[A-Za-z]{1,8}\d{3,}|0x[\dA-Fa-f]+)\b")
 _IDIOM = re.compile(r"(?i)\b(?:one|many) to (?:one|many)\b")
 
 
@@ -131,6 +132,11 @@ def signs(text: str) -> str:
     """What a query with no word in it looks for as it is written: `//` for `"//"`."""
     text = utf8(text[:MAX_CHARACTERS]).decode().replace("\0", " ").strip()
     return text[1:-1] if len(text) > 2 and text[0] == text[-1] == '"' else text
+
+
+def codes(text: str) -> set[str]:
+    """The words of a query that are written like an error code, folded: E4417, ECONNRESET, ORA-00942, 0x80070005."""
+    return set(map(terms.fold, _CODE.findall(text[:MAX_CHARACTERS])))
 
 
 def unquoted(text: str) -> str:

@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from itertools import compress, pairwise
 from operator import mul
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from memex.search import answer_kinds, dates, scores, terms, words
 from memex.search.coverage import Held, best_window, by_sentence, strongest, weigh
@@ -34,6 +35,7 @@ class Signals(NamedTuple):
     sentence: float
     """The most that a sentence or a table's row holds, with the headings."""
     second_sentence: float
+    """What the second-best sentence holds, with rare words counting for more."""
     pairs: float
     """The query's neighbouring words that are neighbours in the passage too."""
     answer: float
@@ -61,7 +63,10 @@ class Signals(NamedTuple):
     folder: float
     """The words in the document's folder, address or source, which often name the product."""
     long_name: float
-    """Grows with the words in the file's name. `buckets.md` is more general than `outposts-delete-buckets.md`."""
+    """Grows with the words in the file's name, or in the source if there is no file.
+
+    `buckets.md` is more general than `outposts-delete-buckets.md`.
+    """
     recommended: float
     """The most that the text around a link to the document holds, in another candidate."""
     cited: float
@@ -109,7 +114,7 @@ UNDIVIDED = WEIGHTS._replace(
 )
 """For texts with no sections, such as notes and conversations, which change their subject without a heading."""
 DIVIDED_SHARE = 0.25
-"""`WEIGHTS` holds when this share of the candidates are sections of a longer document."""
+"""`WEIGHTS` is used if at least this share of the candidates are sections of a longer document, else `UNDIVIDED`."""
 FURTHER = 0.85
 """What is left of a score when the same document has a better passage."""
 HEADING_USES = 2.0
@@ -123,6 +128,7 @@ _LIMITS = re.compile("limit|quota")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
 _ASKS_HOW = re.compile("(?i)how (?:do|can|to) ")
 _FILE_NAME = re.compile(r"/[^/ ]*(?= |$)")
+_QUERY_STRING = re.compile(r"\?[^\s?]*$")
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, " "))
 _MOST_PAIRS = 16
 _MOST_MENTIONS = 4
@@ -235,7 +241,7 @@ class Ranker:
             opening=weigh(self._held_by(document.opening), weights),
             title=weigh(strongest(match for match in opening if match.start < TITLE), weights),
             folder=weigh(self._held_by(_FILE_NAME.sub("", document.place)), self._plain),
-            long_name=math.log1p(len(_keywords(document.place.rpartition("/")[2]))) / 2,
+            long_name=math.log1p(len(_keywords(_file_name(document.place)))) / 2,
             recommended=max(
                 [weigh(self._held_by(around), weights) for around in document.mentions[:_MOST_MENTIONS]], default=0.0
             ),
@@ -263,6 +269,10 @@ class Ranker:
 def _positive(value: float) -> float:
     """In the same order, and nearly the same above 2. Callers compare scores by their ratio."""
     return max(value, 0.0) + math.log1p(math.exp(-abs(value)))
+
+
+def _file_name(place: str) -> str:
+    return unquote(_QUERY_STRING.sub("", place).rpartition("/")[2])
 
 
 def _second(values: Sequence[float]) -> float:

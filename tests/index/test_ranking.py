@@ -1,5 +1,7 @@
 """A passage is ranked by its document too."""
 
+from urllib.parse import quote
+
 import pytest
 
 from memex import index
@@ -92,3 +94,52 @@ def test_a_run_is_labelled_with_its_age_and_without_its_password():
     reply = search(here(), ["walrus"]).text
     assert "lines 1-1, just now" in reply
     assert "hunter" not in reply
+
+
+def _pages_on_errors():
+    for number in range(40):
+        put(f"# Connection errors {number}\n\nThe database connection failed.\n\n## Causes\n\nA connection error.")
+    put("# Rest\n\n" + "## More\n\nNothing.\n\n" * 1500)
+
+
+@pytest.mark.parametrize("code", ["E4417", "ts2345", "ECONNRESET", "ORA-00942", "ERR_BAD_PEER", "0x80070005"])
+def test_the_only_log_with_an_error_code_is_shown_among_pages_with_the_other_words(code):
+    _pages_on_errors()
+    finished_run("step done\n" * 50 + f"fatal: {code} from upstream\n" + "step done\n" * 50)
+    for query in (f"error {code}", f"why has the database connection failed with error {code}?"):
+        found = snippets(query)
+        assert sum(code in snippet for snippet in found) == 1
+    assert any(code in hit.snippet for hit in search(here(), [query, "nothing"]).hits)
+
+
+def test_a_passage_with_an_error_code_stays_out_if_it_is_excluded_or_in_another_project():
+    put("fatal: E4417 from upstream")
+    put("fatal: E4417 from elsewhere", project="other")
+    _pages_on_errors()
+    assert snippets("database connection error E4417")[1] == "fatal: E4417 from upstream"
+    assert not any("E4417" in snippet for snippet in snippets("database connection error E4417 -upstream"))
+
+
+def test_another_projects_passages_do_not_crowd_a_page_out(monkeypatch):
+    monkeypatch.setattr(retrieval, "SCORED", 60)
+    put("".join(f"# Trip {n}\n\nPack a laptop. {PROSE}\n\n" for n in range(40)))
+    put("# Test state machine\n\nElsewhere.\n\n" * 200, project="other")
+    put("".join(f"# Part {n}\n\n{('Test it.', 'A state.', 'The machine.')[n % 3]}\n\n" for n in range(210)))
+    put("# Working locally\n\nYou can test state machines on your own computer.", "local")
+    put("# Rest\n\n" + "## More\n\nNothing.\n\n" * 900)
+    assert hits("Can I test state machines on my laptop?")[0].origin == "local"
+
+
+@pytest.mark.parametrize("name", ["pools?view=net-8.0&tabs=linux&from=/a/b-c-d", "%D0%9F%D1%83%D0%BB%D1%8B"])
+def test_a_query_string_or_percent_signs_do_not_make_a_pages_name_long(name):
+    for each in ("old-outpost-notes", name):
+        put("# Sockets\n\nTen sockets are kept.", f"https://x.test/{each}", kind=index.PAGE)
+    assert hits("sockets kept")[0].origin.endswith(name)
+
+
+@pytest.mark.parametrize("wanted", ["grey heron", "grey stoat"])
+def test_a_link_with_percent_signs_counts_for_its_page(wanted):
+    for name in ("grey heron", "grey stoat"):
+        put("# Keys\n\nA key is rotated yearly.", f"/docs/{name}.md", kind=index.PAGE)
+    put(f"# Setup\n\n{PROSE}To have a key rotated, see [this]({quote(wanted)}.md).", "/docs/setup.md", kind=index.PAGE)
+    assert wanted in hits("when is a key rotated")[0].origin

@@ -12,11 +12,11 @@ from memex.index.finding.retrieval import Extent
 from memex.search.dates import Period
 from memex.search.fts import any_of
 from memex.search.names import Name
-from memex.search.query import Query
+from memex.search.query import Query, Term
 
 COUNT = 24
 TITLED, TITLE_TERMS = 6, 3
-"""So many documents join the candidates by their title, if it has so many of the query's rarest terms."""
+"""Up to `TITLED` documents become candidates because their title has the query's `TITLE_TERMS` rarest terms."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,9 @@ class Finder:
 
     def by_name(self, name: Name) -> list[int]:
         return [passage for expression, count in name.places() for passage in self._best(expression, count)]
+
+    def by_term(self, term: Term) -> list[int]:
+        return self._best(term.expression, COUNT // 4)
 
     def by_period(self, period: Period) -> Iterator[int]:
         """These may write the date in another way than the question does, or not at all."""

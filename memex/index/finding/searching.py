@@ -23,6 +23,7 @@ _LONGER, _SHARE_OF_ROOM = 2, 1 / 3
 _ROUNDS = 6
 
 Allow = Callable[[Document], bool]
+Shown = tuple[Score, Row, Document]
 
 
 def search(
@@ -75,6 +76,7 @@ class _Search:
         self._ranker = ranking.Ranker(text[: query.MAX_CHARACTERS], found, counts, collection)
         self._matcher, self._period = self._ranker.matcher, self._ranker.period
         self._fits: dict[int, float] = {}
+        self._code = self._rarest_if_code()
 
     def ranked(self, wanted: int, enough: int) -> list[tuple[Score, Row]]:
         """About `wanted` passages, best first, and at least `enough` if so many match."""
@@ -85,6 +87,8 @@ class _Search:
         found = finder.by_words(self._ranker.weights, wanted, enough)
         found += finder.by_name(self._name) if self._name else ()
         found += finder.by_period(self._period) if self._period else ()
+        if self._code is not None and not any(map(self._has_code, found)):
+            found += finder.by_term(self._query.terms[self._code])
         cosines: dict[int, float] = {}
         if self._settings.semantic and self._query.terms:
             cosines = semantic.likeness(self._connection, self._within, self._settings.model, self._text, found)
@@ -98,6 +102,23 @@ class _Search:
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
         return _best_first(_varied(_best_first(scored)))
+
+    def with_code(self, shown: list[Shown], scored: Sequence[tuple[Score, Row]], allow: Allow) -> list[Shown]:
+        """`shown`, with the best passage that has the query's error code in second place at worst.
+
+        Pages titled by the query's other words outscore the one line of a log that has the code.
+        """
+        if len(shown) < 2 or any(self._has_code(row.id) for _, row, _ in shown[:2]):
+            return shown
+        holding = [(score, row) for score, row in scored if self._has_code(row.id)]
+        for score, row, document in _with_documents(self._connection, holding, allow):
+            first, *rest = shown
+            if _section(row) != _section(first[1]):
+                # Merging chooses hits by coverage, so it also takes the coverage of those that it passes.
+                coverage = max(score.coverage, *(passed.coverage for passed, _, _ in rest))
+                raised = Score(rest[0][0].value, coverage), row, document
+                return [first, raised, *(each for each in rest if _section(each[1]) != _section(row))][: len(shown)]
+        return shown
 
     def hit(self, score: Score, row: Row, document: Document, words: int) -> Hit:
         return Hit(
@@ -113,6 +134,15 @@ class _Search:
             text=row.text,
             respelt={term.typed: term.text for term in self._query.terms if term.typed},
         )
+
+    def _rarest_if_code(self) -> int | None:
+        """The index of the weightiest term that occurs, if it is written like an error code."""
+        occurring = [at for at, posting in enumerate(self._postings) if posting.frequency]
+        rarest = max(occurring, key=self._ranker.weights.__getitem__, default=None)
+        return rarest if rarest is not None and self._query.terms[rarest].text in query.codes(self._text) else None
+
+    def _has_code(self, passage_id: int) -> bool:
+        return self._code is not None and passage_id in self._postings[self._code].ids
 
     def _snippet(self, row: Row, words: int) -> str:
         name, title = self._name, row.heading.rpartition(HEADING_SEPARATOR)[2]
@@ -178,9 +208,14 @@ def _hits(
         if len(shown) == limit or len(scored) < enough:
             break
         wanted = enough = wanted * 4
+    shown = attempt.with_code(shown, scored, allow)
     words = settings.snippet_words
     longer = min(_LONGER * words, max(words, int(room * _SHARE_OF_ROOM) // snippets.CHARACTERS_PER_WORD))
     return [attempt.hit(*item, words if rank else longer) for rank, item in enumerate(shown)]
+
+
+def _section(row: Row) -> tuple[str, int]:
+    return row.origin, row.number
 
 
 def _line_start(text: str, place: int) -> int:
@@ -193,7 +228,7 @@ def _best_first(scored: Sequence[tuple[Score, Row]]) -> list[tuple[Score, Row]]:
 
 
 def _varied(scored: Sequence[tuple[Score, Row]]) -> list[tuple[Score, Row]]:
-    """What speaks for a document speaks for all its sections, which would otherwise fill the reply."""
+    """Lower all but the best passage of each document. They share its signals, and would otherwise fill the reply."""
     leaders = {row.document: row.id for _, row in reversed(scored)}.values()
     further = ranking.FURTHER if len(leaders) > 1 else 1.0
     return [(score._replace(value=score.value * (1 if row.id in leaders else further)), row) for score, row in scored]
@@ -214,13 +249,13 @@ def _definitions_first(scored: Sequence[tuple[Score, Row]], name: names.Name) ->
     openings: dict[tuple[str, int], int] = {}
     for row in sorted(row for _, row in scored):
         if name.is_defined(row.origin, row.heading, row.text):
-            openings.setdefault((row.origin, row.number), row.id)
+            openings.setdefault(_section(row), row.id)
     return _lifted(scored, dict.fromkeys(openings.values(), 1.0))
 
 
 def _with_documents(
     connection: sqlite3.Connection, scored: Sequence[tuple[Score, Row]], allow: Allow
-) -> Iterator[tuple[Score, Row, Document]]:
+) -> Iterator[Shown]:
     """The best passage of each section that may be shown."""
     documents: dict[int, Document | None] = {}
     seen = set()
@@ -228,6 +263,6 @@ def _with_documents(
         if (document_id := row.document) not in documents:
             (found,) = storing.select(connection, "id = ?", [document_id])
             documents[document_id] = found if allow(found) else None
-        if (document := documents[document_id]) and (key := (document.origin, row.number)) not in seen:
+        if (document := documents[document_id]) and (key := _section(row)) not in seen:
             seen.add(key)
             yield score, row, document

@@ -4,12 +4,11 @@ FTS5 can rank only a few thousand rows in time, so it is asked for passages that
 the page that has all the other terms, and the long opening that FTS5 marks down for its length.
 """
 
-import heapq
 import json
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import mul
 
 from memex.index.finding import retrieval
@@ -17,14 +16,15 @@ from memex.index.finding.retrieval import Extent
 from memex.index.tables import POSITION, SHIFT
 from memex.search.query import Term
 
-# Each is beside 1 for a passage that holds the whole query. They were fitted to predict what the ranker puts first.
+# A passage that holds the whole query scores 1. These add to that, and were fitted to predict the ranker's first hit.
 HEADING, DOCUMENT, FIRST = 0.75, 0.3, 0.15
+"""For the query's words in its headings, for those in its document, and for being the document's first passage."""
 DEPTH, DEEPEST = -0.09, 8
 """Times the logarithm of a passage's position in its document, up to this position."""
 CLOSE, _ALWAYS_KEPT = 0.7, 3
 """After the first third, a passage is worth a closer look only with this share of the best score."""
 _CONSIDERED = 6
-"""So many times as many passages as are wanted have their documents looked at."""
+"""For each passage that is wanted, this many are scored by their document too."""
 
 
 def best(
@@ -40,18 +40,28 @@ def best(
             scores[passage] += HEADING * weight
     for passage in [passage for passage in scores if not passage & POSITION]:
         scores[passage] += FIRST
-    considered = heapq.nlargest(_CONSIDERED * count, scores, key=scores.__getitem__)
-    sizes = connection.execute(
-        f"SELECT id, passages / ? FROM documents WHERE id IN (SELECT value FROM json_each(?)) AND {within.where}",
-        (within.mean_passages, json.dumps([passage >> SHIFT for passage in considered]), *within.values),
-    )
+    considered = sorted(scores, key=scores.__getitem__, reverse=True)
+    if within.mixed:
+        # Passages outside the scope must go before the list is cut, or they would take all its places.
+        inside = _sizes(connection, within, considered)
+        considered = [passage for passage in considered if passage >> SHIFT in inside]
+    del considered[_CONSIDERED * count :]
     documents = {
         document: sum(map(mul, weights, [posting.in_document(document, size) for posting in postings]))
-        for document, size in sizes
+        for document, size in _sizes(connection, within, considered).items()
     }
     in_scope = [passage for passage in considered if passage >> SHIFT in documents]
     for passage in in_scope:
         scores[passage] += DOCUMENT * documents[passage >> SHIFT] + DEPTH * math.log1p(min(passage & POSITION, DEEPEST))
-    ranked = heapq.nlargest(count, in_scope, key=scores.__getitem__)
+    ranked = sorted(in_scope, key=scores.__getitem__, reverse=True)[:count]
     kept = count // _ALWAYS_KEPT
     return ranked[:kept] + [passage for passage in ranked[kept:] if scores[passage] > CLOSE * scores[ranked[0]]]
+
+
+def _sizes(connection: sqlite3.Connection, within: Extent, passages: Iterable[int]) -> dict[int, float]:
+    """For each of the passages' documents that is in scope, its length as a multiple of the mean."""
+    found = connection.execute(
+        f"SELECT id, passages / ? FROM documents WHERE id IN (SELECT value FROM json_each(?)) AND {within.where}",
+        (within.mean_passages, json.dumps(list({passage >> SHIFT for passage in passages})), *within.values),
+    )
+    return dict(found.fetchall())
