@@ -115,6 +115,15 @@ def test_review_comments_keep_their_words_id_and_place(render):
     assert reply.count("maria") == 1 and "avatars" not in reply
 
 
+def test_a_long_list_of_items_with_authors_keeps_the_outcome_of_each():
+    rows = [
+        {"id": n, "author": "ci", "body": f"Ran check {n}.", "runner": f"pool {n} " * 8, "conclusion": "success"}
+        for n in range(100)
+    ]
+    rows[61]["conclusion"] = "failure"
+    assert "id=61 conclusion=failure" in text_of(json.dumps(rows), cap=24_000)
+
+
 def test_a_problem_keeps_its_key_when_lines_move_but_not_when_its_message_changes():
     def keys(line, value):
         text = f"a.py:{line}:1: F401 `os` is unused\n--- FAIL: TestA (0.{line}s)\n"

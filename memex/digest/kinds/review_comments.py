@@ -15,7 +15,7 @@ _NESTED_WORDS = ("message.text", "extra.message")
 _WHO_OR_WHERE = re.compile(r"(?i)(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|uri|line|author|login|username)$")
 _NEEDED = re.compile(
     r"(?i)^(?:id|iid|number|title|state|code|rule|rule_?id|check_id|symbol|(?:extra\.)?severity|level"
-    r"|FromLinter|in_reply_to_id|(?:is)?resolved)$"
+    r"|status|conclusion|result|outcome|FromLinter|in_reply_to_id|(?:is)?resolved)$"
     r"|(?:^|\.)(?:(?:new_)?path|file_?(?:name|path)?|uri|(?:new_|original_|start)?line|row|ref|labels|files|login|username|author)$"
 )
 _OF_A_LOG = re.compile(r"(?i)@?(?:time(?:stamp)?|ts)")
