@@ -165,9 +165,8 @@ def _naming(similar: list[tuple[Bank, Note]], bank: Bank, shell: bool) -> list[s
     lines = [f"Most like it. If it corrects or repeats one, remember it again with {how}:"] if similar else []
     for holder, note in similar:
         note = note if holder == bank else note._replace(extra={notes.DOUBT: f"{holder.kind} bank"})
-        lines.append(
-            note_layout.item(note._replace(text=note_layout.shorten(note.text, _SIMILAR_TOKENS)), time.time(), "")
-        )
+        short = note._replace(text=note_layout.shorten(note.text, _SIMILAR_TOKENS))
+        lines.append(note_layout.item(short, time.time(), ""))
     return lines
 
 

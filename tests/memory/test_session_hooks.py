@@ -151,11 +151,11 @@ def test_the_start_and_the_end_load_no_slow_module(project):
     script = """
 import sys, pathlib
 from memex import caller
-from memex.memory import continuity
+from memex.memory import session_hooks
 who = caller.Caller(pathlib.Path.cwd(), session="s")
-assert "A fact." in continuity.start(who, "startup")
+assert "A fact." in session_hooks.start(who, "startup")
 pathlib.Path("new").touch()
-continuity.end(who)
+session_hooks.end(who)
 print(*{"yaml", "click", "rich", "memex.index", "psutil", "charset_normalizer"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
