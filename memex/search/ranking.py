@@ -100,21 +100,23 @@ WEIGHTS = Signals(
 )
 """Log-odds for manuals, fitted to the tuned questions of `benchmarks/search_quality.py` and rounded."""
 UNDIVIDED = WEIGHTS._replace(
-    passage=0.8,
+    passage=2.0,
     repeats=0.0,
     paragraph=3.0,
     paragraph_words=3.0,
     phrase=1.0,
     sentence=4.4,
     second_sentence=1.8,
-    lateness=-1.2,
     document=0.0,
     opening=1.2,
     title=0.0,
 )
-"""For texts with no sections, such as notes and conversations, which change their subject without a heading."""
+"""For a question about texts with no sections, such as notes and conversations. Its answer is in one or two sentences.
+
+A few keywords ask for a text on that subject, so `WEIGHTS` holds for them.
+"""
 DIVIDED_SHARE = 0.25
-"""`WEIGHTS` is used if at least this share of the candidates are sections of a longer document, else `UNDIVIDED`."""
+"""`WEIGHTS` also holds when this share of the candidates are sections of a longer document."""
 FURTHER = 0.85
 """What is left of a score when the same document has a better passage."""
 HEADING_USES = 2.0
@@ -126,6 +128,7 @@ PHRASE, PARAGRAPH, TITLE, OPENING = 40, 400, 200, 600
 _SENTENCE_END = re.compile(r"[.!?] |[\n。！？]")
 _LIMITS = re.compile("limit|quota")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
+_ASKS = re.compile(r"(?i)[?？؟;]\s*$|^\W*(?:wh(?:at|en|ere|ich|o|ose|y)|how|did|does|is|was|has)\b")
 _ASKS_HOW = re.compile("(?i)how (?:do|can|to) ")
 _FILE_NAME = re.compile(r"/[^/ ]*(?= |$)")
 _QUERY_STRING = re.compile(r"\?[^\s?]*$")
@@ -179,6 +182,7 @@ class Ranker:
         self._plain = _over([term.weight for term in asked], (term.weight for term in compress(asked, counts)))
         self._total = sum(self.weights) or 1.0
         self._mean_length = within.mean_length or 1.0
+        self._asks = bool(_ASKS.search(question))
         self._asks_how = bool(_ASKS_HOW.search(question))
         self._of_date = {index for index, term in enumerate(asked) if term.text in (date, *words.split(date))}
         written = words.split(question.replace(date, "") if date else question)
@@ -191,7 +195,7 @@ class Ranker:
 
     def scores(self, candidates: Sequence[Candidate]) -> list[Score]:
         divided = sum(bool(each.heading) and each.document.sections > 1 for each in candidates)
-        weights = WEIGHTS if divided >= DIVIDED_SHARE * len(candidates) else UNDIVIDED
+        weights = UNDIVIDED if self._asks and divided < DIVIDED_SHARE * len(candidates) else WEIGHTS
         measured = [self.signals(candidate, weights) for candidate in candidates]
         return [Score(_positive(sum(map(mul, weights, signals))), held / self._total) for signals, held in measured]
 
