@@ -16,9 +16,10 @@ from memex.index.tables import POSITION, SHIFT
 from memex.search import scores
 from memex.search.fts import any_of
 
-SCORED = 2500
+SCORED = 1200
 """About how many rows FTS5 is asked to score. Its time goes with this, not with the size of the index."""
-COUNTED = 4000
+COUNTED = 2500
+"""A term in more passages than this is common: they are not listed."""
 _KEPT_IDS = 200_000
 _ADDRESS = f"CASE WHEN stamp != '' OR kind IN ('{FILE}', '{PAGE}') THEN origin ELSE source END"
 

@@ -23,7 +23,7 @@ DEPTH, DEEPEST = -0.09, 8
 """Times the logarithm of a passage's position in its document, up to this position."""
 CLOSE, _ALWAYS_KEPT = 0.7, 3
 """After the first third, a passage is worth a closer look only with this share of the best score."""
-_CONSIDERED = 6
+_CONSIDERED = 3
 """For each passage that is wanted, this many are scored by their document too."""
 
 
