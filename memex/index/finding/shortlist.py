@@ -41,16 +41,15 @@ def best(
     for passage in [passage for passage in scores if not passage & POSITION]:
         scores[passage] += FIRST
     considered = sorted(scores, key=scores.__getitem__, reverse=True)
-    if within.mixed:
-        # Passages outside the scope must go before the list is cut, or they would take all its places.
-        inside = _sizes(connection, within, considered)
-        considered = [passage for passage in considered if passage >> SHIFT in inside]
-    del considered[_CONSIDERED * count :]
+    # Passages outside the scope must go before the list is cut, or they would take all its places.
+    most = _CONSIDERED * count
+    considered = considered if within.mixed else considered[:most]
+    sizes = _sizes(connection, within, considered)
+    in_scope = [passage for passage in considered if passage >> SHIFT in sizes][:most]
     documents = {
-        document: sum(map(mul, weights, [posting.in_document(document, size) for posting in postings]))
-        for document, size in _sizes(connection, within, considered).items()
+        document: sum(map(mul, weights, [posting.in_document(document, sizes[document]) for posting in postings]))
+        for document in {passage >> SHIFT for passage in in_scope}
     }
-    in_scope = [passage for passage in considered if passage >> SHIFT in documents]
     for passage in in_scope:
         scores[passage] += DOCUMENT * documents[passage >> SHIFT] + DEPTH * math.log1p(min(passage & POSITION, DEEPEST))
     ranked = sorted(in_scope, key=scores.__getitem__, reverse=True)[:count]
