@@ -130,7 +130,7 @@ class Bank(NamedTuple):
 
     def remove(self, note: Note) -> None:
         if note.path in pages.KINDS:
-            self.write(note.path, pages.remove(self.text(note.path), note.path, lambda entry: entry.id == note.id))
+            self.write(note.path, without_entry(note, self.text))
         else:
             (self.path / note.path).unlink(missing_ok=True)
 
@@ -232,6 +232,11 @@ def with_note(note: Note, text_of: Callable[[str], str]) -> str:
         return notes.render(note)
     page = text_of(note.path) or pages.TEMPLATES[note.path]
     return pages.add(pages.remove(page, note.path, lambda entry: (entry.id, entry.key) == (note.id, note.key)), note)
+
+
+def without_entry(note: Note, text_of: Callable[[str], str]) -> str:
+    """The text of the note's page once the note is out of it."""
+    return pages.remove(text_of(note.path), note.path, lambda entry: entry.id == note.id)
 
 
 def holds_notes(path: str) -> bool:

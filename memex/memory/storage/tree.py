@@ -18,6 +18,7 @@ from memex.memory.storage.bank_folder import (
     holds_notes,
     parse,
     with_note,
+    without_entry,
 )
 from memex.memory.storage.notes import Note
 from memex.text.budget import utf8
@@ -64,7 +65,7 @@ class Tree:
 
     def remove(self, note: Note) -> None:
         if note.path in pages.KINDS:
-            self.write(note.path, pages.remove(self.text(note.path), note.path, lambda entry: entry.id == note.id))
+            self.write(note.path, without_entry(note, self.text))
         else:
             self.files.pop(note.path, None)
 
