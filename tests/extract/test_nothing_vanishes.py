@@ -60,7 +60,7 @@ def test_a_formula_or_a_symbol_keeps_its_meaning(html, shown, wrapper):
         ('<i class="fa fa-check" aria-hidden="true"></i>', "[check icon]"),
         ('<svg viewbox="0 0 9 9"><use href="#icon-x"></use></svg>', "[x icon]"),
         ('<img src="/i/tick.png">', "[tick icon]"),
-        ('<svg x="0"><path d="M0"></path></svg>', "[icon]"),
+        ('<svg x="0"><path d="M0"></path></svg>', "[unnamed icon 1]"),
         ('<span aria-hidden="true">✓</span>', "✓"),
         ('<input type="checkbox" checked>', "[x]"),
         ('<span class="no-wrap px-2"></span>', ""),
@@ -160,3 +160,44 @@ def test_a_heading_that_is_never_closed_does_not_take_in_the_page():
 )
 def test_an_icon_in_a_list_gives_its_label(icon, shown):
     assert f"- {shown} SSO" in page(f"<ul><li>{icon} SSO</ul>").markdown
+
+
+def test_icons_with_no_label_can_be_told_apart():
+    tick, cross = (f'<td><span><svg><path d="{drawing}"></path></svg></span>' for drawing in ("M1", "M2"))
+    found = page(f"<table><tr><th>Feature<th>Free<th>Pro<th>Max<tr><td>SSO{cross}{tick}{tick}</table>")
+    assert "| SSO | [unnamed icon 1] | [unnamed icon 2] | [unnamed icon 2] |" in found.markdown
+    assert "no label" in found.gaps[0]
+
+
+@pytest.mark.parametrize(
+    ("html", "shown"),
+    [
+        ('<p>Up to <span class="tooltip">500 MB</span> each</p>', "Up to 500 MB each"),
+        ("<p>Up to <code>2<sup>31</sup>-1</code></p><h2>O(n<sup>2</sup>)</h2>", "`2^31^-1`\n\n## O(n^2^)"),
+        ('<p><span style="text-decoration: line-through">$30</span> $10</p>', "~~$30~~ $10"),
+        ('<ol type="a"><li>rent<li><p>fees</p></ol>', "(b) fees"),
+        ('<ol type="I" start="4"><li>rent</ol>', "(IV) rent"),
+        ("<ol><li>rent<li value=7>fees<li>tax</ol>", "- (1) rent\n- (7) fees\n- (8) tax"),
+        ("<ol reversed><li>new<li>old</ol>", "- (2) new\n- (1) old"),
+        ('<div><p>Pro</p><div class="card-footer">12 EUR a month</div></div>', "12 EUR a month"),
+        ("<table><tr><th>Plan<th>Price<tr><td>Max<td><button>Ask sales</button></table>", "| Max | Ask sales |"),
+        ("<table><tr><td><h2>Members</h2><tr><td>int<td>size()<tr><td>void<td>clear()</table>", "int size()\n\nvoid"),
+        ('<pre><span class="line remove">a = 1</span><span class="line add">a = 2</span></pre>', "- a = 1\n+ a = 2"),
+    ],
+)
+def test_text_keeps_what_its_markup_means(html, shown):
+    assert shown in page(html).markdown
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<h1>Manual</h1>{prose}<div class="toc"><ul>{items}</ul></div>',
+        "<div><h1>Manual</h1>{prose}</div><div><ul>{items}</ul></div>",
+        "<div>{prose}<table>{rows}</table></div>",
+    ],
+)
+def test_the_links_that_a_page_is_there_to_give_are_kept(html):
+    links = [f'<a href="/{number}">Chapter {number}</a>' for number in range(60)]
+    items, rows = ("".join(tag + link for link in links) for tag in ("<li>", "<tr><td>"))
+    assert "[Chapter 59]" in html_to_markdown(html.format(prose=PROSE, items=items, rows=rows)).markdown

@@ -22,6 +22,8 @@ _LINK_LISTS = re.compile(
 _OF_A_FIGURE = re.compile(r"\b(table|figure|example|equation) contents\b")
 _TOC_TITLE = re.compile(r"(table of )?contents|on this page|in this article", re.I)
 
+_INTRODUCTION = 1000
+"""Characters of prose that may do no more than introduce the links below them."""
 _NAMING = ("class", "id", "role")
 
 
@@ -58,11 +60,17 @@ def _prune(content: Element, prose: int) -> None:
             doomed.append(element)
         elif element.tag != "pre":
             pending.extend(element)
-    # On a manual's front page, the table of contents is the content.
-    is_index = prose - sum(weigh(element)[0] for element in doomed) < LEAST_PROSE
-    for element in doomed:
-        if not (is_index and re.search(r"\b(toc|contents)\b", _names(element)) and not _stays_on_page(element)):
-            drop(element)
+    prose -= sum(weigh(element)[0] for element in doomed)
+    for element in [element for element in doomed if not _is_main_toc(element, prose)]:
+        drop(element)
+
+
+def _is_main_toc(element: Element, prose: int) -> bool:
+    """On the front page of a manual or a chapter, the table of contents is the content."""
+    if not re.search(r"\b(toc|contents)\b", names := _names(element)) or _stays_on_page(element):
+        return False
+    is_in_text = not re.search("nav|side", names) and bool(select(element, "(preceding::h1 | preceding::h2)[1]"))
+    return prose < (max(_INTRODUCTION, weigh(element)[1]) if is_in_text else LEAST_PROSE)
 
 
 def _names(element: Element) -> str:
@@ -103,12 +111,18 @@ def _is_navigation(element: Element, prose: int) -> bool:
     if plain > max(prose / 2, LEAST_PROSE):
         return False
     if furniture:
-        return not _holds_title(element)
+        return not _holds_title(element) and not ("footer" in names and plain > linked and _ends_a_card(element, prose))
     if listing:
         if tag == "header" and not inside(element, "main", "article", "section"):
             return not _holds_title(element)
         return linked >= plain and not _holds_title(element) and not _is_linked_heading(element)
     return len(element) > 3 and linked > plain * 4 and _stays_on_page(element) and not inside(element, "li", "td")
+
+
+def _ends_a_card(footer: Element, prose: int) -> bool:
+    """The footer of one offer or post among several gives its price or its author."""
+    cards = select(footer, "parent::*[ancestor::main or ancestor::article or ancestor::*[@role='main']]")
+    return any(weigh(footer)[0] < weigh(card)[0] < prose * 0.6 for card in cards)
 
 
 def _holds_data(element: Element) -> bool:
@@ -136,13 +150,13 @@ def _drop_side_links(body: Element) -> None:
     while (inner := _inner(core, prose)) is not None and (not is_short or holds(inner, *HEADINGS)):
         for sibling in list(core):
             # Below a heading, and at the end of a page with little else, a list of links is content.
-            if sibling.tag in HEADINGS or (sibling is inner and is_short):
+            if sibling.tag in HEADINGS or (sibling is inner and prose < _INTRODUCTION):
                 break
             if sibling is not inner and _is_mostly_links(sibling):
                 drop(sibling)
         core = inner
     if not is_short:
-        _drop_link_bars(core)
+        _drop_link_bars(core, prose)
 
 
 def _inner(core: Element, prose: int) -> Element | None:
@@ -154,9 +168,11 @@ def _inner(core: Element, prose: int) -> Element | None:
     return None
 
 
-def _drop_link_bars(core: Element) -> None:
+def _drop_link_bars(core: Element, prose: int) -> None:
     """Rows such as "Home | Guide | Download" above the first text and below the last."""
-    below = takewhile(lambda child: not holds(child, "ul", "ol", "dl", *HEADINGS), reversed(core))
+    below = takewhile(
+        lambda child: not holds(child, "ul", "ol", "dl", *HEADINGS) and weigh(child)[1] < prose, reversed(core)
+    )
     for end in (list(core), list(below)):
         for child in end:
             previous = child.getprevious()

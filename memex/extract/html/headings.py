@@ -9,7 +9,7 @@ from lxml import etree
 
 from memex.extract.html.dom import HEADINGS, Element, classes, drop, inside, raw_text, select, text
 
-_PERMALINK = re.compile(r"[\s#¶§🔗⚓\u200b\ue000-\uf8ff]*|permalink|anchor|link", re.I)
+_PERMALINK = re.compile(r"[\s#¶§🔗⚓ⓘ\u200b\ue000-\uf8ff]*|permalink|anchor|link", re.I)
 _CALL_OUTS = {"note", "tip", "warning", "caution", "important", "admonition", "callout", "alert"}
 
 

@@ -13,7 +13,7 @@ from memex.extract.html.dom import HEADINGS, LEAST_PROSE, Element, classes, drop
 
 _NEVER_TEXT = ("script", "style", "svg", "iframe", "object", "canvas", "select", "input", "dialog", "hr")
 FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
-_UNSEEN = {*FOR_SCREEN_READERS, "hideme", "viewcode-link", "srclink", "mw-editsection", "tooltip"}
+_UNSEEN = {*FOR_SCREEN_READERS, "hideme", "viewcode-link", "srclink", "mw-editsection"}
 _HIDING_STYLE = re.compile(r"(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _FOLDING = re.compile(
     r"(?<![a-z])(tabs?(?![a-z])|tabbed|tab-?(pane|item|content)|pane|collaps|accordion|fold|expand|spoiler|answer|faq"
@@ -128,7 +128,7 @@ def _is_worded(button: Element) -> bool:
         text(one) == text(button) for one in button.iterancestors(*HEADINGS, "th", "dt")
     ):
         return True
-    if select(button, "parent::p[text()[normalize-space()]]"):
+    if select(button, "parent::p[text()[normalize-space()]]") or _is_all_of_a_cell(button):
         return True
     folds = select(button, "following-sibling::*[1] | self::*[not(following-sibling::*)]/../following-sibling::*[1]")
     is_fold = button.get("aria-expanded") or _FOLDING.search(button.get("class", "").lower()) or "?" in text(button)

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from memex.extract.html.dom import HEADINGS, Element, holds, meta, select, text, weigh
-from memex.extract.html.symbols import FRAME, LAYOUT_LOST
+from memex.extract.html.symbols import FRAME, LAYOUT_LOST, UNNAMED_ICON
 
 _SIGN_IN = re.compile(r"(^|[-|:·–—] )(please )?(sign|log)[ -]?(in|on)( (to|with|required)\b.*| ?[-|:·–—].*)?$", re.I)
 _WAY_IN = re.compile(r"(continue|(sign|log)[ -]?in) (with|using)\b|single sign-on", re.I)
@@ -91,6 +91,7 @@ def gaps(page: Signs, content: Element) -> list[str]:
         "The page says that it is for subscribers, so this may be only its opening.": page.is_paid,
         "The page embeds a frame whose content is not here. Fetch its link to read it.": FRAME in words,
         "Some formulas came only as a drawing, and are marked where their layout was lost.": LAYOUT_LOST in words,
+        "Some table cells hold an icon with no label. Identical icons have the same number.": UNNAMED_ICON in words,
     }
     return [sentence for sentence, applies in found.items() if applies]
 

@@ -8,6 +8,7 @@ from lxml import etree
 
 from memex.extract.html.dom import HEADINGS, Element, drop, inside, select, text
 from memex.extract.html.headings import heading_line, heading_text
+from memex.extract.html.list_labels import spelt
 from memex.extract.html.samples import code_blocks
 
 _OPTIONS = converter.ConversionOptions(
@@ -36,6 +37,11 @@ def absolute(base: str, link: str) -> str:
 def render(content: Element, base: str) -> str:
     """The converter would alter and indent code and headings, so it gets marks in their place."""
     _flatten(content)
+    _label_items(content)
+    # Code and headings are given as plain text, where 2<sup>31</sup> would read as 231.
+    for power in select(content, ".//sup[not(.//a)]"):
+        if inside(power, "pre", "code", "tt", *HEADINGS) and re.search(r"\w", words := text(power)):
+            drop(power, f"^{words}^")
     blocks = _set_aside(content, base)
     _simplify(content, base)
     html = etree.tostring(content, method="html", encoding="unicode", with_tail=False)
@@ -51,7 +57,7 @@ def _tidy(prose: str) -> str:
     while prose.endswith("\n>"):
         prose = prose[:-2].rstrip()
     # What follows a code block in a nested list would now be read as indented code.
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^ {4}", "", prose) if prose.startswith("    ") else prose)
+    return re.sub(r"\n( *\n)+", "\n\n", re.sub(r"(?m)^ {4}", "", prose) if prose.startswith("    ") else prose)
 
 
 def _flatten(content: Element) -> None:
@@ -67,6 +73,23 @@ def _flatten(content: Element) -> None:
                     wrapper[0].tail, wrapper.text = wrapper.text, None
                 wrapper.tag = "unwrapped"
         etree.strip_tags(element, "unwrapped")
+
+
+def _label_items(content: Element) -> None:
+    """Markdown only counts up in digits, but a text refers to its clauses as the page labels them."""
+    for listing in select(content, ".//ol[@type != '1' or @reversed or li/@value]"):
+        items, step = listing.findall("li"), 1 if listing.get("reversed") is None else -1
+        count = _number(listing.get("start"), 1 if step > 0 else len(items))
+        listing.tag = "ul"
+        for item in items:
+            count = _number(item.get("value"), count)
+            first = item[0] if len(item) and item[0].tag == "p" and not (item.text or "").strip() else item
+            first.text = f"({spelt(count, listing.get('type', '1'))}) {first.text or ''}"
+            count += step
+
+
+def _number(stated: str | None, otherwise: int) -> int:
+    return int(stated) if stated and re.fullmatch("[0-9]{1,9}", stated) else otherwise
 
 
 def _heading(heading: Element, base: str) -> str:

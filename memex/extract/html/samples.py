@@ -13,6 +13,8 @@ _GUTTERS = {
 _NAMED = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourcecode\s+|src-)([\w+#-]+)")
 _BARE = re.compile(r"bash|c|cpp|css|go|html|java|javascript|js|json|python|ruby|rust|sh|shell|sql|toml|xml|yaml")
 _KEEPS_SPACES = re.compile(r"white-space\s*:\s*pre\s*(;|$)")
+_CHANGES = {"add": "+ ", "ins": "+ ", "remove": "- ", "del": "- "}
+"""A style sheet draws these marks. Without them, the old line and the new one would read as one program."""
 _ALIASES = {"python3": "python", "py": "python", "default": "", "none": "", "plain": "", "plaintext": "text"}
 
 
@@ -73,6 +75,8 @@ def _exact_text(block: Element) -> str:
             is_line = child.tag in ("div", "p", "tr", "li") or "line" in classes(child)
             if is_line:
                 end_line()
+                if not text(child).startswith(("+", "-")):
+                    add(next(filter(None, map(_CHANGES.get, classes(child))), ""))
             before = len(pieces)
             walk(child)
             if is_line and not (child.tail or "").startswith("\n"):

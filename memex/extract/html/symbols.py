@@ -9,6 +9,7 @@ from memex.extract.html.dom import HEADINGS, Element, classes, drop, holds, insi
 from memex.extract.html.hidden import FOR_SCREEN_READERS
 
 FRAME = "Embedded frame"
+UNNAMED_ICON = "[unnamed icon"
 LAYOUT_LOST = "[formula, layout lost:"
 _RENDERED = re.compile(r"(^| )(katex|mathjax|mjx[-_]|mwe-math)")
 _TEX_ATTRIBUTES = {"data-math", "data-latex", "data-tex"}
@@ -87,9 +88,14 @@ def label_pictures(body: Element) -> None:
         is_label = FOR_SCREEN_READERS.intersection(classes(words)) and select(words, _BESIDE_AN_ICON)
         if (is_sign or is_label) and inside(words, "li", "p") and not inside(words, "a", "button"):
             _become(words, f" {text(words)} ")
+    drawings: dict[bytes, int] = {}
     for icon in list(filter(_is_picture, body.iter())):
         if not inside(icon, "svg", "pre", *HEADINGS) and (label := _label(icon)):
+            if label == UNNAMED_ICON:  # a tick and a cross must not read alike
+                label += f" {drawings.setdefault(etree.tostring(icon, with_tail=False), len(drawings) + 1)}]"
             _become(icon, f" {label} ")
+    for struck in select(body, ".//span[contains(@style, 'line-through') or contains(@class, 'line-through')]"):
+        struck.tag = "span" if ":line-through" in struck.get("class", "") else "s"  # as in hover:line-through
     for box in select(body, ".//input[@type='checkbox'][ancestor::td or (@disabled and ancestor::li)]"):
         _become(box, "[ ] " if box.get("checked") is None else "[x] ")
     for frame in list(body.iter("iframe", "object")):
@@ -121,5 +127,5 @@ def _label(icon: Element) -> str:
         is_icon = icon.tag in ("svg", "img", "i") or "icon" in f"{icon.tag!s} {hints}"
         named = _ICON_NAME.search(hints) if is_icon else None
         is_in_data = icon.tag in ("svg", "img") and select(icon, "ancestor::table[1]//th")
-        return f"[{named[1]} icon]" if named else "[icon]" if is_in_data else ""
+        return f"[{named[1]} icon]" if named else UNNAMED_ICON if is_in_data else ""
     return label if is_alone or inside(icon, "p", "li", "td", "th", "dd", "figure") else ""

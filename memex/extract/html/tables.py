@@ -8,6 +8,7 @@ from memex.extract.html.dom import HEADINGS, Element, classes, holds, raw_text, 
 
 _ROLES = {"table": "table", "grid": "table", "row": "tr", "columnheader": "th", "cell": "td", "gridcell": "td"}
 _OWN_ROWS = "tr | */tr"
+_BLOCKS = ("p", "div", "pre", "table", "ul", "ol", "dl", "blockquote", *HEADINGS)
 WIDEST_SPAN = 50
 _MOST_REPEATED = 2_000_000
 """Characters for one table, so that a small page cannot grow without bound."""
@@ -23,8 +24,10 @@ def normalize_tables(content: Element) -> None:
             for part in select(table, f". | caption | thead | tbody | tfoot | {_OWN_ROWS}"):
                 part.tag = "div"
             for row in rows:
+                # Cells with no blocks stay on one line, as a name and its value do.
+                is_line = not any(holds(cell, *_BLOCKS) for cell in row)
                 for cell in row:
-                    cell.tag = "div"
+                    cell.tag, cell.tail = "span" if is_line else "div", " "
         else:
             _flatten_cells(table)
     for listing in list(content.iter("ul", "ol")):

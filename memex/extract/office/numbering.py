@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from memex.extract.formulas import Element
+from memex.extract.html.list_labels import spelt
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_ROMAN = dict(m=1000, cm=900, d=500, cd=400, c=100, xc=90, l=50, xl=40, x=10, ix=9, v=5, iv=4, i=1)  # noqa: C408
+_FIRST = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I", "decimalZero": "01"}
 
 
 def value(elements: Sequence[Element], path: str) -> str:
@@ -45,23 +46,10 @@ class Numbering:
         def number(place: re.Match[str]) -> str:
             outer = self._level(chosen, int(place[1]) - 1)
             count = counts.setdefault(int(place[1]) - 1, int(value(outer, "start") or 1))
-            return _spelt(count, "decimal" if is_legal else value(outer, "numFmt"))
+            return spelt(count, "1" if is_legal else _FIRST.get(value(outer, "numFmt"), "1"))
 
         return "" if value(level, "numFmt") == "bullet" else re.sub(r"%(\d)", number, value(level, "lvlText")).strip()
 
     def _level(self, chosen: Element, depth: int) -> list[Element]:
         sources = (chosen, self._schemes.get(value([chosen], "abstractNumId"), chosen))
         return [level for source in sources for level in source.findall(f".//{W}lvl[@{W}ilvl='{depth}']")]
-
-
-def _spelt(count: int, form: str) -> str:
-    if not (form.endswith(("Letter", "Roman")) and 0 < count < 4000):
-        return f"{count:02}" if form == "decimalZero" else str(count)
-    text = ""
-    if form.endswith("Letter"):
-        text = chr(ord("a") + (count - 1) % 26) * ((count + 25) // 26)
-    else:
-        for letters, worth in _ROMAN.items():
-            times, count = divmod(count, worth)
-            text += letters * times
-    return text.upper() if form.startswith("upper") else text
