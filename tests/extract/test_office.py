@@ -130,6 +130,15 @@ def test_two_tables_on_a_sheet_keep_their_own_headers():
         (1234.5678, "[$€-407]#,##0.00", "1234.5678 €"),
         (5, '_("$"* #,##0_)', "5 $"),
         (5, "[$-409]0", "5"),
+        (5, '"R$"\\ #,##0.00', "5 R$"),
+        (5, '_ "CHF"\\ * #,##0.00_ ;[Red]\\-0', "5 CHF"),
+        (5, "0\\ \\k\\g", "5 kg"),
+        (12345678, "000\\-00\\-0000", "012-34-5678"),
+        (-5, '0 "Dr";0 "Cr"', "-5 Cr"),
+        (0, '"Yes";;"No"', "0 No"),
+        (2, '[=1]"Open";"Shut"', "2"),
+        (42, '"INV-"0000', "INV-0042"),
+        (8005551234, "\\(###\\)\\ ###\\-####", "8005551234"),
         (2.5, '0.0 "kg"', "2.5 kg"),
         (2500000, '0.0,,"M"', "2500000"),
         (0.1 + 0.2, "General", "0.3"),
@@ -157,7 +166,7 @@ def test_a_formula_gives_its_result_only_if_it_was_worked_out():
 def test_merged_cells_comments_and_hidden_sheets_are_kept():
     book = workbook(Plans=[["Plan", "Area"], ["Basic", "north"], [None, "south"]], Rates=PLANS)
     book["Plans"].merge_cells("A2:A3")
-    book["Plans"]["B3"].comment = Comment("from May", "Ann")
+    book["Plans"]["B3"].comment = Comment("[Threaded comment]\n\nLearn more: ?linkid=870924\n\nfrom May", "Ann")
     book["Rates"].sheet_state = "hidden"
     assert f"| Basic | south [comment: from May] |\n\n# Rates (hidden sheet)\n\n{PLANS_TABLE}" in read(book)
 
@@ -287,3 +296,64 @@ def test_an_empty_power_does_not_raise_the_next_cell():
     power = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))
     book = workbook(Plans=[["Seats", "Plan"], [power, "Basic"]])
     assert "| 10 | Basic |" in read(edited(saved(book), b"<t>6</t>", b"<t/>"))
+
+
+@pytest.mark.parametrize(
+    "older",
+    ["", "<mc:Fallback><w:drawing/></mc:Fallback>", "<mc:Fallback><w:pict><v:oval>{}</v:oval></w:pict></mc:Fallback>"],
+)
+def test_a_text_box_of_any_shape_is_read_once(older):
+    box = f"<w:txbxContent>{paragraph('Approve')}{paragraph('Pay')}</w:txbxContent>"
+    names = (
+        'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" xmlns:v="urn:schemas-microsoft-com:vml"'
+    )
+    forms = f"<mc:AlternateContent {names}><mc:Choice>{box}</mc:Choice>{older.format(box)}</mc:AlternateContent>"
+    shape = f"<w:r>{forms}</w:r>"
+    assert read(word(paragraph(f"{run('Steps')}{shape}<w:del>{shape}</w:del>"))) == "Steps\n\nApprove\n\nPay\n"
+
+
+def test_what_is_embedded_and_not_read_leaves_a_mark():
+    assert read(word("<w:altChunk/>", paragraph("<w:r><w:object/></w:r>"))).count(package.UNREAD) == 2
+    presentation = deck(("Plan", ""))
+    presentation.slides[0].shapes.add_ole_object(io.BytesIO(b"x"), "Excel.Sheet.12", 0, 0, 9, 9)
+    assert package.UNREAD in read(presentation)
+
+
+def test_a_bullet_that_is_a_tick_box_is_kept():
+    level = '<w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/><w:lvlText w:val="☒"/></w:lvl>'
+    numbering = (
+        f'<w:abstractNum w:abstractNumId="7">{level}</w:abstractNum>'
+        '<w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>'
+    )
+    assert (
+        read(word(paragraph("Paid", "", '<w:numPr><w:numId w:val="1"/></w:numPr>'), numbering=numbering))
+        == "[x] Paid\n"
+    )
+
+
+def test_a_chart_in_word_gives_its_values_under_their_groups():
+    data = CategoryChartData()
+    for year in ("2025", "2026"):
+        group = data.add_category(year)
+        group.add_sub_category("H1")
+        group.add_sub_category("H2")
+    data.add_series("Sales", [1, 2, 3, 4])
+    with zipfile.ZipFile(file := io.BytesIO(word(paragraph("Report"))), "a") as archive:
+        archive.writestr("word/charts/chart1.xml", data.xml_bytes(XL_CHART_TYPE.LINE))
+    assert "| Sales | 2025 H2 | 2 |\n| Sales | 2026 H1 | 3 |\n| Sales | 2026 H2 | 4 |" in read(file.getvalue())
+
+
+def test_a_slide_keeps_its_numbers_symbols_and_all_its_notes():
+    presentation = deck(("Plan", "Mix\nslowly\nBake at \uf0b3 90"))
+    slide = presentation.slides[0]
+    lines = slide.placeholders[1].text_frame.paragraphs
+    for line, level, kind in zip(lines, (0, 1, 0), ("arabicPeriod", "alphaLcParenR", "arabicPeriod"), strict=True):
+        line.level = level
+        etree.SubElement(line._p.pPr, "{urn:a}buAutoNum", type=kind)
+    etree.SubElement(lines[2].runs[0].font._element, "{urn:a}sym", typeface="Symbol")
+    etree.SubElement(slide.shapes._spTree, slide.element.tag.replace("}sld", "}contentPart"))  # a stroke of ink
+    (box := slide.shapes.add_textbox(0, 0, 9, 9)).text = "Ask about ovens."
+    number = etree.SubElement(box.element.find(".//{*}p"), "{urn:a}fld", type="slidenum")
+    etree.SubElement(number, "{urn:a}t").text = "1"
+    slide.notes_slide.shapes._spTree.append(box.element)
+    assert read(presentation).endswith("(1) Mix\n  - (a) slowly\n(2) Bake at ≥ 90\n\nNotes: Ask about ovens.\n")

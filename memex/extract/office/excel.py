@@ -16,7 +16,10 @@ from memex.text import markdown
 PART = 3500
 """Characters of a long table between repeats of its header, so that each passage of the index has one."""
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
-_UNIT = re.compile(r'\[\$([^\]-]+)|(?<![\[_])([$€£¥₹₩])|[0#][\\ ]*"([^"\d-]+)"(?!.*[0#])')
+# In a number format: a currency, quoted or escaped text, a sign; or else a colour, padding or a place for a digit.
+_FORMAT_PIECE = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|([^\x00-\x7f]|[-$() ])|\[[^\]]*\]|[_*].|.')
+_THREAD_NOTICE = re.compile(r"\A\[.*?linkid=870924", re.S)
+"""What Excel puts before a thread of comments, for its older versions."""
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 # openpyxl gives up on a whole workbook over one pivot table, colour or filter that it does not expect.
 _UNNEEDED = {
@@ -61,7 +64,9 @@ def convert(package: Package) -> Page:
             _show_formulas(sheet, written[sheet.title], unworked)
         if blocks := [block for table in _tables(_rows(sheet)) for block in _blocks(table)]:
             parts += [f"# {sheet.title}{'' if sheet.sheet_state == 'visible' else ' (hidden sheet)'}", *blocks]
-    parts.append(package.section("Text boxes and chart titles", r"xl/(drawings/drawing|charts/chart)\d+\.xml"))
+    parts.append(
+        package.section("Text boxes and chart titles", r"xl/(drawings/drawing|diagrams/data|charts/chart)\d+\.xml")
+    )
     return Page("", "\n\n".join(filter(None, parts)) + "\n")
 
 
@@ -99,7 +104,7 @@ def _text(cell: Any) -> str:
     if (target := getattr(cell.hyperlink, "target", None)) and target.removeprefix("mailto:") != text:
         text += f" <{target}>"
     if cell.comment:
-        text += f" [comment: {cell.comment.text}]"
+        text += f" [comment: {_THREAD_NOTICE.sub('', cell.comment.text).strip()}]"
     return " ".join(_ESCAPED.sub(" ", text).split())
 
 
@@ -114,12 +119,24 @@ def shown(value: object, style: str) -> str:
     if "%" in re.sub(r'"[^"]*"|[\\_*].', "", style):
         return f"{value * 100:.15g}%"
     digits = str(value) if isinstance(value, int) else f"{value:.15g}"
-    if re.fullmatch("00+", style):
-        return digits.zfill(len(style))
+    pieces = list(_FORMAT_PIECE.finditer(_part_for(value, style)))
+    places = "".join(piece[0] for piece in pieces if not piece.lastindex and piece[0][0] not in "[_*")
+    words = [piece[piece.lastindex] if piece.lastindex else "" for piece in pieces]
+    # A postcode or an invoice's number, such as 00000-0000 or "INV-"0000.
+    if re.fullmatch("00+", places) and digits.isdecimal() and len(digits) <= len(places):
+        filling = iter(digits.zfill(len(places)))
+        return "".join(next(filling) if piece[0] == "0" else word for piece, word in zip(pieces, words, strict=True))
     # A comma after the digits scales the number, so that the unit is not the stored value's.
-    unit = None if re.search(r"[0#],+(?![0#,])", style) else _UNIT.search(style.partition(";")[0])
-    sign = "".join(unit.groups("")).strip() if unit else ""
+    sign = "" if re.search(r"[0#],+(?![0#,])", places) else "".join(words).strip(" \xa0()-+.,")
     return f"{digits}{sign}" if sign in ("", "%") else f"{digits} {sign}"
+
+
+def _part_for(value: float, style: str) -> str:
+    """A format may have parts for positive numbers, negative ones and zero, or for conditions of its own."""
+    parts, wanted = style.split(";"), 0 if value > 0 else 1 if value < 0 else 2
+    return (
+        "" if re.search(r"\[[<>=]", style) else parts[wanted if wanted < len(parts) and "@" not in parts[wanted] else 0]
+    )
 
 
 def _tables(rows: list[Row]) -> Iterator[list[Row]]:

@@ -7,6 +7,7 @@ from memex.extract.formulas import Element
 from memex.extract.html.list_labels import spelt
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_TICK_BOXES = {"☐": "[ ]", "☑": "[x]", "☒": "[x]"}
 _FIRST = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I", "decimalZero": "01"}
 
 
@@ -26,7 +27,7 @@ class Numbering:
         self._restarted: set[tuple[Element, int]] = set()
 
     def label(self, inherited: Sequence[Element]) -> str:
-        """The label of a paragraph, given with its styles, such as `4.2` or `(b)`. A bullet gives nothing."""
+        """The label of a paragraph, given with its styles, such as `4.2` or `(b)`. A plain bullet gives nothing."""
         chosen = self._lists.get(value(inherited, "pPr/numPr/numId"))
         if chosen is None:
             return ""
@@ -48,7 +49,10 @@ class Numbering:
             count = counts.setdefault(int(place[1]) - 1, int(value(outer, "start") or 1))
             return spelt(count, "1" if is_legal else _FIRST.get(value(outer, "numFmt"), "1"))
 
-        return "" if value(level, "numFmt") == "bullet" else re.sub(r"%(\d)", number, value(level, "lvlText")).strip()
+        text = value(level, "lvlText")
+        return (
+            _TICK_BOXES.get(text, "") if value(level, "numFmt") == "bullet" else re.sub(r"%(\d)", number, text).strip()
+        )
 
     def _level(self, chosen: Element, depth: int) -> list[Element]:
         sources = (chosen, self._schemes.get(value([chosen], "abstractNumId"), chosen))

@@ -5,6 +5,7 @@ import re
 import zipfile
 
 from lxml import etree
+from mammoth.docx.dingbats import dingbats
 
 from memex.errors import BadInput
 from memex.extract.formats import COMPOUND_FILE
@@ -12,6 +13,7 @@ from memex.extract.formulas import Element, from_office
 from memex.text.encoding import is_binary
 
 DAMAGED = "it is a damaged Office file (open it in its program and save it again)"
+UNREAD = "[embedded object, not read]"
 LARGEST = 64 * 2**20
 """Bytes of unpacked XML. Reading takes about ten times as much memory."""
 _MOST_PARTS = 50_000
@@ -76,6 +78,12 @@ def parse(xml: bytes) -> Element:
     return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True))
 
 
+def as_drawn(text: str, font: str) -> str:
+    """In a font such as Symbol, the letter m is drawn as μ. Office also stores such a letter in a private range."""
+    codes = (ord(sign) - 0xF000 * ("\uf000" <= sign <= "\uf0ff") for sign in text)
+    return "".join(chr(dingbats.get((font, code), code)) for code in codes) if (font, ord("m")) in dingbats else text
+
+
 def paragraphs(element: Element) -> list[str]:
     return [text for paragraph in element.iter("{*}p") if (text := " ".join(text_of(paragraph).split()))]
 
@@ -84,10 +92,12 @@ def text_of(element: Element) -> str:
     name = etree.QName(element).localname
     if name == "oMath":
         return f"${from_office(element)}$"
-    if name in ("br", "tab"):
+    if name in ("br", "tab") or element.get("type") == "slidenum":
         return " "
     text = (element.text or "") if name == "t" else "".join(map(text_of, element))
     style = element.find("{*}rPr") if name == "r" and text.strip() else None
+    if style is not None and (font := style.find("{*}sym")) is not None:
+        text = re.sub("[\uf000-\uf0ff]+", lambda signs: as_drawn(signs[0], font.get("typeface", "")), text)
     if style is not None and style.get("strike", "noStrike") != "noStrike":
         return f"~~{text}~~"
     return f"^{text}^" if style is not None and style.get("baseline", "0") >= "1" else text

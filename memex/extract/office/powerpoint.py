@@ -1,18 +1,19 @@
 """A presentation through python-pptx: a section for each slide, with its notes and comments."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import pptx
-from openpyxl.styles.numbers import is_date_format
-from openpyxl.utils.datetime import from_excel
+from lxml import etree
 from pptx.shapes.group import GroupShape
 
-from memex.extract.office.excel import shown
-from memex.extract.office.package import Package, paragraphs, parse, text_of
+from memex.extract.html.list_labels import spelt
+from memex.extract.office import charts
+from memex.extract.office.package import UNREAD, Package, paragraphs, parse, text_of
 from memex.extract.page import Page
 from memex.text import markdown
+
+_FIRST = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 
 
 def convert(package: Package) -> Page:
@@ -23,6 +24,7 @@ def convert(package: Package) -> Page:
             for shape in forms.findall("{*}Choice/*"):
                 forms.addprevious(shape)
             forms.getparent().remove(forms)
+        etree.strip_elements(slide.element, "{*}contentPart")  # it fails on a stroke of ink
         title = slide.shapes.title
         words = " ".join(paragraphs(title.element)) if title is not None else ""
         hidden = " (hidden)" if slide.element.get("show") in ("0", "false") else ""
@@ -39,9 +41,11 @@ def _blocks(shape: Any) -> Iterator[str]:
     elif getattr(shape, "has_table", False):
         yield _table(shape.table)
     elif getattr(shape, "has_chart", False):
-        yield from _chart(parse(shape.chart_part.blob))
+        yield from charts.blocks(parse(shape.chart_part.blob))
     elif paragraphs(shape.element):
         yield _text(shape)
+    elif shape.element.xpath("*/*[local-name() = 'graphicData'][not(contains(@uri, '/diagram'))]"):
+        yield UNREAD
     elif description := " ".join(shape.element.xpath("string(*/p:cNvPr/@descr)").split()):
         yield f"[picture: {description}]"
     elif shape.element.tag.endswith("}pic"):
@@ -50,9 +54,16 @@ def _blocks(shape: Any) -> Iterator[str]:
 
 def _text(shape: Any) -> str:
     lines = []
+    counts: dict[int, int] = {}
     for paragraph in shape.element.iter("{*}p"):
         if (text := text_of(paragraph).rstrip()).strip():
             depth = max((int(style.get("lvl", 0)) for style in paragraph.iterfind("{*}pPr")), default=0)
+            counts = {level: count for level, count in counts.items() if level <= depth}
+            if (numbered := paragraph.find("{*}pPr/{*}buAutoNum")) is None:
+                counts.pop(depth, None)
+            else:
+                counts[depth] = max(counts.get(depth, 0) + 1, int(numbered.get("startAt", 1)))
+                text = f"({spelt(counts[depth], _FIRST.get(numbered.get('type', '')[:7], '1'))}) {text}"
             names = (link.xpath("string(@*[local-name()='id'])") for link in paragraph.iter("{*}hlinkClick"))
             links = (shape.part.rels[name] for name in dict.fromkeys(names) if name in shape.part.rels)
             targets = (link.target_ref for link in links if link.is_external)
@@ -71,29 +82,6 @@ def _table(table: Any) -> str:
     return markdown.table(texts)
 
 
-def _chart(chart: Any) -> Iterator[str]:
-    """Read from the XML, which is alike for every kind of chart. python-pptx knows only some kinds."""
-
-    def points(series: Any, *names: str) -> dict[int, str]:
-        found = (point for name in names for point in reversed(series.findall(f"{{*}}{name}//{{*}}pt")))
-        return {int(point.get("idx")): _value(point) for point in found}
-
-    yield f"Chart: {'; '.join(paragraphs(chart))}".removesuffix(": ")
-    rows = [["Series", "Category", "Value"]]
-    for series in chart.iter("{*}ser"):
-        name, labels = series.findtext("{*}tx//{*}v", ""), points(series, "cat", "xVal")
-        rows += [[name, labels.get(at, ""), value] for at, value in sorted(points(series, "val", "yVal").items())]
-    yield markdown.table(rows)
-
-
-def _value(point: Any) -> str:
-    """A chart stores a date or a percentage as a bare number, beside a format of Excel's."""
-    text, style = str(point.findtext("{*}v", "")), point.getparent().findtext("{*}formatCode", "")
-    with suppress(ValueError, OverflowError):
-        return shown(from_excel(float(text)) if is_date_format(style) else float(text), style) if style else text
-    return text
-
-
 def _attached(slide: Any) -> Iterator[str]:
     for relation in slide.part.rels.values():
         kind = relation.reltype.rpartition("/")[2]
@@ -103,5 +91,8 @@ def _attached(slide: Any) -> Iterator[str]:
             comments = parse(relation.target_part.blob)
             texts = [*paragraphs(comments), *(" ".join((old.text or "").split()) for old in comments.iter("{*}text"))]
             yield from (f"Comment: {text}" for text in texts)
-    if slide.has_notes_slide and (notes := slide.notes_slide.notes_placeholder) is not None and (text := _text(notes)):
-        yield f"Notes: {text}"
+    if slide.has_notes_slide:
+        notes = slide.notes_slide
+        # The other placeholders are the printed page's header, date and number.
+        shapes = (shape for shape in notes.shapes if shape == notes.notes_placeholder or not shape.is_placeholder)
+        yield from (f"Notes: {block}" for shape in shapes for block in _blocks(shape))

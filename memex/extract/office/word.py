@@ -1,16 +1,16 @@
 """A Word file through mammoth, which gives HTML, and then through the renderer of web pages."""
 
 import re
+from collections.abc import Iterator
 
 import mammoth
 from lxml import etree
-from mammoth.docx.dingbats import dingbats
 
 from memex.extract.formulas import Element, from_office
 from memex.extract.html import dom, tables
 from memex.extract.html.render import render
 from memex.extract.office.numbering import Numbering, W, value
-from memex.extract.office.package import Package, paragraphs
+from memex.extract.office.package import UNREAD, Package, as_drawn, paragraphs
 from memex.extract.page import Page
 
 _CODE_STYLE = re.compile(r"(?i)\b(source ?code|code ?(block|sample)?|preformatted( text)?|listing)$")
@@ -27,6 +27,7 @@ def convert(package: Package) -> Page:
     numbering, title = Numbering(package.tree("word/numbering.xml")), ""
     for name in package.names(r"word/(document\d*|footnotes|endnotes|comments)\.xml"):
         root = package.tree(name)
+        _lift_text_boxes(root)
         _keep_unknown_content(root)
         for paragraph in root.iter(f"{W}p"):
             inherited = _style_chain(paragraph, styles)
@@ -45,10 +46,31 @@ def convert(package: Package) -> Page:
     tables.normalize_tables(body)
     parts = [
         re.sub(r"(?m)^(\d+)\\([.)])", r"\1\2", render(body, "")),  # the renderer escapes our numbers
-        package.section("Text in diagrams and charts", r"word/(diagrams/data|charts/chart)\d+\.xml"),
+        *_charts(package),
+        package.section("Text in diagrams", r"word/diagrams/data\d*\.xml"),
         package.section("Headers and footers", r"word/(header|footer)\d*\.xml"),
     ]
     return Page(title, "\n\n".join(filter(None, parts)) + "\n")
+
+
+def _charts(package: Package) -> Iterator[str]:
+    if names := package.names(r"word/charts/chart\d*\.xml"):
+        from memex.extract.office import charts  # it loads openpyxl, which is slow
+
+        yield "# Charts"
+        yield from (block for name in names for block in charts.blocks(package.tree(name)))
+
+
+def _lift_text_boxes(root: Element) -> None:
+    """Put each box's text after its paragraph. mammoth finds it only in the older form of a few shapes."""
+    for forms in reversed(list(root.iter("{*}AlternateContent"))):
+        # The forms repeat each other, but the older one may be a mere picture.
+        forms[:] = list(max(list(forms)[::-1], key=lambda form: bool(paragraphs(form)), default=forms))
+    etree.strip_tags(root, "{*}AlternateContent")
+    for box in reversed(list(root.iter(f"{W}txbxContent"))):
+        if not dom.inside(box, f"{W}del", f"{W}moveFrom"):
+            for part in reversed(box):
+                next(box.iterancestors(f"{W}p"), box).addnext(part)
 
 
 def _keep_unknown_content(root: Element) -> None:
@@ -58,18 +80,20 @@ def _keep_unknown_content(root: Element) -> None:
         formula.clear()
         formula.tag = f"{W}r"
         etree.SubElement(formula, f"{W}t").text = tex
+    for embedded in list(root.iter(f"{W}object", f"{W}altChunk")):
+        is_block = embedded.tag == f"{W}altChunk"
+        embedded.clear()
+        embedded.tag = f"{W}p" if is_block else f"{W}r"
+        etree.SubElement(embedded, f"{W}t").text = UNREAD
     etree.strip_tags(root, "{*}oMathPara", *(W + name for name in ("fldSimple", "dir", "bdo", "ruby", "rubyBase")))
     for element in root.iter(*_KNOWN_AS):
         element.tag = _KNOWN_AS[str(element.tag)]
     for skipped in list(root.iter(f"{W}gridBefore")):
         for _ in range(min(int(skipped.get(f"{W}val", 0)), tables.WIDEST_SPAN)):
             next(skipped.iterancestors()).addnext(etree.Element(f"{W}tc"))
-    # In a font such as Symbol, the letter m is drawn as μ.
     for fonts in root.iter(f"{W}rFonts"):
-        if ((font := fonts.get(f"{W}ascii")), ord("m")) in dingbats:
-            for piece in dom.select(fonts, "../../*[local-name() = 't'][text()]"):
-                codes = (ord(sign) - 0xF000 * ("\uf000" <= sign <= "\uf0ff") for sign in str(piece.text))
-                piece.text = "".join(chr(dingbats.get((font, code), code)) for code in codes)
+        for piece in fonts.iterfind(f"../../{W}t"):
+            piece.text = as_drawn(piece.text or "", fonts.get(f"{W}ascii", ""))
 
 
 def _style_chain(paragraph: Element, styles: dict[str, Element]) -> list[Element]:
