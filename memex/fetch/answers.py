@@ -43,6 +43,10 @@ def for_questions(document: index.Document, questions: Sequence[str]) -> Answers
     return Answers(found, [question for question in hits if not hits[question]], weak)
 
 
+def unanswered(scope: index.Scope, questions: Sequence[str]) -> list[str]:
+    return [question for question in questions if not any(map(_may_answer, index.search(question, scope, limit=HITS)))]
+
+
 def _may_answer(hit: index.Hit) -> bool:
     return hit.coverage >= _LEAST_COVERAGE and not likely_links.is_link_list(hit.text)
 

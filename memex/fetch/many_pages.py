@@ -7,10 +7,10 @@ from itertools import islice
 from memex import config, index
 from memex.caller import Caller
 from memex.digest_settings import DigestSettings
-from memex.fetch import cache, urls
+from memex.fetch import answers, cache, urls
 from memex.fetch.crawler import Crawler
 from memex.fetch.errors import FetchError
-from memex.fetch.one_page import Fetched, client_for, explained, store
+from memex.fetch.one_page import Fetched, client_for, explained, named, store
 from memex.fetch.settings import FetchSettings
 from memex.lookup.search import search
 from memex.text.budget import clip, plural, size
@@ -61,9 +61,13 @@ def crawl(
     first, sections = documents[0], sum(document.sections for document in documents)
     done = f"Indexed {plural(len(documents), 'page')} ({plural(sections, 'section')}) as source {first.source}."
     budget = config.load(DigestSettings, caller.project.root).budget
-    text = clip("\n".join(filter(None, [done, offline, *_left_out(crawler, caller.shell)])), budget // 2) + "\n"
+    # One site may hold many manuals, so the answer comes from these pages and not from all of the source.
+    refs = [document.ref for document in documents]
+    weak = answers.unanswered(index.Scope(projects=(first.project,), refs=refs), questions)
+    doubt = f"These pages may hold no answer to {named(weak)}." if weak else ""
+    text = clip("\n".join(filter(None, [done, offline, doubt, *_left_out(crawler, caller.shell)])), budget // 2) + "\n"
     if questions and budget - size(text) > _LEAST_FOR_HITS:
-        text += "\n" + search(caller, questions, source=first.source, budget=budget - size(text) - 1).text
+        text += "\n" + search(caller, questions, within=refs, budget=budget - size(text) - 1).text
     else:
         text += "Ask with `memex search QUESTION`.\n" if caller.shell else "Ask with memex_search.\n"
     return Crawled(text, first.ref, first.source, first.title, sections, len(documents), len(crawler.skipped))

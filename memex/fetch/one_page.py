@@ -100,16 +100,16 @@ def _with_leads(frame: reply.Frame, page: Page, unmatched: Sequence[str], weak: 
     is_hub = likely_links.is_link_list(page.markdown)
     links = likely_links.likeliest(page, frame.document.origin, unanswered, is_hub=is_hub)
     if is_hub:
-        notes = [f"This page is a list of links, and likely holds no answer to {_named(unanswered)}."]
+        notes = [f"This page is a list of links, and likely holds no answer to {named(unanswered)}."]
     else:
-        notes = [f"Nothing on the page matches {_named(unmatched)}."] if unmatched else []
-        notes += [f"The page may hold no answer to {_named(weak)}: its best match is weak."] if weak else []
+        notes = [f"Nothing on the page matches {named(unmatched)}."] if unmatched else []
+        notes += [f"The page may hold no answer to {named(weak)}: its best match is weak."] if weak else []
     if links:
         crawl = "add `--crawl 10`" if frame.shell else "call again with crawl=10"
         notes.append(f"Fetch one of the links below, or {crawl} to follow the likeliest first.")
     return replace(frame, notes=[*frame.notes, *notes], links=links)
 
 
-def _named(questions: Sequence[str]) -> str:
+def named(questions: Sequence[str]) -> str:
     others = f" and {plural(len(questions) - 1, 'other question')}" if len(questions) > 1 else ""
     return f"{clip(questions[0], 80)!r}{others}"

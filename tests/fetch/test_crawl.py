@@ -127,3 +127,11 @@ def test_the_links_likeliest_to_answer_each_question_are_followed_first(site, ca
     questions = ["Which port has the network proxy?", "When is billing?"]
     assert "9464" in crawl(caller, site.page("/", f"<ul>{links}</ul>"), 4, questions=questions).text
     assert indexed(site) == ["/", "/billing", "/n", "/p"]
+
+
+def test_another_manual_on_the_same_site_does_not_answer(site, caller):
+    questions = ["Which port has the proxy?"]
+    other = crawl(caller, site.page("/kiln/", "<h1>Kiln</h1><p>The proxy has port 9464.</p>"), 5, questions=questions)
+    assert "9464" in other.text and "no answer" not in other.text
+    text = crawl(caller, page(site, "/kettle/", "a"), 5, questions=questions).text
+    assert "9464" not in text and "These pages may hold no answer to 'Which port" in text
