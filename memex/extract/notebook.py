@@ -9,6 +9,7 @@ from memex.text.markdown import fenced
 
 _COLOURS = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _REDRAWN = re.compile(r"(?m)^[^\n]*\r(?=[^\r\n])")
+_INLINE_PICTURE = re.compile(r"(data:image/[\w.+-]+;base64,)[\w+/=]{200,}")
 _OBJECT = re.compile(r"<[^\n]*>")
 
 
@@ -24,7 +25,7 @@ def to_markdown(text: str) -> Page | None:
             parts += filter(None, map(_output, cell.get("outputs", ())))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None
-    return Page("", "\n\n".join(filter(None, parts)) + "\n")
+    return Page("", _INLINE_PICTURE.sub(r"\1…", "\n\n".join(filter(None, parts))) + "\n")
 
 
 def _output(output: dict[str, Any]) -> str:
@@ -33,20 +34,29 @@ def _output(output: dict[str, Any]) -> str:
         return "Error:\n\n" + fenced(trace if error in trace else f"{trace}\n{error}".lstrip())
     forms = output.get("data", {})
     plain = _printed("".join(output.get("text") or forms.get("text/plain", "")))
-    # Beside a rich result, the plain text may only name the object, as in <IPython.core.display.HTML object>.
-    if not plain or _OBJECT.fullmatch(plain):
-        if rich := forms.get("text/markdown") or forms.get("text/latex"):
-            return "Output:\n\n" + "".join(rich)
-        if "text/html" in forms:
-            from memex.extract.html.convert import convert
-
-            if shown := convert("".join(forms["text/html"]), "").markdown.strip():
-                return f"Output:\n\n{shown}"
+    is_name = not plain or _OBJECT.fullmatch(plain)
+    # The plain text may only name the object, as in <IPython.core.display.HTML object>, or leave out columns.
+    if (rich := _rich(forms)) and (is_name or _distinct_words(rich) > _distinct_words(plain)):
+        return f"Output:\n\n{rich}"
+    if is_name:
         if "application/json" in forms:
             plain = json.dumps(forms["application/json"], ensure_ascii=False)
-        elif any(form.startswith("image/") for form in forms):
+        elif any(form.startswith(("image/", "application/vnd.plotly")) for form in forms):
             return f"Output: [picture] {plain}".rstrip()
     return f"Output:\n\n{fenced(plain)}" if plain else ""
+
+
+def _rich(forms: dict[str, Any]) -> str:
+    if "text/html" in forms and "text/markdown" not in forms:
+        from memex.extract.html.convert import convert
+
+        if shown := convert("".join(forms["text/html"]), "").markdown.strip():
+            return shown
+    return "".join(forms.get("text/markdown") or forms.get("text/latex", ""))
+
+
+def _distinct_words(text: str) -> int:
+    return len(set(re.findall(r"\w+", text)))
 
 
 def _printed(text: str) -> str:

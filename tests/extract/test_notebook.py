@@ -25,6 +25,13 @@ def result(**forms):
         ),
         (result(text_plain=["   a\n", "0  1"], text_html="<table></table>"), "```\n   a\n0  1\n```"),
         (result(text_plain="<HTML object>", text_html=["<p>Total: 12</p>"]), "Total: 12"),
+        (
+            result(text_plain="a ... z", text_html="<table><tr><th>a<th>m<th>z</table>"),
+            "| a | m | z |\n| --- | --- | --- |",
+        ),
+        (result(text_plain="Answer()", text_markdown="The total is 913."), "The total is 913."),
+        (result(text_markdown=f"![sales](data:image/png;base64,{'iVBO' * 99})"), "![sales](data:image/png;base64,…)"),
+        (result(**{"application/vnd.plotly.v1+json": {}}), "[picture]"),
         (result(text_plain="<Figure size 640x480>", image_png="iVBORw0K"), "[picture] <Figure size 640x480>"),
     ],
 )
