@@ -104,9 +104,12 @@ def _with_leads(frame: reply.Frame, page: Page, unmatched: Sequence[str], weak: 
     else:
         notes = [f"Nothing on the page matches {named(unmatched)}."] if unmatched else []
         notes += [f"The page may hold no answer to {named(weak)}: its best match is weak."] if weak else []
+    crawl = "add `--crawl 10`" if frame.shell else "call again with crawl=10"
+    folder = frame.document.origin.rpartition("/")[0]
     if links:
-        crawl = "add `--crawl 10`" if frame.shell else "call again with crawl=10"
         notes.append(f"Fetch one of the links below, or {crawl} to follow the likeliest first.")
+    elif any(link.startswith(f"{folder}/") and link != frame.document.origin for link in page.links):
+        notes.append(f"To look in the pages that it links to, {crawl}.")
     return replace(frame, notes=[*frame.notes, *notes], links=links)
 
 

@@ -282,3 +282,9 @@ def test_a_copy_cached_by_an_earlier_converter_is_downloaded_again(caller, site,
     file.write_bytes(zlib.compress(json.dumps(entry).encode()))
     assert "words" in fetch(caller, url).text
     assert site.seen[1].headers["If-None-Match"] is None
+
+
+def test_a_crawl_is_offered_when_no_link_shares_a_word_with_the_question(caller, site):
+    text = "<h1>Kiln</h1><p>This manual has several books, which are listed below.</p>"
+    assert "crawl" not in fetch(caller, site.page("/a", text), questions=["zebra"]).text
+    assert "crawl=10" in fetch(caller, site.page("/b", f'{text}<a href="one">Guide</a>'), questions=["zebra"]).text
