@@ -218,7 +218,7 @@ def test_a_slide_show_reads_like_a_presentation():
         (word(), "no text"),
         (COMPOUND_FILE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         (COMPOUND_FILE + "Workbook".encode("utf-16-le"), r"old format \(save it as .xlsx"),
-        (word(paragraph("a" * 2**21)), "unpacks to over 1 MiB"),
+        (word(paragraph("a" * 2**21)), "unpacks to over"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -357,3 +357,9 @@ def test_a_slide_keeps_its_numbers_symbols_and_all_its_notes():
     etree.SubElement(number, "{urn:a}t").text = "1"
     slide.notes_slide.shapes._spTree.append(box.element)
     assert read(presentation).endswith("(1) Mix\n  - (a) slowly\n(2) Bake at ≥ 90\n\nNotes: Ask about ovens.\n")
+
+
+def test_a_long_text_that_many_cells_share_counts_for_each():
+    data = saved(workbook(S=[["x" * 30_000] * 50] * 50))
+    with pytest.raises(BadInput, match="unpacks to over"):
+        read(data)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import openpyxl
 from openpyxl.cell import Cell
 
-from memex.extract.office.package import Package
+from memex.errors import BadInput
+from memex.extract.office.package import LARGEST, TOO_LARGE, Package
 from memex.extract.page import Page
 from memex.text import markdown
 
@@ -54,6 +55,10 @@ def convert(package: Package) -> Page:
         for name in package.names(pattern):
             package.parts[name] = re.sub(old, new, package.parts[name], flags=re.S)
     book = openpyxl.load_workbook(package.file(), data_only=True, keep_links=False)
+    # A text is stored once, however many cells hold it.
+    values = (cell.value for sheet in book.worksheets for cell in sheet._cells.values())
+    if sum(len(value) for value in values if isinstance(value, str)) > LARGEST:
+        raise BadInput(TOO_LARGE)
     has_formulas = any(_FORMULA.search(package.parts[name]) for name in package.names("xl/worksheets/.*"))
     written = openpyxl.load_workbook(package.file(), read_only=True, keep_links=False) if has_formulas else None
     # A program that writes a formula without working it out stores 0 or nothing, and asks Excel to do it.

@@ -16,6 +16,7 @@ DAMAGED = "it is a damaged Office file (open it in its program and save it again
 UNREAD = "[embedded object, not read]"
 LARGEST = 64 * 2**20
 """Bytes of unpacked XML. Reading takes about ten times as much memory."""
+TOO_LARGE = f"it is an Office file that unpacks to over {LARGEST >> 20} MiB (split it, or export CSV)"
 _MOST_PARTS = 50_000
 _XML = (".xml", ".rels", ".vml")
 _IN_COMPOUND_FILE = {
@@ -45,7 +46,7 @@ class Package:
             raise BadInput("it is in Excel's binary format (save it as .xlsx)")
         texts = {entry.filename: entry.file_size for entry in entries if entry.filename.lower().endswith(_XML)}
         if sum(texts.values()) > LARGEST or len(entries) > _MOST_PARTS:
-            raise BadInput(f"it is an Office file that unpacks to over {LARGEST >> 20} MiB (split it, or export CSV)")
+            raise BadInput(TOO_LARGE)
         # Pictures and embedded objects are never unpacked.
         self.parts = dict.fromkeys(archive.namelist(), b"")
         for name in texts:
