@@ -270,3 +270,12 @@ def test_a_real_manual_loses_nothing(package, page):
 def test_a_heading_that_is_only_a_link_is_kept(wrapper):
     heading = f'<{wrapper}><h2><a href="/releases/2">Release 2.0</a></h2></{wrapper.split()[0]}>'
     assert "Release 2.0" in markdown(f"<main><h1>News</h1><article>{heading}{PROSE}</article></main>")
+
+
+def test_a_heading_does_not_take_the_anchor_of_the_one_before():
+    text = markdown('<div id="top"><header><h1>Guides</h1></header><div><h2>Firing</h2><p>Heat.</p></div></div>')
+    assert "# Guides {#top}\n\n## Firing\n" in text
+
+
+def test_stray_text_between_the_cells_of_a_layout_is_kept():
+    assert "stray" in markdown("<table role=presentation><tr><td>a</td>stray<td>b</td></tr></table>")

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from lxml import etree
 
-from memex.extract.html.dom import HEADINGS, Element, classes, drop, inside, raw_text, select, text
+from memex.extract.html.dom import HEADINGS, Element, classes, drop, holds, inside, raw_text, select, text
 
 _PERMALINK = re.compile(r"[\s#¶§🔗⚓ⓘ\u200b\ue000-\uf8ff]*|permalink|anchor|link", re.I)
 _CALL_OUTS = {"note", "tip", "warning", "caution", "important", "admonition", "callout", "alert"}
@@ -87,7 +87,7 @@ def _outer_anchor(heading: Element) -> str:
             last = previous[-1] if previous.tag == "p" and len(previous) else None
             if last is not None and last.tag == "a" and not (text(last) + (last.tail or "").strip()):
                 return _own_anchor(last)
-            if (previous.tail or "").strip() or len(text(previous)) > 60 or previous.tag in HEADINGS:
+            if (previous.tail or "").strip() or len(text(previous)) > 60 or holds(previous, *HEADINGS):
                 return ""
             if not text(previous) and not parent.get("id") and (anchor := _own_anchor(previous)):
                 return anchor

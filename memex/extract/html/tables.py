@@ -27,7 +27,7 @@ def normalize_tables(content: Element) -> None:
                 # Cells with no blocks stay on one line, as a name and its value do.
                 is_line = not any(holds(cell, *_BLOCKS) for cell in row)
                 for cell in row:
-                    cell.tag, cell.tail = "span" if is_line else "div", " "
+                    cell.tag, cell.tail = "span" if is_line else "div", f" {cell.tail or ''}"
         else:
             _flatten_cells(table)
     for listing in list(content.iter("ul", "ol")):
