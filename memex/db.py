@@ -18,6 +18,8 @@ _NETWORKED = re.compile(
     r"nfs.*|cifs|smb.*|afs|afpfs|webdav|ceph|lustre|gpfs|beegfs|panfs|wekafs|gfs2|ocfs2|9p|virtiofs|vboxsf|drvfs"
     r"|(?:mac|osx)?fuse(?:\..*)?"
 )
+_GARBLED = re.compile("Could not decode to UTF-8|tokenize directive|invalid fts5 file format")
+"""Damage inside a value, which SQLite itself does not call corruption."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Schema:
 
     migrations: Sequence[Callable[[sqlite3.Connection], None]]
     oldest_reader: int = 1
+    page_size: int = 4096
 
 
 @contextmanager
@@ -79,7 +82,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        is_garbled = isinstance(error, sqlite3.OperationalError) and _GARBLED.search(str(error))
+        if is_garbled or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             set_aside(path, before)
             raise CorruptDatabase(f"{path} was damaged and is set aside as {path.name}.corrupt-*. Try again.") from None
         if "no such module: fts5" in str(error):
@@ -112,7 +116,7 @@ def _identity(path: Path) -> int | None:
         return None
 
 
-def _version(connection: sqlite3.Connection) -> int:
+def version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
@@ -120,7 +124,7 @@ def _choose_journal(connection: sqlite3.Connection, path: Path, timeout: float) 
     """WAL needs memory that all processes share, which a network disk cannot give. It gets a rollback journal."""
     mode, synchronous = ("delete", "FULL") if is_networked(path) else ("wal", "NORMAL")
     connection.execute(f"PRAGMA synchronous = {synchronous}")
-    is_new, deadline = _version(connection) == 0, time.monotonic() + timeout
+    is_new, deadline = version(connection) == 0, time.monotonic() + timeout
     while True:
         try:
             if is_new:
@@ -159,24 +163,26 @@ def _mounts() -> list[tuple[str, str]]:
 
 def _migrate(connection: sqlite3.Connection, path: Path, schema: Schema) -> None:
     known = len(schema.migrations)
-    if _version(connection) < known:
+    if version(connection) < known:
         with transaction(connection):
-            if pending := schema.migrations[_version(connection) :]:
+            if pending := schema.migrations[version(connection) :]:
                 for migration in pending:
                     migration(connection)
                 connection.execute("CREATE TABLE IF NOT EXISTS compatibility (oldest_reader INTEGER NOT NULL)")
                 connection.execute("DELETE FROM compatibility")
                 connection.execute("INSERT INTO compatibility VALUES (?)", (schema.oldest_reader,))
                 connection.execute(f"PRAGMA user_version = {known}")
-    if (found := _version(connection)) > known and _oldest_reader(connection, found) > known:
+        # What a migration has erased stays in the main file until this is done, and a server may not close it for days.
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    if (found := version(connection)) > known and _oldest_reader(connection, found) > known:
         raise StorageError(
             f"{path} was written by a newer memex (format {found}; this one reads up to {known}). "
             "Run `memex upgrade`, or restart the agent if you already have."
         )
 
 
-def _oldest_reader(connection: sqlite3.Connection, version: int) -> int:
+def _oldest_reader(connection: sqlite3.Connection, found: int) -> int:
     with suppress(sqlite3.OperationalError):
         if row := connection.execute("SELECT oldest_reader FROM compatibility").fetchone():
             return int(row[0])
-    return version
+    return found

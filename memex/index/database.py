@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from memex import config, db, files, paths
+from memex import config, db, db_pool, files, paths
 from memex.errors import CorruptDatabase, MemexError, StorageError
-from memex.index import connections, entries, tables
+from memex.index import entries, tables
 from memex.index.model import Document, Draft
 from memex.index.settings import SearchSettings
 from memex.index.tables import Entry
@@ -19,8 +19,8 @@ T = TypeVar("T")
 
 BATCH_BYTES = 4 * 2**20
 """Text written in one transaction: enough to be quick, and little enough that others soon get their turn."""
-SEARCH_PATIENCE = 1.5
-"""Seconds that a search waits for other writers."""
+PATIENCE, SEARCH_PATIENCE = 120.0, 1.5
+"""Seconds that a write waits for other writers, and that a search does."""
 _LONGEST_REBUILD = 600.0
 
 _repairs: list[float] = []
@@ -96,7 +96,7 @@ def batches(pending: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]
 
 def _attempt(work: Callable[[sqlite3.Connection], T]) -> T:
     try:
-        with connections.borrowed() as connection:
+        with db_pool.borrowed(paths.private_dir() / "kb.sqlite", tables.SCHEMA, timeout=PATIENCE) as connection:
             if not _is_restored(connection):
                 with files.locked(paths.data_dir() / "kb.restore.lock", timeout=_LONGEST_REBUILD):
                     _restore(connection)

@@ -11,7 +11,7 @@ from memex import files, paths
 from memex.errors import NotFound
 from memex.extract import local_files, sections
 from memex.extract.sections import Passage
-from memex.index import connections, database, entries, storing, tables
+from memex.index import database, entries, storing, tables
 from memex.index.model import RUN, Document, Draft, Scope
 from memex.index.tables import Entry
 from memex.store import runs
@@ -61,7 +61,7 @@ def index_runs(
     if not database.use(lambda connection: any(_unindexed(connection, project, only))):
         return []
     # A search and the server's own catching up would otherwise both hold the same log in memory.
-    with files.locked(paths.data_dir() / "kb.runs.lock", timeout=connections.PATIENCE):
+    with files.locked(paths.data_dir() / "kb.runs.lock", timeout=database.PATIENCE):
         return database.use(work)
 
 

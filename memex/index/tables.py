@@ -55,7 +55,7 @@ def _convert_again(connection: sqlite3.Connection) -> None:
         connection.execute("UPDATE documents SET stamp = 'unread' WHERE stamp != '' AND origin LIKE ?", (f"%{suffix}",))
 
 
-SCHEMA = db.Schema([_create, _convert_again])
+SCHEMA = db.Schema([_create, _convert_again], page_size=8192)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Any
 
-from memex import db, paths
+from memex import db, db_pool, paths
 from memex.session import seen_records
 
 _HOOK_TIMEOUT = 0.25
@@ -74,7 +74,7 @@ KEPT_DAYS = {"replies": 400, "events": 30}
 
 
 def connect(timeout: float = _HOOK_TIMEOUT) -> AbstractContextManager[sqlite3.Connection]:
-    return db.connect(paths.private_dir("session") / "analytics.db", SCHEMA, timeout=timeout)
+    return db_pool.borrowed(paths.private_dir("session") / "analytics.db", SCHEMA, timeout=timeout)
 
 
 def execute(statement: str, *values: object, timeout: float = _HOOK_TIMEOUT) -> list[Any]:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import anyio
 
-from memex import db, paths
+from memex import db, db_pool, paths
 from memex import index as kb
 from memex.caller import Caller
 from memex.execute.calls import execute
 from memex.fetch.one_page import fetch
-from memex.index import connections
+from memex.index import tables
 from memex.index.adding import index_content, index_paths
 from memex.lookup.search import search
 
@@ -50,10 +50,10 @@ def migration(word):
         connection.execute("ALTER TABLE documents ADD COLUMN later TEXT")
         connection.execute("CREATE INDEX later ON passages (heading)")
 
-    connections.close_idle()
+    db_pool.close_idle()
     (paths.data_dir() / "kb.sqlite").unlink(missing_ok=True)
     ref = content(word)
-    with db.connect(paths.data_dir() / "kb.sqlite", db.Schema([*connections.SCHEMA.migrations, later])):
+    with db.connect(paths.data_dir() / "kb.sqlite", db.Schema([*tables.SCHEMA.migrations, later])):
         return ref
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from memex import db, index
+from memex import db, db_pool, index
 from memex.errors import BadInput, NotFound, StorageError
-from memex.index import connections, tables
+from memex.index import tables
 from memex.index.adding import index_paths
 from tests.support.index import files_holding, finished_run, here, hits, put, snippets
 
@@ -55,7 +55,7 @@ def test_files_are_owner_only_and_labels_stay_text(data):
 def test_removal_gives_space_back_and_leaves_no_trace(data):
     kept = put("a kept heron", source="kept")
     gone = put("".join(f"# Part {n}\nzebrafish{n} {'swims ' * 100}\n" for n in range(2000)), "big", source="gone")
-    connections.close_idle()
+    db_pool.close_idle()
     before = (data / "kb.sqlite").stat().st_size
     assert index.remove(index.Scope(source="gone")) == 1
     index.compact()
@@ -98,7 +98,7 @@ def test_a_damaged_or_missing_database_is_rebuilt_with_the_same_refs(project, da
     finished_run("otter in a log\n")
     index.remove(index.Scope(refs=[put("a removed otter").ref]))
     before = {(hit.ref, hit.source, hit.snippet) for hit in hits("otter")}
-    connections.close_idle()
+    db_pool.close_idle()
     damage(data / "kb.sqlite")
     assert {(hit.ref, hit.source, hit.snippet) for hit in hits("otter")} == before
     assert len(before) == 3
@@ -132,7 +132,7 @@ def test_a_python_without_fts5_is_told_the_fix(monkeypatch):
     def create(connection):
         raise sqlite3.OperationalError("no such module: fts5")
 
-    monkeypatch.setattr(connections, "SCHEMA", db.Schema([create]))
+    monkeypatch.setattr(tables, "SCHEMA", db.Schema([create]))
     with pytest.raises(StorageError, match=r"no FTS5.*Install"):
         put("text")
 

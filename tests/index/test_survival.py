@@ -11,8 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from memex import index
-from memex.index import connections
+from memex import db_pool, index
 from tests.support.index import hits, put
 from tests.support.web import Site
 
@@ -39,7 +38,7 @@ def acknowledged(worker):
 def assert_sound(data, written):
     index.documents(index.Scope())
     assert {word: hits(word)[0].document.ref for word in written} == written
-    connections.close_idle()
+    db_pool.close_idle()
     with closing(sqlite3.connect(data / "kb.sqlite")) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         connection.execute("INSERT INTO terms (terms) VALUES ('integrity-check')")

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memex import db, files, paths
+from memex import db, db_pool, files, paths
 from memex.code.model import Definition
 from memex.errors import StorageError
 from memex.extract.sections import Passage
@@ -180,12 +180,13 @@ def opened(project: Project) -> Iterator[Store]:
     except OSError as error:
         reason = error.strerror or error
         raise StorageError(f"Cannot use {paths.data_dir()}: {reason}. Free some space, or set MEMEX_HOME.") from None
-    with db.connect(folder / "index.sqlite", SCHEMA, timeout=_PATIENCE) as connection:
+    with db_pool.borrowed(folder / "index.sqlite", SCHEMA, timeout=_PATIENCE) as connection:
         yield Store(connection, folder)
 
 
 def forget(project_id: str | None) -> None:
     """Delete the index of every worktree of a project, or of all projects."""
+    db_pool.close_idle()
     shutil.rmtree(paths.data_dir() / "source" / (project_id or ""), ignore_errors=True)
 
 
