@@ -10,6 +10,7 @@ from memex.access import Hidden
 from memex.caller import Caller
 from memex.errors import StorageError
 from memex.index.source import hits, opening, path_filter
+from memex.index.source.listing import Listing
 from memex.index.source.path_filter import Keep
 from memex.index.source.tree import Tree
 from memex.lookup import references
@@ -46,6 +47,7 @@ class Found:
 def search(
     caller: Caller,
     hidden: Hidden,
+    listing: Listing | None,
     others: Mapping[str, Sequence[index.Hit]],
     source: Source | None,
     path: str | None,
@@ -78,7 +80,7 @@ def search(
         return found
 
     try:
-        return opening.using(caller, work, hidden)
+        return opening.using(caller, work, hidden, listing)
     except StorageError as error:
         return Found(notes=[f"The project's files were not searched. {error}"])
 

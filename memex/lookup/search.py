@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 
 from memex import config, files, index
@@ -10,6 +11,7 @@ from memex.caller import Caller
 from memex.errors import BadInput
 from memex.index import reply
 from memex.index.source import hits
+from memex.index.source.listing import Listing
 from memex.lookup import in_index, in_project, merging, references
 from memex.memory.finding import newest_first, note_search
 from memex.memory.indexing import SOURCE as NOTES_SOURCE
@@ -54,15 +56,16 @@ def search(
     # Later queries need spare hits, for those that an earlier one has taken.
     wanted = min(count * len(asked), count + 10)
     patient_until = time.monotonic() + index.SEARCH_PATIENCE
-    with files.waiting_at_most(index.SEARCH_PATIENCE):
-        indexed = in_index.Indexed(caller, settings, everywhere=scope == "all", only=only, source=source, path=path)
-        others = indexed.search(asked, wanted, budget // len(asked))
-    named = in_project.Source(source, indexed.has_source) if source else None
-    project = in_project.Found()
-    if not only:
-        # A search that has waited for one store's lock does not wait as long again for the other's.
-        with files.waiting_at_most(math.inf if time.monotonic() < patient_until else _BOOKKEEPING_SECONDS):
-            project = in_project.search(caller, indexed.hidden, others, named, path, count, budget)
+    with nullcontext() if only or source else closing(Listing(caller.project)) as listing:
+        with files.waiting_at_most(index.SEARCH_PATIENCE):
+            indexed = in_index.Indexed(caller, settings, everywhere=scope == "all", only=only, source=source, path=path)
+            others = indexed.search(asked, wanted, budget // len(asked))
+        named = in_project.Source(source, indexed.has_source) if source else None
+        project = in_project.Found()
+        if not only:
+            # A search that has waited for one store's lock does not wait as long again for the other's.
+            with files.waiting_at_most(math.inf if time.monotonic() < patient_until else _BOOKKEEPING_SECONDS):
+                project = in_project.search(caller, indexed.hidden, listing, others, named, path, count, budget)
     if settings.semantic:
         # The project's own index goes by words, so it replaces only the documents that it found too.
         project.origins &= {hit.origin for some in project.hits.values() for hit in some}

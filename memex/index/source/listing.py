@@ -3,8 +3,11 @@
 import os
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from memex import paths
 from memex.index.walk import NEVER, is_worktree, walk
@@ -17,33 +20,61 @@ _GIT = ("git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others"
 _INERT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
+class Listing:
+    """Making one starts git, which then works while the caller does. Close it afterwards."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._git = _start_git(project.root) if project.is_known and project.git_dir else None
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Paths from the project's root, up to `MOST_FILES`. Some may be links, or have been deleted."""
+        if not self._project.is_known:
+            return []
+        root = self._project.root
+        data = os.path.join(os.path.relpath(os.path.realpath(paths.data_dir()), root), "")
+        return [path for path in islice(_listed_by(self._git, root), MOST_FILES) if not path.startswith(data)]
+
+    def close(self) -> None:
+        if self._git:
+            with self._git:
+                self._git.kill()
+
+
 def project_files(project: Project) -> list[str]:
-    """Paths from the project's root, up to `MOST_FILES`. Some may be links, or have been deleted."""
-    if not project.is_known:
-        return []
-    found = _from_git(project.root) if project.git_dir else _from_walk(project.root)
-    data = os.path.join(os.path.relpath(os.path.realpath(paths.data_dir()), project.root), "")
-    return [path for path in islice(found, MOST_FILES) if not path.startswith(data)]
+    return Listing(project).files
 
 
-def _from_git(root: Path) -> Iterator[str]:
+def _start_git(root: Path) -> subprocess.Popen[bytes] | None:
     """git knows every source of ignore rules, and which ignored files are tracked all the same."""
     environment = {name: value for name, value in os.environ.items() if not _redirects_git(name)} | _INERT
     environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
-    try:
-        done = subprocess.run(
-            [*_GIT, *(f"--exclude={name}/" for name in NEVER)],
-            cwd=root,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-            check=True,
-        )
-    except (OSError, subprocess.SubprocessError):
+    command = [*_GIT, *(f"--exclude={name}/" for name in NEVER)]
+    with suppress(OSError):
+        return subprocess.Popen(command, cwd=root, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
+    return None
+
+
+def _output(git: subprocess.Popen[bytes]) -> str | None:
+    with git:
+        try:
+            output = git.communicate(timeout=_GIT_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            git.kill()
+            return None
+    return None if git.returncode else os.fsdecode(output)
+
+
+def _from_git(root: Path) -> Iterator[str]:
+    return _listed_by(_start_git(root), root)
+
+
+def _listed_by(git: subprocess.Popen[bytes] | None, root: Path) -> Iterator[str]:
+    """Without an answer from `git`, the folder is walked."""
+    if not git or (text := _output(git)) is None:
         yield from _from_walk(root)
         return
-    text = os.fsdecode(done.stdout)
     listed = list(dict.fromkeys(text.split("\0")[:-1]))
     if "/pyvenv.cfg\0" in text:
         environments = tuple(path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))

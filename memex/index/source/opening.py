@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TypeVar
 
 from memex.access import Hidden
@@ -12,6 +12,7 @@ from memex.caller import Caller
 from memex.errors import CorruptDatabase, MemexError
 from memex.index.folders import Progress
 from memex.index.source import refreshing, store
+from memex.index.source.listing import Listing
 from memex.index.source.tree import Tree
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ _calls: list[Caller] = []
 """The calls that are running now. Indexing in the background waits for them."""
 
 
-def using(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = None) -> T:
+def using(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = None, listing: Listing | None = None) -> T:
     """Run `work` on the caller's project, once it is indexed or a few seconds have passed."""
 
     def refreshed(tree: Tree) -> T:
@@ -38,7 +39,7 @@ def using(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = Non
 
     _calls.append(caller)
     try:
-        return _repairing(caller, refreshed, hidden)
+        return _repairing(caller, refreshed, hidden, listing)
     finally:
         _calls.remove(caller)
 
@@ -53,18 +54,21 @@ def index_all(caller: Caller, progress: Progress | None = None) -> Tree:
     return _repairing(caller, work)
 
 
-def _repairing(caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = None) -> T:
+def _repairing(
+    caller: Caller, work: Callable[[Tree], T], hidden: Hidden | None = None, listing: Listing | None = None
+) -> T:
     def attempt() -> T:
         with store.opened(caller.project) as index:
-            result = work(tree := Tree(caller, index, hidden or Hidden(caller)))
+            result = work(tree := Tree(caller, index, hidden or Hidden(caller), listed))
             tree.keep_outlines()
             return result
 
-    try:
-        return attempt()
-    except (CorruptDatabase, sqlite3.DatabaseError):
-        store.forget(caller.project.id)
-        return attempt()
+    with closing(listing or Listing(caller.project)) as listed:
+        try:
+            return attempt()
+        except (CorruptDatabase, sqlite3.DatabaseError):
+            store.forget(caller.project.id)
+            return attempt()
 
 
 def _finish_later(caller: Caller, root: str) -> None:

@@ -5,7 +5,6 @@ import sqlite3
 import stat
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, lru_cache
 
@@ -59,10 +58,8 @@ def _look(tree: Tree) -> dict[str, str]:
     """List the files, and find those that are pending. Gives the stamp of each that belongs in the index."""
     project = tree.caller.project
     # While git lists the files, those that are known already are checked.
-    with ThreadPoolExecutor(1) as helper:
-        coming = helper.submit(listing.project_files, project)
-        known = _stamps(tree.root, tree.store.files())
-        listed = coming.result()
+    known = _stamps(tree.root, tree.store.files())
+    listed = tree.listing.files
     if len(listed) == listing.MOST_FILES:
         tree.cut = [f"Only the first {len(listed):,} files of this project are searched."]
     tree.listed = list(filter(_is_wanted, listed))

@@ -16,6 +16,7 @@ from memex.code.outline import definitions
 from memex.errors import Refused
 from memex.extract import local_files
 from memex.index.source import roles
+from memex.index.source.listing import Listing
 from memex.index.source.roles import Role
 from memex.index.source.store import File, Store
 from memex.text import encoding
@@ -30,8 +31,8 @@ _TEXTS_KEPT = 64
 class Tree:
     """Paths start at the project's root. `refreshing.refresh` fills the lists."""
 
-    def __init__(self, caller: Caller, index: Store, hidden: Hidden) -> None:
-        self.caller, self.store, self.hidden = caller, index, hidden
+    def __init__(self, caller: Caller, index: Store, hidden: Hidden, listing: Listing) -> None:
+        self.caller, self.store, self.hidden, self.listing = caller, index, hidden, listing
         self.root = os.path.join(caller.project.root, "")
         self.listed: list[str] = []
         self.files: dict[str, File] = {}
