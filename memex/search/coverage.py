@@ -40,7 +40,7 @@ def best_window(matches: Sequence[Match], weights: Sequence[float], width: float
         gain = weights[term] * strength
         total += gain - inside.get(term, (0, 0.0))[1]
         inside[term] = start, gain
-        while matches[first].start < start - width:
+        while matches[first][0] < start - width:
             left, leaving, _ = matches[first]
             if leaving in inside and inside[leaving][0] == left:
                 total -= inside.pop(leaving)[1]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from memex.search import terms
 from memex.search.query import WORD, Shape, Term
@@ -12,40 +11,43 @@ from memex.search.words import stem as stem_of
 SYNONYM = 0.5
 _REST_OF_WORD = re.compile(f"(?:[^\\W_{terms.UNSPACED_LETTERS}]++|[{terms.VOWEL_SIGNS}])*+")
 
-
-class Match(NamedTuple):
-    start: int
-    term: int
-    """Its index in the query."""
-    strength: float
+Match = tuple[int, int, float]
+"""Its start, its term's index in the query, and its strength. A search makes thousands, so it is a plain tuple."""
 
 
 class Matcher:
     def __init__(self, query_terms: Sequence[Term]) -> None:
         self._terms = query_terms
-        self._needles = [_needles(term) for term in query_terms]
-        self._strengths: list[dict[str, float]] = [{} for _ in query_terms]
         self._patterns = {
             index: re.compile(r"[\W_]{0,3}".join(map(re.escape, WORD.findall(term.text))))
             for index, term in enumerate(query_terms)
             if term.shape is Shape.LITERAL
         }
+        self._needles = [
+            (needle, index, term.shape is Shape.GRAM, dict[str, float]())
+            for index, term in enumerate(query_terms)
+            if term.shape is not Shape.LITERAL
+            for needle in _needles(term)
+        ]
 
     def find(self, cased: str, most: int = 40) -> list[Match]:
         """The matches in text that has been through `terms.unaccent`, in order, up to `most` for a term."""
         lower = cased.lower().replace("ς", "σ")
-        found: list[Match] = []
-        for index, term in enumerate(self._terms):
-            if term.shape is Shape.LITERAL:
-                found += self._literals(index, lower)
-                continue
-            for needle in self._needles[index]:
-                start, left = lower.find(needle), most
-                while start >= 0 and left:
-                    if strength := 1.0 if term.shape is Shape.GRAM else self._word(index, cased, lower, start):
-                        found.append(Match(start, index, strength))
-                        left -= 1
-                    start = lower.find(needle, start + len(needle))
+        found = [match for index in self._patterns for match in self._literals(index, lower)]
+        spaced = f" {cased}"
+        for needle, index, is_gram, strengths in self._needles:
+            start, left = lower.find(needle), most
+            while start >= 0 and left:
+                # Most occurrences are the same few words, so a strength is kept by the word and the letter before it.
+                rest = None if is_gram else _REST_OF_WORD.match(lower, start, start + 60)
+                if rest is None:
+                    strength = 1.0
+                elif (strength := strengths.get(written := spaced[start : rest.end() + 1], -1.0)) < 0:
+                    strength = strengths[written] = _strength(self._terms[index], written[:1], written[1:], rest[0])
+                if strength:
+                    found.append((start, index, strength))
+                    left -= 1
+                start = lower.find(needle, start + len(needle))
         found.sort()
         return found
 
@@ -59,29 +61,9 @@ class Matcher:
             around = lower[max(0, (start if exact else match.start()) - 1) :][:1] * bool(start) + lower[end : end + 1]
             if not re.search("[a-z0-9]", around):
                 if exact or text[-1] not in "+#":
-                    yield Match(match.start(), index, 1.0 if exact and "_" not in around else 0.3 if lead else 0.6)
+                    yield match.start(), index, 1.0 if exact and "_" not in around else 0.3 if lead else 0.6
             elif len(text) > 5:
-                yield Match(match.start(), index, 0.4)
-
-    def _word(self, index: int, cased: str, lower: str, start: int) -> float:
-        term = self._terms[index]
-        rest = _REST_OF_WORD.match(lower, start, start + 60)
-        word = rest[0] if rest else ""
-        before = cased[start - 1 : start]
-        if before.isalnum() and not cased[start : start + 1].isupper() and not terms.UNSPACED.match(before):
-            # Inside a word: part of a compound, or after a prefix.
-            inner = len(term.root) > (2 if term.language == "arabic" else 4) and word.startswith(term.root)
-            return 0.0 if not inner else 0.25 if term.language == ENGLISH else 0.6
-        strength = self._strength(index, word)
-        if strength < 0.8 and not (written := cased[start : start + len(word)])[1:].islower():
-            strength = max(strength, 0.8 * self._strength(index, terms.parts(written)[0].lower()))
-        return strength if not before.isupper() or cased[start + 1 : start + 2].islower() else 0.0
-
-    def _strength(self, index: int, word: str) -> float:
-        known = self._strengths[index]
-        if word not in known:
-            known[word] = _likeness(self._terms[index], word)
-        return known[word]
+                yield match.start(), index, 0.4
 
 
 def _needles(term: Term) -> list[str]:
@@ -92,6 +74,20 @@ def _needles(term: Term) -> list[str]:
     others = [*term.forms, *(stem.removesuffix("i") for stem in term.synonyms)]
     needles = sorted({start, *others})
     return [needle for needle in needles if not any(needle != other and needle.startswith(other) for other in needles)]
+
+
+def _strength(term: Term, before: str, written: str, word: str) -> float:
+    """`written` runs from where a needle was found to the end of that word, and `word` is the same in lower case."""
+    if before.isalnum() and not written[:1].isupper() and not terms.UNSPACED.match(before):
+        # Inside a word: part of a compound, or after a prefix.
+        inner = len(term.root) > (2 if term.language == "arabic" else 4) and word.startswith(term.root)
+        return 0.0 if not inner else 0.25 if term.language == ENGLISH else 0.6
+    if before.isupper() and not written[1:2].islower():
+        return 0.0
+    strength = _likeness(term, word)
+    if strength < 0.8 and not written[1:].islower():
+        return max(strength, 0.8 * _likeness(term, terms.parts(written)[0].lower()))
+    return strength
 
 
 def _likeness(term: Term, word: str) -> float:

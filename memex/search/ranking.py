@@ -4,11 +4,10 @@ import datetime
 import math
 import re
 import string
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import compress, pairwise
+from itertools import accumulate, compress, pairwise
 from operator import mul
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -17,6 +16,7 @@ from memex.search import answer_kinds, dates, scores, terms, words
 from memex.search.coverage import Held, best_window, by_sentence, strongest, weigh
 from memex.search.matching import Match, Matcher
 from memex.search.query import Term
+from memex.text.budget import utf8
 
 
 class Signals(NamedTuple):
@@ -125,14 +125,14 @@ K1 = 2.0
 PHRASE, PARAGRAPH, TITLE, OPENING = 40, 400, 200, 600
 """Characters."""
 
-_SENTENCE_END = re.compile(r"[.!?] |[\n。！？]")
+_SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 _LIMITS = re.compile("limit|quota")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
 _ASKS = re.compile(r"(?i)[?？؟;]\s*$|^\W*(?:wh(?:at|en|ere|ich|o|ose|y)|how|did|does|is|was|has)\b")
 _ASKS_HOW = re.compile("(?i)how (?:do|can|to) ")
 _FILE_NAME = re.compile(r"/[^/ ]*(?= |$)")
 _QUERY_STRING = re.compile(r"\?[^\s?]*$")
-_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, " "))
+_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _MOST_PAIRS = 16
 _MOST_MENTIONS = 4
 
@@ -188,7 +188,7 @@ class Ranker:
         written = words.split(question.replace(date, "") if date else question)
         self._stems = set(map(words.stem, written))
         pairs = list(pairwise(written[:_MOST_PAIRS]))
-        self._pairs = [(number, form) for number, pair in enumerate(pairs) for form in _side_by_side(*pair)]
+        self._pairs = [(number, utf8(form)) for number, pair in enumerate(pairs) for form in _side_by_side(*pair)]
         self._pair_count = len(pairs) or 1
         self._matches_in = cache(lambda label: self.matcher.find(terms.unaccent(label)))
         self._held_by = cache(lambda label: strongest(self._matches_in(label)))
@@ -212,14 +212,12 @@ class Ranker:
         if candidate.is_dated:
             # The date counts once, and the same however it is written.
             given = {term: strength for term, strength in given.items() if term not in self._of_date}
-            body = [match for match in body if match.term not in self._of_date]
+            body = [match for match in body if match[1] not in self._of_date]
         density, lower_headings = terms.density(text), terms.fold(headings)
-        ends = [end.end() for end in _SENTENCE_END.finditer(text)]
+        ends = _sentence_ends(text)
         sentences = {number: held | given for number, held in by_sentence(body, ends).items()}
-        expected = self.expected.finditer(text) if self.expected else ()
-        answering = sentences.keys() & {bisect_right(ends, found.start()) for found in expected}
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
-        uses = Counter(match.term for match in body)
+        uses = Counter([term for _, term, _ in body])
         own_words = _keywords(candidate.heading or document.title)
         last = _stems(candidate.heading.rpartition(terms.HEADING_SEPARATOR)[2] or document.title)
         opening = self._matches_in(document.opening)
@@ -233,7 +231,7 @@ class Ranker:
             sentence=max([weigh(held, self._plain) for held in sentences.values()], default=0.0),
             second_sentence=wanted.second_sentence and _second([weigh(held, weights) for held in sentences.values()]),
             pairs=coverage * self._pairs_in(text.lower()),
-            answer=max([weigh(sentences[number], weights) for number in answering], default=0.0),
+            answer=self._answer(text, ends, sentences),
             sample=self._asks_how and "```" in text,
             lateness=weigh(firsts, weights) / (len(text) or 1),
             links=candidate.links,
@@ -243,7 +241,7 @@ class Ranker:
             overview=bool(_OVERVIEW.search(lower_headings)),
             document=sum(map(mul, weights, document.terms)),
             opening=weigh(self._held_by(document.opening), weights),
-            title=weigh(strongest(match for match in opening if match.start < TITLE), weights),
+            title=weigh(strongest(match for match in opening if match[0] < TITLE), weights),
             folder=weigh(self._held_by(_FILE_NAME.sub("", document.place)), self._plain),
             long_name=math.log1p(len(_keywords(_file_name(document.place)))) / 2,
             recommended=max(
@@ -260,19 +258,35 @@ class Ranker:
             counts[term] += use * strength
         k1 = K1 / math.sqrt(density)  # a character repeats by chance more than a word does
         # However often a synonym is used, it is worth less than the word itself.
-        tops = strongest([*body, *(Match(0, *each) for each in given.items())])
+        tops = strongest([*body, *((0, *each) for each in given.items())])
         return weigh(
             {term: top * scores.saturation(counts[term] / top, k1=k1) for term, top in tops.items()}, self.weights
         )
 
+    def _answer(self, text: str, ends: Sequence[int], sentences: Mapping[int, Held]) -> float:
+        if self.expected:
+            weighed = [(weigh(held, self.weights), number) for number, held in sentences.items()]
+            for weight, number in sorted(weighed, reverse=True):
+                if self.expected.search(text, ends[number - 1] if number else 0, ends[number]):
+                    return weight
+        return 0.0
+
     def _pairs_in(self, lower: str) -> float:
-        spaced = f" {' '.join(lower.translate(_PUNCTUATION).split())} "
+        # Bytes are translated many times faster than text that is not all ASCII.
+        spaced = b" %b " % b" ".join(utf8(lower).translate(_PUNCTUATION).split())
         return len({number for number, pair in self._pairs if pair in spaced}) / self._pair_count
 
 
 def _positive(value: float) -> float:
     """In the same order, and nearly the same above 2. Callers compare scores by their ratio."""
     return max(value, 0.0) + math.log1p(math.exp(-abs(value)))
+
+
+def _sentence_ends(text: str) -> list[int]:
+    """A rough division, ten times quicker than a pattern or than `sentences.bounds`."""
+    for end in _SENTENCE_ENDS:
+        text = text.replace(end, f"{end[:-1]}\n")
+    return list(accumulate([len(sentence) + 1 for sentence in text.split("\n")]))
 
 
 def _file_name(place: str) -> str:

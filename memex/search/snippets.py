@@ -85,7 +85,7 @@ def snippet(
     text = _trimmed(text)
     if fits(text, words):
         return text
-    text = _PADDING.sub(f" {CUT} ", text)
+    text = _PADDING.sub(f" {CUT} ", text) if " " * 24 in text else text
     found = _sentences(text, matcher)
     likelihoods = _likelihoods(found, strongest(matcher.find(terms.unaccent(title))), weights, expected)
     best = found[likelihoods.index(max(likelihoods))].start
@@ -174,9 +174,9 @@ def _part(sentence: Sentence, weights: Sequence[float], room: Room) -> Span:
     offset, text, matches = sentence
 
     def worth(span: Span) -> float:
-        return weigh(strongest(m for m in matches if span[0] <= m.start < span[1] - 4), weights)
+        return weigh(strongest(match for match in matches if span[0] <= match[0] < span[1] - 4), weights)
 
-    starts = [0, *(_word_start(text, match.start, room) for match in matches[:12])]
+    starts = [0, *(_word_start(text, place, room) for place, _, _ in matches[:12])]
     stretches = [(start, start + _reach(text[start : start + room.characters + 1], room)) for start in starts]
     start, end = max(stretches, key=worth)
     return offset + start, offset + end
@@ -197,7 +197,7 @@ def _sentences(text: str, matcher: Matcher) -> list[Sentence]:
     for start, term, strength in matcher.find("".join(folded), most=400):
         index = min(bisect_right(starts, start), len(found)) - 1
         scale = len(found[index].text) / max(1, len(folded[index]))
-        found[index].matches.append(Match(int((start - starts[index]) * scale), term, strength))
+        found[index].matches.append((int((start - starts[index]) * scale), term, strength))
     return found
 
 
@@ -225,7 +225,8 @@ def _likelihoods(
 
 
 def _room(text: str, words: int) -> Room:
-    if not text.isascii():
+    # A letter of these scripts takes at least three bytes, which is quicker to count.
+    if (len(text.encode(errors="replace")) - len(text)) * 6 > len(text):
         for script, per_word in ((_IDEOGRAPH, 2), (_THAI, 6)):
             if len(script.findall(text)) * 12 > len(text):
                 return Room(words, words * per_word)

@@ -47,8 +47,10 @@ def take(session: str, *fact: str) -> float | None:
 
 
 def renew(session: str, *fact: str) -> None:
-    take(session, *fact)
-    first_time(session, *fact)
+    try:
+        os.utime(_file(session, fact))
+    except OSError:
+        first_time(session, *fact)
 
 
 def clear(session: str) -> None:

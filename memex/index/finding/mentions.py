@@ -11,7 +11,7 @@ from memex.index.finding.retrieval import Row
 
 _BEFORE, _AFTER = 150, 50
 """Characters around a link that count as being about it."""
-_ENDING = re.compile(r"(?:/index)?\.(?:mdx?|html?)$|/$")
+_ENDING = re.compile(r"\.(?:mdx?|html?)$")
 """A link often names the built page, `guide/` or `guide.html`, where the indexed file is `guide.md`."""
 
 
@@ -35,4 +35,4 @@ def by_document(rows: Sequence[Row]) -> dict[int, list[str]]:
 
 def _page(address: str) -> str:
     """The same for each way to write a page's address."""
-    return _ENDING.sub("", unquote(address))
+    return _ENDING.sub("", unquote(address)).removesuffix("/index").removesuffix("/")

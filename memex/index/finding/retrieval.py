@@ -51,18 +51,13 @@ class Posting(NamedTuple):
     ids: Sequence[int]
     """Those passages in order, or none for a common term."""
 
-    def in_document(self, document_id: int, relative_length: float) -> float:
-        """BM25's factor for a whole document, where each passage with the term is one use."""
-        first, last = tables.id_range(document_id)
-        return scores.saturation(bisect_right(self.ids, last) - bisect_left(self.ids, first), relative_length)
-
 
 class Plan(NamedTuple):
     expression: str
     costly: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Extent:
     """The stretch of the index that a scope lies in. Rarity is judged within it."""
 
@@ -77,6 +72,7 @@ class Extent:
     mixed: bool
     """Whether documents outside the scope lie in the stretch too."""
     postings: dict[str, Posting] = field(default_factory=dict)
+    kept_ids: int = 0
 
 
 _extents: dict[tuple[object, ...], Extent] = {}
@@ -85,7 +81,7 @@ _extents: dict[tuple[object, ...], Extent] = {}
 def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
     where, values = tables.condition(scope)
     key = (connection.execute("SELECT edition FROM state").fetchone()[0], where, values)
-    if (found := _extents.get(key)) is None or sum(len(each.ids) + 40 for each in found.postings.values()) > _KEPT_IDS:
+    if (found := _extents.get(key)) is None or found.kept_ids > _KEPT_IDS:
         first, last, inside = connection.execute(
             f"SELECT coalesce(min(id), 0), coalesce(max(id), 0), count(*) FROM documents WHERE {where}", values
         ).fetchone()
@@ -119,7 +115,15 @@ def posting(connection: sqlite3.Connection, within: Extent, expression: str) -> 
             ).fetchone()
             known = Posting(COUNTED * max(1.0, within.passages / (passed + (reached & POSITION) + 1)), ())
         within.postings[expression] = known
+        within.kept_ids += len(known.ids) + 40
     return known
+
+
+def in_document(postings: Sequence[Posting], document_id: int, relative_length: float) -> list[float]:
+    """For each term, BM25's factor in a whole document, where each passage with the term is one use."""
+    first, last = tables.id_range(document_id)
+    uses = [bisect_right(ids, last) - bisect_left(ids, first) for _, ids in postings]
+    return [count and scores.saturation(count, relative_length) for count in uses]
 
 
 def frequency(connection: sqlite3.Connection, within: Extent, expression: str) -> float:

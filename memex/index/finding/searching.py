@@ -175,7 +175,7 @@ class _Search:
                 place=row.source if row.address == row.source else f"{row.source} {row.address}",
                 opening=sections.without_links(opening)[: ranking.OPENING],
                 sections=row.sections,
-                terms=[posting.in_document(row.document, size) for posting in self._postings],
+                terms=retrieval.in_document(self._postings, row.document, size),
                 mentions=mentioned.get(row.document, ()),
             )
         return [

@@ -7,7 +7,6 @@ the page that has all the other terms, and the long opening that FTS5 marks down
 import json
 import math
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import mul
 
@@ -32,12 +31,12 @@ def best(
 ) -> list[int]:
     """The ids of the likeliest passages in scope. A term that is too common to list counts only in headings."""
     postings = [retrieval.posting(connection, within, term.expression) for term in terms]
-    scores: dict[int, float] = defaultdict(float)
+    scores: dict[int, float] = {}
     for term, posting, weight in zip(terms, postings, weights, strict=True):
-        for passage in posting.ids:
-            scores[passage] += weight
-        for passage in retrieval.posting(connection, within, f"heading : ({term.expression})").ids:
-            scores[passage] += HEADING * weight
+        headed = retrieval.posting(connection, within, f"heading : ({term.expression})")
+        for ids, gain in ((posting.ids, weight), (headed.ids, HEADING * weight)):
+            for passage in ids:
+                scores[passage] = scores.get(passage, 0.0) + gain
     for passage in [passage for passage in scores if not passage & POSITION]:
         scores[passage] += FIRST
     considered = sorted(scores, key=scores.__getitem__, reverse=True)
@@ -47,7 +46,7 @@ def best(
     sizes = _sizes(connection, within, considered)
     in_scope = [passage for passage in considered if passage >> SHIFT in sizes][:most]
     documents = {
-        document: sum(map(mul, weights, [posting.in_document(document, sizes[document]) for posting in postings]))
+        document: sum(map(mul, weights, retrieval.in_document(postings, document, sizes[document])))
         for document in {passage >> SHIFT for passage in in_scope}
     }
     for passage in in_scope:
