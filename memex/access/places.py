@@ -66,6 +66,7 @@ MOVABLE = {
     ".local/state": "XDG_STATE_HOME",
 }
 """The variable that moves each of these folders."""
+_MOVABLE_STARTS = tuple(MOVABLE)
 CACHES_TO_MAKE = {
     "uv": [".cache/uv"],
     "pip": [".cache/pip"],
@@ -145,6 +146,6 @@ def in_variables(names: Iterable[str]) -> list[str]:
 
 def moved(name: str) -> Iterator[str]:
     """Where `name` is, if a variable has moved its folder."""
-    for folder, variable in MOVABLE.items():
+    for folder, variable in MOVABLE.items() if name.startswith(_MOVABLE_STARTS) else ():
         if f"{name}/".startswith(f"{folder}/"):
             yield from (path + name.removeprefix(folder) for path in in_variables([variable])[:1])

@@ -19,6 +19,7 @@ class Rulebook:
         # A run looks up some 200 paths, and `Path` objects would take most of that time, so the keys are text.
         self._rules: dict[str, Rule] = {}
         self._folders: dict[str, str] = {}
+        self._has_writable = False
 
     def policy(self, *, network: bool) -> Policy:
         return Policy(tuple(self._rules.values()), network)
@@ -26,6 +27,7 @@ class Rulebook:
     def open(self, path: Path | str, access: Access = Access.WRITE) -> None:
         real = self.resolve(path)
         self._rules[real] = Rule(Path(real), access)
+        self._has_writable |= access is Access.WRITE
 
     def reveal(self, path: Path | str) -> None:
         if self.access(path) is Access.NONE:
@@ -33,6 +35,8 @@ class Rulebook:
 
     def close(self, path: Path | str, access: Access, why: str, *, firm: bool = True, reserve: bool = False) -> None:
         """Lower the access to `path`. It never raises it: the path may be a link that code made to a hidden file."""
+        if not self._has_writable and not os.access(path, os.F_OK):
+            return  # most guarded paths are absent, and then only code that could make one needs a rule
         entry = self._entry(path)
         real = self.resolve(entry)
         if real != entry and self._access(entry) is Access.WRITE:

@@ -59,7 +59,9 @@ def best(
 def _sizes(connection: sqlite3.Connection, within: Extent, passages: Iterable[int]) -> dict[int, float]:
     """For each of the passages' documents that is in scope, its length as a multiple of the mean."""
     found = connection.execute(
-        f"SELECT id, passages / ? FROM documents WHERE id IN (SELECT value FROM json_each(?)) AND {within.where}",
+        # SQLite would go through all the project's documents by an index, in place of looking up these.
+        "SELECT id, passages / ? FROM documents NOT INDEXED "
+        f"WHERE id IN (SELECT value FROM json_each(?)) AND {within.where}",
         (within.mean_passages, json.dumps(list({passage >> SHIFT for passage in passages})), *within.values),
     )
     return dict(found.fetchall())
