@@ -3,20 +3,19 @@
 import datetime
 import math
 import re
-import string
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, compress, pairwise
+from itertools import compress
 from operator import mul
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from memex.search import answer_kinds, dates, scores, terms, words
-from memex.search.coverage import Held, best_window, by_sentence, strongest, weigh
-from memex.search.matching import Match, Matcher
+from memex.search.coverage import strongest, weigh
+from memex.search.matching import Matcher
+from memex.search.nearness import Gauge, Matched, Nearness
 from memex.search.query import Term
-from memex.text.budget import utf8
 
 
 class Signals(NamedTuple):
@@ -26,20 +25,6 @@ class Signals(NamedTuple):
     """BM25 of the passage, with its headings and its document's path."""
     repeats: float
     """Like BM25, but not marked down for length: a long passage that keeps using the words is about them."""
-    paragraph: float
-    """The most that any `PARAGRAPH` characters hold."""
-    paragraph_words: float
-    """The same, with common words counting as much as rare ones, as they do in the next two."""
-    phrase: float
-    """The most that any `PHRASE` characters hold."""
-    sentence: float
-    """The most that a sentence or a table's row holds, with the headings."""
-    second_sentence: float
-    """What the second-best sentence holds, with rare words counting for more."""
-    pairs: float
-    """The query's neighbouring words that are neighbours in the passage too."""
-    answer: float
-    """The most that a sentence holds which has the kind of answer asked for: a number, a time or a definition."""
     sample: float
     """1 if the query asks how to do something, and the passage has a code sample."""
     lateness: float
@@ -73,43 +58,36 @@ class Signals(NamedTuple):
     """Grows with the number of other candidates' documents that link to it."""
 
 
-WEIGHTS = Signals(
-    passage=2.2,
-    repeats=1.4,
-    paragraph=0.0,
-    paragraph_words=0.0,
-    phrase=3.6,
-    sentence=2.0,
-    second_sentence=0.0,
-    pairs=4.0,
-    answer=2.6,
-    sample=1.0,
-    lateness=-2.7,
-    links=-1.0,
-    heading=2.5,
-    same_heading=3.4,
-    limits=2.6,
-    overview=0.8,
-    document=1.1,
-    opening=2.4,
-    title=2.0,
-    folder=1.4,
-    long_name=-2.2,
-    recommended=1.4,
-    cited=0.5,
+class Weights(NamedTuple):
+    signals: Signals
+    nearness: Nearness
+
+
+WEIGHTS = Weights(
+    Signals(
+        passage=2.2,
+        repeats=1.4,
+        sample=1.0,
+        lateness=-2.7,
+        links=-1.0,
+        heading=2.5,
+        same_heading=3.4,
+        limits=2.6,
+        overview=0.8,
+        document=1.1,
+        opening=2.4,
+        title=2.0,
+        folder=1.4,
+        long_name=-2.2,
+        recommended=1.4,
+        cited=0.5,
+    ),
+    Nearness(paragraph=0.0, paragraph_words=0.0, phrase=3.6, sentence=2.0, second_sentence=0.0, pairs=4.0, answer=2.6),
 )
 """Log-odds for manuals, fitted to the tuned questions of `benchmarks/search_quality.py` and rounded."""
-UNDIVIDED = WEIGHTS._replace(
-    passage=2.0,
-    repeats=0.0,
-    paragraph=3.0,
-    paragraph_words=3.0,
-    phrase=1.0,
-    sentence=4.4,
-    second_sentence=1.8,
-    document=0.0,
-    opening=1.2,
-    title=0.0,
+UNDIVIDED = Weights(
+    WEIGHTS.signals._replace(passage=2.0, repeats=0.0, document=0.0, opening=1.2, title=0.0),
+    Nearness(paragraph=3.0, paragraph_words=3.0, phrase=1.0, sentence=4.4, second_sentence=1.8, pairs=4.0, answer=2.6),
 )
 """For a question about texts with no sections, such as notes and conversations. Its answer is in one or two sentences.
 
@@ -119,21 +97,20 @@ DIVIDED_SHARE = 0.25
 """`WEIGHTS` also holds when this share of the candidates are sections of a longer document."""
 FURTHER = 0.85
 """What is left of a score when the same document has a better passage."""
+LIKELY_NEARNESS = 5.0
+"""Times a passage's coverage: what its nearness is expected to add, before that is measured."""
 HEADING_USES = 2.0
 """A word in a heading counts as so many uses in the text."""
 K1 = 2.0
-PHRASE, PARAGRAPH, TITLE, OPENING = 40, 400, 200, 600
+TITLE, OPENING = 200, 600
 """Characters."""
 
-_SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 _LIMITS = re.compile("limit|quota")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
 _ASKS = re.compile(r"(?i)[?？؟;]\s*$|^\W*(?:wh(?:at|en|ere|ich|o|ose|y)|how|did|does|is|was|has)\b")
 _ASKS_HOW = re.compile("(?i)how (?:do|can|to) ")
 _FILE_NAME = re.compile(r"/[^/ ]*(?= |$)")
 _QUERY_STRING = re.compile(r"\?[^\s?]*$")
-_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-_MOST_PAIRS = 16
 _MOST_MENTIONS = 4
 
 
@@ -187,51 +164,47 @@ class Ranker:
         self._of_date = {index for index, term in enumerate(asked) if term.text in (date, *words.split(date))}
         written = words.split(question.replace(date, "") if date else question)
         self._stems = set(map(words.stem, written))
-        pairs = list(pairwise(written[:_MOST_PAIRS]))
-        self._pairs = [(number, utf8(form)) for number, pair in enumerate(pairs) for form in _side_by_side(*pair)]
-        self._pair_count = len(pairs) or 1
+        self._gauge = Gauge(written, self.weights, self._plain, self.expected)
         self._matches_in = cache(lambda label: self.matcher.find(terms.unaccent(label)))
         self._held_by = cache(lambda label: strongest(self._matches_in(label)))
 
-    def scores(self, candidates: Sequence[Candidate]) -> list[Score]:
+    def scores(self, candidates: Sequence[Candidate], finalists: int) -> list[Score]:
+        """Among sections, only the likeliest `finalists` gain by their nearness, which takes longest to measure."""
         divided = sum(bool(each.heading) and each.document.sections > 1 for each in candidates)
         weights = UNDIVIDED if self._asks and divided < DIVIDED_SHARE * len(candidates) else WEIGHTS
-        measured = [self.signals(candidate, weights) for candidate in candidates]
-        return [Score(_positive(sum(map(mul, weights, signals))), held / self._total) for signals, held in measured]
+        passages = list(map(self._matched, candidates))
+        values = [sum(map(mul, weights.signals, signals)) for signals in map(self._signals, candidates, passages)]
+        likely = [value + LIKELY_NEARNESS * passage.coverage for value, passage in zip(values, passages, strict=True)]
+        ranked = sorted(range(len(likely)), key=likely.__getitem__, reverse=True)
+        for at in ranked if weights is UNDIVIDED else ranked[:finalists]:
+            values[at] += sum(map(mul, weights.nearness, self._gauge.measure(passages[at], weights.nearness)))
+        return [
+            Score(_positive(value), passage.coverage / self._total)
+            for value, passage in zip(values, passages, strict=True)
+        ]
 
-    def signals(self, candidate: Candidate, wanted: Signals) -> tuple[Signals, float]:
-        """The signals, and the weight of the terms that the passage or its headings hold.
-
-        The slow signals that have no weight in `wanted` are left at 0.
-        """
-        text, document, weights = terms.unaccent(candidate.text), candidate.document, self.weights
-        headings = f"{document.title} {candidate.heading}"
-        body, headed = self.matcher.find(text), self._held_by(headings)
-        coverage = weigh(strongest(body) | headed, weights)
+    def _matched(self, candidate: Candidate) -> Matched:
+        text, document = terms.unaccent(candidate.text), candidate.document
+        body, headed = self.matcher.find(text), self._held_by(f"{document.title} {candidate.heading}")
+        coverage = weigh(strongest(body) | headed, self.weights)
         given = self._held_by(document.place) | headed
         if candidate.is_dated:
             # The date counts once, and the same however it is written.
             given = {term: strength for term, strength in given.items() if term not in self._of_date}
             body = [match for match in body if match[1] not in self._of_date]
-        density, lower_headings = terms.density(text), terms.fold(headings)
-        ends = _sentence_ends(text)
-        sentences = {number: held | given for number, held in by_sentence(body, ends).items()}
+        return Matched(text, body, given, coverage, terms.density(text))
+
+    def _signals(self, candidate: Candidate, passage: Matched) -> Signals:
+        (text, body, given, coverage, _), document, weights = passage, candidate.document, self.weights
+        lower_headings = terms.fold(f"{document.title} {candidate.heading}")
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
         uses = Counter([term for _, term, _ in body])
         own_words = _keywords(candidate.heading or document.title)
         last = _stems(candidate.heading.rpartition(terms.HEADING_SEPARATOR)[2] or document.title)
         opening = self._matches_in(document.opening)
-        # Phrases, pairs and headings know nothing of rarity, so they count only as far as the rare words are there too.
         return Signals(
-            passage=self._bm25(given, body, len(text), density),
+            passage=self._bm25(passage),
             repeats=weigh({term: math.log1p(count) / 2 for term, count in uses.items()}, weights),
-            paragraph=wanted.paragraph and best_window(body, weights, PARAGRAPH / density),
-            paragraph_words=wanted.paragraph_words and best_window(body, self._plain, PARAGRAPH / density),
-            phrase=math.sqrt(coverage) * best_window(body, self._plain, PHRASE / density),
-            sentence=max([weigh(held, self._plain) for held in sentences.values()], default=0.0),
-            second_sentence=wanted.second_sentence and _second([weigh(held, weights) for held in sentences.values()]),
-            pairs=coverage * self._pairs_in(text.lower()),
-            answer=self._answer(text, ends, sentences),
             sample=self._asks_how and "```" in text,
             lateness=weigh(firsts, weights) / (len(text) or 1),
             links=candidate.links,
@@ -248,11 +221,11 @@ class Ranker:
                 [weigh(self._held_by(around), weights) for around in document.mentions[:_MOST_MENTIONS]], default=0.0
             ),
             cited=math.log1p(len(document.mentions)),
-        ), coverage
+        )
 
-    def _bm25(self, given: Held, body: Sequence[Match], length: int, density: float) -> float:
-        """`density` is how much more a character says in this script than in English."""
-        use = 1 / (1 - scores.B + scores.B * length / self._mean_length)
+    def _bm25(self, passage: Matched) -> float:
+        text, body, given, _, density = passage
+        use = 1 / (1 - scores.B + scores.B * len(text) / self._mean_length)
         counts = defaultdict(float, {term: HEADING_USES * strength for term, strength in given.items()})
         for _, term, strength in body:
             counts[term] += use * strength
@@ -263,38 +236,14 @@ class Ranker:
             {term: top * scores.saturation(counts[term] / top, k1=k1) for term, top in tops.items()}, self.weights
         )
 
-    def _answer(self, text: str, ends: Sequence[int], sentences: Mapping[int, Held]) -> float:
-        if self.expected:
-            weighed = [(weigh(held, self.weights), number) for number, held in sentences.items()]
-            for weight, number in sorted(weighed, reverse=True):
-                if self.expected.search(text, ends[number - 1] if number else 0, ends[number]):
-                    return weight
-        return 0.0
-
-    def _pairs_in(self, lower: str) -> float:
-        # Bytes are translated many times faster than text that is not all ASCII.
-        spaced = b" %b " % b" ".join(utf8(lower).translate(_PUNCTUATION).split())
-        return len({number for number, pair in self._pairs if pair in spaced}) / self._pair_count
-
 
 def _positive(value: float) -> float:
     """In the same order, and nearly the same above 2. Callers compare scores by their ratio."""
     return max(value, 0.0) + math.log1p(math.exp(-abs(value)))
 
 
-def _sentence_ends(text: str) -> list[int]:
-    """A rough division, ten times quicker than a pattern or than `sentences.bounds`."""
-    for end in _SENTENCE_ENDS:
-        text = text.replace(end, f"{end[:-1]}\n")
-    return list(accumulate([len(sentence) + 1 for sentence in text.split("\n")]))
-
-
 def _file_name(place: str) -> str:
     return unquote(_QUERY_STRING.sub("", place).rpartition("/")[2])
-
-
-def _second(values: Sequence[float]) -> float:
-    return sorted(values)[-2] if len(values) > 1 else 0.0
 
 
 def _over(weights: Sequence[float], counted: Iterable[float]) -> list[float]:
@@ -310,10 +259,3 @@ def _keywords(heading: str) -> frozenset[str]:
 @lru_cache(maxsize=1024)
 def _stems(heading: str) -> frozenset[str]:
     return frozenset(words.stems(heading))
-
-
-def _side_by_side(one: str, other: str) -> set[str]:
-    """The ways in which two neighbouring words may stand in text that has only words and single spaces."""
-    second = f"{other} " if other in words.FILLER else words.root(other)
-    firsts = [one] if one in words.FILLER else [one, f"{one}s", one.removesuffix("s")]
-    return {f" {first} {second}" for first in firsts}

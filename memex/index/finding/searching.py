@@ -20,6 +20,7 @@ from memex.store.refs import section_ref
 
 _LONGER, _SHARE_OF_ROOM = 2, 1 / 3
 """The best hit usually holds the answer, so its snippet may be so many times as long, within this share of a reply."""
+_FINALISTS = 10
 _ROUNDS = 6
 
 Allow = Callable[[Document], bool]
@@ -97,7 +98,9 @@ class _Search:
         for row in rows:
             if self._period and (dated := by_date.of_passage(self._connection, row)):
                 self._fits[row.id] = self._period.fit(dated)
-        scored = list(zip(self._ranker.scores(self._candidates(rows)), rows, strict=True))
+        # A date, a meaning or a definition may yet lift any passage to the top.
+        finalists = len(rows) if self._fits or cosines or self._name else max(_FINALISTS, 2 * enough)
+        scored = list(zip(self._ranker.scores(self._candidates(rows), finalists), rows, strict=True))
         scored = _lifted(scored, self._fits) if self._fits else scored
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
