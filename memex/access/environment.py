@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from memex import paths
 from memex.hosts.rule_files import down_to
 
 _VIRTUALENVS = (".venv", "venv", "env", ".env")
@@ -43,7 +44,7 @@ def for_hidden_npmrc(temp: Path, outer: Mapping[str, str]) -> dict[str, str]:
 def npm_settings() -> bytes | None:
     """The user's `.npmrc` without its tokens, if it has any. Hiding it all would send npm to the wrong registry."""
     try:
-        lines = (Path.home() / ".npmrc").read_bytes().splitlines(keepends=True)
+        lines = (paths.home() / ".npmrc").read_bytes().splitlines(keepends=True)
     except OSError:
         return None
     kept = [line for line in lines if not re.search(rb"(?i)_auth|_password|://[^/\s]*:[^/\s]*@", line)]

@@ -9,6 +9,7 @@ from fnmatch import translate
 from functools import lru_cache
 from pathlib import Path
 
+from memex import paths
 from memex.text.globs import split
 
 # These folders are slow to walk, and a rule such as `**/*.pem` is not meant for the CA bundles in them.
@@ -38,7 +39,7 @@ def expand(patterns: Sequence[str], root: Path) -> list[Path]:
 def _walk(start: str, globs: set[_Glob], root: str) -> Iterator[str]:
     """Nearest folders first. Each is queued with what remains of the patterns there."""
     # The home folder and the whole disk hold the system's CA bundles, and are too large to search at every run.
-    spare = 0 if start in ("/", os.path.realpath(Path.home())) else _DEEPER_OUTSIDE
+    spare = 0 if start in ("/", os.path.realpath(paths.home())) else _DEEPER_OUTSIDE
     queue = deque([(start, globs, 0)])
     while queue:
         folder, globs, depth = queue.popleft()

@@ -40,14 +40,14 @@ def credentials(caller: Caller, settings: SandboxSettings) -> Rulebook:
     book, root = Rulebook(), caller.project.root
     if settings.profile != "off":
         book.open(root, Access.READ)  # a host may keep its worktrees in its own folder
-        _guard_credentials(book, book.resolve(Path.home()), root, settings.env)
+        _guard_credentials(book, book.resolve(paths.home()), root, settings.env)
         for path in _listed([*settings.readable, *settings.writable], root):
             book.reveal(path)
     return book
 
 
 def _confine(book: Rulebook, caller: Caller, access: Access, settings: SandboxSettings) -> None:
-    root, home = caller.project.root, book.resolve(Path.home())
+    root, home = caller.project.root, book.resolve(paths.home())
     git_dir = git_places.writable_git_dir(caller.project)
     writable = list(_listed(settings.writable, root))
     if access is not Access.WRITE and (caller.project.is_known or caller.permissions.read_only):

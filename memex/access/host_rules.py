@@ -7,6 +7,7 @@ from pathlib import Path
 
 import memex
 import memex_sandbox
+from memex import paths
 from memex.access import caches, git_places, glob_matches, places
 from memex.access.rulebook import Rulebook
 from memex.errors import Refused
@@ -63,7 +64,7 @@ def _leads_out(glob: str, root: Path) -> bool:
 
 def _fence_in(book: Rulebook, fence: Fence, project: Project) -> None:
     """Close every place where people keep files, and open again the fence's folders and what programs need."""
-    home, root = Path.home().resolve(), project.root
+    home, root = paths.home().resolve(), project.root
     closed = [entry for entry in Path("/").iterdir() if entry.name not in places.SYSTEM and os.path.isdir(entry)]
     closed += [home, root, *map(Path, places.SHARED_TEMP)]
     tools = [tool for tool in _tools(home) if not (fence.closes_tools and tool.is_relative_to(home))]

@@ -87,8 +87,8 @@ class Indexed:
 
     def _allows(self, query: str, document: index.Document) -> bool:
         if document.in_place:
-            path = os.path.relpath(document.origin, self._caller.project.root)
-            return self._keep(path) and not stored.why_closed(self.hidden, document)
+            is_kept = not self._path or self._keep(os.path.relpath(document.origin, self._caller.project.root))
+            return is_kept and not stored.why_closed(self.hidden, document)
         return bool(self._only or self._source) or not self._replaced.leaves_out(query, document)
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from memex import config, index
@@ -76,9 +75,9 @@ def why_closed(hidden: Hidden, document: index.Document) -> str:
     if document.kind == index.FILE:
         # A checkout can put a link where the indexed file was.
         real = os.path.realpath(document.origin)
-        if is_secret_file(document.origin) or is_secret_file(real):
+        if any(map(is_secret_file, {document.origin, real})):
             return f"{document.origin} is a kind of file that holds secrets, so memex does not read it."
-        if document.worktree and not Path(real).is_relative_to(os.path.realpath(document.worktree)):
+        if document.worktree and not real.startswith(os.path.join(os.path.realpath(document.worktree), "")):
             return f"{document.origin} now links to outside the project. Read it with your own file tool."
     return hidden.why(document.origin)
 

@@ -124,9 +124,12 @@ class Permissions:
         return [Glob(literal(folder)) for folder in folders]
 
 
+_NO_RULES = Permissions()
+
+
 def merge(*several: Permissions, cwd: Path = Path()) -> Permissions:
     """Forbids whatever any of them forbids."""
-    several = tuple(one for one in several if one != Permissions())
+    several = tuple(one for one in several if one != _NO_RULES)
     return Permissions(
         read_only=any(one.read_only for one in several),
         no_network=any(one.no_network for one in several),

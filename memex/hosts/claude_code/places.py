@@ -3,14 +3,16 @@
 import os
 from pathlib import Path
 
+from memex import paths
+
 
 def config_dir() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().absolute()
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or paths.home() / ".claude").expanduser().absolute()
 
 
 def state_file() -> Path:
     """Holds the MCP servers, the user's and each project's."""
-    return (config_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    return (config_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else paths.home()) / ".claude.json"
 
 
 def settings_file(root: Path | None) -> Path:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memex import config
+from memex import config, paths
 from memex.hosts import edits, programs
 from memex.hosts.claude_code import places, prefix
 from memex.hosts.claude_code.hooks import FAILURE, TOOLS
@@ -81,7 +81,7 @@ def check(target: Target) -> Iterator[Finding]:
 
 
 def _hides_home(layer: Json) -> bool:
-    is_denied = {"~", "~/", "~/**", str(Path.home())} & set(strings(layer, "sandbox.filesystem.denyRead"))
+    is_denied = {"~", "~/", "~/**", str(paths.home())} & set(strings(layer, "sandbox.filesystem.denyRead"))
     return bool(is_denied or setting(layer, "permissions.blockReadsOutsideWorkingDirectories"))
 
 

@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
+from memex import paths
+
 SYSTEM = Path("/etc/codex")
 
 
 def home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser().absolute()
+    return Path(os.environ.get("CODEX_HOME") or paths.home() / ".codex").expanduser().absolute()
 
 
 def folder(root: Path | None) -> Path:

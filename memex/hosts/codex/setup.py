@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from memex import paths
 from memex.hosts import edits, programs
 from memex.hosts.codex import config, places, trust
 from memex.hosts.codex.permissions import STARTED_BY
@@ -53,7 +54,7 @@ def plan(target: Target) -> Plan:
         [
             TomlFile(folder / "config.toml", SERVER, values, defaults, former={_GRACE: 5000, _WAIT: 3600}),
             JsonFile(folder / "hooks.json", [_hook(event, target.shared_hook(event)) for event in EVENTS], accepts=""),
-            *edits.skills((root or Path.home()) / ".agents/skills"),
+            *edits.skills((root or paths.home()) / ".agents/skills"),
             *_boot_line(root or folder, target),
         ],
         [APPROVAL_NOTE, *project_note, f"{_TRUST} Until then it skips them. Restart Codex if it is running."],

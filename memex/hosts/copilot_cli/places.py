@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from memex import paths
+
 MANAGED = Path(
     "/Library/Application Support/GitHubCopilot" if sys.platform == "darwin" else "/etc/github-copilot",
     "managed-settings.json",
@@ -13,7 +15,7 @@ MANAGED = Path(
 def config_dir(root: Path | None = None) -> Path:
     if root:
         return root / ".github"
-    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot").expanduser().absolute()
+    return Path(os.environ.get("COPILOT_HOME") or paths.home() / ".copilot").expanduser().absolute()
 
 
 def traces() -> list[Path]:

@@ -7,7 +7,7 @@ from memex import paths
 
 
 def folder(root: Path | None) -> Path:
-    return (root or Path.home()) / ".cursor"
+    return (root or paths.home()) / ".cursor"
 
 
 def cli_settings() -> list[Path]:
@@ -17,5 +17,5 @@ def cli_settings() -> list[Path]:
 
 
 def traces() -> list[Path]:
-    editors = (paths.config_home(), Path.home() / "Library/Application Support")
+    editors = (paths.config_home(), paths.home() / "Library/Application Support")
     return [folder(None), *cli_settings(), *(each / "Cursor/User/globalStorage/state.vscdb" for each in editors)]

@@ -4,11 +4,13 @@ import os
 import sys
 from pathlib import Path
 
+from memex import paths
+
 SYSTEM = Path("/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli")
 
 
 def config_dir(root: Path | None = None) -> Path:
-    return (root or Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).absolute()) / ".gemini"
+    return (root or Path(os.environ.get("GEMINI_CLI_HOME") or paths.home()).absolute()) / ".gemini"
 
 
 def traces() -> list[Path]:

@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
+from memex import paths
+
 
 def state_dir() -> Path:
     profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
     name = ".openclaw" if profile.lower() in ("", "default") else f".openclaw-{profile}"
-    return _named_by("OPENCLAW_STATE_DIR") or (_named_by("OPENCLAW_HOME") or Path.home()) / name
+    return _named_by("OPENCLAW_STATE_DIR") or (_named_by("OPENCLAW_HOME") or paths.home()) / name
 
 
 def config_file() -> Path:

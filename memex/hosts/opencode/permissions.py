@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from memex import paths
 from memex.hosts import rule_files
 from memex.hosts.events import Json, object_of, text_of
 from memex.hosts.opencode import places
@@ -127,7 +128,7 @@ def _listed(layers: list[Rules], permission: str) -> list[tuple[str, Rule]]:
     found: list[tuple[str, Rule]] = []
     for name, patterns in (each for rules in layers for each in rules.items() if fnmatchcase(permission, each[0])):
         for text, (decision, source) in patterns.items():
-            wildcard = re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: str(Path.home()), text)
+            wildcard = re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: str(paths.home()), text)
             found.append((wildcard, Rule(decision, text, f"{name} {text}", source, len(found))))
     return found
 

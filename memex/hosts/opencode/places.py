@@ -17,7 +17,7 @@ def config_dir(root: Path | None = None) -> Path:
 
 
 def data_dir() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "opencode"
+    return Path(os.environ.get("XDG_DATA_HOME") or paths.home() / ".local/share") / "opencode"
 
 
 def traces() -> list[Path]:
@@ -27,7 +27,7 @@ def traces() -> list[Path]:
 def config_dirs(root: Path, cwd: Path) -> list[Path]:
     """The folders that hold plugins and agents, weakest first."""
     extra = os.environ.get("OPENCODE_CONFIG_DIR")
-    own = [config_dir(folder) for folder in (*reversed(down_to(root, cwd)), Path.home())]
+    own = [config_dir(folder) for folder in (*reversed(down_to(root, cwd)), paths.home())]
     return list(dict.fromkeys([config_dir(), *own, *([Path(extra)] if extra else [])]))
 
 

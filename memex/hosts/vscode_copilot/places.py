@@ -8,8 +8,8 @@ from memex import paths
 
 def user_folders() -> list[Path]:
     """The user's settings folder in each edition that is here, or else where the stable one will have it."""
-    base = Path.home() / "Library/Application Support" if sys.platform == "darwin" else paths.config_home()
-    editions = [base / "Code/User", base / "Code - Insiders/User", Path.home() / ".vscode-server/data/User"]
+    base = paths.home() / "Library/Application Support" if sys.platform == "darwin" else paths.config_home()
+    editions = [base / "Code/User", base / "Code - Insiders/User", paths.home() / ".vscode-server/data/User"]
     return [folder for folder in editions if folder.is_dir()] or editions[:1]
 
 

@@ -1,8 +1,8 @@
 """Wiring memex into both of VS Code's harnesses. Each runs the other's hook file, where memex stays silent."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
+from memex import paths
 from memex.hosts import edits
 from memex.hosts.copilot_cli.setup import check_runtime, runtime_edits
 from memex.hosts.diagnosis import read_layers, switched_off
@@ -14,7 +14,7 @@ from memex.hosts.vscode_copilot.hooks import NAMES
 
 
 def plan(target: Target) -> Plan:
-    root, folder = target.root, target.root / ".github" if target.root else Path.home() / ".copilot"
+    root, folder = target.root, target.root / ".github" if target.root else paths.home() / ".copilot"
     hooks = [
         Hook(("hooks", name), {"type": "command", "command": target.shared_hook(event), "timeout": 10})
         for event, name in NAMES.items()

@@ -64,6 +64,9 @@ class Finder:
         """For a question of a few common words, many passages tie. The page whose title is just those may be it."""
         if not (rarest := retrieval.rarest(self._frequencies, math.inf)[:TITLE_TERMS]):
             return []
+        listed = [ids for term in rarest if (ids := retrieval.in_headings(self.connection, self.within, term))]
+        if len(listed) > 1 and not set(listed[0]).intersection(*listed[1:]):
+            return []
         titled = f"heading : ({' AND '.join(f'({term})' for term in rarest)})"
         return retrieval.shortest_titles(self.connection, self.within, self.query.constrained(titled), TITLED)
 

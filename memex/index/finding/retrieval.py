@@ -16,7 +16,7 @@ from memex.index.tables import POSITION, SHIFT
 from memex.search import scores
 from memex.search.fts import any_of
 
-SCORED = 1200
+SCORED = 800
 """About how many rows FTS5 is asked to score. Its time goes with this, not with the size of the index."""
 COUNTED = 2500
 """A term in more passages than this is common: they are not listed."""
@@ -117,6 +117,12 @@ def posting(connection: sqlite3.Connection, within: Extent, expression: str) -> 
         within.postings[expression] = known
         within.kept_ids += len(known.ids) + 40
     return known
+
+
+def in_headings(connection: sqlite3.Connection, within: Extent, expression: str) -> Sequence[int]:
+    """The passages whose headings match, or none for a common term. FTS5 reads all the term's passages to find them."""
+    is_quick = frequency(connection, within, expression) < 4 * COUNTED
+    return posting(connection, within, f"heading : ({expression})").ids if is_quick else ()
 
 
 def in_document(postings: Sequence[Posting], document_id: int, relative_length: float) -> list[float]:

@@ -33,8 +33,8 @@ def best(
     postings = [retrieval.posting(connection, within, term.expression) for term in terms]
     scores: dict[int, float] = {}
     for term, posting, weight in zip(terms, postings, weights, strict=True):
-        headed = retrieval.posting(connection, within, f"heading : ({term.expression})")
-        for ids, gain in ((posting.ids, weight), (headed.ids, HEADING * weight)):
+        headed = retrieval.in_headings(connection, within, term.expression)
+        for ids, gain in ((posting.ids, weight), (headed, HEADING * weight)):
             for passage in ids:
                 scores[passage] = scores.get(passage, 0.0) + gain
     for passage in [passage for passage in scores if not passage & POSITION]:
