@@ -4,8 +4,9 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from memex import config
@@ -93,8 +94,13 @@ def sync_files(
     return database.use(work)
 
 
-def followed(project: str, root: Path) -> dict[str, str]:
+def followed(project: str, root: Path) -> Mapping[str, str]:
     """The source of each indexed file under `root`, by its path from there."""
+    return _followed(project, root, database.use(tables.edition))
+
+
+@lru_cache(maxsize=2)
+def _followed(project: str, root: Path, _edition: int) -> Mapping[str, str]:
     prefix = os.fsencode(os.path.join(root, "")).decode(errors="replace")
     select = "SELECT substr(origin, ?), source FROM documents WHERE project IN (?, ?) AND origin BETWEEN ? AND ?"
     values = (len(prefix) + 1, project, GENERAL, prefix, f"{prefix[:-1]}0")

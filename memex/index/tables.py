@@ -80,6 +80,11 @@ def make_entry(draft: Draft, passages: Sequence[Passage]) -> Entry:
     return Entry(draft, passages, terms, checksum.digest()[:16], size)
 
 
+def edition(connection: sqlite3.Connection) -> int:
+    """A number that changes with every change to the documents."""
+    return int(connection.execute("SELECT edition FROM state").fetchone()[0])
+
+
 def id_range(document_id: int) -> tuple[int, int]:
     return document_id << SHIFT, ((document_id + 1) << SHIFT) - 1
 

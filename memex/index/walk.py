@@ -1,12 +1,14 @@
 """The files of a folder, as git would see them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memex import paths, project
+from memex import db, paths, project
 from memex.text.encoding import read_text
 
 if TYPE_CHECKING:
@@ -16,6 +18,18 @@ NEVER = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox"}
 )
 _Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
+_KEPT_FOLDERS = 2048
+_SETTLED_SECONDS = 3.0
+"""A disk's clock is coarse, so a folder that has just changed could change again and keep its times."""
+
+
+class _Entries(NamedTuple):
+    files: Sequence[str]
+    links: Collection[str]
+    """Those of `files` that are links."""
+    folders: Sequence[str]
+    names: Collection[str]
+    """Those that decide whether and how the folder is walked."""
 
 
 def walk(folder: Path, in_repository: Callable[[Path], Iterable[str]] | None = None) -> Iterator[str]:
@@ -38,10 +52,7 @@ def walk(folder: Path, in_repository: Callable[[Path], Iterable[str]] | None = N
     pending = [(str(folder), rules)]
     while pending:
         current, rules = pending.pop()
-        found: list[os.DirEntry[str]] = []
-        with suppress(OSError):
-            found = sorted(os.scandir(current), key=lambda entry: entry.name)
-        names = {entry.name for entry in found}
+        files, links, folders, names = _entries(current)
         if current != str(folder) and ("pyvenv.cfg" in names or (".git" in names and is_worktree(Path(current)))):
             continue
         if in_repository and current != str(folder) and ".git" in names:
@@ -50,14 +61,44 @@ def walk(folder: Path, in_repository: Callable[[Path], Iterable[str]] | None = N
             continue
         if ".gitignore" in names:
             rules = [*rules, *_rules(Path(current), Path(current, ".gitignore"))]
-        for entry in found:
-            if entry.name in NEVER:
-                continue
-            if not entry.is_dir(follow_symlinks=False):
-                if not _is_ignored(entry.path, rules) and not (entry.is_symlink() and os.path.isdir(entry.path)):
-                    yield entry.path
-            elif entry.path != data and not _is_ignored(f"{entry.path}/", rules):
-                pending.append((entry.path, rules))
+        if rules or links:
+            to_folders = set(filter(os.path.isdir, links))
+            files = [path for path in files if path not in to_folders and not _is_ignored(path, rules)]
+        yield from files
+        pending += [(path, rules) for path in folders if path != data and not _is_ignored(f"{path}/", rules)]
+
+
+def _entries(folder: str) -> _Entries:
+    """Every search walks a project that is outside git, so a folder is read again only if it may have changed."""
+    try:
+        status = os.stat(folder)
+        if time.time() - status.st_ctime > _SETTLED_SECONDS and _is_local(folder):
+            return _kept(folder, status.st_ino, status.st_ctime_ns)
+        return _read(folder)
+    except OSError:
+        return _Entries((), (), (), ())
+
+
+@lru_cache(maxsize=_KEPT_FOLDERS)
+def _is_local(folder: str) -> bool:
+    """Other disks may not change a folder's times with its entries."""
+    return not db.is_networked(Path(folder, "entry"))
+
+
+@lru_cache(maxsize=_KEPT_FOLDERS)
+def _kept(folder: str, _inode: int, _changed: int) -> _Entries:
+    return _read(folder)
+
+
+def _read(folder: str) -> _Entries:
+    found = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    wanted = [entry for entry in found if entry.name not in NEVER]
+    return _Entries(
+        files=[entry.path for entry in wanted if not entry.is_dir(follow_symlinks=False)],
+        links={entry.path for entry in wanted if entry.is_symlink()},
+        folders=[entry.path for entry in wanted if entry.is_dir(follow_symlinks=False)],
+        names=[entry.name for entry in found if entry.name in ("pyvenv.cfg", ".git", ".gitignore")],
+    )
 
 
 def _rules(base: Path, file: Path) -> _Rules:

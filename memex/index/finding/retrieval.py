@@ -80,7 +80,7 @@ _extents: dict[tuple[object, ...], Extent] = {}
 
 def extent(connection: sqlite3.Connection, scope: Scope) -> Extent:
     where, values = tables.condition(scope)
-    key = (connection.execute("SELECT edition FROM state").fetchone()[0], where, values)
+    key = (tables.edition(connection), where, values)
     if (found := _extents.get(key)) is None or found.kept_ids > _KEPT_IDS:
         first, last, inside = connection.execute(
             f"SELECT coalesce(min(id), 0), coalesce(max(id), 0), count(*) FROM documents WHERE {where}", values

@@ -1,13 +1,13 @@
 """The files of a project that git does not ignore."""
 
 import os
-import subprocess
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property
-from itertools import islice
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack, closing, suppress
+from functools import cached_property, lru_cache
+from itertools import chain, islice
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from memex import paths
 from memex.index.walk import NEVER, is_worktree, walk
@@ -20,78 +20,92 @@ _GIT = ("git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others"
 _INERT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
+class _Git:
+    """git knows every source of ignore rules, and which ignored files are tracked all the same."""
+
+    def __init__(self, root: Path) -> None:
+        environment = {name: value for name, value in os.environ.items() if not _redirects_git(name)} | _INERT
+        environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
+        command = [*_GIT, *(f"--exclude={name}/" for name in NEVER)]
+        with ExitStack() as stack:
+            # A pipe would be full, and hold git up, long before the caller comes to read it.
+            self._output = stack.enter_context(tempfile.TemporaryFile())
+            self._process = stack.enter_context(
+                Popen(command, cwd=root, env=environment, stdin=DEVNULL, stdout=self._output, stderr=PIPE)
+            )
+            stack.callback(self._process.kill)
+            self.close = stack.pop_all().close
+
+    def output(self) -> str | None:
+        with closing(self), suppress(TimeoutExpired):
+            self._process.communicate(timeout=_GIT_SECONDS)
+            self._output.seek(0)
+            return None if self._process.returncode else os.fsdecode(self._output.read())
+        return None
+
+
 class Listing:
-    """Making one starts git, which then works while the caller does. Close it afterwards."""
+    """Making one starts git, which then works while the caller does. Close it if `files` may not have been read."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self._git = _start_git(project.root) if project.is_known and project.git_dir else None
 
     @cached_property
-    def files(self) -> list[str]:
+    def files(self) -> tuple[str, ...]:
         """Paths from the project's root, up to `MOST_FILES`. Some may be links, or have been deleted."""
         if not self._project.is_known:
-            return []
+            return ()
         root = self._project.root
         data = os.path.join(os.path.relpath(os.path.realpath(paths.data_dir()), root), "")
-        return [path for path in islice(_listed_by(self._git, root), MOST_FILES) if not path.startswith(data)]
+        found = islice(_listed_by(self._git, root), MOST_FILES)
+        return tuple(found if data.startswith("../") else (path for path in found if not path.startswith(data)))
 
     def close(self) -> None:
         if self._git:
-            with self._git:
-                self._git.kill()
+            self._git.close()
 
 
-def project_files(project: Project) -> list[str]:
+def project_files(project: Project) -> tuple[str, ...]:
     return Listing(project).files
 
 
-def _start_git(root: Path) -> subprocess.Popen[bytes] | None:
-    """git knows every source of ignore rules, and which ignored files are tracked all the same."""
-    environment = {name: value for name, value in os.environ.items() if not _redirects_git(name)} | _INERT
-    environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
-    command = [*_GIT, *(f"--exclude={name}/" for name in NEVER)]
+def _start_git(root: Path) -> _Git | None:
     with suppress(OSError):
-        return subprocess.Popen(command, cwd=root, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
+        return _Git(root)
     return None
 
 
-def _output(git: subprocess.Popen[bytes]) -> str | None:
-    with git:
-        try:
-            output = git.communicate(timeout=_GIT_SECONDS)[0]
-        except subprocess.TimeoutExpired:
-            git.kill()
-            return None
-    return None if git.returncode else os.fsdecode(output)
-
-
-def _from_git(root: Path) -> Iterator[str]:
+def _from_git(root: Path) -> Iterable[str]:
     return _listed_by(_start_git(root), root)
 
 
-def _listed_by(git: subprocess.Popen[bytes] | None, root: Path) -> Iterator[str]:
+def _listed_by(git: _Git | None, root: Path) -> Iterable[str]:
     """Without an answer from `git`, the folder is walked."""
-    if not git or (text := _output(git)) is None:
-        yield from _from_walk(root)
-        return
+    if not git or (text := git.output()) is None:
+        start = len(os.path.join(root, ""))
+        return (path[start:] for path in walk(root, _from_git))
+    listed, may_be_folders = _parsed(text, has_submodules=(root / ".gitmodules").exists())
+    inner = {path for path in may_be_folders if path[-1] == "/" or os.path.lexists(f"{root}/{path}/.git")}
+    if not inner:
+        return listed
+    return chain.from_iterable(_of_inner(root, path) if path in inner else [path] for path in listed)
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str, *, has_submodules: bool) -> tuple[list[str], list[str]]:
+    """All paths, and those that may be a repository. git lists one by its folder, with no slash once it is added."""
     listed = list(dict.fromkeys(text.split("\0")[:-1]))
     if "/pyvenv.cfg\0" in text:
         environments = tuple(path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))
         listed = [path for path in listed if not path.startswith(environments)]
-    has_submodules = (root / ".gitmodules").exists()
-    for path in listed:
-        # git lists a repository inside this one by its folder alone, with no slash once that has been added.
-        may_be_folder = has_submodules or "." not in path.rpartition("/")[2]
-        if path[-1] != "/" and not (may_be_folder and os.path.lexists(f"{root}/{path}/.git")):
-            yield path
-        elif not is_worktree(inner := root / path) and not inner.is_symlink():
-            yield from (os.path.join(path, name) for name in _from_git(inner))
+    return listed, [path for path in listed if has_submodules or "." not in path.rpartition("/")[2]]
 
 
-def _from_walk(root: Path) -> Iterator[str]:
-    start = len(os.path.join(root, ""))
-    return (path[start:] for path in walk(root, _from_git))
+def _of_inner(root: Path, path: str) -> Iterable[str]:
+    if is_worktree(inner := root / path) or inner.is_symlink():
+        return ()
+    return (os.path.join(path, name) for name in _from_git(inner))
 
 
 def _redirects_git(variable: str) -> bool:

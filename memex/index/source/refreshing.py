@@ -4,7 +4,7 @@ import os
 import sqlite3
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 
@@ -62,10 +62,8 @@ def _look(tree: Tree) -> dict[str, str]:
     listed = tree.listing.files
     if len(listed) == listing.MOST_FILES:
         tree.cut = [f"Only the first {len(listed):,} files of this project are searched."]
-    tree.listed = list(filter(_is_wanted, listed))
     tree.labels = folders.followed(project.id, project.root)
-    # A document that the user has indexed is ranked with the other documents, and not a second time here.
-    wanted = [path for path in tree.listed if path not in tree.labels or roles.is_code(path)]
+    tree.listed, wanted = _sorted_out(listed, tuple(tree.labels))
     stamps = {path: known[path] for path in wanted if path in known}
     stamps |= _stamps(tree.root, (path for path in wanted if path not in known))
     _compare(tree, stamps)
@@ -124,6 +122,14 @@ def _stamps(root: str, paths: Iterable[str]) -> dict[str, str]:
         if stat.S_ISREG(status.st_mode):
             found[path] = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
     return found
+
+
+@lru_cache(maxsize=2)
+def _sorted_out(listed: tuple[str, ...], labelled: tuple[str, ...]) -> tuple[Sequence[str], Sequence[str]]:
+    """The files that may hold text, and those of them that belong in this index."""
+    texts, documents = list(filter(_is_wanted, listed)), set(labelled)
+    # A document that the user has indexed is ranked with the other documents, and not a second time here.
+    return texts, [path for path in texts if path not in documents or roles.is_code(path)]
 
 
 @lru_cache(maxsize=listing.MOST_FILES)

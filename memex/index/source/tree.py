@@ -4,7 +4,7 @@ import os
 import sqlite3
 import stat
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -34,14 +34,14 @@ class Tree:
     def __init__(self, caller: Caller, index: Store, hidden: Hidden, listing: Listing) -> None:
         self.caller, self.store, self.hidden, self.listing = caller, index, hidden, listing
         self.root = os.path.join(caller.project.root, "")
-        self.listed: list[str] = []
+        self.listed: Sequence[str] = ()
         self.files: dict[str, File] = {}
         """Those of the listed files that the index has."""
         self.pending: dict[str, None] = {}
         """Those that are new or have changed, and that the index does not have yet."""
         self.indexed: list[str] = []
         """Those that this call has indexed."""
-        self.labels: dict[str, str] = {}
+        self.labels: Mapping[str, str] = {}
         """The source of each file that `memex index` has made a document."""
         self.cut: list[str] = []
         """A note, if the project has more files than are listed."""
