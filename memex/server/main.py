@@ -20,6 +20,8 @@ from memex.session import servers
 _QUIET_START = 1.0
 """Seconds for the host to list the tools before anything else is loaded."""
 _CHORE_SECONDS = 2.0
+_GARBAGE_THRESHOLD = 10_000
+"""More objects than a search holds at once. Python's own threshold is far lower, and slows each search."""
 _M_ARENA_MAX = -8
 
 
@@ -50,6 +52,7 @@ async def _serve(platform: str | None, cwd: Path) -> None:
     from memex.server.app import build
 
     gc.freeze()
+    gc.set_threshold(_GARBAGE_THRESHOLD)
     gc.enable()
     server = build(platform, cwd)
     hook_socket.listen()

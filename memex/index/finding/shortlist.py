@@ -22,7 +22,9 @@ DEPTH, DEEPEST = -0.09, 8
 """Times the logarithm of a passage's position in its document, up to this position."""
 CLOSE, _ALWAYS_KEPT = 0.7, 3
 """After the first third, a passage is worth a closer look only with this share of the best score."""
-_CONSIDERED = 3
+PLENTY = 600
+"""Once the weightier terms have given so many passages, a lighter one in the text alone brings in no more."""
+_CONSIDERED = 2
 """For each passage that is wanted, this many are scored by their document too."""
 
 
@@ -32,11 +34,12 @@ def best(
     """The ids of the likeliest passages in scope. A term that is too common to list counts only in headings."""
     postings = [retrieval.posting(connection, within, term.expression) for term in terms]
     scores: dict[int, float] = {}
-    for term, posting, weight in zip(terms, postings, weights, strict=True):
-        headed = retrieval.in_headings(connection, within, term.expression)
-        for ids, gain in ((posting.ids, weight), (headed, HEADING * weight)):
-            for passage in ids:
-                scores[passage] = scores.get(passage, 0.0) + gain
+    for weight, posting, term in sorted(zip(weights, postings, terms, strict=True), key=lambda each: -each[0]):
+        for passage in retrieval.in_headings(connection, within, term.expression):
+            scores[passage] = scores.get(passage, 0.0) + HEADING * weight
+        is_full = len(scores) > PLENTY and not within.mixed
+        for passage in filter(scores.__contains__, posting.ids) if is_full else posting.ids:
+            scores[passage] = scores.get(passage, 0.0) + weight
     for passage in [passage for passage in scores if not passage & POSITION]:
         scores[passage] += FIRST
     considered = sorted(scores, key=scores.__getitem__, reverse=True)
