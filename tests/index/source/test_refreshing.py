@@ -1,15 +1,18 @@
 import json
 import os
 import sqlite3
+import sys
 import threading
+import time
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from memex import files, index
 from memex.caller import Caller
-from memex.errors import Refused
+from memex.errors import BadInput, Refused
 from memex.index.adding import index_paths
 from memex.index.source import opening, refreshing, store
 from memex.lookup.read import read
@@ -236,3 +239,28 @@ def test_source_is_read_as_people_save_it(project, codec, end):
     write(project, {"a.py": text.replace("\n", end).encode(codec)})
     assert "4:    return 'Le café coûte très cher à Noël'" in search(here(), ["cafe menu"]).text
     assert "a.py:3-4 function menu" in search(here(), ["menu"]).text
+
+
+def test_a_folder_outside_git_is_read_again_after_each_kind_of_change(monkeypatch):
+    monkeypatch.setattr(sys.modules["memex.index.walk"], "_SETTLED_SECONDS", 0.05)
+    folder = Path.cwd()
+    write(folder, {"lib/a.py": "# otter\n", "lib/.gitignore": "none\n"})
+    (folder / "empty").mkdir()
+
+    def found_when_settled():
+        time.sleep(0.1)
+        return sorted(paths("otter"))
+
+    assert found_when_settled() == ["lib/a.py"]
+    write(folder, {"empty/b.py": "# otter\n"})
+    (folder / "lib/a.py").rename(folder / "lib/c.py")
+    assert found_when_settled() == ["empty/b.py", "lib/c.py"]
+    write(folder, {"lib/.gitignore": "c.py\n"})
+    assert found_when_settled() == ["empty/b.py"]
+
+
+def test_a_search_that_fails_leaves_no_git_behind(project):
+    before = psutil.Process().children()
+    with pytest.raises(BadInput, match="is not a glob"):
+        search(here(), ["otter"], path="a\\")
+    assert psutil.Process().children() == before
