@@ -139,6 +139,10 @@ def manuals(folder: Path) -> Iterator[Collection]:
         yield Collection(_pages(folder, [manual], pattern), _questions("search-questions.jsonl", [manual]))
 
 
+def guides(folder: Path) -> Iterator[Collection]:
+    return files(folder, list(GUIDES), "doc_source/*.md")
+
+
 def files(folder: Path, names: Sequence[str], pattern: str) -> Iterator[Collection]:
     yield Collection(_pages(folder, names, pattern), _questions("search-guide-questions.jsonl", names))
 
@@ -204,7 +208,7 @@ def main() -> None:
     sets = {file.stem: xquad(file) for file in sorted(options.data.glob("xquad/*.json"))}
     sets |= {file.stem: locomo(file) for file in options.data.glob("locomo/*.json")}
     if options.guides:
-        sets["guides"] = files(options.guides, list(GUIDES), "doc_source/*.md")
+        sets["guides"] = guides(options.guides)
     if options.manuals:
         sets |= {"manuals": manuals(options.manuals), "tools": files(options.manuals, TOOLS, "**/*.html")}
         sets["libraries"] = chain.from_iterable(files(options.manuals, [name], "**/*.html") for name in LIBRARIES)
