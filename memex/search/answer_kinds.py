@@ -14,7 +14,8 @@ _TIME = re.compile(
     r"|(?:[Ll]ast|[Nn]ext|[Tt]his) (?:week|month|year|night|spring|summer|autumn|fall|winter|\w+day))"
 )
 _ASKS_FOR_NUMBER = re.compile(
-    r"(?i)\b(?:how (?:many|much|long|big|large|often|old|far)|maximum|minimum|limit|quota|percentage"
+    r"(?i)\b(?:how (?:many|much|long|big|large|often|old|far)|max(?:imum)?|minimum|limit|quota|percentage"
+    r"|largest|longest|smallest|shortest"
     r"|wie (?:viele?|lange)|cu[aá]nt[oa]s?"
     r"|combien|сколько|πόσ\w+|kaç|كم|bao nhiêu|bao lâu)\b|कितन|多少|几|กี่|เท่า[ไใ]|いくつ|何[個件回人]|몇|얼마"
 )
@@ -23,14 +24,32 @@ _ASKS_FOR_TIME = re.compile(
     r"|\b(?:wh(?:at|ich) (?:year|date|day|month)|welchem jahr|qué año|каком году|ne zaman|hangi yıl\w*|khi nào"
     r"|năm nào|कब)\b|何时|什么时候|哪一?年|เมื่อ[ไใ]|ปีใด|いつ|何年|언제"
 )
-_ASKS_WHAT = re.compile(r"(?i)what(?: is| are|'s) (?!the )(?:\S+ ){0,4}?(\w+)\W*")
+_ASKS_WHAT = re.compile(
+    r"(?i)(?:what(?: is| are|'s) |what do(?:es)? (?=.* (?:do|mean)\b)|explain |define )"
+    r"(?P<the>the )?(?:\S+ ){0,6}?\W*(?P<subject>\w+)(?:\W* (?:in|for|on|of|do|mean|used)\b.*|\W*)"
+)
+_DEFAULT = re.compile(r"(?i)\bdefault")
 _ASIDE = r"(?:\([^()]*\) |(?:in|for) (?:\w+ ){1,3})?"
 """What may stand between a name and its definition, as in "A marker in S3 is"."""
+_DEFINES = "is|are|–|(?:let|enable|allow|provide|help|make|give|define|represent)s?|specif(?:y|ies)"
 
 
 def expected(question: str) -> re.Pattern[str] | None:
     if _ASKS_FOR_TIME.search(question):
         return _TIME
-    if named := _ASKS_WHAT.fullmatch(question.strip()):
-        return re.compile(rf"(?i){re.escape(words.root(named[1].lower()))}\w*\W{{0,4}}{_ASIDE}(?:is|are) ")
+    if named := subject(question):
+        # A manual sets a term in italics or in bold where it defines it.
+        return re.compile(rf"(?i){re.escape(words.root(named))}\w*(?: ?\*|\W{{0,4}}{_ASIDE}(?:{_DEFINES}) )")
     return NUMBER if _ASKS_FOR_NUMBER.search(question) else None
+
+
+def subject(question: str) -> str:
+    """The last word of what is to be explained: `group` for "What is a report group in CodeBuild?"."""
+    asked = _ASKS_WHAT.fullmatch(question.strip())
+    if not asked or (asked["the"] and (_ASKS_FOR_NUMBER.search(question) or asks_for_default(question))):
+        return ""
+    return asked["subject"].lower()
+
+
+def asks_for_default(question: str) -> bool:
+    return bool(_DEFAULT.search(question))

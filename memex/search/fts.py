@@ -21,3 +21,7 @@ def quoted(text: str) -> str:
 
 def any_of(expressions: Iterable[str]) -> str:
     return f"({' OR '.join(expressions)})"
+
+
+def all_of(expressions: Iterable[str]) -> str:
+    return f"({' AND '.join(f'({expression})' for expression in expressions)})"

@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import compress
@@ -23,16 +23,24 @@ class Signals(NamedTuple):
 
     passage: float
     """BM25 of the passage, with its headings and its document's path."""
-    repeats: float
-    """Like BM25, but not marked down for length: a long passage that keeps using the words is about them."""
     sample: float
     """1 if the query asks how to do something, and the passage has a code sample."""
+    default: float
+    """1 if the query asks for a default, and the passage names one. The word is too common to weigh much by itself."""
+    lead: float
+    """What its headings and its first `LEAD` characters hold."""
+    stub: float
+    """1 for a passage under `STUB` characters, which seldom has more than a title."""
+    first: float
+    """1 for a document's first passage."""
     lateness: float
     """How late in the passage the words first appear. A text names its subject early."""
     links: float
     """The share of the passage that is the addresses of links, as in a table of contents."""
-    heading: float
-    """The share of the headings' own words that the query has: 1 for "Aliases", and less for "Deleting aliases"."""
+    narrower: float
+    """Grows with the headings' words that make the subject narrower than the query's: "Deleting", but not "Using"."""
+    on_subject: float
+    """What the headings and the path hold, if no word makes the subject narrower."""
     same_heading: float
     """Near 1 only if the last heading is the question, word for word."""
     limits: float
@@ -47,11 +55,8 @@ class Signals(NamedTuple):
     """What its first `TITLE` characters hold, which are its title and its first sentence."""
     folder: float
     """The words in the document's folder, address or source, which often name the product."""
-    long_name: float
-    """Grows with the words in the file's name, or in the source if there is no file.
-
-    `buckets.md` is more general than `outposts-delete-buckets.md`.
-    """
+    narrower_name: float
+    """Like `narrower`, for the file's name: `buckets.md` is more general than `outposts-delete-buckets.md`."""
     recommended: float
     """The most that the text around a link to the document holds, in another candidate."""
     cited: float
@@ -65,28 +70,40 @@ class Weights(NamedTuple):
 
 WEIGHTS = Weights(
     Signals(
-        passage=2.2,
-        repeats=1.4,
-        sample=1.0,
-        lateness=-2.7,
-        links=-1.0,
-        heading=2.5,
-        same_heading=3.4,
-        limits=2.6,
-        overview=0.8,
-        document=1.1,
-        opening=2.4,
+        passage=3.6,
+        sample=1.1,
+        default=3.6,
+        lead=1.7,
+        stub=-1.9,
+        first=0.0,
+        lateness=-1.5,
+        links=-0.5,
+        narrower=-1.1,
+        on_subject=0.0,
+        same_heading=3.0,
+        limits=3.9,
+        overview=0.0,
+        document=2.3,
+        opening=2.0,
         title=2.0,
-        folder=1.4,
-        long_name=-2.2,
+        folder=2.2,
+        narrower_name=-0.6,
         recommended=1.4,
-        cited=0.5,
+        cited=0.7,
     ),
-    Nearness(paragraph=0.0, paragraph_words=0.0, phrase=3.6, sentence=2.0, second_sentence=0.0, pairs=4.0, answer=2.6),
+    Nearness(paragraph=0.0, paragraph_words=0.0, phrase=2.9, sentence=3.0, second_sentence=0.0, pairs=3.9, answer=2.2),
 )
 """Log-odds for manuals, fitted to the tuned questions of `benchmarks/search_quality.py` and rounded."""
+FOR_DEFINITION = Weights(
+    WEIGHTS.signals._replace(first=2.1, on_subject=3.2, overview=1.6, narrower_name=-3.9), WEIGHTS.nearness
+)
+"""For "What is X?", which the opening of the page on X answers."""
+FOR_NUMBER = Weights(WEIGHTS.signals._replace(opening=0.2, title=0.0), WEIGHTS.nearness._replace(answer=4.4))
+"""A limit stands in one sentence or row, often of a page on something else."""
 UNDIVIDED = Weights(
-    WEIGHTS.signals._replace(passage=2.0, repeats=0.0, document=0.0, opening=1.2, title=0.0),
+    WEIGHTS.signals._replace(
+        passage=2.0, lateness=-2.7, lead=0.0, stub=0.0, narrower=0.0, document=0.0, opening=1.2, title=0.0
+    ),
     Nearness(paragraph=3.0, paragraph_words=3.0, phrase=1.0, sentence=4.4, second_sentence=1.8, pairs=4.0, answer=2.6),
 )
 """For a question about texts with no sections, such as notes and conversations. Its answer is in one or two sentences.
@@ -102,11 +119,17 @@ LIKELY_NEARNESS = 5.0
 HEADING_USES = 2.0
 """A word in a heading counts as so many uses in the text."""
 K1 = 2.0
-TITLE, OPENING = 200, 600
+STUB, LEAD, TITLE, OPENING = 200, 250, 200, 600
 """Characters."""
 
 _LIMITS = re.compile("limit|quota")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
+_FRAMING = frozenset(
+    words.stems(
+        "use working managing understanding how about overview introduction concepts basics description reference "
+        "guide manual chapter page class"
+    )
+)
 _ASKS = re.compile(r"(?i)[?？؟;]\s*$|^\W*(?:wh(?:at|en|ere|ich|o|ose|y)|how|did|does|is|was|has)\b")
 _ASKS_HOW = re.compile("(?i)how (?:do|can|to) ")
 _FILE_NAME = re.compile(r"/[^/ ]*(?= |$)")
@@ -142,6 +165,7 @@ class Candidate(NamedTuple):
     """Without the addresses of its links."""
     links: float
     heading: str
+    is_first: bool
     is_dated: bool
     """Whether the query names a date, and the passage has one to compare with it."""
     document: Document
@@ -161,6 +185,9 @@ class Ranker:
         self._mean_length = within.mean_length or 1.0
         self._asks = bool(_ASKS.search(question))
         self._asks_how = bool(_ASKS_HOW.search(question))
+        self.asks_what, self.asks_number = bool(answer_kinds.subject(question)), self.expected is answer_kinds.NUMBER
+        self._weights = FOR_DEFINITION if self.asks_what else FOR_NUMBER if self.asks_number else WEIGHTS
+        self._asks_for_default = answer_kinds.asks_for_default(question)
         self._of_date = {index for index, term in enumerate(asked) if term.text in (date, *words.split(date))}
         written = words.split(question.replace(date, "") if date else question)
         self._stems = set(map(words.stem, written))
@@ -171,7 +198,7 @@ class Ranker:
     def scores(self, candidates: Sequence[Candidate], finalists: int) -> list[Score]:
         """Among sections, only the likeliest `finalists` gain by their nearness, which takes longest to measure."""
         divided = sum(bool(each.heading) and each.document.sections > 1 for each in candidates)
-        weights = UNDIVIDED if self._asks and divided < DIVIDED_SHARE * len(candidates) else WEIGHTS
+        weights = UNDIVIDED if self._asks and divided < DIVIDED_SHARE * len(candidates) else self._weights
         passages = list(map(self._matched, candidates))
         values = [sum(map(mul, weights.signals, signals)) for signals in map(self._signals, candidates, passages)]
         likely = [value + LIKELY_NEARNESS * passage.coverage for value, passage in zip(values, passages, strict=True)]
@@ -195,28 +222,34 @@ class Ranker:
         return Matched(text, body, given, coverage, terms.density(text))
 
     def _signals(self, candidate: Candidate, passage: Matched) -> Signals:
-        (text, body, given, coverage, _), document, weights = passage, candidate.document, self.weights
+        (text, body, given, _, _), document, weights = passage, candidate.document, self.weights
         lower_headings = terms.fold(f"{document.title} {candidate.heading}")
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
-        uses = Counter([term for _, term, _ in body])
         own_words = _keywords(candidate.heading or document.title)
         last = _stems(candidate.heading.rpartition(terms.HEADING_SEPARATOR)[2] or document.title)
         opening = self._matches_in(document.opening)
+        folder, name = _FILE_NAME.sub("", document.place), _keywords(_file_name(document.place))
+        neutral = self._stems | _FRAMING | _keywords(folder)
+        narrower = len(own_words - neutral)
         return Signals(
             passage=self._bm25(passage),
-            repeats=weigh({term: math.log1p(count) / 2 for term, count in uses.items()}, weights),
             sample=self._asks_how and "```" in text,
+            default=self._asks_for_default and "efault" in text,
+            lead=weigh(given | strongest(match for match in body if match[0] < LEAD), weights),
+            stub=len(text) < STUB,
+            first=candidate.is_first,
+            narrower=math.log1p(narrower),
+            on_subject=0.0 if narrower else weigh(given, weights),
+            narrower_name=math.log1p(len(name - neutral)),
             lateness=weigh(firsts, weights) / (len(text) or 1),
             links=candidate.links,
-            heading=coverage * len(own_words & self._stems) / (len(own_words) or 1),
             same_heading=(len(last & self._stems) / (len(last | self._stems) or 1)) ** 3,
-            limits=self.expected is answer_kinds.NUMBER and bool(_LIMITS.search(lower_headings)),
+            limits=self.asks_number and bool(_LIMITS.search(lower_headings)),
             overview=bool(_OVERVIEW.search(lower_headings)),
             document=sum(map(mul, weights, document.terms)),
             opening=weigh(self._held_by(document.opening), weights),
             title=weigh(strongest(match for match in opening if match[0] < TITLE), weights),
-            folder=weigh(self._held_by(_FILE_NAME.sub("", document.place)), self._plain),
-            long_name=math.log1p(len(_keywords(_file_name(document.place)))) / 2,
+            folder=weigh(self._held_by(folder), self._plain),
             recommended=max(
                 [weigh(self._held_by(around), weights) for around in document.mentions[:_MOST_MENTIONS]], default=0.0
             ),
@@ -243,7 +276,7 @@ def _positive(value: float) -> float:
 
 
 def _file_name(place: str) -> str:
-    return unquote(_QUERY_STRING.sub("", place).rpartition("/")[2])
+    return unquote(_QUERY_STRING.sub("", place).rpartition("/")[2]).rsplit(".", 1)[0]
 
 
 def _over(weights: Sequence[float], counted: Iterable[float]) -> list[float]:

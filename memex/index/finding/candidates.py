@@ -10,13 +10,14 @@ from memex.index import tables
 from memex.index.finding import by_date, retrieval, shortlist
 from memex.index.finding.retrieval import Extent
 from memex.search.dates import Period
-from memex.search.fts import any_of
+from memex.search.fts import all_of, any_of
 from memex.search.names import Name
 from memex.search.query import Query, Term
 
 COUNT = 24
 TITLED, TITLE_TERMS = 6, 3
 """Up to `TITLED` documents become candidates because their title has the query's `TITLE_TERMS` rarest terms."""
+INTRODUCTIONS, LIMITS, LIMIT_TERMS = 4, 6, 8
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,16 @@ class Finder:
             found.update(self._best(plan, more))
         return [*found, *listed, *self._by_title()]
 
+    def introducing(self) -> list[int]:
+        """Pages titled "What is …". A product's name is all over its guide, so the name alone misses that one."""
+        rarest = self._rarest[:TITLE_TERMS]
+        return self._titled(f"heading : what AND {all_of(rarest)}", INTRODUCTIONS) if rarest else []
+
+    def listing_limits(self) -> list[int]:
+        """A table of limits has a question's words in one row of many, so little else speaks for it."""
+        rarest = self._rarest[:LIMIT_TERMS]
+        return self._best(f"heading : (limit OR quota) AND {any_of(rarest)}", LIMITS) if rarest else []
+
     def by_name(self, name: Name) -> list[int]:
         return [passage for expression, count in name.places() for passage in self._best(expression, count)]
 
@@ -62,16 +73,22 @@ class Finder:
 
     def _by_title(self) -> list[int]:
         """For a question of a few common words, many passages tie. The page whose title is just those may be it."""
-        if not (rarest := retrieval.rarest(self._frequencies, math.inf)[:TITLE_TERMS]):
+        if not (rarest := self._rarest[:TITLE_TERMS]):
             return []
         listed = [ids for term in rarest if (ids := retrieval.in_headings(self.connection, self.within, term))]
         if len(listed) > 1 and not set(listed[0]).intersection(*listed[1:]):
             return []
-        titled = f"heading : ({' AND '.join(f'({term})' for term in rarest)})"
-        return retrieval.shortest_titles(self.connection, self.within, self.query.constrained(titled), TITLED)
+        return self._titled(f"heading : {all_of(rarest)}", TITLED)
+
+    def _titled(self, expression: str, count: int) -> list[int]:
+        return retrieval.shortest_titles(self.connection, self.within, self.query.constrained(expression), count)
 
     def _best(self, expression: str, count: int, within: Extent | None = None) -> list[int]:
         return retrieval.best(self.connection, within or self.within, self.query.constrained(expression), count)
+
+    @cached_property
+    def _rarest(self) -> list[str]:
+        return retrieval.rarest(self._frequencies, math.inf)
 
     @cached_property
     def _frequencies(self) -> dict[str, float]:

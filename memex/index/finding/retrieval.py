@@ -14,11 +14,11 @@ from memex.index import tables
 from memex.index.model import FILE, PAGE, Scope
 from memex.index.tables import POSITION, SHIFT
 from memex.search import scores
-from memex.search.fts import any_of
+from memex.search.fts import all_of, any_of
 
 SCORED = 800
 """About how many rows FTS5 is asked to score. Its time goes with this, not with the size of the index."""
-COUNTED = 2500
+COUNTED = 4000
 """A term in more passages than this is common: they are not listed."""
 _KEPT_IDS = 200_000
 _ADDRESS = f"CASE WHEN stamp != '' OR kind IN ('{FILE}', '{PAGE}') THEN origin ELSE source END"
@@ -121,7 +121,7 @@ def posting(connection: sqlite3.Connection, within: Extent, expression: str) -> 
 
 def in_headings(connection: sqlite3.Connection, within: Extent, expression: str) -> Sequence[int]:
     """The passages whose headings match, or none for a common term. FTS5 reads all the term's passages to find them."""
-    is_quick = frequency(connection, within, expression) < 4 * COUNTED
+    is_quick = frequency(connection, within, expression) < 3 * COUNTED
     return posting(connection, within, f"heading : ({expression})").ids if is_quick else ()
 
 
@@ -153,7 +153,7 @@ def plans(frequencies: dict[str, float], total: int) -> list[Plan]:
         telling = [term for term in common if frequencies[term] < total / 4][:3]
         narrowed = [Plan(f"{any_of(rare)} AND {any_of(telling)}", False)] if telling else []
         return list(dict.fromkeys([*narrowed, Plan(any_of(rare), False), *last_resorts]))
-    together = [" AND ".join(f"({term})" for term in common[:count]) for count in (4, 3, 2)]
+    together = [all_of(common[:count]) for count in (4, 3, 2)]
     return list(dict.fromkeys([*(Plan(expression, True) for expression in together), *last_resorts]))
 
 

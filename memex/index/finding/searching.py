@@ -7,7 +7,7 @@ from itertools import islice
 
 from memex import config, files
 from memex.extract import sections
-from memex.index import database, folders, storing
+from memex.index import database, folders, storing, tables
 from memex.index.finding import by_date, candidates, mentions, query_repair, retrieval, semantic
 from memex.index.finding.retrieval import Row
 from memex.index.model import Document, Hit, Scope
@@ -86,6 +86,8 @@ class _Search:
             return [(Score(1.0, 1.0), row) for row in sorted(retrieval.rows(self._connection, ids), reverse=True)]
         finder = candidates.Finder(self._connection, self._within, self._query)
         found = finder.by_words(self._ranker.weights, wanted, enough)
+        found += finder.introducing() if self._ranker.asks_what else ()
+        found += finder.listing_limits() if self._ranker.asks_number else ()
         found += finder.by_name(self._name) if self._name else ()
         found += finder.by_period(self._period) if self._period else ()
         if self._code is not None and not any(map(self._has_code, found)):
@@ -186,6 +188,7 @@ class _Search:
                 text=(text := sections.without_links(row.text)),
                 links=1 - len(text) / len(row.text),
                 heading=row.heading,
+                is_first=not row.id & tables.POSITION,
                 is_dated=row.id in self._fits,
                 document=documents[row.document],
             )

@@ -20,9 +20,9 @@ HEADING, DOCUMENT, FIRST = 0.75, 0.3, 0.15
 """For the query's words in its headings, for those in its document, and for being the document's first passage."""
 DEPTH, DEEPEST = -0.09, 8
 """Times the logarithm of a passage's position in its document, up to this position."""
-CLOSE, _ALWAYS_KEPT = 0.7, 3
+CLOSE, _ALWAYS_KEPT = 0.75, 3
 """After the first third, a passage is worth a closer look only with this share of the best score."""
-PLENTY = 600
+PLENTY = 400
 """Once the weightier terms have given so many passages, a lighter one in the text alone brings in no more."""
 _CONSIDERED = 2
 """For each passage that is wanted, this many are scored by their document too."""
