@@ -51,6 +51,8 @@ def _is_end(text: str, end: re.Match[str]) -> bool:
     if end["stop"]:
         if end[0][-1] == "\n":
             return True
+        if text[start - 1 : start].isdigit() and text[text.rfind("\n", 0, start) + 1 : start].strip().isdigit():
+            return False  # the number of an item
         word = text.rfind(" ", max(0, start - 6), start) + 1 or max(0, start - 6)
         shortened = _ABBREVIATION.search(text, word, start + 6)
         return not following.islower() and not (shortened and shortened.end() == start + 1)

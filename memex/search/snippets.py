@@ -20,24 +20,36 @@ from memex.search.terms import CUT
 
 
 class Weights(NamedTuple):
-    sharpness: float = 5.0
-    """How much likelier the best sentence is than one with no term, as a logarithm."""
-    carried: float = 0.4
-    """A sentence is still about what the one before it named."""
-    opening: float = 0.6
-    """What the first sentence under a matching heading gains, as a share of the best score."""
-    expected: float = 0.6
-    """What a sentence gains by holding the kind of answer that is asked for, as a share of the best score."""
-    announced: float = 0.9
-    """What follows a colon, such as a sample, is nearly as good as the sentence that announces it."""
-    apart: float = 0.7
-    """What is left of a sentence's worth if it would stand apart from those already taken."""
+    """Log-odds that a sentence holds the answer, fitted to the tuned questions of `benchmarks/search_quality.py`."""
+
+    terms: float = 2.0
+    """For the query's terms in it, as a share of the most that any sentence has."""
+    beyond_heading: float = 1.9
+    """For the weight of those of them that the heading lacks."""
+    no_term: float = -0.8
+    expected: float = 2.6
+    """For holding the kind of answer that is asked for."""
+    late: float = -1.4
+    """Times the logarithm of its place, and the weight of the heading's terms: a section opens with its subject."""
+    distance: float = -0.35
+    """Times the logarithm of its distance, in sentences, from the one with the most terms."""
+    announced: float = 1.1
+    """For the terms of the sentence before it, if that is a label or ends in a colon."""
+    length: float = -0.4
+    """Times the logarithm of its length, since a long sentence takes the room of several."""
+    code: float = 0.5
+    sample: float = 1.1
+    """For holding a name in backticks, and further for being a code sample."""
 
 
 WEIGHTS = Weights()
+APART = 0.7
+"""What is left of a sentence's worth if it would stand apart from those already taken."""
+_HEAD_START, _SHORTEST, _LONGEST_LABEL = 150, 40, 60
+"""Characters."""
 CHARACTERS_PER_WORD = 8
 PIECES = 4
-_CONSIDERED = 40
+_CONSIDERED = 20
 _MARKS = 3 * (PIECES + 1)
 """The most characters that the marks of a snippet take."""
 
@@ -166,7 +178,7 @@ def _share_of_worth(sentence: Sentence, spans: Sequence[Span], room: Room) -> fl
     fitting = min(1.0, room.characters / len(sentence.text), room.words / (sentence.text.count(" ") + 1))
     if any(sentence.start == end or (sentence.end == start and fitting == 1) for start, end in spans):
         return fitting
-    return WEIGHTS.apart * fitting * (len(spans) < PIECES and fitting > 0.5)
+    return APART * fitting * (len(spans) < PIECES and fitting > 0.5)
 
 
 def _part(sentence: Sentence, weights: Sequence[float], room: Room) -> Span:
@@ -205,23 +217,31 @@ def _likelihoods(
     found: Sequence[Sentence], titled: dict[int, float], weights: Sequence[float], expected: re.Pattern[str] | None
 ) -> list[float]:
     present = [strongest(sentence.matches) for sentence in found]
-    present[0] |= titled
     # A term that is all over the passage says little about where in it the answer is.
     spread = Counter(term for own in present for term in own)
     local = [math.sqrt(weight / max(1, spread[term])) for term, weight in enumerate(weights)]
-    scores, held = [], dict[int, float]()
-    for own in present:
-        held = {term: WEIGHTS.carried * strength for term, strength in held.items() if strength > 0.01} | own
-        scores.append(weigh(held, local))
-    gain = max(scores)
-    scores[0] += WEIGHTS.opening * gain * bool(titled)
-    for index, sentence in enumerate(found) if expected else ():
-        scores[index] += WEIGHTS.expected * gain * bool(expected and expected.search(sentence.text))
-    top = max(scores) or 1.0
-    for index, before in enumerate(found[:-1]):
-        if before.text.rstrip().endswith((":", "：")):
-            scores[index + 1] = max(scores[index + 1], WEIGHTS.announced * scores[index])
-    return [math.exp(WEIGHTS.sharpness * (score / top - 1)) for score in scores]
+    beyond = [0.0 if term in titled else weight for term, weight in enumerate(weights)]
+    held = [weigh(own, local) if own else 0.0 for own in present]
+    best, total = held.index(top := max(held)), sum(weights) or 1.0
+    late, announced, odds = WEIGHTS.late * weigh(titled, weights) / total, 0.0, []
+    for index, ((start, text, _), own) in enumerate(zip(found, present, strict=True)):
+        share = held[index] / (top or 1.0)
+        odds.append(
+            (WEIGHTS.terms * share + WEIGHTS.beyond_heading * weigh(own, beyond) / total if own else WEIGHTS.no_term)
+            + WEIGHTS.expected * bool(expected and expected.search(text))
+            + late * math.log1p(start / _HEAD_START)
+            + WEIGHTS.distance * math.log1p(abs(index - best))
+            + WEIGHTS.announced * announced
+            + WEIGHTS.length * math.log(len(text) + _SHORTEST)
+            + WEIGHTS.code * ("`" in text)
+            + WEIGHTS.sample * ("```" in text)
+        )
+        announced = share if share and _announces(text.strip()) else 0.0
+    return list(map(math.exp, odds))
+
+
+def _announces(sentence: str) -> bool:
+    return sentence.endswith((":", "：")) or (len(sentence) < _LONGEST_LABEL and not sentence.endswith((".", "。")))
 
 
 def _room(text: str, words: int) -> Room:

@@ -87,7 +87,9 @@ def test_a_row_of_a_long_table_comes_with_its_header(rows):
 def test_the_header_comes_first_though_every_row_matches():
     rows = "".join(f"| SKU-{n} | {n % 7} |\n" for n in range(100, 200))
     put(f"| Article | Cost |\n|---|---|\n{rows}")
-    assert snippets("price of SKU-150")[0].startswith("| Article | Cost |\n…\n| SKU-150 | 3 |\n")
+    (shown,) = snippets("price of SKU-150")
+    assert shown.startswith("| Article | Cost |\n…\n")
+    assert "\n| SKU-150 | 3 |\n" in shown
 
 
 @pytest.mark.parametrize(("room", "most"), [(0, 64), (1000, 64), (2048, 85), (4096, 128), (50_000, 128)])
