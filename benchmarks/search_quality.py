@@ -33,7 +33,8 @@ from memex import config
 from memex.extract import html_to_markdown
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
-TUNED, HELD_OUT = "tuned", "held-out"
+TUNED, HELD_OUT, FURTHER = "tuned", "held-out", "further-held-out"
+"""The further questions were written apart from the first, and accept only an answer's own words."""
 TUNED_CONVERSATIONS = 3
 MANUALS = {
     "git-doc": "*.html",
@@ -153,7 +154,8 @@ def _pages(folder: Path, names: Sequence[str], pattern: str) -> dict[str, str]:
 
 
 def _questions(fixture: str, names: Sequence[str]) -> list[Question]:
-    asked = map(json.loads, (FIXTURES / fixture).read_text().splitlines())
+    both = (FIXTURES / name for name in (fixture, "search-further-questions.jsonl"))
+    asked = [json.loads(line) for file in both for line in file.read_text().splitlines()]
     return [
         Question(one["question"], set(one["pages"]), one["answers"], one["set"].split()[-1])
         for one in asked
@@ -224,7 +226,7 @@ def main() -> None:
         collections = list(sets[name])
         for label in filter(lambda label: options.engine in label, engines):
             marks = list(_marks(engines[label], collections))
-            for part in (TUNED, HELD_OUT):
+            for part in (TUNED, HELD_OUT, FURTHER):
                 if some := [mark for mark in marks if mark.question.part == part]:
                     print(f"| {name}, {part} | {label} | {_cells(some)} |", flush=True)
 

@@ -77,7 +77,7 @@ def make_corpus(folder: Path, count: int) -> Corpus:
 
 def guides(folder: Path) -> Corpus:
     ((pages, questions),) = search_quality.guides(folder)
-    return Corpus({name: [text] for name, text in pages.items()}, [question.text for question in questions[::3]])
+    return Corpus({name: [text] for name, text in pages.items()}, [question.text for question in questions[::5]])
 
 
 def timed(work: Callable[[], object], pid: int) -> Time:
