@@ -26,7 +26,7 @@ _ASKS_FOR_TIME = re.compile(
 )
 _ASKS_WHAT = re.compile(
     r"(?i)(?:what(?: is| are|'s) |what do(?:es)? (?=.* (?:do|mean)\b)|explain |define )"
-    r"(?P<the>the )?(?:\S+ ){0,6}?\W*(?P<subject>\w+)(?:\W* (?:in|for|on|of|do|mean|used)\b.*|\W*)"
+    r"(?P<the>the )?(?:\S+ ){0,6}?\S*?\b(?P<subject>\w++)(?:\W* (?:in|for|on|of|do|mean|used)\b.*|\W*)"
 )
 _DEFAULT = re.compile(r"(?i)\bdefault")
 _ASIDE = r"(?:\([^()]*\) |(?:in|for) (?:\w+ ){1,3})?"

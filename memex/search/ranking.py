@@ -45,6 +45,10 @@ class Signals(NamedTuple):
     """Near 1 only if the last heading is the question, word for word."""
     limits: float
     """1 if the query asks for a number, and a heading announces limits."""
+    bound: float
+    """What it holds, if the query asks for a number and the text has a word such as "maximum"."""
+    example: float
+    """1 if its headings or its file's name announce an example, which the query did not ask for."""
     overview: float
     """1 if a heading announces an overview."""
     document: float
@@ -82,6 +86,8 @@ WEIGHTS = Weights(
         on_subject=0.0,
         same_heading=3.0,
         limits=3.9,
+        bound=2.0,
+        example=-1.5,
         overview=0.0,
         document=2.3,
         opening=2.0,
@@ -123,6 +129,8 @@ STUB, LEAD, TITLE, OPENING = 200, 250, 200, 600
 """Characters."""
 
 _LIMITS = re.compile("limit|quota")
+_BOUNDS = ("aximum", "limit", "up to", "at most", "no more than", "exceed")
+_EXAMPLE = re.compile(r"(?<![a-z])(?:exampl|sampl(?!ing)|tutori)")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
 _FRAMING = frozenset(
     words.stems(
@@ -134,7 +142,8 @@ _ASKS = re.compile(r"(?i)[?？؟;]\s*$|^\W*(?:wh(?:at|en|ere|ich|o|ose|y)|how|di
 _ASKS_HOW = re.compile("(?i)how (?:do|can|to) ")
 _FILE_NAME = re.compile(r"/[^/ ]*(?= |$)")
 _QUERY_STRING = re.compile(r"\?[^\s?]*$")
-_MOST_MENTIONS = 4
+_ACRONYM = re.compile(r"\b[A-Z]{3,5}\b")
+_MOST_MENTIONS = _MOST_ACRONYMS = 4
 
 
 class Score(NamedTuple):
@@ -188,6 +197,11 @@ class Ranker:
         self.asks_what, self.asks_number = bool(answer_kinds.subject(question)), self.expected is answer_kinds.NUMBER
         self._weights = FOR_DEFINITION if self.asks_what else FOR_NUMBER if self.asks_number else WEIGHTS
         self._asks_for_default = answer_kinds.asks_for_default(question)
+        self._asks_for_example = bool(_EXAMPLE.search(question.lower()))
+        self._acronyms = {
+            acronym: re.compile(r"\b" + "[ -]".join(f"{letter}[a-z]+" for letter in acronym), re.IGNORECASE)
+            for acronym in _ACRONYM.findall(question)[:_MOST_ACRONYMS]
+        }
         self._of_date = {index for index, term in enumerate(asked) if term.text in (date, *words.split(date))}
         written = words.split(question.replace(date, "") if date else question)
         self._stems = set(map(words.stem, written))
@@ -199,6 +213,7 @@ class Ranker:
         """Among sections, only the likeliest `finalists` gain by their nearness, which takes longest to measure."""
         divided = sum(bool(each.heading) and each.document.sections > 1 for each in candidates)
         weights = UNDIVIDED if self._asks and divided < DIVIDED_SHARE * len(candidates) else self._weights
+        candidates = list(map(self._abbreviated, candidates)) if self._acronyms else candidates
         passages = list(map(self._matched, candidates))
         values = [sum(map(mul, weights.signals, signals)) for signals in map(self._signals, candidates, passages)]
         likely = [value + LIKELY_NEARNESS * passage.coverage for value, passage in zip(values, passages, strict=True)]
@@ -209,6 +224,13 @@ class Ranker:
             Score(_positive(value), passage.coverage / self._total)
             for value, passage in zip(values, passages, strict=True)
         ]
+
+    def _abbreviated(self, candidate: Candidate) -> Candidate:
+        """A title often spells out what a question abbreviates: "Simple Queue Service" for SQS."""
+        heading = candidate.heading
+        for acronym, spelt_out in self._acronyms.items():
+            heading = spelt_out.sub(acronym, heading)
+        return candidate._replace(heading=heading)
 
     def _matched(self, candidate: Candidate) -> Matched:
         text, document = terms.unaccent(candidate.text), candidate.document
@@ -222,7 +244,7 @@ class Ranker:
         return Matched(text, body, given, coverage, terms.density(text))
 
     def _signals(self, candidate: Candidate, passage: Matched) -> Signals:
-        (text, body, given, _, _), document, weights = passage, candidate.document, self.weights
+        (text, body, given, coverage, _), document, weights = passage, candidate.document, self.weights
         lower_headings = terms.fold(f"{document.title} {candidate.heading}")
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
         own_words = _keywords(candidate.heading or document.title)
@@ -245,6 +267,8 @@ class Ranker:
             links=candidate.links,
             same_heading=(len(last & self._stems) / (len(last | self._stems) or 1)) ** 3,
             limits=self.asks_number and bool(_LIMITS.search(lower_headings)),
+            bound=coverage * (self.asks_number and any(word in text for word in _BOUNDS)),
+            example=not self._asks_for_example and bool(_EXAMPLE.search(" ".join([lower_headings, *name]))),
             overview=bool(_OVERVIEW.search(lower_headings)),
             document=sum(map(mul, weights, document.terms)),
             opening=weigh(self._held_by(document.opening), weights),

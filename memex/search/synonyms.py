@@ -7,14 +7,15 @@ _GROUPS = """
 delete remove erase drop discard, create make generate, change modify alter edit, rename move, copy duplicate,
 start begin launch, stop halt end terminate kill, abort cancel terminate, exit quit, run execute invoke,
 show display print, find search locate, get retrieve obtain fetch, choose select pick specify,
-check verify validate test, enable activate, disable deactivate, allow permit, prevent avoid, ignore skip suppress,
-keep preserve retain, save store, combine merge join concatenate, split divide separate, convert transform,
-sort order, add append insert, undo revert, fix repair correct, send transmit, raise throw, reject refuse deny,
-compute calculate, increase raise, reduce decrease shrink, replace substitute, need require, fail failure error,
-wait block, folder directory, option flag switch, argument parameter, setting configuration, function method,
-item element entry, big large size, maximum max limit quota largest, minimum min smallest shortest, default initial,
-fast quick, terminal console, password passphrase, extension suffix, parallel concurrent, memory ram,
-color colour, behavior behaviour, center centre, license licence, gray grey
+check verify validate test, enable activate turn, disable deactivate turn, attach associate, move transfer migrate,
+pause wait sleep suspend, rerun retry, allow permit, prevent avoid, ignore skip suppress, keep preserve retain,
+save store, combine merge join concatenate, split divide separate, convert transform, sort order, add append insert,
+undo revert, fix repair correct, send transmit, raise throw, reject refuse deny, compute calculate, increase raise,
+reduce decrease shrink, replace substitute, need require, fail failure error, wait block, folder directory,
+option flag switch, argument parameter, setting configuration, function method, item element entry, big large size,
+maximum max limit quota largest longest, minimum min smallest shortest, default initial, fast quick, terminal console,
+password passphrase, extension suffix, parallel concurrent, memory ram, app application, color colour,
+behavior behaviour, center centre, license licence, gray grey
 """
 
 

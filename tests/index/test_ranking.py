@@ -143,3 +143,35 @@ def test_a_link_with_percent_signs_counts_for_its_page(wanted):
         put("# Keys\n\nA key is rotated yearly.", f"/docs/{name}.md", kind=index.PAGE)
     put(f"# Setup\n\n{PROSE}To have a key rotated, see [this]({quote(wanted)}.md).", "/docs/setup.md", kind=index.PAGE)
     assert wanted in hits("when is a key rotated")[0].origin
+
+
+@pytest.mark.parametrize(
+    "question", ["What is a report group in Otter?", "What are Otter report groups for?", "Explain report groups"]
+)
+def test_the_page_on_a_subject_comes_before_pages_on_doing_something_to_it(question):
+    for verb in ("tagging", "deleting", "sharing"):
+        text = f"# {verb.title()} a report group in Otter\n\nOtter has a page on {verb} a report group. {PROSE}"
+        put(f"{text}\n\n## Steps\n\nChoose the report group.", f"/otter/{verb}-report-group.md", kind=index.PAGE)
+    text = f"# Working with report groups\n\nA *report group* contains test reports. Otter keeps them. {PROSE}\n\n## Topics\n\nSee below."
+    put(text, "/otter/report-group.md", kind=index.PAGE)
+    assert snippets(question)[0].startswith("A *report group* contains test reports.")
+
+
+def test_a_products_introduction_is_found_though_its_name_is_everywhere(monkeypatch):
+    monkeypatch.setattr(retrieval, "COUNTED", 20)
+    for number in range(60):
+        put(f"# OQS keys {number}\n\nOQS keys are OQS's own.\n\n## OQS\n\nUse OQS.")
+    put(f"# What is Otter Queue Service?\n\nOtter Queue Service (OQS) is a queue. {PROSE}", "welcome")
+    assert hits("What is OQS?")[0].origin == "welcome"
+
+
+def test_a_limit_is_found_in_its_row_among_pages_on_the_subject(monkeypatch):
+    monkeypatch.setattr(retrieval, "SCORED", 60)
+    for number in range(60):
+        put(f"# Mounting {number}\n\nMount a file system.\n\n## Access points\n\nChoose one of the file system.")
+    rows = "".join(f"| Other thing {number} | {number} |\n" for number in range(100))
+    put("# Rest\n\n" + "## More\n\nNothing.\n\n" * 900)
+    put(f"# Quotas\n\n| Resource | Maximum |\n|---|---|\n{rows}| Access points for each file system | 120 |\n{rows}")
+    assert (
+        "| Access points for each file system | 120 |" in snippets("How many access points can a file system have?")[0]
+    )

@@ -152,3 +152,7 @@ def test_a_reply_shows_the_longer_snippet_but_not_at_the_cost_of_other_queries()
     several = search(here(), animals)
     assert all(hit.snippet in several.text and len(hit.snippet.split()) <= 64 for hit in several.hits)
     assert len(several.hits) == len(animals)
+
+
+def test_an_items_number_stays_with_its_sentence():
+    assert sentences.bounds("Do this:\n\n1. Stop it. Wait.\n12. Start it.\n") == [0, 10, 22, 28, 42]

@@ -44,7 +44,7 @@ class Finder:
     def introducing(self) -> list[int]:
         """Pages titled "What is …". A product's name is all over its guide, so the name alone misses that one."""
         rarest = self._rarest[:TITLE_TERMS]
-        return self._titled(f"heading : what AND {all_of(rarest)}", INTRODUCTIONS) if rarest else []
+        return self._titled(f'heading : "what is" AND {all_of(rarest)}', INTRODUCTIONS) if rarest else []
 
     def listing_limits(self) -> list[int]:
         """A table of limits has a question's words in one row of many, so little else speaks for it."""
