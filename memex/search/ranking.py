@@ -118,7 +118,7 @@ A few keywords ask for a text on that subject, so `WEIGHTS` holds for them.
 """
 DIVIDED_SHARE = 0.25
 """`WEIGHTS` also holds when this share of the candidates are sections of a longer document."""
-FURTHER = 0.85
+FURTHER = 0.9
 """What is left of a score when the same document has a better passage."""
 LIKELY_NEARNESS = 5.0
 """Times a passage's coverage: what its nearness is expected to add, before that is measured."""

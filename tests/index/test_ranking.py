@@ -152,8 +152,8 @@ def test_the_page_on_a_subject_comes_before_pages_on_doing_something_to_it(quest
     for verb in ("tagging", "deleting", "sharing"):
         text = f"# {verb.title()} a report group in Otter\n\nOtter has a page on {verb} a report group. {PROSE}"
         put(f"{text}\n\n## Steps\n\nChoose the report group.", f"/otter/{verb}-report-group.md", kind=index.PAGE)
-    text = f"# Working with report groups\n\nA *report group* contains test reports. Otter keeps them. {PROSE}\n\n## Topics\n\nSee below."
-    put(text, "/otter/report-group.md", kind=index.PAGE)
+    text = f"# Working with report groups\n\nA *report group* contains test reports. Otter keeps them. {PROSE}"
+    put(f"{text}\n\n## Topics\n\nSee below.", "/otter/report-group.md", kind=index.PAGE)
     assert snippets(question)[0].startswith("A *report group* contains test reports.")
 
 
