@@ -1,7 +1,6 @@
 """A PDF as Markdown, one section to a page."""
 
 import io
-import logging
 import re
 from contextlib import suppress
 
@@ -18,6 +17,8 @@ _HYPHENATED = re.compile(r"(?<=[^\W\d_]{2})[-\u00ad]\n(?=([^\W\d_]))")
 
 def convert(data: bytes) -> Page:
     """Raises BadInput with the reason why `data` cannot be read."""
+    import logging
+
     from pypdf import PdfReader
     from pypdf.errors import DependencyError, FileNotDecryptedError
 

@@ -120,7 +120,7 @@ DIVIDED_SHARE = 0.25
 """`WEIGHTS` also holds when this share of the candidates are sections of a longer document."""
 FURTHER = 0.9
 """What is left of a score when the same document has a better passage."""
-LIKELY_NEARNESS = 5.0
+LIKELY_NEARNESS = 6.0
 """Times a passage's coverage: what its nearness is expected to add, before that is measured."""
 HEADING_USES = 2.0
 """A word in a heading counts as so many uses in the text."""
@@ -199,8 +199,9 @@ class Ranker:
         self._asks_for_default = answer_kinds.asks_for_default(question)
         self._asks_for_example = bool(_EXAMPLE.search(question.lower()))
         self._acronyms = {
-            acronym: re.compile(r"\b" + "[ -]".join(f"{letter}[a-z]+" for letter in acronym), re.IGNORECASE)
+            acronym: re.compile(r"\b" + "[ -]".join(f"{letter}[a-z]+" for letter in acronym))
             for acronym in _ACRONYM.findall(question)[:_MOST_ACRONYMS]
+            if self.asks_what
         }
         self._of_date = {index for index, term in enumerate(asked) if term.text in (date, *words.split(date))}
         written = words.split(question.replace(date, "") if date else question)

@@ -14,7 +14,7 @@ from memex.search.fts import all_of, any_of
 from memex.search.names import Name
 from memex.search.query import Query, Term
 
-COUNT = 24
+COUNT = 20
 TITLED, TITLE_TERMS = 6, 3
 """Up to `TITLED` documents become candidates because their title has the query's `TITLE_TERMS` rarest terms."""
 INTRODUCTIONS, LIMITS, LIMIT_TERMS = 4, 6, 8

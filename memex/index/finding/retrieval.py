@@ -20,7 +20,7 @@ SCORED = 800
 """About how many rows FTS5 is asked to score. Its time goes with this, not with the size of the index."""
 COUNTED = 4000
 """A term in more passages than this is common: they are not listed."""
-_KEPT_IDS = 200_000
+_KEPT_IDS = 400_000
 _ADDRESS = f"CASE WHEN stamp != '' OR kind IN ('{FILE}', '{PAGE}') THEN origin ELSE source END"
 
 
