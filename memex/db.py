@@ -77,7 +77,7 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     """Turn SQLite's failures on `path` into StorageError, and set a damaged file aside."""
-    before = _identity(path)
+    before = inode(path)
     try:
         yield
     except sqlite3.DatabaseError as error:
@@ -101,7 +101,7 @@ def explained(path: Path) -> Iterator[None]:
 def set_aside(path: Path, identity: int | None) -> None:
     """Rename the database whose inode is `identity`, unless another process has already replaced it."""
     with files.locked(path.with_name(f"{path.name}.lock")):
-        if identity is None or _identity(path) != identity:
+        if identity is None or inode(path) != identity:
             return
         aside = f"{path}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}-{identity}"
         for ending in ("-wal", "-shm", "-journal", ""):
@@ -109,7 +109,7 @@ def set_aside(path: Path, identity: int | None) -> None:
                 os.rename(f"{path}{ending}", f"{aside}{ending}")
 
 
-def _identity(path: Path) -> int | None:
+def inode(path: Path) -> int | None:
     try:
         return path.stat().st_ino
     except OSError:

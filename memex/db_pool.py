@@ -1,13 +1,14 @@
 """Connections that are kept between calls, for the databases that most calls use.
 
 Opening one reads the schema, and closing the last one writes the journal back. That takes longer than most queries.
+A process that ends with `os._exit` must call `close_idle` first.
 """
 
 import atexit
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -19,12 +20,15 @@ _KEPT = 6
 
 class _Idle(NamedTuple):
     path: Path
-    identity: tuple[int, int]
+    inode: int | None
+    """An open file keeps its inode, so a database that was set aside or deleted never passes for the new one."""
+    pid: int
     connection: sqlite3.Connection
 
 
 _idle: list[_Idle] = []
 _lock = threading.Lock()
+"""Guards the list alone. A slow disk under one database must not hold up a hook that wants another."""
 
 
 @contextmanager
@@ -33,9 +37,8 @@ def borrowed(path: Path, schema: db.Schema, *, timeout: float) -> Iterator[sqlit
     if not path.exists():
         _create(path, schema, timeout)
     with db.explained(path):
-        # The open file keeps its inode, so a database that was set aside or deleted never passes for the new one.
-        identity = (path.stat().st_ino, os.getpid())
-        connection = _take(path, identity, schema) or _open(path, schema, timeout)
+        inode = db.inode(path)
+        connection = _take(path, inode, schema) or _open(path, schema, timeout)
         try:
             connection.execute(f"PRAGMA busy_timeout = {timeout * 1000:.0f}")
             yield connection
@@ -48,26 +51,40 @@ def borrowed(path: Path, schema: db.Schema, *, timeout: float) -> Iterator[sqlit
         connection.close()  # such a disk cannot delete a file that is still open
         return
     with _lock:
-        _idle.append(_Idle(path, identity, connection))
-        if len(_idle) > _KEPT:
-            _idle.pop(0).connection.close()
+        _idle.append(_Idle(path, inode, os.getpid(), connection))
+        surplus = _idle[:-_KEPT]
+    _close(surplus)
 
 
 @atexit.register
 def close_idle() -> None:
-    with _lock:
-        while _idle:
-            _idle.pop().connection.close()
+    _close(_idle.copy())
 
 
-def _take(path: Path, identity: tuple[int, int], schema: db.Schema) -> sqlite3.Connection | None:
+def close_deleted() -> None:
+    """Close the connections whose file has been deleted or replaced."""
+    _close([idle for idle in _idle.copy() if db.inode(idle.path) != idle.inode])
+
+
+def _close(unwanted: Iterable[_Idle]) -> None:
+    for idle in filter(_claim, unwanted):
+        idle.connection.close()
+
+
+def _claim(idle: _Idle) -> bool:
+    """Take it off the list, unless another thread was quicker."""
     with _lock:
-        for idle in [each for each in reversed(_idle) if each.path == path]:
+        if is_there := idle in _idle:
             _idle.remove(idle)
-            # After a migration by a newer memex, opening anew decides whether this one may go on.
-            if idle.identity == identity and db.version(idle.connection) == len(schema.migrations):
-                return idle.connection
-            idle.connection.close()
+    return is_there
+
+
+def _take(path: Path, inode: int | None, schema: db.Schema) -> sqlite3.Connection | None:
+    for idle in filter(_claim, [each for each in _idle[::-1] if each.path == path]):
+        # After a migration by a newer memex, opening anew decides whether this one may go on.
+        if (idle.inode, idle.pid) == (inode, os.getpid()) and db.version(idle.connection) == len(schema.migrations):
+            return idle.connection
+        idle.connection.close()
     return None
 
 

@@ -1,3 +1,5 @@
+import sqlite3
+
 import pytest
 
 from memex import db, db_pool
@@ -61,3 +63,12 @@ def test_what_a_migration_erases_is_gone_while_the_connection_is_kept(home):
 def test_no_connection_is_kept_on_a_network_disk(home, monkeypatch):
     monkeypatch.setattr(db, "file_system", lambda _: "nfs")
     assert run(home / "a", "SELECT 1")[0] is not run(home / "a", "SELECT 1")[0]
+
+
+def test_only_the_connections_to_deleted_databases_are_let_go(home):
+    kept, deleted = (run(home / name, "SELECT 1")[0] for name in "ab")
+    (home / "b").unlink()
+    db_pool.close_deleted()
+    assert run(home / "a", "SELECT 1")[0] is kept
+    with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+        deleted.execute("SELECT 1")

@@ -21,6 +21,9 @@ def main(arguments: list[str]) -> None:
         elif reply := _reply(arguments):
             sys.stdout.buffer.write(reply)
             sys.stdout.buffer.flush()
+        # `os._exit` skips this, and a journal that only short-lived processes write to would grow for ever.
+        if pool := sys.modules.get("memex.db_pool"):
+            pool.close_idle()
     except BaseException as error:
         try:
             _load_site()

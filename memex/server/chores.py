@@ -43,6 +43,14 @@ def settle_in(platform: str | None, cwd: Path) -> None:
         database.forget_old()
 
 
+def release_deleted() -> None:
+    """What another process has purged stays on the disk for as long as this one has it open."""
+    with faults.contained("closing databases"):
+        from memex import db_pool
+
+        db_pool.close_deleted()
+
+
 def catch_up(platform: str | None, cwd: Path) -> None:
     """Index new output, so that a search need not wait for it, and expire old logs."""
     with faults.contained("indexing output"), suppress(OSError, StorageError):

@@ -91,11 +91,15 @@ async def _do_chores(platform: str | None, cwd: Path) -> None:
     while True:
         before, seen = seen, quick.stamp(str(paths.data_dir() / "exec"))
         await anyio.sleep(_CHORE_SECONDS)
+        await to_thread.run_sync(chores.release_deleted, abandon_on_cancel=True)
         if seen != before:
             await to_thread.run_sync(chores.catch_up, platform, cwd, abandon_on_cancel=True)
 
 
 def _leave() -> NoReturn:
     servers.withdraw(os.getpid())
+    # `os._exit` skips this, and would leave each database's journal on the disk.
+    if pool := sys.modules.get("memex.db_pool"):
+        pool.close_idle()
     sys.stderr.flush()
     os._exit(0)

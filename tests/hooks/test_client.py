@@ -215,3 +215,9 @@ def test_only_the_user_can_switch_their_stop_gates_off(project, configure):
     assert is_held("one")
     configure("[gates]\nblocked = true\n[hooks]\nenabled = false")
     assert not is_held("two")
+
+
+def test_a_hook_leaves_no_journal_for_the_next_one_to_read(project, data):
+    hook("posttooluse", payload("post-read", tool_name="Edit", tool_input={"file_path": "a.py"}, tool_response={}))
+    assert (data / "session/analytics.db").exists()
+    assert list(data.rglob("*-wal")) == []
