@@ -20,28 +20,21 @@ _GIT = ("git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others"
 _INERT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
-class _Git:
-    """git knows every source of ignore rules, and which ignored files are tracked all the same."""
+class _EarlyGit:
+    """It writes to a file. A pipe would be full, and hold git up, long before the caller comes to read it."""
 
     def __init__(self, root: Path) -> None:
-        environment = {name: value for name, value in os.environ.items() if not _redirects_git(name)} | _INERT
-        environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
-        command = [*_GIT, *(f"--exclude={name}/" for name in NEVER)]
         with ExitStack() as stack:
-            # A pipe would be full, and hold git up, long before the caller comes to read it.
-            self._output = stack.enter_context(tempfile.TemporaryFile())
-            self._process = stack.enter_context(
-                Popen(command, cwd=root, env=environment, stdin=DEVNULL, stdout=self._output, stderr=PIPE)
-            )
+            self._file = stack.enter_context(tempfile.TemporaryFile())
+            self._process = stack.enter_context(_start_git(root, self._file.fileno()))
             stack.callback(self._process.kill)
             self.close = stack.pop_all().close
 
-    def output(self) -> str | None:
-        with closing(self), suppress(TimeoutExpired):
+    def output(self) -> bytes | None:
+        with closing(self):
             self._process.communicate(timeout=_GIT_SECONDS)
-            self._output.seek(0)
-            return None if self._process.returncode else os.fsdecode(self._output.read())
-        return None
+            self._file.seek(0)
+            return None if self._process.returncode else self._file.read()
 
 
 class Listing:
@@ -49,7 +42,10 @@ class Listing:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._git = _start_git(project.root) if project.is_known and project.git_dir else None
+        self._git: _EarlyGit | None = None
+        if project.is_known and project.git_dir:
+            with suppress(OSError):
+                self._git = _EarlyGit(project.root)
 
     @cached_property
     def files(self) -> tuple[str, ...]:
@@ -58,7 +54,7 @@ class Listing:
             return ()
         root = self._project.root
         data = os.path.join(os.path.relpath(os.path.realpath(paths.data_dir()), root), "")
-        found = islice(_listed_by(self._git, root), MOST_FILES)
+        found = islice(_from_git(root, self._git) if self._project.git_dir else _from_walk(root), MOST_FILES)
         return tuple(found if data.startswith("../") else (path for path in found if not path.startswith(data)))
 
     def close(self) -> None:
@@ -70,22 +66,37 @@ def project_files(project: Project) -> tuple[str, ...]:
     return Listing(project).files
 
 
-def _start_git(root: Path) -> _Git | None:
-    with suppress(OSError):
-        return _Git(root)
+def _start_git(root: Path, output: int) -> Popen[bytes]:
+    """git knows every source of ignore rules, and which ignored files are tracked all the same."""
+    environment = {name: value for name, value in os.environ.items() if not _redirects_git(name)} | _INERT
+    environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
+    command = [*_GIT, *(f"--exclude={name}/" for name in NEVER)]
+    return Popen(command, cwd=root, env=environment, stdin=DEVNULL, stdout=output, stderr=PIPE)
+
+
+def _git_output(root: Path, early: _EarlyGit | None) -> bytes | None:
+    """A temp folder that is missing or full fails `early`, so git is then asked again through a pipe."""
+    with suppress(OSError, TimeoutExpired):
+        if early and (output := early.output()) is not None:
+            return output
+        with _start_git(root, PIPE) as process:
+            try:
+                output, _ = process.communicate(timeout=_GIT_SECONDS)
+            finally:
+                process.kill()
+        return None if process.returncode else output
     return None
 
 
-def _from_git(root: Path) -> Iterable[str]:
-    return _listed_by(_start_git(root), root)
+def _from_walk(root: Path) -> Iterable[str]:
+    start = len(os.path.join(root, ""))
+    return (path[start:] for path in walk(root, _from_git))
 
 
-def _listed_by(git: _Git | None, root: Path) -> Iterable[str]:
-    """Without an answer from `git`, the folder is walked."""
-    if not git or (text := git.output()) is None:
-        start = len(os.path.join(root, ""))
-        return (path[start:] for path in walk(root, _from_git))
-    listed, may_be_folders = _parsed(text, has_submodules=(root / ".gitmodules").exists())
+def _from_git(root: Path, early: _EarlyGit | None = None) -> Iterable[str]:
+    if (output := _git_output(root, early)) is None:
+        return _from_walk(root)
+    listed, may_be_folders = _parsed(output, has_submodules=(root / ".gitmodules").exists())
     inner = {path for path in may_be_folders if path[-1] == "/" or os.path.lexists(f"{root}/{path}/.git")}
     if not inner:
         return listed
@@ -93,8 +104,9 @@ def _listed_by(git: _Git | None, root: Path) -> Iterable[str]:
 
 
 @lru_cache(maxsize=4)
-def _parsed(text: str, *, has_submodules: bool) -> tuple[list[str], list[str]]:
+def _parsed(output: bytes, *, has_submodules: bool) -> tuple[list[str], list[str]]:
     """All paths, and those that may be a repository. git lists one by its folder, with no slash once it is added."""
+    text = os.fsdecode(output)
     listed = list(dict.fromkeys(text.split("\0")[:-1]))
     if "/pyvenv.cfg\0" in text:
         environments = tuple(path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))

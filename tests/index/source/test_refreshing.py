@@ -2,6 +2,7 @@ import json
 import os
 import sqlite3
 import sys
+import tempfile
 import threading
 import time
 from contextlib import closing
@@ -10,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from memex import files, index
+from memex import db, files, index
 from memex.caller import Caller
 from memex.errors import BadInput, Refused
 from memex.index.adding import index_paths
@@ -264,3 +265,28 @@ def test_a_search_that_fails_leaves_no_git_behind(project):
     with pytest.raises(BadInput, match="is not a glob"):
         search(here(), ["otter"], path="a\\")
     assert psutil.Process().children() == before
+
+
+@pytest.mark.parametrize("temp", ["missing", "refuses writes"])
+def test_git_still_decides_what_is_ignored_without_a_usable_temp_folder(project, home, monkeypatch, temp):
+    write(project, {".gitignore": "kept.py\n", "kept.py": "# otter\n", "mine.py": "# otter\n"})
+    write(home, {".gitconfig": "[core]\nexcludesFile = ~/ignored\n", "ignored": "mine.py\n"})
+    git(project, "add", "-f", "kept.py")
+    if temp == "missing":
+        monkeypatch.setattr(tempfile, "tempdir", str(home / "gone"))
+    else:
+        monkeypatch.setattr(tempfile, "TemporaryFile", lambda: (home / "ignored").open("rb"))
+    assert paths("otter") == ["kept.py"]
+
+
+@pytest.mark.parametrize(("kind", "reads"), [("ext4", 3), ("exfat", 6), ("fuseblk", 6), ("nfs", 6)])
+def test_a_folder_is_trusted_to_be_unchanged_only_on_a_disk_that_keeps_its_times(monkeypatch, kind, reads):
+    walking, asked, read_folders, scandir = sys.modules["memex.index.walk"], [], [], os.scandir
+    write(Path.cwd(), {"a/x.py": "", "b/y.py": ""})
+    with monkeypatch.context() as patch:
+        patch.setattr(walking, "_SETTLED_SECONDS", -1)
+        patch.setattr(walking, "_device_keeps_times", {})
+        patch.setattr(db, "file_system", lambda folder: asked.append(folder) or kind)
+        patch.setattr(os, "scandir", lambda folder: read_folders.append(folder) or scandir(folder))
+        assert [len(list(walking.walk(Path.cwd()))) for _ in range(2)] == [2, 2]
+    assert (len(asked), len(read_folders)) == (1, reads)
