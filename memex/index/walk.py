@@ -21,6 +21,10 @@ _Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
 _KEPT_FOLDERS = 2048
 _SETTLED_SECONDS = 3.0
 """A disk's clock is coarse, so a folder that has just changed could change again and keep its times."""
+_KEEP_TIMES = frozenset({"apfs", "hfs", "ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay"})
+"""File systems that change a folder's times with its entries. FAT, network disks and a VM's shared folders may not."""
+
+_device_keeps_times: dict[int, bool] = {}
 
 
 class _Entries(NamedTuple):
@@ -28,8 +32,8 @@ class _Entries(NamedTuple):
     links: Collection[str]
     """Those of `files` that are links."""
     folders: Sequence[str]
-    names: Collection[str]
-    """Those that decide whether and how the folder is walked."""
+    markers: Collection[str]
+    """The names in it that decide whether and how it is walked."""
 
 
 def walk(folder: Path, in_repository: Callable[[Path], Iterable[str]] | None = None) -> Iterator[str]:
@@ -52,14 +56,14 @@ def walk(folder: Path, in_repository: Callable[[Path], Iterable[str]] | None = N
     pending = [(str(folder), rules)]
     while pending:
         current, rules = pending.pop()
-        files, links, folders, names = _entries(current)
-        if current != str(folder) and ("pyvenv.cfg" in names or (".git" in names and is_worktree(Path(current)))):
+        files, links, folders, markers = _entries(current)
+        if current != str(folder) and ("pyvenv.cfg" in markers or (".git" in markers and is_worktree(Path(current)))):
             continue
-        if in_repository and current != str(folder) and ".git" in names:
+        if in_repository and current != str(folder) and ".git" in markers:
             inner = (os.path.join(current, name) for name in in_repository(Path(current)))
             yield from (path for path in inner if not _is_ignored(path, rules))
             continue
-        if ".gitignore" in names:
+        if ".gitignore" in markers:
             rules = [*rules, *_rules(Path(current), Path(current, ".gitignore"))]
         if rules or links:
             to_folders = set(filter(os.path.isdir, links))
@@ -72,21 +76,22 @@ def _entries(folder: str) -> _Entries:
     """Every search walks a project that is outside git, so a folder is read again only if it may have changed."""
     try:
         status = os.stat(folder)
-        if time.time() - status.st_ctime > _SETTLED_SECONDS and _is_local(folder):
-            return _kept(folder, status.st_ino, status.st_ctime_ns)
+        if time.time() - status.st_ctime > _SETTLED_SECONDS and _keeps_times(folder, status.st_dev):
+            return _kept(folder, status.st_dev, status.st_ino, status.st_ctime_ns)
         return _read(folder)
     except OSError:
         return _Entries((), (), (), ())
 
 
-@lru_cache(maxsize=_KEPT_FOLDERS)
-def _is_local(folder: str) -> bool:
-    """Other disks may not change a folder's times with its entries."""
-    return not db.is_networked(Path(folder, "entry"))
+def _keeps_times(folder: str, device: int) -> bool:
+    """Asked once for each device, since the table of mounts takes longer to read than a folder."""
+    if device not in _device_keeps_times:
+        _device_keeps_times[device] = db.file_system(os.path.realpath(folder)) in _KEEP_TIMES
+    return _device_keeps_times[device]
 
 
 @lru_cache(maxsize=_KEPT_FOLDERS)
-def _kept(folder: str, _inode: int, _changed: int) -> _Entries:
+def _kept(folder: str, _device: int, _inode: int, _changed: int) -> _Entries:
     return _read(folder)
 
 
@@ -97,7 +102,7 @@ def _read(folder: str) -> _Entries:
         files=[entry.path for entry in wanted if not entry.is_dir(follow_symlinks=False)],
         links={entry.path for entry in wanted if entry.is_symlink()},
         folders=[entry.path for entry in wanted if entry.is_dir(follow_symlinks=False)],
-        names=[entry.name for entry in found if entry.name in ("pyvenv.cfg", ".git", ".gitignore")],
+        markers=[entry.name for entry in found if entry.name in ("pyvenv.cfg", ".git", ".gitignore")],
     )
 
 
