@@ -10,7 +10,12 @@ _path = lru_cache(maxsize=64)(Path)
 
 
 def home() -> Path:
-    return _path(os.path.expanduser("~"))
+    return _expanded("~")
+
+
+def _expanded(text: str) -> Path:
+    # `os.path` leaves a `~` that it cannot expand, which would name a folder in the project. `Path` raises.
+    return _path(os.path.expanduser(text)).expanduser()
 
 
 def _xdg(variable: str, default: str) -> Path:
@@ -29,7 +34,7 @@ def config_dir() -> Path:
 
 def data_dir() -> Path:
     if chosen := os.environ.get("MEMEX_HOME"):
-        return _path(os.path.expanduser(chosen)).absolute()
+        return _expanded(chosen).absolute()
     return _xdg("XDG_DATA_HOME", ".local/share") / "memex"
 
 
