@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import compress
@@ -23,6 +23,8 @@ class Signals(NamedTuple):
 
     passage: float
     """BM25 of the passage, with its headings and its document's path."""
+    repeats: float
+    """Like BM25, but not marked down for length: a long passage that keeps using the words is about them."""
     sample: float
     """1 if the query asks how to do something, and the passage has a code sample."""
     default: float
@@ -30,7 +32,7 @@ class Signals(NamedTuple):
     lead: float
     """What its headings and its first `LEAD` characters hold."""
     stub: float
-    """1 for a passage under `STUB` characters, which seldom has more than a title."""
+    """1 for a section of a longer document that is under `STUB` characters, which seldom has more than a title."""
     first: float
     """1 for a document's first passage."""
     lateness: float
@@ -75,6 +77,7 @@ class Weights(NamedTuple):
 WEIGHTS = Weights(
     Signals(
         passage=3.6,
+        repeats=0.0,
         sample=1.1,
         default=3.6,
         lead=1.7,
@@ -248,6 +251,7 @@ class Ranker:
         (text, body, given, coverage, _), document, weights = passage, candidate.document, self.weights
         lower_headings = terms.fold(f"{document.title} {candidate.heading}")
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
+        uses = Counter([term for _, term, _ in body])
         own_words = _keywords(candidate.heading or document.title)
         last = _stems(candidate.heading.rpartition(terms.HEADING_SEPARATOR)[2] or document.title)
         opening = self._matches_in(document.opening)
@@ -259,7 +263,8 @@ class Ranker:
             sample=self._asks_how and "```" in text,
             default=self._asks_for_default and "efault" in text,
             lead=weigh(given | strongest(match for match in body if match[0] < LEAD), weights),
-            stub=len(text) < STUB,
+            stub=len(text) < STUB and document.sections > 1,
+            repeats=weigh({term: math.log1p(count) / 2 for term, count in uses.items()}, weights),
             first=candidate.is_first,
             narrower=math.log1p(narrower),
             on_subject=0.0 if narrower else weigh(given, weights),

@@ -175,3 +175,9 @@ def test_a_limit_is_found_in_its_row_among_pages_on_the_subject(monkeypatch):
     assert (
         "| Access points for each file system | 120 |" in snippets("How many access points can a file system have?")[0]
     )
+
+
+def test_a_short_text_that_is_whole_loses_nothing_by_being_short():
+    put(f"Renew the lease in May. {PROSE[:210]}", "long")
+    put("Renew the lease in May.", "short")
+    assert hits("renew lease")[0].origin == "short"
