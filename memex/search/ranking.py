@@ -77,7 +77,7 @@ class Weights(NamedTuple):
 WEIGHTS = Weights(
     Signals(
         passage=3.6,
-        repeats=0.0,
+        repeats=1.0,
         sample=1.1,
         default=3.6,
         lead=1.7,
@@ -111,7 +111,7 @@ FOR_NUMBER = Weights(WEIGHTS.signals._replace(opening=0.2, title=0.0), WEIGHTS.n
 """A limit stands in one sentence or row, often of a page on something else."""
 UNDIVIDED = Weights(
     WEIGHTS.signals._replace(
-        passage=2.0, lateness=-2.7, lead=0.0, stub=0.0, narrower=0.0, document=0.0, opening=1.2, title=0.0
+        passage=2.0, repeats=0.0, lateness=-2.7, lead=0.0, narrower=0.0, document=0.0, opening=1.2, title=0.0
     ),
     Nearness(paragraph=3.0, paragraph_words=3.0, phrase=1.0, sentence=4.4, second_sentence=1.8, pairs=4.0, answer=2.6),
 )
