@@ -39,7 +39,7 @@ def expected(question: str) -> re.Pattern[str] | None:
         return _TIME
     if named := subject(question):
         # A manual sets a term in italics or in bold where it defines it.
-        return re.compile(rf"(?i){re.escape(words.root(named))}\w*(?: ?\*|\W{{0,4}}{_ASIDE}(?:{_DEFINES}) )")
+        return re.compile(rf"(?i){re.escape(words.root(named))}\w{{0,40}}+(?: ?\*|\W{{0,4}}{_ASIDE}(?:{_DEFINES}) )")
     return NUMBER if _ASKS_FOR_NUMBER.search(question) else None
 
 

@@ -131,7 +131,7 @@ K1 = 2.0
 STUB, LEAD, TITLE, OPENING = 200, 250, 200, 600
 """Characters."""
 
-_LIMITS = re.compile("limit|quota")
+_LIMITS = re.compile("(?<!de)limit|quota(?!t)")
 _BOUNDS = ("aximum", "limit", "up to", "at most", "no more than", "exceed")
 _EXAMPLE = re.compile(r"(?<![a-z])(?:exampl|sampl(?!ing)|tutori)")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")

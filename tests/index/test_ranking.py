@@ -181,3 +181,10 @@ def test_a_short_text_that_is_whole_loses_nothing_by_being_short():
     put(f"Renew the lease in May. {PROSE[:210]}", "long")
     put("Renew the lease in May.", "short")
     assert hits("renew lease")[0].origin == "short"
+
+
+@pytest.mark.parametrize("heading", ["Delimiters", "Quotation marks"])
+def test_a_heading_that_only_contains_limit_or_quota_announces_no_limits(heading):
+    put(f"# Otterdb\n\n## Shapes\n\nA table has 512 columns. {PROSE}", "answer")
+    put(f"# Otterdb\n\n## {heading}\n\nA table has 1 sign between columns. {PROSE}", "other")
+    assert hits("How many columns has a table?")[0].origin == "answer"

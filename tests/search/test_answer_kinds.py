@@ -19,3 +19,16 @@ from memex.search import answer_kinds
 )
 def test_the_subject_of_a_question_for_a_definition(question, subject):
     assert answer_kinds.subject(question) == subject
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "is_definition"),
+    [
+        ("What is a queue?", "Queues in SQS are lists.", True),
+        ("What is an emphasis?", "The emphasis falls early.", False),
+        ("What is AAA?", f"{'A' * 30_000} ", False),
+    ],
+    ids=["plural", "word that ends in is", "run of one letter"],
+)
+def test_a_definition_follows_the_whole_word(question, text, is_definition):
+    assert bool(answer_kinds.expected(question).search(text)) is is_definition
