@@ -36,7 +36,7 @@ class Rulebook:
     def close(self, path: Path | str, access: Access, why: str, *, firm: bool = True, reserve: bool = False) -> None:
         """Lower the access to `path`. It never raises it: the path may be a link that code made to a hidden file."""
         if not self._has_writable and not os.access(path, os.F_OK):
-            return  # most guarded paths are absent, and then only code that could make one needs a rule
+            return  # most guarded paths are absent, and an absent one needs a rule only if code could make it
         entry = self._entry(path)
         real = self.resolve(entry)
         if real != entry and self._access(entry) is Access.WRITE:

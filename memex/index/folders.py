@@ -101,6 +101,7 @@ def followed(project: str, root: Path) -> Mapping[str, str]:
 
 @lru_cache(maxsize=2)
 def _followed(project: str, root: Path, _edition: int) -> Mapping[str, str]:
+    """`_edition` is only part of the cache's key."""
     prefix = os.fsencode(os.path.join(root, "")).decode(errors="replace")
     select = "SELECT substr(origin, ?), source FROM documents WHERE project IN (?, ?) AND origin BETWEEN ? AND ?"
     values = (len(prefix) + 1, project, GENERAL, prefix, f"{prefix[:-1]}0")

@@ -83,7 +83,7 @@ class Indexed:
         areas = [replace(area, kinds=[index.FILE]) for area in self._sourced] if self._path else self._sourced
         allow, note = partial(self._allows, query), self._missing.append
         search = partial(index.search, allow=allow, settings=self._settings, note=note, room=room)
-        return [hit for area in areas for hit in search(query, area, wanted)]
+        return [hit for area in areas for hit in search(query, area, wanted, allows_few=bool(self._path))]
 
     def _allows(self, query: str, document: index.Document) -> bool:
         if document.in_place:

@@ -23,6 +23,7 @@ class Matcher:
             for index, term in enumerate(query_terms)
             if term.shape is Shape.LITERAL
         }
+        # Each with its term's index, whether it matches inside any word, and the strengths of the words seen so far.
         self._needles = [
             (needle, index, term.shape is Shape.GRAM, dict[str, float]())
             for index, term in enumerate(query_terms)

@@ -132,7 +132,7 @@ STUB, LEAD, TITLE, OPENING = 200, 250, 200, 600
 """Characters."""
 
 _LIMITS = re.compile("(?<!de)limit|quota(?!t)")
-_BOUNDS = ("aximum", "limit", "up to", "at most", "no more than", "exceed")
+_BOUNDS = ("maximum", "Maximum", "limit", "up to", "at most", "no more than", "exceed")
 _EXAMPLE = re.compile(r"(?<![a-z])(?:exampl|sampl(?!ing)|tutori)")
 _OVERVIEW = re.compile("overview|introduc|what is|what are|welcome|concepts|description")
 _FRAMING = frozenset(
@@ -248,7 +248,8 @@ class Ranker:
         return Matched(text, body, given, coverage, terms.density(text))
 
     def _signals(self, candidate: Candidate, passage: Matched) -> Signals:
-        (text, body, given, coverage, _), document, weights = passage, candidate.document, self.weights
+        text, body, given, coverage, _ = passage
+        document, weights = candidate.document, self.weights
         lower_headings = terms.fold(f"{document.title} {candidate.heading}")
         firsts = {term: start * strength for start, term, strength in reversed(body) if term not in given}
         uses = Counter([term for _, term, _ in body])
@@ -261,7 +262,7 @@ class Ranker:
         return Signals(
             passage=self._bm25(passage),
             sample=self._asks_how and "```" in text,
-            default=self._asks_for_default and "efault" in text,
+            default=self._asks_for_default and ("default" in text or "Default" in text),
             lead=weigh(given | strongest(match for match in body if match[0] < LEAD), weights),
             stub=len(text) < STUB and document.sections > 1,
             repeats=weigh({term: math.log1p(count) / 2 for term, count in uses.items()}, weights),
@@ -273,7 +274,7 @@ class Ranker:
             links=candidate.links,
             same_heading=(len(last & self._stems) / (len(last | self._stems) or 1)) ** 3,
             limits=self.asks_number and bool(_LIMITS.search(lower_headings)),
-            bound=coverage * (self.asks_number and any(word in text for word in _BOUNDS)),
+            bound=coverage * (self.asks_number and _names_a_bound(text)),
             example=not self._asks_for_example and bool(_EXAMPLE.search(" ".join([lower_headings, *name]))),
             overview=bool(_OVERVIEW.search(lower_headings)),
             document=sum(map(mul, weights, document.terms)),
@@ -303,6 +304,11 @@ class Ranker:
 def _positive(value: float) -> float:
     """In the same order, and nearly the same above 2. Callers compare scores by their ratio."""
     return max(value, 0.0) + math.log1p(math.exp(-abs(value)))
+
+
+def _names_a_bound(text: str) -> bool:
+    """A delimiter is no limit. Plain searches are many times quicker here than a pattern."""
+    return any(map(text.replace("elimit", "").__contains__, _BOUNDS))
 
 
 def _file_name(place: str) -> str:

@@ -21,7 +21,7 @@ _QUIET_START = 1.0
 """Seconds for the host to list the tools before anything else is loaded."""
 _CHORE_SECONDS = 2.0
 _GARBAGE_THRESHOLD = 10_000
-"""More objects than a search holds at once. Python's own threshold is far lower, and slows each search."""
+"""New objects between two collections: more than a search holds at once. Python's own is far lower."""
 _M_ARENA_MAX = -8
 
 

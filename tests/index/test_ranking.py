@@ -5,8 +5,10 @@ from urllib.parse import quote
 import pytest
 
 from memex import index
+from memex.index.adding import index_paths
 from memex.index.finding import retrieval
 from memex.lookup.search import search
+from tests.index.source.files import write
 from tests.support.index import finished_run, here, hits, put, snippets
 
 PROSE = "Nothing of note is said in this sentence. " * 30
@@ -188,3 +190,13 @@ def test_a_heading_that_only_contains_limit_or_quota_announces_no_limits(heading
     put(f"# Otterdb\n\n## Shapes\n\nA table has 512 columns. {PROSE}", "answer")
     put(f"# Otterdb\n\n## {heading}\n\nA table has 1 sign between columns. {PROSE}", "other")
     assert hits("How many columns has a table?")[0].origin == "answer"
+
+
+def test_better_pages_outside_the_path_do_not_spoil_the_order_inside_it(project):
+    outside = {f"old/{number}.md": f"# Care\n\n{'Walrus pool drain. ' * 3}{PROSE}" for number in range(12)}
+    apart = f"# Care\n\nA walrus swims. It has one or another pool. That has some kind of a drain. {PROSE}"
+    close = f"# Care\n\n{PROSE[:84]}Open the walrus pool drain. {PROSE}"
+    write(project, outside | {"new/apart.md": apart, "new/close.md": close})
+    index_paths(here(), ["old", "new"])
+    found = search(here(), ["walrus pool drain"], path="new", limit=2).text
+    assert found.index("close.md") < found.index("apart.md")

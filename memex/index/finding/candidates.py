@@ -17,7 +17,10 @@ from memex.search.query import Query, Term
 COUNT = 20
 TITLED, TITLE_TERMS = 6, 3
 """Up to `TITLED` documents become candidates because their title has the query's `TITLE_TERMS` rarest terms."""
-INTRODUCTIONS, LIMITS, LIMIT_TERMS = 4, 6, 8
+INTRODUCTIONS = 4
+"""So many pages titled "What is …" become candidates for a definition."""
+LIMITS, LIMIT_TERMS = 6, 8
+"""For a number, so do `LIMITS` passages on limits that have any of the query's `LIMIT_TERMS` rarest terms."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Finder:
             return []
         listed = [ids for term in rarest if (ids := retrieval.in_headings(self.connection, self.within, term))]
         if len(listed) > 1 and not set(listed[0]).intersection(*listed[1:]):
-            return []
+            return []  # no heading has them all, so FTS5 need not be asked
         return self._titled(f"heading : {all_of(rarest)}", TITLED)
 
     def _titled(self, expression: str, count: int) -> list[int]:

@@ -73,6 +73,7 @@ class Extent:
     """Whether documents outside the scope lie in the stretch too."""
     postings: dict[str, Posting] = field(default_factory=dict)
     kept_ids: int = 0
+    """The size of `postings`, in ids."""
 
 
 _extents: dict[tuple[object, ...], Extent] = {}
@@ -115,7 +116,7 @@ def posting(connection: sqlite3.Connection, within: Extent, expression: str) -> 
             ).fetchone()
             known = Posting(COUNTED * max(1.0, within.passages / (passed + (reached & POSITION) + 1)), ())
         within.postings[expression] = known
-        within.kept_ids += len(known.ids) + 40
+        within.kept_ids += len(known.ids) + 40  # an entry takes about as much memory as 40 ids
     return known
 
 

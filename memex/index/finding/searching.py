@@ -21,6 +21,7 @@ from memex.store.refs import section_ref
 _LONGER, _SHARE_OF_ROOM = 2, 1 / 3
 """The best hit usually holds the answer, so its snippet may be so many times as long, within this share of a reply."""
 _FINALISTS = 10
+"""At least so many of the likeliest candidates are measured for nearness."""
 _ROUNDS = 6
 
 Allow = Callable[[Document], bool]
@@ -36,20 +37,25 @@ def search(
     settings: SearchSettings | None = None,
     note: Callable[[str], object] = lambda _: None,
     room: int = 0,
+    allows_few: bool = False,
 ) -> list[Hit]:
     """The best sections for `text`, best first, from the documents that `allow` accepts.
 
     `note` is told if changed files could not be indexed again. They are then left out.
     `room` is the bytes that a reply has for these hits. With enough of it, the best hit gets a longer snippet.
+    `allows_few` says that `allow` may well turn the likeliest passages away, so all get the closest look.
     """
     chosen = settings or config.load(SearchSettings)
+    finalists = None if allows_few else _FINALISTS
     with files.waiting_at_most(database.SEARCH_PATIENCE):
         with database.unless_busy(note):
             database.use(lambda connection: folders.refresh_if_cheap(connection, scope, allow))
             if chosen.semantic:
                 semantic.embed(scope, chosen.model, most=semantic.AT_SEARCH)
         for _ in range(_ROUNDS):
-            hits = database.use(lambda connection: _hits(connection, text, scope, limit, allow, chosen, room))
+            hits = database.use(
+                lambda connection: _hits(connection, text, scope, limit, allow, chosen, room, finalists)
+            )
             if not any(folders.is_stale(hit.document) for hit in hits):
                 return hits
             # Files tend to change together, as in a checkout.
@@ -79,8 +85,8 @@ class _Search:
         self._fits: dict[int, float] = {}
         self._code = self._rarest_if_code()
 
-    def ranked(self, wanted: int, enough: int) -> list[tuple[Score, Row]]:
-        """About `wanted` passages, best first, and at least `enough` if so many match."""
+    def ranked(self, wanted: int, enough: int, finalists: int | None) -> list[tuple[Score, Row]]:
+        """About `wanted` passages, best first, and at least `enough` if so many match. No `finalists` means all."""
         if self._signs:
             ids = retrieval.holding(self._connection, self._within, self._signs, wanted)
             return [(Score(1.0, 1.0), row) for row in sorted(retrieval.rows(self._connection, ids), reverse=True)]
@@ -101,8 +107,9 @@ class _Search:
             if self._period and (dated := by_date.of_passage(self._connection, row)):
                 self._fits[row.id] = self._period.fit(dated)
         # A date, a meaning or a definition may yet lift any passage to the top.
-        finalists = len(rows) if self._fits or cosines or self._name else max(_FINALISTS, 2 * enough)
-        scored = list(zip(self._ranker.scores(self._candidates(rows), finalists), rows, strict=True))
+        if finalists is None or self._fits or cosines or self._name:
+            finalists = len(rows)
+        scored = list(zip(self._ranker.scores(self._candidates(rows), max(finalists, 2 * enough)), rows, strict=True))
         scored = _lifted(scored, self._fits) if self._fits else scored
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
@@ -204,12 +211,13 @@ def _hits(
     allow: Allow,
     settings: SearchSettings,
     room: int,
+    finalists: int | None,
 ) -> list[Hit]:
     connection.execute("BEGIN")
     attempt = _Search(connection, text, scope, settings)
     wanted, enough = max(candidates.COUNT, limit * 3 // 2), limit
     for _ in range(_ROUNDS):
-        scored = attempt.ranked(wanted, enough)
+        scored = attempt.ranked(wanted, enough, finalists)
         shown = list(islice(_with_documents(connection, scored, allow), limit))
         if len(shown) == limit or len(scored) < enough:
             break
