@@ -5,7 +5,7 @@ import math
 import sqlite3
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
@@ -169,13 +169,15 @@ def shortest_titles(connection: sqlite3.Connection, within: Extent, expression: 
     return _matching(connection, within, expression, f"AND rowid & {POSITION} < 2 {order}", count)
 
 
-def opening(connection: sqlite3.Connection, document_id: int, length: int) -> str:
-    """The first characters of a document. Its first passages may be headings alone."""
-    first = document_id << SHIFT
-    found = connection.execute(
-        "SELECT substr(text, 1, ?) FROM passages WHERE id BETWEEN ? AND ?", (length, first, first + 2)
-    )
-    return "".join(text for (text,) in found)[:length]
+def openings(connection: sqlite3.Connection, document_ids: Iterable[int], length: int) -> dict[int, str]:
+    """The first characters of each document. Its first passages may be headings alone."""
+    found = dict.fromkeys(document_ids, "")
+    for position in range(3):
+        if short := [(document << SHIFT) + position for document, text in found.items() if len(text) < length]:
+            select = "SELECT id, substr(text, 1, ?) FROM passages WHERE id IN (SELECT value FROM json_each(?))"
+            for passage, text in connection.execute(select, (length, json.dumps(short))):
+                found[passage >> SHIFT] += text
+    return {document: text[:length] for document, text in found.items()}
 
 
 def occurs(connection: sqlite3.Connection, within: Extent, expression: str) -> bool:

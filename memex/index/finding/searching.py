@@ -179,13 +179,13 @@ class _Search:
 
     def _candidates(self, rows: Sequence[Row]) -> list[ranking.Candidate]:
         mentioned, documents = mentions.by_document(rows), {}
+        openings = retrieval.openings(self._connection, {row.document for row in rows}, 2 * ranking.OPENING)
         for row in {row.document: row for row in rows}.values():
             size = row.passages / self._within.mean_passages
-            opening = retrieval.opening(self._connection, row.document, 2 * ranking.OPENING)
             documents[row.document] = ranking.Document(
                 title=row.title,
                 place=row.source if row.address == row.source else f"{row.source} {row.address}",
-                opening=sections.without_links(opening)[: ranking.OPENING],
+                opening=sections.without_links(openings[row.document])[: ranking.OPENING],
                 sections=row.sections,
                 terms=retrieval.in_document(self._postings, row.document, size),
                 mentions=mentioned.get(row.document, ()),

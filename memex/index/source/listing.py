@@ -89,8 +89,13 @@ def _git_output(root: Path, early: _EarlyGit | None) -> bytes | None:
 
 
 def _from_walk(root: Path) -> Iterable[str]:
-    start = len(os.path.join(root, ""))
-    return (path[start:] for path in walk(root, _from_git))
+    return _relative(tuple(islice(walk(root, _from_git), MOST_FILES)), len(os.path.join(root, "")))
+
+
+@lru_cache(maxsize=1)
+def _relative(found: tuple[str, ...], start: int) -> list[str]:
+    """An unchanged project gets the very same strings again, which are much quicker to compare than equal ones."""
+    return [path[start:] for path in found]
 
 
 def _from_git(root: Path, early: _EarlyGit | None = None) -> Iterable[str]:
