@@ -14,6 +14,7 @@ import argparse
 import os
 import random
 import re
+import sqlite3
 import statistics
 import subprocess
 import time
@@ -129,7 +130,13 @@ def measure_servers(
 
 
 def _database_size(home: Path) -> int:
-    return sum(file.stat().st_size for file in home.rglob("*") if file.suffix in (".db", ".sqlite"))
+    """By its pages, since some of them may still be in a journal beside the file."""
+    total = 0
+    for file in (file for file in home.rglob("*") if file.suffix in (".db", ".sqlite")):
+        with closing(sqlite3.connect(file)) as connection:
+            pages, size = (connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "page_size"))
+            total += pages * size
+    return total
 
 
 def _ask(client: Client, tool: str, query: str) -> None:
