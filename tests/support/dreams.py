@@ -17,6 +17,7 @@ from tests.support.programs import git
 
 def plant(folder, text, days_ago=0.0, kind="fact", **more):
     """Put a note into the inbox, as `remember` did that many days ago."""
+    time.sleep(0.001)  # notes of the same millisecond would stand in the order of their random ids
     note = notes.Note(notes.new_id(), kind, text, round(time.time() - days_ago * DAY, 3), **more)
     note = note._replace(path=note.path or f"inbox/{notes.file_name(note)}")
     with (bank := bank_of(folder)).locked():
