@@ -46,7 +46,6 @@ def search(
     `allows_few` says that `allow` may well turn the likeliest passages away, so all get the closest look.
     """
     chosen = settings or config.load(SearchSettings)
-    finalists = None if allows_few else _FINALISTS
     with files.waiting_at_most(database.SEARCH_PATIENCE):
         with database.unless_busy(note):
             database.use(lambda connection: folders.refresh_if_cheap(connection, scope, allow))
@@ -54,7 +53,7 @@ def search(
                 semantic.embed(scope, chosen.model, most=semantic.AT_SEARCH)
         for _ in range(_ROUNDS):
             hits = database.use(
-                lambda connection: _hits(connection, text, scope, limit, allow, chosen, room, finalists)
+                lambda connection: _hits(connection, text, scope, limit, allow, chosen, room, allows_few)
             )
             if not any(folders.is_stale(hit.document) for hit in hits):
                 return hits
@@ -85,8 +84,8 @@ class _Search:
         self._fits: dict[int, float] = {}
         self._code = self._rarest_if_code()
 
-    def ranked(self, wanted: int, enough: int, finalists: int | None) -> list[tuple[Score, Row]]:
-        """About `wanted` passages, best first, and at least `enough` if so many match. No `finalists` means all."""
+    def ranked(self, wanted: int, enough: int, *, allows_few: bool) -> list[tuple[Score, Row]]:
+        """About `wanted` passages, best first, and at least `enough` if so many match."""
         if self._signs:
             ids = retrieval.holding(self._connection, self._within, self._signs, wanted)
             return [(Score(1.0, 1.0), row) for row in sorted(retrieval.rows(self._connection, ids), reverse=True)]
@@ -107,9 +106,8 @@ class _Search:
             if self._period and (dated := by_date.of_passage(self._connection, row)):
                 self._fits[row.id] = self._period.fit(dated)
         # A date, a meaning or a definition may yet lift any passage to the top.
-        if finalists is None or self._fits or cosines or self._name:
-            finalists = len(rows)
-        scored = list(zip(self._ranker.scores(self._candidates(rows), max(finalists, 2 * enough)), rows, strict=True))
+        finalists = len(rows) if allows_few or self._fits or cosines or self._name else max(_FINALISTS, 2 * enough)
+        scored = list(zip(self._ranker.scores(self._candidates(rows), finalists), rows, strict=True))
         scored = _lifted(scored, self._fits) if self._fits else scored
         scored = _mixed(scored, cosines) if cosines else scored
         scored = _definitions_first(scored, self._name) if self._name else scored
@@ -211,13 +209,13 @@ def _hits(
     allow: Allow,
     settings: SearchSettings,
     room: int,
-    finalists: int | None,
+    allows_few: bool,
 ) -> list[Hit]:
     connection.execute("BEGIN")
     attempt = _Search(connection, text, scope, settings)
     wanted, enough = max(candidates.COUNT, limit * 3 // 2), limit
     for _ in range(_ROUNDS):
-        scored = attempt.ranked(wanted, enough, finalists)
+        scored = attempt.ranked(wanted, enough, allows_few=allows_few)
         shown = list(islice(_with_documents(connection, scored, allow), limit))
         if len(shown) == limit or len(scored) < enough:
             break
