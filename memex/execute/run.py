@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from memex import config
+from memex import config, paths
 from memex.access import caches, environment, places, secret_variables
 from memex.caller import Caller
 from memex.digest import check_budget, digest
@@ -180,7 +180,7 @@ def _for_sandbox(
         env["JAVA_TOOL_OPTIONS"] = f'-Djava.io.tmpdir="{temp}" {outer.get("JAVA_TOOL_OPTIONS", "")}'.strip()
         env["TMPPREFIX"] = f"{temp}/zsh"
         env |= caches.variables(request.text, confinement.root, temp, outer)
-    npmrc = (Path.home() / ".npmrc").resolve()
+    npmrc = (paths.home() / ".npmrc").resolve()
     if temp and confinement.policy.access(npmrc) is Access.NONE:
         env |= environment.for_hidden_npmrc(temp, outer)
     return env | {"PATH": os.pathsep.join(path)}

@@ -181,7 +181,7 @@ def _script_file(name: str) -> Path:
 
 
 def _plist(name: str) -> Path:
-    return Path.home() / "Library/LaunchAgents" / f"memex.{name}.plist"
+    return paths.home() / "Library/LaunchAgents" / f"memex.{name}.plist"
 
 
 def _unit(name: str, kind: str) -> Path:

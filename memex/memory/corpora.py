@@ -155,7 +155,7 @@ def _manifest(name: str) -> str:
 def _place_of(path: Path, root: Path | None) -> str:
     if root and path.is_relative_to(root):
         return f"./{path.relative_to(root)}".removesuffix("/.")
-    home = Path.home().resolve()
+    home = paths.home().resolve()
     return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
 
 

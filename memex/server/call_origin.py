@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from memex import paths
 from memex.caller import Caller
 from memex.project import holds_home, locate
 from memex.session import servers
@@ -13,7 +14,7 @@ def own_folder(started_in: Path) -> Path:
     try:
         return Path.cwd()
     except FileNotFoundError:  # deleted, and perhaps made again, as by a fresh clone
-        return started_in if started_in.is_dir() else Path.home()
+        return started_in if started_in.is_dir() else paths.home()
 
 
 def caller_of(platform: str | None, started_in: Path, tool: str, arguments: Mapping[str, object]) -> Caller:
